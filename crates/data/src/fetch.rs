@@ -1,0 +1,150 @@
+//! Downloads into the cache. A file gets its name only once its checksum is right.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use etcetera::BaseStrategy;
+use sha2::{Digest, Sha256};
+
+use crate::{DataError, idx};
+
+const CACHE_VARIABLE: &str = "CAUSALREP_CACHE";
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
+const BODY_TIMEOUT: Duration = Duration::from_secs(900);
+/// Gzip can make a file slightly larger.
+const COMPRESSION_OVERHEAD: u64 = 1 << 16;
+
+/// The folder for downloads: `$CAUSALREP_CACHE`, or `causalrep` in the user's cache folder.
+pub fn cache_dir() -> Result<PathBuf, DataError> {
+    if let Some(dir) = std::env::var_os(CACHE_VARIABLE).filter(|dir| !dir.is_empty()) {
+        return Ok(dir.into());
+    }
+    let base = etcetera::choose_base_strategy()
+        .map_err(|error| DataError::Unavailable(format!("{error}; set {CACHE_VARIABLE} to a folder for downloads")))?;
+    Ok(base.cache_dir().join("causalrep"))
+}
+
+/// One file of a dataset. Its size and checksum are those of the inflated contents.
+#[derive(Debug, Clone, serde::Deserialize)]
+pub struct RemoteFile {
+    /// Its name on a mirror and in the cache.
+    pub name: String,
+    /// Its size.
+    pub bytes: u64,
+    /// Its SHA-256, in lower-case hexadecimal.
+    pub sha256: String,
+}
+
+/// A dataset that can be downloaded.
+#[derive(Debug, Clone, serde::Deserialize)]
+pub struct Download {
+    /// Who made it, and on what terms.
+    pub credit: String,
+    /// Addresses of folders that hold the files, tried in order.
+    pub mirrors: Vec<String>,
+    /// The files.
+    pub files: Vec<RemoteFile>,
+}
+
+/// How far the download of one file has come.
+#[derive(Debug, Clone, Copy)]
+pub struct FetchProgress<'a> {
+    /// The file.
+    pub name: &'a str,
+    /// Bytes received from the current mirror.
+    pub received: u64,
+    /// Bytes that the mirror announced.
+    pub total: Option<u64>,
+}
+
+impl Download {
+    /// The full MNIST.
+    pub fn mnist() -> Result<Self, DataError> {
+        toml::from_str(include_str!("../datasets/mnist.toml"))
+            .map_err(|error| DataError::file(Path::new("datasets/mnist.toml"), error.to_string()))
+    }
+
+    /// Brings every file into `dir`, skipping those already there and whole.
+    pub fn fetch(&self, dir: &Path, progress: &mut dyn FnMut(FetchProgress)) -> Result<(), DataError> {
+        let unwritable = |error: io::Error| {
+            DataError::file(dir, format!("cannot be written ({error}); set {CACHE_VARIABLE} to another folder"))
+        };
+        fs::create_dir_all(dir).map_err(unwritable)?;
+        let agent = agent();
+        'files: for file in &self.files {
+            let path = dir.join(&file.name);
+            if file.verify(&path).is_ok() {
+                continue;
+            }
+            let mut attempts = Vec::new();
+            for mirror in &self.mirrors {
+                let url = format!("{}/{}", mirror.trim_end_matches('/'), file.name);
+                let mut partial = tempfile::Builder::new().make_in(dir, |path| File::create_new(path)).map_err(unwritable)?;
+                let received = file.receive(&agent, &url, partial.as_file_mut(), progress);
+                match received.and_then(|()| file.verify(partial.path())) {
+                    Ok(()) => {
+                        partial.persist(&path).map_err(|failure| unwritable(failure.error))?;
+                        continue 'files;
+                    }
+                    Err(error) => attempts.push(format!("{url}: {error}")),
+                }
+            }
+            return Err(DataError::Download { name: file.name.clone(), attempts });
+        }
+        Ok(())
+    }
+}
+
+impl RemoteFile {
+    fn receive(&self, agent: &ureq::Agent, url: &str, into: &mut File, progress: &mut dyn FnMut(FetchProgress)) -> io::Result<()> {
+        let body = agent.get(url).call().map_err(io::Error::other)?.into_body();
+        let total = body.content_length();
+        let mut body = body.into_with_config().limit(self.bytes + COMPRESSION_OVERHEAD).reader();
+        let mut received = 0;
+        for_each_block(&mut body, |block| {
+            received += block.len() as u64;
+            progress(FetchProgress { name: &self.name, received, total });
+            into.write_all(block)
+        })?;
+        into.sync_all()
+    }
+
+    fn verify(&self, path: &Path) -> io::Result<()> {
+        let mut contents = idx::inflated(BufReader::new(File::open(path)?))?.take(self.bytes + 1);
+        let mut hasher = Sha256::new();
+        for_each_block(&mut contents, |block| {
+            hasher.update(block);
+            Ok(())
+        })?;
+        let found: String = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+        if found != self.sha256 {
+            return Err(io::Error::other(format!("the checksum is {found}, expected {}", self.sha256)));
+        }
+        Ok(())
+    }
+}
+
+fn for_each_block(source: &mut impl Read, mut take: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
+    let mut buffer = vec![0; 1 << 16];
+    loop {
+        match source.read(&mut buffer)? {
+            0 => return Ok(()),
+            count => take(&buffer[..count])?,
+        }
+    }
+}
+
+fn agent() -> ureq::Agent {
+    #[allow(deprecated, reason = "it lacks post-quantum key exchange; these files are public and checksummed")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    ureq::Agent::config_builder()
+        .tls_config(ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build())
+        .timeout_connect(Some(ANSWER_TIMEOUT))
+        .timeout_recv_response(Some(ANSWER_TIMEOUT))
+        .timeout_recv_body(Some(BODY_TIMEOUT))
+        .build()
+        .into()
+}

@@ -1,0 +1,154 @@
+use crate::DataError;
+
+/// The size of an image. Pixels are stored row by row, with their channels together.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ImageShape {
+    /// Rows of pixels.
+    pub height: usize,
+    /// Columns of pixels.
+    pub width: usize,
+    /// 1 for grey, 2 for red and green, 3 for RGB.
+    pub channels: usize,
+}
+
+impl ImageShape {
+    /// The number of values in one image.
+    pub fn values(&self) -> usize {
+        self.height * self.width * self.channels
+    }
+}
+
+/// Images of one shape, kept as bytes until they are batched.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Images {
+    shape: ImageShape,
+    bytes: Vec<u8>,
+}
+
+impl Images {
+    /// Wraps `bytes`, which must hold a whole number of images.
+    pub fn new(shape: ImageShape, bytes: Vec<u8>) -> Result<Self, DataError> {
+        if shape.values() == 0 || !bytes.len().is_multiple_of(shape.values()) {
+            let count = bytes.len();
+            return Err(DataError::Unavailable(format!("{count} bytes are not whole images of {shape:?}")));
+        }
+        Ok(Self { shape, bytes })
+    }
+
+    /// The shape of every image.
+    pub fn shape(&self) -> ImageShape {
+        self.shape
+    }
+
+    /// The number of images.
+    pub fn count(&self) -> usize {
+        self.bytes.len() / self.shape.values()
+    }
+
+    /// The bytes of image `row`, which must be under [`Self::count`].
+    pub fn image(&self, row: usize) -> &[u8] {
+        &self.bytes[row * self.shape.values()..][..self.shape.values()]
+    }
+
+    /// The images `rows`, one after another, scaled to `[0, 1]`.
+    pub fn batch(&self, rows: &[usize]) -> Vec<f32> {
+        self.shifted_batch(rows, || (0, 0))
+    }
+
+    /// As [`Self::batch`], with each image moved by `offset()` pixels (down, right) over black.
+    pub fn shifted_batch(&self, rows: &[usize], mut offset: impl FnMut() -> (isize, isize)) -> Vec<f32> {
+        let ImageShape { height, width, channels } = self.shape;
+        let mut batch = vec![0.0; rows.len() * self.shape.values()];
+        for (&row, target) in rows.iter().zip(batch.chunks_exact_mut(self.shape.values())) {
+            let (down, right) = offset();
+            let (from_y, to_y, lines) = overlap(down, height);
+            let (from_x, to_x, pixels) = overlap(right, width);
+            let source = self.image(row);
+            for line in 0..lines {
+                let from = &source[((from_y + line) * width + from_x) * channels..][..pixels * channels];
+                let to = &mut target[((to_y + line) * width + to_x) * channels..];
+                for (value, &byte) in to.iter_mut().zip(from) {
+                    *value = f32::from(byte) * (1.0 / 255.0);
+                }
+            }
+        }
+        batch
+    }
+
+    /// The images `rows` as squares of `side` pixels, each pixel the mean of the area it covers.
+    pub(crate) fn resized(&self, rows: &[usize], side: usize) -> Self {
+        let ImageShape { height, width, channels } = self.shape;
+        let shape = ImageShape { height: side, width: side, channels };
+        let (lines, columns) = (coverage(height, side), coverage(width, side));
+        let mut bytes = Vec::with_capacity(rows.len() * shape.values());
+        let mut line = vec![0.0; width * channels];
+        for &row in rows {
+            let source = self.image(row);
+            for covered_lines in &lines {
+                line.fill(0.0);
+                for &(y, share) in covered_lines {
+                    for (sum, &byte) in line.iter_mut().zip(&source[y * width * channels..]) {
+                        *sum += share * f32::from(byte);
+                    }
+                }
+                for covered in &columns {
+                    bytes.extend((0..channels).map(|channel| {
+                        let parts = covered.iter().map(|&(x, share)| share * line[x * channels + channel]);
+                        (parts.sum::<f32>() + 0.5) as u8
+                    }));
+                }
+            }
+        }
+        Self { shape, bytes }
+    }
+}
+
+/// Where a line of `size` pixels moved by `offset` is read, where it is written, and how much is left.
+fn overlap(offset: isize, size: usize) -> (usize, usize, usize) {
+    let lost = offset.unsigned_abs().min(size);
+    if offset < 0 { (lost, 0, size - lost) } else { (0, lost, size - lost) }
+}
+
+/// For each of `to` pixels, the source pixels it covers and their shares of it.
+fn coverage(from: usize, to: usize) -> Vec<Vec<(usize, f32)>> {
+    // In units of 1 / (from · to) of the line, every edge is a whole number.
+    (0..to)
+        .map(|pixel| {
+            let (start, end) = (pixel * from, (pixel + 1) * from);
+            (start / to..end.div_ceil(to))
+                .map(|source| {
+                    let shared = end.min((source + 1) * to) - start.max(source * to);
+                    (source, shared as f32 / from as f32)
+                })
+                .collect()
+        })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn grey(height: usize, width: usize, bytes: &[u8]) -> Images {
+        Images::new(ImageShape { height, width, channels: 1 }, bytes.to_vec()).unwrap()
+    }
+
+    #[test]
+    fn resizing_averages_the_covered_area() {
+        // By hand: the left half covers column 0 and half of column 1, so (0 + 15) / 1.5 = 10.
+        let image = grey(2, 3, &[0, 30, 90, 60, 60, 240]);
+        assert_eq!(image.resized(&[0], 2).image(0), [10, 70, 60, 180]);
+        assert_eq!(image.resized(&[0], 1).image(0), [80]);
+    }
+
+    #[test]
+    fn a_shift_moves_the_image_over_black() {
+        let image = grey(2, 3, &[1, 2, 3, 4, 5, 6]);
+        let moved = |offset| -> Vec<u8> {
+            image.shifted_batch(&[0], || offset).iter().map(|v| (v * 255.0).round() as u8).collect()
+        };
+        assert_eq!(moved((1, -1)), [0, 0, 0, 2, 3, 0]);
+        assert_eq!(moved((-1, 2)), [0, 0, 4, 0, 0, 0]);
+        assert_eq!(moved((0, -9)), [0; 6]);
+    }
+}

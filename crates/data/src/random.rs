@@ -1,0 +1,11 @@
+use rand::SeedableRng;
+use sha2::{Digest, Sha256};
+
+/// The project's random generator. Unlike Burn's, it is the same on every backend.
+pub type Stream = rand_pcg::Pcg64Mcg;
+
+/// The stream for one `purpose` of a run, so that a change to one stage leaves the others' draws alone.
+pub fn stream(seed: u64, purpose: &str) -> Stream {
+    let digest = Sha256::new().chain_update(seed.to_le_bytes()).chain_update(purpose).finalize();
+    Stream::from_seed(std::array::from_fn(|i| digest[i]))
+}

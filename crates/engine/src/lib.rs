@@ -1,0 +1,36 @@
+//! Trains CAUSAL-REP and its baselines from a config, and stores the run.
+//!
+//! ```no_run
+//! use causalrep_engine::{Config, Destination, train};
+//!
+//! let config = Config::load("colored_mnist.toml".as_ref(), &[])?;
+//! let run = train(&config, &Destination::Exactly("runs/first".into()), &|_| ())?;
+//! println!("{}: see {}", run.metrics.verdict.status, run.report.display());
+//! # Ok::<(), causalrep_engine::Error>(())
+//! ```
+//!
+//! Data flows once: config, dataset, pinpoint C, fit f, read-out, evaluate, run directory, report.
+
+mod backend;
+mod batches;
+mod dataset;
+mod error;
+mod evaluate;
+mod inspect;
+mod job;
+mod limits;
+mod methods;
+mod monitor;
+mod optimiser;
+mod pinpoint;
+mod predictor;
+mod run;
+mod trainer;
+mod verdict;
+
+pub use backend::{Compute, DeviceInfo, devices};
+pub use causalrep_runs::Config;
+pub use error::Error;
+pub use monitor::Progress;
+pub use predictor::Predictor;
+pub use run::{Destination, Run, train};

@@ -1,0 +1,137 @@
+//! Dense building blocks. They live in one crate so that faer's kernels are compiled once.
+//!
+//! Like faer's own operators, these take matching shapes for granted; the public scores check them.
+
+use faer::linalg::solvers::DenseSolveCore;
+use faer::{MatRef, Side};
+
+use crate::NumericError;
+
+/// A dense matrix.
+pub type Matrix = faer::Mat<f64>;
+
+/// Keeps a regression solvable when columns repeat, as a share of each column's variance.
+const JITTER: f64 = 1e-8;
+
+/// The matrix whose rows of `width` values lie one after another in `values`.
+pub fn from_rows<T: Copy + Into<f64>>(values: &[T], width: usize) -> Matrix {
+    Matrix::from_fn(values.len().checked_div(width).unwrap_or(0), width, |i, j| values[i * width + j].into())
+}
+
+/// The rows `rows` of `x`, one after another.
+pub fn gather(x: &Matrix, rows: impl IntoIterator<Item = usize>) -> Vec<f32> {
+    rows.into_iter().flat_map(|i| x.row(i).iter().map(|&value| value as f32)).collect()
+}
+
+/// The rows `rows` of `x`.
+pub fn select(x: &Matrix, rows: &[usize]) -> Matrix {
+    Matrix::from_fn(rows.len(), x.ncols(), |i, j| x[(rows[i], j)])
+}
+
+/// A row for each label, with a 1 in that label's column.
+pub fn one_hot(labels: &[usize], classes: usize) -> Matrix {
+    Matrix::from_fn(labels.len(), classes, |i, j| f64::from(labels[i] == j))
+}
+
+/// The column of each row's largest value.
+pub fn argmax(x: &Matrix) -> Vec<usize> {
+    (0..x.nrows()).map(|i| (0..x.ncols()).max_by(|&a, &b| x[(i, a)].total_cmp(&x[(i, b)])).unwrap_or(0)).collect()
+}
+
+/// Turns each row of logits into probabilities, and returns each row's log-sum-exp.
+pub fn softmax(logits: &mut Matrix) -> Vec<f64> {
+    (0..logits.nrows())
+        .map(|i| {
+            let largest = logits.row(i).iter().fold(f64::NEG_INFINITY, |a, &b| a.max(b));
+            logits.row_mut(i).iter_mut().for_each(|value| *value = (*value - largest).exp());
+            let total: f64 = logits.row(i).iter().sum();
+            logits.row_mut(i).iter_mut().for_each(|value| *value /= total);
+            largest + total.ln()
+        })
+        .collect()
+}
+
+/// The columns of `left`, then those of `right`.
+pub fn beside(left: &Matrix, right: &Matrix) -> Matrix {
+    let split = left.ncols();
+    Matrix::from_fn(left.nrows(), split + right.ncols(), |i, j| if j < split { left[(i, j)] } else { right[(i, j - split)] })
+}
+
+/// `left · right`.
+pub fn product(left: MatRef<f64>, right: MatRef<f64>) -> Matrix {
+    left * right
+}
+
+/// The weighted mean of each column.
+pub fn mean(x: &Matrix, weights: &[f64]) -> Vec<f64> {
+    let total: f64 = weights.iter().sum();
+    (0..x.ncols()).map(|j| x.col_as_slice(j).iter().zip(weights).map(|(x, w)| x * w).sum::<f64>() / total).collect()
+}
+
+/// The weighted mean of each column's squares.
+pub fn mean_square(x: &Matrix, weights: &[f64]) -> Vec<f64> {
+    mean(&Matrix::from_fn(x.nrows(), x.ncols(), |i, j| x[(i, j)].powi(2)), weights)
+}
+
+/// `x` less `centre` in every row.
+pub fn minus(x: &Matrix, centre: &[f64]) -> Matrix {
+    Matrix::from_fn(x.nrows(), x.ncols(), |i, j| x[(i, j)] - centre[j])
+}
+
+/// `x` less its weighted mean.
+pub fn centred(x: &Matrix, weights: &[f64]) -> Matrix {
+    minus(x, &mean(x, weights))
+}
+
+/// The weighted mean of `aᵢ bᵢᵀ` over rows: the covariance, if either is centred.
+pub fn cross_moment(a: &Matrix, b: &Matrix, weights: &[f64]) -> Matrix {
+    let total: f64 = weights.iter().sum();
+    let weighted = Matrix::from_fn(b.nrows(), b.ncols(), |i, j| b[(i, j)] * weights[i] / total);
+    product(a.transpose(), weighted.as_ref())
+}
+
+/// The inverse of a symmetric positive-definite matrix, and the log of its determinant.
+pub fn spd_inverse(a: &Matrix) -> Result<(Matrix, f64), NumericError> {
+    let factor = a.llt(Side::Lower).map_err(|_| NumericError::Singular)?;
+    let log_determinant: f64 = (0..a.nrows()).map(|i| 2.0 * factor.L()[(i, i)].ln()).sum();
+    if !log_determinant.is_finite() {
+        return Err(NumericError::Singular);
+    }
+    Ok((factor.inverse(), log_determinant))
+}
+
+/// The eigenvalues of a symmetric matrix, largest first, and their eigenvectors as columns.
+pub fn eigen(a: &Matrix) -> Result<(Vec<f64>, Matrix), NumericError> {
+    if !a.is_all_finite() {
+        return Err(NumericError::Singular);
+    }
+    let parts = a.self_adjoint_eigen(Side::Lower).map_err(|_| NumericError::Singular)?;
+    let values = (0..a.nrows()).rev().map(|i| parts.S()[i]).collect();
+    Ok((values, parts.U().reverse_cols().to_owned()))
+}
+
+/// The coefficients of `y` on the centred `x`, with `ridge` added to the mean Gram matrix.
+pub fn regress(x: &Matrix, y: &Matrix, weights: &[f64], ridge: f64) -> Result<Matrix, NumericError> {
+    let mut gram = cross_moment(x, x, weights);
+    for j in 0..gram.nrows() {
+        gram[(j, j)] += ridge + JITTER * (gram[(j, j)] + JITTER);
+    }
+    Ok(product(spd_inverse(&gram)?.0.as_ref(), cross_moment(x, y, weights).as_ref()))
+}
+
+/// What is left of `y` after weighted least squares on `x` and a constant.
+pub fn residuals(y: &Matrix, x: &Matrix, weights: &[f64]) -> Result<Matrix, NumericError> {
+    let (x, y) = (centred(x, weights), centred(y, weights));
+    let fitted = product(x.as_ref(), regress(&x, &y, weights, 0.0)?.as_ref());
+    Ok(y - fitted)
+}
+
+/// A `[d, d]` map that makes variables with this covariance uncorrelated and of unit variance.
+/// Directions with under `floor` of the standardised variance are mapped to zero.
+pub fn whitening(covariance: &Matrix, floor: f64) -> Result<Matrix, NumericError> {
+    let size = covariance.nrows();
+    let inverse_root = |variance: f64, least: f64| if variance > least { variance.sqrt().recip() } else { 0.0 };
+    let scale: Vec<f64> = (0..size).map(|j| inverse_root(covariance[(j, j)], floor * floor)).collect();
+    let (values, vectors) = eigen(&Matrix::from_fn(size, size, |i, j| covariance[(i, j)] * scale[i] * scale[j]))?;
+    Ok(Matrix::from_fn(size, size, |i, j| scale[i] * vectors[(i, j)] * inverse_root(values[j], floor)))
+}

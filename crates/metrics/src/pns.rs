@@ -1,0 +1,74 @@
+//! What a representation says about the outcome, given the common cause C.
+//!
+//! `features` is `[n, d]`, `confounders` `[n, k]` with `k` possibly 0, and `outcomes` `[n, m]`:
+//! one-hot for classes.
+
+use crate::NumericError;
+use crate::linalg::{self, Matrix};
+
+/// Stands in for a variance of zero in a denominator.
+const TINY: f64 = 1e-12;
+
+fn check_rows(rows: usize, matrices: &[&Matrix]) -> Result<(), NumericError> {
+    NumericError::check_at_least("rows", 1, rows)?;
+    matrices.iter().try_for_each(|matrix| NumericError::check_size("rows", rows, matrix.nrows()))
+}
+
+/// Each feature's conditional PNS score: the paper's Eq 21 for each row, summed over outcomes.
+///
+/// It approximates the log of a lower bound up to a constant. It is not a probability, and it is
+/// negative when a feature works against C.
+pub fn conditional_pns(features: &Matrix, confounders: &Matrix, outcomes: &Matrix) -> Result<Vec<f64>, NumericError> {
+    check_rows(features.nrows(), &[confounders, outcomes])?;
+    let (d, weights) = (features.ncols(), vec![1.0; features.nrows()]);
+    let inputs = linalg::centred(&linalg::beside(features, confounders), &weights);
+    let outcomes = linalg::centred(outcomes, &weights);
+    let coefficients = linalg::regress(&inputs, &outcomes, &weights, 0.0)?;
+    let errors = &outcomes - linalg::product(inputs.as_ref(), coefficients.as_ref());
+    let noise = linalg::mean_square(&errors, &weights).iter().sum::<f64>().max(TINY);
+    let covariance = linalg::cross_moment(&inputs, &inputs, &weights);
+    let shared = |a: usize, b: usize| covariance[(a, b)] * (coefficients.row(a) * coefficients.row(b).transpose());
+    Ok((0..d).map(|j| (shared(j, j) + 2.0 * (d..inputs.ncols()).map(|c| shared(j, c)).sum::<f64>()) / (2.0 * noise)).collect())
+}
+
+/// The share of each feature's variance that C explains; 0 for a constant feature.
+pub fn r_squared(features: &Matrix, confounders: &Matrix, weights: &[f64]) -> Result<Vec<f64>, NumericError> {
+    check_rows(weights.len(), &[features, confounders])?;
+    let total = linalg::mean_square(&linalg::centred(features, weights), weights);
+    let left = linalg::mean_square(&linalg::residuals(features, confounders, weights)?, weights);
+    Ok(total.iter().zip(left).map(|(total, left)| (total - left) / total.max(TINY)).collect())
+}
+
+/// How predictions and outcomes go together once C is regressed out of both.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Dependence {
+    /// Their partial correlation, pooled over outcomes.
+    pub correlation: f64,
+    /// That correlation in standard errors: about standard normal when there is none.
+    pub z: f64,
+}
+
+/// Tests whether `predictions`, shaped like `outcomes` and fitted on other rows, add anything to C.
+pub fn dependence(predictions: &Matrix, confounders: &Matrix, outcomes: &Matrix, weights: &[f64]) -> Result<Dependence, NumericError> {
+    check_rows(weights.len(), &[predictions, confounders, outcomes])?;
+    NumericError::check_size("columns of predictions", outcomes.ncols(), predictions.ncols())?;
+    let [predicted, observed] = [predictions, outcomes].map(|x| linalg::residuals(x, confounders, weights));
+    let (predicted, observed) = (predicted?, observed?);
+    let [predicted_variance, observed_variance] = [&predicted, &observed].map(|x| linalg::mean_square(x, weights).iter().sum::<f64>());
+    if predicted_variance.min(observed_variance) < TINY {
+        return Ok(Dependence { correlation: 0.0, z: 0.0 });
+    }
+    let terms: Vec<f64> = weights.iter().enumerate().map(|(i, w)| w * (predicted.row(i) * observed.row(i).transpose())).collect();
+    let sum: f64 = terms.iter().sum();
+    Ok(Dependence {
+        correlation: sum / weights.iter().sum::<f64>() / (predicted_variance * observed_variance).sqrt(),
+        z: sum / terms.iter().map(|term| term * term).sum::<f64>().sqrt().max(TINY),
+    })
+}
+
+/// The exponential of the entropy of a spectrum: `k` for `k` equal eigenvalues, 0 for none above zero.
+pub fn effective_rank(eigenvalues: &[f64]) -> f64 {
+    let positive = || eigenvalues.iter().filter(|&&value| value > 0.0);
+    let total: f64 = positive().sum();
+    if total == 0.0 { 0.0 } else { (-positive().map(|value| value / total * (value / total).ln()).sum::<f64>()).exp() }
+}

@@ -1,0 +1,102 @@
+//! One layer: a convolution or a dense map, then perhaps a ReLU.
+
+use burn::module::Param;
+use burn::prelude::*;
+use burn::tensor::activation::relu;
+use burn::tensor::module::conv2d;
+use burn::tensor::ops::ConvOptions;
+use rand::{Rng, RngExt};
+
+use crate::tuned;
+
+/// The sizes of a layer. A dense layer is a convolution over an image of one pixel.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Geometry {
+    pub height: usize,
+    pub width: usize,
+    pub channels: usize,
+    /// Odd; the input is padded with `kernel / 2` zeros on every side.
+    pub kernel: usize,
+    pub stride: usize,
+    pub outputs: usize,
+    pub relu: bool,
+}
+
+impl Geometry {
+    pub fn is_dense(&self) -> bool {
+        self.kernel == 1 && self.height * self.width == 1
+    }
+
+    pub fn output_sides(&self) -> [usize; 2] {
+        [self.height, self.width].map(|side| side.div_ceil(self.stride))
+    }
+
+    pub fn positions(&self) -> usize {
+        self.output_sides().iter().product()
+    }
+
+    /// The number of inputs that one output sees.
+    pub fn patch(&self) -> usize {
+        self.kernel * self.kernel * self.channels
+    }
+
+    pub fn input_values(&self) -> usize {
+        self.height * self.width * self.channels
+    }
+
+    pub fn output_values(&self) -> usize {
+        self.positions() * self.outputs
+    }
+}
+
+#[derive(Module, Debug)]
+pub(crate) struct Layer {
+    /// `[kernel · kernel · channels, outputs]`
+    pub weight: Param<Tensor<2>>,
+    /// `[outputs]`
+    pub bias: Param<Tensor<1>>,
+    #[module(skip)]
+    pub geometry: Geometry,
+}
+
+impl Layer {
+    /// Uniform on ±1/√inputs, as in PyTorch.
+    pub fn new(geometry: Geometry, random: &mut impl Rng, device: &Device) -> Self {
+        let bound = (geometry.patch() as f32).sqrt().recip();
+        let mut draw = |count: usize| (0..count).map(|_| random.random_range(-bound..bound)).collect::<Vec<f32>>();
+        let (weight, bias) = (draw(geometry.patch() * geometry.outputs), draw(geometry.outputs));
+        Self::from_values(geometry, weight, bias, device)
+    }
+
+    pub fn from_values(geometry: Geometry, weight: Vec<f32>, bias: Vec<f32>, device: &Device) -> Self {
+        Self {
+            weight: Param::from_data(TensorData::new(weight, [geometry.patch(), geometry.outputs]), device),
+            bias: Param::from_data(TensorData::new(bias, [geometry.outputs]), device),
+            geometry,
+        }
+    }
+
+    pub fn forward(&self, input: Tensor<2>) -> Tensor<2> {
+        if tuned::serves(&input) {
+            tuned::layer(input, self.weight.val(), self.bias.val(), self.geometry)
+        } else {
+            self.forward_plain(input)
+        }
+    }
+
+    /// The layer in Burn's own operations, for every backend.
+    pub fn forward_plain(&self, input: Tensor<2>) -> Tensor<2> {
+        let Geometry { height, width, channels, kernel, stride, outputs, .. } = self.geometry;
+        let rows = input.dims()[0];
+        let linear = if self.geometry.is_dense() {
+            input.matmul(self.weight.val())
+        } else {
+            let images = input.reshape([rows, height, width, channels]).permute([0, 3, 1, 2]);
+            let kernels = self.weight.val().reshape([kernel, kernel, channels, outputs]).permute([3, 2, 0, 1]);
+            let options = ConvOptions::new([stride; 2], [kernel / 2; 2], [1; 2], 1);
+            conv2d(images, kernels, None, options).permute([0, 2, 3, 1]).reshape([rows * self.geometry.positions(), outputs])
+        };
+        let output = (linear + self.bias.val().unsqueeze()).reshape([rows, self.geometry.output_values()]);
+        if self.geometry.relu { relu(output) } else { output }
+    }
+}

@@ -1,0 +1,88 @@
+//! Feed-forward networks: MLPs and small convolutional ones.
+
+use burn::prelude::*;
+use rand::Rng;
+
+use crate::layer::{Geometry, Layer};
+
+/// The first convolution sees few channels, so a wider kernel costs little there.
+const FIRST_KERNEL: usize = 5;
+const LATER_KERNEL: usize = 3;
+
+/// The layers of a network. All but the last end in a ReLU.
+#[derive(Debug, Clone)]
+pub struct Architecture {
+    layers: Vec<Geometry>,
+}
+
+impl Architecture {
+    /// On images of `[height, width, channels]`: a convolution of stride 2 for each of
+    /// `convolutions`, a dense layer for each of `hidden`, and a linear layer to `outputs`.
+    pub fn new(input: [usize; 3], convolutions: &[usize], hidden: &[usize], outputs: usize) -> Self {
+        let [mut height, mut width, mut channels] = input;
+        let mut layers = Vec::new();
+        for &outputs in convolutions {
+            let kernel = if layers.is_empty() { FIRST_KERNEL } else { LATER_KERNEL };
+            let layer = Geometry { height, width, channels, kernel, stride: 2, outputs, relu: true };
+            ([height, width], channels) = (layer.output_sides(), outputs);
+            layers.push(layer);
+        }
+        channels *= height * width;
+        for (depth, &outputs) in hidden.iter().chain([&outputs]).enumerate() {
+            layers.push(Geometry { height: 1, width: 1, channels, kernel: 1, stride: 1, outputs, relu: depth < hidden.len() });
+            channels = outputs;
+        }
+        Self { layers }
+    }
+
+    /// The number of weights and biases.
+    pub fn parameters(&self) -> usize {
+        self.layers.iter().map(|layer| (layer.patch() + 1) * layer.outputs).sum()
+    }
+
+    /// The number of values that one row puts through the layers.
+    pub fn activations(&self) -> usize {
+        self.layers.iter().map(|layer| layer.input_values() + layer.output_values()).sum()
+    }
+
+    /// A network with random weights.
+    pub fn init(&self, random: &mut impl Rng, device: &Device) -> Network {
+        Network { layers: self.layers.iter().map(|&layer| Layer::new(layer, random, device)).collect() }
+    }
+
+    /// A network with stored weights. `find` gives the values of a name of [`Network::tensors`],
+    /// and must check that they have the shape it is given.
+    pub fn load<E>(&self, find: impl Fn(&str, &[usize]) -> Result<Vec<f32>, E>, device: &Device) -> Result<Network, E> {
+        let layers = self.layers.iter().enumerate().map(|(depth, &layer)| {
+            let [weight, bias] = names(depth);
+            let weight = find(&weight, &[layer.patch(), layer.outputs])?;
+            Ok(Layer::from_values(layer, weight, find(&bias, &[layer.outputs])?, device))
+        });
+        Ok(Network { layers: layers.collect::<Result<_, E>>()? })
+    }
+}
+
+fn names(depth: usize) -> [String; 2] {
+    ["weight", "bias"].map(|part| format!("layers.{depth}.{part}"))
+}
+
+/// A stack of layers. A row's output depends on that row alone.
+#[derive(Module, Debug)]
+pub struct Network {
+    layers: Vec<Layer>,
+}
+
+impl Network {
+    /// `[n, inputs]` to `[n, outputs]`.
+    pub fn forward(&self, input: Tensor<2>) -> Tensor<2> {
+        self.layers.iter().fold(input, |x, layer| layer.forward(x))
+    }
+
+    /// Every weight and bias, by name.
+    pub fn tensors(&self) -> Vec<(String, TensorData)> {
+        let named = |(depth, layer): (usize, &Layer)| {
+            names(depth).into_iter().zip([layer.weight.val().into_data(), layer.bias.val().into_data()])
+        };
+        self.layers.iter().enumerate().flat_map(named).collect()
+    }
+}

@@ -1,0 +1,86 @@
+//! The tuned layer as one node of Burn's autodiff graph.
+
+use burn::backend::autodiff::checkpoint::base::Checkpointer;
+use burn::backend::autodiff::checkpoint::strategy::CheckpointStrategy;
+use burn::backend::autodiff::grads::Gradients;
+use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
+use burn::backend::flex::FlexTensor;
+use burn::backend::tensor::FloatTensor;
+use burn::backend::{Autodiff, Backend, Dispatch, Flex, backend_extension};
+use burn::prelude::*;
+
+use super::kernels;
+use crate::layer::Geometry;
+
+pub(crate) fn layer(input: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, geometry: Geometry) -> Tensor<2> {
+    Tensor::from_dispatch(Dispatch::tuned_layer(input.into_dispatch(), weight.into_dispatch(), bias.into_dispatch(), geometry))
+}
+
+#[backend_extension(Autodiff, Flex)]
+trait TunedLayer: Backend {
+    fn tuned_layer(input: FloatTensor<Self>, weight: FloatTensor<Self>, bias: FloatTensor<Self>, geometry: Geometry) -> FloatTensor<Self>;
+}
+
+impl TunedLayer for Flex {
+    fn tuned_layer(input: FlexTensor, weight: FlexTensor, bias: FlexTensor, geometry: Geometry) -> FlexTensor {
+        let [input, weight, bias] = [input, weight, bias].map(Values::of);
+        let output = kernels::forward(&geometry, input.slice(), weight.slice(), bias.slice());
+        matrix(output, geometry.output_values())
+    }
+}
+
+impl<C: CheckpointStrategy> TunedLayer for Autodiff<Flex, C> {
+    fn tuned_layer(input: FloatTensor<Self>, weight: FloatTensor<Self>, bias: FloatTensor<Self>, geometry: Geometry) -> FloatTensor<Self> {
+        let [(input, input_node), (weight, weight_node), (bias, bias_node)] = [input, weight, bias].map(|x| x.into_parts());
+        let output = Flex::tuned_layer(input.clone(), weight.clone(), bias, geometry);
+        match LayerBackward(geometry).prepare::<C>([input_node, weight_node, bias_node]).compute_bound().stateful() {
+            OpsKind::Tracked(node) => node.finish([input, weight, output.clone()], output),
+            OpsKind::UnTracked(node) => node.finish(output),
+        }
+    }
+}
+
+#[derive(Debug)]
+struct LayerBackward(Geometry);
+
+impl Backward<Flex, 3> for LayerBackward {
+    /// The input, the weight and the output.
+    type State = [FlexTensor; 3];
+
+    fn backward(self, ops: Ops<Self::State, 3>, grads: &mut Gradients, _: &mut Checkpointer) {
+        let geometry = self.0;
+        let slopes = Values::of(grads.consume::<Flex>(&ops.node));
+        let [input, weight, output] = ops.state.map(Values::of);
+        let saved = kernels::Saved { input: input.slice(), weight: weight.slice(), output: output.slice() };
+        let found = kernels::backward(&geometry, &saved, slopes.slice(), ops.parents[0].is_some());
+        let found = [
+            matrix(found.input, geometry.input_values()),
+            matrix(found.weight, geometry.outputs),
+            FlexTensor::from_data(TensorData::new(found.bias, [geometry.outputs])),
+        ];
+        for (parent, gradient) in ops.parents.into_iter().zip(found) {
+            if let Some(parent) = parent {
+                grads.register::<Flex>(parent.id, gradient);
+            }
+        }
+    }
+}
+
+/// A tensor whose storage starts with its values in row-major order.
+struct Values(FlexTensor);
+
+impl Values {
+    fn of(tensor: FlexTensor) -> Self {
+        Self(tensor.to_contiguous())
+    }
+
+    fn slice(&self) -> &[f32] {
+        let layout = self.0.layout();
+        &self.0.storage()[layout.start_offset()..][..layout.num_elements()]
+    }
+}
+
+fn matrix(values: Vec<f32>, columns: usize) -> FlexTensor {
+    let rows = values.len() / columns;
+    FlexTensor::from_data(TensorData::new(values, [rows, columns]))
+}

@@ -1,0 +1,63 @@
+use burn::module::{ModuleVisitor, Param};
+use burn::prelude::*;
+use causalrep_metrics::NumericError;
+
+/// Why a loss could not be computed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ObjectiveError {
+    /// The inputs do not line up, or the inner fit has no solution.
+    #[error(transparent)]
+    Numeric(#[from] NumericError),
+    /// The device did not return a tensor's values.
+    #[error("could not read from the device: {0}")]
+    Device(String),
+}
+
+/// A loss to minimise, as named scalar terms so that each can be logged.
+#[derive(Debug, Clone)]
+pub struct Loss {
+    names: Vec<&'static str>,
+    terms: Vec<Tensor<1>>,
+}
+
+impl Loss {
+    /// A loss of one term.
+    pub fn new(name: &'static str, term: Tensor<1>) -> Self {
+        Self { names: vec![name], terms: vec![term] }
+    }
+
+    /// This loss with one more term.
+    #[must_use]
+    pub fn plus(mut self, name: &'static str, term: Tensor<1>) -> Self {
+        self.names.push(name);
+        self.terms.push(term);
+        self
+    }
+
+    /// The sum of the terms.
+    pub fn total(&self) -> Tensor<1> {
+        self.terms[1..].iter().fold(self.terms[0].clone(), |sum, term| sum + term.clone())
+    }
+
+    /// Each term's name and value, in one read from the device.
+    pub fn values(&self) -> Result<Vec<(&'static str, f64)>, ObjectiveError> {
+        let terms = self.terms.iter().map(|term| term.clone().without_autodiff()).collect();
+        Ok(self.names.iter().copied().zip(crate::solve::read(&Tensor::cat(terms, 0))?).collect())
+    }
+}
+
+/// ‖W‖² of Eq 30: the sum of the squares of a module's weights. Biases, having one axis, are free.
+pub fn l2_penalty(module: &impl Module, device: &Device) -> Tensor<1> {
+    struct Squares(Tensor<1>);
+    impl ModuleVisitor for Squares {
+        fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
+            if D > 1 {
+                self.0 = self.0.clone() + param.val().square().sum();
+            }
+        }
+    }
+    let mut squares = Squares(Tensor::zeros([1], device));
+    module.visit(&mut squares);
+    squares.0
+}

@@ -1,0 +1,31 @@
+//! Small factorisations. Burn has none, so they are done on the host, in `f64`.
+
+use burn::prelude::*;
+use causalrep_metrics::{Matrix, linalg};
+
+use crate::ObjectiveError;
+
+pub(crate) fn read<const D: usize>(tensor: &Tensor<D>) -> Result<Vec<f64>, ObjectiveError> {
+    tensor.try_to_vec_as().map_err(|error| ObjectiveError::Device(error.to_string()))
+}
+
+pub(crate) fn to_host(tensor: &Tensor<2>) -> Result<Matrix, ObjectiveError> {
+    Ok(linalg::from_rows(&read(tensor)?, tensor.dims()[1]))
+}
+
+/// `matrix` as a constant on the device of `like`, and of its type.
+pub(crate) fn constant(matrix: &Matrix, like: &Tensor<2>) -> Tensor<2> {
+    let values: Vec<f64> = matrix.row_iter().flat_map(|row| row.iter().copied()).collect();
+    Tensor::from_data(TensorData::new(values, [matrix.nrows(), matrix.ncols()]), (&like.device(), like.dtype()))
+}
+
+/// `(gram + ridge · I)⁻¹ targets`, with exact first derivatives in `gram` and `targets`.
+pub(crate) fn ridge_solve(gram: Tensor<2>, targets: Tensor<2>, ridge: f64) -> Result<Tensor<2>, ObjectiveError> {
+    let mut host = to_host(&gram)?;
+    (0..host.nrows()).for_each(|j| host[(j, j)] += ridge);
+    let inverse = constant(&linalg::spd_inverse(&host)?.0, &gram);
+    // One step of refinement from a constant solution x has the derivative A⁻¹(db − dA x).
+    let guess = inverse.clone().matmul(targets.clone().without_autodiff());
+    let remainder = targets - gram.matmul(guess.clone()) - guess.clone() * ridge;
+    Ok(guess + inverse.matmul(remainder))
+}

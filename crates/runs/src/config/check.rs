@@ -1,0 +1,130 @@
+//! The range of every value.
+
+use std::fmt::{self, Debug};
+use std::ops::RangeInclusive;
+
+use super::{Config, Data, Method, PinpointerKind, Representation};
+
+const MAX_STEPS: usize = 100_000_000;
+const MAX_LAYERS: usize = 16;
+const MAX_WIDTH: usize = 8192;
+const MAX_CODE: usize = 1024;
+const BATCH_SIZES: RangeInclusive<usize> = 8..=65_536;
+const LEARNING_RATES: RangeInclusive<f64> = 1e-8..=10.0;
+const STRENGTHS: RangeInclusive<f64> = 0.0..=1e6;
+/// Above zero, so that repeated features cannot make a fit singular.
+const RIDGES: RangeInclusive<f64> = 1e-5..=1e6;
+
+/// A value out of range, before it is known where it was written.
+#[derive(Debug)]
+pub(crate) struct Invalid {
+    pub key: &'static str,
+    pub problem: String,
+}
+
+impl fmt::Display for Invalid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` {}", self.key, self.problem)
+    }
+}
+
+type Checked = Result<(), Invalid>;
+
+fn require(key: &'static str, holds: bool, problem: impl Into<String>) -> Checked {
+    if holds { Ok(()) } else { Err(Invalid { key, problem: problem.into() }) }
+}
+
+fn within<T: PartialOrd + Debug>(key: &'static str, value: T, range: RangeInclusive<T>) -> Checked {
+    let problem = format!("is {value:?}; use a value from {:?} to {:?}", range.start(), range.end());
+    require(key, range.contains(&value), problem)
+}
+
+fn share(key: &'static str, value: f64, range: RangeInclusive<f64>) -> Checked {
+    within(key, value, range.clone()).map_err(|mut invalid| {
+        if value > 1.0 && range.contains(&(value / 100.0)) {
+            invalid.problem += &format!(" (for {value}%, write {})", value / 100.0);
+        }
+        invalid
+    })
+}
+
+fn widths(key: &'static str, widths: &[usize]) -> Checked {
+    require(key, widths.len() <= MAX_LAYERS, format!("has {} layers; use at most {MAX_LAYERS}", widths.len()))?;
+    widths.iter().try_for_each(|&width| within(key, width, 1..=MAX_WIDTH))
+}
+
+fn distinct<T: PartialEq + fmt::Display>(key: &'static str, items: &[T]) -> Checked {
+    match items.iter().enumerate().find(|(i, item)| items[..*i].contains(item)) {
+        Some((_, item)) => require(key, false, format!("has {item} twice; remove one")),
+        None => Ok(()),
+    }
+}
+
+impl Config {
+    pub(super) fn check(&self) -> Checked {
+        let Self { pinpointer, vae, objective, training, .. } = self;
+        let later = format!("is {} and this release reads format {}; upgrade causalrep", self.format, Self::FORMAT);
+        require("format", self.format == Self::FORMAT, later)?;
+        // TOML's integers are signed.
+        within("seed", self.seed, 0..=i64::MAX as u64)?;
+        distinct("methods", &self.methods)?;
+        let needed = "lacks \"causal-rep\", which the verdict is about; add it";
+        require("methods", self.methods.contains(&Method::CausalRep), needed)?;
+        self.data.check()?;
+        self.representation.check()?;
+
+        within("vae.latents", vae.latents, 2..=MAX_CODE)?;
+        widths("vae.hidden", &vae.hidden)?;
+        within("vae.variance", vae.variance, 1e-6..=1e6)?;
+        within("vae.steps", vae.steps, 1..=MAX_STEPS)?;
+        within("vae.batch_size", vae.batch_size, BATCH_SIZES)?;
+        within("vae.learning_rate", vae.learning_rate, LEARNING_RATES)?;
+
+        if let Some(directions) = pinpointer.directions.0 {
+            within("pinpointer.directions", directions, 1..=256)?;
+            let fits = pinpointer.kind != PinpointerKind::Vae || directions <= vae.latents;
+            require("pinpointer.directions", fits, format!("is {directions}; use at most `vae.latents`, {}", vae.latents))?;
+        }
+        if let Some(clusters) = pinpointer.clusters.0 {
+            let least = if pinpointer.kind == PinpointerKind::Mixture { 2 } else { 1 };
+            within("pinpointer.clusters", clusters, least..=64)?;
+        }
+
+        within("objective.ridge", objective.ridge, RIDGES)?;
+        within("objective.positivity", objective.positivity, STRENGTHS)?;
+        within("objective.l2", objective.l2, STRENGTHS)?;
+        within("objective.max_weight", objective.max_weight, 1.0..=1e6)?;
+
+        within("training.steps", training.steps, 1..=MAX_STEPS)?;
+        within("training.batch_size", training.batch_size, BATCH_SIZES)?;
+        within("training.learning_rate", training.learning_rate, LEARNING_RATES)?;
+        within("training.shift", training.shift, 0..=self.data.resolution / 2)?;
+        within("training.averaging", training.averaging, 0.0..=0.9999)?;
+        share("training.validation_share", training.validation_share, 0.01..=0.5)?;
+        within("training.check_every", training.check_every, 1..=MAX_STEPS)?;
+        within("training.patience", training.patience, 1..=MAX_STEPS)?;
+        within("readout.ridge", self.readout.ridge, RIDGES)
+    }
+}
+
+impl Data {
+    fn check(&self) -> Checked {
+        let grouped = (2..=10).contains(&self.classes.len()) && self.classes.iter().all(|digits| !digits.is_empty());
+        require("data.classes", grouped, "needs 2 to 10 lists of digits, such as [[3], [8]]")?;
+        distinct("data.classes", &self.classes.concat())?;
+        share("data.agreement", self.agreement, 0.0..=1.0)?;
+        share("data.label_noise", self.label_noise, 0.0..=1.0)?;
+        within("data.resolution", self.resolution, 4..=64)?;
+        require("data.extra_agreements", self.extra_agreements.len() <= 20, "is too long; use at most 20")?;
+        distinct("data.extra_agreements", &self.extra_agreements)?;
+        self.extra_agreements.iter().try_for_each(|&agreement| share("data.extra_agreements", agreement, 0.0..=1.0))
+    }
+}
+
+impl Representation {
+    pub(crate) fn check(&self) -> Checked {
+        widths("representation.channels", &self.channels)?;
+        widths("representation.hidden", &self.hidden_widths())?;
+        within("representation.features", self.features, 1..=MAX_CODE)
+    }
+}

@@ -1,0 +1,20 @@
+//! The causalrep config, and the versioned formats of a run directory.
+//!
+//! ```
+//! use causalrep_runs::Config;
+//!
+//! let config = Config::load("colored_mnist.toml".as_ref(), &["data.agreement=0.8".into()])?;
+//! assert_eq!(config.data.agreement, 0.8);
+//! # Ok::<(), causalrep_runs::ConfigError>(())
+//! ```
+
+pub mod config;
+mod directory;
+mod error;
+pub mod metrics;
+mod model_file;
+
+pub use config::Config;
+pub use directory::{LogLine, RunDir};
+pub use error::{ConfigError, StoreError};
+pub use model_file::{ModelFile, StoredTensor};

@@ -1,0 +1,86 @@
+//! `model.safetensors`: named `f32` tensors, and a JSON description under one metadata key.
+
+use std::collections::{BTreeMap, HashMap};
+use std::error::Error;
+use std::path::{Path, PathBuf};
+
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use serde::{Deserialize, Serialize};
+
+use crate::config::{Method, Representation};
+use crate::directory::{MODEL, parse_versioned};
+use crate::StoreError;
+
+/// One key only: safetensors writes several in a random order, which would change the bytes.
+const METADATA_KEY: &str = "causalrep";
+
+/// A row-major array.
+#[derive(Debug, Clone, PartialEq)]
+pub struct StoredTensor {
+    /// Its sizes.
+    pub shape: Vec<usize>,
+    /// Its values.
+    pub values: Vec<f32>,
+}
+
+/// The predictor of a run, with all that is needed to use it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ModelFile {
+    /// The version of this format.
+    pub format: u32,
+    /// The method that trained it.
+    pub method: Method,
+    /// Height, width and channels of the input, whose bytes are divided by 255.
+    pub input: [usize; 3],
+    /// The class of each output.
+    pub classes: Vec<String>,
+    /// The network's architecture.
+    pub representation: Representation,
+    /// The weights, the features' statistics and the read-out.
+    #[serde(skip)]
+    pub tensors: BTreeMap<String, StoredTensor>,
+}
+
+impl ModelFile {
+    /// The version that this release writes.
+    pub const FORMAT: u32 = 1;
+
+    /// Where the run in `dir` keeps its model.
+    pub fn path_in(dir: &Path) -> PathBuf {
+        dir.join(MODEL)
+    }
+
+    /// Reads the model of the run in `dir`.
+    pub fn read(dir: &Path) -> Result<Self, StoreError> {
+        let path = Self::path_in(dir);
+        let bytes = std::fs::read(&path).map_err(|error| StoreError::read(&path, error))?;
+        Self::from_bytes(&bytes).map_err(|error| StoreError::read(&path, error))
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Result<Self, Box<dyn Error>> {
+        let (_, header) = SafeTensors::read_metadata(bytes)?;
+        let description = header.metadata().as_ref().and_then(|metadata| metadata.get(METADATA_KEY));
+        let mut model: Self = parse_versioned(description.ok_or("causalrep did not write it")?, Self::FORMAT)?;
+        model.representation.check().map_err(|invalid| invalid.to_string())?;
+        for (name, view) in SafeTensors::deserialize(bytes)?.iter() {
+            if view.dtype() != Dtype::F32 {
+                return Err(format!("{name} is {}, expected F32", view.dtype()).into());
+            }
+            let values = view.data().as_chunks().0.iter().map(|&word| f32::from_le_bytes(word)).collect();
+            model.tensors.insert(name.to_owned(), StoredTensor { shape: view.shape().to_vec(), values });
+        }
+        Ok(model)
+    }
+
+    pub(crate) fn to_bytes(&self) -> Result<Vec<u8>, Box<dyn Error>> {
+        let buffers: Vec<Vec<u8>> =
+            self.tensors.values().map(|tensor| tensor.values.iter().flat_map(|value| value.to_le_bytes()).collect()).collect();
+        let mut views = Vec::new();
+        for ((name, tensor), buffer) in self.tensors.iter().zip(&buffers) {
+            views.push((name, TensorView::new(Dtype::F32, tensor.shape.clone(), buffer)?));
+        }
+        let metadata = HashMap::from([(METADATA_KEY.to_owned(), serde_json::to_string(self)?)]);
+        Ok(safetensors::serialize(views, Some(metadata))?)
+    }
+}

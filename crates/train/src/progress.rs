@@ -1,0 +1,52 @@
+//! Progress bars on a terminal; elsewhere, a line for each finished stage.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::sync::{Mutex, PoisonError};
+
+use causalrep_data::FetchProgress;
+use causalrep_engine::Progress;
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+
+fn styled(bar: ProgressBar, template: &str) -> ProgressBar {
+    bar.with_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("━╸ "))
+}
+
+#[derive(Default)]
+pub(crate) struct StageBars {
+    display: MultiProgress,
+    bars: Mutex<HashMap<String, ProgressBar>>,
+}
+
+impl StageBars {
+    pub fn show(&self, progress: Progress) {
+        let Progress { stage, step, steps, kept_step, .. } = progress;
+        let mut bars = self.bars.lock().unwrap_or_else(PoisonError::into_inner);
+        let bar = bars.entry(stage.to_owned()).or_insert_with(|| {
+            let bar = styled(ProgressBar::new(steps as u64), "{prefix:>15} {bar:30.cyan} {pos:>5}/{len:<5} {msg}");
+            self.display.add(bar.with_prefix(stage.to_owned()).with_finish(ProgressFinish::Abandon))
+        });
+        bar.set_position(step as u64);
+        let Some(kept_step) = kept_step else { return };
+        let seconds = bar.elapsed().as_secs_f64();
+        if self.display.is_hidden() {
+            let _ = writeln!(std::io::stderr(), "{stage}: {step} steps in {seconds:.1} s, kept step {kept_step}");
+        }
+        bar.set_length(step as u64);
+        bar.finish_with_message(format!("{seconds:.1} s, kept step {kept_step}"));
+    }
+}
+
+pub(crate) struct DownloadBar(ProgressBar);
+
+impl DownloadBar {
+    pub fn new() -> Self {
+        Self(styled(ProgressBar::no_length(), "{msg:28} {bar:30.cyan} {bytes}/{total_bytes}"))
+    }
+
+    pub fn show(&self, progress: FetchProgress) {
+        self.0.set_length(progress.total.unwrap_or(progress.received));
+        self.0.set_position(progress.received);
+        self.0.set_message(progress.name.to_owned());
+    }
+}
