@@ -68,7 +68,9 @@ impl ColoredMnist {
     /// Makes the training rows from `mnist.train` and every split from `mnist.test`.
     pub fn generate(&self, mnist: &Mnist, seed: u64) -> Result<Dataset, DataError> {
         if !(2..=PALETTE.len()).contains(&self.classes.len()) || self.resolution == 0 {
-            return Err(DataError::Unavailable("Colored MNIST needs 2 to 10 classes and a resolution above 0".into()));
+            return Err(DataError::Unavailable(
+                "Colored MNIST needs 2 to 10 classes and a resolution above 0".into(),
+            ));
         }
         let train = self.draw(&mnist.train, "training", seed)?;
         let test = self.draw(&mnist.test, "test", seed)?;
@@ -83,8 +85,11 @@ impl ColoredMnist {
             let (examples, attributes) = self.paint(&test, agreement)?;
             Ok(Split { name, description: self.describe_colours(agreement), examples, attributes })
         });
-        let classes: Vec<String> =
-            self.classes.iter().map(|digits| digits.iter().map(u8::to_string).collect::<Vec<_>>().join("/")).collect();
+        let classes: Vec<String> = self
+            .classes
+            .iter()
+            .map(|digits| digits.iter().map(u8::to_string).collect::<Vec<_>>().join("/"))
+            .collect();
         Ok(Dataset {
             description: format!(
                 "Colored MNIST, {}, {}, label noise {}",
@@ -111,7 +116,9 @@ impl ColoredMnist {
     }
 
     fn draw(&self, half: &Examples, half_name: &str, seed: u64) -> Result<Drawn, DataError> {
-        if let Some(digit) = self.classes.iter().flatten().find(|&&digit| !half.labels.contains(&digit.into())) {
+        if let Some(digit) =
+            self.classes.iter().flatten().find(|&&digit| !half.labels.contains(&digit.into()))
+        {
             return Err(DataError::Unavailable(format!(
                 "no {half_name} image has the label {digit}; change `data.classes` or `data.dir`"
             )));
@@ -121,7 +128,8 @@ impl ColoredMnist {
         let another = |class: usize, random: &mut Stream| (class + random.random_range(1..count)) % count;
         let (mut rows, mut labels, mut colours) = (Vec::new(), Vec::new(), Vec::new());
         for (row, &digit) in half.labels.iter().enumerate() {
-            let Some(class) = self.classes.iter().position(|digits| digits.iter().any(|&d| usize::from(d) == digit))
+            let Some(class) =
+                self.classes.iter().position(|digits| digits.iter().any(|&d| usize::from(d) == digit))
             else {
                 continue;
             };
@@ -130,7 +138,11 @@ impl ColoredMnist {
             let agreeing = if self.coloring == Coloring::Digit { class } else { label };
             rows.push(row);
             labels.push(label);
-            colours.push(ColourDraw { agreeing, other: another(agreeing, &mut random), threshold: random.random() });
+            colours.push(ColourDraw {
+                agreeing,
+                other: another(agreeing, &mut random),
+                threshold: random.random(),
+            });
         }
         Ok(Drawn { grey: half.images.resized(&rows, self.resolution), labels, colours })
     }

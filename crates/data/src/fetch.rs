@@ -22,8 +22,9 @@ pub fn cache_dir() -> Result<PathBuf, DataError> {
     if let Some(dir) = std::env::var_os(CACHE_VARIABLE).filter(|dir| !dir.is_empty()) {
         return Ok(dir.into());
     }
-    let base = etcetera::choose_base_strategy()
-        .map_err(|error| DataError::Unavailable(format!("{error}; set {CACHE_VARIABLE} to a folder for downloads")))?;
+    let base = etcetera::choose_base_strategy().map_err(|error| {
+        DataError::Unavailable(format!("{error}; set {CACHE_VARIABLE} to a folder for downloads"))
+    })?;
     Ok(base.cache_dir().join("causalrep"))
 }
 
@@ -70,7 +71,10 @@ impl Download {
     /// Brings every file into `dir`, skipping those already there and whole.
     pub fn fetch(&self, dir: &Path, progress: &mut dyn FnMut(FetchProgress)) -> Result<(), DataError> {
         let unwritable = |error: io::Error| {
-            DataError::file(dir, format!("cannot be written ({error}); set {CACHE_VARIABLE} to another folder"))
+            DataError::file(
+                dir,
+                format!("cannot be written ({error}); set {CACHE_VARIABLE} to another folder"),
+            )
         };
         fs::create_dir_all(dir).map_err(unwritable)?;
         let agent = agent();
@@ -82,7 +86,9 @@ impl Download {
             let mut attempts = Vec::new();
             for mirror in &self.mirrors {
                 let url = format!("{}/{}", mirror.trim_end_matches('/'), file.name);
-                let mut partial = tempfile::Builder::new().make_in(dir, |path| File::create_new(path)).map_err(unwritable)?;
+                let mut partial = tempfile::Builder::new()
+                    .make_in(dir, |path| File::create_new(path))
+                    .map_err(unwritable)?;
                 let received = file.receive(&agent, &url, partial.as_file_mut(), progress);
                 match received.and_then(|()| file.verify(partial.path())) {
                     Ok(()) => {
@@ -99,7 +105,13 @@ impl Download {
 }
 
 impl RemoteFile {
-    fn receive(&self, agent: &ureq::Agent, url: &str, into: &mut File, progress: &mut dyn FnMut(FetchProgress)) -> io::Result<()> {
+    fn receive(
+        &self,
+        agent: &ureq::Agent,
+        url: &str,
+        into: &mut File,
+        progress: &mut dyn FnMut(FetchProgress),
+    ) -> io::Result<()> {
         let body = agent.get(url).call().map_err(io::Error::other)?.into_body();
         let total = body.content_length();
         let mut body = body.into_with_config().limit(self.bytes + COMPRESSION_OVERHEAD).reader();
@@ -138,7 +150,10 @@ fn for_each_block(source: &mut impl Read, mut take: impl FnMut(&[u8]) -> io::Res
 }
 
 fn agent() -> ureq::Agent {
-    #[allow(deprecated, reason = "it lacks post-quantum key exchange; these files are public and checksummed")]
+    #[allow(
+        deprecated,
+        reason = "it lacks post-quantum key exchange; these files are public and checksummed"
+    )]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     ureq::Agent::config_builder()
         .tls_config(ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build())

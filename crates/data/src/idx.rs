@@ -14,11 +14,18 @@ const UNSIGNED_BYTES: u8 = 0x08;
 
 /// The contents of `source`, inflated if they are gzipped.
 pub(crate) fn inflated<'a>(mut source: impl BufRead + 'a) -> io::Result<Box<dyn Read + 'a>> {
-    Ok(if source.fill_buf()?.starts_with(&GZIP_MAGIC) { Box::new(MultiGzDecoder::new(source)) } else { Box::new(source) })
+    Ok(if source.fill_buf()?.starts_with(&GZIP_MAGIC) {
+        Box::new(MultiGzDecoder::new(source))
+    } else {
+        Box::new(source)
+    })
 }
 
 /// Reads an array of `N` dimensions: its sizes and its bytes. `path` names it in errors.
-pub(crate) fn read<const N: usize>(source: impl BufRead, path: &Path) -> Result<([usize; N], Vec<u8>), DataError> {
+pub(crate) fn read<const N: usize>(
+    source: impl BufRead,
+    path: &Path,
+) -> Result<([usize; N], Vec<u8>), DataError> {
     let damaged = |cause: String| DataError::file(path, format!("{cause}; get a fresh copy of the file"));
     let unreadable = |error: io::Error| match error.kind() {
         io::ErrorKind::UnexpectedEof => damaged("it is cut short".into()),
@@ -43,17 +50,22 @@ pub(crate) fn read<const N: usize>(source: impl BufRead, path: &Path) -> Result<
         return Err(damaged(format!("it is empty: its header gives the sizes {sizes:?}")));
     }
     if expected > MAX_BYTES {
-        let problem = format!("its header gives the sizes {sizes:?}, past the limit of 1 GiB; use fewer or smaller images");
+        let problem = format!(
+            "its header gives the sizes {sizes:?}, past the limit of 1 GiB; use fewer or smaller images"
+        );
         return Err(DataError::file(path, problem));
     }
     // Grown as data arrives, so that a false header reserves nothing.
     let mut bytes = Vec::new();
     source.take(expected + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     match (bytes.len() as u64).cmp(&expected) {
-        std::cmp::Ordering::Less => {
-            Err(damaged(format!("it is cut short: {} bytes follow the header, expected {expected}", bytes.len())))
+        std::cmp::Ordering::Less => Err(damaged(format!(
+            "it is cut short: {} bytes follow the header, expected {expected}",
+            bytes.len()
+        ))),
+        std::cmp::Ordering::Greater => {
+            Err(damaged(format!("it goes on after the {expected} bytes that its header gives")))
         }
-        std::cmp::Ordering::Greater => Err(damaged(format!("it goes on after the {expected} bytes that its header gives"))),
         std::cmp::Ordering::Equal => Ok((sizes, bytes)),
     }
 }

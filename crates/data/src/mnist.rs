@@ -6,8 +6,12 @@ use std::path::{Path, PathBuf};
 
 use crate::{DataError, Examples, ImageShape, Images, cache_dir, idx};
 
-const NAMES: [&str; 4] =
-    ["train-images-idx3-ubyte", "train-labels-idx1-ubyte", "t10k-images-idx3-ubyte", "t10k-labels-idx1-ubyte"];
+const NAMES: [&str; 4] = [
+    "train-images-idx3-ubyte",
+    "train-labels-idx1-ubyte",
+    "t10k-images-idx3-ubyte",
+    "t10k-labels-idx1-ubyte",
+];
 const EMBEDDED: [&[u8]; 4] = [
     include_bytes!("../datasets/mnist-3-8/train-images-idx3-ubyte.gz"),
     include_bytes!("../datasets/mnist-3-8/train-labels-idx1-ubyte.gz"),
@@ -71,7 +75,8 @@ impl Mnist {
             let ([labelled], labels) = idx::read(source, &labels_path)?;
             if labelled != count {
                 let images = images_path.display();
-                let problem = format!("has {labelled} labels, but {images} has {count} images; use files of one set");
+                let problem =
+                    format!("has {labelled} labels, but {images} has {count} images; use files of one set");
                 return Err(DataError::file(&labels_path, problem));
             }
             let images = Images::new(ImageShape { height, width, channels: 1 }, bytes)?;
@@ -87,27 +92,38 @@ fn find(dir: &Path, name: &str) -> Result<PathBuf, DataError> {
         fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect()
     };
     let mut level = list(dir).map_err(|error| {
-        DataError::file(dir, format!("cannot be listed ({error}); set `data.dir` to the folder with MNIST's four files"))
+        DataError::file(
+            dir,
+            format!("cannot be listed ({error}); set `data.dir` to the folder with MNIST's four files"),
+        )
     })?;
     for depth in 0..=SEARCH_DEPTH {
         level.sort();
-        let matches: Vec<_> = level.iter().filter(|path| is_spelling_of(name, path) && path.is_file()).collect();
+        let matches: Vec<_> =
+            level.iter().filter(|path| is_spelling_of(name, path) && path.is_file()).collect();
         if let Some(&first) = matches.first() {
             let Some(other) = matches.iter().find(|path| path.parent() != first.parent()) else {
                 return Ok(first.clone());
             };
             let (first, other) = (first.display(), other.display());
-            return Err(DataError::file(dir, format!("holds both {first} and {other}; set `data.dir` to one set's folder")));
+            return Err(DataError::file(
+                dir,
+                format!("holds both {first} and {other}; set `data.dir` to one set's folder"),
+            ));
         }
         if depth < SEARCH_DEPTH {
             level = level.iter().filter_map(|path| list(path).ok()).flatten().collect();
         }
     }
-    Err(DataError::file(dir, format!("has no {name} or {name}.gz; set `data.dir` to the folder with MNIST's four files")))
+    Err(DataError::file(
+        dir,
+        format!("has no {name} or {name}.gz; set `data.dir` to the folder with MNIST's four files"),
+    ))
 }
 
 /// Unpacking tools turn `train-images-idx3-ubyte.gz` into `train-images.idx3-ubyte`, among others.
 fn is_spelling_of(name: &str, path: &Path) -> bool {
-    let spelling = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase().replace(['.', '_'], "-");
+    let spelling =
+        path.file_name().unwrap_or_default().to_string_lossy().to_lowercase().replace(['.', '_'], "-");
     spelling.strip_suffix("-gz").unwrap_or(&spelling) == name
 }

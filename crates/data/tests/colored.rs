@@ -66,14 +66,18 @@ fn colour_can_follow_the_digit_or_nothing() {
     // 0.9 · 0.75 + 0.1 · 0.25
     assert!((share_equal(&colours, &by_digit.train.labels) - 0.7).abs() < 0.015);
 
-    let grey = ColoredMnist { coloring: Coloring::Grey, resolution: 28, ..recipe() }.generate(&mnist, 1).unwrap();
+    let grey =
+        ColoredMnist { coloring: Coloring::Grey, resolution: 28, ..recipe() }.generate(&mnist, 1).unwrap();
     assert_eq!(grey.train.images, mnist.train.images);
 }
 
 #[test]
 fn ten_classes_get_ten_colours() {
     let shape = ImageShape { height: 1, width: 1, channels: 1 };
-    let half = Examples { images: Images::new(shape, vec![255; 5000]).unwrap(), labels: (0..5000).map(|i| i % 10).collect() };
+    let half = Examples {
+        images: Images::new(shape, vec![255; 5000]).unwrap(),
+        labels: (0..5000).map(|i| i % 10).collect(),
+    };
     let mnist = Mnist { train: half.clone(), test: half };
     let classes = (0..10).map(|digit| vec![digit]).collect();
     let data = ColoredMnist { classes, resolution: 1, ..recipe() }.generate(&mnist, 0).unwrap();

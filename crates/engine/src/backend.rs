@@ -18,8 +18,8 @@ impl Compute {
     /// Opens `backend`. Only `auto` and `gpu` touch a graphics driver.
     pub fn open(backend: Backend) -> Result<Self, Error> {
         match backend {
-            Backend::Auto => Ok(gpu().ok().filter(|gpu| !gpu.software).unwrap_or_else(cpu)),
-            Backend::Cpu => Ok(cpu()),
+            Backend::Auto if may_have_gpu() => Ok(gpu().ok().filter(|gpu| !gpu.software).unwrap_or_else(cpu)),
+            Backend::Auto | Backend::Cpu => Ok(cpu()),
             Backend::Ndarray => ndarray(),
             Backend::Gpu => gpu(),
         }
@@ -60,6 +60,13 @@ pub fn devices() -> Vec<DeviceInfo> {
     [Backend::Cpu, Backend::Ndarray, Backend::Gpu].map(describe).into()
 }
 
+/// On Linux every real GPU has a device node: Mesa's, NVIDIA's or WSL's. Without one, opening wgpu
+/// would only load a software renderer, at a cost in time and memory.
+fn may_have_gpu() -> bool {
+    !cfg!(target_os = "linux")
+        || ["/dev/dri", "/dev/nvidiactl", "/dev/dxg"].iter().any(|node| std::path::Path::new(node).exists())
+}
+
 fn cpu() -> Compute {
     let threads = rayon::current_num_threads();
     let description = format!("burn-flex, {threads} thread{}", if threads == 1 { "" } else { "s" });
@@ -68,7 +75,9 @@ fn cpu() -> Compute {
 
 #[cfg(not(all(feature = "gpu", feature = "ndarray")))]
 fn not_built(backend: Backend) -> Error {
-    Error::Unsuitable(format!("this build has no `{backend}` backend; use `--backend cpu`, or build with `--features {backend}`"))
+    Error::Unsuitable(format!(
+        "this build has no `{backend}` backend; use `--backend cpu`, or build with `--features {backend}`"
+    ))
 }
 
 fn ndarray() -> Result<Compute, Error> {
@@ -76,7 +85,12 @@ fn ndarray() -> Result<Compute, Error> {
     return Err(not_built(Backend::Ndarray));
     #[cfg(feature = "ndarray")]
     #[expect(deprecated, reason = "kept as a second opinion on the CPU")]
-    Ok(Compute { backend: Backend::Ndarray, description: "burn-ndarray".into(), device: Device::ndarray(), software: false })
+    Ok(Compute {
+        backend: Backend::Ndarray,
+        description: "burn-ndarray".into(),
+        device: Device::ndarray(),
+        software: false,
+    })
 }
 
 #[cfg(not(feature = "gpu"))]

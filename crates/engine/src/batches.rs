@@ -32,7 +32,12 @@ pub(crate) fn download<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>, Er
 }
 
 /// Applies `network` to the images `rows`, a chunk at a time.
-pub(crate) fn map_images(images: &Images, rows: &[usize], device: &Device, network: impl Fn(Tensor<2>) -> Tensor<2>) -> Result<Matrix, Error> {
+pub(crate) fn map_images(
+    images: &Images,
+    rows: &[usize],
+    device: &Device,
+    network: impl Fn(Tensor<2>) -> Tensor<2>,
+) -> Result<Matrix, Error> {
     let (mut values, mut columns) = (Vec::new(), 0);
     for chunk in rows.chunks(CHUNK) {
         let output = network(upload(images.batch(chunk), images.shape().values(), device));
@@ -46,7 +51,12 @@ pub(crate) fn map_images(images: &Images, rows: &[usize], device: &Device, netwo
 pub(crate) fn map_validation_images(job: &Job, network: &Network) -> Tensor<2> {
     let images = &job.train.images;
     let chunks = job.rows.validation.chunks(CHUNK);
-    Tensor::cat(chunks.map(|chunk| network.forward(upload(images.batch(chunk), images.shape().values(), job.device))).collect(), 0)
+    Tensor::cat(
+        chunks
+            .map(|chunk| network.forward(upload(images.batch(chunk), images.shape().values(), job.device)))
+            .collect(),
+        0,
+    )
 }
 
 /// Draws training batches, taking each row in proportion to its weight.
@@ -61,7 +71,11 @@ pub(crate) struct Sampler<'a> {
 impl<'a> Sampler<'a> {
     pub fn new(job: &'a Job<'a>, weights: &[f64]) -> Result<Self, Error> {
         let chances = WeightedIndex::new(pick(weights, &job.rows.fit));
-        Ok(Self { job, chances: chances.map_err(|error| Error::System(format!("the row weights are unusable: {error}")))? })
+        Ok(Self {
+            job,
+            chances: chances
+                .map_err(|error| Error::System(format!("the row weights are unusable: {error}")))?,
+        })
     }
 
     /// `count` rows, and their images moved at random by up to `shift` pixels each way.

@@ -9,10 +9,17 @@ use causalrep_runs::metrics::{Group, Scores, SplitSummary};
 use crate::Error;
 use crate::methods::Classifier;
 
-pub(crate) fn scores(classifier: &dyn Classifier, dataset: &Dataset) -> Result<BTreeMap<String, Scores>, Error> {
+pub(crate) fn scores(
+    classifier: &dyn Classifier,
+    dataset: &Dataset,
+) -> Result<BTreeMap<String, Scores>, Error> {
     let mut by_split = BTreeMap::new();
     for split in &dataset.splits {
-        let found = classification(&classifier.classify(&split.examples.images)?, &split.examples.labels, &split.attributes)?;
+        let found = classification(
+            &classifier.classify(&split.examples.images)?,
+            &split.examples.labels,
+            &split.attributes,
+        )?;
         let groups = found.groups.iter().map(|group| Group {
             label: dataset.classes[group.label].clone(),
             attribute: dataset.attributes[group.attribute].clone(),
@@ -32,6 +39,10 @@ pub(crate) fn scores(classifier: &dyn Classifier, dataset: &Dataset) -> Result<B
 
 pub(crate) fn splits(dataset: &Dataset) -> Vec<SplitSummary> {
     (dataset.splits.iter())
-        .map(|split| SplitSummary { name: split.name.clone(), description: split.description.clone(), rows: split.attributes.len() })
+        .map(|split| SplitSummary {
+            name: split.name.clone(),
+            description: split.description.clone(),
+            rows: split.attributes.len(),
+        })
         .collect()
 }

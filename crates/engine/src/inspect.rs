@@ -16,7 +16,11 @@ const MOST_DIRECTIONS_SHOWN: usize = 10;
 /// Directions of f with less of its variance are not listed.
 const LEAST_VARIANCE_SHARE: f64 = 0.01;
 
-pub(crate) fn inspect(job: &Job, confounder: &Confounder, predictor: &Predictor) -> Result<(RepresentationSummary, Gallery), Error> {
+pub(crate) fn inspect(
+    job: &Job,
+    confounder: &Confounder,
+    predictor: &Predictor,
+) -> Result<(RepresentationSummary, Gallery), Error> {
     let rows = &job.rows.validation;
     let (columns, outcomes) = (linalg::select(&confounder.columns, rows), job.outcomes_of(rows));
     let weights = pick(&confounder.weights, rows);
@@ -26,7 +30,11 @@ pub(crate) fn inspect(job: &Job, confounder: &Confounder, predictor: &Predictor)
     let features = Standardiser::fit(&raw, &weights).apply(&raw);
     let (variances, axes) = linalg::eigen(&linalg::cross_moment(&features, &features, &weights))?;
     let total = variances.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-    let listed = variances.iter().take(MOST_DIRECTIONS_SHOWN).filter(|&&variance| variance / total >= LEAST_VARIANCE_SHARE).count();
+    let listed = variances
+        .iter()
+        .take(MOST_DIRECTIONS_SHOWN)
+        .filter(|&&variance| variance / total >= LEAST_VARIANCE_SHARE)
+        .count();
     let directions = linalg::product(features.as_ref(), axes.subcols(0, listed.max(1)));
 
     let describe = |noun: &str, x: &Matrix| -> Result<(Vec<FeatureScore>, Vec<Strip>), Error> {
@@ -36,7 +44,11 @@ pub(crate) fn inspect(job: &Job, confounder: &Confounder, predictor: &Predictor)
             let order = sorted_by(rows, x.col_as_slice(j));
             let half = STRIP_IMAGES / 2;
             let extremes = order.iter().take(half).chain(&order[order.len().saturating_sub(half)..]).copied();
-            let score = FeatureScore { variance_share: variances[j] / total, conditional_pns: pns[j], r2_with_confounder: r2[j] };
+            let score = FeatureScore {
+                variance_share: variances[j] / total,
+                conditional_pns: pns[j],
+                r2_with_confounder: r2[j],
+            };
             Ok((score, strip(job, format!("{noun} {}", j + 1), extremes)?))
         };
         (0..x.ncols()).map(one).collect()
@@ -50,7 +62,14 @@ pub(crate) fn inspect(job: &Job, confounder: &Confounder, predictor: &Predictor)
         directions,
         features,
     };
-    Ok((summary, Gallery { confounder: along_confounder(job, confounder)?, directions: direction_strips, features: feature_strips }))
+    Ok((
+        summary,
+        Gallery {
+            confounder: along_confounder(job, confounder)?,
+            directions: direction_strips,
+            features: feature_strips,
+        },
+    ))
 }
 
 fn along_confounder(job: &Job, confounder: &Confounder) -> Result<Vec<Strip>, Error> {
@@ -63,9 +82,14 @@ fn along_confounder(job: &Job, confounder: &Confounder) -> Result<Vec<Strip>, Er
     }
     let Some(clusters) = &confounder.clusters else { return Ok(strips) };
     for cluster in 0..clusters.count {
-        let members: Vec<usize> = rows.iter().copied().filter(|&row| clusters.labels[row] == cluster).collect();
+        let members: Vec<usize> =
+            rows.iter().copied().filter(|&row| clusters.labels[row] == cluster).collect();
         if !members.is_empty() {
-            let caption = format!("cluster {}: {:.0}% of the rows", cluster + 1, 100.0 * members.len() as f64 / rows.len() as f64);
+            let caption = format!(
+                "cluster {}: {:.0}% of the rows",
+                cluster + 1,
+                100.0 * members.len() as f64 / rows.len() as f64
+            );
             strips.push(strip(job, caption, members.into_iter().take(STRIP_IMAGES))?);
         }
     }

@@ -34,7 +34,10 @@ pub(crate) struct Monitor<'a> {
 
 impl<'a> Monitor<'a> {
     pub fn new(directory: RunDir, display: &'a (dyn Fn(Progress) + Sync)) -> Self {
-        Self { record: Mutex::new(Record { directory, log: Vec::new(), kept_steps: BTreeMap::new() }), display }
+        Self {
+            record: Mutex::new(Record { directory, log: Vec::new(), kept_steps: BTreeMap::new() }),
+            display,
+        }
     }
 
     pub fn record(&self) -> MutexGuard<'_, Record> {

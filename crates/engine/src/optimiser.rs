@@ -28,23 +28,32 @@ impl Optimiser {
         let rates = AdamRates::new(self.learning_rate, step);
         // Early on the average is short, so that it forgets the random start.
         let fresh = (1.0 - self.averaging).max(4.0 / (step as f64 + 3.0));
-        model.map(&mut Flat::new(Some(&mut gradients), |index, weights: Tensor<1>, gradient: Option<Tensor<1>>| {
-            if index == self.slots.len() {
-                self.slots.push(Slot { moments: None, average: weights.clone() });
-            }
-            let slot = &mut self.slots[index];
-            let Some(gradient) = gradient else { return weights };
-            let [first, second] = slot.moments.take().unwrap_or_else(|| [weights.zeros_like(), weights.zeros_like()]);
-            let [weights, first, second] = adam_update([weights, first, second], gradient, rates);
-            slot.moments = Some([first, second]);
-            slot.average = if fresh < 1.0 { slot.average.clone() * (1.0 - fresh) + weights.clone() * fresh } else { weights.clone() };
-            weights
-        }))
+        model.map(&mut Flat::new(
+            Some(&mut gradients),
+            |index, weights: Tensor<1>, gradient: Option<Tensor<1>>| {
+                if index == self.slots.len() {
+                    self.slots.push(Slot { moments: None, average: weights.clone() });
+                }
+                let slot = &mut self.slots[index];
+                let Some(gradient) = gradient else { return weights };
+                let [first, second] =
+                    slot.moments.take().unwrap_or_else(|| [weights.zeros_like(), weights.zeros_like()]);
+                let [weights, first, second] = adam_update([weights, first, second], gradient, rates);
+                slot.moments = Some([first, second]);
+                slot.average = if fresh < 1.0 {
+                    slot.average.clone() * (1.0 - fresh) + weights.clone() * fresh
+                } else {
+                    weights.clone()
+                };
+                weights
+            },
+        ))
     }
 
     /// `model` with the averaged weights, outside autodiff.
     pub fn averaged<M: Module>(&self, model: &M) -> M {
-        let average = |index: usize, weights, _| self.slots.get(index).map_or(weights, |slot| slot.average.clone());
+        let average =
+            |index: usize, weights, _| self.slots.get(index).map_or(weights, |slot| slot.average.clone());
         model.valid().map(&mut Flat::new(None, average))
     }
 }
@@ -68,7 +77,8 @@ impl<F: FnMut(usize, Tensor<1>, Option<Tensor<1>>) -> Tensor<1>> ModuleMapper fo
             let shape = tensor.shape();
             let flat = |tensor: Tensor<D>| tensor.reshape([shape.num_elements()]);
             let gradient = self.gradients.as_mut().and_then(|gradients| tensor.grad_remove(gradients));
-            let replaced = (self.replace)(self.index, flat(tensor.without_autodiff()), gradient.map(flat)).reshape(shape);
+            let replaced = (self.replace)(self.index, flat(tensor.without_autodiff()), gradient.map(flat))
+                .reshape(shape);
             self.index += 1;
             if self.gradients.is_some() { Tensor::from_inner(replaced).require_grad() } else { replaced }
         })

@@ -22,7 +22,11 @@ pub(crate) fn sides(shape: ImageShape) -> [usize; 3] {
     [shape.height, shape.width, shape.channels]
 }
 
-pub(crate) fn architecture(representation: &Representation, input: [usize; 3], outputs: usize) -> Architecture {
+pub(crate) fn architecture(
+    representation: &Representation,
+    input: [usize; 3],
+    outputs: usize,
+) -> Architecture {
     let convolutions = match representation.kind {
         RepresentationKind::Conv => &representation.channels[..],
         RepresentationKind::Mlp => &[],
@@ -44,15 +48,25 @@ impl Predictor {
     pub fn open(dir: &Path, compute: &Compute) -> Result<Self, Error> {
         let file = ModelFile::read(dir)?;
         let damaged = |problem: String| StoreError::Read { path: ModelFile::path_in(dir), problem };
-        if file.input.iter().any(|side| !(1..=usize::from(u16::MAX)).contains(side)) || file.classes.is_empty() {
-            return Err(damaged(format!("it describes {} classes and images of {:?}", file.classes.len(), file.input)).into());
+        if file.input.iter().any(|side| !(1..=usize::from(u16::MAX)).contains(side))
+            || file.classes.is_empty()
+        {
+            return Err(damaged(format!(
+                "it describes {} classes and images of {:?}",
+                file.classes.len(),
+                file.input
+            ))
+            .into());
         }
         let find = |name: &str, shape: &[usize]| match file.tensors.get(name) {
             Some(tensor) if tensor.shape == shape => Ok(tensor.values.clone()),
-            Some(tensor) => Err(damaged(format!("{name} has the shape {:?}, expected {shape:?}", tensor.shape))),
+            Some(tensor) => {
+                Err(damaged(format!("{name} has the shape {:?}, expected {shape:?}", tensor.shape)))
+            }
             None => Err(damaged(format!("{name} is missing"))),
         };
-        let vector = |name, size| find(name, &[size]).map(|values| values.into_iter().map(f64::from).collect());
+        let vector =
+            |name, size| find(name, &[size]).map(|values| values.into_iter().map(f64::from).collect());
         let (features, classes) = (file.representation.features, file.classes.len());
         Ok(Self {
             network: architecture(&file.representation, file.input, features).load(find, compute.device())?,
@@ -76,22 +90,35 @@ impl Predictor {
         let given = sides(images.shape());
         if given != self.input {
             let expected = self.input;
-            return Err(Error::Unsuitable(format!("the model takes images of {expected:?} (height, width, channels), not {given:?}")));
+            return Err(Error::Unsuitable(format!(
+                "the model takes images of {expected:?} (height, width, channels), not {given:?}"
+            )));
         }
         map_images(images, rows, &self.device, |input| self.network.forward(input))
     }
 
     pub(crate) fn to_file(&self, representation: &Representation, classes: &[String]) -> ModelFile {
         let Readout { standardiser, coefficients, intercept } = &self.readout;
-        let vector = |values: &[f64]| StoredTensor { shape: vec![values.len()], values: values.iter().map(|&value| value as f32).collect() };
+        let vector = |values: &[f64]| StoredTensor {
+            shape: vec![values.len()],
+            values: values.iter().map(|&value| value as f32).collect(),
+        };
         let weight = StoredTensor {
             shape: vec![coefficients.nrows(), coefficients.ncols()],
             values: linalg::gather(coefficients, 0..coefficients.nrows()),
         };
-        let readout = [(MEAN, vector(&standardiser.mean)), (SCALE, vector(&standardiser.scale)), (WEIGHT, weight), (BIAS, vector(intercept))];
+        let readout = [
+            (MEAN, vector(&standardiser.mean)),
+            (SCALE, vector(&standardiser.scale)),
+            (WEIGHT, weight),
+            (BIAS, vector(intercept)),
+        ];
         let mut tensors = BTreeMap::from(readout.map(|(name, tensor)| (name.to_owned(), tensor)));
         for (name, data) in self.network.tensors() {
-            tensors.insert(name, StoredTensor { shape: data.shape().to_vec(), values: data.iter::<f32>().collect() });
+            tensors.insert(
+                name,
+                StoredTensor { shape: data.shape().to_vec(), values: data.iter::<f32>().collect() },
+            );
         }
         ModelFile {
             format: ModelFile::FORMAT,

@@ -39,7 +39,11 @@ pub struct Run {
 /// Trains every method of `config`, evaluates them and stores the run.
 ///
 /// Bad input is found before anything is written. A `not-identified` verdict is a result, not an error.
-pub fn train(config: &Config, destination: &Destination, progress: &(dyn Fn(Progress) + Sync)) -> Result<Run, Error> {
+pub fn train(
+    config: &Config,
+    destination: &Destination,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Run, Error> {
     config.validate()?;
     let compute = Compute::open(config.backend)?;
     let mut config = config.clone();
@@ -54,7 +58,14 @@ pub fn train(config: &Config, destination: &Destination, progress: &(dyn Fn(Prog
 
     let monitor = Monitor::new(directory, progress);
     let outcomes = linalg::one_hot(&dataset.train.labels, dataset.classes.len());
-    let job = Job { config: &config, train: &dataset.train, outcomes, rows, device: compute.device(), monitor: &monitor };
+    let job = Job {
+        config: &config,
+        train: &dataset.train,
+        outcomes,
+        rows,
+        device: compute.device(),
+        monitor: &monitor,
+    };
     let trained = methods::train_all(&job)?;
     let (representation, gallery) = inspect::inspect(&job, &trained.confounder, &trained.causal_rep)?;
     let confounder = trained.confounder.summary();
@@ -77,6 +88,10 @@ pub fn train(config: &Config, destination: &Destination, progress: &(dyn Fn(Prog
         representation,
     };
     let report = causalrep_report::render(&metrics, &record.log, &gallery)?;
-    record.directory.finish(&trained.causal_rep.to_file(&config.representation, &dataset.classes), &report, &metrics)?;
+    record.directory.finish(
+        &trained.causal_rep.to_file(&config.representation, &dataset.classes),
+        &report,
+        &metrics,
+    )?;
     Ok(Run { dir: record.directory.path().to_owned(), report: record.directory.report_path(), metrics })
 }

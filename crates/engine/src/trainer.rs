@@ -39,8 +39,15 @@ impl From<&Training> for Schedule {
 }
 
 /// Trains `model` and returns, outside autodiff, the averaged weights that validated best.
-pub(crate) fn fit<S: Stage>(job: &Job, name: &str, mut stage: S, model: S::Model, schedule: &Schedule) -> Result<S::Model, Error> {
-    let progress = |step, kept_step| job.monitor.show(Progress { stage: name, step, steps: schedule.steps, kept_step });
+pub(crate) fn fit<S: Stage>(
+    job: &Job,
+    name: &str,
+    mut stage: S,
+    model: S::Model,
+    schedule: &Schedule,
+) -> Result<S::Model, Error> {
+    let progress =
+        |step, kept_step| job.monitor.show(Progress { stage: name, step, steps: schedule.steps, kept_step });
     let mut optimiser = Optimiser::new(schedule.learning_rate, schedule.averaging);
     let (mut best, mut best_score, mut best_step) = (model.valid(), f64::NEG_INFINITY, 0);
     let mut model = model.train();
@@ -51,7 +58,9 @@ pub(crate) fn fit<S: Stage>(job: &Job, name: &str, mut stage: S, model: S::Model
         let diverged = |what: String| Error::Diverged { stage: name.to_owned(), step, what };
         // The ridge keeps the inner fit solvable for any finite features.
         let explain = |error| match error {
-            Error::Numeric(ObjectiveError::Numeric(NumericError::Singular)) => diverged("the features' covariance".into()),
+            Error::Numeric(ObjectiveError::Numeric(NumericError::Singular)) => {
+                diverged("the features' covariance".into())
+            }
             other => other,
         };
 
@@ -76,8 +85,16 @@ pub(crate) fn fit<S: Stage>(job: &Job, name: &str, mut stage: S, model: S::Model
             if validation > best_score {
                 (best, best_score, best_step) = (candidate, validation, step);
             }
-            let means = std::mem::take(&mut sums).into_iter().map(|(term, sum)| (term.to_owned(), sum / (step - checked_step) as f64));
-            job.monitor.log(LogLine { format: LogLine::FORMAT, stage: name.to_owned(), step, terms: means.collect(), validation })?;
+            let means = std::mem::take(&mut sums)
+                .into_iter()
+                .map(|(term, sum)| (term.to_owned(), sum / (step - checked_step) as f64));
+            job.monitor.log(LogLine {
+                format: LogLine::FORMAT,
+                stage: name.to_owned(),
+                step,
+                terms: means.collect(),
+                validation,
+            })?;
             checked_step = step;
         }
     }

@@ -29,11 +29,16 @@ pub struct Classification {
 }
 
 /// Scores `predictions` against `labels`, overall and in each group of label and attribute.
-pub fn classification(predictions: &[usize], labels: &[usize], attributes: &[usize]) -> Result<Classification, NumericError> {
+pub fn classification(
+    predictions: &[usize],
+    labels: &[usize],
+    attributes: &[usize],
+) -> Result<Classification, NumericError> {
     NumericError::check_at_least("rows to score", 1, labels.len())?;
     NumericError::check_size("predictions", labels.len(), predictions.len())?;
     NumericError::check_size("attributes", labels.len(), attributes.len())?;
-    let correct: Vec<bool> = predictions.iter().zip(labels).map(|(prediction, label)| prediction == label).collect();
+    let correct: Vec<bool> =
+        predictions.iter().zip(labels).map(|(prediction, label)| prediction == label).collect();
     let classes = accuracy_by(labels.iter(), &correct);
     let groups: Vec<GroupScore> = accuracy_by(labels.iter().zip(attributes), &correct)
         .into_iter()
@@ -41,7 +46,8 @@ pub fn classification(predictions: &[usize], labels: &[usize], attributes: &[usi
         .collect();
     Ok(Classification {
         accuracy: correct.iter().filter(|&&hit| hit).count() as f64 / labels.len() as f64,
-        balanced_accuracy: classes.iter().map(|&(_, _, accuracy)| accuracy).sum::<f64>() / classes.len() as f64,
+        balanced_accuracy: classes.iter().map(|&(_, _, accuracy)| accuracy).sum::<f64>()
+            / classes.len() as f64,
         worst_group_accuracy: groups.iter().map(|group| group.accuracy).fold(1.0, f64::min),
         groups,
     })
@@ -68,7 +74,8 @@ mod tests {
         assert_eq!(scores.accuracy, 4.0 / 6.0);
         assert_eq!(scores.balanced_accuracy, (0.75 + 0.5) / 2.0);
         assert_eq!(scores.worst_group_accuracy, 0.5);
-        let groups: Vec<_> = scores.groups.iter().map(|g| (g.label, g.attribute, g.rows, g.accuracy)).collect();
+        let groups: Vec<_> =
+            scores.groups.iter().map(|g| (g.label, g.attribute, g.rows, g.accuracy)).collect();
         assert_eq!(groups, [(0, 0, 3, 2.0 / 3.0), (0, 1, 1, 1.0), (1, 1, 2, 0.5)]);
     }
 

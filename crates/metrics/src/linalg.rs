@@ -35,7 +35,9 @@ pub fn one_hot(labels: &[usize], classes: usize) -> Matrix {
 
 /// The column of each row's largest value.
 pub fn argmax(x: &Matrix) -> Vec<usize> {
-    (0..x.nrows()).map(|i| (0..x.ncols()).max_by(|&a, &b| x[(i, a)].total_cmp(&x[(i, b)])).unwrap_or(0)).collect()
+    (0..x.nrows())
+        .map(|i| (0..x.ncols()).max_by(|&a, &b| x[(i, a)].total_cmp(&x[(i, b)])).unwrap_or(0))
+        .collect()
 }
 
 /// Turns each row of logits into probabilities, and returns each row's log-sum-exp.
@@ -54,7 +56,9 @@ pub fn softmax(logits: &mut Matrix) -> Vec<f64> {
 /// The columns of `left`, then those of `right`.
 pub fn beside(left: &Matrix, right: &Matrix) -> Matrix {
     let split = left.ncols();
-    Matrix::from_fn(left.nrows(), split + right.ncols(), |i, j| if j < split { left[(i, j)] } else { right[(i, j - split)] })
+    Matrix::from_fn(left.nrows(), split + right.ncols(), |i, j| {
+        if j < split { left[(i, j)] } else { right[(i, j - split)] }
+    })
 }
 
 /// `left · right`.
@@ -65,7 +69,9 @@ pub fn product(left: MatRef<f64>, right: MatRef<f64>) -> Matrix {
 /// The weighted mean of each column.
 pub fn mean(x: &Matrix, weights: &[f64]) -> Vec<f64> {
     let total: f64 = weights.iter().sum();
-    (0..x.ncols()).map(|j| x.col_as_slice(j).iter().zip(weights).map(|(x, w)| x * w).sum::<f64>() / total).collect()
+    (0..x.ncols())
+        .map(|j| x.col_as_slice(j).iter().zip(weights).map(|(x, w)| x * w).sum::<f64>() / total)
+        .collect()
 }
 
 /// The weighted mean of each column's squares.
@@ -130,8 +136,10 @@ pub fn residuals(y: &Matrix, x: &Matrix, weights: &[f64]) -> Result<Matrix, Nume
 /// Directions with under `floor` of the standardised variance are mapped to zero.
 pub fn whitening(covariance: &Matrix, floor: f64) -> Result<Matrix, NumericError> {
     let size = covariance.nrows();
-    let inverse_root = |variance: f64, least: f64| if variance > least { variance.sqrt().recip() } else { 0.0 };
+    let inverse_root =
+        |variance: f64, least: f64| if variance > least { variance.sqrt().recip() } else { 0.0 };
     let scale: Vec<f64> = (0..size).map(|j| inverse_root(covariance[(j, j)], floor * floor)).collect();
-    let (values, vectors) = eigen(&Matrix::from_fn(size, size, |i, j| covariance[(i, j)] * scale[i] * scale[j]))?;
+    let (values, vectors) =
+        eigen(&Matrix::from_fn(size, size, |i, j| covariance[(i, j)] * scale[i] * scale[j]))?;
     Ok(Matrix::from_fn(size, size, |i, j| scale[i] * vectors[(i, j)] * inverse_root(values[j], floor)))
 }

@@ -11,7 +11,14 @@ const TOLERANCE: f64 = 1e-6;
 /// `x` is `[n, d]` with its own constant column, `outcomes` is one-hot `[n, m]`, and the
 /// coefficients are `[d, m]`. Steps use Böhning's bound on the curvature, ½ XᵀWX, so one small
 /// inverse serves every step and every class; momentum makes up for the bound's slack.
-pub fn fit(x: &Matrix, outcomes: &Matrix, weights: &[f64], ridges: &[f64], start: Matrix, max_steps: usize) -> Result<Matrix, NumericError> {
+pub fn fit(
+    x: &Matrix,
+    outcomes: &Matrix,
+    weights: &[f64],
+    ridges: &[f64],
+    start: Matrix,
+    max_steps: usize,
+) -> Result<Matrix, NumericError> {
     NumericError::check_size("rows of outcomes", x.nrows(), outcomes.nrows())?;
     NumericError::check_size("weights", x.nrows(), weights.len())?;
     NumericError::check_size("ridges", x.ncols(), ridges.len())?;
@@ -34,7 +41,8 @@ pub fn fit(x: &Matrix, outcomes: &Matrix, weights: &[f64], ridges: &[f64], start
         }
         let next = &ahead - linalg::product(inverse.as_ref(), gradient.as_ref());
         let moved = &next - &current;
-        let slope: f64 = (0..moved.ncols()).map(|class| gradient.col(class).transpose() * moved.col(class)).sum();
+        let slope: f64 =
+            (0..moved.ncols()).map(|class| gradient.col(class).transpose() * moved.col(class)).sum();
         streak = if slope > 0.0 { 0.0 } else { streak + 1.0 };
         ahead = &next + moved * (streak / (streak + 3.0));
         current = next;

@@ -2,17 +2,25 @@
 //!
 //! `propensities` is P(y | C): a row for each example and a column for each class.
 
-use crate::linalg::{self, Matrix};
 use crate::NumericError;
+use crate::linalg::{self, Matrix};
 
 /// A row has no overlap when C removes all but this share of the doubt about its label. For two
 /// balanced classes that is P(y | C) above 0.99.
 const DOUBT_LEFT: f64 = 0.02;
 
 /// P(y) / P(y | C) for each row, at most `cap`. Under these weights the label is independent of C.
-pub fn balancing_weights(propensities: &Matrix, labels: &[usize], cap: f64) -> Result<Vec<f64>, NumericError> {
+pub fn balancing_weights(
+    propensities: &Matrix,
+    labels: &[usize],
+    cap: f64,
+) -> Result<Vec<f64>, NumericError> {
     NumericError::check_size("labels", propensities.nrows(), labels.len())?;
-    NumericError::check_at_least("classes", labels.iter().max().map_or(0, |last| last + 1), propensities.ncols())?;
+    NumericError::check_at_least(
+        "classes",
+        labels.iter().max().map_or(0, |last| last + 1),
+        propensities.ncols(),
+    )?;
     let shares = linalg::mean(&linalg::one_hot(labels, propensities.ncols()), &vec![1.0; labels.len()]);
     Ok(labels.iter().enumerate().map(|(i, &y)| (shares[y] / propensities[(i, y)]).min(cap)).collect())
 }

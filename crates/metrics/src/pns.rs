@@ -18,7 +18,11 @@ fn check_rows(rows: usize, matrices: &[&Matrix]) -> Result<(), NumericError> {
 ///
 /// It approximates the log of a lower bound up to a constant. It is not a probability, and it is
 /// negative when a feature works against C.
-pub fn conditional_pns(features: &Matrix, confounders: &Matrix, outcomes: &Matrix) -> Result<Vec<f64>, NumericError> {
+pub fn conditional_pns(
+    features: &Matrix,
+    confounders: &Matrix,
+    outcomes: &Matrix,
+) -> Result<Vec<f64>, NumericError> {
     check_rows(features.nrows(), &[confounders, outcomes])?;
     let (d, weights) = (features.ncols(), vec![1.0; features.nrows()]);
     let inputs = linalg::centred(&linalg::beside(features, confounders), &weights);
@@ -27,8 +31,13 @@ pub fn conditional_pns(features: &Matrix, confounders: &Matrix, outcomes: &Matri
     let errors = &outcomes - linalg::product(inputs.as_ref(), coefficients.as_ref());
     let noise = linalg::mean_square(&errors, &weights).iter().sum::<f64>().max(TINY);
     let covariance = linalg::cross_moment(&inputs, &inputs, &weights);
-    let shared = |a: usize, b: usize| covariance[(a, b)] * (coefficients.row(a) * coefficients.row(b).transpose());
-    Ok((0..d).map(|j| (shared(j, j) + 2.0 * (d..inputs.ncols()).map(|c| shared(j, c)).sum::<f64>()) / (2.0 * noise)).collect())
+    let shared =
+        |a: usize, b: usize| covariance[(a, b)] * (coefficients.row(a) * coefficients.row(b).transpose());
+    Ok((0..d)
+        .map(|j| {
+            (shared(j, j) + 2.0 * (d..inputs.ncols()).map(|c| shared(j, c)).sum::<f64>()) / (2.0 * noise)
+        })
+        .collect())
 }
 
 /// The share of each feature's variance that C explains; 0 for a constant feature.
@@ -49,16 +58,26 @@ pub struct Dependence {
 }
 
 /// Tests whether `predictions`, shaped like `outcomes` and fitted on other rows, add anything to C.
-pub fn dependence(predictions: &Matrix, confounders: &Matrix, outcomes: &Matrix, weights: &[f64]) -> Result<Dependence, NumericError> {
+pub fn dependence(
+    predictions: &Matrix,
+    confounders: &Matrix,
+    outcomes: &Matrix,
+    weights: &[f64],
+) -> Result<Dependence, NumericError> {
     check_rows(weights.len(), &[predictions, confounders, outcomes])?;
     NumericError::check_size("columns of predictions", outcomes.ncols(), predictions.ncols())?;
     let [predicted, observed] = [predictions, outcomes].map(|x| linalg::residuals(x, confounders, weights));
     let (predicted, observed) = (predicted?, observed?);
-    let [predicted_variance, observed_variance] = [&predicted, &observed].map(|x| linalg::mean_square(x, weights).iter().sum::<f64>());
+    let [predicted_variance, observed_variance] =
+        [&predicted, &observed].map(|x| linalg::mean_square(x, weights).iter().sum::<f64>());
     if predicted_variance.min(observed_variance) < TINY {
         return Ok(Dependence { correlation: 0.0, z: 0.0 });
     }
-    let terms: Vec<f64> = weights.iter().enumerate().map(|(i, w)| w * (predicted.row(i) * observed.row(i).transpose())).collect();
+    let terms: Vec<f64> = weights
+        .iter()
+        .enumerate()
+        .map(|(i, w)| w * (predicted.row(i) * observed.row(i).transpose()))
+        .collect();
     let sum: f64 = terms.iter().sum();
     Ok(Dependence {
         correlation: sum / weights.iter().sum::<f64>() / (predicted_variance * observed_variance).sqrt(),
@@ -70,5 +89,9 @@ pub fn dependence(predictions: &Matrix, confounders: &Matrix, outcomes: &Matrix,
 pub fn effective_rank(eigenvalues: &[f64]) -> f64 {
     let positive = || eigenvalues.iter().filter(|&&value| value > 0.0);
     let total: f64 = positive().sum();
-    if total == 0.0 { 0.0 } else { (-positive().map(|value| value / total * (value / total).ln()).sum::<f64>()).exp() }
+    if total == 0.0 {
+        0.0
+    } else {
+        (-positive().map(|value| value / total * (value / total).ln()).sum::<f64>()).exp()
+    }
 }

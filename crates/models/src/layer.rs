@@ -63,7 +63,8 @@ impl Layer {
     /// Uniform on ±1/√inputs, as in PyTorch.
     pub fn new(geometry: Geometry, random: &mut impl Rng, device: &Device) -> Self {
         let bound = (geometry.patch() as f32).sqrt().recip();
-        let mut draw = |count: usize| (0..count).map(|_| random.random_range(-bound..bound)).collect::<Vec<f32>>();
+        let mut draw =
+            |count: usize| (0..count).map(|_| random.random_range(-bound..bound)).collect::<Vec<f32>>();
         let (weight, bias) = (draw(geometry.patch() * geometry.outputs), draw(geometry.outputs));
         Self::from_values(geometry, weight, bias, device)
     }
@@ -92,9 +93,12 @@ impl Layer {
             input.matmul(self.weight.val())
         } else {
             let images = input.reshape([rows, height, width, channels]).permute([0, 3, 1, 2]);
-            let kernels = self.weight.val().reshape([kernel, kernel, channels, outputs]).permute([3, 2, 0, 1]);
+            let kernels =
+                self.weight.val().reshape([kernel, kernel, channels, outputs]).permute([3, 2, 0, 1]);
             let options = ConvOptions::new([stride; 2], [kernel / 2; 2], [1; 2], 1);
-            conv2d(images, kernels, None, options).permute([0, 2, 3, 1]).reshape([rows * self.geometry.positions(), outputs])
+            conv2d(images, kernels, None, options)
+                .permute([0, 2, 3, 1])
+                .reshape([rows * self.geometry.positions(), outputs])
         };
         let output = (linear + self.bias.val().unsqueeze()).reshape([rows, self.geometry.output_values()]);
         if self.geometry.relu { relu(output) } else { output }

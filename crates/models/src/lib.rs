@@ -11,7 +11,6 @@ mod readout;
 mod tuned;
 mod vae;
 
-
 pub use mixture::Mixture;
 pub use network::{Architecture, Network};
 pub use principal::Principal;

@@ -32,7 +32,8 @@ impl Mixture {
         NumericError::check_at_least("clusters", 1, clusters)?;
         NumericError::check_at_least("rows for the mixture", clusters, x.nrows())?;
         let ones = vec![1.0; x.nrows()];
-        let variance = linalg::mean_square(&linalg::centred(x, &ones), &ones).iter().sum::<f64>() / x.ncols() as f64;
+        let variance =
+            linalg::mean_square(&linalg::centred(x, &ones), &ones).iter().sum::<f64>() / x.ncols() as f64;
         let floor = (VARIANCE_FLOOR * variance).max(1e-12);
         let mut best = Self::from_start(x, seed_clusters(x, clusters, random), floor)?;
         for _ in 1..RESTARTS {
@@ -53,7 +54,9 @@ impl Mixture {
             let column = logits.col_as_slice_mut(cluster);
             column.fill(component.log_scale);
             for j in 0..x.ncols() {
-                for ((logit, a), b) in column.iter_mut().zip(offsets.col_as_slice(j)).zip(scaled.col_as_slice(j)) {
+                for ((logit, a), b) in
+                    column.iter_mut().zip(offsets.col_as_slice(j)).zip(scaled.col_as_slice(j))
+                {
                     *logit -= 0.5 * a * b;
                 }
             }
@@ -65,7 +68,8 @@ impl Mixture {
     fn from_start(x: &Matrix, mut memberships: Matrix, floor: f64) -> Result<(Self, f64), NumericError> {
         let (mut last, mut steps) = (f64::NEG_INFINITY, 0);
         loop {
-            let components = (0..memberships.ncols()).map(|cluster| Component::fit(x, memberships.col_as_slice(cluster), floor));
+            let components = (0..memberships.ncols())
+                .map(|cluster| Component::fit(x, memberships.col_as_slice(cluster), floor));
             let mixture = Self { components: components.collect::<Result<_, _>>()? };
             let (posterior, log_likelihood) = mixture.posterior(x);
             steps += 1;

@@ -29,7 +29,15 @@ impl Architecture {
         }
         channels *= height * width;
         for (depth, &outputs) in hidden.iter().chain([&outputs]).enumerate() {
-            layers.push(Geometry { height: 1, width: 1, channels, kernel: 1, stride: 1, outputs, relu: depth < hidden.len() });
+            layers.push(Geometry {
+                height: 1,
+                width: 1,
+                channels,
+                kernel: 1,
+                stride: 1,
+                outputs,
+                relu: depth < hidden.len(),
+            });
             channels = outputs;
         }
         Self { layers }
@@ -52,7 +60,11 @@ impl Architecture {
 
     /// A network with stored weights. `find` gives the values of a name of [`Network::tensors`],
     /// and must check that they have the shape it is given.
-    pub fn load<E>(&self, find: impl Fn(&str, &[usize]) -> Result<Vec<f32>, E>, device: &Device) -> Result<Network, E> {
+    pub fn load<E>(
+        &self,
+        find: impl Fn(&str, &[usize]) -> Result<Vec<f32>, E>,
+        device: &Device,
+    ) -> Result<Network, E> {
         let layers = self.layers.iter().enumerate().map(|(depth, &layer)| {
             let [weight, bias] = names(depth);
             let weight = find(&weight, &[layer.patch(), layer.outputs])?;

@@ -1,7 +1,7 @@
 //! Leading principal directions: probabilistic PCA's maximum-likelihood fit.
 
-use causalrep_metrics::linalg::{self, Matrix, product};
 use causalrep_metrics::NumericError;
+use causalrep_metrics::linalg::{self, Matrix, product};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
@@ -34,7 +34,8 @@ impl Principal {
         let width = (count + SPARE_DIRECTIONS).min(x.ncols());
         let mut basis = Matrix::from_fn(x.ncols(), width, |_, _| random.sample(StandardNormal));
         for _ in 0..PASSES {
-            basis = product(x.transpose(), product(x.as_ref(), basis.as_ref()).as_ref()).qr().compute_thin_Q();
+            basis =
+                product(x.transpose(), product(x.as_ref(), basis.as_ref()).as_ref()).qr().compute_thin_Q();
         }
         let scores = product(x.as_ref(), basis.as_ref());
         let (values, rotation) = linalg::eigen(&linalg::cross_moment(&scores, &scores, &weights))?;
@@ -50,7 +51,8 @@ impl Principal {
     /// Where the ratio of successive eigenvalues is largest among the first `most`: the number of
     /// directions before it, and the ratio.
     pub fn largest_gap(&self, most: usize) -> (usize, f64) {
-        let floor = self.eigenvalues.first().map_or(0.0, |largest| largest * GAP_FLOOR).max(f64::MIN_POSITIVE);
+        let floor =
+            self.eigenvalues.first().map_or(0.0, |largest| largest * GAP_FLOOR).max(f64::MIN_POSITIVE);
         let ratios = self.eigenvalues.windows(2).take(most).map(|pair| pair[0] / pair[1].max(floor));
         (1..).zip(ratios).max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((1, 1.0))
     }
@@ -58,7 +60,8 @@ impl Principal {
     /// Under PPCA with `count` latents, the largest posterior variance of one: σ² / λ, from 0 to 1.
     pub fn posterior_variance(&self, count: usize) -> f64 {
         let kept = &self.eigenvalues[..count.min(self.eigenvalues.len())];
-        let noise = (self.total_variance - kept.iter().sum::<f64>()).max(0.0) / (self.mean.len() - kept.len()).max(1) as f64;
+        let noise = (self.total_variance - kept.iter().sum::<f64>()).max(0.0)
+            / (self.mean.len() - kept.len()).max(1) as f64;
         kept.last().filter(|&&weakest| weakest > noise).map_or(1.0, |weakest| noise / weakest)
     }
 }

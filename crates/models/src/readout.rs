@@ -26,7 +26,9 @@ impl Standardiser {
 
     /// `features` with mean 0 and variance 1 on the training rows.
     pub fn apply(&self, features: &Matrix) -> Matrix {
-        Matrix::from_fn(features.nrows(), self.mean.len(), |i, j| (features[(i, j)] - self.mean[j]) / self.scale[j])
+        Matrix::from_fn(features.nrows(), self.mean.len(), |i, j| {
+            (features[(i, j)] - self.mean[j]) / self.scale[j]
+        })
     }
 }
 
@@ -43,14 +45,24 @@ pub struct Readout {
 
 impl Readout {
     /// Ridge regression of `outcomes`, which may be continuous or one-hot.
-    pub fn linear(features: &Matrix, outcomes: &Matrix, weights: &[f64], ridge: f64) -> Result<Self, NumericError> {
+    pub fn linear(
+        features: &Matrix,
+        outcomes: &Matrix,
+        weights: &[f64],
+        ridge: f64,
+    ) -> Result<Self, NumericError> {
         let standardiser = checked_standardiser(features, outcomes, weights)?;
         let coefficients = linalg::regress(&standardiser.apply(features), outcomes, weights, ridge)?;
         Ok(Self { standardiser, coefficients, intercept: linalg::mean(outcomes, weights) })
     }
 
     /// Logistic regression of one-hot `outcomes`: the mean cross-entropy plus `½ ridge ‖coefficients‖²`.
-    pub fn logistic(features: &Matrix, outcomes: &Matrix, weights: &[f64], ridge: f64) -> Result<Self, NumericError> {
+    pub fn logistic(
+        features: &Matrix,
+        outcomes: &Matrix,
+        weights: &[f64],
+        ridge: f64,
+    ) -> Result<Self, NumericError> {
         let standardiser = checked_standardiser(features, outcomes, weights)?;
         let width = features.ncols();
         let inputs = linalg::beside(&standardiser.apply(features), &Matrix::ones(features.nrows(), 1));
@@ -68,7 +80,11 @@ impl Readout {
     }
 }
 
-fn checked_standardiser(features: &Matrix, outcomes: &Matrix, weights: &[f64]) -> Result<Standardiser, NumericError> {
+fn checked_standardiser(
+    features: &Matrix,
+    outcomes: &Matrix,
+    weights: &[f64],
+) -> Result<Standardiser, NumericError> {
     NumericError::check_at_least("rows for the read-out", 1, features.nrows())?;
     NumericError::check_size("rows of outcomes", features.nrows(), outcomes.nrows())?;
     NumericError::check_size("weights", features.nrows(), weights.len())?;

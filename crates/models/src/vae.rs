@@ -28,7 +28,10 @@ impl Vae {
     /// The encoder's layers, then those of the decoder that mirrors it.
     pub fn architectures(inputs: usize, hidden: &[usize], latents: usize) -> [Architecture; 2] {
         let mirrored: Vec<usize> = hidden.iter().rev().copied().collect();
-        [Architecture::new([1, 1, inputs], &[], hidden, 2 * latents), Architecture::new([1, 1, latents], &[], &mirrored, inputs)]
+        [
+            Architecture::new([1, 1, inputs], &[], hidden, 2 * latents),
+            Architecture::new([1, 1, latents], &[], &mirrored, inputs),
+        ]
     }
 
     /// A VAE with random weights, from [`Self::architectures`].

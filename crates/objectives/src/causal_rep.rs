@@ -45,7 +45,9 @@ impl CausalRep {
         let adjusted = Adjusted::new(features, batch)?;
         let score = match self.form {
             Form::PartialR2 => log_unexplained(self.explained_share(&adjusted)?) * -0.5,
-            Form::Eq67 => self.coefficients(&adjusted)?.square().sum() / (adjusted.outcome_variance.clone() * 2.0),
+            Form::Eq67 => {
+                self.coefficients(&adjusted)?.square().sum() / (adjusted.outcome_variance.clone() * 2.0)
+            }
             Form::Eq21 => {
                 let beta = self.coefficients(&adjusted)?;
                 let through_c = adjusted.features_on_c.clone().matmul(beta.clone());
@@ -68,7 +70,8 @@ impl CausalRep {
     }
 
     fn explained_share(&self, adjusted: &Adjusted) -> Result<Tensor<1>, ObjectiveError> {
-        Ok((self.coefficients(adjusted)? * adjusted.covariance.clone()).sum() / adjusted.outcome_variance.clone())
+        Ok((self.coefficients(adjusted)? * adjusted.covariance.clone()).sum()
+            / adjusted.outcome_variance.clone())
     }
 }
 

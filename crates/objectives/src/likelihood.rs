@@ -17,5 +17,6 @@ pub fn cross_entropy(logits: Tensor<2>, outcomes: Tensor<2>, weights: Tensor<2>)
 pub fn negative_elbo(errors: Tensor<2>, variance: f64, mean: Tensor<2>, log_variance: Tensor<2>) -> Loss {
     let half_mean = 0.5 / errors.dims()[0] as f64;
     let divergence = mean.square() + log_variance.clone().exp() - log_variance - 1.0;
-    Loss::new("reconstruction", errors.square().sum() * (half_mean / variance)).plus("kl", divergence.sum() * half_mean)
+    Loss::new("reconstruction", errors.square().sum() * (half_mean / variance))
+        .plus("kl", divergence.sum() * half_mean)
 }

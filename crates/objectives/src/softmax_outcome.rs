@@ -21,15 +21,28 @@ pub(crate) struct SoftmaxOutcome {
 impl SoftmaxOutcome {
     /// Refits the model with f held fixed. Then, with the model held fixed, gives the mean of
     /// log P(y | f, C) − log P(y | f at its mean, C).
-    pub fn gain(&mut self, adjusted: &Adjusted, batch: &Batch, ridge: f64) -> Result<Tensor<1>, ObjectiveError> {
+    pub fn gain(
+        &mut self,
+        adjusted: &Adjusted,
+        batch: &Batch,
+        ridge: f64,
+    ) -> Result<Tensor<1>, ObjectiveError> {
         let (features, classes) = (adjusted.standardised.clone(), batch.outcomes.dims()[1]);
         NumericError::check_at_least("one-hot columns for the softmax form", 2, classes)?;
         let width = features.dims()[1];
         let others = Tensor::cat(vec![batch.confounders.clone(), adjusted.shares.ones_like()], 1);
         let inputs = to_host(&Tensor::cat(vec![features.clone(), others.clone()], 1))?;
-        let ridges: Vec<f64> = (0..inputs.ncols()).map(|j| if j < width { ridge } else { CONFOUNDER_RIDGE }).collect();
+        let ridges: Vec<f64> =
+            (0..inputs.ncols()).map(|j| if j < width { ridge } else { CONFOUNDER_RIDGE }).collect();
         let start = self.coefficients.take().unwrap_or_else(|| Matrix::zeros(inputs.ncols(), classes));
-        let fitted = logistic::fit(&inputs, &to_host(&batch.outcomes)?, &read(&adjusted.shares)?, &ridges, start, INNER_STEPS)?;
+        let fitted = logistic::fit(
+            &inputs,
+            &to_host(&batch.outcomes)?,
+            &read(&adjusted.shares)?,
+            &ridges,
+            start,
+            INNER_STEPS,
+        )?;
 
         let coefficients = constant(self.coefficients.insert(fitted), &features);
         let without_f = others.matmul(coefficients.clone().slice(s![width.., ..]));

@@ -16,11 +16,18 @@ pub(crate) fn to_host(tensor: &Tensor<2>) -> Result<Matrix, ObjectiveError> {
 /// `matrix` as a constant on the device of `like`, and of its type.
 pub(crate) fn constant(matrix: &Matrix, like: &Tensor<2>) -> Tensor<2> {
     let values: Vec<f64> = matrix.row_iter().flat_map(|row| row.iter().copied()).collect();
-    Tensor::from_data(TensorData::new(values, [matrix.nrows(), matrix.ncols()]), (&like.device(), like.dtype()))
+    Tensor::from_data(
+        TensorData::new(values, [matrix.nrows(), matrix.ncols()]),
+        (&like.device(), like.dtype()),
+    )
 }
 
 /// `(gram + ridge · I)⁻¹ targets`, with exact first derivatives in `gram` and `targets`.
-pub(crate) fn ridge_solve(gram: Tensor<2>, targets: Tensor<2>, ridge: f64) -> Result<Tensor<2>, ObjectiveError> {
+pub(crate) fn ridge_solve(
+    gram: Tensor<2>,
+    targets: Tensor<2>,
+    ridge: f64,
+) -> Result<Tensor<2>, ObjectiveError> {
     let mut host = to_host(&gram)?;
     (0..host.nrows()).for_each(|j| host[(j, j)] += ridge);
     let inverse = constant(&linalg::spd_inverse(&host)?.0, &gram);

@@ -38,7 +38,13 @@ impl BarChart {
             for (series, scores) in metrics.methods.values().enumerate() {
                 let Some(value) = scores.get(&split.name).map(measure) else { continue };
                 let x = centre + (series as f64 - metrics.methods.len() as f64 / 2.0) * BAR;
-                bars.push(Bar { series, x, y: scale.at(value), height: VERTICAL[0] - scale.at(value), value });
+                bars.push(Bar {
+                    series,
+                    x,
+                    y: scale.at(value),
+                    height: VERTICAL[0] - scale.at(value),
+                    value,
+                });
             }
         }
         Self { title, width: LEFT + splits.len() as f64 * group, ticks: scale.ticks(), splits, bars }

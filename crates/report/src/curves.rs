@@ -52,7 +52,8 @@ pub(crate) fn of_stages(log: &[LogLine], kept_steps: &BTreeMap<String, usize>) -
                 series.entry(name).or_default().push((line.step as f64, value));
             }
         }
-        let curves = series.iter().map(|(name, values)| Curve::new(name, values, Some(kept_step as f64))).collect();
+        let curves =
+            series.iter().map(|(name, values)| Curve::new(name, values, Some(kept_step as f64))).collect();
         StageCurves { stage: stage.clone(), kept_step, curves }
     };
     kept_steps.iter().map(of_stage).collect()

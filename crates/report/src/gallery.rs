@@ -25,7 +25,11 @@ pub struct Strip {
 
 impl Strip {
     /// Joins `images` of `[height, width, channels]`: grey, red and green, or RGB.
-    pub fn new(caption: String, [height, width, channels]: [usize; 3], images: &[&[u8]]) -> Result<Self, ReportError> {
+    pub fn new(
+        caption: String,
+        [height, width, channels]: [usize; 3],
+        images: &[&[u8]],
+    ) -> Result<Self, ReportError> {
         let mut rgb = Vec::new();
         for line in 0..height {
             for image in images {
@@ -42,6 +46,10 @@ impl Strip {
         let mut encoder = png::Encoder::new(&mut file, (width * images.len()) as u32, height as u32);
         encoder.set_color(png::ColorType::Rgb);
         encoder.write_header()?.write_image_data(&rgb)?;
-        Ok(Self { caption, png_base64: base64::engine::general_purpose::STANDARD.encode(file), count: images.len() })
+        Ok(Self {
+            caption,
+            png_base64: base64::engine::general_purpose::STANDARD.encode(file),
+            count: images.len(),
+        })
     }
 }

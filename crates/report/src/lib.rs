@@ -56,9 +56,15 @@ impl Page<'_> {
 
     fn headline(&self) -> &'static str {
         match self.metrics.verdict.status {
-            Status::Ok => "No check failed. One dataset cannot tell a shortcut from a cause, so look at what was adjusted for below.",
-            Status::Warning => "An assumption holds only weakly. Read the findings before trusting the features.",
-            Status::NotIdentified => "An assumption fails, so the features and their PNS scores have no causal reading.",
+            Status::Ok => {
+                "No check failed. One dataset cannot tell a shortcut from a cause, so look at what was adjusted for below."
+            }
+            Status::Warning => {
+                "An assumption holds only weakly. Read the findings before trusting the features."
+            }
+            Status::NotIdentified => {
+                "An assumption fails, so the features and their PNS scores have no causal reading."
+            }
         }
     }
 }

@@ -18,7 +18,10 @@ impl Scale {
     /// A scale that covers `values` in about four round steps, drawn from `pixels[0]` to `pixels[1]`.
     pub fn covering(values: impl IntoIterator<Item = f64>, pixels: [f64; 2]) -> Self {
         let finite = values.into_iter().filter(|value| value.is_finite());
-        let (low, high) = finite.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
+        let (low, high) = finite
+            .map(|value| (value, value))
+            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+            .unwrap_or_default();
         let span = if high - low > 1e-9 * high.abs().max(1.0) { high - low } else { high.abs().max(1.0) };
         let unit = 10_f64.powf((span / 5.0).log10().floor());
         let step = unit * [1.0, 2.0, 5.0].into_iter().find(|size| size * unit * 5.0 >= span).unwrap_or(10.0);
@@ -45,7 +48,11 @@ mod tests {
     use super::*;
 
     fn labels(values: &[f64]) -> Vec<String> {
-        Scale::covering(values.iter().copied(), [0.0, 100.0]).ticks().into_iter().map(|tick| tick.label).collect()
+        Scale::covering(values.iter().copied(), [0.0, 100.0])
+            .ticks()
+            .into_iter()
+            .map(|tick| tick.label)
+            .collect()
     }
 
     #[test]

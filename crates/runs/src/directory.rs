@@ -74,7 +74,8 @@ impl RunDir {
             path: path.to_owned(),
             problem: format!("cannot be used as a folder ({error})"),
         };
-        let resolved = toml::to_string(config).map_err(|error| StoreError::write(&path.join(CONFIG), error))?;
+        let resolved =
+            toml::to_string(config).map_err(|error| StoreError::write(&path.join(CONFIG), error))?;
         fs::create_dir_all(path).map_err(unusable)?;
         if fs::read_dir(path).map_err(unusable)?.next().is_some() {
             return Ok(None);
@@ -108,9 +109,13 @@ impl RunDir {
 
     /// Stores the results.
     pub fn finish(&self, model: &ModelFile, report: &str, metrics: &Metrics) -> Result<(), StoreError> {
-        self.write(MODEL, &model.to_bytes().map_err(|error| StoreError::write(&self.path.join(MODEL), error))?)?;
+        self.write(
+            MODEL,
+            &model.to_bytes().map_err(|error| StoreError::write(&self.path.join(MODEL), error))?,
+        )?;
         self.write(REPORT, report.as_bytes())?;
-        let json = serde_json::to_string_pretty(metrics).map_err(|error| StoreError::write(&self.path.join(METRICS), error))?;
+        let json = serde_json::to_string_pretty(metrics)
+            .map_err(|error| StoreError::write(&self.path.join(METRICS), error))?;
         self.write(METRICS, (json + "\n").as_bytes())
     }
 
@@ -144,7 +149,9 @@ pub(crate) fn parse_versioned<T: DeserializeOwned>(json: &str, known: u32) -> Re
     }
     let Version { format } = serde_json::from_str(json).map_err(|error| error.to_string())?;
     if format > known {
-        return Err(format!("it has format {format} and this release reads up to {known}; upgrade causalrep"));
+        return Err(format!(
+            "it has format {format} and this release reads up to {known}; upgrade causalrep"
+        ));
     }
     serde_json::from_str(json).map_err(|error| error.to_string())
 }

@@ -136,6 +136,8 @@ pub struct ConfounderSummary {
     pub clusters: Option<usize>,
     /// The posterior doubt about C, from 0 (a point mass) to 1.
     pub uncertainty: f64,
+    /// Whether training adjusted for C: not if none stood out, or if it decides the label.
+    pub adjusted: bool,
     /// The share of training rows whose label C all but decides.
     pub share_without_overlap: f64,
     /// The effective sample size under the balancing weights, as a share of the rows.

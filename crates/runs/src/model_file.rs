@@ -8,9 +8,9 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
+use crate::StoreError;
 use crate::config::{Method, Representation};
 use crate::directory::{MODEL, parse_versioned};
-use crate::StoreError;
 
 /// One key only: safetensors writes several in a random order, which would change the bytes.
 const METADATA_KEY: &str = "causalrep";
@@ -61,7 +61,8 @@ impl ModelFile {
     fn from_bytes(bytes: &[u8]) -> Result<Self, Box<dyn Error>> {
         let (_, header) = SafeTensors::read_metadata(bytes)?;
         let description = header.metadata().as_ref().and_then(|metadata| metadata.get(METADATA_KEY));
-        let mut model: Self = parse_versioned(description.ok_or("causalrep did not write it")?, Self::FORMAT)?;
+        let mut model: Self =
+            parse_versioned(description.ok_or("causalrep did not write it")?, Self::FORMAT)?;
         model.representation.check().map_err(|invalid| invalid.to_string())?;
         for (name, view) in SafeTensors::deserialize(bytes)?.iter() {
             if view.dtype() != Dtype::F32 {
@@ -74,8 +75,11 @@ impl ModelFile {
     }
 
     pub(crate) fn to_bytes(&self) -> Result<Vec<u8>, Box<dyn Error>> {
-        let buffers: Vec<Vec<u8>> =
-            self.tensors.values().map(|tensor| tensor.values.iter().flat_map(|value| value.to_le_bytes()).collect()).collect();
+        let buffers: Vec<Vec<u8>> = self
+            .tensors
+            .values()
+            .map(|tensor| tensor.values.iter().flat_map(|value| value.to_le_bytes()).collect())
+            .collect();
         let mut views = Vec::new();
         for ((name, tensor), buffer) in self.tensors.iter().zip(&buffers) {
             views.push((name, TensorView::new(Dtype::F32, tensor.shape.clone(), buffer)?));

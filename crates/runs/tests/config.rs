@@ -57,13 +57,17 @@ fn a_mistake_in_an_override_names_the_override() {
         ("format=2", "upgrade"),
     ];
     for (assignment, fix) in cases {
-        assert_mentions(&load(CLEAN, &["seed=1", assignment]).unwrap_err(), &[&format!("--set {assignment}:"), fix]);
+        assert_mentions(
+            &load(CLEAN, &["seed=1", assignment]).unwrap_err(),
+            &[&format!("--set {assignment}:"), fix],
+        );
     }
 }
 
 #[test]
 fn overrides_take_toml_values_and_bare_words_and_the_last_wins() {
-    let overrides = ["data.classes=[[1, 7], [8]]", "objective.form=eq67", "pinpointer.clusters = 3", "seed=1", "seed=2"];
+    let overrides =
+        ["data.classes=[[1, 7], [8]]", "objective.form=eq67", "pinpointer.clusters = 3", "seed=1", "seed=2"];
     let config = load(CLEAN, &overrides).unwrap();
     assert_eq!(config.data.classes, [vec![1, 7], vec![8]]);
     assert_eq!((config.objective.form, config.pinpointer.clusters), (Form::Eq67, Auto(Some(3))));
@@ -118,6 +122,9 @@ fn a_folder_in_use_is_never_written_to() {
     let dir = tempfile::tempdir().unwrap();
     let (path, config) = (dir.path().join("run"), Config::default());
     assert_eq!(RunDir::create_numbered(&path, &config).unwrap().path(), path);
-    assert_mentions(&RunDir::create(&path, &config).unwrap_err().to_string(), &["already has files", "--out"]);
+    assert_mentions(
+        &RunDir::create(&path, &config).unwrap_err().to_string(),
+        &["already has files", "--out"],
+    );
     assert_eq!(RunDir::create_numbered(&path, &config).unwrap().path(), dir.path().join("run-2"));
 }

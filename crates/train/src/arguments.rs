@@ -70,5 +70,9 @@ pub(crate) struct Train {
 }
 
 fn backend(name: String) -> Result<Backend, &'static str> {
-    BACKENDS.into_iter().find(|(known, _)| *known == name).map(|(_, backend)| backend).ok_or("unknown backend")
+    BACKENDS
+        .into_iter()
+        .find(|(known, _)| *known == name)
+        .map(|(_, backend)| backend)
+        .ok_or("unknown backend")
 }

@@ -23,16 +23,26 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Runs `train` on the process's arguments.
 pub fn train_main() -> ExitCode {
+    quieten_mesa();
     finish(train(Train::parse()))
 }
 
 /// Runs `causalrep` on the process's arguments.
 pub fn causalrep_main() -> ExitCode {
+    quieten_mesa();
     finish(match Causalrep::parse().command {
         Command::Train(arguments) => train(arguments),
         Command::Devices => Ok(tables::devices(&causalrep_engine::devices())),
         Command::Data(DataCommand::Fetch { dataset: DatasetName::Mnist, mirror }) => fetch_mnist(mirror),
     })
+}
+
+/// With no desktop session, Mesa's device-selection layer prints lines that start with "error:".
+fn quieten_mesa() {
+    if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // SAFETY: this runs first in `main`, before any other thread exists.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
 }
 
 fn finish(result: Result<String, Error>) -> ExitCode {

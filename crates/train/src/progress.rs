@@ -9,7 +9,11 @@ use causalrep_engine::Progress;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
 fn styled(bar: ProgressBar, template: &str) -> ProgressBar {
-    bar.with_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("━╸ "))
+    bar.with_style(
+        ProgressStyle::with_template(template)
+            .unwrap_or_else(|_| ProgressStyle::default_bar())
+            .progress_chars("━╸ "),
+    )
 }
 
 #[derive(Default)]
@@ -23,14 +27,16 @@ impl StageBars {
         let Progress { stage, step, steps, kept_step, .. } = progress;
         let mut bars = self.bars.lock().unwrap_or_else(PoisonError::into_inner);
         let bar = bars.entry(stage.to_owned()).or_insert_with(|| {
-            let bar = styled(ProgressBar::new(steps as u64), "{prefix:>15} {bar:30.cyan} {pos:>5}/{len:<5} {msg}");
+            let bar =
+                styled(ProgressBar::new(steps as u64), "{prefix:>15} {bar:30.cyan} {pos:>5}/{len:<5} {msg}");
             self.display.add(bar.with_prefix(stage.to_owned()).with_finish(ProgressFinish::Abandon))
         });
         bar.set_position(step as u64);
         let Some(kept_step) = kept_step else { return };
         let seconds = bar.elapsed().as_secs_f64();
         if self.display.is_hidden() {
-            let _ = writeln!(std::io::stderr(), "{stage}: {step} steps in {seconds:.1} s, kept step {kept_step}");
+            let _ =
+                writeln!(std::io::stderr(), "{stage}: {step} steps in {seconds:.1} s, kept step {kept_step}");
         }
         bar.set_length(step as u64);
         bar.finish_with_message(format!("{seconds:.1} s, kept step {kept_step}"));

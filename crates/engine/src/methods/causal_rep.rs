@@ -8,13 +8,18 @@ use causalrep_runs::config::{Form, Method, ReadoutKind};
 
 use crate::batches::{Sampler, download, map_images, map_validation_images, upload_rows, upload_weights};
 use crate::job::{Job, pick};
-use crate::pinpoint::Confounder;
+use crate::pinpoint::Adjustment;
 use crate::predictor::{architecture, sides};
 use crate::trainer::{self, Stage};
 use crate::{Error, Predictor};
 
-pub(super) fn train(job: &Job, method: Method, form: Form, confounder: &Confounder, weights: &[f64]) -> Result<Predictor, Error> {
-    let config = job.config;
+pub(super) fn train(
+    job: &Job,
+    method: Method,
+    form: Form,
+    adjustment: &Adjustment,
+) -> Result<Predictor, Error> {
+    let (config, weights) = (job.config, &adjustment.weights);
     let form = match form {
         Form::PartialR2 => objectives::Form::PartialR2,
         Form::Eq67 => objectives::Form::Eq67,
@@ -22,7 +27,7 @@ pub(super) fn train(job: &Job, method: Method, form: Form, confounder: &Confound
         Form::Softmax => objectives::Form::Softmax,
     };
     let objective = CausalRep::new(form, config.objective.ridge, config.objective.positivity);
-    let stage = Features { job, confounder, weights, sampler: Sampler::new(job, weights)?, objective };
+    let stage = Features { job, adjustment, sampler: Sampler::new(job, weights)?, objective };
     let input = sides(job.train.images.shape());
     let layers = architecture(&config.representation, input, config.representation.features);
     let start = layers.init(&mut job.random(&format!("{method} weights")), job.device);
@@ -40,8 +45,7 @@ pub(super) fn train(job: &Job, method: Method, form: Form, confounder: &Confound
 
 struct Features<'a> {
     job: &'a Job<'a>,
-    confounder: &'a Confounder,
-    weights: &'a [f64],
+    adjustment: &'a Adjustment,
     sampler: Sampler<'a>,
     objective: CausalRep,
 }
@@ -49,7 +53,7 @@ struct Features<'a> {
 impl Features<'_> {
     fn batch(&self, rows: &[usize], weights: Tensor<2>) -> Batch {
         Batch {
-            confounders: upload_rows(&self.confounder.columns, rows, self.job.device),
+            confounders: upload_rows(&self.adjustment.columns, rows, self.job.device),
             outcomes: upload_rows(&self.job.outcomes, rows, self.job.device),
             weights,
         }
@@ -71,7 +75,7 @@ impl Stage for Features<'_> {
     fn validate(&self, network: &Network) -> Result<f64, Error> {
         let (rows, device) = (&self.job.rows.validation, self.job.device);
         let features = map_validation_images(self.job, network);
-        let batch = self.batch(rows, upload_weights(self.weights, rows, device));
+        let batch = self.batch(rows, upload_weights(&self.adjustment.weights, rows, device));
         Ok(download(self.objective.partial_r2(features, &batch)?)?[0].into())
     }
 }

@@ -50,19 +50,21 @@ pub(crate) fn train_all(job: &Job) -> Result<Trained, Error> {
 fn train_on_confounder(job: &Job) -> Result<Trained, Error> {
     let config = job.config;
     let pinpoints = config.pinpointer.kind == PinpointerKind::Vae;
-    let vae = (pinpoints || config.methods.contains(&Method::Vae)).then(|| TrainedVae::train(job)).transpose()?;
+    let vae =
+        (pinpoints || config.methods.contains(&Method::Vae)).then(|| TrainedVae::train(job)).transpose()?;
     let confounder = pinpoint::find(job, vae.as_ref().filter(|_| pinpoints))?;
 
-    let equal = job.equal_weights();
-    let weights = if config.objective.weighted { &confounder.weights } else { &equal };
-    let causal_rep = causal_rep::train(job, Method::CausalRep, config.objective.form, &confounder, weights)?;
+    let adjustment = confounder.adjustment(config.objective.weighted);
+    let causal_rep = causal_rep::train(job, Method::CausalRep, config.objective.form, &adjustment)?;
     let mut classifiers = BTreeMap::new();
     for &method in &config.methods {
         let classifier: Box<dyn Classifier> = match (method, &vae) {
             (Method::CausalRep, _) => Box::new(causal_rep.clone()),
             (Method::Vae, Some(vae)) => vae_readout::train(job, vae)?,
-            (Method::ErmWeighted, _) => erm::train(job, method, &confounder.weights)?,
-            (Method::Eq67Unweighted, _) => Box::new(causal_rep::train(job, method, Form::Eq67, &confounder, &equal)?),
+            (Method::ErmWeighted, _) => erm::train(job, method, &confounder.adjustment(true).weights)?,
+            (Method::Eq67Unweighted, _) => {
+                Box::new(causal_rep::train(job, method, Form::Eq67, &confounder.adjustment(false))?)
+            }
             (Method::Erm, _) | (Method::Vae, None) => continue,
         };
         classifiers.insert(method, classifier);
@@ -72,8 +74,15 @@ fn train_on_confounder(job: &Job) -> Result<Trained, Error> {
 
 /// Each side gets a pool of its own. In a shared one, a thread waiting inside one side's backward
 /// pass could take up the whole other side while it holds the lock on its autodiff graph.
-fn side_by_side<A: Send, B: Send>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B + Send) -> Result<(A, B), Error> {
-    let pool = || rayon::ThreadPoolBuilder::new().build().map_err(|error| Error::System(format!("cannot start threads: {error}")));
+fn side_by_side<A: Send, B: Send>(
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> Result<(A, B), Error> {
+    let pool = || {
+        rayon::ThreadPoolBuilder::new()
+            .build()
+            .map_err(|error| Error::System(format!("cannot start threads: {error}")))
+    };
     let (first_pool, second_pool) = (pool()?, pool()?);
     std::thread::scope(|scope| {
         let second = scope.spawn(|| second_pool.install(second));

@@ -14,7 +14,12 @@ const RIDGE: f64 = 1e-3;
 
 pub(super) fn train(job: &Job, vae: &TrainedVae) -> Result<Box<dyn Classifier>, Error> {
     let rows = &job.rows.fit;
-    let readout = Readout::logistic(&vae.means(&job.train.images, rows)?, &job.outcomes_of(rows), &vec![1.0; rows.len()], RIDGE)?;
+    let readout = Readout::logistic(
+        &vae.means(&job.train.images, rows)?,
+        &job.outcomes_of(rows),
+        &vec![1.0; rows.len()],
+        RIDGE,
+    )?;
     Ok(Box::new(VaeReadout { vae: vae.clone(), readout }))
 }
 

@@ -1,16 +1,12 @@
-//! Whether C is discrete, and how many values it takes.
+//! The clusters that the leading directions fall into.
 
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_models::Mixture;
-use causalrep_runs::config::PinpointerKind;
 
 use crate::Error;
 use crate::job::Job;
 
 const MOST_CLUSTERS: usize = 12;
-/// Clusters stand in for the directions only if they are this crisp, and explain this much of them.
-const MOST_UNCERTAINTY: f64 = 0.1;
-const LEAST_EXPLAINED: f64 = 0.65;
 
 pub(crate) struct Clusters {
     /// Every training row's cluster.
@@ -18,13 +14,14 @@ pub(crate) struct Clusters {
     pub count: usize,
     /// The expected share of rows in the wrong cluster, against always guessing the largest.
     pub uncertainty: f64,
+    /// The share of the directions' variance that lies between the clusters.
+    pub explained: f64,
 }
 
-/// Clusters the rows by their `scores`, fitting on `sample`. `None` leaves C continuous.
+/// Clusters the rows by their `scores`, fitting on `sample`. `None` if the config wants C continuous.
 pub(super) fn find(job: &Job, scores: &Matrix, sample: &[usize]) -> Result<Option<Clusters>, Error> {
-    let pinpointer = &job.config.pinpointer;
-    let counts = match (pinpointer.clusters.0, scores.ncols()) {
-        (Some(1), _) | (_, 0) => return Ok(None),
+    let counts = match (job.config.pinpointer.clusters.0, scores.ncols()) {
+        (Some(1), _) => return Ok(None),
         (Some(count), _) => count..=count,
         // Along one direction, further clusters would sort the images by ink, which tells digits apart.
         (None, 1) => 2..=2,
@@ -36,20 +33,21 @@ pub(super) fn find(job: &Job, scores: &Matrix, sample: &[usize]) -> Result<Optio
         let mixture = Mixture::fit(&fitted, count, &mut job.random(&format!("mixture of {count}")))?;
         candidates.push((merit(&mixture, &fitted), mixture));
     }
-    let Some((_, mixture)) = candidates.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)) else { return Ok(None) };
+    let Some((_, mixture)) = candidates.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)) else {
+        return Ok(None);
+    };
 
     let (posterior, _) = mixture.posterior(scores);
     let ones = job.equal_weights();
     let (labels, count) = (linalg::argmax(&posterior), posterior.ncols());
-    let doubt = labels.iter().enumerate().map(|(row, &label)| 1.0 - posterior[(row, label)]).sum::<f64>() / labels.len() as f64;
+    let doubt = labels.iter().enumerate().map(|(row, &label)| 1.0 - posterior[(row, label)]).sum::<f64>()
+        / labels.len() as f64;
     let prior_doubt = 1.0 - linalg::mean(&posterior, &ones).into_iter().fold(0.0, f64::max);
     let uncertainty = if prior_doubt > doubt { doubt / prior_doubt } else { 1.0 };
 
     let variance = |x: &Matrix| linalg::mean_square(x, &ones).iter().sum::<f64>();
     let left = variance(&linalg::residuals(scores, &linalg::one_hot(&labels, count), &ones)?);
-    let convincing = uncertainty <= MOST_UNCERTAINTY && left <= (1.0 - LEAST_EXPLAINED) * variance(scores);
-    let insists = pinpointer.clusters.0.is_some() || pinpointer.kind == PinpointerKind::Mixture;
-    Ok((convincing || insists).then_some(Clusters { labels, count, uncertainty }))
+    Ok(Some(Clusters { labels, count, uncertainty, explained: 1.0 - left / variance(scores) }))
 }
 
 /// The integrated completed likelihood for each row: BIC, less the entropy of the memberships, so
@@ -57,7 +55,12 @@ pub(super) fn find(job: &Job, scores: &Matrix, sample: &[usize]) -> Result<Optio
 fn merit(mixture: &Mixture, x: &Matrix) -> f64 {
     let (posterior, log_likelihood) = mixture.posterior(x);
     let (rows, width) = (x.nrows() as f64, x.ncols() as f64);
-    let entropy: f64 = posterior.col_iter().flat_map(|column| column.iter()).filter(|&&p| p > 0.0).map(|p| -p * p.ln()).sum();
+    let entropy: f64 = posterior
+        .col_iter()
+        .flat_map(|column| column.iter())
+        .filter(|&&p| p > 0.0)
+        .map(|p| -p * p.ln())
+        .sum();
     let parameters = posterior.ncols() as f64 * (1.0 + width + width * (width + 1.0) / 2.0);
     log_likelihood - (entropy + 0.5 * parameters * rows.ln()) / rows
 }

@@ -1,4 +1,4 @@
-//! The few directions of the images that stand out, under PPCA or the VAE.
+//! The leading directions of the images, under PPCA or the VAE.
 
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_models::{Principal, Standardiser};
@@ -11,8 +11,6 @@ use crate::job::Job;
 const SPECTRUM: usize = 16;
 /// A large C would explain the true cause away as well.
 const MOST_DIRECTIONS: usize = 8;
-/// Below this ratio of successive eigenvalues, no direction stands out.
-pub(crate) const LEAST_GAP: f64 = 2.5;
 /// On the standardised code: enough to keep near-copies among the latents from cancelling.
 const DECODING_RIDGE: f64 = 1e-4;
 /// Rows whose pixels are held as floats at once.
@@ -23,9 +21,9 @@ pub(crate) struct Directions {
     pub eigenvalues: Vec<f64>,
     /// The largest ratio of successive eigenvalues.
     pub gap: f64,
-    /// Every training row's place along each kept direction; there may be none.
+    /// Every training row's place along each direction before that gap.
     pub scores: Matrix,
-    /// The largest posterior variance of a kept direction, as a share of its whole variance.
+    /// The largest posterior variance of one of them, as a share of its whole variance.
     pub posterior_variance: f64,
 }
 
@@ -35,9 +33,16 @@ pub(super) fn of_pixels(job: &Job, sample: &[usize]) -> Result<Directions, Error
     let mut scores = Matrix::zeros(job.train.labels.len(), count);
     for rows in job.all_rows().chunks(CHUNK) {
         let centred = linalg::minus(&pixels(job, rows), &principal.mean);
-        scores.subrows_mut(rows[0], rows.len()).copy_from(linalg::product(centred.as_ref(), principal.directions.subcols(0, count)));
+        scores
+            .subrows_mut(rows[0], rows.len())
+            .copy_from(linalg::product(centred.as_ref(), principal.directions.subcols(0, count)));
     }
-    Ok(Directions { posterior_variance: principal.posterior_variance(count), eigenvalues: principal.eigenvalues, gap, scores })
+    Ok(Directions {
+        posterior_variance: principal.posterior_variance(count),
+        eigenvalues: principal.eigenvalues,
+        gap,
+        scores,
+    })
 }
 
 /// The prior gives every active latent the same variance, whatever it does to the image. So the
@@ -56,15 +61,22 @@ pub(super) fn of_code(job: &Job, sample: &[usize], vae: &TrainedVae) -> Result<D
     let mut scores = Matrix::zeros(job.train.labels.len(), count);
     for rows in job.all_rows().chunks(CHUNK) {
         let code = standardiser.apply(&vae.means(images, rows)?);
-        scores.subrows_mut(rows[0], rows.len()).copy_from(linalg::product(code.as_ref(), projection.as_ref()));
+        scores
+            .subrows_mut(rows[0], rows.len())
+            .copy_from(linalg::product(code.as_ref(), projection.as_ref()));
     }
-    let variances = linalg::mean(&vae.variances(images, sample)?, &ones);
-    let posterior_share = |direction: usize| {
-        let spread = |latent: usize| (projection[(latent, direction)] / standardiser.scale[latent]).powi(2) * variances[latent];
-        let posterior: f64 = (0..variances.len()).map(spread).sum();
-        posterior / (posterior + principal.eigenvalues[direction]).max(f64::MIN_POSITIVE)
+
+    // A draw from the posterior is the mean plus noise. What such draws cannot recover of a
+    // direction is the doubt about it.
+    let noise = linalg::mean(&vae.variances(images, sample)?, &ones);
+    let mut draws = linalg::cross_moment(&code, &code, &ones);
+    let shared = linalg::product(draws.as_ref(), projection.as_ref());
+    (0..noise.len()).for_each(|j| draws[(j, j)] += noise[j] / standardiser.scale[j].powi(2));
+    let recovery = linalg::product(linalg::spd_inverse(&draws)?.0.as_ref(), shared.as_ref());
+    let doubt = |j: usize| {
+        1.0 - shared.col(j).transpose() * recovery.col(j) / principal.eigenvalues[j].max(f64::MIN_POSITIVE)
     };
-    let posterior_variance = (0..count).map(posterior_share).reduce(f64::max).unwrap_or(1.0);
+    let posterior_variance = (0..count).map(doubt).fold(0.0, f64::max);
     Ok(Directions { eigenvalues: principal.eigenvalues, gap, scores, posterior_variance })
 }
 
@@ -78,7 +90,6 @@ fn leading(job: &Job, x: &Matrix, most: usize) -> Result<(Principal, usize, f64)
     let spectrum = SPECTRUM.max(pinpointer.directions.0.map_or(0, |count| count + 1));
     let principal = Principal::fit(x, spectrum, &mut job.random("principal directions"))?;
     let (before_gap, gap) = principal.largest_gap(most);
-    let insists = pinpointer.clusters.0.is_some() || pinpointer.kind == causalrep_runs::config::PinpointerKind::Mixture;
-    let count = pinpointer.directions.0.unwrap_or(if gap >= LEAST_GAP || insists { before_gap } else { 0 });
+    let count = pinpointer.directions.0.unwrap_or(before_gap);
     Ok((principal, count, gap))
 }

@@ -73,7 +73,11 @@ impl Stage for Elbo<'_> {
 
     fn validate(&self, model: &Vae) -> Result<f64, Error> {
         let (images, rows) = (&self.job.train.images, &self.job.rows.validation);
-        let batch = upload(images.batch(&rows[..rows.len().min(VALIDATION_ROWS)]), images.shape().values(), self.job.device);
+        let batch = upload(
+            images.batch(&rows[..rows.len().min(VALIDATION_ROWS)]),
+            images.shape().values(),
+            self.job.device,
+        );
         let loss = self.of(model, batch, &mut self.job.random("vae validation"));
         Ok(-loss.values()?.iter().map(|(_, value)| value).sum::<f64>())
     }

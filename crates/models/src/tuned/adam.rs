@@ -19,23 +19,33 @@ pub struct AdamRates {
 impl AdamRates {
     /// The rates for `step`, counted from 1.
     pub fn new(learning_rate: f64, step: usize) -> Self {
-        let [first, second] = [FIRST_DECAY, SECOND_DECAY].map(|decay| 1.0 - f64::from(decay).powf(step as f64));
+        let [first, second] =
+            [FIRST_DECAY, SECOND_DECAY].map(|decay| 1.0 - f64::from(decay).powf(step as f64));
         Self { size: (learning_rate * second.sqrt() / first) as f32, epsilon: EPSILON * second.sqrt() as f32 }
     }
 }
 
 /// Updates `[weights, first moment, second moment]`, all shaped like `gradient` and outside autodiff.
-pub fn adam_update<const D: usize>(state: [Tensor<D>; 3], gradient: Tensor<D>, rates: AdamRates) -> [Tensor<D>; 3] {
+pub fn adam_update<const D: usize>(
+    state: [Tensor<D>; 3],
+    gradient: Tensor<D>,
+    rates: AdamRates,
+) -> [Tensor<D>; 3] {
     if !super::serves(&gradient) {
         let [weights, first, second] = state;
         let first = first * FIRST_DECAY + gradient.clone() * (1.0 - FIRST_DECAY);
         let second = second * SECOND_DECAY + gradient.square() * (1.0 - SECOND_DECAY);
-        return [weights - first.clone() * rates.size / (second.clone().sqrt() + rates.epsilon), first, second];
+        return [
+            weights - first.clone() * rates.size / (second.clone().sqrt() + rates.epsilon),
+            first,
+            second,
+        ];
     }
     let (device, gradient) = (gradient.device(), gradient.into_data());
     let mut state = state.map(Tensor::into_data);
     // `serves` has checked the type, so these are the values themselves.
-    let [weights, first, second] = state.each_mut().map(|data| data.as_mut_slice::<f32>().unwrap_or_default());
+    let [weights, first, second] =
+        state.each_mut().map(|data| data.as_mut_slice::<f32>().unwrap_or_default());
     let gradient = gradient.as_slice::<f32>().unwrap_or_default();
     let flushed = |value: f32| if value.abs() < NEGLIGIBLE { 0.0 } else { value };
     for (((weight, first), second), &slope) in weights.iter_mut().zip(first).zip(second).zip(gradient) {
@@ -59,7 +69,9 @@ mod tests {
         for (step, gradient) in (1..).zip(gradients) {
             first = 0.9 * first + 0.1 * gradient;
             second = 0.999 * second + 0.001 * gradient * gradient;
-            expected -= 0.1 * first / (1.0 - 0.9_f64.powi(step)) / ((second / (1.0 - 0.999_f64.powi(step))).sqrt() + 1e-8);
+            expected -= 0.1 * first
+                / (1.0 - 0.9_f64.powi(step))
+                / ((second / (1.0 - 0.999_f64.powi(step))).sqrt() + 1e-8);
         }
         // Only f32 takes the tuned path.
         for dtype in [DType::F32, DType::F64] {

@@ -15,6 +15,8 @@ const MAX_PARTS: usize = 8;
 /// With fewer rows in its product, a part would spend its time reading the weights.
 const MIN_PRODUCT_ROWS: usize = 64;
 const MIN_PART_IMAGES: usize = 32;
+/// A line of a first layer's patch is no longer than this: 5 pixels of up to 3 channels.
+const SHORT_RUN: usize = 16;
 
 pub(super) struct Saved<'a> {
     pub input: &'a [f32],
@@ -36,9 +38,14 @@ pub(super) fn forward(layer: &Geometry, input: &[f32], weight: &[f32], bias: &[f
     let floor = if layer.relu { 0.0 } else { f32::NEG_INFINITY };
     let mut output = vec![0.0; rows * outputs];
     output.par_chunks_mut(part * outputs).zip(input.par_chunks(part * inputs)).for_each(|(output, input)| {
-        let mut scratch = Vec::new();
+        let mut scratch = Scratch::default();
         for (output, input) in output.chunks_mut(block * outputs).zip(input.chunks(block * inputs)) {
-            multiply(output, Accum::Replace, patches(layer, input, &mut scratch), view(weight, layer.outputs));
+            multiply(
+                output,
+                Accum::Replace,
+                patches(layer, input, &mut scratch),
+                view(weight, layer.outputs),
+            );
             for position in output.chunks_exact_mut(layer.outputs) {
                 for (value, bias) in position.iter_mut().zip(bias) {
                     // Not `max`, which would hide a NaN.
@@ -60,7 +67,7 @@ pub(super) fn backward(layer: &Geometry, saved: &Saved, output_slopes: &[f32], w
 
     let part_slopes = |(index, target): (usize, &mut [f32])| {
         let (mut weight, mut bias) = (vec![0.0; saved.weight.len()], vec![0.0; layer.outputs]);
-        let (mut scratch, mut slopes) = (Vec::new(), Vec::new());
+        let (mut scratch, mut slopes) = (Scratch::default(), Vec::new());
         let (first, end) = (index * part, rows.min((index + 1) * part));
         for start in (first..end).step_by(block) {
             let stop = end.min(start + block);
@@ -82,7 +89,8 @@ pub(super) fn backward(layer: &Geometry, saved: &Saved, output_slopes: &[f32], w
         (weight, bias)
     };
     let mut parts = targets.into_par_iter().enumerate().map(part_slopes).collect::<Vec<_>>().into_iter();
-    let (mut weight, mut bias) = parts.next().unwrap_or_else(|| (vec![0.0; saved.weight.len()], vec![0.0; layer.outputs]));
+    let (mut weight, mut bias) =
+        parts.next().unwrap_or_else(|| (vec![0.0; saved.weight.len()], vec![0.0; layer.outputs]));
     for (more_weight, more_bias) in parts {
         add(&mut weight, &more_weight);
         add(&mut bias, &more_bias);
@@ -98,49 +106,99 @@ fn cuts(layer: &Geometry, rows: usize) -> (usize, usize) {
     (part, part.div_ceil(part.div_ceil(block)))
 }
 
+/// Buffers that the blocks of a part reuse.
+#[derive(Default)]
+struct Scratch {
+    patches: Vec<f32>,
+    /// One image with its border of zeros.
+    padded: Vec<f32>,
+}
+
 /// A row for each output position of `images`, holding the inputs that it sees.
-fn patches<'a>(layer: &Geometry, images: &'a [f32], scratch: &'a mut Vec<f32>) -> MatRef<'a, f32> {
+fn patches<'a>(layer: &Geometry, images: &'a [f32], scratch: &'a mut Scratch) -> MatRef<'a, f32> {
     if layer.is_dense() {
         return view(images, layer.patch());
     }
+    let (Scratch { patches, padded }, frame) = (scratch, Frame::of(layer));
     let size = layer.positions() * layer.patch();
-    scratch.clear();
-    scratch.resize(images.len() / layer.input_values() * size, 0.0);
-    for (patches, image) in scratch.chunks_exact_mut(size).zip(images.chunks_exact(layer.input_values())) {
-        for_each_run(layer, |patch, pixel, count| patches[patch..][..count].copy_from_slice(&image[pixel..][..count]));
+    let used = images.len() / layer.input_values() * size;
+    patches.resize(used + SHORT_RUN, 0.0);
+    padded.clear();
+    padded.resize(frame.values + SHORT_RUN, 0.0);
+    for (index, image) in images.chunks_exact(layer.input_values()).enumerate() {
+        for (line, at) in image.chunks_exact(layer.width * layer.channels).zip(frame.lines()) {
+            padded[at..][..line.len()].copy_from_slice(line);
+        }
+        for (run, &from) in frame.runs.iter().enumerate() {
+            let to = index * size + run * frame.run;
+            if frame.run <= SHORT_RUN {
+                // A copy of fixed size needs no call. What it spills, the next run overwrites.
+                patches[to..][..SHORT_RUN].copy_from_slice(&padded[from..][..SHORT_RUN]);
+            } else {
+                patches[to..][..frame.run].copy_from_slice(&padded[from..][..frame.run]);
+            }
+        }
     }
-    view(scratch, layer.patch())
+    view(&patches[..used], layer.patch())
 }
 
-/// Carries `slopes` back through the weight to the patches, and adds those into `images`.
-fn spread(layer: &Geometry, slopes: MatRef<f32>, weight: MatRef<f32>, images: &mut [f32], scratch: &mut Vec<f32>) {
+/// Carries `slopes` back through the weight to the patches, and adds those up into `images`.
+/// `scratch` must be as [`patches`] left it for the same block.
+fn spread(
+    layer: &Geometry,
+    slopes: MatRef<f32>,
+    weight: MatRef<f32>,
+    images: &mut [f32],
+    scratch: &mut Scratch,
+) {
     if layer.is_dense() {
         return multiply(images, Accum::Replace, slopes, weight.transpose());
     }
-    scratch.resize(slopes.nrows() * layer.patch(), 0.0);
-    multiply(scratch, Accum::Replace, slopes, weight.transpose());
-    for (patches, image) in scratch.chunks_exact(layer.positions() * layer.patch()).zip(images.chunks_exact_mut(layer.input_values())) {
-        for_each_run(layer, |patch, pixel, count| add(&mut image[pixel..][..count], &patches[patch..][..count]));
+    let (Scratch { patches, padded }, frame) = (scratch, Frame::of(layer));
+    let patches = &mut patches[..slopes.nrows() * layer.patch()];
+    multiply(patches, Accum::Replace, slopes, weight.transpose());
+    for (patches, image) in patches
+        .chunks_exact(layer.positions() * layer.patch())
+        .zip(images.chunks_exact_mut(layer.input_values()))
+    {
+        padded.fill(0.0);
+        for (run, &at) in patches.chunks_exact(frame.run).zip(&frame.runs) {
+            add(&mut padded[at..][..frame.run], run);
+        }
+        for (line, at) in image.chunks_exact_mut(layer.width * layer.channels).zip(frame.lines()) {
+            line.copy_from_slice(&padded[at..][..line.len()]);
+        }
     }
 }
 
-/// Calls `visit(offset in the patches, offset in the image, length)` for each line of each patch,
-/// less the padding. With channels last, such a line is contiguous in both.
-fn for_each_run(layer: &Geometry, mut visit: impl FnMut(usize, usize, usize)) {
-    let Geometry { height, width, channels, kernel, stride, .. } = *layer;
-    let padding = kernel / 2;
-    // The taps of the kernel that fall inside a side of the image.
-    let taps = |position: usize, side: usize| padding.saturating_sub(position * stride)..kernel.min(side + padding - position * stride);
-    let [lines, columns] = layer.output_sides();
-    for line in 0..lines {
-        for column in 0..columns {
-            let across = taps(column, width);
-            for down in taps(line, height) {
-                let patch = ((line * columns + column) * kernel + down) * kernel + across.start;
-                let pixel = (line * stride + down - padding) * width + column * stride + across.start - padding;
-                visit(patch * channels, pixel * channels, across.len() * channels);
-            }
+/// Offsets into a padded image. With channels last, each line of a patch is one contiguous run there.
+struct Frame {
+    values: usize,
+    line: usize,
+    first_pixel: usize,
+    /// The length of a run.
+    run: usize,
+    /// Where each run of each patch starts, in the order of the patches.
+    runs: Vec<usize>,
+}
+
+impl Frame {
+    fn of(layer: &Geometry) -> Self {
+        let Geometry { height, width, channels, kernel, stride, .. } = *layer;
+        let (line, [lines, columns]) = ((width + kernel - 1) * channels, layer.output_sides());
+        let corners = (0..lines).flat_map(|y| (0..columns).map(move |x| (y * line + x * channels) * stride));
+        Self {
+            values: (height + kernel - 1) * line,
+            line,
+            first_pixel: kernel / 2 * (line + channels),
+            run: kernel * channels,
+            runs: corners.flat_map(|corner| (0..kernel).map(move |down| corner + down * line)).collect(),
         }
+    }
+
+    /// Where each line of the image itself starts.
+    fn lines(&self) -> impl Iterator<Item = usize> {
+        (self.first_pixel..).step_by(self.line)
     }
 }
 
@@ -149,7 +207,14 @@ fn view(values: &[f32], columns: usize) -> MatRef<'_, f32> {
 }
 
 fn multiply(into: &mut [f32], accumulate: Accum, left: MatRef<f32>, right: MatRef<f32>) {
-    matmul(MatMut::from_row_major_slice_mut(into, left.nrows(), right.ncols()), accumulate, left, right, 1.0, Par::Seq);
+    matmul(
+        MatMut::from_row_major_slice_mut(into, left.nrows(), right.ncols()),
+        accumulate,
+        left,
+        right,
+        1.0,
+        Par::Seq,
+    );
 }
 
 fn add(sums: &mut [f32], values: &[f32]) {

@@ -50,7 +50,9 @@ mod tests {
             let [tuned, plain] = [Layer::forward, Layer::forward_plain].map(|forward| {
                 let input = Tensor::<2>::from_data(input.clone(), &device).require_grad();
                 let output = forward(&layer, input.clone().transpose());
-                let grads = (output.clone() * Tensor::<2>::from_data(slopes.clone(), &device).transpose()).sum().backward();
+                let grads = (output.clone() * Tensor::<2>::from_data(slopes.clone(), &device).transpose())
+                    .sum()
+                    .backward();
                 [
                     output.into_data(),
                     input.grad(&grads).unwrap().into_data(),

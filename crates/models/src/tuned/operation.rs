@@ -13,16 +13,31 @@ use super::kernels;
 use crate::layer::Geometry;
 
 pub(crate) fn layer(input: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, geometry: Geometry) -> Tensor<2> {
-    Tensor::from_dispatch(Dispatch::tuned_layer(input.into_dispatch(), weight.into_dispatch(), bias.into_dispatch(), geometry))
+    Tensor::from_dispatch(Dispatch::tuned_layer(
+        input.into_dispatch(),
+        weight.into_dispatch(),
+        bias.into_dispatch(),
+        geometry,
+    ))
 }
 
 #[backend_extension(Autodiff, Flex)]
 trait TunedLayer: Backend {
-    fn tuned_layer(input: FloatTensor<Self>, weight: FloatTensor<Self>, bias: FloatTensor<Self>, geometry: Geometry) -> FloatTensor<Self>;
+    fn tuned_layer(
+        input: FloatTensor<Self>,
+        weight: FloatTensor<Self>,
+        bias: FloatTensor<Self>,
+        geometry: Geometry,
+    ) -> FloatTensor<Self>;
 }
 
 impl TunedLayer for Flex {
-    fn tuned_layer(input: FlexTensor, weight: FlexTensor, bias: FlexTensor, geometry: Geometry) -> FlexTensor {
+    fn tuned_layer(
+        input: FlexTensor,
+        weight: FlexTensor,
+        bias: FlexTensor,
+        geometry: Geometry,
+    ) -> FlexTensor {
         let [input, weight, bias] = [input, weight, bias].map(Values::of);
         let output = kernels::forward(&geometry, input.slice(), weight.slice(), bias.slice());
         matrix(output, geometry.output_values())
@@ -30,10 +45,20 @@ impl TunedLayer for Flex {
 }
 
 impl<C: CheckpointStrategy> TunedLayer for Autodiff<Flex, C> {
-    fn tuned_layer(input: FloatTensor<Self>, weight: FloatTensor<Self>, bias: FloatTensor<Self>, geometry: Geometry) -> FloatTensor<Self> {
-        let [(input, input_node), (weight, weight_node), (bias, bias_node)] = [input, weight, bias].map(|x| x.into_parts());
+    fn tuned_layer(
+        input: FloatTensor<Self>,
+        weight: FloatTensor<Self>,
+        bias: FloatTensor<Self>,
+        geometry: Geometry,
+    ) -> FloatTensor<Self> {
+        let [(input, input_node), (weight, weight_node), (bias, bias_node)] =
+            [input, weight, bias].map(|x| x.into_parts());
         let output = Flex::tuned_layer(input.clone(), weight.clone(), bias, geometry);
-        match LayerBackward(geometry).prepare::<C>([input_node, weight_node, bias_node]).compute_bound().stateful() {
+        match LayerBackward(geometry)
+            .prepare::<C>([input_node, weight_node, bias_node])
+            .compute_bound()
+            .stateful()
+        {
             OpsKind::Tracked(node) => node.finish([input, weight, output.clone()], output),
             OpsKind::UnTracked(node) => node.finish(output),
         }

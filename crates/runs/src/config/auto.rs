@@ -32,7 +32,9 @@ impl Visitor<'_> for AutoVisitor {
     }
 
     fn visit_i64<E: de::Error>(self, count: i64) -> Result<Auto, E> {
-        usize::try_from(count).map(|count| Auto(Some(count))).map_err(|_| E::invalid_value(Unexpected::Signed(count), &self))
+        usize::try_from(count)
+            .map(|count| Auto(Some(count)))
+            .map_err(|_| E::invalid_value(Unexpected::Signed(count), &self))
     }
 
     fn visit_str<E: de::Error>(self, word: &str) -> Result<Auto, E> {

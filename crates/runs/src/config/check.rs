@@ -49,7 +49,11 @@ fn share(key: &'static str, value: f64, range: RangeInclusive<f64>) -> Checked {
 }
 
 fn widths(key: &'static str, widths: &[usize]) -> Checked {
-    require(key, widths.len() <= MAX_LAYERS, format!("has {} layers; use at most {MAX_LAYERS}", widths.len()))?;
+    require(
+        key,
+        widths.len() <= MAX_LAYERS,
+        format!("has {} layers; use at most {MAX_LAYERS}", widths.len()),
+    )?;
     widths.iter().try_for_each(|&width| within(key, width, 1..=MAX_WIDTH))
 }
 
@@ -63,7 +67,8 @@ fn distinct<T: PartialEq + fmt::Display>(key: &'static str, items: &[T]) -> Chec
 impl Config {
     pub(super) fn check(&self) -> Checked {
         let Self { pinpointer, vae, objective, training, .. } = self;
-        let later = format!("is {} and this release reads format {}; upgrade causalrep", self.format, Self::FORMAT);
+        let later =
+            format!("is {} and this release reads format {}; upgrade causalrep", self.format, Self::FORMAT);
         require("format", self.format == Self::FORMAT, later)?;
         // TOML's integers are signed.
         within("seed", self.seed, 0..=i64::MAX as u64)?;
@@ -83,7 +88,11 @@ impl Config {
         if let Some(directions) = pinpointer.directions.0 {
             within("pinpointer.directions", directions, 1..=256)?;
             let fits = pinpointer.kind != PinpointerKind::Vae || directions <= vae.latents;
-            require("pinpointer.directions", fits, format!("is {directions}; use at most `vae.latents`, {}", vae.latents))?;
+            require(
+                "pinpointer.directions",
+                fits,
+                format!("is {directions}; use at most `vae.latents`, {}", vae.latents),
+            )?;
         }
         if let Some(clusters) = pinpointer.clusters.0 {
             let least = if pinpointer.kind == PinpointerKind::Mixture { 2 } else { 1 };
@@ -109,7 +118,8 @@ impl Config {
 
 impl Data {
     fn check(&self) -> Checked {
-        let grouped = (2..=10).contains(&self.classes.len()) && self.classes.iter().all(|digits| !digits.is_empty());
+        let grouped =
+            (2..=10).contains(&self.classes.len()) && self.classes.iter().all(|digits| !digits.is_empty());
         require("data.classes", grouped, "needs 2 to 10 lists of digits, such as [[3], [8]]")?;
         distinct("data.classes", &self.classes.concat())?;
         share("data.agreement", self.agreement, 0.0..=1.0)?;
@@ -117,7 +127,9 @@ impl Data {
         within("data.resolution", self.resolution, 4..=64)?;
         require("data.extra_agreements", self.extra_agreements.len() <= 20, "is too long; use at most 20")?;
         distinct("data.extra_agreements", &self.extra_agreements)?;
-        self.extra_agreements.iter().try_for_each(|&agreement| share("data.extra_agreements", agreement, 0.0..=1.0))
+        self.extra_agreements
+            .iter()
+            .try_for_each(|&agreement| share("data.extra_agreements", agreement, 0.0..=1.0))
     }
 }
 

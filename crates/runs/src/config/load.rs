@@ -31,12 +31,16 @@ impl Config {
         let mut config: Self = toml::from_str(&source.text).map_err(parse_error)?;
         let mut table: Table = toml::from_str(&source.text).map_err(parse_error)?;
         if !table.contains_key("data") {
-            return Err(source.error(None, "there is no [data] section; add one with kind = \"colored-mnist\"".into()));
+            return Err(source
+                .error(None, "there is no [data] section; add one with kind = \"colored-mnist\"".into()));
         }
         for assignment in overrides {
             let error = |problem: String| ConfigError::at(format!("--set {assignment}"), problem);
             assign(&mut table, assignment).map_err(error)?;
-            config = table.clone().try_into().map_err(|e: toml::de::Error| error(suggest::explain(e.message())))?;
+            config = table
+                .clone()
+                .try_into()
+                .map_err(|e: toml::de::Error| error(suggest::explain(e.message())))?;
         }
         let overriding = |key: &str| overrides.iter().rfind(|assignment| sets(assignment, key));
         config.check().map_err(|invalid| match overriding(invalid.key) {
@@ -77,14 +81,19 @@ fn assign(table: &mut Table, assignment: &str) -> Result<(), String> {
     // Shells eat quotes, so a bare word stands for a string.
     let value = match text.parse::<Value>() {
         Ok(value) => value,
-        Err(error) if text.starts_with(['[', '{', '"']) => return Err(format!("not a TOML value: {}", error.message())),
+        Err(error) if text.starts_with(['[', '{', '"']) => {
+            return Err(format!("not a TOML value: {}", error.message()));
+        }
         Err(_) => Value::String(text.to_owned()),
     };
     match key.split_once('.') {
         None => table.insert(key.to_owned(), value),
         Some((section, name)) => {
             let entry = table.entry(section).or_insert_with(|| Table::new().into());
-            entry.as_table_mut().ok_or(format!("`{section}` is a key, not a section"))?.insert(name.to_owned(), value)
+            entry
+                .as_table_mut()
+                .ok_or(format!("`{section}` is a key, not a section"))?
+                .insert(name.to_owned(), value)
         }
     };
     Ok(())
@@ -100,10 +109,14 @@ impl Source {
         let name = path.display().to_string();
         let mut bytes = Vec::new();
         match File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
-            Ok(size) if size as u64 > MAX_BYTES => Err(ConfigError::at(name, "is over 1 MiB, so it is not a config")),
+            Ok(size) if size as u64 > MAX_BYTES => {
+                Err(ConfigError::at(name, "is over 1 MiB, so it is not a config"))
+            }
             Ok(_) => Ok(Self { name, text: decode(&bytes) }),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Self::built_in(name),
-            Err(error) => Err(ConfigError::at(name, format!("cannot be read ({error}); give the path of a TOML file"))),
+            Err(error) => {
+                Err(ConfigError::at(name, format!("cannot be read ({error}); give the path of a TOML file")))
+            }
         }
     }
 
@@ -113,8 +126,12 @@ impl Source {
             return Ok(Self { name: format!("{known} (built in)"), text: (*text).to_owned() });
         }
         let names = BUILT_IN.map(|(known, _)| known);
-        let hint = closest(&name, names).map(|known| format!("; did you mean {known}?")).unwrap_or(".".into());
-        Err(ConfigError::at(name, format!("no such file{hint} The built-in configs are: {}", names.join(", "))))
+        let hint =
+            closest(&name, names).map(|known| format!("; did you mean {known}?")).unwrap_or(".".into());
+        Err(ConfigError::at(
+            name,
+            format!("no such file{hint} The built-in configs are: {}", names.join(", ")),
+        ))
     }
 
     /// Where the value of the dotted `key` starts, if the file has it.
@@ -130,7 +147,8 @@ impl Source {
             return ConfigError::at(&self.name, problem);
         };
         let number = before.matches('\n').count() + 1;
-        let line: String = self.text.lines().nth(number - 1).unwrap_or_default().chars().take(MAX_EXCERPT).collect();
+        let line: String =
+            self.text.lines().nth(number - 1).unwrap_or_default().chars().take(MAX_EXCERPT).collect();
         if line.contains(['“', '”', '‘', '’', '\u{a0}']) {
             problem += "; retype the line with straight quotes and plain spaces";
         }
@@ -147,7 +165,8 @@ fn decode(bytes: &[u8]) -> String {
     let text = match bytes {
         [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => str::from_utf8(bytes).map_or_else(|_| bytes.iter().copied().map(char::from).collect(), str::to_owned),
+        _ => str::from_utf8(bytes)
+            .map_or_else(|_| bytes.iter().copied().map(char::from).collect(), str::to_owned),
     };
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }

@@ -19,7 +19,10 @@ const TYPE_NAMES: [(&str, &str); 9] = [
 pub fn closest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word: String = word.to_lowercase().chars().take(100).collect();
     let scored = choices.into_iter().map(|choice| (strsim::jaro_winkler(&word, choice), choice));
-    scored.filter(|(likeness, _)| *likeness > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, choice)| choice)
+    scored
+        .filter(|(likeness, _)| *likeness > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, choice)| choice)
 }
 
 pub(super) fn explain(message: &str) -> String {
@@ -38,7 +41,9 @@ pub(super) fn explain(message: &str) -> String {
         return format!("unknown {noun} `{word}`; {hint} The {noun}s here are: {}", choices.join(", "));
     }
     let message = message.replace("wanted string or table", "invalid type, expected string or table");
-    let plain = TYPE_NAMES.iter().find_map(|(name, plain)| Some((message.strip_suffix(&format!("expected {name}"))?, plain)));
+    let plain = TYPE_NAMES
+        .iter()
+        .find_map(|(name, plain)| Some((message.strip_suffix(&format!("expected {name}"))?, plain)));
     plain.map_or(message.clone(), |(start, plain)| format!("{start}expected {plain}"))
 }
 

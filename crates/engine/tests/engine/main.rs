@@ -1,0 +1,7 @@
+//! Numerics against `reference.json` (made by `scripts/reference_values.py`), and the library API.
+#![cfg(test)]
+
+mod host;
+mod losses;
+mod reference;
+mod stored_runs;

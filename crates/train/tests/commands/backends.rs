@@ -1,0 +1,65 @@
+use std::io::Write;
+
+use crate::workspace::{Outcome, Workspace, worst};
+
+/// Small enough for a software renderer, and still every stage of the main job.
+const SMALL: &str = "--set data.dir=digits --set data.label_noise=0 --set data.agreement=0.8 --set data.resolution=8 \
+    --set vae.steps=40 --set vae.hidden=[32] --set vae.latents=8 --set vae.batch_size=64 --set vae.learning_rate=0.01 \
+    --set representation.channels=[8] --set representation.hidden=[] --set representation.features=4 \
+    --set training.steps=60 --set training.batch_size=64 --set training.shift=0 --set training.learning_rate=0.01";
+
+fn assert_trains_like_the_cpu(here: &Workspace, backend: &str) {
+    here.write_digits("digits", 768, |_, _, digit| digit);
+    here.run(&format!("train --config colored_mnist.toml --backend {backend} --out run {SMALL}")).succeeded();
+    let (metrics, cpu) = (here.metrics("run"), here.train("cpu", SMALL));
+    assert!(metrics["device"].as_str().unwrap().starts_with(backend));
+    assert!(worst(&metrics, "causal-rep") > 0.75, "{}", worst(&metrics, "causal-rep"));
+    for method in ["causal-rep", "erm", "vae"] {
+        assert!((worst(&metrics, method) - worst(&cpu, method)).abs() < 0.03, "{method}");
+    }
+}
+
+fn device_line(outcome: Outcome, backend: &str) -> String {
+    outcome
+        .succeeded()
+        .stdout
+        .lines()
+        .map(str::trim)
+        .find(|line| line.starts_with(backend))
+        .unwrap()
+        .to_owned()
+}
+
+#[test]
+#[cfg_attr(not(feature = "ndarray"), ignore = "built without ndarray")]
+fn ndarray_trains_like_the_cpu() {
+    assert_trains_like_the_cpu(&Workspace::new(), "ndarray");
+}
+
+#[test]
+fn wgpu_trains_like_the_cpu() {
+    let here = Workspace::new();
+    let line = device_line(here.run("causalrep devices"), "gpu");
+    if line.contains("unavailable") {
+        assert!(std::env::var_os("CAUSALREP_REQUIRE_GPU").is_none(), "{line}");
+        // Written past the harness, which would hide a passing test's output.
+        return writeln!(std::io::stderr(), "SKIPPED training on wgpu: {line}").unwrap();
+    }
+    assert_eq!(line.contains("taken by auto"), !line.contains("software"), "{line}");
+    assert_trains_like_the_cpu(&here, "gpu");
+}
+
+#[test]
+#[cfg(all(target_os = "linux", feature = "gpu"))]
+fn with_no_driver_gpu_is_a_clear_error_and_auto_takes_the_cpu() {
+    let here = Workspace::new();
+    let run = |line: &str| {
+        let hidden = ["VK_ICD_FILENAMES", "VK_DRIVER_FILES", "__EGL_VENDOR_LIBRARY_FILENAMES"];
+        Outcome::of(here.command(line).envs(hidden.map(|name| (name, here.path("none.json")))))
+    };
+    run("train --config colored_mnist.toml --backend gpu").failed(2, &["no GPU adapter", "--backend cpu"]);
+    assert!(!here.path("runs").exists());
+    assert!(device_line(run("causalrep devices"), "cpu").contains("taken by auto"));
+    let outcome = run(&format!("train --config colored_mnist.toml {}", crate::workspace::QUICK)).succeeded();
+    assert!(outcome.stdout.contains("on cpu"));
+}

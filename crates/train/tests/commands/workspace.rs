@@ -1,0 +1,111 @@
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use causalrep_data::{Examples, Mnist};
+use serde_json::Value;
+
+/// Settings that skip the baselines and the VAE, for tests about something else.
+pub const QUICK: &str = "--set training.steps=200 --set pinpointer.kind=ppca --set methods=['causal-rep']";
+
+/// An empty working folder with its own download cache.
+pub struct Workspace(tempfile::TempDir);
+
+pub struct Outcome {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { code: output.status.code(), stdout, stderr }
+    }
+
+    #[track_caller]
+    pub fn succeeded(self) -> Self {
+        assert_eq!(self.code, Some(0), "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn failed(&self, code: i32, mentions: &[&str]) {
+        assert_eq!((self.code, self.stdout.as_str()), (Some(code), ""), "{}", self.stderr);
+        for part in mentions {
+            assert!(self.stderr.contains(part), "{part:?} is not in: {}", self.stderr);
+        }
+    }
+}
+
+impl Workspace {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// `line` is split at spaces, and starts with `train` or `causalrep`.
+    pub fn command(&self, line: &str) -> Command {
+        let mut words = line.split_whitespace();
+        let is_train = words.next() == Some("train");
+        let mut command = Command::new(if is_train {
+            env!("CARGO_BIN_EXE_train")
+        } else {
+            env!("CARGO_BIN_EXE_causalrep")
+        });
+        command.args(words).current_dir(self.0.path()).env("CAUSALREP_CACHE", self.path("cache"));
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Outcome {
+        Outcome::of(&mut self.command(line))
+    }
+
+    /// Trains the default config on the CPU with these options, and returns its metrics.
+    #[track_caller]
+    pub fn train(&self, out: &str, options: &str) -> Value {
+        self.run(&format!("train --config colored_mnist.toml --backend cpu --out {out} {options}"))
+            .succeeded();
+        self.metrics(out)
+    }
+
+    pub fn metrics(&self, run: &str) -> Value {
+        serde_json::from_slice(&fs::read(self.path(run).join("metrics.json")).unwrap()).unwrap()
+    }
+
+    pub fn model(&self, run: &str) -> Vec<u8> {
+        fs::read(self.path(run).join("model.safetensors")).unwrap()
+    }
+
+    /// Writes the first `rows` embedded digits of each half as IDX files. `label(is test, row, digit)` labels them.
+    pub fn write_digits(&self, folder: &str, rows: usize, label: impl Fn(bool, usize, u8) -> u8) {
+        let mnist = Mnist::embedded().unwrap();
+        fs::create_dir(self.path(folder)).unwrap();
+        for (half, Examples { images, labels }) in [("train", mnist.train), ("t10k", mnist.test)] {
+            let rows = rows.min(labels.len());
+            let header = |words: &[usize]| {
+                words.iter().flat_map(|&word| (word as u32).to_be_bytes()).collect::<Vec<u8>>()
+            };
+            let mut pixels = header(&[0x803, rows, 28, 28]);
+            let mut digits = header(&[0x801, rows]);
+            for (row, &digit) in labels.iter().enumerate().take(rows) {
+                pixels.extend(images.image(row));
+                digits.push(label(half == "t10k", row, digit as u8));
+            }
+            fs::write(self.path(folder).join(format!("{half}-images-idx3-ubyte")), pixels).unwrap();
+            fs::write(self.path(folder).join(format!("{half}-labels-idx1-ubyte")), digits).unwrap();
+        }
+    }
+}
+
+pub fn accuracy(metrics: &Value, method: &str, split: &str) -> f64 {
+    metrics["methods"][method][split]["accuracy"].as_f64().unwrap()
+}
+
+pub fn worst(metrics: &Value, method: &str) -> f64 {
+    ["test", "balanced", "ood"].map(|split| accuracy(metrics, method, split)).into_iter().fold(1.0, f64::min)
+}
