@@ -23,8 +23,8 @@ Array = NDArray[np.float64]
 OUT = Path(__file__).parent.parent / "crates/engine/tests/engine/reference.json"
 ROWS, FEATURES = 23, 4
 RIDGE, POSITIVITY = 0.3, 0.7
-# Part of the definitions in docs/method.md.
-UNEXPLAINED_FLOOR, CONFOUNDER_RIDGE = 1e-4, 1e-3
+# Constants that are part of what the Rust side defines.
+UNEXPLAINED_FLOOR, CONFOUNDER_RIDGE, MIXTURE_FLOOR = 1e-4, 1e-3, 1e-4
 
 
 def standardise(f: Array, w: Array) -> Array:
@@ -103,7 +103,8 @@ def host_values(inputs: dict[str, Array], w: Array) -> dict[str, Any]:
     z = standardise(f, w)
     logistic = LogisticRegression(C=1 / RIDGE, tol=1e-10).fit(z, y.argmax(axis=1), w)
     pca = PCA(2).fit(f)
-    mixture = GaussianMixture(3, tol=1e-9, n_init=5, random_state=0).fit(points)
+    floor = MIXTURE_FLOOR * points.var(axis=0).mean()
+    mixture = GaussianMixture(3, reg_covar=floor, tol=1e-9, n_init=5, random_state=0).fit(points)
     target = inputs["continuous"][:, :1]
     left = [(x - LinearRegression().fit(c, x, w).predict(c))[:, 0] for x in (f[:, :1], target)]
     covariance = np.cov(left, aweights=w)

@@ -3,8 +3,6 @@
 use burn::module::Param;
 use burn::prelude::*;
 use burn::tensor::activation::relu;
-use burn::tensor::module::conv2d;
-use burn::tensor::ops::ConvOptions;
 use rand::{Rng, RngExt};
 
 use crate::tuned;
@@ -85,22 +83,30 @@ impl Layer {
         }
     }
 
-    /// The layer in Burn's own operations, for every backend.
+    /// The layer in Burn's own operations, for every backend. It multiplies patches because Burn's
+    /// `conv2d` takes seconds a step on ndarray.
     pub fn forward_plain(&self, input: Tensor<2>) -> Tensor<2> {
-        let Geometry { height, width, channels, kernel, stride, outputs, .. } = self.geometry;
+        let layer = self.geometry;
         let rows = input.dims()[0];
-        let linear = if self.geometry.is_dense() {
-            input.matmul(self.weight.val())
+        let patches = if layer.is_dense() {
+            input
         } else {
-            let images = input.reshape([rows, height, width, channels]).permute([0, 3, 1, 2]);
-            let kernels =
-                self.weight.val().reshape([kernel, kernel, channels, outputs]).permute([3, 2, 0, 1]);
-            let options = ConvOptions::new([stride; 2], [kernel / 2; 2], [1; 2], 1);
-            conv2d(images, kernels, None, options)
-                .permute([0, 2, 3, 1])
-                .reshape([rows * self.geometry.positions(), outputs])
+            let images = input.reshape([rows, layer.height, layer.width, layer.channels]);
+            windows(windows(images, 2, &layer), 1, &layer).reshape([rows * layer.positions(), layer.patch()])
         };
-        let output = (linear + self.bias.val().unsqueeze()).reshape([rows, self.geometry.output_values()]);
-        if self.geometry.relu { relu(output) } else { output }
+        let output = patches.matmul(self.weight.val()) + self.bias.val().unsqueeze();
+        let output = output.reshape([rows, layer.output_values()]);
+        if layer.relu { relu(output) } else { output }
     }
+}
+
+/// Slides the kernel along `axis` of `images`, and joins what each position sees onto the last axis.
+fn windows(images: Tensor<4>, axis: usize, layer: &Geometry) -> Tensor<4> {
+    let mut sizes = images.dims();
+    let side = std::mem::replace(&mut sizes[axis], layer.kernel / 2);
+    let border = Tensor::zeros(sizes, (&images.device(), images.dtype()));
+    let padded = Tensor::cat(vec![border.clone(), images, border], axis);
+    let tap =
+        |offset: usize| padded.clone().slice_dim(axis, s![offset..offset + side; layer.stride as isize]);
+    Tensor::cat((0..layer.kernel).map(tap).collect(), 3)
 }

@@ -19,13 +19,26 @@ pub(crate) fn serves<const D: usize>(tensor: &Tensor<D>) -> bool {
 #[cfg(test)]
 mod tests {
     use burn::tensor::Tolerance;
+    use burn::tensor::module::conv2d;
+    use burn::tensor::ops::ConvOptions;
     use rand::{RngExt, SeedableRng};
 
     use super::*;
     use crate::layer::{Geometry, Layer};
 
+    fn by_conv2d(layer: &Layer, input: Tensor<2>) -> Tensor<2> {
+        let Geometry { height, width, channels, kernel, stride, outputs, relu } = layer.geometry;
+        let rows = input.dims()[0];
+        let images = input.reshape([rows, height, width, channels]).permute([0, 3, 1, 2]);
+        let kernels = layer.weight.val().reshape([kernel, kernel, channels, outputs]).permute([3, 2, 0, 1]);
+        let options = ConvOptions::new([stride; 2], [kernel / 2; 2], [1; 2], 1);
+        let output =
+            conv2d(images, kernels, Some(layer.bias.val()), options).permute([0, 2, 3, 1]).flatten(1, 3);
+        if relu { burn::tensor::activation::relu(output) } else { output }
+    }
+
     #[test]
-    fn the_tuned_layer_equals_burns_own_in_value_and_gradients() {
+    fn both_paths_equal_burns_conv2d_in_value_and_gradients() {
         let device = Device::flex().autodiff();
         let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(0);
         for case in 0..60 {
@@ -47,7 +60,7 @@ mod tests {
                 // Transposed, to meet tensors that are not contiguous.
                 TensorData::new(values, [columns, rows])
             });
-            let [tuned, plain] = [Layer::forward, Layer::forward_plain].map(|forward| {
+            let [tuned, plain, expected] = [Layer::forward, Layer::forward_plain, by_conv2d].map(|forward| {
                 let input = Tensor::<2>::from_data(input.clone(), &device).require_grad();
                 let output = forward(&layer, input.clone().transpose());
                 let grads = (output.clone() * Tensor::<2>::from_data(slopes.clone(), &device).transpose())
@@ -60,8 +73,8 @@ mod tests {
                     layer.bias.grad(&grads).unwrap().into_data(),
                 ]
             });
-            for (tuned, plain) in tuned.iter().zip(&plain) {
-                tuned.assert_approx_eq::<f32>(plain, Tolerance::rel_abs(1e-4, 1e-3));
+            for (found, expected) in tuned.iter().chain(&plain).zip(expected.iter().cycle()) {
+                found.assert_approx_eq::<f32>(expected, Tolerance::rel_abs(1e-4, 1e-3));
             }
         }
     }

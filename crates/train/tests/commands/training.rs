@@ -59,16 +59,16 @@ fn the_seed_alone_decides_the_model_bytes() {
 #[test]
 fn test_labels_reach_neither_the_model_nor_the_verdict() {
     let here = Workspace::new();
-    here.write_digits("true", 3000, |_, _, digit| digit);
+    here.write_digits("right", 3000, |_, _, digit| digit);
     here.write_digits("swapped", 3000, |is_test, _, digit| if is_test { 11 - digit } else { digit });
-    let [true_run, swapped_run] = ["true", "swapped"].map(|data| {
+    let [right_run, swapped_run] = ["right", "swapped"].map(|data| {
         here.train(&format!("{data}-run"), &format!("--set data.dir={data} --set training.steps=150"))
     });
-    assert!(here.model("true-run") == here.model("swapped-run"));
+    assert!(here.model("right-run") == here.model("swapped-run"));
     for key in ["verdict", "selection", "confounder", "representation"] {
-        assert_eq!(true_run[key], swapped_run[key]);
+        assert_eq!(right_run[key], swapped_run[key]);
     }
-    assert!(worst(&true_run, "causal-rep") > 0.6 && worst(&swapped_run, "causal-rep") < 0.4);
+    assert!(worst(&right_run, "causal-rep") > 0.6 && worst(&swapped_run, "causal-rep") < 0.4);
 }
 
 #[test]
