@@ -165,7 +165,9 @@ def run(config: Section, steps: dict[str, int]) -> dict[str, dict[str, float]]:
     held_out = min(int(len(labels) * training["validation_share"]), SAMPLE)
     valid, train = order[:held_out], order[held_out:]
     side, shift, size = data["resolution"], training["shift"], training["batch_size"]
-    shifted = F.pad(images, (0, 0, *[shift] * 4)).unfold(1, side, 1).unfold(2, side, 1).permute(0, 1, 2, 4, 5, 3)
+    shifted = (
+        F.pad(images, (0, 0, *[shift] * 4)).unfold(1, side, 1).unfold(2, side, 1).permute(0, 1, 2, 4, 5, 3)
+    )
     equal = torch.ones(len(labels))
 
     def sampler(weights: Tensor) -> Callable[[], tuple[Tensor, Tensor]]:
@@ -191,7 +193,9 @@ def run(config: Section, steps: dict[str, int]) -> dict[str, dict[str, float]]:
     )
     cluster = pinpoint(vae, images, train[:SAMPLE])
     joint = torch.bincount(2 * cluster + labels, minlength=4).view(2, 2) / len(labels)
-    weights = (joint.sum(0) * joint.sum(1, keepdim=True) / joint).clamp_max(objective["max_weight"])[cluster, labels]
+    weights = (joint.sum(0) * joint.sum(1, keepdim=True) / joint).clamp_max(objective["max_weight"])[
+        cluster, labels
+    ]
     c, y, ridge = cluster.float(), labels.float(), objective["ridge"]
     draw_weighted, draw_plain = sampler(weights), sampler(equal)
 
@@ -216,7 +220,9 @@ def run(config: Section, steps: dict[str, int]) -> dict[str, dict[str, float]]:
         lambda model: -F.cross_entropy(apply(model, images[valid]), labels[valid]),
         plan("erm"),
     )
-    from_features = logistic(apply(features, images[train]), y[train], weights[train], config["readout"]["ridge"])
+    from_features = logistic(
+        apply(features, images[train]), y[train], weights[train], config["readout"]["ridge"]
+    )
     from_code = logistic(apply(vae, images[train]), y[train], equal[train], 1e-3)
     methods: dict[str, Callable[[Tensor], Tensor]] = {
         "causal-rep": lambda x: from_features(apply(features, x)),

@@ -1,4 +1,9 @@
 //! What C and f each respond to: scores and sample images, from the held-out training rows.
+//!
+//! In those rows C and the label go together, so a plain sample of either would seem to show the
+//! other too. Images of C are therefore spread over the labels, and images of f over the values of C.
+
+use std::collections::HashMap;
 
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_metrics::{conditional_pns, dependence, effective_rank, r_squared};
@@ -37,13 +42,18 @@ pub(crate) fn inspect(
         .count();
     let directions = linalg::product(features.as_ref(), axes.subcols(0, listed.max(1)));
 
+    let value_of_c = |row: usize| match &confounder.clusters {
+        Some(clusters) => clusters.labels[row],
+        None => usize::from(confounder.columns[(row, 0)] > 0.0),
+    };
     let describe = |noun: &str, x: &Matrix| -> Result<(Vec<FeatureScore>, Vec<Strip>), Error> {
         let (pns, r2) = (conditional_pns(x, &columns, &outcomes)?, r_squared(x, &columns, &weights)?);
         let variances = linalg::mean_square(x, &weights);
         let one = |j: usize| {
             let order = sorted_by(rows, x.col_as_slice(j));
-            let half = STRIP_IMAGES / 2;
-            let extremes = order.iter().take(half).chain(&order[order.len().saturating_sub(half)..]).copied();
+            let lowest = take_evenly(order.iter(), STRIP_IMAGES / 2, value_of_c);
+            let highest = take_evenly(order.iter().rev(), STRIP_IMAGES / 2, value_of_c);
+            let extremes = lowest.into_iter().chain(highest.into_iter().rev());
             let score = FeatureScore {
                 variance_share: variances[j] / total,
                 conditional_pns: pns[j],
@@ -77,7 +87,10 @@ fn along_confounder(job: &Job, confounder: &Confounder) -> Result<Vec<Strip>, Er
     let mut strips = Vec::new();
     for j in 0..scores.ncols().min(MOST_DIRECTIONS_SHOWN) {
         let order = sorted_by(rows, &pick(scores.col_as_slice(j), rows));
-        let quantiles = (0..STRIP_IMAGES).map(|i| order[(2 * i + 1) * order.len() / (2 * STRIP_IMAGES)]);
+        let quantiles = order.chunks(order.len().div_ceil(STRIP_IMAGES)).enumerate().map(|(i, bin)| {
+            let wanted = i % job.outcomes.ncols();
+            *bin.iter().find(|&&row| job.train.labels[row] == wanted).unwrap_or(&bin[0])
+        });
         strips.push(strip(job, format!("along direction {}, from low to high", j + 1), quantiles)?);
     }
     let Some(clusters) = &confounder.clusters else { return Ok(strips) };
@@ -90,10 +103,24 @@ fn along_confounder(job: &Job, confounder: &Confounder) -> Result<Vec<Strip>, Er
                 cluster + 1,
                 100.0 * members.len() as f64 / rows.len() as f64
             );
-            strips.push(strip(job, caption, members.into_iter().take(STRIP_IMAGES))?);
+            let shown = take_evenly(members.iter(), STRIP_IMAGES, |row| job.train.labels[row]);
+            strips.push(strip(job, caption, shown.into_iter())?);
         }
     }
     Ok(strips)
+}
+
+/// The first `count` of `rows`, taking from each group in turn.
+fn take_evenly<'a>(
+    rows: impl Iterator<Item = &'a usize>,
+    count: usize,
+    group: impl Fn(usize) -> usize,
+) -> Vec<usize> {
+    let mut seen: HashMap<usize, usize> = HashMap::new();
+    let mut turn = |row| *seen.entry(group(row)).and_modify(|turn| *turn += 1).or_default();
+    let mut turns: Vec<(usize, usize)> = rows.map(|&row| (turn(row), row)).collect();
+    turns.sort_by_key(|&(turn, _)| turn);
+    turns.into_iter().take(count).map(|(_, row)| row).collect()
 }
 
 fn sorted_by(rows: &[usize], keys: &[f64]) -> Vec<usize> {

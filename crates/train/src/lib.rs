@@ -66,6 +66,10 @@ fn train(arguments: Train) -> Result<String, Error> {
     let name = arguments.config.file_stem().unwrap_or_default().to_string_lossy();
     let numbered = || Destination::Numbered(Path::new("runs").join(format!("{name}-seed{}", config.seed)));
     let destination = arguments.out.map_or_else(numbered, Destination::Exactly);
+    if cfg!(debug_assertions) {
+        let _ =
+            writeln!(std::io::stderr(), "note: this debug build trains very slowly; build with --release");
+    }
     let bars = StageBars::default();
     Ok(tables::run(&causalrep_engine::train(&config, &destination, &|progress| bars.show(progress))?))
 }
