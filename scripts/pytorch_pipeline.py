@@ -78,9 +78,9 @@ class Vae(nn.Module):
         return (F.mse_loss(decoded, x, reduction="sum") / self.variance + divergence) / (2 * len(x))
 
 
-@torch.no_grad()
 def apply(model: nn.Module, images: Tensor) -> Tensor:
-    return torch.cat([model(chunk) for chunk in images.split(512)])
+    with torch.no_grad():
+        return torch.cat([model(chunk) for chunk in images.split(512)])
 
 
 def fit(model: Any, loss: Callable[[Any], Tensor], score: Callable[[Any], Tensor], plan: Section) -> Any:

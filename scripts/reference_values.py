@@ -130,13 +130,13 @@ def main() -> None:
     continuous = f @ random.normal(size=(FEATURES, 2)) + 2 * c + 3 * random.normal(size=(ROWS, 2))
     ranks = continuous[:, 0].argsort().argsort()
     blobs = [random.normal(size=(n, 2)) @ random.normal(size=(2, 2)) for n in (20, 30, 40)]
-    inputs = {
+    inputs: dict[str, Array] = {
         "features": f.round(3),
         "weights": random.uniform(0.2, 3, size=(ROWS, 1)).round(3),
         "continuous_c": c.round(3),
         # Of short rank: its columns sum to 1, and no row has the last value.
         "discrete_c": np.eye(4)[np.digitize(c[:, 0], [-0.5, 0.3])],
-        "binary": (ranks[:, None] > 12) * 1.0,
+        "binary": (ranks[:, None] > 12).astype(np.float64),
         "classes": np.eye(3)[ranks // 8],
         "continuous": continuous.round(3),
         "points": np.vstack([blobs[0], blobs[1] + [7, 0], blobs[2] + [2, 8]]).round(3),

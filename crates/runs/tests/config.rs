@@ -55,6 +55,8 @@ fn a_mistake_in_an_override_names_the_override() {
         ("data.agreement", "KEY=VALUE"),
         ("methods=[\"erm\"]", "lacks \"causal-rep\""),
         ("format=2", "upgrade"),
+        ("backend=3", "a word in quotes"),
+        ("data.dir=", "is empty"),
     ];
     for (assignment, fix) in cases {
         assert_mentions(
@@ -67,7 +69,7 @@ fn a_mistake_in_an_override_names_the_override() {
 #[test]
 fn overrides_take_toml_values_and_bare_words_and_the_last_wins() {
     let overrides =
-        ["data.classes=[[1, 7], [8]]", "objective.form=eq67", "pinpointer.clusters = 3", "seed=1", "seed=2"];
+        ["data.classes=[[1, 7], [8]]", "objective.form=Eq67", "pinpointer.clusters = 3", "seed=1", "seed=2"];
     let config = load(CLEAN, &overrides).unwrap();
     assert_eq!(config.data.classes, [vec![1, 7], vec![8]]);
     assert_eq!((config.objective.form, config.pinpointer.clusters), (Form::Eq67, Auto(Some(3))));

@@ -118,6 +118,8 @@ impl Config {
 
 impl Data {
     fn check(&self) -> Checked {
+        let named = self.dir.as_ref().is_none_or(|dir| !dir.as_os_str().is_empty());
+        require("data.dir", named, "is empty; name a folder, or remove the key")?;
         let grouped =
             (2..=10).contains(&self.classes.len()) && self.classes.iter().all(|digits| !digits.is_empty());
         require("data.classes", grouped, "needs 2 to 10 lists of digits, such as [[3], [8]]")?;

@@ -8,7 +8,8 @@ mod suggest;
 use std::fmt;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
+use serde::de::value::StringDeserializer;
+use serde::{Deserialize, Deserializer, Serialize};
 
 pub use auto::Auto;
 pub use suggest::closest;
@@ -32,13 +33,24 @@ macro_rules! section {
     };
 }
 
-/// Declares a key's choices, which are written and displayed in kebab case.
+/// Declares a key's choices. They are written in kebab case, and read in any letter case.
 macro_rules! choices {
-    ($(#[$meta:meta])* $name:ident { $($body:tt)* }) => {
+    ($(#[$meta:meta])* $name:ident { $($(#[$choice_meta:meta])* $choice:ident,)* }) => {
         $(#[$meta])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
         #[serde(rename_all = "kebab-case")]
-        pub enum $name { $($body)* }
+        pub enum $name { $($(#[$choice_meta])* $choice,)* }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                #[derive(Deserialize)]
+                #[serde(rename_all = "kebab-case")]
+                enum Exact { $($choice,)* }
+                let word = String::deserialize(deserializer)?.to_lowercase();
+                let exact = Exact::deserialize(StringDeserializer::<D::Error>::new(word))?;
+                Ok(match exact { $(Exact::$choice => Self::$choice,)* })
+            }
+        }
 
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -12,7 +12,7 @@ const TYPE_NAMES: [(&str, &str); 9] = [
     ("a sequence", "a list in square brackets"),
     ("a boolean", "true or false"),
     ("path string", "a path in quotes"),
-    ("string or table", "a word in quotes"),
+    ("a string", "a word in quotes"),
 ];
 
 /// The choice that `word` most likely meant, if any is near.
@@ -40,11 +40,10 @@ pub(super) fn explain(message: &str) -> String {
         };
         return format!("unknown {noun} `{word}`; {hint} The {noun}s here are: {}", choices.join(", "));
     }
-    let message = message.replace("wanted string or table", "invalid type, expected string or table");
     let plain = TYPE_NAMES
         .iter()
         .find_map(|(name, plain)| Some((message.strip_suffix(&format!("expected {name}"))?, plain)));
-    plain.map_or(message.clone(), |(start, plain)| format!("{start}expected {plain}"))
+    plain.map_or(message.to_owned(), |(start, plain)| format!("{start}expected {plain}"))
 }
 
 /// Where a key of exactly this name is valid.
