@@ -2,7 +2,10 @@
 
 use rand::RngExt;
 
-use crate::{DataError, Dataset, Examples, ImageShape, Images, Mnist, Split, Stream, stream};
+use crate::{
+    DataError, Dataset, Digits, Examples, ImageShape, Images, Inputs, Labels, Mnist, Observed, ObservedValues,
+    Preprocessor, Previews, Split, Stream, Target, stream,
+};
 
 /// Two classes use the first two colours, and so need only two channels.
 const PALETTE: [(&str, [u8; 3]); 10] = [
@@ -45,8 +48,12 @@ pub struct ColoredMnist {
     pub resolution: usize,
     /// What the colour agrees with.
     pub coloring: Coloring,
+    /// Whether one white pixel near the corner of a grey image takes the place of colour.
+    pub marked_pixel: bool,
     /// Agreements to evaluate at, beside `test`, `balanced` and `ood`.
     pub extra_agreements: Vec<f64>,
+    /// Whether training is told each row's colour, as the observed column `shortcut`.
+    pub observe_shortcut: bool,
 }
 
 /// One half of MNIST with its random draws made. The splits share these draws, so they differ in
@@ -72,6 +79,11 @@ impl ColoredMnist {
                 "Colored MNIST needs 2 to 10 classes and a resolution above 0".into(),
             ));
         }
+        if self.marked_pixel && self.resolution <= self.classes.len() {
+            return Err(DataError::Unavailable(
+                "the marked pixel needs a `data.resolution` above the number of classes".into(),
+            ));
+        }
         let train = self.draw(&mnist.train, "training", seed)?;
         let test = self.draw(&mnist.test, "test", seed)?;
         let chance = 1.0 / self.classes.len() as f64;
@@ -90,16 +102,25 @@ impl ColoredMnist {
             .iter()
             .map(|digits| digits.iter().map(u8::to_string).collect::<Vec<_>>().join("/"))
             .collect();
+        let (examples, colours) = self.paint(&train, self.agreement)?;
+        let codes = colours.into_iter().map(Some).collect();
+        let values = ObservedValues::Categories { names: self.attributes(), codes };
+        let observed = self.observe_shortcut.then(|| Observed { name: "shortcut".into(), values });
         Ok(Dataset {
             description: format!(
-                "Colored MNIST, {}, {}, label noise {}",
+                "{}, {}, {}, label noise {}",
+                if self.marked_pixel { "MNIST with a marked pixel" } else { "Colored MNIST" },
                 classes.join(" vs "),
                 self.describe_colours(self.agreement),
                 self.label_noise
             ),
-            classes,
-            attributes: self.palette().iter().map(|(name, _)| (*name).to_owned()).collect(),
-            train: self.paint(&train, self.agreement)?.0,
+            notes: Vec::new(),
+            target: Target::Classes(classes),
+            attributes: self.attributes(),
+            preprocessor: Preprocessor::for_images(self.shape()),
+            train: examples,
+            observed: observed.into_iter().collect(),
+            previews: Previews::Inputs,
             splits: splits.collect::<Result<_, DataError>>()?,
         })
     }
@@ -112,10 +133,23 @@ impl ColoredMnist {
     }
 
     fn palette(&self) -> &'static [(&'static str, [u8; 3])] {
-        if self.coloring == Coloring::Grey { &GREY } else { &PALETTE[..self.classes.len()] }
+        let grey = self.coloring == Coloring::Grey || self.marked_pixel;
+        if grey { &GREY } else { &PALETTE[..self.classes.len()] }
     }
 
-    fn draw(&self, half: &Examples, half_name: &str, seed: u64) -> Result<Drawn, DataError> {
+    fn attributes(&self) -> Vec<String> {
+        if self.marked_pixel {
+            let marks = (1..self.classes.len()).map(|place| format!("mark {place}"));
+            return std::iter::once("no mark".to_owned()).chain(marks).collect();
+        }
+        self.palette().iter().map(|(name, _)| (*name).to_owned()).collect()
+    }
+
+    fn shape(&self) -> ImageShape {
+        ImageShape { height: self.resolution, width: self.resolution, channels: self.palette().len().min(3) }
+    }
+
+    fn draw(&self, half: &Digits, half_name: &str, seed: u64) -> Result<Drawn, DataError> {
         if let Some(digit) =
             self.classes.iter().flatten().find(|&&digit| !half.labels.contains(&digit.into()))
         {
@@ -149,8 +183,7 @@ impl ColoredMnist {
 
     /// The coloured rows and each row's colour.
     fn paint(&self, drawn: &Drawn, agreement: f64) -> Result<(Examples, Vec<usize>), DataError> {
-        let palette = self.palette();
-        let shape = ImageShape { channels: palette.len().min(3), ..drawn.grey.shape() };
+        let (palette, shape) = (self.palette(), self.shape());
         let colours: Vec<usize> = (drawn.colours.iter())
             .map(|draw| match self.coloring {
                 Coloring::Grey => 0,
@@ -160,11 +193,15 @@ impl ColoredMnist {
             .collect();
         let mut bytes = Vec::with_capacity(colours.len() * shape.values());
         for (row, &colour) in colours.iter().enumerate() {
-            let tint = &palette[colour].1[..shape.channels];
+            let tint = &palette[colour.min(palette.len() - 1)].1[..shape.channels];
             for &ink in drawn.grey.image(row) {
                 bytes.extend(tint.iter().map(|&level| (u16::from(ink) * u16::from(level) / 255) as u8));
             }
+            if self.marked_pixel && colour > 0 {
+                bytes[row * shape.values() + shape.width + colour] = u8::MAX;
+            }
         }
-        Ok((Examples { images: Images::new(shape, bytes)?, labels: drawn.labels.clone() }, colours))
+        let inputs = Inputs::Images(Images::new(shape, bytes)?);
+        Ok((Examples { inputs, labels: Labels::Classes(drawn.labels.clone()) }, colours))
     }
 }

@@ -1,14 +1,34 @@
 use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
 
-use crate::{Images, stream};
+use crate::{Images, Inputs, Preprocessor, stream};
 
-/// Labelled images.
+/// What is predicted.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Target {
+    /// One of these classes, spelt as in the training file.
+    Classes(Vec<String>),
+    /// A number.
+    Continuous,
+}
+
+/// Each row's label.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Labels {
+    /// Indices into [`Target::Classes`].
+    Classes(Vec<usize>),
+    /// Finite numbers, in the user's units.
+    Values(Vec<f64>),
+}
+
+/// Labelled rows.
 #[derive(Debug, Clone)]
 pub struct Examples {
     /// The inputs.
-    pub images: Images,
-    /// Each row's class, as an index into [`Dataset::classes`].
-    pub labels: Vec<usize>,
+    pub inputs: Inputs,
+    /// The labels.
+    pub labels: Labels,
 }
 
 /// Rows to evaluate on. Only these carry groups, so training cannot read any.
@@ -20,8 +40,43 @@ pub struct Split {
     pub description: String,
     /// The rows.
     pub examples: Examples,
-    /// Each row's value of the shortcut, as an index into [`Dataset::attributes`].
+    /// Each row's group, as an index into [`Dataset::attributes`].
     pub attributes: Vec<usize>,
+}
+
+/// A column of the training rows that the config names as a confounder. It is never among the inputs.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Observed {
+    /// Its name.
+    pub name: String,
+    /// Its value in each training row.
+    pub values: ObservedValues,
+}
+
+/// The values of an [`Observed`] column; `None` where a row has none.
+#[derive(Debug, Clone, PartialEq)]
+pub enum ObservedValues {
+    /// Text, or few distinct integers.
+    Categories {
+        /// The name of each category.
+        names: Vec<String>,
+        /// Indices into `names`.
+        codes: Vec<Option<usize>>,
+    },
+    /// Other numbers.
+    Numbers(Vec<Option<f64>>),
+}
+
+/// How to show each training row, where the inputs are an encoder's embeddings.
+#[derive(Debug, Clone, Default)]
+pub enum Previews {
+    /// The inputs can be shown as they are.
+    #[default]
+    Inputs,
+    /// Thumbnails.
+    Images(Images),
+    /// The start of each text.
+    Texts(Vec<String>),
 }
 
 /// Training rows and the splits to evaluate on.
@@ -29,12 +84,20 @@ pub struct Split {
 pub struct Dataset {
     /// One line on what this is.
     pub description: String,
-    /// The names of the classes.
-    pub classes: Vec<String>,
-    /// The names of the shortcut's values.
+    /// What the user should know of how it was read, such as columns left out: a sentence each.
+    pub notes: Vec<String>,
+    /// What is predicted.
+    pub target: Target,
+    /// The names of the groups; just "all" if the data has none.
     pub attributes: Vec<String>,
-    /// Everything that training may see.
+    /// What turned files into inputs, fitted on `train` alone.
+    pub preprocessor: Preprocessor,
+    /// The rows that training may see.
     pub train: Examples,
+    /// The confounders that the config asks training to see.
+    pub observed: Vec<Observed>,
+    /// The training rows for a reader's eyes.
+    pub previews: Previews,
     /// The evaluation splits.
     pub splits: Vec<Split>,
 }

@@ -1,7 +1,7 @@
 use crate::DataError;
 
 /// The size of an image. Pixels are stored row by row, with their channels together.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct ImageShape {
     /// Rows of pixels.
     pub height: usize,

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use crate::{DataError, Examples, ImageShape, Images, cache_dir, idx};
+use crate::{DataError, ImageShape, Images, cache_dir, idx};
 
 const NAMES: [&str; 4] = [
     "train-images-idx3-ubyte",
@@ -22,13 +22,22 @@ const EMBEDDED_DIGITS: [u8; 2] = [3, 8];
 /// torchvision keeps the files in `MNIST/raw`, two folders down.
 const SEARCH_DEPTH: usize = 2;
 
-/// Grey images labelled by digit.
+/// Grey images, labelled by digit.
+#[derive(Debug, Clone)]
+pub struct Digits {
+    /// The images.
+    pub images: Images,
+    /// The digit in each.
+    pub labels: Vec<usize>,
+}
+
+/// Both halves of MNIST.
 #[derive(Debug, Clone)]
 pub struct Mnist {
     /// The `train` files.
-    pub train: Examples,
+    pub train: Digits,
     /// The `t10k` files.
-    pub test: Examples,
+    pub test: Digits,
 }
 
 impl Mnist {
@@ -80,7 +89,7 @@ impl Mnist {
                 return Err(DataError::file(&labels_path, problem));
             }
             let images = Images::new(ImageShape { height, width, channels: 1 }, bytes)?;
-            Ok(Examples { images, labels: labels.into_iter().map(usize::from).collect() })
+            Ok(Digits { images, labels: labels.into_iter().map(usize::from).collect() })
         };
         Ok(Self { train: half(0)?, test: half(2)? })
     }

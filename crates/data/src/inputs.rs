@@ -1,0 +1,107 @@
+//! What a network reads: rows of numbers, kept in the form that takes least memory.
+
+use crate::{DataError, Images};
+
+/// Rows of `width` values.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Dense {
+    width: usize,
+    values: Vec<f32>,
+}
+
+impl Dense {
+    /// Wraps `values`, which must hold a whole number of rows.
+    pub fn new(width: usize, values: Vec<f32>) -> Result<Self, DataError> {
+        if width == 0 || !values.len().is_multiple_of(width) {
+            let count = values.len();
+            return Err(DataError::Unavailable(format!("{count} values are not whole rows of {width}")));
+        }
+        Ok(Self { width, values })
+    }
+
+    /// The values of `row`.
+    pub fn row(&self, row: usize) -> &[f32] {
+        &self.values[row * self.width..][..self.width]
+    }
+}
+
+/// Rows that are mostly zero.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Sparse {
+    width: usize,
+    /// Row `i` is `entries[starts[i]..starts[i + 1]]`.
+    starts: Vec<usize>,
+    entries: Vec<(u32, f32)>,
+}
+
+impl Sparse {
+    /// No rows yet, of `width` columns.
+    pub fn new(width: usize) -> Self {
+        Self { width, starts: vec![0], entries: Vec::new() }
+    }
+
+    /// Adds a row, given as distinct columns and their values. Columns past the width are left out.
+    pub fn push(&mut self, row: impl IntoIterator<Item = (u32, f32)>) {
+        let width = self.width;
+        self.entries.extend(row.into_iter().filter(|&(column, _)| (column as usize) < width));
+        self.starts.push(self.entries.len());
+    }
+
+    /// The columns that `row` has, and their values.
+    pub fn row(&self, row: usize) -> &[(u32, f32)] {
+        &self.entries[self.starts[row]..self.starts[row + 1]]
+    }
+}
+
+/// Preprocessed rows. Methods that take a row expect it to be under [`Self::rows`].
+#[derive(Debug, Clone, PartialEq)]
+pub enum Inputs {
+    /// Pixels, which read as values from 0 to 1.
+    Images(Images),
+    /// Tables, arrays and embeddings.
+    Dense(Dense),
+    /// Text, and tables with many categories.
+    Sparse(Sparse),
+}
+
+impl Inputs {
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        match self {
+            Self::Images(images) => images.count(),
+            Self::Dense(dense) => dense.values.len() / dense.width,
+            Self::Sparse(sparse) => sparse.starts.len() - 1,
+        }
+    }
+
+    /// The number of values in a row.
+    pub fn width(&self) -> usize {
+        match self {
+            Self::Images(images) => images.shape().values(),
+            Self::Dense(Dense { width, .. }) | Self::Sparse(Sparse { width, .. }) => *width,
+        }
+    }
+
+    /// Calls `take(column, value)` for the values of `row`. Zeros may be skipped.
+    pub fn visit(&self, row: usize, mut take: impl FnMut(usize, f32)) {
+        match self {
+            Self::Images(images) => (images.image(row).iter().enumerate())
+                .for_each(|(column, &byte)| take(column, f32::from(byte) * (1.0 / 255.0))),
+            Self::Dense(dense) => {
+                dense.row(row).iter().enumerate().for_each(|(column, &value)| take(column, value));
+            }
+            Self::Sparse(sparse) => {
+                sparse.row(row).iter().for_each(|&(column, value)| take(column as usize, value));
+            }
+        }
+    }
+
+    /// The rows `rows` in full, one after another.
+    pub fn batch(&self, rows: &[usize]) -> Vec<f32> {
+        let mut batch = vec![0.0; rows.len() * self.width()];
+        for (&row, target) in rows.iter().zip(batch.chunks_exact_mut(self.width().max(1))) {
+            self.visit(row, |column, value| target[column] = value);
+        }
+        batch
+    }
+}
