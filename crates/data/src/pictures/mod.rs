@@ -1,0 +1,175 @@
+//! Image files: JPEG, PNG, BMP and WebP, in folders or in zips.
+
+mod decode;
+mod listing;
+mod resize;
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use image::DynamicImage;
+use image::imageops::FilterType;
+use rayon::prelude::*;
+use zip::ZipReadOptions;
+use zip::read::ZipArchiveMetadata;
+
+use crate::{DataError, ImageShape, Images};
+pub use listing::{by_class, is_picture, list};
+pub use resize::reshape;
+
+const MAX_FILE_BYTES: u64 = 512 << 20;
+/// The longest side that a picture can be resized to.
+const MAX_SIDE: usize = 8192;
+/// How many pictures [`natural_shape`] looks at.
+const SAMPLE: usize = 100;
+
+/// An image file, or an image in a zip.
+#[derive(Clone)]
+pub struct Picture {
+    /// For a member of a zip, the zip's path followed by the member's name.
+    path: Arc<PathBuf>,
+    member: Option<(Arc<Zip>, usize)>,
+    crop: Option<u32>,
+}
+
+/// A zip and its directory, which is parsed once.
+struct Zip {
+    path: PathBuf,
+    directory: Arc<ZipArchiveMetadata>,
+}
+
+impl fmt::Debug for Picture {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Picture").field("path", &self.path).field("crop", &self.crop).finish()
+    }
+}
+
+impl Picture {
+    /// The image file at `path`, which is not opened yet.
+    pub fn file(path: PathBuf) -> Self {
+        Self { path: Arc::new(path), member: None, crop: None }
+    }
+
+    /// Its path; in a zip, as `photos.zip/cats/1.jpg`.
+    pub fn name(&self) -> String {
+        self.path.display().to_string()
+    }
+
+    /// The contents of its file.
+    pub fn bytes(&self) -> Result<Vec<u8>, DataError> {
+        let bytes = self.first_bytes(MAX_FILE_BYTES + 1);
+        let bytes = bytes.map_err(|error| self.error(format!("it cannot be read ({error})")))?;
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            return Err(self.error("it is past the limit of 512 MiB for an image; save it smaller".into()));
+        }
+        Ok(bytes)
+    }
+
+    /// Only its central square of `side` pixels, or the largest that fits.
+    pub fn cropped(self, side: u32) -> Self {
+        Self { crop: Some(side), ..self }
+    }
+
+    /// The side given to [`Self::cropped`].
+    pub fn crop(&self) -> Option<u32> {
+        self.crop
+    }
+
+    /// Its pixels: upright, over white, centre-cropped to the aspect of `shape`, and resized.
+    pub fn decode(&self, shape: ImageShape) -> Result<Vec<u8>, DataError> {
+        check(shape)?;
+        let image = self.image()?;
+        Ok(reshape(image.as_bytes(), shape_of(&image), shape))
+    }
+
+    /// Its RGB pixels as pretrained encoders expect them: the shorter side is resized to `scaled`,
+    /// bicubically or else bilinearly, and the central square of `side` is kept.
+    pub fn decode_zoomed(&self, side: u32, scaled: u32, bicubic: bool) -> Result<Vec<u8>, DataError> {
+        let scaled = scaled.max(side);
+        for length in [side as usize, scaled as usize] {
+            check(ImageShape { height: length, width: length, channels: 3 })?;
+        }
+        let filter = if bicubic { FilterType::CatmullRom } else { FilterType::Triangle };
+        Ok(resize::zoom(self.image()?, side, scaled, filter))
+    }
+
+    /// Grey or RGB, of 8 bits.
+    fn image(&self) -> Result<DynamicImage, DataError> {
+        let image = decode::opaque(&self.bytes()?).map_err(|problem| self.error(problem))?;
+        let Some(side) = self.crop else { return Ok(image) };
+        let side = side.max(1).min(image.width()).min(image.height());
+        Ok(image.crop_imm((image.width() - side) / 2, (image.height() - side) / 2, side, side))
+    }
+
+    fn first_bytes(&self, limit: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(limit.min(1 << 15) as usize);
+        match &self.member {
+            None => File::open(&*self.path)?.take(limit).read_to_end(&mut bytes)?,
+            Some((zip, index)) => {
+                // A handle for each read, so that threads do not share a position.
+                let mut file = BufReader::new(File::open(&zip.path)?);
+                let member = zip.directory.entry(*index)?.with_reader(&mut file, ZipReadOptions::new())?;
+                member.take(limit).read_to_end(&mut bytes)?
+            }
+        };
+        Ok(bytes)
+    }
+
+    fn error(&self, problem: String) -> DataError {
+        DataError::file(&self.path, problem)
+    }
+}
+
+/// Decodes `pictures` in parallel. The error is that of the first one that fails.
+pub fn decode_all(pictures: &[Picture], shape: ImageShape) -> Result<Images, DataError> {
+    check(shape)?;
+    let (mut bytes, total) = (Vec::new(), pictures.len().saturating_mul(shape.values()));
+    bytes.try_reserve_exact(total).map_err(|_| {
+        DataError::Unavailable(format!(
+            "{} images of {} x {} do not fit in memory; lower `data.resolution`",
+            pictures.len(),
+            shape.width,
+            shape.height
+        ))
+    })?;
+    bytes.resize(total, 0);
+    let failure = bytes.par_chunks_mut(shape.values()).zip(pictures).find_map_first(|(target, picture)| {
+        picture.decode(shape).map(|pixels| target.copy_from_slice(&pixels)).err()
+    });
+    failure.map_or_else(|| Images::new(shape, bytes), Err)
+}
+
+/// The median height and width of an evenly spaced sample, with 1 channel if all of it is grey.
+pub fn natural_shape(pictures: &[Picture]) -> Result<ImageShape, DataError> {
+    let count = pictures.len().min(SAMPLE);
+    let shapes = (0..count).into_par_iter().map(|place| {
+        let image = pictures[place * pictures.len() / count].image()?;
+        let is_grey = image.as_rgb8().is_none_or(|rgb| rgb.pixels().all(|p| p[0] == p[1] && p[1] == p[2]));
+        Ok(ImageShape { channels: if is_grey { 1 } else { 3 }, ..shape_of(&image) })
+    });
+    // Collected in two steps, so that the error does not depend on the threads.
+    let shapes = shapes.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, DataError>>()?;
+    let channels = shapes.iter().map(|shape| shape.channels).max();
+    let channels = channels.ok_or_else(|| DataError::Unavailable("there are no images".into()))?;
+    let median = |side: fn(&ImageShape) -> usize| {
+        *shapes.iter().map(side).collect::<Vec<_>>().select_nth_unstable(count / 2).1
+    };
+    Ok(ImageShape { height: median(|shape| shape.height), width: median(|shape| shape.width), channels })
+}
+
+fn shape_of(image: &DynamicImage) -> ImageShape {
+    let channels = image.color().channel_count().into();
+    ImageShape { height: image.height() as usize, width: image.width() as usize, channels }
+}
+
+fn check(ImageShape { height, width, channels }: ImageShape) -> Result<(), DataError> {
+    if [height, width].iter().all(|side| (1..=MAX_SIDE).contains(side)) && (1..=3).contains(&channels) {
+        return Ok(());
+    }
+    Err(DataError::Unavailable(format!(
+        "images cannot be made {width} x {height} with {channels} channels: the limits are 1 to {MAX_SIDE} pixels a side (`data.resolution`) and 1 to 3 channels"
+    )))
+}

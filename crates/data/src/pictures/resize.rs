@@ -1,0 +1,95 @@
+//! Cropping, resizing and changing the channels of pixels.
+
+use image::DynamicImage;
+use image::imageops::FilterType;
+
+use super::decode::over_white;
+use crate::ImageShape;
+
+/// Centre-crops an image to the aspect of `to`, resizes it and converts its channels.
+///
+/// Shrinking averages the covered area; enlarging is bilinear. Two channels are red and green, and
+/// four are RGBA. The result is empty unless `pixels` holds a whole image of the shape `from`.
+pub fn reshape(pixels: &[u8], from: ImageShape, to: ImageShape) -> Vec<u8> {
+    if from == to {
+        return pixels.to_vec();
+    }
+    if from.values() == 0 || to.values() == 0 {
+        return Vec::new();
+    }
+    if from.channels == 4 && to.channels < 4 {
+        let rgb: Vec<u8> = pixels.as_chunks().0.iter().flat_map(|&pixel| over_white(pixel)).collect();
+        return reshape(&rgb, ImageShape { channels: 3, ..from }, to);
+    }
+    let kept = |side: usize, wanted: usize, other: usize, other_wanted: usize| {
+        ((other * wanted + other_wanted / 2) / other_wanted).clamp(1, side)
+    };
+    let height = kept(from.height, to.height, from.width, to.width);
+    let width = kept(from.width, to.width, from.height, to.height);
+    let (top, left) = ((from.height - height) / 2, (from.width - width) / 2);
+    let (lines, columns) = (taps(height, to.height), taps(width, to.width));
+
+    let mut bytes = Vec::with_capacity(to.values());
+    let (mut line, mut pixel) = (vec![0.0; width * from.channels], vec![0.0; from.channels]);
+    for image in pixels.chunks_exact(from.values()) {
+        for covered_lines in &lines {
+            line.fill(0.0);
+            for &(y, share) in covered_lines {
+                let source = &image[((top + y) * from.width + left) * from.channels..];
+                line.iter_mut().zip(source).for_each(|(sum, &byte)| *sum += share * f32::from(byte));
+            }
+            for covered in &columns {
+                for (channel, value) in pixel.iter_mut().enumerate() {
+                    *value =
+                        covered.iter().map(|&(x, share)| share * line[x * from.channels + channel]).sum();
+                }
+                bytes.extend(
+                    (0..to.channels).map(|channel| (convert(&pixel, channel, to.channels) + 0.5) as u8),
+                );
+            }
+        }
+    }
+    bytes
+}
+
+/// Channel `channel` of `pixel`, were it to have `channels`.
+fn convert(pixel: &[f32], channel: usize, channels: usize) -> f32 {
+    // ITU-R 601, as in Pillow.
+    const LUMA: [f32; 3] = [0.299, 0.587, 0.114];
+    match (pixel, channels) {
+        _ if channel >= pixel.len().max(3) => 255.0,
+        (&[grey], _) => grey,
+        (_, 1) => pixel.iter().zip(LUMA).map(|(value, weight)| value * weight).sum(),
+        _ => pixel.get(channel).copied().unwrap_or(0.0),
+    }
+}
+
+/// For each of `to` pixels, the source pixels that make it and their shares of it.
+fn taps(from: usize, to: usize) -> Vec<Vec<(usize, f32)>> {
+    let interpolated = |pixel: usize| {
+        let centre = ((pixel as f32 + 0.5) * from as f32 / to as f32 - 0.5).clamp(0.0, (from - 1) as f32);
+        vec![(centre as usize, 1.0 - centre.fract()), (centre.ceil() as usize, centre.fract())]
+    };
+    // In units of 1 / (from · to) of the line, every edge is a whole number.
+    let covered = |pixel: usize| {
+        let (start, end) = (pixel * from, (pixel + 1) * from);
+        let shared = |source: usize| end.min((source + 1) * to) - start.max(source * to);
+        (start / to..end.div_ceil(to)).map(|source| (source, shared(source) as f32 / from as f32)).collect()
+    };
+    (0..to).map(|pixel| if to > from { interpolated(pixel) } else { covered(pixel) }).collect()
+}
+
+/// torchvision's `Resize(scaled)` then `CenterCrop(side)`, with its rounding, as RGB.
+pub(super) fn zoom(mut image: DynamicImage, side: u32, scaled: u32, filter: FilterType) -> Vec<u8> {
+    /// A longer strip is cut first, as it would be enlarged only to be thrown away.
+    const MAX_ASPECT: u32 = 4;
+    let shorter = image.width().min(image.height());
+    let [width, height] = [image.width(), image.height()].map(|length| length.min(shorter * MAX_ASPECT));
+    if (width, height) != (image.width(), image.height()) {
+        image = image.crop_imm((image.width() - width) / 2, (image.height() - height) / 2, width, height);
+    }
+    let [width, height] =
+        [width, height].map(|length| (u64::from(length) * u64::from(scaled) / u64::from(shorter)) as u32);
+    let [left, top] = [width, height].map(|length| (f64::from(length - side) / 2.0).round_ties_even() as u32);
+    image.resize_exact(width, height, filter).crop_imm(left, top, side, side).into_rgb8().into_raw()
+}
