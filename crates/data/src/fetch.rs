@@ -1,4 +1,4 @@
-//! Downloads into the cache. A file gets its name only once its checksum is right.
+//! Downloads into the cache. A file gets its name only once it is known to be whole.
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
@@ -8,12 +8,13 @@ use std::time::Duration;
 
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
+use ureq::config::RedirectAuthHeaders;
+use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::{DataError, idx};
 
 const CACHE_VARIABLE: &str = "CAUSALREP_CACHE";
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
-const BODY_TIMEOUT: Duration = Duration::from_secs(900);
+const PATIENCE: Duration = Duration::from_secs(30);
 /// Gzip can make a file slightly larger.
 const COMPRESSION_OVERHEAD: u64 = 1 << 16;
 
@@ -77,7 +78,6 @@ impl Download {
             )
         };
         fs::create_dir_all(dir).map_err(unwritable)?;
-        let agent = agent();
         'files: for file in &self.files {
             let path = dir.join(&file.name);
             if file.verify(&path).is_ok() {
@@ -89,7 +89,10 @@ impl Download {
                 let mut partial = tempfile::Builder::new()
                     .make_in(dir, |path| File::create_new(path))
                     .map_err(unwritable)?;
-                let received = file.receive(&agent, &url, partial.as_file_mut(), progress);
+                let limit = file.bytes + COMPRESSION_OVERHEAD;
+                let mut report =
+                    |received, total| progress(FetchProgress { name: &file.name, received, total });
+                let received = Self::stream(&url, None, PATIENCE, limit, partial.as_file_mut(), &mut report);
                 match received.and_then(|()| file.verify(partial.path())) {
                     Ok(()) => {
                         partial.persist(&path).map_err(|failure| unwritable(failure.error))?;
@@ -102,28 +105,42 @@ impl Download {
         }
         Ok(())
     }
-}
 
-impl RemoteFile {
-    fn receive(
-        &self,
-        agent: &ureq::Agent,
+    /// Streams `url` into `into`, failing if it is shorter than announced or longer than `limit`.
+    ///
+    /// `token` is sent as a bearer token, and never follows a redirect to another host. `patience`
+    /// is how long the server may stay silent. `progress` gets the bytes received and announced.
+    /// A 404 is [`io::ErrorKind::NotFound`]; a 401 or 403 is [`io::ErrorKind::PermissionDenied`].
+    pub fn stream(
         url: &str,
+        token: Option<&str>,
+        patience: Duration,
+        limit: u64,
         into: &mut File,
-        progress: &mut dyn FnMut(FetchProgress),
+        progress: &mut dyn FnMut(u64, Option<u64>),
     ) -> io::Result<()> {
-        let body = agent.get(url).call().map_err(io::Error::other)?.into_body();
-        let total = body.content_length();
-        let mut body = body.into_with_config().limit(self.bytes + COMPRESSION_OVERHEAD).reader();
+        let mut request = agent(patience).get(url);
+        if let Some(token) = token {
+            request = request.header("Authorization", format!("Bearer {token}"));
+        }
+        let response = request.call().map_err(|error| match error {
+            ureq::Error::StatusCode(404) => io::Error::new(io::ErrorKind::NotFound, error),
+            ureq::Error::StatusCode(401 | 403) => io::Error::new(io::ErrorKind::PermissionDenied, error),
+            _ => io::Error::other(error),
+        })?;
+        let total = response.body().content_length();
+        let mut body = response.into_body().into_with_config().limit(limit).reader();
         let mut received = 0;
         for_each_block(&mut body, |block| {
             received += block.len() as u64;
-            progress(FetchProgress { name: &self.name, received, total });
+            progress(received, total);
             into.write_all(block)
         })?;
         into.sync_all()
     }
+}
 
+impl RemoteFile {
     fn verify(&self, path: &Path) -> io::Result<()> {
         let mut contents = idx::inflated(BufReader::new(File::open(path)?))?.take(self.bytes + 1);
         let mut hasher = Sha256::new();
@@ -149,17 +166,16 @@ fn for_each_block(source: &mut impl Read, mut take: impl FnMut(&[u8]) -> io::Res
     }
 }
 
-fn agent() -> ureq::Agent {
-    #[allow(
-        deprecated,
-        reason = "it lacks post-quantum key exchange; these files are public and checksummed"
-    )]
+fn agent(patience: Duration) -> ureq::Agent {
+    #[allow(deprecated, reason = "it lacks post-quantum key exchange, which downloads can do without")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
     ureq::Agent::config_builder()
-        .tls_config(ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build())
-        .timeout_connect(Some(ANSWER_TIMEOUT))
-        .timeout_recv_response(Some(ANSWER_TIMEOUT))
-        .timeout_recv_body(Some(BODY_TIMEOUT))
+        .tls_config(tls.unversioned_rustls_crypto_provider(provider).build())
+        .redirect_auth_headers(RedirectAuthHeaders::SameHost)
+        .timeout_connect(Some(patience))
+        .timeout_recv_response(Some(patience))
+        .timeout_per_read(Some(patience))
         .build()
         .into()
 }
