@@ -1,0 +1,96 @@
+//! Embeddings on disk, so that a row is computed once.
+//!
+//! Each encoder has one file of records that only grows: a key, the values as little-endian `f32`,
+//! and a checksum. A record that fails its checksum is a miss, and a later one replaces it.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+/// Raise it when the records change, or anything that changes a row's embedding.
+const FORMAT: &str = "v1";
+const KEY_BYTES: usize = 32;
+const CHECKSUM_BYTES: usize = 8;
+
+/// The SHA-256 of a row's content.
+pub(crate) type Key = [u8; KEY_BYTES];
+
+pub(crate) struct Store {
+    file: File,
+    fingerprint: String,
+    record_bytes: u64,
+    /// Where the latest record of each key starts, among those before `indexed`.
+    starts: HashMap<Key, u64>,
+    indexed: u64,
+}
+
+impl Store {
+    pub fn open(cache: &Path, fingerprint: &str, width: usize) -> io::Result<Self> {
+        let dir = cache.join("embeddings").join(FORMAT);
+        let path = dir.join(format!("{fingerprint}.bin"));
+        let file = fs::create_dir_all(&dir)
+            .and_then(|()| File::options().read(true).write(true).create(true).truncate(false).open(&path))
+            .or_else(|_| File::open(&path))?;
+        let record_bytes = (KEY_BYTES + width * size_of::<f32>() + CHECKSUM_BYTES) as u64;
+        Ok(Self { file, fingerprint: fingerprint.into(), record_bytes, starts: HashMap::new(), indexed: 0 })
+    }
+
+    /// Indexes the records added since the last call, by this process or another.
+    pub fn refresh(&mut self) -> io::Result<()> {
+        let end = self.end()?;
+        if end < self.indexed {
+            self.indexed = 0;
+        }
+        while self.indexed < end {
+            let mut key = [0; KEY_BYTES];
+            self.read_at(self.indexed, &mut key)?;
+            self.starts.insert(key, self.indexed);
+            self.indexed += self.record_bytes;
+        }
+        Ok(())
+    }
+
+    pub fn get(&mut self, key: &Key) -> Option<Vec<f32>> {
+        let start = *self.starts.get(key)?;
+        let mut record = vec![0; self.record_bytes as usize];
+        self.read_at(start, &mut record).ok()?;
+        let (body, checksum) = record.split_last_chunk()?;
+        let values = body.strip_prefix(key).filter(|_| self.checksum(body) == *checksum)?;
+        Some(values.as_chunks().0.iter().map(|&value| f32::from_le_bytes(value)).collect())
+    }
+
+    pub fn append<'a>(&mut self, rows: impl Iterator<Item = (Key, &'a Vec<f32>)>) -> io::Result<()> {
+        let mut records = Vec::new();
+        for (key, values) in rows {
+            let start = records.len();
+            records.extend(key);
+            records.extend(values.iter().flat_map(|value| value.to_le_bytes()));
+            records.extend(self.checksum(&records[start..]));
+        }
+        // Where a file system has no locks, writers can cost each other records, but never falsify one.
+        let _ = self.file.lock();
+        let written = self.end().and_then(|end| {
+            self.file.seek(SeekFrom::Start(end))?;
+            self.file.write_all(&records)
+        });
+        self.file.unlock().and(written)
+    }
+
+    /// The end of the last whole record. What an interrupted writer left after it is written over.
+    fn end(&self) -> io::Result<u64> {
+        Ok(self.file.metadata()?.len() / self.record_bytes * self.record_bytes)
+    }
+
+    fn read_at(&mut self, start: u64, into: &mut [u8]) -> io::Result<()> {
+        self.file.seek(SeekFrom::Start(start))?;
+        self.file.read_exact(into)
+    }
+
+    fn checksum(&self, body: &[u8]) -> [u8; CHECKSUM_BYTES] {
+        let digest = Sha256::new().chain_update(&self.fingerprint).chain_update(body).finalize();
+        std::array::from_fn(|index| digest[index])
+    }
+}
