@@ -1,20 +1,192 @@
 //! From a user's rows to inputs.
 
-use serde::{Deserialize, Serialize};
+mod arrays;
+mod columns;
+mod items;
+mod pixels;
+mod profile;
+mod read;
+mod scaling;
+mod sheet;
+mod vocabulary;
+mod words;
 
-use crate::ImageShape;
+use std::ops::Range;
 
-/// What turns a user's rows into inputs. It is stored with the model.
+use serde::{Deserialize, Deserializer, Serialize};
+
+pub(crate) use arrays::{ArrayEncoder, ArrayFile};
+pub(crate) use columns::{Columns, TableEncoder};
+pub(crate) use items::{ItemKind, is_collection};
+pub(crate) use profile::Profile;
+pub(crate) use sheet::{Layout, Sheet, listed};
+pub(crate) use words::{read_document, text_files};
+
+use self::pixels::PixelScale;
+use self::scaling::Scaling;
+use self::vocabulary::Vocabulary;
+use crate::pictures::Picture;
+use crate::{DataError, ImageShape};
+
+/// A frozen pretrained encoder.
+pub trait Embedder: Sync {
+    /// The length of one embedding.
+    fn width(&self) -> usize;
+    /// The embeddings of `texts`, one after another; an error if this is an image encoder.
+    fn texts(&self, texts: &[String]) -> Result<Vec<f32>, DataError>;
+    /// The embeddings of `pictures`, one after another; an error if this is a text encoder.
+    fn pictures(&self, pictures: &[Picture]) -> Result<Vec<f32>, DataError>;
+}
+
+/// Rows that are not numbers yet.
+#[derive(Debug, Clone)]
+pub enum Items {
+    /// Documents.
+    Texts(Vec<String>),
+    /// Image files.
+    Pictures(Vec<Picture>),
+}
+
+/// How texts and images become inputs.
+#[derive(Clone, Copy)]
+pub struct Featurising<'a> {
+    /// The most words in a term.
+    pub ngrams: usize,
+    /// The fewest training documents that a term must occur in.
+    pub min_documents: usize,
+    /// How many of the most frequent terms are kept.
+    pub max_terms: usize,
+    /// Whether a term's value is its count, rather than 1.
+    pub counts: bool,
+    /// The side of an image. `None` keeps images of up to 32 pixels a side, and makes others 32 x 32.
+    pub resolution: Option<usize>,
+    /// An encoder whose embeddings replace the terms or pixels.
+    pub embedder: Option<&'a dyn Embedder>,
+}
+
+/// What a [`Preprocessor`]'s inputs stand for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// Standardised numbers and one-hot categories.
+    Table,
+    /// The standardised values of an array.
+    Array,
+    /// Pixels, from image files or an array.
+    Images(ImageShape),
+    /// Words and phrases.
+    Text,
+    /// An encoder's standardised embeddings.
+    Embedding,
+}
+
+/// What turns a user's rows into inputs. It is stored with the model, and refused on reading if damaged.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Preprocessor {
+    #[serde(deserialize_with = "validated")]
+    encoding: Encoding,
+    /// The column of texts or paths, or the array entry, that training read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) input: Option<String>,
+    /// The order of the training file's columns, if its header did not name them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) layout: Option<Layout>,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Preprocessor {
-    /// Images of this shape.
-    Images(ImageShape),
+enum Encoding {
+    Table(Columns),
+    Array { shape: Vec<usize>, scaling: Scaling },
+    Images { shape: ImageShape, scale: Option<PixelScale> },
+    Text(Vocabulary),
+    Embedding { of: ItemKind, scaling: Scaling },
+}
+
+fn validated<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Encoding, D::Error> {
+    let encoding = Encoding::deserialize(deserializer)?;
+    let sound = match &encoding {
+        Encoding::Table(columns) => columns.is_sound(),
+        Encoding::Array { scaling, .. } | Encoding::Embedding { scaling, .. } => scaling.width() > 0,
+        Encoding::Images { shape, .. } => pixels::is_sound(*shape),
+        Encoding::Text(vocabulary) => !vocabulary.terms().is_empty(),
+    };
+    if sound { Ok(encoding) } else { Err(serde::de::Error::custom("the stored preprocessing is damaged")) }
 }
 
 impl Preprocessor {
+    fn new(encoding: Encoding) -> Self {
+        Self { encoding, input: None, layout: None }
+    }
+
     /// For a dataset that makes its own images.
     pub(crate) fn for_images(shape: ImageShape) -> Self {
-        Self::Images(shape)
+        Self::new(Encoding::Images { shape, scale: None })
     }
+
+    /// For a table whose columns have been fitted.
+    pub(crate) fn for_table(columns: Columns, layout: Option<Layout>) -> Self {
+        Self { layout, ..Self::new(Encoding::Table(columns)) }
+    }
+
+    /// What the inputs stand for.
+    pub fn form(&self) -> Form {
+        match &self.encoding {
+            Encoding::Table(_) => Form::Table,
+            Encoding::Array { .. } => Form::Array,
+            Encoding::Images { shape, .. } => Form::Images(*shape),
+            Encoding::Text(_) => Form::Text,
+            Encoding::Embedding { .. } => Form::Embedding,
+        }
+    }
+
+    /// The number of input columns.
+    pub fn width(&self) -> usize {
+        match &self.encoding {
+            Encoding::Table(columns) => columns.width(),
+            Encoding::Array { scaling, .. } | Encoding::Embedding { scaling, .. } => scaling.width(),
+            Encoding::Images { shape, .. } => shape.values(),
+            Encoding::Text(vocabulary) => vocabulary.terms().len(),
+        }
+    }
+
+    /// Whether it gives [`Inputs::Sparse`](crate::Inputs::Sparse).
+    pub fn is_sparse(&self) -> bool {
+        match &self.encoding {
+            Encoding::Table(columns) => columns.is_sparse(),
+            encoding => matches!(encoding, Encoding::Text(_)),
+        }
+    }
+
+    /// The name of each input column: "age", "sex=Male", "age missing", "not good" or `x[3]`.
+    pub fn names(&self) -> Vec<String> {
+        match &self.encoding {
+            Encoding::Table(columns) => columns.input_names(),
+            Encoding::Text(vocabulary) => vocabulary.terms().to_vec(),
+            _ => (0..self.width()).map(|column| format!("x[{column}]")).collect(),
+        }
+    }
+
+    /// Each column of a table with the input columns made from it; empty for other data.
+    pub fn sources(&self) -> Vec<(String, Range<usize>)> {
+        match &self.encoding {
+            Encoding::Table(columns) => columns.sources(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Room for exactly `rows` rows, so that a large file is never held twice while a vector grows.
+fn reserved<T>(rows: usize, width: usize) -> Result<Vec<T>, DataError> {
+    let mut values = Vec::new();
+    values.try_reserve_exact(rows.saturating_mul(width)).map_err(|_| {
+        DataError::Unavailable(format!(
+            "{rows} rows of {width} inputs do not fit in memory; use fewer of either"
+        ))
+    })?;
+    Ok(values)
+}
+
+/// A cell as it is shown in a message.
+pub(crate) fn quoted(cell: &str) -> String {
+    format!("\"{}\"", crate::table::shown(cell))
 }

@@ -1,0 +1,131 @@
+//! Arrays of inputs, with their labels in another entry or another file.
+
+use std::path::Path;
+
+use super::assembly::{Assembly, file_name, thousands};
+use super::cells::{Cells, Origin, Sides};
+use super::fates::{Fate, Fates};
+use super::{Files, Source};
+use crate::array::{self, Array, Element, Entry};
+use crate::preprocess::{ArrayEncoder, ArrayFile, listed};
+use crate::{DataError, Dataset, Featurising, Form, Preprocessor, Previews};
+
+pub(super) fn load(files: &Files, options: &Featurising, fates: impl Fates) -> Result<Dataset, DataError> {
+    let label = files.label.as_deref().unwrap_or("y");
+    if files.observed.iter().any(|name| name == label) {
+        let problem = "the label cannot be its own confounder; remove it from `pinpointer.columns`";
+        return Err(DataError::file(&files.train.inputs, problem));
+    }
+    let taken: Vec<&str> =
+        files.groups.iter().chain(&files.observed).map(String::as_str).chain([label]).collect();
+    let file = ArrayFile::open(&files.train.inputs, files.input.as_deref(), &taken)?;
+    let groups = if files.evaluation.is_empty() { &files.groups[..] } else { &[] };
+    let mut assembly =
+        Assembly::new(files, sides(&files.train, file.rows, label, groups, &files.observed)?, fates)?;
+    let fates = &assembly.fates;
+    let preprocessor = Preprocessor::fit_array(&file, |row| fates[row] == Fate::Train, options.resolution)?;
+
+    let encoder = |fate| ArrayEncoder::new(&preprocessor, &file, assembly.count(fate));
+    let (mut train, mut test) = (encoder(Fate::Train)?, encoder(Fate::Test)?);
+    file.each_row(|row, values| match fates[row] {
+        Fate::Train => train.push(row, values),
+        Fate::Test => test.push(row, values),
+        Fate::Unused => Ok(()),
+    })?;
+    let inputs = [train.take()?, test.take()?];
+
+    for (name, source) in &files.evaluation {
+        let file = preprocessor.open_array(&source.inputs, &taken)?;
+        let sides = sides(source, file.rows, label, &files.groups, &[])?;
+        let mut encoder = ArrayEncoder::new(&preprocessor, &file, 0)?;
+        file.each_row(|row, values| encoder.push(row, values))?;
+        assembly.add(name, source, sides, encoder.take()?)?;
+    }
+    let contents = match preprocessor.form() {
+        Form::Images(shape) => format!("images at {} x {}", shape.width, shape.height),
+        _ => format!("rows, {} columns", thousands(preprocessor.width())),
+    };
+    assembly.finish(preprocessor, inputs, Previews::Inputs, &contents)
+}
+
+/// The entries that go with the `rows` rows of inputs in `source`.
+fn sides(
+    source: &Source,
+    rows: usize,
+    label: &str,
+    groups: &[String],
+    observed: &[String],
+) -> Result<Sides, DataError> {
+    let entries = array::entries(&source.inputs)?;
+    let named = |name: &str, key: &str| {
+        let similar = entries.iter().find(|entry| entry.name.eq_ignore_ascii_case(name));
+        let entry = entries.iter().find(|entry| entry.name == name).or(similar).ok_or_else(|| {
+            let names: Vec<&String> = entries.iter().map(|entry| &entry.name).collect();
+            let problem = match names.iter().all(|name| name.is_empty()) {
+                true if key == "data.label" => {
+                    "holds the inputs alone; name the labels too, as in `train = [\"x.npy\", \"y.npy\"]`"
+                        .into()
+                }
+                true => format!(
+                    "holds the inputs alone; save them in an .npz file with `{name}`, which `{key}` names"
+                ),
+                false => format!("has no entry `{name}`; set `{key}` to one of {}", listed(&names)),
+            };
+            DataError::file(&source.inputs, problem)
+        })?;
+        cells(&source.inputs, entry, source, rows)
+    };
+    let label = match &source.labels {
+        Some(path) => {
+            let entries = array::entries(path)?;
+            let entry =
+                entries.iter().find(|entry| entry.name == label || entries.len() == 1).ok_or_else(|| {
+                    DataError::file(
+                        path,
+                        format!("has no entry `{label}`; set `data.label` to the labels' entry"),
+                    )
+                })?;
+            cells(path, entry, source, rows)?
+        }
+        None => named(label, "data.label")?,
+    };
+    let all = |names: &[String], key| names.iter().map(|name| named(name, key)).collect::<Result<_, _>>();
+    Ok(Sides { label, groups: all(groups, "data.groups")?, observed: all(observed, "pinpointer.columns")? })
+}
+
+/// An entry with a value, or a one-hot row, for each of the `rows` rows of inputs in `source`.
+fn cells(path: &Path, entry: &Entry, source: &Source, rows: usize) -> Result<Cells, DataError> {
+    let name = if entry.name.is_empty() { file_name(path) } else { entry.name.clone() };
+    let mut cells =
+        Cells { name, values: Vec::new(), origin: Origin::Entry(path.to_owned()), nominal: false };
+    let mut array = Array::open(path, Some(entry.name.as_str()).filter(|name| !name.is_empty()))?;
+    let text = matches!(array.element(), Element::Text);
+    match *array.shape() {
+        [count, ..] if count != rows => {
+            let inputs = file_name(&source.inputs);
+            return Err(
+                cells.error(None, format!("it has {count} rows, but the inputs in {inputs} have {rows}"))
+            );
+        }
+        [_] | [_, 1] => {
+            let present = |cell: String| {
+                if cell.eq_ignore_ascii_case("nan") { String::new() } else { cell.trim().into() }
+            };
+            cells.values = array.cells()?.into_iter().map(present).collect();
+        }
+        [_, classes] if !text => {
+            cells.nominal = true;
+            for row in 0..rows {
+                let values = array.read(1)?;
+                let zeros = values.iter().filter(|&&value| value == 0.0).count();
+                let class = values.iter().position(|&value| value == 1.0).filter(|_| zeros + 1 == classes);
+                let problem = "it is not one-hot; give one value in each row, or a single 1 among zeros";
+                cells.values.push(class.ok_or_else(|| cells.error(Some(row), problem))?.to_string());
+            }
+        }
+        ref shape => {
+            return Err(cells.error(None, format!("it has shape {shape:?}; give one value in each row")));
+        }
+    }
+    Ok(cells)
+}

@@ -1,0 +1,104 @@
+//! The evaluation groups, and the confounders that training observes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Files;
+use super::cells::{Cells, FEW_LEVELS, Levels, MAX_LEVELS, number};
+use crate::preprocess::quoted;
+use crate::{DataError, Observed, ObservedValues};
+
+/// The group columns of one split, and the rows that belong to it.
+pub(super) struct Grouped {
+    pub columns: Vec<Cells>,
+    pub rows: Vec<usize>,
+}
+
+/// The names of the groups that occur in any split, and the group of each row of each split.
+pub(super) fn cross(files: &Files, splits: &[Grouped]) -> Result<(Vec<String>, Vec<Vec<usize>>), DataError> {
+    let Some(first) = splits.first().filter(|split| !split.columns.is_empty()) else {
+        return Ok((vec!["all".into()], splits.iter().map(|split| vec![0; split.rows.len()]).collect()));
+    };
+    let levels = (0..first.columns.len()).map(|column| levels(files, splits, column));
+    let levels = levels.collect::<Result<Vec<_>, _>>()?;
+    // A missing value sorts last.
+    let combination = |split: &Grouped, row: usize| -> Vec<usize> {
+        let code = |(cells, levels): (&Cells, &Levels)| levels.code(&cells.values[row]).unwrap_or(usize::MAX);
+        split.columns.iter().zip(&levels).map(code).collect()
+    };
+    let mut seen = BTreeSet::new();
+    for split in splits {
+        seen.extend(split.rows.iter().map(|&row| combination(split, row)));
+    }
+    if seen.len() > MAX_LEVELS {
+        let count = seen.len();
+        return Err(DataError::Unavailable(format!(
+            "`data.groups` makes {count} groups, and the most is 1,000; name fewer columns"
+        )));
+    }
+    let name = |codes: &Vec<usize>| {
+        let parts = first.columns.iter().zip(&levels).zip(codes).map(|((cells, levels), &code)| {
+            let name = &cells.name;
+            levels
+                .names
+                .get(code)
+                .map_or_else(|| format!("{name} missing"), |level| format!("{name}={level}"))
+        });
+        parts.collect::<Vec<_>>().join(", ")
+    };
+    let groups: BTreeMap<_, usize> = seen.iter().zip(0..).collect();
+    let of_split = |split: &Grouped| split.rows.iter().map(|&row| groups[&combination(split, row)]).collect();
+    Ok((seen.iter().map(name).collect(), splits.iter().map(of_split).collect()))
+}
+
+/// The values of one group column, over all splits.
+fn levels(files: &Files, splits: &[Grouped], column: usize) -> Result<Levels, DataError> {
+    let mut levels = Levels::default();
+    for split in splits {
+        let cells = &split.columns[column];
+        let values = split.rows.iter().map(|&row| &cells.values[row]);
+        values.filter(|cell| !cell.is_empty()).for_each(|cell| levels.add(cell));
+        let (count, numeric) = (levels.names.len(), levels.names.iter().all(|name| number(name).is_some()));
+        if numeric && count > FEW_LEVELS && !files.is_categorical(&cells.name) {
+            let problem = "it has more than 20 distinct numbers, too many for `data.groups`; group by a column \
+                           of ranges instead, or list it in `data.categorical` if the numbers are codes";
+            return Err(cells.error(None, problem));
+        }
+        if count > MAX_LEVELS {
+            return Err(
+                cells.error(None, "it has more than 1,000 values; name a coarser column in `data.groups`")
+            );
+        }
+    }
+    levels.sort();
+    Ok(levels)
+}
+
+/// The confounder in the training `rows` of `cells`.
+pub(super) fn observed(files: &Files, cells: &Cells, rows: &[usize]) -> Result<Observed, DataError> {
+    let (census, listed) = (cells.census(rows), cells.nominal || files.is_categorical(&cells.name));
+    if let Some(row) = census.stray_word().filter(|_| !listed) {
+        let problem = format!(
+            "{} is not a number, though most of the column is; correct it, or list the column in `data.categorical`",
+            quoted(&cells.values[row])
+        );
+        return Err(cells.error(Some(row), problem));
+    }
+    let values = rows.iter().map(|&row| cells.values[row].as_str());
+    let values = match census.levels.names.len() {
+        0 | 1 => {
+            let problem = "it has fewer than two values in the training rows, so there is nothing to adjust \
+                           for; fill it in, or remove it from `pinpointer.columns`";
+            return Err(cells.error(None, problem));
+        }
+        _ if !listed && !census.is_categorical() => ObservedValues::Numbers(values.map(number).collect()),
+        ..=MAX_LEVELS => {
+            let codes = values.map(|cell| census.levels.code(cell)).collect();
+            ObservedValues::Categories { names: census.levels.names, codes }
+        }
+        _ => {
+            let problem = "it has more than 1,000 categories; name a coarser column in `pinpointer.columns`";
+            return Err(cells.error(None, problem));
+        }
+    };
+    Ok(Observed { name: cells.name.clone(), values })
+}

@@ -1,0 +1,141 @@
+//! Texts and pictures, from a folder for each class or from a table.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use super::Files;
+use super::assembly::Assembly;
+use super::cells::{Cells, Origin, Sides};
+use super::fates::{Fate, Fates};
+use super::roles::Roles;
+use crate::preprocess::{ItemKind, is_collection, read_document, text_files};
+use crate::{DataError, Dataset, Featurising, Form, Items, Preprocessor, pictures};
+
+pub(super) fn load(
+    files: &Files,
+    kind: ItemKind,
+    options: &Featurising,
+    fates: impl Fates,
+) -> Result<Dataset, DataError> {
+    let path = &files.train.inputs;
+    let (items, sides, input, layout) = if is_collection(path) {
+        let groups = if files.evaluation.is_empty() { &files.groups[..] } else { &[] };
+        let (items, sides) = from_folders(files, kind, path, groups.iter().chain(&files.observed).next())?;
+        (items, sides, files.input.clone(), None)
+    } else {
+        let mut roles = Roles::of_training(files)?;
+        let (input, items) = from_table(&mut roles, kind, files.input.as_deref(), fates.clone())?;
+        (items, roles.sides, Some(input), roles.layout)
+    };
+    let mut assembly = Assembly::new(files, sides, fates)?;
+    let [train, test] = match items {
+        Items::Texts(texts) => divide(texts, &assembly.fates).map(Items::Texts),
+        Items::Pictures(pictures) => divide(pictures, &assembly.fates).map(Items::Pictures),
+    };
+    // Evaluation files are opened first, so that a mistake in one shows before a long embedding.
+    let mut evaluation = Vec::new();
+    for (_, source) in &files.evaluation {
+        evaluation.push(if is_collection(&source.inputs) {
+            from_folders(files, kind, &source.inputs, files.groups.first())?
+        } else {
+            let mut roles =
+                Roles::of_evaluation(files, &source.inputs, Vec::from_iter(input.clone()), layout.as_ref())?;
+            (from_table(&mut roles, kind, input.as_deref(), std::iter::repeat(Fate::Train))?.1, roles.sides)
+        });
+    }
+    let (mut preprocessor, train, previews) = Preprocessor::fit_and_free(Cow::Owned(train), options)?;
+    (preprocessor.input, preprocessor.layout) = (input, layout);
+    let inputs = [train, preprocessor.apply_items(&test, options.embedder)?];
+    for ((name, source), (items, sides)) in files.evaluation.iter().zip(evaluation) {
+        assembly.add(name, source, sides, preprocessor.apply_items(&items, options.embedder)?)?;
+    }
+    let contents = match (preprocessor.form(), kind) {
+        (Form::Images(shape), _) => format!("images at {} x {}", shape.width, shape.height),
+        (_, ItemKind::Pictures) => "images".to_owned(),
+        (_, ItemKind::Texts) => "documents".to_owned(),
+    };
+    assembly.finish(preprocessor, inputs, previews, &contents)
+}
+
+/// The training rows and the test rows.
+fn divide<T>(rows: Vec<T>, fates: &[Fate]) -> [Vec<T>; 2] {
+    let (mut train, mut test) = (Vec::new(), Vec::new());
+    for (row, fate) in rows.into_iter().zip(fates) {
+        match fate {
+            Fate::Train => train.push(row),
+            Fate::Test => test.push(row),
+            Fate::Unused => {}
+        }
+    }
+    [train, test]
+}
+
+/// Reads the table to its end, and gives the name and the items of the column `input`, or of the evident one.
+fn from_table(
+    roles: &mut Roles,
+    kind: ItemKind,
+    input: Option<&str>,
+    mut fates: impl Fates,
+) -> Result<(String, Items), DataError> {
+    let Roles { sheet, table, sides, taken, .. } = roles;
+    let column = match input {
+        Some(name) => table.find(name, kind.key())?,
+        None => kind.detect(sheet, taken, || fates.next() == Some(Fate::Train))?,
+    };
+    let name = table.columns()[column].clone();
+    if taken.contains(&column) {
+        let problem =
+            format!("`{}` names `{name}`, which is also the label, a group, observed or ignored", kind.key());
+        return Err(DataError::file(&sheet.path, problem));
+    }
+    let mut items = kind.none();
+    while table.advance()? {
+        sides.push(table);
+        items.push_cell(table, column, &sheet.path)?;
+    }
+    Ok((name, items))
+}
+
+/// The items below `dir`, each labelled by its first folder. `wanted` is a column that the config asks of them.
+fn from_folders(
+    files: &Files,
+    kind: ItemKind,
+    dir: &Path,
+    wanted: Option<&String>,
+) -> Result<(Items, Sides), DataError> {
+    if let Some(name) = wanted {
+        let problem =
+            format!("folders give a label and no other column; for `{name}`, list the rows in a table");
+        return Err(DataError::file(dir, problem));
+    }
+    let (items, values) = match kind {
+        ItemKind::Pictures => {
+            let (pictures, classes) = pictures::by_class(dir)?.into_iter().unzip();
+            (Items::Pictures(pictures), classes)
+        }
+        ItemKind::Texts if !dir.is_dir() => {
+            return Err(DataError::file(dir, "is a zip; unpack it, and name the folder"));
+        }
+        ItemKind::Texts => {
+            let (mut texts, mut classes) = (Vec::new(), Vec::new());
+            for file in text_files(dir)? {
+                let mut parts = file.strip_prefix(dir).unwrap_or(&file).iter();
+                // A file beside the class folders, such as a readme, has no class.
+                if let (Some(class), Some(_)) = (parts.next(), parts.next()) {
+                    classes.push(class.to_string_lossy().into_owned());
+                    texts.push(read_document(&file, files.table.encoding.as_deref())?);
+                }
+            }
+            if texts.is_empty() {
+                return Err(DataError::file(
+                    dir,
+                    "has no class folders; put each class's .txt files in a folder of its own",
+                ));
+            }
+            (Items::Texts(texts), classes)
+        }
+    };
+    let label =
+        Cells { name: "class".into(), values, origin: Origin::Folders(dir.to_owned()), nominal: true };
+    Ok((items, Sides { label, groups: Vec::new(), observed: Vec::new() }))
+}

@@ -1,0 +1,84 @@
+//! Labels: classes or numbers, as the training rows decide.
+
+use super::cells::{Cells, Levels, MAX_LEVELS, number};
+use crate::preprocess::{listed, quoted};
+use crate::{DataError, Labels, Target};
+
+/// How a label's cell is read.
+pub(super) enum Labelling {
+    Classes(Levels),
+    Continuous,
+}
+
+impl Labelling {
+    /// Fits to the training `rows` of `cells`; `continuous` is the user's choice, if any.
+    pub fn fit(cells: &Cells, rows: &[usize], continuous: Option<bool>) -> Result<Self, DataError> {
+        if let Some(&row) = rows.iter().find(|&&row| cells.values[row].is_empty()) {
+            return Err(missing(cells, row));
+        }
+        let census = cells.census(rows);
+        let continuous = continuous.or(cells.nominal.then_some(false));
+        if let Some(row) = census.stray_word().filter(|_| continuous.is_none()) {
+            let problem = format!(
+                "the label {} is not a number, though most labels are; correct it, \
+                 or set `data.task = \"classification\"` if it is a class",
+                quoted(&cells.values[row])
+            );
+            return Err(cells.error(Some(row), problem));
+        }
+        let continuous = continuous.unwrap_or(!census.is_categorical());
+        let problem = match &census.levels.names[..] {
+            [only] if continuous => {
+                format!("the label is {only} in every training row, so there is nothing to predict")
+            }
+            [only] => {
+                format!("the training rows have only one class, {}; at least two are needed", quoted(only))
+            }
+            _ if continuous => return Ok(Self::Continuous),
+            names if names.len() <= MAX_LEVELS => return Ok(Self::Classes(census.levels)),
+            _ => "the label has more than 1,000 classes; check `data.label`, \
+                  or set `data.task = \"regression\"` if it is an amount"
+                .to_owned(),
+        };
+        Err(cells.error(None, problem))
+    }
+
+    pub fn target(self) -> Target {
+        match self {
+            Self::Classes(levels) => Target::Classes(levels.names),
+            Self::Continuous => Target::Continuous,
+        }
+    }
+
+    /// Whether `cell` could be a class, but is none of training's. A word among numbers is a mistake instead.
+    pub fn is_new_class(&self, cell: &str) -> bool {
+        let Self::Classes(levels) = self else { return false };
+        let stray = || number(cell).is_none() && levels.names.iter().all(|name| number(name).is_some());
+        !cell.is_empty() && levels.code(cell).is_none() && !stray()
+    }
+
+    /// The labels of `rows`.
+    pub fn apply(&self, cells: &Cells, rows: &[usize]) -> Result<Labels, DataError> {
+        let refuse = |row: usize, problem: &str| match cells.values[row].as_str() {
+            "" => missing(cells, row),
+            cell => cells.error(Some(row), format!("the label {} {problem}", quoted(cell))),
+        };
+        let values = rows.iter().map(|&row| (row, cells.values[row].as_str()));
+        match self {
+            Self::Classes(levels) => {
+                let unseen = format!("is in no training row; the classes are {}", listed(&levels.names));
+                let codes = values.map(|(row, cell)| levels.code(cell).ok_or_else(|| refuse(row, &unseen)));
+                codes.collect::<Result<_, _>>().map(Labels::Classes)
+            }
+            Self::Continuous => {
+                let word = "is not a number; correct it, or set `data.task = \"classification\"`";
+                let numbers = values.map(|(row, cell)| number(cell).ok_or_else(|| refuse(row, word)));
+                numbers.collect::<Result<_, _>>().map(Labels::Values)
+            }
+        }
+    }
+}
+
+fn missing(cells: &Cells, row: usize) -> DataError {
+    cells.error(Some(row), "the label is missing; fill it in, or remove the row")
+}

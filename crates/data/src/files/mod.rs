@@ -1,0 +1,115 @@
+//! From the user's files to a [`Dataset`].
+
+mod arrays;
+mod assembly;
+mod cells;
+mod fates;
+mod groups;
+mod items;
+mod labels;
+mod roles;
+mod tables;
+
+use std::path::PathBuf;
+
+use crate::preprocess::ItemKind;
+use crate::table::TableOptions;
+use crate::{DataError, Dataset, Featurising};
+
+/// What the files hold.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    /// Columns of numbers and categories.
+    Table,
+    /// An .npy, .npz or safetensors file.
+    Array,
+    /// A folder for each class, or a table of paths.
+    Images,
+    /// A table with a text column, or a folder of .txt files for each class.
+    Text,
+}
+
+/// Where some labelled rows are.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Source {
+    /// The file or folder.
+    pub inputs: PathBuf,
+    /// For an array, a separate file of labels.
+    pub labels: Option<PathBuf>,
+}
+
+/// The user's own data.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Files {
+    /// What the files hold.
+    pub kind: FileKind,
+    /// The training rows.
+    pub train: Source,
+    /// The evaluation splits, by name.
+    pub evaluation: Vec<(String, Source)>,
+    /// If `evaluation` is empty, the share of `train` that is set aside as the split "test".
+    pub test_share: f64,
+    /// The label's column, or its entry (by default `y`). Folders by class need none.
+    pub label: Option<String>,
+    /// The column of texts or image paths, or the entry of inputs; `None` finds it if that is unambiguous.
+    pub input: Option<String>,
+    /// The columns or entries whose crossed values are the evaluation groups. They are never inputs.
+    pub groups: Vec<String>,
+    /// The columns or entries that become [`Dataset::observed`]. They are never inputs.
+    pub observed: Vec<String>,
+    /// Other columns that are not inputs.
+    pub ignore: Vec<String>,
+    /// Columns that hold categories even where they look like numbers.
+    pub categorical: Vec<String>,
+    /// Whether the label is a number; `None` makes it a class if it is text or has few distinct integers.
+    pub continuous: Option<bool>,
+    /// How to read tables.
+    pub table: TableOptions,
+}
+
+impl Files {
+    /// Reads the files, and fits the preprocessing to the training rows alone.
+    pub fn load(&self, options: &Featurising, seed: u64) -> Result<Dataset, DataError> {
+        self.check(options)?;
+        let fates = fates::draw(if self.evaluation.is_empty() { self.test_share } else { 0.0 }, seed);
+        match self.kind {
+            FileKind::Table => tables::load(self, fates),
+            FileKind::Array => arrays::load(self, options, fates),
+            FileKind::Images => items::load(self, ItemKind::Pictures, options, fates),
+            FileKind::Text => items::load(self, ItemKind::Texts, options, fates),
+        }
+    }
+
+    fn check(&self, options: &Featurising) -> Result<(), DataError> {
+        let refuse = |problem: &str| Err(DataError::Unavailable(problem.into()));
+        if !(0.0..1.0).contains(&self.test_share) {
+            return refuse("`data.test_share` must be at least 0 and under 1");
+        }
+        if options.embedder.is_some() && matches!(self.kind, FileKind::Table | FileKind::Array) {
+            return refuse(
+                "a pretrained encoder reads only text or image files; remove it, or change `data.kind`",
+            );
+        }
+        for source in std::iter::once(&self.train).chain(self.evaluation.iter().map(|(_, source)| source)) {
+            let path = &source.inputs;
+            path.metadata().map_err(|error| DataError::file(path, format!("cannot be read: {error}")))?;
+            let array = crate::array::is_array(path) && !path.is_dir();
+            let problem = match self.kind {
+                FileKind::Array if !path.is_dir() && !crate::table::is_table(path) => continue,
+                FileKind::Array => "is not an .npy, .npz or safetensors file; check `data.kind`",
+                _ if array => "is an array; set `data.kind = \"array\"`",
+                _ if source.labels.is_some() => "is not an array, so its labels cannot be in a separate file",
+                FileKind::Table if path.is_dir() => {
+                    "is a folder; name a table, or set `data.kind` to \"images\" or \"text\""
+                }
+                _ => continue,
+            };
+            return Err(DataError::file(path, problem));
+        }
+        Ok(())
+    }
+
+    fn is_categorical(&self, name: &str) -> bool {
+        self.categorical.iter().any(|listed| listed.trim().to_lowercase() == name.to_lowercase())
+    }
+}

@@ -1,0 +1,79 @@
+//! A table, in two passes: one to fit, and one to encode into memory of exactly the right size.
+
+use super::Files;
+use super::assembly::{Assembly, thousands};
+use super::fates::{Fate, Fates};
+use super::roles::{Roles, find_all};
+use crate::preprocess::{Columns, Profile, Sheet, TableEncoder};
+use crate::{DataError, Dataset, Preprocessor, Previews};
+
+pub(super) fn load(files: &Files, fates: impl Fates) -> Result<Dataset, DataError> {
+    let Roles { sheet, mut table, mut sides, taken, layout } = Roles::of_training(files)?;
+    let is_group = |name: &&String| files.groups.contains(name);
+    let categorical: Vec<String> = files.categorical.iter().filter(|name| !is_group(name)).cloned().collect();
+    let categorical = find_all(&table, &categorical, "data.categorical")?;
+    let mut profiles: Vec<Profile> = (table.columns().iter().enumerate())
+        .filter(|(place, _)| !taken.contains(place))
+        .map(|(place, name)| Profile::new(name, place, categorical.contains(&place)))
+        .collect();
+    for (row, fate) in fates.clone().enumerate() {
+        if !table.advance()? {
+            break;
+        }
+        sides.push(&table);
+        if fate == Fate::Train {
+            profiles.iter_mut().for_each(|profile| profile.add(&table, row));
+        }
+    }
+    let mut assembly = Assembly::new(files, sides, fates)?;
+    let columns = fit(profiles, &sheet, &mut assembly)?;
+
+    let mut table = sheet.open()?;
+    let encoder = |fate| TableEncoder::new(&columns, &sheet, &table, assembly.count(fate));
+    let (mut train, mut test) = (encoder(Fate::Train)?, encoder(Fate::Test)?);
+    for fate in &assembly.fates {
+        match (table.advance()?, fate) {
+            (false, _) => break,
+            (_, Fate::Train) => train.push(&table)?,
+            (_, Fate::Test) => test.push(&table)?,
+            (_, Fate::Unused) => {}
+        }
+    }
+    let inputs = [train.take()?, test.take()?];
+
+    for (name, source) in &files.evaluation {
+        let Roles { sheet, mut table, mut sides, .. } =
+            Roles::of_evaluation(files, &source.inputs, columns.names(), layout.as_ref())?;
+        let mut encoder = TableEncoder::new(&columns, &sheet, &table, 0)?;
+        while table.advance()? {
+            sides.push(&table);
+            encoder.push(&table)?;
+        }
+        assembly.add(name, source, sides, encoder.take()?)?;
+    }
+    let count = columns.names().len();
+    let contents = format!("rows, {} column{}", thousands(count), if count == 1 { "" } else { "s" });
+    assembly.finish(Preprocessor::for_table(columns, layout), inputs, Previews::Inputs, &contents)
+}
+
+fn fit(mut profiles: Vec<Profile>, sheet: &Sheet, assembly: &mut Assembly) -> Result<Columns, DataError> {
+    let mut mixed: Vec<_> = profiles.iter_mut().filter_map(|p| p.restart_if_mixed().then_some(p)).collect();
+    if !mixed.is_empty() {
+        let mut table = sheet.open()?;
+        for (row, &fate) in assembly.fates.iter().enumerate() {
+            if table.advance()? && fate == Fate::Train {
+                mixed.iter_mut().for_each(|profile| profile.add(&table, row));
+            }
+        }
+    }
+    let mut notes = Vec::new();
+    let columns = profiles.into_iter().filter_map(|profile| profile.finish(&mut notes).transpose());
+    let columns = Columns::new(columns.collect::<Result<_, _>>()?).ok_or_else(|| {
+        let reasons: String = notes.iter().take(10).map(|note| format!(" {note}")).collect();
+        let problem =
+            format!("no column is left to learn from.{reasons} For documents, set `data.kind = \"text\"`");
+        DataError::file(&sheet.path, problem)
+    })?;
+    assembly.notes.extend(notes);
+    Ok(columns)
+}

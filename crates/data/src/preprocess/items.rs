@@ -1,0 +1,239 @@
+//! Texts and pictures as inputs: terms, pixels or an encoder's embeddings.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::pixels::{DEFAULT_SIDE, kept_shape};
+use super::scaling::{Moments, Scaling};
+use super::vocabulary::{Corpus, Vocabulary};
+use super::{Encoding, Sheet, listed, quoted};
+use crate::pictures::{self, Picture};
+use crate::table::Table;
+use crate::{DataError, Dense, Embedder, Featurising, ImageShape, Inputs, Items, Preprocessor, Previews};
+
+const PREVIEW_CHARACTERS: usize = 200;
+/// The rows that are looked at to find the column of texts or paths.
+const SAMPLE_ROWS: usize = 200;
+
+/// What a row is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum ItemKind {
+    Texts,
+    Pictures,
+}
+
+impl ItemKind {
+    /// The config key that names the column.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Texts => "data.text",
+            Self::Pictures => "data.path",
+        }
+    }
+
+    pub fn none(self) -> Items {
+        match self {
+            Self::Texts => Items::Texts(Vec::new()),
+            Self::Pictures => Items::Pictures(Vec::new()),
+        }
+    }
+
+    /// The one column outside `taken` that evidently holds such items, by the rows for which `sampled`.
+    pub fn detect(
+        self,
+        sheet: &Sheet,
+        taken: &[usize],
+        mut sampled: impl FnMut() -> bool,
+    ) -> Result<usize, DataError> {
+        let mut table = sheet.open()?;
+        let names = table.columns().to_vec();
+        let free: Vec<usize> =
+            (0..names.len()).filter(|c| !taken.contains(c) && !names[*c].is_empty()).collect();
+        let (mut votes, mut rows) = (vec![0; names.len()], 0);
+        while rows < SAMPLE_ROWS && table.advance()? {
+            if sampled() {
+                rows += 1;
+                free.iter()
+                    .for_each(|&column| votes[column] += usize::from(self.resembles(table.cell(column))));
+            }
+        }
+        let likely: Vec<usize> = free.iter().copied().filter(|&column| 2 * votes[column] > rows).collect();
+        let named = |column: &&usize| self == Self::Texts && names[**column].eq_ignore_ascii_case("text");
+        match (&free[..], free.iter().find(named), &likely[..]) {
+            ([column], ..) | (_, Some(column), _) | (_, _, [column]) => Ok(*column),
+            _ => {
+                let choices = if likely.is_empty() { free } else { likely };
+                let choices = listed(&choices.iter().map(|&column| &names[column]).collect::<Vec<_>>());
+                let (key, what) = (self.key(), if self == Self::Texts { "text" } else { "image paths" });
+                let problem = match choices.is_empty() {
+                    true => format!("has no column left to hold the {what}"),
+                    false => format!(
+                        "it is unclear which column holds the {what}; set `{key}` to one of {choices}"
+                    ),
+                };
+                Err(DataError::file(&sheet.path, problem))
+            }
+        }
+    }
+
+    fn resembles(self, cell: &str) -> bool {
+        match self {
+            // Chinese, Japanese and Thai put no spaces between words.
+            Self::Texts => {
+                cell.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).count() >= 3
+                    || cell.chars().filter(|&c| c >= '\u{e00}').count() >= 6
+            }
+            Self::Pictures => pictures::is_picture(Path::new(cell)),
+        }
+    }
+}
+
+/// Whether `path` is a folder or a zip, rather than one file of rows.
+pub(crate) fn is_collection(path: &Path) -> bool {
+    path.is_dir() || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
+}
+
+impl Items {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Texts(texts) => texts.len(),
+            Self::Pictures(pictures) => pictures.len(),
+        }
+    }
+
+    /// Adds the text in `column` of the current row, or the picture that it names, relative to the file `path`.
+    pub(crate) fn push_cell(&mut self, table: &Table, column: usize, path: &Path) -> Result<(), DataError> {
+        let cell = table.cell(column);
+        match self {
+            Self::Texts(texts) => texts.push(cell.to_owned()),
+            Self::Pictures(pictures) => {
+                let dir = path.parent().unwrap_or(path);
+                // A table saved on Windows separates folders with backslashes.
+                let spellings = [dir.join(cell), dir.join(cell.replace('\\', "/"))];
+                let file = spellings.into_iter().find(|file| file.is_file()).ok_or_else(|| {
+                    let problem = match cell {
+                        "" => "the image's path is missing; fill it in, or remove the row".to_owned(),
+                        _ => format!(
+                            "there is no file {}; paths are relative to the table's folder",
+                            if cell.len() < 300 {
+                                dir.join(cell).display().to_string()
+                            } else {
+                                quoted(cell)
+                            }
+                        ),
+                    };
+                    table.error(Some(column), problem)
+                })?;
+                pictures.push(Picture::file(file));
+            }
+        }
+        Ok(())
+    }
+
+    fn kind(&self) -> ItemKind {
+        if matches!(self, Self::Texts(_)) { ItemKind::Texts } else { ItemKind::Pictures }
+    }
+
+    fn embedded(&self, embedder: &dyn Embedder) -> Result<Vec<f32>, DataError> {
+        let values = match self {
+            Self::Texts(texts) => embedder.texts(texts)?,
+            Self::Pictures(pictures) => embedder.pictures(pictures)?,
+        };
+        let (rows, width) = (self.len(), embedder.width());
+        if width == 0 || values.len() != rows * width || values.iter().any(|value| !value.is_finite()) {
+            return Err(DataError::Unavailable(format!(
+                "the pretrained encoder did not give {width} finite numbers for each of {rows} rows; \
+                 its weights may be damaged"
+            )));
+        }
+        Ok(values)
+    }
+
+    fn previews(&self) -> Result<Previews, DataError> {
+        Ok(match self {
+            Self::Texts(texts) => Previews::Texts(
+                texts.iter().map(|text| text.chars().take(PREVIEW_CHARACTERS).collect()).collect(),
+            ),
+            Self::Pictures(pictures) => {
+                let shape = ImageShape { height: DEFAULT_SIDE, width: DEFAULT_SIDE, channels: 3 };
+                Previews::Images(pictures::decode_all(pictures, shape)?)
+            }
+        })
+    }
+}
+
+impl Preprocessor {
+    /// Fits to the training rows `items`, and gives their inputs.
+    pub(crate) fn fit_items(
+        items: &Items,
+        options: &Featurising,
+    ) -> Result<(Self, Inputs, Previews), DataError> {
+        Self::fit_and_free(Cow::Borrowed(items), options)
+    }
+
+    /// As [`Self::fit_items`], freeing owned texts as soon as they are cut into words.
+    pub(crate) fn fit_and_free(
+        items: Cow<Items>,
+        options: &Featurising,
+    ) -> Result<(Self, Inputs, Previews), DataError> {
+        let (encoding, inputs, previews) = match (&*items, options.embedder) {
+            _ if items.len() == 0 => return Err(DataError::Unavailable("there are no training rows".into())),
+            (_, Some(embedder)) => {
+                let (mut values, width) = (items.embedded(embedder)?, embedder.width());
+                let mut columns = vec![Moments::default(); width];
+                values.iter().enumerate().for_each(|(at, &value)| columns[at % width].add(value.into()));
+                let scaling = Scaling::fit(&columns, false).ok_or_else(|| {
+                    DataError::Unavailable(
+                        "every training row has the same embedding; are they all alike?".into(),
+                    )
+                })?;
+                scaling.apply(&mut values);
+                let inputs = Inputs::Dense(Dense::new(width, values)?);
+                (Encoding::Embedding { of: items.kind(), scaling }, inputs, items.previews()?)
+            }
+            (Items::Texts(texts), None) => {
+                let corpus = Corpus::new(texts);
+                drop(items);
+                let (vocabulary, rows) = Vocabulary::fit(corpus, options)?;
+                (Encoding::Text(vocabulary), Inputs::Sparse(rows), Previews::Inputs)
+            }
+            (Items::Pictures(pictures), None) => {
+                let shape = kept_shape(pictures::natural_shape(pictures)?, options.resolution)?;
+                let images = pictures::decode_all(pictures, shape)?;
+                (Encoding::Images { shape, scale: None }, Inputs::Images(images), Previews::Inputs)
+            }
+        };
+        Ok((Self::new(encoding), inputs, previews))
+    }
+
+    /// The inputs of other rows.
+    pub(crate) fn apply_items(
+        &self,
+        items: &Items,
+        embedder: Option<&dyn Embedder>,
+    ) -> Result<Inputs, DataError> {
+        match (&self.encoding, items) {
+            (Encoding::Text(vocabulary), Items::Texts(texts)) => {
+                Ok(Inputs::Sparse(vocabulary.index().rows(texts)))
+            }
+            (Encoding::Images { shape, .. }, Items::Pictures(pictures)) => {
+                pictures::decode_all(pictures, *shape).map(Inputs::Images)
+            }
+            (Encoding::Embedding { of, scaling }, _) if *of == items.kind() => {
+                let width = scaling.width();
+                let embedder = embedder.filter(|embedder| embedder.width() == width).ok_or_else(|| {
+                    DataError::Unavailable(format!(
+                        "the model needs the pretrained encoder that it was trained with, which gives {width} numbers"
+                    ))
+                })?;
+                let mut values = if items.len() == 0 { Vec::new() } else { items.embedded(embedder)? };
+                scaling.apply(&mut values);
+                Dense::new(width, values).map(Inputs::Dense)
+            }
+            _ => Err(DataError::Unavailable(format!("the model reads {}", self.accepted()))),
+        }
+    }
+}

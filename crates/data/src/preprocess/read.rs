@@ -1,0 +1,239 @@
+//! Streaming new rows from a file to a trained model.
+
+use std::path::Path;
+
+use super::scaling::Scaling;
+use super::{ArrayEncoder, Columns, Encoding, ItemKind, Sheet, TableEncoder};
+use super::{is_collection, quoted, read_document, text_files};
+use crate::array::is_array;
+use crate::pictures::{self, Picture, is_picture};
+use crate::table::{Cell, TableOptions, extension};
+use crate::{DataError, Dense, Embedder, Inputs, Items, Preprocessor};
+
+/// The most rows, and about the most dense values, that are handed over at once.
+const BATCH_ROWS: usize = 4_096;
+const BATCH_VALUES: usize = 1 << 24;
+/// The rows that are looked at to tell a table from lines of text.
+const SAMPLE_ROWS: usize = 50;
+
+type Take<'a> = &'a mut dyn FnMut(Inputs, Option<Vec<String>>) -> Result<(), DataError>;
+
+impl Preprocessor {
+    /// Streams a file, folder or image of new rows to `take`, in order, a few thousand at a time. Labels may be
+    /// absent. Rows that are files, such as pictures, come with their names. A file with no rows is an error.
+    pub fn read(
+        &self,
+        path: &Path,
+        options: &TableOptions,
+        embedder: Option<&dyn Embedder>,
+        take: Take,
+    ) -> Result<(), DataError> {
+        path.metadata().map_err(|error| DataError::file(path, format!("cannot be read: {error}")))?;
+        let mut rows = 0;
+        let take = &mut |inputs: Inputs, names| {
+            rows += inputs.rows();
+            if inputs.rows() == 0 { Ok(()) } else { take(inputs, names) }
+        };
+        let files = is_collection(path) || is_picture(path);
+        match &self.encoding {
+            _ if is_array(path) && !files => self.read_array(path, take),
+            Encoding::Images { .. } | Encoding::Embedding { of: ItemKind::Pictures, .. } if files => {
+                pictures::list(path)?
+                    .chunks(self.batch_rows())
+                    .try_for_each(|batch| self.hand_over(&Items::Pictures(batch.to_vec()), embedder, take))
+            }
+            Encoding::Text(_) | Encoding::Embedding { .. } if path.is_dir() => {
+                text_files(path)?.chunks(BATCH_ROWS).try_for_each(|batch| {
+                    let texts = batch.iter().map(|file| read_document(file, options.encoding.as_deref()));
+                    let inputs =
+                        self.apply_items(&Items::Texts(texts.collect::<Result<_, _>>()?), embedder)?;
+                    take(inputs, Some(batch.iter().map(|file| file.display().to_string()).collect()))
+                })
+            }
+            _ if files => Err(self.wrong_kind(path, "an image, a folder or a zip")),
+            Encoding::Table(columns) => self.read_table(columns, path, options, take),
+            Encoding::Array { scaling, .. } => self.read_numbers(scaling, path, options, take),
+            Encoding::Text(_) => self.read_column(ItemKind::Texts, path, options, embedder, take),
+            Encoding::Images { .. } => self.read_column(ItemKind::Pictures, path, options, embedder, take),
+            Encoding::Embedding { of, .. } => self.read_column(*of, path, options, embedder, take),
+        }?;
+        if rows == 0 { Err(DataError::file(path, "has no rows")) } else { Ok(()) }
+    }
+
+    /// What the model reads, for a message.
+    pub(super) fn accepted(&self) -> &'static str {
+        match self.encoding {
+            Encoding::Table(_) => "a table with the columns that it was trained on",
+            Encoding::Array { .. } => "an array, or a table of numbers",
+            Encoding::Images { .. } => {
+                "an image, a folder, zip or array of images, or a table of their paths"
+            }
+            Encoding::Embedding { of: ItemKind::Pictures, .. } => {
+                "an image, a folder or zip of images, or a table of their paths"
+            }
+            _ => {
+                "a table with a text column, a .txt file with a document on each line, or a folder of .txt files"
+            }
+        }
+    }
+
+    pub(super) fn wrong_kind(&self, path: &Path, found: &str) -> DataError {
+        DataError::file(path, format!("is {found}, but the model reads {}", self.accepted()))
+    }
+
+    fn batch_rows(&self) -> usize {
+        if self.is_sparse() { BATCH_ROWS } else { (BATCH_VALUES / self.width()).clamp(1, BATCH_ROWS) }
+    }
+
+    fn hand_over(&self, items: &Items, embedder: Option<&dyn Embedder>, take: Take) -> Result<(), DataError> {
+        let names = match items {
+            Items::Pictures(pictures) => Some(pictures.iter().map(Picture::name).collect()),
+            Items::Texts(_) => None,
+        };
+        if items.len() == 0 { Ok(()) } else { take(self.apply_items(items, embedder)?, names) }
+    }
+
+    fn read_array(&self, path: &Path, take: Take) -> Result<(), DataError> {
+        if !matches!(self.encoding, Encoding::Array { .. } | Encoding::Images { .. }) {
+            return Err(self.wrong_kind(path, "an array"));
+        }
+        let (file, batch) = (self.open_array(path, &[])?, self.batch_rows());
+        let mut encoder = ArrayEncoder::new(self, &file, 0)?;
+        file.each_row(|row, values| {
+            encoder.push(row, values)?;
+            if (row + 1) % batch == 0 { take(encoder.take()?, None) } else { Ok(()) }
+        })?;
+        take(encoder.take()?, None)
+    }
+
+    fn read_table(
+        &self,
+        columns: &Columns,
+        path: &Path,
+        options: &TableOptions,
+        take: Take,
+    ) -> Result<(), DataError> {
+        let sheet = Sheet::new(path, options, columns.names(), self.layout.as_ref())?;
+        let mut table = sheet.open()?;
+        let mut encoder = TableEncoder::new(columns, &sheet, &table, 0)?;
+        let (batch, mut rows) = (self.batch_rows(), 0);
+        while table.advance()? {
+            encoder.push(&table)?;
+            rows += 1;
+            if rows % batch == 0 {
+                take(encoder.take()?, None)?;
+            }
+        }
+        take(encoder.take()?, None)
+    }
+
+    /// A table in place of an array: its columns in order, but for an unnamed index.
+    fn read_numbers(
+        &self,
+        scaling: &Scaling,
+        path: &Path,
+        options: &TableOptions,
+        take: Take,
+    ) -> Result<(), DataError> {
+        let mut table = Sheet::new(path, options, Vec::new(), None)?.open()?;
+        let (width, batch) = (scaling.width(), self.batch_rows());
+        let columns: Vec<usize> =
+            (0..table.columns().len()).filter(|&c| !table.columns()[c].is_empty()).collect();
+        if columns.len() != width {
+            let problem = format!("has {} columns, but the training array had {width}", columns.len());
+            return Err(DataError::file(path, problem + "; give those alone, in order and with no label"));
+        }
+        loop {
+            let mut values = Vec::new();
+            while values.len() < batch * width && table.advance()? {
+                for &column in &columns {
+                    let Cell::Number(value) = table.number(column) else {
+                        let cell = quoted(table.cell(column));
+                        return Err(table.error(Some(column), format!("{cell} is not a number; correct it")));
+                    };
+                    values.push(value as f32);
+                }
+            }
+            let last = values.len() < batch * width;
+            scaling.apply(&mut values);
+            take(Inputs::Dense(Dense::new(width, values)?), None)?;
+            if last {
+                return Ok(());
+            }
+        }
+    }
+
+    /// The texts, or the pictures named, in a column of a table.
+    fn read_column(
+        &self,
+        kind: ItemKind,
+        path: &Path,
+        options: &TableOptions,
+        embedder: Option<&dyn Embedder>,
+        take: Take,
+    ) -> Result<(), DataError> {
+        let mut sheet = self.item_sheet(path, options)?;
+        let mut table = sheet.open()?;
+        // A bare list of paths looks as if its first were a header.
+        if kind == ItemKind::Pictures && table.columns().iter().any(|name| is_picture(Path::new(name))) {
+            sheet.options.header = Some(false);
+            table = sheet.open()?;
+        }
+        let column = match &self.input {
+            _ if table.columns().len() == 1 && !table.has_header() => 0,
+            // Paths are known by sight, whatever their column is called.
+            Some(name) if kind == ItemKind::Texts || table.find(name, kind.key()).is_ok() => {
+                sheet.locate(&table, std::slice::from_ref(name))?[0]
+            }
+            _ => kind.detect(&sheet, &[], || true)?,
+        };
+        let (mut items, batch) = (kind.none(), self.batch_rows());
+        while table.advance()? {
+            items.push_cell(&table, column, path)?;
+            if items.len() == batch {
+                self.hand_over(&std::mem::replace(&mut items, kind.none()), embedder, take)?;
+            }
+        }
+        self.hand_over(&items, embedder, take)
+    }
+
+    /// How to read a file of texts or paths. A .txt file has one on each line, unless it is evidently a table.
+    fn item_sheet(&self, path: &Path, options: &TableOptions) -> Result<Sheet, DataError> {
+        let name = self.input.clone().unwrap_or_else(|| "text".into());
+        let sheet =
+            |options: &TableOptions| Sheet::new(path, options, vec![name.clone()], self.layout.as_ref());
+        if extension(path) != "txt" {
+            return sheet(options);
+        }
+        let mut header = false;
+        let tabs = TableOptions { separator: options.separator.or(Some('\t')), ..options.clone() };
+        for sheet in [sheet(options), sheet(&tabs)].into_iter().flatten() {
+            let Ok(mut table) = sheet.open() else { continue };
+            let Ok(column) = table.find(&name, "data.text") else { continue };
+            let width = table.columns().len();
+            header |= width == 1 && table.has_header();
+            // Sentences have commas too, so a headerless table shows by its tabs or its numbers.
+            let mut numbers = true;
+            for _ in 0..SAMPLE_ROWS {
+                match table.advance() {
+                    Ok(true) => {
+                        numbers &= (0..width).all(|c| c == column || !matches!(table.number(c), Cell::Text))
+                    }
+                    Ok(false) => break,
+                    Err(_) => numbers = false,
+                }
+            }
+            if width > 1 && (table.has_header() || sheet.options.separator.is_some() || numbers) {
+                return Ok(sheet);
+            }
+        }
+        let header = options.header.or(Some(header));
+        let names = (header == Some(true)).then(|| vec![name.clone()]);
+        Sheet::new(
+            path,
+            &TableOptions { separator: Some('\n'), header, names, ..options.clone() },
+            Vec::new(),
+            None,
+        )
+    }
+}

@@ -1,0 +1,9 @@
+//! From a user's files to a dataset, and from new files to a stored preprocessor's inputs.
+
+mod arrays;
+mod headerless;
+mod images;
+mod labels;
+mod support;
+mod tables;
+mod text;
