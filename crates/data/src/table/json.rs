@@ -1,0 +1,230 @@
+//! JSON objects as rows: one on each line, or all in one array.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+use std::path::Path;
+
+use serde::de::IgnoredAny;
+use serde_json::{Map, Value};
+
+use super::lines::{Lines, MAX_TEXT_BYTES};
+use super::row::Row;
+use super::{Rows, Table, TableOptions, folded, format};
+use crate::DataError;
+
+/// The columns are the keys in this much of a file, and any expected key wherever it first appears.
+const SAMPLE_BYTES: usize = 8 << 20;
+const MAX_KEYS: usize = 20_000;
+const SHAPE: &str = "the file must hold one JSON object on each line, or one array of objects";
+
+type Object = Map<String, Value>;
+
+/// Whether the first line of a file is JSON, and not a row that happens to start with a bracket.
+pub(super) fn starts_json(line: &str) -> bool {
+    let opens_array = |rest: &str| rest.is_empty() || rest.trim_start().starts_with('{');
+    line.strip_prefix('[').is_some_and(opens_array) || (line.starts_with('{') && object(line, 1).is_ok())
+}
+
+pub(super) fn open(
+    path: &Path,
+    mut lines: Lines,
+    options: &TableOptions,
+    expected: &[String],
+) -> Result<Table, DataError> {
+    let mut keys = Keys::default();
+    let fail = |problem| DataError::file(path, problem);
+    let first = lines.ahead(0)?.iter().map(|line| line.trim()).find(|line| !line.is_empty());
+    let objects = if first.is_some_and(|line| line.starts_with('[')) {
+        let mut array = Array::read(lines)?;
+        while let Some((object, _)) = array.next().map_err(fail)? {
+            keys.add(&object).map_err(fail)?;
+        }
+        Objects::Array(Array { offset: 0, line: 1, ..array })
+    } else {
+        let sample = lines.ahead(SAMPLE_BYTES)?.iter().zip(1..).filter(|(line, _)| !line.trim().is_empty());
+        let is_single = sample.clone().count() == 1;
+        for (line, number) in sample {
+            let object = object(line, number).map_err(fail)?;
+            if is_single && object.values().all(|value| value.is_object() || value.is_array()) {
+                return Err(fail(format!("it is one object with no plain values; {SHAPE}")));
+            }
+            keys.add(&object).map_err(fail)?;
+        }
+        if !lines.is_exhausted() && path.is_file() {
+            keys.add_late(path, options, expected)?;
+        }
+        Objects::Lines(lines, String::new())
+    };
+    if keys.names.is_empty() {
+        return Err(fail(format!("it has no keys; {SHAPE}")));
+    }
+    let columns = keys.names.iter().map(|name| name.trim().to_owned()).collect();
+    Ok(Table::new(path, columns, "line", Json { path: path.to_owned(), objects, keys }))
+}
+
+/// The keys that are columns, in the order in which they first appear.
+#[derive(Default)]
+struct Keys {
+    names: Vec<String>,
+    columns: HashMap<String, usize>,
+}
+
+impl Keys {
+    fn add(&mut self, object: &Object) -> Result<(), String> {
+        object.keys().for_each(|key| self.insert(key));
+        if self.names.len() > MAX_KEYS {
+            return Err(format!(
+                "its objects have over {MAX_KEYS} different keys; each key must name a column"
+            ));
+        }
+        Ok(())
+    }
+
+    fn insert(&mut self, key: &str) {
+        if !self.columns.contains_key(key) {
+            self.columns.insert(key.to_owned(), self.names.len());
+            self.names.push(key.to_owned());
+        }
+    }
+
+    /// Reads the file again until every expected key has appeared.
+    fn add_late(
+        &mut self,
+        path: &Path,
+        options: &TableOptions,
+        expected: &[String],
+    ) -> Result<(), DataError> {
+        let mut absent: HashSet<_> = expected.iter().map(|name| folded(name)).collect();
+        for name in &self.names {
+            absent.remove(&folded(name));
+        }
+        let lines = Lines::new(path, format::contents(path)?.1, options.encoding.as_deref())?;
+        let mut objects = Objects::Lines(lines, String::new());
+        while !absent.is_empty()
+            && let Some((object, _)) = objects.next(path)?
+        {
+            object.keys().filter(|key| absent.remove(&folded(key))).for_each(|key| self.insert(key));
+        }
+        Ok(())
+    }
+}
+
+/// Parses an object that starts on line `first`. The parser refuses nesting deeper than 128.
+fn object(text: &str, first: u64) -> Result<Object, String> {
+    match serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_nan(text))) {
+        Ok(Value::Object(object)) => Ok(object),
+        Ok(_) => Err(format!("line {first} is not a JSON object; {SHAPE}")),
+        Err(error) => Err(invalid(&error, first)),
+    }
+}
+
+fn invalid(error: &serde_json::Error, first: u64) -> String {
+    let message = error.to_string();
+    let cause = message.split(" at line ").next().unwrap_or_default();
+    format!("line {} is not valid JSON ({cause}); {SHAPE}", first + error.line().saturating_sub(1) as u64)
+}
+
+/// Python writes a missing number as a bare `NaN`, which is not JSON.
+fn without_nan(text: &str) -> String {
+    let mut result = String::with_capacity(text.len());
+    let mut in_string = false;
+    for piece in text.split_inclusive('"') {
+        if in_string {
+            result.push_str(piece);
+            in_string = piece.bytes().rev().skip(1).take_while(|&byte| byte == b'\\').count() % 2 == 1;
+        } else {
+            result.push_str(&piece.replace("NaN", "null"));
+            in_string = true;
+        }
+    }
+    result
+}
+
+/// The text of one array, and how far it has been read.
+struct Array {
+    text: String,
+    offset: usize,
+    line: u64,
+}
+
+impl Array {
+    fn read(mut lines: Lines) -> Result<Self, DataError> {
+        let (mut text, mut line) = (String::new(), String::new());
+        while lines.next(&mut line)? {
+            text.extend([line.as_str(), "\n"]);
+            if text.len() > MAX_TEXT_BYTES {
+                let limit = MAX_TEXT_BYTES >> 20;
+                return Err(
+                    lines.error(format!("it is a JSON array of over {limit} MiB; save it as JSON lines"))
+                );
+            }
+        }
+        let text = without_nan(&text);
+        serde_json::from_str::<IgnoredAny>(&text).map_err(|error| lines.error(invalid(&error, 1)))?;
+        Ok(Self { text, offset: 0, line: 1 })
+    }
+
+    fn next(&mut self) -> Result<Option<(Object, u64)>, String> {
+        // The text is valid, so `[`, `,` or `]` comes next.
+        let rest = self.text[self.offset..].trim_start().get(1..).unwrap_or_default().trim_start();
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+        if rest.starts_with(']') || values.next().is_none() {
+            return Ok(None);
+        }
+        let start = self.text.len() - rest.len();
+        let end = start + values.byte_offset();
+        let first = self.line + self.text[self.offset..start].matches('\n').count() as u64;
+        self.line = first + self.text[start..end].matches('\n').count() as u64;
+        self.offset = end;
+        object(&self.text[start..end], first).map(|object| Some((object, first)))
+    }
+}
+
+enum Objects {
+    Lines(Lines, String),
+    Array(Array),
+}
+
+impl Objects {
+    /// The next object, and the line on which it starts.
+    fn next(&mut self, path: &Path) -> Result<Option<(Object, u64)>, DataError> {
+        let next = match self {
+            Self::Array(array) => array.next(),
+            Self::Lines(lines, line) => loop {
+                if !lines.next(line)? {
+                    return Ok(None);
+                }
+                if !line.trim().is_empty() {
+                    break object(line, lines.number()).map(|object| Some((object, lines.number())));
+                }
+            },
+        };
+        next.map_err(|problem| DataError::file(path, problem))
+    }
+}
+
+struct Json {
+    path: std::path::PathBuf,
+    objects: Objects,
+    keys: Keys,
+}
+
+impl Rows for Json {
+    fn next(&mut self, row: &mut Row) -> Result<bool, DataError> {
+        let Some((object, place)) = self.objects.next(&self.path)? else { return Ok(false) };
+        row.clear();
+        row.place = place;
+        row.spans.resize(self.keys.names.len(), 0..0);
+        for (key, value) in &object {
+            let Some(&column) = self.keys.columns.get(key) else { continue };
+            let start = row.text.len();
+            match value {
+                Value::Null => {}
+                Value::String(text) => row.text.push_str(text),
+                other => _ = write!(row.text, "{other}"),
+            }
+            row.spans[column] = start..row.text.len();
+        }
+        Ok(true)
+    }
+}

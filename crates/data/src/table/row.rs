@@ -1,0 +1,56 @@
+//! One row's cells, in buffers that are reused.
+
+use std::ops::Range;
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Row {
+    pub text: String,
+    /// Where each cell lies in `text`, untrimmed.
+    pub spans: Vec<Range<usize>>,
+    /// The line on which the row starts, or its number in a format with no lines; from 1.
+    pub place: u64,
+}
+
+impl Row {
+    pub fn clear(&mut self) {
+        self.text.clear();
+        self.spans.clear();
+    }
+
+    pub fn width(&self) -> usize {
+        self.spans.len()
+    }
+
+    #[inline]
+    pub fn cell(&self, column: usize) -> &str {
+        let cell = self.spans.get(column).and_then(|span| self.text.get(span.clone())).unwrap_or_default();
+        match cell.as_bytes() {
+            [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => cell,
+            _ => cell.trim(),
+        }
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &str> {
+        (0..self.width()).map(|column| self.cell(column))
+    }
+
+    /// How many cells are not empty.
+    pub fn filled(&self) -> usize {
+        self.cells().filter(|cell| !cell.is_empty()).count()
+    }
+
+    /// The width without the empty cells at the end.
+    pub fn used_width(&self) -> usize {
+        (0..self.width()).rfind(|&column| !self.cell(column).is_empty()).map_or(0, |column| column + 1)
+    }
+
+    /// Ends a cell: the text added since the previous one.
+    pub fn end_cell(&mut self) {
+        self.spans.push(self.cell_start()..self.text.len());
+    }
+
+    /// Where the cell now being added starts.
+    pub fn cell_start(&self) -> usize {
+        self.spans.last().map_or(0, |span| span.end)
+    }
+}

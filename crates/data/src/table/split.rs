@@ -1,0 +1,105 @@
+//! Cuts lines into cells. The `csv` crate does not serve here: it takes no space before a quote and no run
+//! of spaces as a separator, and it lets an unclosed quote swallow the rest of a file without a word.
+
+use super::row::Row;
+
+/// As a separator, any run of spaces and tabs.
+pub(super) const SPACES: char = ' ';
+/// As a separator, none: the line is one cell.
+pub(super) const WHOLE_LINE: char = '\n';
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Dialect {
+    pub separator: char,
+    /// Whether a quote at the start of a cell opens it; otherwise quotes are text.
+    pub quoting: bool,
+}
+
+/// How a line left its row.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Ending {
+    Complete,
+    /// Complete, with a cell such as `"Up" was good`, which is kept as it is written.
+    Irregular,
+    /// Inside a quoted cell, which the next line continues.
+    Open,
+    /// A quote from an earlier line is closed in the middle of a cell, so it was never meant to open one.
+    Broken,
+}
+
+impl Dialect {
+    /// Starts a row with its first line.
+    pub fn start(self, line: &str, row: &mut Row) -> Ending {
+        row.clear();
+        let is_simple = self.separator.is_ascii() && self.separator != SPACES;
+        if !is_simple || (self.quoting && line.contains('"')) {
+            return self.cells(if self.separator == SPACES { line.trim() } else { line }, row);
+        }
+        row.text.push_str(line);
+        let mut start = 0;
+        for (index, byte) in line.bytes().enumerate() {
+            if byte == self.separator as u8 {
+                row.spans.push(start..index);
+                start = index + 1;
+            }
+        }
+        row.spans.push(start..line.len());
+        Ending::Complete
+    }
+
+    /// Continues a row that the previous line left open.
+    pub fn resume(self, line: &str, row: &mut Row) -> Ending {
+        row.text.push('\n');
+        let Some(after) = unquote(line, &mut row.text) else { return Ending::Open };
+        row.end_cell();
+        match self.cut(after) {
+            (stray, _) if !stray.trim().is_empty() => Ending::Broken,
+            (_, Some(rest)) => self.cells(rest, row),
+            (_, None) => Ending::Complete,
+        }
+    }
+
+    fn cells(self, mut line: &str, row: &mut Row) -> Ending {
+        let mut ending = Ending::Complete;
+        loop {
+            let (mut text, mut rest) = self.cut(line);
+            if self.quoting && text.trim_start().starts_with('"') {
+                let Some(after) = unquote(&line.trim_start()[1..], &mut row.text) else {
+                    return Ending::Open;
+                };
+                match self.cut(after) {
+                    (stray, next) if stray.trim().is_empty() => (text, rest) = ("", next),
+                    _ => {
+                        row.text.truncate(row.cell_start());
+                        ending = Ending::Irregular;
+                    }
+                }
+            }
+            row.text.push_str(text);
+            row.end_cell();
+            let Some(rest) = rest else { return ending };
+            line = rest;
+        }
+    }
+
+    /// The text before the first separator, and what follows that separator if there is one.
+    fn cut(self, text: &str) -> (&str, Option<&str>) {
+        if self.separator == SPACES {
+            let (cell, rest) = text.split_once([' ', '\t']).unwrap_or((text, ""));
+            return (cell, Some(rest.trim_start()).filter(|rest| !rest.is_empty()));
+        }
+        text.split_once(self.separator).map_or((text, None), |(cell, rest)| (cell, Some(rest)))
+    }
+}
+
+/// Adds quoted text to `cell`, and gives what follows the closing quote if the line has one.
+fn unquote<'a>(mut text: &'a str, cell: &mut String) -> Option<&'a str> {
+    while let Some((before, after)) = text.split_once('"') {
+        cell.push_str(before);
+        let Some(rest) = after.strip_prefix('"') else { return Some(after) };
+        cell.push('"');
+        text = rest;
+    }
+    cell.push_str(text);
+    None
+}
