@@ -1,0 +1,83 @@
+//! A config for a folder: of class folders, of splits, or with one file of data.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::describe_file;
+use super::draft::{Draft, classes, resolved};
+use super::siblings::{evaluation, is_training, listing, name};
+use crate::table::{is_table, shown};
+use crate::{DataError, array, pictures};
+
+/// Files that accompany data, by the start of their names.
+const NOTES: [&str; 4] = ["readme", "license", "licence", "sample_submission"];
+/// How many files a message lists.
+const LISTED: usize = 8;
+
+pub(super) fn describe(dir: &Path, label: Option<&str>, draft: &mut Draft) -> Result<(), DataError> {
+    let entries = listing(dir);
+    let splits = entries.iter().filter(|entry| entry.is_dir() && is_training(entry));
+    // A folder that holds train/ is not itself a folder of classes.
+    let mut roots: Vec<_> = splits.map(PathBuf::as_path).collect();
+    if roots.is_empty() {
+        roots.push(dir);
+    }
+    let by_class = roots.iter().find_map(|root| Some((resolved(root), class_names(root)?)));
+    let files = data_files(&entries).or_else(|| data_files(&listing(roots[0]))).unwrap_or_default();
+    match (by_class, files.as_slice()) {
+        (Some((root, names)), _) if label.is_none() => images(&root, &names, draft),
+        (_, [file]) => describe_file(file, label, draft),
+        (Some(_), _) => Err(DataError::file(dir, "its folders' names are the labels; leave out `--label`")),
+        (None, []) if pictures::list(roots[0]).is_ok_and(|found| !found.is_empty()) => {
+            describe_classes(roots[0], draft)
+        }
+        (None, []) => Err(DataError::file(dir, "it holds no table, array or image; name a file of data")),
+        (None, files) => {
+            let names: Vec<_> = files.iter().take(LISTED).map(|file| shown(&name(file))).collect();
+            let problem = format!(
+                "it holds {} files of data ({}); name the one to train on",
+                files.len(),
+                names.join(", ")
+            );
+            Err(DataError::file(dir, problem))
+        }
+    }
+}
+
+/// For a folder or zip that can only be one of class folders; the error says why it is not.
+pub(super) fn describe_classes(root: &Path, draft: &mut Draft) -> Result<(), DataError> {
+    let names: BTreeSet<_> = pictures::by_class(root)?.into_iter().map(|(_, class)| class).collect();
+    if names.len() < 2 {
+        let fix = "name the folder that directly holds a folder of images for each class";
+        return Err(DataError::file(root, format!("its images make {}; {fix}", classes(names.iter()))));
+    }
+    images(root, &names, draft)
+}
+
+/// The names of the class folders in `dir`, if two or more hold images.
+fn class_names(dir: &Path) -> Option<BTreeSet<String>> {
+    let names: BTreeSet<_> = pictures::by_class(dir).ok()?.into_iter().map(|(_, class)| class).collect();
+    (names.len() > 1).then_some(names)
+}
+
+/// The files among `entries` that could be the training inputs, if there are any.
+fn data_files(entries: &[PathBuf]) -> Option<Vec<PathBuf>> {
+    let is_data = |path: &&PathBuf| path.is_file() && (is_table(path) || array::is_array(path));
+    let is_note = |path: &&PathBuf| NOTES.iter().any(|note| name(path).starts_with(note));
+    let mut files: Vec<_> = entries.iter().filter(is_data).filter(|path| !is_note(path)).cloned().collect();
+    if files.iter().any(|file| is_training(file)) {
+        files.retain(|file| is_training(file));
+    }
+    let labels: Vec<_> =
+        files.iter().filter_map(|file| super::arrays::label_file(file)).map(|file| name(&file)).collect();
+    files.retain(|file| !labels.contains(&name(file)));
+    (!files.is_empty()).then_some(files)
+}
+
+fn images(train: &Path, names: &BTreeSet<String>, draft: &mut Draft) -> Result<(), DataError> {
+    draft.set("kind", "images");
+    draft.comment(&format!("Each folder is a class. {}", classes(names.iter())));
+    draft.set_path("train", train)?;
+    let is_labelled = |test: &PathBuf| class_names(test).is_some_and(|found| found.is_subset(names));
+    draft.set_test(evaluation(train).into_iter().find(is_labelled).as_deref())
+}

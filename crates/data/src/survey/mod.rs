@@ -1,0 +1,43 @@
+//! Looks at a file or folder and drafts a config for it.
+
+mod arrays;
+mod columns;
+mod draft;
+mod folders;
+mod siblings;
+mod tables;
+
+use std::path::Path;
+
+use self::draft::Draft;
+use crate::table::extension;
+use crate::{DataError, array, pictures};
+
+/// A short, commented TOML config for the data at `path`, to be saved in `config_dir`.
+/// `label` names the label's column, entry or file; without it, the label is guessed.
+pub fn starter_config(path: &Path, label: Option<&str>, config_dir: &Path) -> Result<String, DataError> {
+    let mut draft = Draft::new(config_dir);
+    if extension(path) == "zip" {
+        folders::describe_classes(path, &mut draft)?;
+    } else if path.is_dir() {
+        folders::describe(path, label, &mut draft)?;
+    } else {
+        describe_file(path, label, &mut draft)?;
+    }
+    Ok(draft.finish())
+}
+
+fn describe_file(path: &Path, label: Option<&str>, draft: &mut Draft) -> Result<(), DataError> {
+    if !path.exists() {
+        Err(DataError::file(path, "there is no such file or folder"))
+    } else if array::is_array(path) {
+        arrays::describe(path, label, draft)
+    } else if pictures::is_picture(path) {
+        Err(DataError::file(
+            path,
+            "it is one image; name a folder that holds a folder of images for each class",
+        ))
+    } else {
+        tables::describe(path, label, draft)
+    }
+}

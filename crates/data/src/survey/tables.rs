@@ -1,0 +1,184 @@
+//! A config for a table: of measurements, of texts, or of image paths.
+
+use std::path::Path;
+
+use super::columns::{Column, LABEL_NAMES, MAX_CLASSES, Sample, sample};
+use super::draft::{Draft, array, classes, quoted};
+use super::siblings::evaluation;
+use crate::DataError;
+use crate::table::{Table, TableOptions};
+
+const TEXT_NAMES: [&str; 10] = [
+    "text",
+    "review",
+    "reviewtext",
+    "sentence",
+    "document",
+    "content",
+    "body",
+    "message",
+    "comment",
+    "tweet",
+];
+const GROUP_NAMES: [&str; 12] = [
+    "site",
+    "hospital",
+    "domain",
+    "environment",
+    "source",
+    "batch",
+    "group",
+    "sex",
+    "gender",
+    "race",
+    "region",
+    "country",
+];
+/// A column with this many words in a cell holds sentences. Names and addresses have fewer.
+const SENTENCE_WORDS: usize = 6;
+/// How many columns a suggestion names.
+const SUGGESTED: usize = 6;
+
+pub(super) fn describe(path: &Path, label: Option<&str>, draft: &mut Draft) -> Result<(), DataError> {
+    let expected: Vec<_> = label.map(str::to_owned).into_iter().collect();
+    let mut table = Table::open(path, &TableOptions::default(), &expected)?;
+    let given = label.map(|label| table.find(label, "--label")).transpose()?;
+    if table.columns().len() < 2 {
+        return Err(DataError::file(path, "it has only one column; training needs a label and an input"));
+    }
+    let sample = sample(&mut table)?;
+    if sample.rows == 0 {
+        return Err(DataError::file(path, "it has a header but no rows"));
+    }
+    let index = given.or_else(|| guess_label(&sample.columns));
+    let index = index
+        .ok_or_else(|| DataError::file(path, "no column looks like a label; name one with `--label`"))?;
+    let label = &sample.columns[index];
+    let others = sample.columns.iter().enumerate().filter(|&(other, _)| other != index);
+    let others: Vec<_> = others.map(|(_, column)| column).collect();
+    let pictures =
+        others.iter().find(|column| column.holds_pictures()).map(|&column| ("images", "path", column));
+    let input = pictures.or_else(|| text_column(&others).map(|column| ("text", "text", column)));
+
+    draft.set("kind", input.map_or("table", |(kind, ..)| kind));
+    draft.set_path("train", path)?;
+    let needed: Vec<_> = input.map_or(others.clone(), |(.., column)| vec![column]);
+    let needed = needed.into_iter().filter(|column| input.is_some() || column.bookkeeping().is_none());
+    let needed: Vec<_> = needed.chain([label]).map(|column| column.name.clone()).collect();
+    draft.set_test(evaluation(path).into_iter().find(|test| has_columns(test, &needed)).as_deref())?;
+    if !table.has_header() {
+        draft.comment(&format!(
+            "The file has no header, so its columns are column1 to column{}.",
+            sample.columns.len()
+        ));
+    }
+    draft.comment(&label_note(label, &sample, given.is_none()));
+    draft.set("label", &label.name);
+    let kept = match input {
+        Some((_, key, column)) => {
+            draft.set(key, &column.name);
+            others.into_iter().filter(|other| leak(other, label).is_none()).collect()
+        }
+        None => ignore_leaks(others, label, draft),
+    };
+    suggest(&kept, input.is_none(), draft);
+    Ok(())
+}
+
+fn rank(column: &Column, names: &[&str]) -> Option<usize> {
+    let name = column.name.to_lowercase().replace(['_', ' '], "");
+    names.iter().position(|usual| *usual == name)
+}
+
+/// A column with a usual name, else the last that could be a label.
+fn guess_label(columns: &[Column]) -> Option<usize> {
+    let filled =
+        || columns.iter().enumerate().filter(|(_, column)| column.present > 0 && !column.name.is_empty());
+    let named = filled().filter_map(|(index, column)| Some((rank(column, &LABEL_NAMES)?, index))).min();
+    let could_be =
+        |column: &Column| column.bookkeeping().is_none() && !column.holds_pictures() && column.words() < 3;
+    let last = |least: usize| filled().rfind(|(_, column)| could_be(column) && column.values.len() >= least);
+    named.map(|(_, index)| index).or_else(|| last(2).or_else(|| last(1)).map(|(index, _)| index))
+}
+
+/// Shorter texts count if the column has a usual name or is the only input.
+fn text_column<'a>(columns: &[&'a Column]) -> Option<&'a Column> {
+    let inputs =
+        columns.iter().filter(|column| column.words() >= 2 || column.bookkeeping().is_none()).count();
+    let is_named = |column: &Column| rank(column, &TEXT_NAMES).is_some();
+    let is_text = |column: &&Column| {
+        let is_only = inputs == 1 && is_named(column) && !column.is_numeric();
+        is_only || column.words() >= if inputs == 1 || is_named(column) { 2 } else { SENTENCE_WORDS }
+    };
+    columns.iter().copied().filter(is_text).max_by_key(|column| (is_named(column), column.words()))
+}
+
+/// Whether a file has these columns, with labels (the last of them) in its first row.
+fn has_columns(path: &Path, names: &[String]) -> bool {
+    let check = || {
+        let mut table = Table::open(path, &TableOptions::default(), names).ok()?;
+        let found: Option<Vec<_>> = names.iter().map(|name| table.find(name, "").ok()).collect();
+        let label = *found?.last()?;
+        Some(table.advance().ok()? && !table.cell(label).is_empty())
+    };
+    check() == Some(true)
+}
+
+fn label_note(label: &Column, sample: &Sample, is_guess: bool) -> String {
+    let holds = if !label.is_numeric() || (label.is_integer() && label.values.len() <= MAX_CLASSES) {
+        classes(label.values.keys())
+    } else {
+        "numbers of many values".to_owned()
+    };
+    let guess = if is_guess { "A guess: check it. " } else { "" };
+    let scope =
+        if sample.is_whole { "It has".to_owned() } else { format!("Its first {} rows have", sample.rows) };
+    let missing = match sample.rows - label.present {
+        0 => String::new(),
+        rows => format!("\nRows with no label: {rows}."),
+    };
+    format!("{guess}{scope} {holds}{missing}")
+}
+
+fn leak(column: &Column, label: &Column) -> Option<&'static str> {
+    column.bookkeeping().or_else(|| column.determines(label).then_some("gives the label away"))
+}
+
+/// Writes `ignore`, unless that would leave no input, and gives the other columns.
+fn ignore_leaks<'a>(columns: Vec<&'a Column>, label: &Column, draft: &mut Draft) -> Vec<&'a Column> {
+    let kept: Vec<_> = columns.iter().copied().filter(|column| leak(column, label).is_none()).collect();
+    if kept.is_empty() || kept.len() == columns.len() {
+        return columns;
+    }
+    draft.line("ignore = [");
+    for column in columns {
+        if let Some(reason) = leak(column, label) {
+            draft.line(&format!("  {},  # {reason}", quoted(&column.name)));
+        }
+    }
+    draft.line("]");
+    kept
+}
+
+fn suggest(columns: &[&Column], is_table: bool, draft: &mut Draft) {
+    let categories = || columns.iter().filter(|column| column.is_category() && !column.name.is_empty());
+    let group = categories()
+        .min_by_key(|column| (rank(column, &GROUP_NAMES).unwrap_or(usize::MAX), column.values.len()));
+    if let Some(group) = group {
+        draft.comment(&format!("groups = {}  # report each group's score", array([&*group.name])));
+    }
+    if !is_table {
+        return;
+    }
+    let codes = categories().filter(|column| column.is_integer() && column.values.len() > 2);
+    let codes: Vec<_> = codes.take(SUGGESTED).map(|column| column.name.as_str()).collect();
+    if !codes.is_empty() {
+        draft.comment(&format!("categorical = {}  # if these numbers are codes, not amounts", array(codes)));
+    }
+    draft.line("");
+    draft.comment("If a column records the confounder (a site, a batch, a device), name it here:");
+    draft.comment(&format!(
+        "[pinpointer]\nkind = \"observed\"\ncolumns = {}",
+        array([group.map_or("site", |group| &group.name)])
+    ));
+}
