@@ -165,6 +165,7 @@ mod arrays {
             .map(|name| (name, npy("|u1", "(1,)", &[0])));
         for (file, words) in [
             (npy("<c8", "(1,)", &[0; 8]), "array.real"),
+            (npy("|O8", "(1,)", b"pickle"), "astype(str)"),
             (npy_with("[('a', '<i4')]", "False", "(1,)", &[0; 4]), "structured"),
             (npy("<M8[ns]", "(1,)", &[0; 8]), "astype"),
             (npy("<f4", "()", &[0; 4]), "single value"),

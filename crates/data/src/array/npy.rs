@@ -12,6 +12,7 @@ pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 const MAX_HEADER_BYTES: u32 = 1 << 16;
 /// A plain header has two. The parser recurses on each.
 const MAX_BRACKETS: usize = 6;
+const PICKLED: &str = "it holds pickled Python objects, which are never loaded; save it as `array.astype('float32')`, or `array.astype(str)` for labels";
 const STRUCTURED: &str = "it is a structured array; save it as a CSV with `pandas.DataFrame(array).to_csv(...)`, or save its fields as separate arrays";
 
 /// Reads the header, and returns the layout and the number of bytes read.
@@ -52,8 +53,11 @@ fn screen(text: &mut [u8]) -> Result<(), Refusal> {
         }
     }
     let words = String::from_utf8_lossy(text);
-    if words.replace(' ', "").contains("'descr':[") {
-        return Err(Refusal::Declined(STRUCTURED.into()));
+    // Before parsing, which fails on the `|O8` of old files and on deeply nested fields.
+    for (sign, problem) in [("'descr':'|O", PICKLED), ("'descr':[", STRUCTURED)] {
+        if words.replace(' ', "").contains(sign) {
+            return Err(Refusal::Declined(problem.into()));
+        }
     }
     // The numbers are the lengths of the axes and the size of a value.
     let mut numbers = words.split(|letter: char| !letter.is_ascii_digit()).filter(|run| !run.is_empty());
@@ -80,11 +84,7 @@ fn encoding(dtype: &TypeStr) -> Result<Encoding, Refusal> {
         (TypeChar::Float, 2 | 4 | 8) => Kind::Float,
         (TypeChar::ByteStr, 1..) => Kind::ByteString,
         (TypeChar::UnicodeStr, 1..) => Kind::Utf32,
-        (TypeChar::Object, _) => {
-            return declined(
-                "it holds pickled Python objects, which are never loaded; save it as `array.astype('float32')`, or `array.astype(str)` for labels",
-            );
-        }
+        (TypeChar::Object, _) => return declined(PICKLED),
         (TypeChar::Complex, _) => {
             return declined(
                 "it holds complex numbers; save `abs(array)`, or `numpy.stack([array.real, array.imag], -1)`",
