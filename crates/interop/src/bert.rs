@@ -72,11 +72,11 @@ impl Bert {
             .with_truncation(Some(truncation))
             .map_err(|error| files.invalid(TOKENIZER, error))?;
 
-        // The first BERTs kept TensorFlow's names for the parameters of a layer norm.
-        let renamed =
-            |name: String| name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias");
-        let weights = files.weights()?.into_iter().map(|(name, tensor)| (renamed(name), tensor)).collect();
-        let network = BertModel::load(VarBuilder::from_tensors(weights, DType::F32, &Device::Cpu), &config)
+        let weights = files.weights()?.into_iter().map(prepared).collect::<candle_core::Result<_>>();
+        let network = weights
+            .and_then(|weights| {
+                BertModel::load(VarBuilder::from_tensors(weights, DType::F32, &Device::Cpu), &config)
+            })
             .map_err(|error| files.misfit(cause(&error)))?;
         let (lower_case, width) = (settings.do_lower_case, config.hidden_size);
         Ok(Self { network, tokenizer, max_tokens, lower_case, pooling, unit_length, width })
@@ -110,6 +110,16 @@ impl Bert {
         }?
         .to_vec1()
     }
+}
+
+fn prepared((name, tensor): (String, Tensor)) -> candle_core::Result<(String, Tensor)> {
+    // The first BERTs kept TensorFlow's names for the parameters of a layer norm.
+    let name = name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias");
+    if tensor.rank() != 2 || !name.contains("encoder.layer.") {
+        return Ok((name, tensor));
+    }
+    // Stored by column, a matrix need not be transposed for every text.
+    Ok((name, tensor.to_dtype(DType::F32)?.t()?.contiguous()?.t()?))
 }
 
 /// Candle requires keys that transformers lets a config leave out.
