@@ -139,7 +139,10 @@ impl Top<'_> {
             let row = &self.rows[index];
             let is_header = || {
                 let is_only_names = !self.has_numbers(index) || self.counts(index);
-                row.width() == self.width && is_only_names && self.look(index) == Look::Header
+                let look = self.look(index);
+                let is_below_title = index > first && !self.rows[first].cell(0).is_empty();
+                let fits = look == Look::Header || (look == Look::Unclear && is_below_title);
+                row.width() == self.width && is_only_names && fits
             };
             let is_fuller = row.filled() > fullest;
             fullest = fullest.max(row.filled());

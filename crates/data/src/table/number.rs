@@ -4,6 +4,7 @@ const MISSING: [&str; 12] =
     ["", "?", "na", "n/a", "n.a.", "nan", "-nan", "null", "#n/a", "#na", "<na>", "\\n"];
 /// Marks that only ever group thousands: spaces of several widths, and the Swiss apostrophe.
 const GROUP_MARKS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '\u{2019}'];
+const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
 /// Longer cells are not tried as numbers with grouping or a decimal comma.
 const MAX_SPELLED_BYTES: usize = 64;
 
@@ -23,7 +24,7 @@ pub enum Cell {
 pub(super) enum Mark {
     /// 1234.5 only.
     Plain,
-    /// 1,234.5 too.
+    /// 1,234.5 and $5 too.
     Point,
     /// 1.234,5.
     Comma,
@@ -37,8 +38,38 @@ pub fn is_missing(cell: &str) -> bool {
 
 #[inline]
 pub(super) fn read(cell: &str, mark: Mark) -> Cell {
+    match short_decimal(cell.as_bytes(), if mark == Mark::Comma { b',' } else { b'.' }) {
+        Some(value) => Cell::Number(value),
+        None => read_any(cell, mark),
+    }
+}
+
+/// The usual cell, quickly. Up to 15 digits and their power of ten are exact, so the quotient is correctly rounded.
+#[inline]
+fn short_decimal(cell: &[u8], decimal: u8) -> Option<f64> {
+    const POWERS: [f64; 15] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+    let is_negative = *cell.first()? == b'-';
+    let unsigned = &cell[usize::from(is_negative)..];
+    if unsigned.len() > POWERS.len() || !unsigned.last()?.is_ascii_digit() {
+        return None;
+    }
+    let (mut digits, mut places) = (0, 0);
+    for (index, &byte) in unsigned.iter().enumerate() {
+        if byte.is_ascii_digit() {
+            digits = 10 * digits + i64::from(byte - b'0');
+        } else if byte == decimal && places == 0 {
+            places = unsigned.len() - index - 1;
+        } else {
+            return None;
+        }
+    }
+    Some(digits as f64 / POWERS[places] * [1.0, -1.0][usize::from(is_negative)])
+}
+
+fn read_any(cell: &str, mark: Mark) -> Cell {
     let plain = if mark == Mark::Comma { None } else { cell.parse().ok() };
-    match plain.or_else(|| spelled(cell, mark)) {
+    match plain.or_else(|| amount(cell, mark)) {
         Some(value) if value.is_finite() => Cell::Number(value),
         _ if is_missing(cell) => Cell::Missing,
         _ => Cell::Text,
@@ -60,7 +91,23 @@ pub(super) fn is_numeric(cell: &str) -> bool {
             || [Mark::Point, Mark::Comma].iter().any(|&mark| value(cell, mark).is_some()))
 }
 
-/// Reads a number that may have a typographic minus, groups of thousands or a decimal comma.
+/// Reads a number as spreadsheets show money: `$5`, `5 €`, and for a negative one `-$5`, `(5)` or `5.00-`.
+fn amount(cell: &str, mark: Mark) -> Option<f64> {
+    if mark == Mark::Plain {
+        return spelled(cell, mark);
+    }
+    let negated = cell
+        .strip_prefix('(')
+        .and_then(|rest| rest.strip_suffix(')'))
+        .or_else(|| cell.strip_suffix('-').filter(|rest| rest.contains(['.', ','])))
+        .or_else(|| cell.strip_prefix('-').filter(|rest| rest.starts_with(CURRENCIES)));
+    let rest = negated.unwrap_or(cell);
+    let bare = rest.strip_prefix(CURRENCIES).or_else(|| rest.strip_suffix(CURRENCIES)).unwrap_or(rest);
+    let value = spelled(bare.trim(), mark)?;
+    if negated.is_some() { (value >= 0.0).then_some(-value) } else { Some(value) }
+}
+
+/// Reads a number that may have a typographic minus, full-width digits, groups of thousands or a decimal comma.
 fn spelled(cell: &str, mark: Mark) -> Option<f64> {
     if cell.len() > MAX_SPELLED_BYTES {
         return None;
@@ -77,6 +124,8 @@ fn spelled(cell: &str, mark: Mark) -> Option<f64> {
     for (slot, character) in plain.iter_mut().zip(cell.chars().filter(|&c| !groups(c))) {
         *slot = match character {
             '\u{2212}' => b'-',
+            '０'..='９' => b'0' + (character as u32 - '０' as u32) as u8,
+            '．' => b'.',
             _ if character == decimal => b'.',
             _ => u8::try_from(character).ok()?,
         };

@@ -26,6 +26,7 @@ impl Row {
         let cell = self.spans.get(column).and_then(|span| self.text.get(span.clone())).unwrap_or_default();
         match cell.as_bytes() {
             [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => cell,
+            [only] if only.is_ascii_graphic() => cell,
             _ => cell.trim(),
         }
     }

@@ -37,12 +37,10 @@ impl Dialect {
         }
         row.text.push_str(line);
         let mut start = 0;
-        for (index, byte) in line.bytes().enumerate() {
-            if byte == self.separator as u8 {
-                row.spans.push(start..index);
-                start = index + 1;
-            }
-        }
+        for_each_position(line.as_bytes(), self.separator as u8, |index| {
+            row.spans.push(start..index);
+            start = index + 1;
+        });
         row.spans.push(start..line.len());
         Ending::Complete
     }
@@ -102,4 +100,25 @@ fn unquote<'a>(mut text: &'a str, cell: &mut String) -> Option<&'a str> {
     }
     cell.push_str(text);
     None
+}
+
+/// Visits each place of `wanted`, testing eight bytes at a time.
+fn for_each_position(bytes: &[u8], wanted: u8, mut visit: impl FnMut(usize)) {
+    const LOW_BITS: u64 = u64::from_le_bytes([0x7f; 8]);
+    let (blocks, rest) = bytes.as_chunks::<64>();
+    for (index, block) in blocks.iter().enumerate() {
+        let mut matches = 0;
+        for (word, eight) in block.as_chunks::<8>().0.iter().enumerate() {
+            let difference = u64::from_le_bytes(*eight) ^ u64::from_le_bytes([wanted; 8]);
+            // The top bit of each byte that is zero; the product gathers those bits into one byte.
+            let zeros = !(((difference & LOW_BITS) + LOW_BITS) | difference | LOW_BITS);
+            matches |= ((zeros >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56) << (8 * word);
+        }
+        while matches != 0 {
+            visit(64 * index + matches.trailing_zeros() as usize);
+            matches &= matches - 1;
+        }
+    }
+    let places = rest.iter().zip(64 * blocks.len()..).filter(|&(&byte, _)| byte == wanted);
+    places.for_each(|(_, index)| visit(index));
 }

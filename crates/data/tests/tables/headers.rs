@@ -72,3 +72,8 @@ fn options_override_detection() {
     assert_eq!(with("a,b\n3,4\n", Some(true), &names), "p|q / 3|4");
     assert_refused(&with("1,2,3\n", None, &names), "`data.names` has 2 names, but the rows have 3 cells");
 }
+
+#[test]
+fn a_padded_title_is_skipped_above_columns_of_text() {
+    assert_eq!(read("Reviews,\nmood,text\ngood,u\nbad,v\n"), "mood|text / good|u / bad|v");
+}

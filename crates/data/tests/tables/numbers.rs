@@ -50,3 +50,18 @@ fn an_ambiguous_number_is_refused_until_the_mark_is_given() {
     assert_eq!(numbers(text, Some('.'))[2], Number(1234.0));
     assert_eq!(numbers("x\n1,5\n2.5\n", Some(',')), [Number(1.5), Text]);
 }
+
+#[test]
+fn amounts_of_money_are_numbers() {
+    let cells = numbers("a;b;c\n$1,200.50;-$3;4 €\n(0.5);2.5-;１２．５\n", None);
+    assert_eq!(cells, [1200.5, -3.0, 4.0, -0.5, -2.5, 12.5].map(Number));
+}
+
+#[test]
+fn wide_rows_give_the_standard_librarys_values() {
+    let cells: Vec<_> =
+        (1..2000).map(|i| format!("{:.*}", i % 17, (i as f64).sin() * 10f64.powi(i as i32 % 7))).collect();
+    let expected: Vec<_> = cells.iter().map(|cell| Number(cell.parse().unwrap())).collect();
+    assert_eq!(numbers(&cells.join(","), None), expected);
+    assert_eq!(numbers(&cells.join(";").replace('.', ","), Some(',')), expected);
+}
