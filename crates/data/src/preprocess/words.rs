@@ -106,8 +106,9 @@ pub(crate) fn text_files(dir: &Path) -> Result<Vec<PathBuf>, DataError> {
 /// A whole file as text: in `encoding` if given, else by its byte-order mark, else UTF-8 or Windows-1252.
 pub(crate) fn read_document(path: &Path, encoding: Option<&str>) -> Result<String, DataError> {
     let bytes = std::fs::read(path).map_err(|error| DataError::file(path, error.to_string()))?;
+    let named = |label: &str| Encoding::for_label(label.as_bytes());
     let encoding = match encoding {
-        Some(label) => Encoding::for_label(label.as_bytes()).ok_or_else(|| {
+        Some(label) => named(label).or(named(&label.replace(['-', '_'], ""))).ok_or_else(|| {
             DataError::Unavailable(format!("`data.encoding` is \"{label}\", which is unknown; try \"utf-8\""))
         })?,
         None if str::from_utf8(&bytes).is_ok() => UTF_8,

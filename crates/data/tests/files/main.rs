@@ -1,4 +1,5 @@
 //! From a user's files to a dataset, and from new files to a stored preprocessor's inputs.
+#![cfg(test)]
 
 mod arrays;
 mod headerless;
