@@ -1,5 +1,7 @@
 //! Tables are read as people save them, or refused with the place and the cause.
 
+#![cfg(test)]
+
 #[cfg(feature = "parquet")]
 mod columnar;
 mod delimited;
