@@ -21,6 +21,7 @@ from sklearn.mixture import GaussianMixture
 
 Array = NDArray[np.float64]
 OUT = Path(__file__).parent.parent / "crates/engine/tests/engine/reference.json"
+AUDIT_OUT = Path(__file__).parent.parent / "crates/metrics/tests/reference.json"
 ROWS, FEATURES = 23, 4
 RIDGE, POSITIVITY = 0.3, 0.7
 # Constants that are part of what the Rust side defines.
@@ -98,6 +99,60 @@ def conditional_pns(f: Array, c: Array, y: Array) -> Array:
     return np.array([(part**2 + 2 * part * through_c).sum() / (2 * noise * len(f)) for part in parts])
 
 
+def joint_pns(f: Array, c: Array, y: Array) -> float:
+    design = np.hstack([f, c])
+    fit = LinearRegression().fit(design, y)
+    noise = ((y - fit.predict(design)) ** 2).mean(axis=0).sum()
+    through_f = (f - f.mean(axis=0)) @ fit.coef_[:, : f.shape[1]].T
+    through_c = (c - c.mean(axis=0)) @ fit.coef_[:, f.shape[1] :].T
+    return float((through_f**2 + 2 * through_f * through_c).sum() / (2 * noise * len(f)))
+
+
+def audit_case(f: Array, c: Array, y: Array) -> dict[str, Any]:
+    others = [np.hstack([np.delete(f, j, axis=1), c]) for j in range(f.shape[1])]
+    return {
+        "confounders": c,
+        "outcomes": y,
+        "conditional": conditional_pns(f, c, y),
+        "unconditional": np.array([joint_pns(column[:, None], c, y) for column in f.T]),
+        "joint": np.array([joint_pns(f, c, y)]),
+        "redundancy": np.array(
+            [LinearRegression().fit(x, f[:, j]).score(x, f[:, j]) for j, x in enumerate(others)]
+        ),
+    }
+
+
+def ppca_score(components: int, fitted: Array, held_out: Array) -> float:
+    pca = PCA(components, svd_solver="full").fit(fitted)
+    # scikit-learn divides by n - 1, and the maximum-likelihood fit by n.
+    pca.explained_variance_ *= 1 - 1 / len(fitted)
+    pca.noise_variance_ *= 1 - 1 / len(fitted)
+    return float(pca.score(held_out))
+
+
+def audit_values(inputs: dict[str, Array]) -> dict[str, Any]:
+    f, continuous = inputs["features"], inputs["continuous"][:, :1]
+    pairs = [
+        (inputs["discrete_c"], inputs["classes"]),
+        (inputs["continuous_c"], continuous),
+        (np.zeros((ROWS, 0)), inputs["binary"]),
+    ]
+    fitted, held_out = f[:15], f[15:]
+    pca = PCA().fit(fitted)
+    return {
+        "features": f,
+        "cases": [audit_case(f, c, y) for c, y in pairs],
+        "fitted_scores": pca.transform(fitted),
+        "held_out_scores": pca.transform(held_out),
+        "held_out_likelihood": np.array([ppca_score(k, fitted, held_out) for k in range(FEATURES)]),
+    }
+
+
+def write(path: Path, values: dict[str, Any]) -> None:
+    text = json.dumps(values, separators=(",", ":"), default=lambda array: array.round(7).tolist())
+    path.write_text(text + "\n")
+
+
 def host_values(inputs: dict[str, Array], w: Array) -> dict[str, Any]:
     f, c, y, points = (inputs[name] for name in ("features", "continuous_c", "classes", "points"))
     z = standardise(f, w)
@@ -150,8 +205,8 @@ def main() -> None:
         for form, by, of in cases
     ]
     values = {"ridge": RIDGE, "positivity": POSITIVITY, **inputs, **host_values(inputs, w), "losses": losses}
-    text = json.dumps(values, separators=(",", ":"), default=lambda array: array.round(7).tolist())
-    OUT.write_text(text + "\n")
+    write(OUT, values)
+    write(AUDIT_OUT, audit_values(inputs))
 
 
 if __name__ == "__main__":

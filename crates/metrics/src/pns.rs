@@ -3,6 +3,10 @@
 //! `features` is `[n, d]`, `confounders` `[n, k]` with `k` possibly 0, and `outcomes` `[n, m]`:
 //! one-hot for classes.
 
+mod moments;
+
+pub(crate) use moments::Standardised;
+
 use crate::NumericError;
 use crate::linalg::{self, Matrix};
 
@@ -23,21 +27,8 @@ pub fn conditional_pns(
     confounders: &Matrix,
     outcomes: &Matrix,
 ) -> Result<Vec<f64>, NumericError> {
-    check_rows(features.nrows(), &[confounders, outcomes])?;
-    let (d, weights) = (features.ncols(), vec![1.0; features.nrows()]);
-    let inputs = linalg::centred(&linalg::beside(features, confounders), &weights);
-    let outcomes = linalg::centred(outcomes, &weights);
-    let coefficients = linalg::regress(&inputs, &outcomes, &weights, 0.0)?;
-    let errors = &outcomes - linalg::product(inputs.as_ref(), coefficients.as_ref());
-    let noise = linalg::mean_square(&errors, &weights).iter().sum::<f64>().max(TINY);
-    let covariance = linalg::cross_moment(&inputs, &inputs, &weights);
-    let shared =
-        |a: usize, b: usize| covariance[(a, b)] * (coefficients.row(a) * coefficients.row(b).transpose());
-    Ok((0..d)
-        .map(|j| {
-            (shared(j, j) + 2.0 * (d..inputs.ncols()).map(|c| shared(j, c)).sum::<f64>()) / (2.0 * noise)
-        })
-        .collect())
+    let columns = Standardised::new(features, confounders, outcomes)?;
+    Ok(columns.moments(&vec![1; features.nrows()])?.scores(0..features.ncols())?.conditional)
 }
 
 /// The share of each feature's variance that C explains; 0 for a constant feature.
