@@ -1,4 +1,5 @@
 //! The paper's datasets, on made-up files in their published layouts.
+#![cfg(test)]
 
 #[path = "benchmarks/celeba.rs"]
 mod celeba;

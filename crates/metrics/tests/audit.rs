@@ -1,4 +1,5 @@
 //! The audit's measurements, against `scripts/reference_values.py`, closed forms and counted counterfactuals.
+#![cfg(test)]
 
 use causalrep_metrics::audit::{self, Causation, Interval, PnsScores};
 use causalrep_metrics::{Matrix, conditional_pns, linalg};

@@ -1,4 +1,5 @@
 //! The topic model, on documents drawn from known topics.
+#![cfg(test)]
 
 use causalrep_metrics::Matrix;
 use causalrep_models::Topics;
