@@ -47,3 +47,12 @@ def write(folder: Path, half: str, digits: Digits) -> None:
     for name, raw in files.items():
         # Without a timestamp, the same digits give the same file.
         (folder / name).write_bytes(gzip.compress(raw, mtime=0))
+
+
+def tuning_copy(mnist: Path, folder: Path, held_out: int = 10_000) -> Path:
+    """A set whose test files are the last training images, so that tuning never opens the real ones."""
+    digits = read(mnist, "train")
+    rows = list(range(len(digits.labels)))
+    write(folder, "train", digits.take(rows[:-held_out]))
+    write(folder, "t10k", digits.take(rows[-held_out:]))
+    return folder

@@ -16,6 +16,24 @@ impl ImageShape {
     pub fn values(&self) -> usize {
         self.height * self.width * self.channels
     }
+
+    /// Moves `image` by `offset` pixels (down, right) over black, then perhaps mirrors it left to right.
+    pub fn shift(&self, image: &mut [f32], (down, right): (isize, isize), mirrored: bool) {
+        let Self { height, width, channels } = *self;
+        let source = image.to_vec();
+        image.fill(0.0);
+        let (from_y, to_y, lines) = overlap(down, height);
+        let (from_x, to_x, pixels) = overlap(right, width);
+        for line in 0..lines {
+            let from = &source[((from_y + line) * width + from_x) * channels..][..pixels * channels];
+            let to = &mut image[(to_y + line) * width * channels..][..width * channels];
+            to[to_x * channels..][..from.len()].copy_from_slice(from);
+            if mirrored {
+                to.reverse();
+                to.chunks_exact_mut(channels).for_each(<[f32]>::reverse);
+            }
+        }
+    }
 }
 
 /// Images of one shape, kept as bytes until they are batched.
@@ -48,31 +66,6 @@ impl Images {
     /// The bytes of image `row`, which must be under [`Self::count`].
     pub fn image(&self, row: usize) -> &[u8] {
         &self.bytes[row * self.shape.values()..][..self.shape.values()]
-    }
-
-    /// The images `rows`, one after another, scaled to `[0, 1]`.
-    pub fn batch(&self, rows: &[usize]) -> Vec<f32> {
-        self.shifted_batch(rows, || (0, 0))
-    }
-
-    /// As [`Self::batch`], with each image moved by `offset()` pixels (down, right) over black.
-    pub fn shifted_batch(&self, rows: &[usize], mut offset: impl FnMut() -> (isize, isize)) -> Vec<f32> {
-        let ImageShape { height, width, channels } = self.shape;
-        let mut batch = vec![0.0; rows.len() * self.shape.values()];
-        for (&row, target) in rows.iter().zip(batch.chunks_exact_mut(self.shape.values())) {
-            let (down, right) = offset();
-            let (from_y, to_y, lines) = overlap(down, height);
-            let (from_x, to_x, pixels) = overlap(right, width);
-            let source = self.image(row);
-            for line in 0..lines {
-                let from = &source[((from_y + line) * width + from_x) * channels..][..pixels * channels];
-                let to = &mut target[((to_y + line) * width + to_x) * channels..];
-                for (value, &byte) in to.iter_mut().zip(from) {
-                    *value = f32::from(byte) * (1.0 / 255.0);
-                }
-            }
-        }
-        batch
     }
 
     /// The images `rows` as squares of `side` pixels, each pixel the mean of the area it covers.
@@ -142,13 +135,15 @@ mod tests {
     }
 
     #[test]
-    fn a_shift_moves_the_image_over_black() {
-        let image = grey(2, 3, &[1, 2, 3, 4, 5, 6]);
-        let moved = |offset| -> Vec<u8> {
-            image.shifted_batch(&[0], || offset).iter().map(|v| (v * 255.0).round() as u8).collect()
+    fn a_shift_moves_the_image_over_black_and_a_mirror_keeps_the_channels() {
+        let moved = |[height, width, channels]: [usize; 3], offset, mirrored| {
+            let mut image = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
+            ImageShape { height, width, channels }.shift(&mut image, offset, mirrored);
+            image.map(|value| value as u8)
         };
-        assert_eq!(moved((1, -1)), [0, 0, 0, 2, 3, 0]);
-        assert_eq!(moved((-1, 2)), [0, 0, 4, 0, 0, 0]);
-        assert_eq!(moved((0, -9)), [0; 6]);
+        assert_eq!(moved([2, 3, 1], (1, -1), false), [0, 0, 0, 2, 3, 0]);
+        assert_eq!(moved([2, 3, 1], (-1, 2), false), [0, 0, 4, 0, 0, 0]);
+        assert_eq!(moved([2, 3, 1], (0, -9), false), [0; 6]);
+        assert_eq!(moved([1, 3, 2], (0, 0), true), [5, 6, 3, 4, 1, 2]);
     }
 }

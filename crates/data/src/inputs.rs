@@ -2,6 +2,8 @@
 
 use crate::{DataError, Images};
 
+const BYTE: f32 = 1.0 / 255.0;
+
 /// Rows of `width` values.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Dense {
@@ -86,7 +88,7 @@ impl Inputs {
     pub fn visit(&self, row: usize, mut take: impl FnMut(usize, f32)) {
         match self {
             Self::Images(images) => (images.image(row).iter().enumerate())
-                .for_each(|(column, &byte)| take(column, f32::from(byte) * (1.0 / 255.0))),
+                .for_each(|(column, &byte)| take(column, f32::from(byte) * BYTE)),
             Self::Dense(dense) => {
                 dense.row(row).iter().enumerate().for_each(|(column, &value)| take(column, value));
             }
@@ -100,7 +102,12 @@ impl Inputs {
     pub fn batch(&self, rows: &[usize]) -> Vec<f32> {
         let mut batch = vec![0.0; rows.len() * self.width()];
         for (&row, target) in rows.iter().zip(batch.chunks_exact_mut(self.width().max(1))) {
-            self.visit(row, |column, value| target[column] = value);
+            match self {
+                Self::Images(images) => (target.iter_mut().zip(images.image(row)))
+                    .for_each(|(value, &byte)| *value = f32::from(byte) * BYTE),
+                Self::Dense(dense) => target.copy_from_slice(dense.row(row)),
+                Self::Sparse(_) => self.visit(row, |column, value| target[column] = value),
+            }
         }
         batch
     }

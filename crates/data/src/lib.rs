@@ -18,23 +18,34 @@
 //! # Ok::<(), causalrep_data::DataError>(())
 //! ```
 
+pub mod array;
+mod benchmarks;
 mod colored;
 mod dataset;
 mod error;
 mod fetch;
+mod files;
 mod idx;
 mod images;
 mod inputs;
+mod matrix;
 mod mnist;
+pub mod pictures;
 mod preprocess;
 mod random;
+mod survey;
+pub mod table;
 
+pub use benchmarks::{Celeba, Corpus, Counterfactual, Reviews};
 pub use colored::{ColoredMnist, Coloring};
 pub use dataset::{Dataset, Examples, Labels, Observed, ObservedValues, Previews, Split, Target, hold_out};
 pub use error::DataError;
 pub use fetch::{Download, FetchProgress, RemoteFile, cache_dir};
+pub use files::{FileKind, Files, Source};
 pub use images::{ImageShape, Images};
 pub use inputs::{Dense, Inputs, Sparse};
+pub use matrix::read_matrix;
 pub use mnist::{Digits, Mnist};
-pub use preprocess::Preprocessor;
+pub use preprocess::{Embedder, Featurising, Form, Items, Preprocessor};
 pub use random::{Stream, stream};
+pub use survey::starter_config;

@@ -1,15 +1,16 @@
 //! Moving rows between the host and the device.
 
 use burn::prelude::*;
-use causalrep_data::Images;
+use causalrep_data::Inputs;
 use causalrep_metrics::{Matrix, linalg};
-use causalrep_models::Network;
+use causalrep_models::Input;
 use causalrep_objectives::ObjectiveError;
 use rand::distr::weighted::WeightedIndex;
 use rand::{Rng, RngExt};
 
 use crate::Error;
-use crate::job::{Job, pick};
+use crate::job::Job;
+use crate::outcomes::pick;
 
 /// Rows sent through a network at once outside training.
 const CHUNK: usize = 256;
@@ -19,8 +20,8 @@ pub(crate) fn upload(values: Vec<f32>, columns: usize, device: &Device) -> Tenso
     Tensor::from_data(TensorData::new(values, [rows, columns]), device)
 }
 
-pub(crate) fn upload_rows(matrix: &Matrix, rows: &[usize], device: &Device) -> Tensor<2> {
-    upload(linalg::gather(matrix, rows.iter().copied()), matrix.ncols(), device)
+pub(crate) fn upload_matrix(matrix: &Matrix, device: &Device) -> Tensor<2> {
+    upload(linalg::gather(matrix, 0..matrix.nrows()), matrix.ncols(), device)
 }
 
 pub(crate) fn upload_weights(weights: &[f64], rows: &[usize], device: &Device) -> Tensor<2> {
@@ -31,59 +32,94 @@ pub(crate) fn download<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>, Er
     Ok(tensor.try_into_vec_as().map_err(|error| ObjectiveError::Device(error.to_string()))?)
 }
 
-/// Applies `network` to the images `rows`, a chunk at a time.
-pub(crate) fn map_images(
-    images: &Images,
-    rows: &[usize],
-    device: &Device,
-    network: impl Fn(Tensor<2>) -> Tensor<2>,
-) -> Result<Matrix, Error> {
-    let (mut values, mut columns) = (Vec::new(), 0);
-    for chunk in rows.chunks(CHUNK) {
-        let output = network(upload(images.batch(chunk), images.shape().values(), device));
-        columns = output.dims()[1];
-        values.extend(download(output)?);
+/// Rows as one network reads them.
+#[derive(Clone, Copy)]
+pub(crate) struct Feed<'a> {
+    pub inputs: &'a Inputs,
+    /// What each column is multiplied by.
+    pub scale: Option<&'a [f32]>,
+    pub device: &'a Device,
+}
+
+impl<'a> Feed<'a> {
+    pub fn new(job: &'a Job, scale: Option<&'a [f32]>) -> Self {
+        Self { inputs: job.inputs, scale, device: job.device }
     }
-    Ok(linalg::from_rows(&values, columns))
+
+    fn values(&self, rows: &[usize]) -> Vec<f32> {
+        let mut values = self.inputs.batch(rows);
+        if let Some(scale) = self.scale {
+            for row in values.chunks_exact_mut(scale.len()) {
+                row.iter_mut().zip(scale).for_each(|(value, scale)| *value *= scale);
+            }
+        }
+        values
+    }
+
+    /// `rows` with their zeros written out.
+    pub fn dense(&self, rows: &[usize]) -> Tensor<2> {
+        upload(self.values(rows), self.inputs.width(), self.device)
+    }
+
+    fn batch(&self, rows: &[usize]) -> Input {
+        let Inputs::Sparse(_) = self.inputs else { return self.dense(rows).into() };
+        let mut entries = Vec::new();
+        for (place, &row) in rows.iter().enumerate() {
+            self.inputs.visit(row, |column, value| {
+                entries.push((place, column, value * self.scale.map_or(1.0, |scale| scale[column])));
+            });
+        }
+        Input::sparse(rows.len(), entries, self.device)
+    }
+
+    /// A training batch: images are moved at random as `[training]` asks.
+    pub fn augmented(&self, job: &Job, rows: &[usize], random: &mut impl Rng) -> Input {
+        let Inputs::Images(images) = self.inputs else { return self.batch(rows) };
+        let (shape, training, mut values) = (images.shape(), &job.config.training, self.values(rows));
+        for image in values.chunks_exact_mut(shape.values()) {
+            let mut offset = || random.random_range(0..=2 * training.shift) as isize - training.shift as isize;
+            let offset = (offset(), offset());
+            shape.shift(image, offset, training.flip && random.random());
+        }
+        upload(values, shape.values(), self.device).into()
+    }
+
+    /// Applies `network` to `rows`, of which there is at least one, leaving the result on the device.
+    pub fn through(&self, rows: &[usize], network: impl Fn(Input) -> Tensor<2>) -> Tensor<2> {
+        Tensor::cat(rows.chunks(CHUNK).map(|chunk| network(self.batch(chunk))).collect(), 0)
+    }
+
+    /// Applies `network` to `rows`. A short chunk is filled up, since a product's rounding depends on
+    /// its size, and a row's result must not depend on the rows beside it.
+    pub fn map(&self, rows: &[usize], network: impl Fn(Input) -> Tensor<2>) -> Result<Matrix, Error> {
+        let (mut values, mut columns) = (Vec::new(), 0);
+        for chunk in rows.chunks(CHUNK) {
+            let full: Vec<usize> = chunk.iter().copied().cycle().take(CHUNK).collect();
+            let output = network(self.batch(&full));
+            columns = output.dims()[1];
+            values.extend(&download(output)?[..chunk.len() * columns]);
+        }
+        Ok(linalg::from_rows::<f32>(&values, columns))
+    }
 }
 
-/// As [`map_images`] on the validation rows, leaving the result on the device.
-pub(crate) fn map_validation_images(job: &Job, network: &Network) -> Tensor<2> {
-    let images = &job.train.images;
-    let chunks = job.rows.validation.chunks(CHUNK);
-    Tensor::cat(
-        chunks
-            .map(|chunk| network.forward(upload(images.batch(chunk), images.shape().values(), job.device)))
-            .collect(),
-        0,
-    )
-}
-
-/// Draws training batches, taking each row in proportion to its weight.
+/// Draws training rows, each in proportion to its weight.
 ///
 /// That has the expectation of a weighted loss, without spending most of a batch on rows that
 /// hardly count.
 pub(crate) struct Sampler<'a> {
-    job: &'a Job<'a>,
+    rows: &'a [usize],
     chances: WeightedIndex<f64>,
 }
 
 impl<'a> Sampler<'a> {
-    pub fn new(job: &'a Job<'a>, weights: &[f64]) -> Result<Self, Error> {
-        let chances = WeightedIndex::new(pick(weights, &job.rows.fit));
-        Ok(Self {
-            job,
-            chances: chances
-                .map_err(|error| Error::System(format!("the row weights are unusable: {error}")))?,
-        })
+    pub fn new(job: &'a Job, weights: &[f64]) -> Result<Self, Error> {
+        let chances = WeightedIndex::new(pick(weights, &job.rows.fit))
+            .map_err(|error| Error::System(format!("the row weights are unusable: {error}")))?;
+        Ok(Self { rows: &job.rows.fit, chances })
     }
 
-    /// `count` rows, and their images moved at random by up to `shift` pixels each way.
-    pub fn draw(&self, count: usize, shift: usize, random: &mut impl Rng) -> (Vec<usize>, Tensor<2>) {
-        let rows: Vec<usize> = (0..count).map(|_| self.job.rows.fit[random.sample(&self.chances)]).collect();
-        let mut offset = || random.random_range(0..=2 * shift) as isize - shift as isize;
-        let images = &self.job.train.images;
-        let values = images.shifted_batch(&rows, || (offset(), offset()));
-        (rows, upload(values, images.shape().values(), self.job.device))
+    pub fn draw(&self, count: usize, random: &mut impl Rng) -> Vec<usize> {
+        (0..count).map(|_| self.rows[random.sample(&self.chances)]).collect()
     }
 }

@@ -1,26 +1,152 @@
 //! From `[data]` to a dataset.
 
-use causalrep_data::{ColoredMnist, Coloring, Dataset, Mnist};
-use causalrep_runs::config::{ColorFollows, Data, DataKind};
+use std::path::PathBuf;
 
-use crate::Error;
+use causalrep_data::table::TableOptions;
+use causalrep_data::{
+    self as data, Celeba, ColoredMnist, Coloring, Counterfactual, Dataset, Featurising, FileKind, Files, Form, Mnist,
+    Reviews, Source, cache_dir,
+};
+use causalrep_runs::config::{ColorFollows, Corpus, Data, DataKind, RepresentationKind, Shortcut, Task};
+use causalrep_runs::{Config, EncoderRecord};
 
-pub(crate) fn load(data: &Data, seed: u64) -> Result<Dataset, Error> {
-    match data.kind {
-        DataKind::ColoredMnist => {
-            let recipe = ColoredMnist {
-                classes: data.classes.clone(),
-                agreement: data.agreement,
-                label_noise: data.label_noise,
-                resolution: data.resolution,
-                coloring: match data.color_follows {
-                    ColorFollows::Label => Coloring::Label,
-                    ColorFollows::Digit => Coloring::Digit,
-                    ColorFollows::Nothing => Coloring::Grey,
-                },
-                extra_agreements: data.extra_agreements.clone(),
-            };
-            Ok(recipe.generate(&Mnist::locate(data.dir.as_deref(), &data.classes.concat())?, seed)?)
-        }
+use crate::encoder::Encoder;
+use crate::monitor::Monitor;
+use crate::outcomes::Outcomes;
+use crate::{Error, limits};
+
+const DIGIT_SIDE: usize = 14;
+/// What `pinpointer.columns` calls the shortcut of a published dataset.
+const SHORTCUT: &str = "shortcut";
+
+/// Loads the data, and settles the defaults of `config` that depend on it.
+pub(crate) fn load(config: &mut Config, monitor: &Monitor) -> Result<(Dataset, Option<EncoderRecord>), Error> {
+    let encoder = config.data.encoder.as_ref().map(|name| Encoder::open(name, &monitor.display)).transpose()?;
+    let dataset = read(config, encoder.as_ref())?;
+    config.methods = Some(config.methods());
+    let representation = &mut config.representation;
+    if representation.kind == RepresentationKind::Auto {
+        representation.kind = match dataset.preprocessor.form() {
+            Form::Images(_) => RepresentationKind::Conv,
+            Form::Text | Form::Embedding if representation.hidden.is_none() => RepresentationKind::Linear,
+            _ => RepresentationKind::Mlp,
+        };
     }
+    representation.hidden = Some(representation.hidden_widths());
+    representation.features = Some(representation.feature_count(Outcomes::width_of(&dataset.target)));
+    limits::check(config, &dataset)?;
+    Ok((dataset, encoder.map(|encoder| encoder.record)))
+}
+
+fn read(config: &Config, encoder: Option<&Encoder>) -> Result<Dataset, Error> {
+    let Config { data, seed, .. } = config;
+    let Data { ngrams, min_documents, max_terms, counts, resolution, agreement, rows, tuning, .. } = *data;
+    let embedder = encoder.map(|encoder| encoder.embedder.as_ref());
+    let options = Featurising { ngrams, min_documents, max_terms, counts, resolution, embedder };
+    let folder = |name: &str| data.dir.clone().map_or_else(|| cache_dir().map(|cache| cache.join(name)), Ok);
+    let corpus = match data.corpus {
+        Corpus::Kindle => data::Corpus::Kindle,
+        Corpus::Tripadvisor => data::Corpus::Tripadvisor,
+        Corpus::Amazon => data::Corpus::Amazon,
+        Corpus::Yelp => data::Corpus::Yelp,
+        Corpus::Imdb => data::Corpus::Imdb,
+        Corpus::ImdbSentences => data::Corpus::ImdbSentences,
+    };
+    let own = |kind| Ok::<_, Error>(files(config, kind)?.load(&options, *seed)?);
+    Ok(match data.kind {
+        DataKind::Table => own(FileKind::Table)?,
+        DataKind::Array => own(FileKind::Array)?,
+        DataKind::Images => own(FileKind::Images)?,
+        DataKind::Text => own(FileKind::Text)?,
+        DataKind::ColoredMnist => {
+            digits(config)?.generate(&Mnist::locate(data.dir.as_deref(), &data.classes.concat())?, *seed)?
+        }
+        DataKind::Celeba => Celeba {
+            dir: folder("celeba")?,
+            target: data.target.clone(),
+            spurious: data.spurious.clone(),
+            agreement,
+            rows,
+            crop: data.crop,
+            tuning,
+            observe_shortcut: observes_shortcut(config, &data.spurious)?,
+        }
+        .load(&options, *seed)?,
+        DataKind::Reviews => Reviews {
+            dir: folder(&data.corpus.to_string())?,
+            corpus,
+            inject: data.inject.to_vec(),
+            together: data.together,
+            agreement,
+            label_noise: data.label_noise(),
+            rows,
+            tuning,
+            observe_shortcut: observes_shortcut(config, SHORTCUT)?,
+        }
+        .load(&options, *seed)?,
+        DataKind::Counterfactual => {
+            Counterfactual { dir: folder(&data.corpus.to_string())?, corpus, tuning }.load(&options, *seed)?
+        }
+    })
+}
+
+/// Whether the config asks for a published dataset's shortcut, which also goes by `alias`.
+fn observes_shortcut(config: &Config, alias: &str) -> Result<bool, Error> {
+    match &config.pinpointer.columns[..] {
+        [] => Ok(false),
+        [name] if [SHORTCUT, alias].iter().any(|known| name.eq_ignore_ascii_case(known)) => Ok(true),
+        _ => Err(Error::Unsuitable(format!(
+            "`pinpointer.columns`: this dataset has one column to observe; write columns = [\"{SHORTCUT}\"]"
+        ))),
+    }
+}
+
+fn digits(config: &Config) -> Result<ColoredMnist, Error> {
+    let data = &config.data;
+    Ok(ColoredMnist {
+        classes: data.classes.clone(),
+        agreement: data.agreement,
+        label_noise: data.label_noise(),
+        resolution: data.resolution.unwrap_or(DIGIT_SIDE),
+        coloring: match data.color_follows {
+            ColorFollows::Label => Coloring::Label,
+            ColorFollows::Digit => Coloring::Digit,
+            ColorFollows::Nothing => Coloring::Grey,
+        },
+        marked_pixel: data.shortcut == Shortcut::Pixel,
+        extra_agreements: data.extra_agreements.clone(),
+        observe_shortcut: observes_shortcut(config, "color")?,
+    })
+}
+
+fn files(config: &Config, kind: FileKind) -> Result<Files, Error> {
+    let data = &config.data;
+    let source = |paths: &[PathBuf]| match (paths.iter().find(|path| !path.exists()), &data.origin) {
+        (Some(path), Some(origin)) => Err(Error::Unsuitable(format!(
+            "{}: no such file; get it from {origin}, and set `data.dir` to its folder",
+            path.display()
+        ))),
+        _ => Ok(Source { inputs: paths.first().cloned().unwrap_or_default(), labels: paths.get(1).cloned() }),
+    };
+    let test = data.test.iter().map(|paths| ("test", paths));
+    let evaluation = test.chain(data.eval.iter().map(|(name, paths)| (name.as_str(), paths)));
+    Ok(Files {
+        kind,
+        train: source(data.train.as_deref().unwrap_or_default())?,
+        evaluation: evaluation.map(|(name, paths)| Ok((name.into(), source(paths)?))).collect::<Result<_, Error>>()?,
+        test_share: data.test_share,
+        label: data.label.clone(),
+        input: [&data.text, &data.path, &data.array].into_iter().find_map(Clone::clone),
+        groups: data.groups.to_vec(),
+        observed: config.pinpointer.columns.to_vec(),
+        ignore: data.ignore.to_vec(),
+        categorical: data.categorical.to_vec(),
+        continuous: (data.task != Task::Auto).then_some(data.task == Task::Regression),
+        table: table_options(data),
+    })
+}
+
+pub(crate) fn table_options(data: &Data) -> TableOptions {
+    let Data { separator, header, decimal, .. } = *data;
+    TableOptions { separator, header, names: data.names.clone(), encoding: data.encoding.clone(), decimal }
 }

@@ -36,6 +36,9 @@ pub enum Error {
     /// The report could not be made.
     #[error(transparent)]
     Report(#[from] ReportError),
+    /// Whoever was reading standard output stopped.
+    #[error("standard output was closed")]
+    ClosedPipe,
     /// The system refused a resource, such as a thread.
     #[error("{0}")]
     System(String),

@@ -2,39 +2,43 @@
 
 use std::collections::BTreeMap;
 
-use causalrep_data::Dataset;
-use causalrep_metrics::classification;
-use causalrep_runs::metrics::{Group, Scores, SplitSummary};
+use causalrep_data::{Dataset, Labels, Split, Target};
+use causalrep_metrics::{classification, linalg, regression};
+use causalrep_runs::metrics::{Group, Scores, SplitSummary, ValueGroup};
 
 use crate::Error;
-use crate::methods::Classifier;
+use crate::model::Model;
 
-pub(crate) fn scores(
-    classifier: &dyn Classifier,
-    dataset: &Dataset,
-) -> Result<BTreeMap<String, Scores>, Error> {
-    let mut by_split = BTreeMap::new();
-    for split in &dataset.splits {
-        let found = classification(
-            &classifier.classify(&split.examples.images)?,
-            &split.examples.labels,
-            &split.attributes,
-        )?;
-        let groups = found.groups.iter().map(|group| Group {
-            label: dataset.classes[group.label].clone(),
-            attribute: dataset.attributes[group.attribute].clone(),
-            rows: group.rows,
-            accuracy: group.accuracy,
-        });
-        let scores = Scores {
-            accuracy: found.accuracy,
-            balanced_accuracy: found.balanced_accuracy,
-            worst_group_accuracy: found.worst_group_accuracy,
-            groups: groups.collect(),
-        };
-        by_split.insert(split.name.clone(), scores);
-    }
-    Ok(by_split)
+pub(crate) fn scores(model: &Model, dataset: &Dataset) -> Result<BTreeMap<String, Scores>, Error> {
+    dataset.splits.iter().map(|split| Ok((split.name.clone(), on_split(model, dataset, split)?))).collect()
+}
+
+fn on_split(model: &Model, dataset: &Dataset, split: &Split) -> Result<Scores, Error> {
+    let outputs = model.outputs(&split.examples.inputs)?;
+    let classes = if let Target::Classes(names) = &dataset.target { &names[..] } else { &[] };
+    Ok(match &split.examples.labels {
+        Labels::Classes(labels) => {
+            let found = classification(&linalg::argmax(&outputs), labels, &split.attributes)?;
+            let groups = found.groups.iter().map(|group| Group {
+                label: classes[group.label].clone(),
+                attribute: dataset.attributes[group.attribute].clone(),
+                rows: group.rows,
+                accuracy: group.accuracy,
+            });
+            Scores::Classes {
+                accuracy: found.accuracy,
+                balanced_accuracy: found.balanced_accuracy,
+                worst_group_accuracy: found.worst_group_accuracy,
+                groups: groups.collect(),
+            }
+        }
+        Labels::Values(labels) => {
+            let found = regression(outputs.col_as_slice(0), labels, &split.attributes)?;
+            let groups = (found.groups.iter())
+                .map(|&(attribute, rows, rmse)| ValueGroup { attribute: dataset.attributes[attribute].clone(), rows, rmse });
+            Scores::Values { r2: found.r2, rmse: found.rmse, groups: groups.collect() }
+        }
+    })
 }
 
 pub(crate) fn splits(dataset: &Dataset) -> Vec<SplitSummary> {

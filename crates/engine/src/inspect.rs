@@ -1,70 +1,69 @@
-//! What C and f each respond to: scores and sample images, from the held-out training rows.
-//!
-//! In those rows C and the label go together, so a plain sample of either would seem to show the
-//! other too. Images of C are therefore spread over the labels, and images of f over the values of C.
+//! What f holds, measured on the held-out training rows.
 
-use std::collections::HashMap;
-
-use causalrep_metrics::linalg::{self, Matrix};
-use causalrep_metrics::{conditional_pns, dependence, effective_rank, r_squared};
+use causalrep_data::{Dense, Form, Inputs, Sparse};
+use causalrep_metrics::linalg::{self, Matrix, Operator};
+use causalrep_metrics::{Dependence, conditional_pns, dependence, effective_rank, r_squared};
 use causalrep_models::Standardiser;
-use causalrep_report::{Gallery, Strip};
-use causalrep_runs::metrics::{FeatureScore, RepresentationSummary};
+use causalrep_report::{Exhibit, Gallery};
+use causalrep_runs::metrics::{FeatureScore, RepresentationSummary, Term, Treatment};
 
-use crate::job::{Job, pick};
+use crate::Error;
+use crate::exhibits;
+use crate::job::Job;
+use crate::model::Model;
+use crate::outcomes::{pick, quantile_bins};
 use crate::pinpoint::Confounder;
-use crate::predictor::sides;
-use crate::{Error, Predictor};
 
-const STRIP_IMAGES: usize = 12;
 const MOST_DIRECTIONS_SHOWN: usize = 10;
 /// Directions of f with less of its variance are not listed.
 const LEAST_VARIANCE_SHARE: f64 = 0.01;
+const TOP_INPUTS: usize = 20;
+/// Each dense input is probed with a row of its own, so the cost is the square of this.
+const MOST_PROBED: usize = 2048;
+const SCORE_BINS: usize = 8;
 
-pub(crate) fn inspect(
-    job: &Job,
-    confounder: &Confounder,
-    predictor: &Predictor,
-) -> Result<(RepresentationSummary, Gallery), Error> {
+/// What the prediction adds to C.
+pub(crate) fn signal(job: &Job, confounder: &Confounder, model: &Model) -> Result<Dependence, Error> {
     let rows = &job.rows.validation;
-    let (columns, outcomes) = (linalg::select(&confounder.columns, rows), job.outcomes_of(rows));
-    let weights = pick(&confounder.weights, rows);
-    let raw = predictor.features(&job.train.images, rows)?;
-    let signal = dependence(&predictor.readout.apply(&raw), &columns, &outcomes, &weights)?;
+    let mut given = confounder.columns(rows);
+    // Where the factor is really the cause, rows near its cut leave some signal along the same direction.
+    for factor in confounder.with(|treatment| treatment == Treatment::Adjusted) {
+        if factor.values.is_some() && factor.scores.ncols() == 1 && rows.len() >= 10 * SCORE_BINS {
+            let scores = linalg::select(&factor.scores, rows);
+            let (bins, count) = quantile_bins(scores.col_as_slice(0), SCORE_BINS);
+            given = linalg::beside(&linalg::beside(&given, &scores), &linalg::one_hot(&bins, count));
+        }
+    }
+    let predictions = model.readout.apply(&model.features(job.inputs, rows)?);
+    let predictions = job.outcomes.values.as_ref().map_or(predictions.clone(), |(_, label)| label.apply(&predictions));
+    Ok(dependence(&predictions, &given, &job.outcomes.of(rows), &pick(&confounder.weights, rows))?)
+}
 
+/// The variances of all uncorrelated directions of the standardised `features`, and the leading ones' values.
+pub(crate) fn directions(features: &Matrix, weights: &[f64]) -> Result<(Vec<f64>, Matrix), Error> {
+    let (variances, axes) = linalg::eigen(&linalg::cross_moment(features, features, weights))?;
+    let least = LEAST_VARIANCE_SHARE * variances.iter().sum::<f64>();
+    let listed = variances.iter().take(MOST_DIRECTIONS_SHOWN).filter(|&&variance| variance > least).count();
+    Ok((variances, linalg::product(features.as_ref(), axes.subcols(0, listed.max(1)))))
+}
+
+pub(crate) fn inspect(job: &Job, confounder: &Confounder, model: &Model) -> Result<(RepresentationSummary, Gallery), Error> {
+    let rows = &job.rows.validation;
+    let (columns, outcomes, weights) = (confounder.columns(rows), job.outcomes.of(rows), pick(&confounder.weights, rows));
+    let raw = model.features(job.inputs, rows)?;
     let features = Standardiser::fit(&raw, &weights).apply(&raw);
-    let (variances, axes) = linalg::eigen(&linalg::cross_moment(&features, &features, &weights))?;
+    let (variances, directions) = directions(&features, &weights)?;
     let total = variances.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-    let listed = variances
-        .iter()
-        .take(MOST_DIRECTIONS_SHOWN)
-        .filter(|&&variance| variance / total >= LEAST_VARIANCE_SHARE)
-        .count();
-    let directions = linalg::product(features.as_ref(), axes.subcols(0, listed.max(1)));
 
-    let value_of_c = |row: usize| match &confounder.clusters {
-        Some(clusters) => clusters.labels[row],
-        None => usize::from(confounder.columns[(row, 0)] > 0.0),
-    };
-    let describe = |noun: &str, x: &Matrix| -> Result<(Vec<FeatureScore>, Vec<Strip>), Error> {
+    let describe = |noun: &str, x: &Matrix| -> Result<(Vec<FeatureScore>, Vec<Exhibit>), Error> {
         let (pns, r2) = (conditional_pns(x, &columns, &outcomes)?, r_squared(x, &columns, &weights)?);
         let variances = linalg::mean_square(x, &weights);
-        let one = |j: usize| {
-            let order = sorted_by(rows, x.col_as_slice(j));
-            let lowest = take_evenly(order.iter(), STRIP_IMAGES / 2, value_of_c);
-            let highest = take_evenly(order.iter().rev(), STRIP_IMAGES / 2, value_of_c);
-            let extremes = lowest.into_iter().chain(highest.into_iter().rev());
-            let score = FeatureScore {
-                variance_share: variances[j] / total,
-                conditional_pns: pns[j],
-                r2_with_confounder: r2[j],
-            };
-            Ok((score, strip(job, format!("{noun} {}", j + 1), extremes)?))
-        };
-        (0..x.ncols()).map(one).collect()
+        let score = |j: usize| FeatureScore { variance_share: variances[j] / total, conditional_pns: pns[j], r2_with_confounder: r2[j] };
+        Ok(((0..x.ncols()).map(score).collect(), exhibits::of_features(job, confounder, noun, x)?))
     };
-    let (directions, direction_strips) = describe("direction", &directions)?;
-    let (features, feature_strips) = describe("feature", &features)?;
+    let (directions, direction_exhibits) = describe("direction", &directions)?;
+    let (features, feature_exhibits) = describe("feature", &features)?;
+    let signal = signal(job, confounder, model)?;
     let summary = RepresentationSummary {
         effective_rank: effective_rank(&variances),
         partial_correlation: signal.correlation,
@@ -72,64 +71,34 @@ pub(crate) fn inspect(
         directions,
         features,
     };
-    Ok((
-        summary,
-        Gallery {
-            confounder: along_confounder(job, confounder)?,
-            directions: direction_strips,
-            features: feature_strips,
-        },
-    ))
+    let factors = exhibits::of_factors(job, confounder)?;
+    Ok((summary, Gallery { factors, directions: direction_exhibits, features: feature_exhibits }))
 }
 
-fn along_confounder(job: &Job, confounder: &Confounder) -> Result<Vec<Strip>, Error> {
-    let (rows, scores) = (&job.rows.validation, &confounder.directions.scores);
-    let mut strips = Vec::new();
-    for j in 0..scores.ncols().min(MOST_DIRECTIONS_SHOWN) {
-        let order = sorted_by(rows, &pick(scores.col_as_slice(j), rows));
-        let quantiles = order.chunks(order.len().div_ceil(STRIP_IMAGES)).enumerate().map(|(i, bin)| {
-            let wanted = i % job.outcomes.ncols();
-            *bin.iter().find(|&&row| job.train.labels[row] == wanted).unwrap_or(&bin[0])
-        });
-        strips.push(strip(job, format!("along direction {}, from low to high", j + 1), quantiles)?);
-    }
-    let Some(clusters) = &confounder.clusters else { return Ok(strips) };
-    for cluster in 0..clusters.count {
-        let members: Vec<usize> =
-            rows.iter().copied().filter(|&row| clusters.labels[row] == cluster).collect();
-        if !members.is_empty() {
-            let caption = format!(
-                "cluster {}: {:.0}% of the rows",
-                cluster + 1,
-                100.0 * members.len() as f64 / rows.len() as f64
-            );
-            let shown = take_evenly(members.iter(), STRIP_IMAGES, |row| job.train.labels[row]);
-            strips.push(strip(job, caption, shown.into_iter())?);
+/// The words or columns that move the prediction most when each alone rises by its standard deviation.
+/// With two classes, a positive weight favours the second.
+pub(crate) fn top_inputs(job: &Job, model: &Model) -> Result<Option<Vec<Term>>, Error> {
+    let width = job.inputs.width();
+    let [means, variances] = job.block(&job.rows.fit).moments();
+    // The last row is the unmoved one: an empty text, or the mean row.
+    let probes = match (job.preprocessor.form(), job.inputs) {
+        (Form::Text | Form::Table, Inputs::Sparse(_)) => {
+            let mut probes = Sparse::new(width);
+            (0..).zip(&variances).for_each(|(j, variance)| probes.push([(j, variance.sqrt() as f32)]));
+            probes.push([]);
+            Inputs::Sparse(probes)
         }
-    }
-    Ok(strips)
-}
-
-/// The first `count` of `rows`, taking from each group in turn.
-fn take_evenly<'a>(
-    rows: impl Iterator<Item = &'a usize>,
-    count: usize,
-    group: impl Fn(usize) -> usize,
-) -> Vec<usize> {
-    let mut seen: HashMap<usize, usize> = HashMap::new();
-    let mut turn = |row| *seen.entry(group(row)).and_modify(|turn| *turn += 1).or_default();
-    let mut turns: Vec<(usize, usize)> = rows.map(|&row| (turn(row), row)).collect();
-    turns.sort_by_key(|&(turn, _)| turn);
-    turns.into_iter().take(count).map(|(_, row)| row).collect()
-}
-
-fn sorted_by(rows: &[usize], keys: &[f64]) -> Vec<usize> {
-    let mut keyed: Vec<_> = keys.iter().zip(rows).collect();
-    keyed.sort_by(|a, b| a.0.total_cmp(b.0));
-    keyed.into_iter().map(|(_, &row)| row).collect()
-}
-
-fn strip(job: &Job, caption: String, rows: impl Iterator<Item = usize>) -> Result<Strip, Error> {
-    let images = &job.train.images;
-    Ok(Strip::new(caption, sides(images.shape()), &rows.map(|row| images.image(row)).collect::<Vec<_>>())?)
+        (Form::Table | Form::Array, _) if width <= MOST_PROBED => {
+            let value = |row, j: usize| (means[j] + if row == j { variances[j].sqrt() } else { 0.0 }) as f32;
+            Inputs::Dense(Dense::new(width, (0..=width).flat_map(|row| (0..width).map(move |j| value(row, j))).collect())?)
+        }
+        _ => return Ok(None),
+    };
+    let outputs = model.outputs(&probes)?;
+    let effect = |j: usize| match (0..outputs.ncols()).map(|k| outputs[(j, k)] - outputs[(width, k)]).collect::<Vec<_>>()[..] {
+        [only] => only,
+        [first, second] => second - first,
+        ref many => many.iter().copied().fold(f64::MIN, f64::max) - many.iter().copied().fold(f64::MAX, f64::min),
+    };
+    Ok(Some(exhibits::terms(job, &(0..width).map(effect).collect::<Vec<_>>(), TOP_INPUTS)))
 }

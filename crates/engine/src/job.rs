@@ -1,16 +1,19 @@
 //! All that training may see. The evaluation splits and their groups are not part of it.
 
 use burn::prelude::*;
-use causalrep_data::{Examples, Stream, hold_out, stream};
-use causalrep_metrics::{Matrix, linalg};
+use causalrep_data::{Dataset, Inputs, Observed, Preprocessor, Previews, Stream, hold_out, stream};
+use causalrep_metrics::Matrix;
 use causalrep_runs::Config;
 
 use crate::Error;
+use crate::block::Block;
 use crate::monitor::Monitor;
+use crate::outcomes::Outcomes;
 
 /// More rows would slow every validation and add little to it.
 const MAX_VALIDATION_ROWS: usize = 4096;
-const MIN_ROWS: usize = 100;
+const CHUNK: usize = 4096;
+const MIN_ROWS: usize = 50;
 
 /// The training rows, divided at random.
 pub(crate) struct Rows {
@@ -19,48 +22,83 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
-    pub fn divide(count: usize, config: &Config) -> Result<Self, Error> {
+    fn divide(count: usize, config: &Config) -> Result<Self, Error> {
         if count < MIN_ROWS {
             return Err(Error::Unsuitable(format!(
-                "there are only {count} training rows and at least {MIN_ROWS} are needed; check `data.dir` and `data.classes`"
+                "there are only {count} training rows and at least {MIN_ROWS} are needed; give [data] more rows"
             )));
         }
         let held_out = (count as f64 * config.training.validation_share) as usize;
         let (fit, validation) = hold_out(count, held_out.clamp(10, MAX_VALIDATION_ROWS), config.seed);
         Ok(Self { fit, validation })
     }
+
+    /// A random sample of the rows to fit, of at most `most`.
+    pub fn sample(&self, most: usize) -> &[usize] {
+        &self.fit[..self.fit.len().min(most)]
+    }
 }
 
 pub(crate) struct Job<'a> {
     pub config: &'a Config,
-    pub train: &'a Examples,
-    /// The labels, one-hot.
-    pub outcomes: Matrix,
+    pub inputs: &'a Inputs,
+    pub preprocessor: &'a Preprocessor,
+    /// Of each input column.
+    pub names: Vec<String>,
+    pub observed: &'a [Observed],
+    pub previews: &'a Previews,
+    pub outcomes: Outcomes,
     pub rows: Rows,
     /// Without autodiff.
     pub device: &'a Device,
-    pub monitor: &'a Monitor<'a>,
+    pub monitor: &'a Monitor,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    pub fn new(
+        config: &'a Config,
+        dataset: &'a Dataset,
+        device: &'a Device,
+        monitor: &'a Monitor,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            config,
+            inputs: &dataset.train.inputs,
+            preprocessor: &dataset.preprocessor,
+            names: dataset.preprocessor.names(),
+            observed: &dataset.observed,
+            previews: &dataset.previews,
+            outcomes: Outcomes::new(&dataset.train.labels, &dataset.target),
+            rows: Rows::divide(dataset.train.inputs.rows(), config)?,
+            device,
+            monitor,
+        })
+    }
+
     pub fn random(&self, purpose: &str) -> Stream {
         stream(self.config.seed, purpose)
     }
 
     pub fn all_rows(&self) -> Vec<usize> {
-        (0..self.train.labels.len()).collect()
+        (0..self.inputs.rows()).collect()
     }
 
     pub fn equal_weights(&self) -> Vec<f64> {
-        vec![1.0; self.train.labels.len()]
+        vec![1.0; self.inputs.rows()]
     }
 
-    pub fn outcomes_of(&self, rows: &[usize]) -> Matrix {
-        linalg::select(&self.outcomes, rows)
+    /// The rows that `compute` gives, over all training rows and a few thousand at a time.
+    pub fn for_all_rows(&self, compute: impl Fn(&[usize]) -> Result<Matrix, Error>) -> Result<Matrix, Error> {
+        let mut all = Matrix::zeros(0, 0);
+        for rows in self.all_rows().chunks(CHUNK) {
+            let part = compute(rows)?;
+            all.resize_with(self.inputs.rows(), part.ncols(), |_, _| 0.0);
+            all.subrows_mut(rows[0], rows.len()).copy_from(part);
+        }
+        Ok(all)
     }
-}
 
-/// The entries `rows` of `values`.
-pub(crate) fn pick(values: &[f64], rows: &[usize]) -> Vec<f64> {
-    rows.iter().map(|&row| values[row]).collect()
+    pub fn block<'b>(&'b self, rows: &'b [usize]) -> Block<'b> {
+        Block::new(self.inputs, rows)
+    }
 }

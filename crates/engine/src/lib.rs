@@ -4,33 +4,42 @@
 //! use causalrep_engine::{Config, Destination, train};
 //!
 //! let config = Config::load("colored_mnist.toml".as_ref(), &[])?;
-//! let run = train(&config, &Destination::Exactly("runs/first".into()), &|_| ())?;
+//! let run = train(&config, &Destination::Exactly("runs/first".into()), |_| ())?;
 //! println!("{}: see {}", run.metrics.verdict.status, run.report.display());
 //! # Ok::<(), causalrep_engine::Error>(())
 //! ```
 //!
 //! Data flows once: config, dataset, pinpoint C, fit f, read-out, evaluate, run directory, report.
 
+mod audit;
 mod backend;
 mod batches;
+mod block;
 mod dataset;
+mod encoder;
 mod error;
 mod evaluate;
+mod exhibits;
 mod inspect;
 mod job;
 mod limits;
 mod methods;
+mod model;
 mod monitor;
 mod optimiser;
+mod outcomes;
+mod output;
 mod pinpoint;
 mod predictor;
 mod run;
 mod trainer;
 mod verdict;
 
+pub use audit::{AuditReport, Subject, audit};
 pub use backend::{Compute, DeviceInfo, devices};
 pub use causalrep_runs::Config;
 pub use error::Error;
 pub use monitor::Progress;
+pub use output::Output;
 pub use predictor::Predictor;
 pub use run::{Destination, Run, train};

@@ -1,29 +1,51 @@
 //! Refuses a run that cannot work, before anything is allocated or written.
 
-use causalrep_data::ImageShape;
+use causalrep_data::{Dataset, Form, Target};
 use causalrep_models::{Architecture, Vae};
 use causalrep_runs::Config;
+use causalrep_runs::config::{self, Method, PinpointerKind, RepresentationKind};
 
 use crate::Error;
-use crate::predictor::{architecture, sides};
+use crate::model::architecture;
+use crate::outcomes::Outcomes;
 
 const MAX_PARAMETERS: usize = 100_000_000;
 /// 4 GB of `f32`.
 const MAX_BATCH_VALUES: usize = 1_000_000_000;
 
-pub(crate) fn check(config: &Config, shape: ImageShape) -> Result<(), Error> {
-    let network = architecture(&config.representation, sides(shape), config.representation.features);
+pub(crate) fn check(config: &Config, dataset: &Dataset) -> Result<(), Error> {
+    let Config { representation, pinpointer, .. } = config;
+    let (form, width) = (dataset.preprocessor.form(), dataset.preprocessor.width());
+    let features = representation.feature_count(Outcomes::width_of(&dataset.target));
+    let network = architecture(representation, &dataset.preprocessor, features);
     check_network("representation", &network, config.training.batch_size)?;
-    for half in Vae::architectures(shape.values(), &config.vae.hidden, config.vae.latents) {
-        check_network("vae", &half, config.vae.batch_size)?;
+    if pinpointer.uses(PinpointerKind::Vae) || config.methods().contains(&Method::Vae) {
+        for half in Vae::architectures(width, &config.vae.hidden, config.vae.latents) {
+            check_network("vae", &half, config.vae.batch_size)?;
+        }
     }
-    match config.pinpointer.directions.0 {
-        Some(directions) if directions > shape.values() => Err(Error::Unsuitable(format!(
-            "`pinpointer.directions` is {directions}, but an image has only {} values; lower it",
-            shape.values()
-        ))),
-        _ => Ok(()),
-    }
+    let problem = match form {
+        Form::Images(shape) if 2 * config.training.shift > shape.height.max(shape.width).max(2) => {
+            "`training.shift` is over half the side of an image; lower it".into()
+        }
+        Form::Table | Form::Array | Form::Text | Form::Embedding if representation.kind == RepresentationKind::Conv => {
+            "`representation.kind` is \"conv\", which needs images; use \"mlp\" or \"linear\"".into()
+        }
+        _ if pinpointer.uses(PinpointerKind::Topics) && form != Form::Text => {
+            "`pinpointer.kind` is \"topics\", which needs text read as words; use \"auto\"".into()
+        }
+        _ if pinpointer.uses(PinpointerKind::Observed) && dataset.observed.is_empty() => {
+            "`pinpointer.kind` is \"observed\", but this dataset has no such column; use \"auto\"".into()
+        }
+        _ if config.objective.form == config::Form::Softmax && dataset.target == Target::Continuous => {
+            "`objective.form` is \"softmax\", which needs classes; use \"partial-r2\", or set `data.task`".into()
+        }
+        _ if pinpointer.directions.0 > Some(width) => {
+            format!("`pinpointer.directions` is above the {width} values that a row has; lower it")
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::Unsuitable(problem))
 }
 
 fn check_network(section: &str, network: &Architecture, batch_size: usize) -> Result<(), Error> {

@@ -1,43 +1,49 @@
 //! Where stages report to: the caller's progress display and the run's log.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use causalrep_runs::{LogLine, RunDir};
+use causalrep_runs::{LogFile, LogLine, RunDir};
 
 use crate::Error;
 
-/// How far the training of one network has come. Stages may run side by side.
+/// How far one stage has come. Stages may run side by side.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Progress<'a> {
-    /// The network being trained.
+    /// The network being trained, the file being downloaded, or the rows being embedded.
     pub stage: &'a str,
     /// Steps taken.
     pub step: usize,
     /// The most steps that it may take.
     pub steps: usize,
-    /// Once it has ended, the step whose weights were kept.
+    /// Once a network's training has ended, the step whose weights were kept.
     pub kept_step: Option<usize>,
 }
 
+pub(crate) type Display = Arc<dyn Fn(Progress) + Send + Sync>;
+
+#[derive(Default)]
 pub(crate) struct Record {
-    pub directory: RunDir,
+    /// An audit has none.
+    file: Option<LogFile>,
     pub log: Vec<LogLine>,
     pub kept_steps: BTreeMap<String, usize>,
 }
 
-pub(crate) struct Monitor<'a> {
+pub(crate) struct Monitor {
     record: Mutex<Record>,
-    display: &'a (dyn Fn(Progress) + Sync),
+    pub display: Display,
 }
 
-impl<'a> Monitor<'a> {
-    pub fn new(directory: RunDir, display: &'a (dyn Fn(Progress) + Sync)) -> Self {
-        Self {
-            record: Mutex::new(Record { directory, log: Vec::new(), kept_steps: BTreeMap::new() }),
-            display,
-        }
+impl Monitor {
+    pub fn new(display: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { record: Mutex::default(), display: Arc::new(display) }
+    }
+
+    pub fn log_to(&self, directory: &RunDir) -> Result<(), Error> {
+        self.record().file = Some(directory.open_log()?);
+        Ok(())
     }
 
     pub fn record(&self) -> MutexGuard<'_, Record> {
@@ -53,7 +59,9 @@ impl<'a> Monitor<'a> {
 
     pub fn log(&self, line: LogLine) -> Result<(), Error> {
         let mut record = self.record();
-        record.directory.log(&line)?;
+        if let Some(file) = &mut record.file {
+            file.append(&line)?;
+        }
         record.log.push(line);
         Ok(())
     }

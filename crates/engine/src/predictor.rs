@@ -1,132 +1,104 @@
-//! A network with its read-out, and its stored form.
+//! A stored model, applied to new files.
 
-use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
-use burn::prelude::*;
-use causalrep_data::{ImageShape, Images};
+use causalrep_data::table::TableOptions;
+use causalrep_data::{DataError, Preprocessor, Target};
 use causalrep_metrics::{Matrix, linalg};
-use causalrep_models::{Architecture, Network, Readout, Standardiser};
-use causalrep_runs::config::{Method, Representation, RepresentationKind};
-use causalrep_runs::{ModelFile, StoreError, StoredTensor};
+use causalrep_runs::{ModelFile, StoreError};
 
-use crate::batches::map_images;
-use crate::{Compute, Error};
-
-const MEAN: &str = "features.mean";
-const SCALE: &str = "features.scale";
-const WEIGHT: &str = "readout.weight";
-const BIAS: &str = "readout.bias";
-
-pub(crate) fn sides(shape: ImageShape) -> [usize; 3] {
-    [shape.height, shape.width, shape.channels]
-}
-
-pub(crate) fn architecture(
-    representation: &Representation,
-    input: [usize; 3],
-    outputs: usize,
-) -> Architecture {
-    let convolutions = match representation.kind {
-        RepresentationKind::Conv => &representation.channels[..],
-        RepresentationKind::Mlp => &[],
-    };
-    Architecture::new(input, convolutions, &representation.hidden_widths(), outputs)
-}
+use crate::encoder::Encoder;
+use crate::model::Model;
+use crate::monitor::Display;
+use crate::output::{CsvWriter, NpyWriter, as_text};
+use crate::{Compute, Error, Output, Progress};
 
 /// CAUSAL-REP's representation f, and the prediction from f alone.
-#[derive(Debug, Clone)]
+///
+/// Files are streamed, and a row's result does not depend on the other rows.
 pub struct Predictor {
-    pub(crate) network: Network,
-    pub(crate) readout: Readout,
-    pub(crate) input: [usize; 3],
-    pub(crate) device: Device,
+    pub(crate) model: Model,
+    pub(crate) preprocessor: Preprocessor,
+    target: Target,
+    encoder: Option<Encoder>,
 }
 
 impl Predictor {
-    /// Loads the model of the run in `dir`, whichever backend trained it.
-    pub fn open(dir: &Path, compute: &Compute) -> Result<Self, Error> {
+    /// Loads the model of the run in `dir`, whichever backend trained it. `progress` hears of a
+    /// pretrained encoder's work.
+    pub fn open(dir: &Path, compute: &Compute, progress: impl Fn(Progress) + Send + Sync + 'static) -> Result<Self, Error> {
+        Self::load(dir, compute, &(Arc::new(progress) as Display))
+    }
+
+    pub(crate) fn load(dir: &Path, compute: &Compute, display: &Display) -> Result<Self, Error> {
         let file = ModelFile::read(dir)?;
-        let damaged = |problem: String| StoreError::Read { path: ModelFile::path_in(dir), problem };
-        if file.input.iter().any(|side| !(1..=usize::from(u16::MAX)).contains(side))
-            || file.classes.is_empty()
-        {
-            return Err(damaged(format!(
-                "it describes {} classes and images of {:?}",
-                file.classes.len(),
-                file.input
-            ))
-            .into());
-        }
-        let find = |name: &str, shape: &[usize]| match file.tensors.get(name) {
-            Some(tensor) if tensor.shape == shape => Ok(tensor.values.clone()),
-            Some(tensor) => {
-                Err(damaged(format!("{name} has the shape {:?}, expected {shape:?}", tensor.shape)))
-            }
-            None => Err(damaged(format!("{name} is missing"))),
-        };
-        let vector =
-            |name, size| find(name, &[size]).map(|values| values.into_iter().map(f64::from).collect());
-        let (features, classes) = (file.representation.features, file.classes.len());
-        Ok(Self {
-            network: architecture(&file.representation, file.input, features).load(find, compute.device())?,
-            readout: Readout {
-                standardiser: Standardiser { mean: vector(MEAN, features)?, scale: vector(SCALE, features)? },
-                coefficients: linalg::from_rows(&find(WEIGHT, &[features, classes])?, classes),
-                intercept: vector(BIAS, classes)?,
-            },
-            input: file.input,
-            device: compute.device().clone(),
-        })
-    }
-
-    /// The class of each image, as an index into the classes that it was trained on.
-    pub fn predict(&self, images: &Images) -> Result<Vec<usize>, Error> {
-        let rows: Vec<usize> = (0..images.count()).collect();
-        Ok(linalg::argmax(&self.readout.apply(&self.features(images, &rows)?)))
-    }
-
-    pub(crate) fn features(&self, images: &Images, rows: &[usize]) -> Result<Matrix, Error> {
-        let given = sides(images.shape());
-        if given != self.input {
-            let expected = self.input;
+        let model = Model::load(&file, compute.device()).map_err(|problem| StoreError::Read { path: ModelFile::path_in(dir), problem })?;
+        let encoder = file.encoder.as_ref().map(|record| Encoder::open(&record.name, display)).transpose()?;
+        if let Some(encoder) = encoder.as_ref().filter(|encoder| Some(&encoder.record) != file.encoder.as_ref()) {
             return Err(Error::Unsuitable(format!(
-                "the model takes images of {expected:?} (height, width, channels), not {given:?}"
+                "the files of the encoder {} are not those that {} was trained with; restore them, or train again",
+                encoder.record.name,
+                dir.display()
             )));
         }
-        map_images(images, rows, &self.device, |input| self.network.forward(input))
+        Ok(Self { model, preprocessor: file.preprocessor, target: file.target, encoder })
     }
 
-    pub(crate) fn to_file(&self, representation: &Representation, classes: &[String]) -> ModelFile {
-        let Readout { standardiser, coefficients, intercept } = &self.readout;
-        let vector = |values: &[f64]| StoredTensor {
-            shape: vec![values.len()],
-            values: values.iter().map(|&value| value as f32).collect(),
-        };
-        let weight = StoredTensor {
-            shape: vec![coefficients.nrows(), coefficients.ncols()],
-            values: linalg::gather(coefficients, 0..coefficients.nrows()),
-        };
-        let readout = [
-            (MEAN, vector(&standardiser.mean)),
-            (SCALE, vector(&standardiser.scale)),
-            (WEIGHT, weight),
-            (BIAS, vector(intercept)),
-        ];
-        let mut tensors = BTreeMap::from(readout.map(|(name, tensor)| (name.to_owned(), tensor)));
-        for (name, data) in self.network.tensors() {
-            tensors.insert(
-                name,
-                StoredTensor { shape: data.shape().to_vec(), values: data.iter::<f32>().collect() },
-            );
+    /// Writes a CSV row for each row of `input`, in order: the `file` of an image, the `prediction`,
+    /// and the probability of each class. Gives the number of rows.
+    pub fn predict(&self, input: &Path, output: &Output) -> Result<usize, Error> {
+        let classes = if let Target::Classes(names) = &self.target { &names[..] } else { &[] };
+        let probabilities = classes.iter().map(|class| format!("probability_{class}"));
+        let mut writer = CsvWriter::new(output, std::iter::once("prediction".into()).chain(probabilities).collect())?;
+        let rows = self.for_each_chunk(input, &TableOptions::default(), |features, names| {
+            let mut outputs = self.model.readout.apply(&features);
+            if classes.is_empty() {
+                return writer.write(names, outputs.nrows(), |row| vec![(outputs[(row, 0)] as f32).to_string()]);
+            }
+            let best = linalg::argmax(&outputs);
+            linalg::softmax(&mut outputs);
+            writer.write(names, best.len(), |row| {
+                let probabilities = (0..classes.len()).map(|class| format!("{:.6}", outputs[(row, class)]));
+                std::iter::once(as_text(&classes[best[row]])).chain(probabilities).collect()
+            })
+        })?;
+        writer.finish()?;
+        Ok(rows)
+    }
+
+    /// Writes the standardised features of each row of `input`, in order: as `.npy` if the output is
+    /// named so, else as CSV. Gives the number of rows.
+    pub fn encode(&self, input: &Path, output: &Output) -> Result<usize, Error> {
+        let (standardiser, options) = (&self.model.readout.standardiser, TableOptions::default());
+        let width = standardiser.mean.len();
+        if let Some(mut writer) = NpyWriter::new(output, width)? {
+            let rows = self.for_each_chunk(input, &options, |features, _| writer.write(&standardiser.apply(&features)))?;
+            return writer.finish(rows).map(|()| rows);
         }
-        ModelFile {
-            format: ModelFile::FORMAT,
-            method: Method::CausalRep,
-            input: self.input,
-            classes: classes.to_vec(),
-            representation: representation.clone(),
-            tensors,
-        }
+        let mut writer = CsvWriter::new(output, (1..=width).map(|number| format!("feature_{number}")).collect())?;
+        let rows = self.for_each_chunk(input, &options, |features, names| {
+            let features = standardiser.apply(&features);
+            writer.write(names, features.nrows(), |row| (0..width).map(|j| (features[(row, j)] as f32).to_string()).collect())
+        })?;
+        writer.finish().map(|()| rows)
+    }
+
+    /// Calls `take` with the features of some rows at a time, and their file names if they are images.
+    pub(crate) fn for_each_chunk(
+        &self,
+        input: &Path,
+        options: &TableOptions,
+        mut take: impl FnMut(Matrix, Option<Vec<String>>) -> Result<(), Error>,
+    ) -> Result<usize, Error> {
+        let (embedder, mut rows, mut failure) = (self.encoder.as_ref().map(|encoder| encoder.embedder.as_ref()), 0, None);
+        let read = self.preprocessor.read(input, options, embedder, &mut |inputs, names| {
+            let all: Vec<usize> = (0..inputs.rows()).collect();
+            rows += all.len();
+            failure = self.model.features(&inputs, &all).and_then(|features| take(features, names)).err();
+            // The reader has only its own errors to stop with.
+            failure.as_ref().map_or(Ok(()), |error| Err(DataError::Unavailable(error.to_string())))
+        });
+        failure.map_or(read.map(|()| rows).map_err(Error::from), Err)
     }
 }

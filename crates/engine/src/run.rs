@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use causalrep_metrics::linalg;
+use causalrep_runs::config::Method;
 use causalrep_runs::metrics::{Metrics, Selection};
-use causalrep_runs::{Config, RunDir};
+use causalrep_runs::{Config, ModelFile, RunDir};
 
-use crate::job::{Job, Rows};
+use crate::job::Job;
 use crate::monitor::Monitor;
-use crate::{Compute, Error, Progress, dataset, evaluate, inspect, limits, methods, verdict};
+use crate::{Compute, Error, Progress, dataset, evaluate, inspect, methods, verdict};
 
 const SELECTION_RULE: &str = "Each network keeps the weights that scored best on held-out training rows: the partial R² given C \
-     for CAUSAL-REP, the log-likelihood for the baselines. No group labels and no test rows are used.";
+     for CAUSAL-REP, the log-likelihood for the baselines. No test rows are used.";
 
 /// Where to store a run. Nothing is ever overwritten.
 #[derive(Debug, Clone)]
@@ -42,56 +42,66 @@ pub struct Run {
 pub fn train(
     config: &Config,
     destination: &Destination,
-    progress: &(dyn Fn(Progress) + Sync),
+    progress: impl Fn(Progress) + Send + Sync + 'static,
 ) -> Result<Run, Error> {
     config.validate()?;
-    let compute = Compute::open(config.backend)?;
+    if let Destination::Exactly(path) = destination {
+        RunDir::check_free(path)?;
+    }
+    let (compute, monitor) = (Compute::open(config.backend)?, Monitor::new(progress));
     let mut config = config.clone();
     config.backend = compute.backend;
-    let dataset = dataset::load(&config.data, config.seed)?;
-    limits::check(&config, dataset.train.images.shape())?;
-    let rows = Rows::divide(dataset.train.labels.len(), &config)?;
+    let (dataset, encoder) = dataset::load(&mut config, &monitor)?;
+    let job = Job::new(&config, &dataset, compute.device(), &monitor)?;
     let directory = match destination {
         Destination::Exactly(path) => RunDir::create(path, &config)?,
         Destination::Numbered(path) => RunDir::create_numbered(path, &config)?,
     };
-
-    let monitor = Monitor::new(directory, progress);
-    let outcomes = linalg::one_hot(&dataset.train.labels, dataset.classes.len());
-    let job = Job {
-        config: &config,
-        train: &dataset.train,
-        outcomes,
-        rows,
-        device: compute.device(),
-        monitor: &monitor,
+    monitor.log_to(&directory)?;
+    let trained = match methods::train_all(&job) {
+        // Some mistakes, such as the number of a factor that does not exist, show only now.
+        Err(error) if error.is_bad_input() => {
+            directory.abandon();
+            return Err(error);
+        }
+        trained => trained?,
     };
-    let trained = methods::train_all(&job)?;
     let (representation, gallery) = inspect::inspect(&job, &trained.confounder, &trained.causal_rep)?;
-    let confounder = trained.confounder.summary();
+    let confounder = trained.confounder.summary(&job)?;
 
-    let mut methods = BTreeMap::new();
-    for (&method, classifier) in &trained.classifiers {
-        methods.insert(method, evaluate::scores(classifier.as_ref(), &dataset)?);
+    let (mut methods, mut top_inputs) = (BTreeMap::new(), BTreeMap::new());
+    for (&method, model) in trained.baselines.iter().chain([(&Method::CausalRep, &trained.causal_rep)]) {
+        methods.insert(method, evaluate::scores(model, &dataset)?);
+        top_inputs.extend(inspect::top_inputs(&job, model)?.map(|terms| (method, terms)));
     }
-    let record = monitor.record();
+    let record = std::mem::take(&mut *monitor.record());
     let metrics = Metrics {
         format: Metrics::FORMAT,
         dataset: dataset.description.clone(),
+        notes: dataset.notes.clone(),
         seed: config.seed,
         device: format!("{} ({})", compute.backend, compute.description),
         verdict: verdict::judge(&confounder, &representation),
         splits: evaluate::splits(&dataset),
         methods,
-        selection: Selection { rule: SELECTION_RULE.into(), kept_steps: record.kept_steps.clone() },
+        selection: Selection {
+            rule: SELECTION_RULE.into(),
+            used_group_labels: !dataset.observed.is_empty(),
+            kept_steps: record.kept_steps,
+        },
         confounder,
         representation,
+        top_inputs,
     };
-    let report = causalrep_report::render(&metrics, &record.log, &gallery)?;
-    record.directory.finish(
-        &trained.causal_rep.to_file(&config.representation, &dataset.classes),
-        &report,
-        &metrics,
-    )?;
-    Ok(Run { dir: record.directory.path().to_owned(), report: record.directory.report_path(), metrics })
+    let model = ModelFile {
+        format: ModelFile::FORMAT,
+        method: Method::CausalRep,
+        preprocessor: dataset.preprocessor.clone(),
+        encoder,
+        target: dataset.target.clone(),
+        representation: config.representation.clone(),
+        tensors: trained.causal_rep.tensors(job.inputs.width()),
+    };
+    directory.finish(&model, &causalrep_report::render(&metrics, &record.log, &gallery)?, &metrics)?;
+    Ok(Run { dir: directory.path().to_owned(), report: directory.report_path(), metrics })
 }

@@ -1,6 +1,6 @@
 //! The three checks of a run. They see training rows only.
 
-use causalrep_runs::metrics::{Check, ConfounderSummary, RepresentationSummary, Status, Verdict};
+use causalrep_runs::metrics::{ConfounderSummary, RepresentationSummary, Status, Treatment, Verdict};
 
 use crate::pinpoint::MOST_WITHOUT_OVERLAP;
 
@@ -12,25 +12,19 @@ const SIGNAL_Z: [f64; 2] = [5.0, 3.0];
 const LEAST_EFFECTIVE_SHARE: f64 = 0.1;
 
 pub(crate) fn judge(confounder: &ConfounderSummary, representation: &RepresentationSummary) -> Verdict {
-    let checks = [
+    Verdict::of([
         ("pinpointed", pinpointed(confounder)),
         ("overlap", overlap(confounder)),
-        ("signal", signal(representation)),
-    ]
-    .map(|(name, (status, finding))| Check { name: name.into(), status, finding });
-    Verdict {
-        status: checks.iter().map(|check| check.status).max().unwrap_or(Status::Ok),
-        reasons: checks
-            .iter()
-            .filter(|check| check.status != Status::Ok)
-            .map(|check| check.finding.clone())
-            .collect(),
-        checks: checks.into(),
-    }
+        ("signal", signal(confounder, representation)),
+    ])
+}
+
+pub(crate) fn has_signal(z: f64) -> bool {
+    z >= SIGNAL_Z[1]
 }
 
 /// Written so that a NaN fails.
-fn grade(value: f64, [warn, fail]: [f64; 2]) -> Status {
+pub(crate) fn grade(value: f64, [warn, fail]: [f64; 2]) -> Status {
     match value {
         _ if value <= warn => Status::Ok,
         _ if value <= fail => Status::Warning,
@@ -38,41 +32,50 @@ fn grade(value: f64, [warn, fail]: [f64; 2]) -> Status {
     }
 }
 
-fn pinpointed(confounder: &ConfounderSummary) -> (Status, String) {
-    let ConfounderSummary { gap, directions, clusters, uncertainty, .. } = *confounder;
-    if directions == 0 {
-        let finding = format!(
-            "No common cause stands out (largest eigenvalue ratio {gap:.1}, no crisp clusters), so nothing was adjusted for; \
-             set `pinpointer.directions` to adjust anyway."
-        );
-        return (Status::Warning, finding);
-    }
-    let along = format!("{directions} direction{}", if directions == 1 { "" } else { "s" });
-    let what = clusters
-        .map_or(format!("continuous, along {along}"), |count| format!("{count} clusters along {along}"));
-    let status = grade(uncertainty, UNCERTAINTY);
-    let advice = if status == Status::Ok {
-        ""
-    } else {
-        " The images do not pin it down; try fewer directions or clusters."
+fn first_with(confounder: &ConfounderSummary, treatment: Treatment) -> Option<usize> {
+    confounder.factors.iter().find(|factor| factor.treatment == treatment).map(|factor| factor.number)
+}
+
+pub(crate) fn pinpointed(confounder: &ConfounderSummary) -> (Status, String) {
+    let in_use = || confounder.factors.iter().filter(|factor| factor.treatment.in_use());
+    let Some(uncertainty) = in_use().map(|factor| factor.uncertainty).reduce(f64::max) else {
+        let advice = if confounder.factors.is_empty() { "" } else { " If a factor is a shortcut, put its number in `pinpointer.keep`." };
+        return (Status::Warning, format!("No factor is evidently a shortcut, so nothing was adjusted for.{advice}"));
     };
-    (status, format!("C is {what}, with {:.1}% posterior doubt.{advice}", uncertainty * 100.0))
+    let what = in_use().map(|factor| factor.description.as_str()).collect::<Vec<_>>().join(" and ");
+    let status = grade(uncertainty, UNCERTAINTY);
+    let advice = if status == Status::Ok { "" } else { " The inputs do not pin it down well." };
+    (status, format!("C is {what}, with {:.1}% doubt.{advice}", uncertainty * 100.0))
+}
+
+pub(crate) fn grade_overlap(confounder: &ConfounderSummary) -> Status {
+    grade(confounder.share_without_overlap, WITHOUT_OVERLAP)
 }
 
 fn overlap(confounder: &ConfounderSummary) -> (Status, String) {
     let (decided, effective) = (confounder.share_without_overlap * 100.0, confounder.effective_share * 100.0);
-    match grade(confounder.share_without_overlap, WITHOUT_OVERLAP) {
-        Status::Ok if confounder.effective_share >= LEAST_EFFECTIVE_SHARE => (
-            Status::Ok,
-            format!("C leaves the label open; weighting keeps {effective:.0}% of the sample in effect."),
-        ),
-        Status::Ok => (
+    let status = grade_overlap(confounder);
+    let is_thin = confounder.effective_share < LEAST_EFFECTIVE_SHARE;
+    let weighs = first_with(confounder, Treatment::Adjusted).is_some();
+    let removal = format!("its {} inputs were kept out of f", confounder.removed_inputs.len());
+    match (status, first_with(confounder, Treatment::DecidesLabel)) {
+        (Status::Ok, Some(number)) => {
+            (Status::Warning, format!("Factor {number} decides the label, so it was not adjusted for, and f may rely on it."))
+        }
+        (Status::Ok, None) if !confounder.adjusted => (Status::Ok, "There is no C to decide the label.".into()),
+        (Status::Ok, None) if !weighs && !is_thin => (Status::Ok, format!("C leaves the label open; {removal}.")),
+        _ if confounder.adjusted && !weighs => (
             Status::Warning,
-            format!("Overlap is thin: weighting keeps only {effective:.0}% of the sample in effect."),
+            format!("Overlap is thin: the factors together decide {decided:.0}% of the labels. No weights were needed, as {removal}."),
         ),
-        status => {
-            let outcome =
-                if confounder.adjusted { "" } else { " C was not adjusted for, so f may rely on it." };
+        (Status::Ok, None) if is_thin => {
+            (Status::Warning, format!("Overlap is thin: weighting keeps only {effective:.0}% of the sample in effect."))
+        }
+        (Status::Ok, None) => {
+            (Status::Ok, format!("C leaves the label open; weighting keeps {effective:.0}% of the sample in effect."))
+        }
+        _ => {
+            let outcome = if confounder.adjusted { "" } else { " C was not adjusted for, so f may rely on it." };
             let finding = format!(
                 "No overlap in {decided:.0}% of the rows: C decides their label, and may be a shortcut or the cause.{outcome} \
                  Add rows where C and the label disagree."
@@ -82,18 +85,19 @@ fn overlap(confounder: &ConfounderSummary) -> (Status, String) {
     }
 }
 
-fn signal(representation: &RepresentationSummary) -> (Status, String) {
+fn signal(confounder: &ConfounderSummary, representation: &RepresentationSummary) -> (Status, String) {
     let RepresentationSummary { partial_correlation, z, .. } = *representation;
     let status = grade(-z, SIGNAL_Z.map(|level| -level));
+    if let Some(number) = first_with(confounder, Treatment::HoldsSignal).filter(|_| has_signal(z)) {
+        let finding = format!(
+            "Given factor {number}, f adds nothing, so that factor may be the cause. It was not adjusted for, and f may rely on it."
+        );
+        return (if confounder.adjusted { Status::Warning } else { Status::NotIdentified }, finding);
+    }
     let amount = match status {
         Status::Ok => "predicts the label",
         Status::Warning => "adds only a weak signal",
         Status::NotIdentified => "adds nothing",
     };
-    (
-        status,
-        format!(
-            "Given C, f {amount} on held-out rows (partial correlation {partial_correlation:.2}, z = {z:.1})."
-        ),
-    )
+    (status, format!("Given C, f {amount} on held-out rows (partial correlation {partial_correlation:.2}, z = {z:.1})."))
 }

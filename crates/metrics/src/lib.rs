@@ -9,14 +9,17 @@
 //! ```
 
 mod accuracy;
+pub mod audit;
 mod error;
 pub mod linalg;
 pub mod logistic;
 mod overlap;
 mod pns;
+mod regression;
 
 pub use accuracy::{Classification, GroupScore, classification};
 pub use error::NumericError;
 pub use linalg::Matrix;
 pub use overlap::{balancing_weights, effective_share, share_without_overlap};
 pub use pns::{Dependence, conditional_pns, dependence, effective_rank, r_squared};
+pub use regression::{Regression, regression};

@@ -10,12 +10,48 @@ use crate::NumericError;
 /// A dense matrix.
 pub type Matrix = faer::Mat<f64>;
 
+/// Rows that can be multiplied without being held as a [`Matrix`].
+pub trait Operator {
+    /// The numbers of rows and columns.
+    fn size(&self) -> [usize; 2];
+    /// `self · right`.
+    fn times(&self, right: &Matrix) -> Matrix;
+    /// `selfᵀ · right`.
+    fn transposed_times(&self, right: &Matrix) -> Matrix;
+    /// Each column's mean, and each column's variance.
+    fn moments(&self) -> [Vec<f64>; 2];
+}
+
+impl Operator for Matrix {
+    fn size(&self) -> [usize; 2] {
+        [self.nrows(), self.ncols()]
+    }
+
+    fn times(&self, right: &Matrix) -> Matrix {
+        product(self.as_ref(), right.as_ref())
+    }
+
+    fn transposed_times(&self, right: &Matrix) -> Matrix {
+        product(self.transpose(), right.as_ref())
+    }
+
+    fn moments(&self) -> [Vec<f64>; 2] {
+        let ones = vec![1.0; self.nrows()];
+        [mean(self, &ones), mean_square(&centred(self, &ones), &ones)]
+    }
+}
+
 /// Keeps a regression solvable when columns repeat, as a share of each column's variance.
 const JITTER: f64 = 1e-8;
 
 /// The matrix whose rows of `width` values lie one after another in `values`.
 pub fn from_rows<T: Copy + Into<f64>>(values: &[T], width: usize) -> Matrix {
     Matrix::from_fn(values.len().checked_div(width).unwrap_or(0), width, |i, j| values[i * width + j].into())
+}
+
+/// As [`from_rows`], with no copy.
+pub fn row_major(values: &[f64], width: usize) -> MatRef<'_, f64> {
+    MatRef::from_row_major_slice(values, values.len().checked_div(width).unwrap_or(0), width)
 }
 
 /// The rows `rows` of `x`, one after another.
@@ -142,4 +178,19 @@ pub fn whitening(covariance: &Matrix, floor: f64) -> Result<Matrix, NumericError
     let (values, vectors) =
         eigen(&Matrix::from_fn(size, size, |i, j| covariance[(i, j)] * scale[i] * scale[j]))?;
     Ok(Matrix::from_fn(size, size, |i, j| scale[i] * vectors[(i, j)] * inverse_root(values[j], floor)))
+}
+
+/// Uncorrelated columns of mean 0 and variance 1 that span the centred `x`; the rest are zero.
+pub fn whitened(x: &Matrix) -> Result<Matrix, NumericError> {
+    if x.ncols() == 0 {
+        return Ok(x.clone());
+    }
+    let ones = vec![1.0; x.nrows()];
+    let x = centred(x, &ones);
+    Ok(x.times(&whitening(&cross_moment(&x, &x, &ones), JITTER)?))
+}
+
+/// One column holding `values`.
+pub fn column(values: &[f64]) -> Matrix {
+    from_rows(values, 1)
 }

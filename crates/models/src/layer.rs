@@ -5,7 +5,7 @@ use burn::prelude::*;
 use burn::tensor::activation::relu;
 use rand::{Rng, RngExt};
 
-use crate::tuned;
+use crate::{Input, tuned};
 
 /// The sizes of a layer. A dense layer is a convolution over an image of one pixel.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -80,6 +80,17 @@ impl Layer {
             tuned::layer(input, self.weight.val(), self.bias.val(), self.geometry)
         } else {
             self.forward_plain(input)
+        }
+    }
+
+    /// As [`Self::forward`]; only a dense layer takes sparse rows.
+    pub fn forward_any(&self, input: Input) -> Tensor<2> {
+        match input {
+            Input::Dense(input) => self.forward(input),
+            sparse => {
+                let output = sparse.times(self.weight.val()) + self.bias.val().unsqueeze();
+                if self.geometry.relu { relu(output) } else { output }
+            }
         }
     }
 

@@ -3,17 +3,27 @@
 //!
 //! An image is one row of a matrix: its pixels line by line, with their channels together.
 
+mod convex;
+mod discriminant;
+mod independent;
+mod input;
 mod layer;
 mod mixture;
 mod network;
 mod principal;
 mod readout;
+mod topics;
 mod tuned;
 mod vae;
 
+pub use convex::Convex;
+pub use discriminant::Discriminant;
+pub use independent::independent_directions;
+pub use input::Input;
 pub use mixture::Mixture;
 pub use network::{Architecture, Network};
 pub use principal::Principal;
 pub use readout::{Readout, Standardiser};
+pub use topics::Topics;
 pub use tuned::{AdamRates, adam_update};
 pub use vae::{Posterior, Vae};

@@ -1,8 +1,10 @@
 //! Feed-forward networks: MLPs and small convolutional ones.
 
+use burn::module::Param;
 use burn::prelude::*;
 use rand::Rng;
 
+use crate::Input;
 use crate::layer::{Geometry, Layer};
 
 /// The first convolution sees few channels, so a wider kernel costs little there.
@@ -86,8 +88,17 @@ pub struct Network {
 
 impl Network {
     /// `[n, inputs]` to `[n, outputs]`.
-    pub fn forward(&self, input: Tensor<2>) -> Tensor<2> {
-        self.layers.iter().fold(input, |x, layer| layer.forward(x))
+    pub fn forward(&self, input: impl Into<Input>) -> Tensor<2> {
+        let first = self.layers[0].forward_any(input.into());
+        self.layers[1..].iter().fold(first, |x, layer| layer.forward(x))
+    }
+
+    /// The linear map with this `[inputs, outputs]` weight and no bias.
+    pub fn linear(weight: Tensor<2>) -> Self {
+        let [inputs, outputs] = weight.dims();
+        let geometry = Architecture::new([1, 1, inputs], &[], &[], outputs).layers[0];
+        let bias = Param::from_tensor(Tensor::zeros([outputs], &weight.device()));
+        Self { layers: vec![Layer { weight: Param::from_tensor(weight), bias, geometry }] }
     }
 
     /// Every weight and bias, by name.

@@ -1,7 +1,7 @@
 //! Leading principal directions: probabilistic PCA's maximum-likelihood fit.
 
 use causalrep_metrics::NumericError;
-use causalrep_metrics::linalg::{self, Matrix, product};
+use causalrep_metrics::linalg::{self, Matrix, Operator, product};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
@@ -21,30 +21,31 @@ pub struct Principal {
     pub eigenvalues: Vec<f64>,
     /// The directions, as orthonormal columns.
     pub directions: Matrix,
-    total_variance: f64,
+    /// The variance of all columns together.
+    pub total_variance: f64,
 }
 
 impl Principal {
     /// Finds up to `count` directions of `x`, in O(rows · columns · count) and with no covariance matrix.
-    pub fn fit(x: &Matrix, count: usize, random: &mut impl Rng) -> Result<Self, NumericError> {
-        NumericError::check_at_least("rows for principal directions", 2, x.nrows())?;
-        let weights = vec![1.0; x.nrows()];
-        let mean = linalg::mean(x, &weights);
-        let x = linalg::minus(x, &mean);
-        let width = (count + SPARE_DIRECTIONS).min(x.ncols());
-        let mut basis = Matrix::from_fn(x.ncols(), width, |_, _| random.sample(StandardNormal));
+    pub fn fit(x: &impl Operator, count: usize, random: &mut impl Rng) -> Result<Self, NumericError> {
+        let [rows, columns] = x.size();
+        NumericError::check_at_least("rows for principal directions", 2, rows)?;
+        let (weights, [mean, variances]) = (vec![1.0; rows], x.moments());
+        // Centring the scores is centring `x`, which may be sparse.
+        let project = |basis: &Matrix| linalg::centred(&x.times(basis), &weights);
+        let width = (count + SPARE_DIRECTIONS).min(columns);
+        let mut basis = Matrix::from_fn(columns, width, |_, _| random.sample(StandardNormal));
         for _ in 0..PASSES {
-            basis =
-                product(x.transpose(), product(x.as_ref(), basis.as_ref()).as_ref()).qr().compute_thin_Q();
+            basis = x.transposed_times(&project(&basis)).qr().compute_thin_Q();
         }
-        let scores = product(x.as_ref(), basis.as_ref());
+        let scores = project(&basis);
         let (values, rotation) = linalg::eigen(&linalg::cross_moment(&scores, &scores, &weights))?;
         let count = count.min(width);
         Ok(Self {
             mean,
             eigenvalues: values[..count].iter().map(|value| value.max(0.0)).collect(),
             directions: product(basis.as_ref(), rotation.subcols(0, count)),
-            total_variance: x.squared_norm_l2() / x.nrows() as f64,
+            total_variance: variances.iter().sum(),
         })
     }
 

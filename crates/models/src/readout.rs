@@ -73,10 +73,33 @@ impl Readout {
         Ok(Self { standardiser, coefficients: fitted.subrows(0, width).to_owned(), intercept })
     }
 
+    /// Passes `width` features on as they are.
+    pub fn identity(width: usize) -> Self {
+        Self {
+            standardiser: Standardiser { mean: vec![0.0; width], scale: vec![1.0; width] },
+            coefficients: Matrix::identity(width, width),
+            intercept: vec![0.0; width],
+        }
+    }
+
+    /// Multiplies every output by `scale`, then adds `offset`.
+    pub fn rescale(&mut self, scale: f64, offset: f64) {
+        self.coefficients *= scale;
+        self.intercept.iter_mut().for_each(|intercept| *intercept = *intercept * scale + offset);
+    }
+
     /// The predicted outcomes, or their logits if the read-out is logistic.
     pub fn apply(&self, features: &Matrix) -> Matrix {
-        let slopes = linalg::product(self.standardiser.apply(features).as_ref(), self.coefficients.as_ref());
-        Matrix::from_fn(slopes.nrows(), slopes.ncols(), |i, j| slopes[(i, j)] + self.intercept[j])
+        // A plain sum, whose rounding cannot depend on the number of rows.
+        let features = self.standardiser.apply(features);
+        let mut outputs = Matrix::from_fn(features.nrows(), self.intercept.len(), |_, j| self.intercept[j]);
+        for j in 0..outputs.ncols() {
+            for k in 0..features.ncols() {
+                let pairs = outputs.col_as_slice_mut(j).iter_mut().zip(features.col_as_slice(k));
+                pairs.for_each(|(sum, value)| *sum += value * self.coefficients[(k, j)]);
+            }
+        }
+        outputs
     }
 }
 

@@ -3,7 +3,7 @@
 use burn::prelude::*;
 use rand::Rng;
 
-use crate::{Architecture, Network};
+use crate::{Architecture, Input, Network};
 
 /// Keeps `exp` finite, and still allows a posterior 400 times narrower than the prior.
 const LOG_VARIANCE_BOUND: f64 = 12.0;
@@ -39,8 +39,13 @@ impl Vae {
         Self { encoder: encoder.init(random, device), decoder: decoder.init(random, device) }
     }
 
+    /// The network whose first half of outputs is the posterior mean.
+    pub fn encoder(&self) -> &Network {
+        &self.encoder
+    }
+
     /// The posterior of each row of `input`.
-    pub fn encode(&self, input: Tensor<2>) -> Posterior {
+    pub fn encode(&self, input: impl Into<Input>) -> Posterior {
         let output = self.encoder.forward(input);
         let latents = output.dims()[1] / 2;
         Posterior {

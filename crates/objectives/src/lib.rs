@@ -25,5 +25,5 @@ mod solve;
 
 pub use adjusted::Batch;
 pub use causal_rep::{CausalRep, Form};
-pub use likelihood::{cross_entropy, negative_elbo};
+pub use likelihood::{cross_entropy, negative_elbo, squared_error};
 pub use loss::{Loss, ObjectiveError, l2_penalty};

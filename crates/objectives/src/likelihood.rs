@@ -10,6 +10,11 @@ pub fn cross_entropy(logits: Tensor<2>, outcomes: Tensor<2>, weights: Tensor<2>)
     -(log_softmax(logits, 1) * (outcomes * weights.clone())).sum() / weights.sum()
 }
 
+/// The weighted mean of half the squared error. Shapes are as for [`cross_entropy`].
+pub fn squared_error(predictions: Tensor<2>, outcomes: Tensor<2>, weights: Tensor<2>) -> Tensor<1> {
+    ((predictions - outcomes).square() * weights.clone()).sum() / (weights.sum() * 2.0)
+}
+
 /// The terms `reconstruction` and `kl`, summed over pixels and latents and averaged over rows.
 ///
 /// `errors` is the reconstruction less the input, under a Gaussian likelihood of this `variance`

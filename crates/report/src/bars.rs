@@ -1,6 +1,6 @@
 //! The table of methods by split, laid out as bars.
 
-use causalrep_runs::metrics::{Metrics, Scores};
+use causalrep_runs::metrics::Metrics;
 
 use crate::scale::{Scale, Tick};
 
@@ -28,7 +28,8 @@ pub(crate) struct Bar {
 }
 
 impl BarChart {
-    pub fn new(title: &'static str, metrics: &Metrics, measure: fn(&Scores) -> f64) -> Self {
+    /// Draws figure number `figure` of each headline. An R² under 0 gets no bar.
+    pub fn new(title: &'static str, metrics: &Metrics, figure: usize) -> Self {
         let scale = Scale::covering([0.0, 1.0], VERTICAL);
         let group = metrics.methods.len().max(3) as f64 * BAR + GAP;
         let (mut splits, mut bars) = (Vec::new(), Vec::new());
@@ -36,13 +37,13 @@ impl BarChart {
             let centre = LEFT + (index as f64 + 0.5) * group;
             splits.push(Tick { at: centre, label: split.name.clone() });
             for (series, scores) in metrics.methods.values().enumerate() {
-                let Some(value) = scores.get(&split.name).map(measure) else { continue };
+                let Some(value) = scores.get(&split.name).map(|scores| scores.headline()[figure].1) else { continue };
                 let x = centre + (series as f64 - metrics.methods.len() as f64 / 2.0) * BAR;
                 bars.push(Bar {
                     series,
                     x,
-                    y: scale.at(value),
-                    height: VERTICAL[0] - scale.at(value),
+                    y: scale.at(value.max(0.0)),
+                    height: VERTICAL[0] - scale.at(value.max(0.0)),
                     value,
                 });
             }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use causalrep_runs::LogLine;
+use causalrep_runs::audit::PredictiveCheck;
 use causalrep_runs::metrics::ConfounderSummary;
 
 use crate::scale::{Scale, Tick};
@@ -59,8 +60,12 @@ pub(crate) fn of_stages(log: &[LogLine], kept_steps: &BTreeMap<String, usize>) -
     kept_steps.iter().map(of_stage).collect()
 }
 
-pub(crate) fn of_spectrum(confounder: &ConfounderSummary) -> Curve {
+pub(crate) fn of_spectrum(confounder: &ConfounderSummary) -> Option<Curve> {
     let values: Vec<(f64, f64)> = (1..).map(f64::from).zip(confounder.eigenvalues.iter().copied()).collect();
-    let cut = (confounder.directions > 0).then_some(confounder.directions as f64 + 0.5);
-    Curve::new("eigenvalue of each direction", &values, cut)
+    (values.len() > 1).then(|| Curve::new("eigenvalue of each direction", &values, None))
+}
+
+pub(crate) fn of_check(check: &PredictiveCheck) -> Curve {
+    let values: Vec<(f64, f64)> = (0..).map(f64::from).zip(check.log_likelihood.iter().copied()).collect();
+    Curve::new("held-out log-likelihood, by K", &values, Some(check.chosen as f64))
 }

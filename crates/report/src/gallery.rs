@@ -1,31 +1,48 @@
-//! Sample images, embedded as PNG.
+//! What factors and features respond to: images, texts or terms.
 
 use base64::Engine;
+use causalrep_runs::metrics::Term;
 
 use crate::ReportError;
 
-/// The pictures of a report.
+/// The exhibits of a run's report, each list in the order of the metrics.
 #[derive(Debug, Clone, Default)]
 pub struct Gallery {
-    /// Images along each direction of C, and from each of its clusters.
-    pub confounder: Vec<Strip>,
-    /// The extremes of each direction of f, in the order of the metrics.
-    pub directions: Vec<Strip>,
-    /// The extremes of each feature, in the order of the metrics.
-    pub features: Vec<Strip>,
+    /// The values or directions of each factor.
+    pub factors: Vec<Vec<Exhibit>>,
+    /// Each direction of f.
+    pub directions: Vec<Exhibit>,
+    /// Each feature.
+    pub features: Vec<Exhibit>,
 }
 
-/// Images side by side, with a caption.
+/// Something to look at, with a caption.
 #[derive(Debug, Clone)]
-pub struct Strip {
+pub struct Exhibit {
     pub(crate) caption: String,
-    pub(crate) png_base64: String,
-    pub(crate) count: usize,
+    pub(crate) body: Body,
 }
 
-impl Strip {
+#[derive(Debug, Clone)]
+pub(crate) enum Body {
+    Images { png_base64: String, count: usize },
+    Texts(Vec<String>),
+    Terms(Vec<Term>),
+}
+
+impl Exhibit {
+    /// Some documents.
+    pub fn texts(caption: String, texts: Vec<String>) -> Self {
+        Self { caption, body: Body::Texts(texts) }
+    }
+
+    /// Some words or columns.
+    pub fn terms(caption: String, terms: Vec<Term>) -> Self {
+        Self { caption, body: Body::Terms(terms) }
+    }
+
     /// Joins `images` of `[height, width, channels]`: grey, red and green, or RGB.
-    pub fn new(
+    pub fn images(
         caption: String,
         [height, width, channels]: [usize; 3],
         images: &[&[u8]],
@@ -46,10 +63,7 @@ impl Strip {
         let mut encoder = png::Encoder::new(&mut file, (width * images.len()) as u32, height as u32);
         encoder.set_color(png::ColorType::Rgb);
         encoder.write_header()?.write_image_data(&rgb)?;
-        Ok(Self {
-            caption,
-            png_base64: base64::engine::general_purpose::STANDARD.encode(file),
-            count: images.len(),
-        })
+        let png_base64 = base64::engine::general_purpose::STANDARD.encode(file);
+        Ok(Self { caption, body: Body::Images { png_base64, count: images.len() } })
     }
 }

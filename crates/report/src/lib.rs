@@ -1,5 +1,6 @@
-//! `report.html`: one file, with no scripts and no network.
+//! The pages of a run and of an audit: one file each, with no scripts and no network.
 
+mod audit;
 mod bars;
 mod curves;
 mod gallery;
@@ -8,11 +9,13 @@ mod scale;
 use askama::Template;
 use causalrep_runs::LogLine;
 use causalrep_runs::config::Method;
-use causalrep_runs::metrics::{FeatureScore, Metrics, Scores, Status};
+use causalrep_runs::metrics::{FeatureScore, Metrics, Scores, Status, Treatment};
 
+pub use audit::render_audit;
 use bars::BarChart;
 use curves::{Curve, StageCurves};
-pub use gallery::{Gallery, Strip};
+use gallery::Body;
+pub use gallery::{Exhibit, Gallery};
 
 /// Groups with fewer rows are marked, since their accuracy is mostly noise.
 const SMALL_GROUP: usize = 30;
@@ -34,9 +37,9 @@ pub enum ReportError {
 struct Page<'a> {
     metrics: &'a Metrics,
     gallery: &'a Gallery,
-    charts: [BarChart; 2],
+    charts: Vec<BarChart>,
     stages: Vec<StageCurves>,
-    spectrum: Curve,
+    spectrum: Option<Curve>,
 }
 
 impl Page<'_> {
@@ -46,11 +49,11 @@ impl Page<'_> {
         self.metrics.splits.iter().filter_map(|split| Some((split.name.as_str(), of(&split.name)?))).collect()
     }
 
-    fn directions(&self) -> impl Iterator<Item = (&FeatureScore, &Strip)> {
+    fn directions(&self) -> impl Iterator<Item = (&FeatureScore, &Exhibit)> {
         self.metrics.representation.directions.iter().zip(&self.gallery.directions)
     }
 
-    fn features(&self) -> impl Iterator<Item = (&FeatureScore, &Strip)> {
+    fn features(&self) -> impl Iterator<Item = (&FeatureScore, &Exhibit)> {
         self.metrics.representation.features.iter().zip(&self.gallery.features)
     }
 
@@ -69,15 +72,29 @@ impl Page<'_> {
     }
 }
 
+fn explain(treatment: &Treatment) -> &'static str {
+    match treatment {
+        Treatment::Adjusted => "Part of C.",
+        Treatment::Removed => "Part of C. It lies in a few inputs, which are kept out of f.",
+        Treatment::Listed => "A candidate only: nothing shows that it is a shortcut.",
+        Treatment::DecidesLabel => "Not used: it decides the label, so it may be the cause.",
+        Treatment::HoldsSignal => "Not used: f found nothing beyond it, so it may be the cause.",
+        Treatment::Dropped => "Not used, as the config asks.",
+    }
+}
+
 /// The report of a run, as HTML.
 pub fn render(metrics: &Metrics, log: &[LogLine], gallery: &Gallery) -> Result<String, ReportError> {
+    let first = metrics.methods.values().flat_map(|splits| splits.values()).next();
+    let titles: &[&str] = match first {
+        Some(Scores::Classes { .. }) => &["Accuracy", "Worst-group accuracy"],
+        Some(Scores::Values { .. }) => &["R²"],
+        None => &[],
+    };
     let page = Page {
         metrics,
         gallery,
-        charts: [
-            BarChart::new("Accuracy", metrics, |scores| scores.accuracy),
-            BarChart::new("Worst-group accuracy", metrics, |scores| scores.worst_group_accuracy),
-        ],
+        charts: (0..).zip(titles).map(|(figure, title)| BarChart::new(title, metrics, figure)).collect(),
         stages: curves::of_stages(log, &metrics.selection.kept_steps),
         spectrum: curves::of_spectrum(&metrics.confounder),
     };

@@ -1,42 +1,79 @@
 //! The page, from made-up results.
 #![cfg(test)]
 
-use causalrep_report::{Gallery, Strip, render};
-use serde_json::json;
+use causalrep_report::{Exhibit, Gallery, render, render_audit};
+use serde_json::{Value, json};
 
 const MARKUP: &str = "<script>\"&";
+
+fn terms() -> Value {
+    json!([{ "name": MARKUP, "weight": -0.5 }])
+}
+
+fn confounder() -> Value {
+    let factor = json!({
+        "number": 1, "source": "ppca", "description": MARKUP, "values": null, "link": 0.5, "uncertainty": 0.0,
+        "treatment": "removed", "top_inputs": terms(),
+    });
+    json!({
+        "eigenvalues": [0.0, 0.0], "factors": [factor], "adjusted": true, "removed_inputs": [MARKUP],
+        "share_without_overlap": 0.0, "effective_share": 1.0,
+    })
+}
+
+fn exhibits() -> Vec<Exhibit> {
+    vec![
+        Exhibit::images(MARKUP.into(), [1, 2, 2], &[&[1, 2, 3, 4]]).unwrap(),
+        Exhibit::texts(MARKUP.into(), vec![MARKUP.into()]),
+        Exhibit::terms(MARKUP.into(), serde_json::from_value(terms()).unwrap()),
+    ]
+}
+
+fn audit_page() -> String {
+    let interval = json!({ "value": 0.2, "low": 0.1, "high": 0.3 });
+    let bound = json!({ "lower": interval, "upper": 1.0 });
+    let feature = json!({
+        "name": MARKUP, "status": "ok", "reason": MARKUP, "r2_with_confounder": 0.0, "conditional_pns": null,
+        "unconditional_pns": interval, "bounds": { "class": MARKUP, "pns": bound, "pn": bound, "ps": bound },
+    });
+    let audit = json!({
+        "format": 1, "dataset": MARKUP, "notes": [MARKUP], "seed": 0, "confounder": confounder(),
+        "representation": {
+            "description": MARKUP, "rows": 9, "verdict": { "status": "ok", "reasons": [], "checks": [] },
+            "predictive_check": { "log_likelihood": [1.0, 2.0], "chosen": 1 }, "joint_pns": interval, "features": [feature],
+        },
+    });
+    render_audit(&serde_json::from_value(audit).unwrap(), &[exhibits()]).unwrap()
+}
 
 fn page(status: &str) -> String {
     let score = json!({ "variance_share": 1.0, "conditional_pns": 0.4321, "r2_with_confounder": 0.0 });
     let group = json!({ "label": MARKUP, "attribute": MARKUP, "rows": 3, "accuracy": 0.5 });
     let metrics = json!({
-        "format": 1, "dataset": MARKUP, "seed": 0, "device": MARKUP,
+        "format": 1, "dataset": MARKUP, "notes": [MARKUP], "top_inputs": { "erm": terms() }, "seed": 0, "device": MARKUP,
         "verdict": { "status": status, "reasons": [], "checks": [{ "name": "overlap", "status": status, "finding": MARKUP }] },
         "splits": [{ "name": MARKUP, "description": MARKUP, "rows": 3 }],
         "methods": { "causal-rep": { MARKUP: {
             "accuracy": 0.75, "balanced_accuracy": 0.7, "worst_group_accuracy": 0.5, "groups": [group],
         } } },
-        "selection": { "rule": MARKUP, "kept_steps": { MARKUP: 1 } },
-        "confounder": {
-            "eigenvalues": [0.0, 0.0], "gap": 1.0, "directions": 1, "clusters": null, "uncertainty": 0.0,
-            "adjusted": true, "share_without_overlap": 0.0, "effective_share": 1.0,
-        },
+        "selection": { "rule": MARKUP, "used_group_labels": false, "kept_steps": { MARKUP: 1 } },
+        "confounder": confounder(),
         "representation": { "effective_rank": 1.0, "partial_correlation": 0.0, "z": 0.0, "directions": [score], "features": [] },
     });
     let line =
         json!({ "format": 1, "stage": MARKUP, "step": 1, "terms": { MARKUP: 2.0 }, "validation": 0.0 });
-    let strip = Strip::new(MARKUP.into(), [1, 2, 2], &[&[1, 2, 3, 4]]).unwrap();
-    let gallery = Gallery { confounder: vec![strip.clone()], directions: vec![strip], features: Vec::new() };
+    let gallery = Gallery { factors: vec![exhibits()], directions: exhibits(), features: Vec::new() };
     render(&serde_json::from_value(metrics).unwrap(), &[serde_json::from_value(line).unwrap()], &gallery)
         .unwrap()
 }
 
 #[test]
 fn text_stays_text_and_nothing_is_loaded() {
-    let page = page("ok");
-    assert!(page.contains("&#60;script&#62;&#34;&#38;"));
-    for forbidden in ["<script", "http", "NaN", "inf\""] {
-        assert!(!page.contains(forbidden), "{forbidden}");
+    for page in [page("ok"), audit_page()] {
+        assert!(page.contains("&#60;script&#62;&#34;&#38;"));
+        for forbidden in ["<script", "http", "NaN", "inf\""] {
+            assert!(!page.contains(forbidden), "{forbidden}");
+        }
     }
 }
 
@@ -48,5 +85,5 @@ fn pns_scores_are_withheld_when_not_identified() {
 
 #[test]
 fn a_picture_of_the_wrong_size_is_an_error() {
-    assert!(Strip::new(String::new(), [2, 2, 3], &[&[0; 5]]).is_err());
+    assert!(Exhibit::images(String::new(), [2, 2, 3], &[&[0; 5]]).is_err());
 }

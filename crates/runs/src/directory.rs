@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::metrics::Metrics;
-use crate::{Config, ModelFile, StoreError};
+use crate::{Config, ModelFile, NewFile, StoreError};
 
 const CONFIG: &str = "config.toml";
 const LOG: &str = "log.jsonl";
@@ -41,16 +41,32 @@ impl LogLine {
 #[derive(Debug)]
 pub struct RunDir {
     path: PathBuf,
-    log: File,
+}
+
+/// A run's `log.jsonl`, open for writing.
+#[derive(Debug)]
+pub struct LogFile {
+    path: PathBuf,
+    file: File,
+}
+
+impl LogFile {
+    /// Adds a line.
+    pub fn append(&mut self, line: &LogLine) -> Result<(), StoreError> {
+        let text = serde_json::to_string(line).map_err(|error| StoreError::write(&self.path, error))? + "\n";
+        self.file.write_all(text.as_bytes()).map_err(|error| StoreError::write(&self.path, error))
+    }
 }
 
 impl RunDir {
+    /// Refuses a folder with files in it, so that a user need not wait for the data to load first.
+    pub fn check_free(path: &Path) -> Result<(), StoreError> {
+        if fs::read_dir(path).is_ok_and(|mut files| files.next().is_some()) { Err(taken(path)) } else { Ok(()) }
+    }
+
     /// Starts a run in `path`, which must be new or empty.
     pub fn create(path: &Path, config: &Config) -> Result<Self, StoreError> {
-        Self::claim(path, config)?.ok_or_else(|| StoreError::Unusable {
-            path: path.to_owned(),
-            problem: "the folder already has files in it, and they were left as they are".into(),
-        })
+        Self::claim(path, config)?.ok_or_else(|| taken(path))
     }
 
     /// Starts a run in the first free one of `path`, `path-2`, `path-3` and so on.
@@ -81,11 +97,11 @@ impl RunDir {
             return Ok(None);
         }
         // Of two runs that both found the folder empty, only one can create the log.
-        let log = match File::create_new(path.join(LOG)) {
+        match File::create_new(path.join(LOG)) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => return Ok(None),
             created => created.map_err(unusable)?,
         };
-        let run = Self { path: path.to_owned(), log };
+        let run = Self { path: path.to_owned() };
         run.write(CONFIG, resolved.as_bytes())?;
         Ok(Some(run))
     }
@@ -100,11 +116,17 @@ impl RunDir {
         self.path.join(REPORT)
     }
 
-    /// Appends a line to the log.
-    pub fn log(&mut self, line: &LogLine) -> Result<(), StoreError> {
+    /// Opens the log.
+    pub fn open_log(&self) -> Result<LogFile, StoreError> {
         let path = self.path.join(LOG);
-        let text = serde_json::to_string(line).map_err(|error| StoreError::write(&path, error))? + "\n";
-        self.log.write_all(text.as_bytes()).map_err(|error| StoreError::write(&path, error))
+        let file = File::options().append(true).open(&path).map_err(|error| StoreError::write(&path, error))?;
+        Ok(LogFile { path, file })
+    }
+
+    /// Takes back what [`Self::create`] wrote, so that the folder can be used again.
+    pub fn abandon(self) {
+        // What cannot be removed is merely left behind.
+        let _ = [CONFIG, LOG].map(|name| fs::remove_file(self.path.join(name)));
     }
 
     /// Stores the results.
@@ -119,6 +141,11 @@ impl RunDir {
         self.write(METRICS, (json + "\n").as_bytes())
     }
 
+    /// Where the run in `dir` keeps its config.
+    pub fn config_path(dir: &Path) -> PathBuf {
+        dir.join(CONFIG)
+    }
+
     /// Reads the `metrics.json` of the finished run in `dir`.
     pub fn read_metrics(dir: &Path) -> Result<Metrics, StoreError> {
         let path = dir.join(METRICS);
@@ -128,16 +155,13 @@ impl RunDir {
 
     fn write(&self, name: &str, bytes: &[u8]) -> Result<(), StoreError> {
         let path = self.path.join(name);
-        let write_then_rename = || -> io::Result<()> {
-            // `File::create_new` keeps the user's umask, where tempfile's default is private.
-            let mut partial = tempfile::Builder::new().make_in(&self.path, |path| File::create_new(path))?;
-            partial.write_all(bytes)?;
-            partial.as_file().sync_all()?;
-            partial.persist(&path)?;
-            Ok(())
-        };
-        write_then_rename().map_err(|error| StoreError::write(&path, error))
+        NewFile::create(&path, true).map_err(|error| StoreError::write(&path, error))?.fill(bytes)
     }
+}
+
+fn taken(path: &Path) -> StoreError {
+    let problem = "the folder already has files in it, and they were left as they are".into();
+    StoreError::Unusable { path: path.to_owned(), problem }
 }
 
 /// Parses JSON whose `format` is at most `known`. The version is read first, so that a later

@@ -27,6 +27,12 @@ pub enum StoreError {
         /// Why not.
         problem: String,
     },
+    /// A file of the user's is in the way.
+    #[error("{}: already exists, and was left as it is; choose another name, or add --force", path.display())]
+    Exists {
+        /// The file.
+        path: PathBuf,
+    },
     /// A file could not be written.
     #[error("{}: cannot be written ({cause}); check the free space and the folder's permissions", path.display())]
     Write {
@@ -46,7 +52,8 @@ pub enum StoreError {
 }
 
 impl StoreError {
-    pub(crate) fn write(path: &Path, cause: impl ToString) -> Self {
+    /// A failure to write `path`.
+    pub fn write(path: &Path, cause: impl ToString) -> Self {
         Self::Write { path: path.to_owned(), cause: cause.to_string() }
     }
 

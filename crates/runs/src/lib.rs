@@ -8,13 +8,16 @@
 //! # Ok::<(), causalrep_runs::ConfigError>(())
 //! ```
 
+pub mod audit;
 pub mod config;
 mod directory;
 mod error;
 pub mod metrics;
 mod model_file;
+mod new_file;
 
 pub use config::Config;
-pub use directory::{LogLine, RunDir};
+pub use directory::{LogFile, LogLine, RunDir};
 pub use error::{ConfigError, StoreError};
-pub use model_file::{ModelFile, StoredTensor};
+pub use model_file::{EncoderRecord, ModelFile, StoredTensor};
+pub use new_file::NewFile;

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::Method;
+use crate::config::{Method, PinpointerKind};
 
 /// The results of a run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -14,6 +14,8 @@ pub struct Metrics {
     pub format: u32,
     /// One line on the data.
     pub dataset: String,
+    /// How it was read: columns left out, and the like.
+    pub notes: Vec<String>,
     /// The run's seed.
     pub seed: u64,
     /// The backend and device that trained it.
@@ -30,6 +32,8 @@ pub struct Metrics {
     pub confounder: ConfounderSummary,
     /// What CAUSAL-REP's features hold.
     pub representation: RepresentationSummary,
+    /// The words or columns that move each method's prediction most.
+    pub top_inputs: BTreeMap<Method, Vec<Term>>,
 }
 
 impl Metrics {
@@ -66,10 +70,25 @@ pub struct Verdict {
     pub checks: Vec<Check>,
 }
 
+impl Verdict {
+    /// Sums up `checks`, each a name, a status and a finding.
+    pub fn of(checks: impl IntoIterator<Item = (&'static str, (Status, String))>) -> Self {
+        let checks: Vec<Check> = (checks.into_iter())
+            .map(|(name, (status, finding))| Check { name: name.into(), status, finding })
+            .collect();
+        let failed = checks.iter().filter(|check| check.status != Status::Ok);
+        Self {
+            status: checks.iter().map(|check| check.status).max().unwrap_or(Status::Ok),
+            reasons: failed.map(|check| check.finding.clone()).collect(),
+            checks,
+        }
+    }
+}
+
 /// One question put to the training data.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Check {
-    /// `pinpointed`, `overlap` or `signal`.
+    /// What was asked, in a word.
     pub name: String,
     /// Its outcome.
     pub status: Status,
@@ -90,23 +109,48 @@ pub struct SplitSummary {
 
 /// One method on one split.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Scores {
-    /// The share of rows predicted correctly.
-    pub accuracy: f64,
-    /// The mean of the classes' accuracies.
-    pub balanced_accuracy: f64,
-    /// The lowest accuracy of any group.
-    pub worst_group_accuracy: f64,
-    /// Every group that has rows.
-    pub groups: Vec<Group>,
+#[serde(untagged)]
+pub enum Scores {
+    /// For classes.
+    Classes {
+        /// The share of rows predicted correctly.
+        accuracy: f64,
+        /// The mean of the classes' accuracies.
+        balanced_accuracy: f64,
+        /// The lowest accuracy of any group.
+        worst_group_accuracy: f64,
+        /// Every group that has rows.
+        groups: Vec<Group>,
+    },
+    /// For a continuous label.
+    Values {
+        /// The share of the split's variance that is explained; absent if its label is constant.
+        r2: Option<f64>,
+        /// The root of the mean squared error, in the label's units.
+        rmse: f64,
+        /// Every group that has rows.
+        groups: Vec<ValueGroup>,
+    },
 }
 
-/// The rows that share a label and a value of the shortcut.
+impl Scores {
+    /// The names of the two figures that sum it up, and the figures. A missing one is NaN.
+    pub fn headline(&self) -> [(&'static str, f64); 2] {
+        match *self {
+            Self::Classes { accuracy, worst_group_accuracy, .. } => {
+                [("Accuracy", accuracy), ("worst group", worst_group_accuracy)]
+            }
+            Self::Values { r2, rmse, .. } => [("R²", r2.unwrap_or(f64::NAN)), ("RMSE", rmse)],
+        }
+    }
+}
+
+/// The rows that share a label and a value of the group columns.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Group {
     /// Their label.
     pub label: String,
-    /// Their value of the shortcut.
+    /// Their value of the group columns.
     pub attribute: String,
     /// How many there are.
     pub rows: usize,
@@ -114,34 +158,104 @@ pub struct Group {
     pub accuracy: f64,
 }
 
+/// The rows that share a value of the group columns, when the label is continuous.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ValueGroup {
+    /// That value.
+    pub attribute: String,
+    /// How many there are.
+    pub rows: usize,
+    /// The root of their mean squared error.
+    pub rmse: f64,
+}
+
+/// A word or a column, and how strongly it goes with something.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Term {
+    /// Its name.
+    pub name: String,
+    /// The strength, with its sign.
+    pub weight: f64,
+}
+
 /// Early stopping.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Selection {
     /// The rule, and the data it used.
     pub rule: String,
+    /// Whether training was told a confounder's values.
+    pub used_group_labels: bool,
     /// The step whose weights each stage kept.
     pub kept_steps: BTreeMap<String, usize>,
 }
 
-/// The pinpointed common cause C.
+/// The common cause C: the factors that were found, and what those in use leave of the label.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ConfounderSummary {
-    /// The leading eigenvalues of the factor model.
+    /// The leading eigenvalues of the factor model, if there is one.
     pub eigenvalues: Vec<f64>,
-    /// The largest ratio of successive eigenvalues.
-    pub gap: f64,
-    /// How many directions C is made from; 0 if none stood out.
-    pub directions: usize,
-    /// How many values C takes, if it is discrete.
-    pub clusters: Option<usize>,
-    /// The posterior doubt about C, from 0 (a point mass) to 1.
-    pub uncertainty: f64,
-    /// Whether training adjusted for C: not if none stood out, or if it decides the label.
+    /// Every factor, in use or not.
+    pub factors: Vec<FactorSummary>,
+    /// Whether any is in use.
     pub adjusted: bool,
+    /// The inputs that were kept out of f.
+    pub removed_inputs: Vec<String>,
     /// The share of training rows whose label C all but decides.
     pub share_without_overlap: f64,
     /// The effective sample size under the balancing weights, as a share of the rows.
     pub effective_share: f64,
+}
+
+/// One candidate for C.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FactorSummary {
+    /// What `pinpointer.keep` and `pinpointer.drop` call it.
+    pub number: usize,
+    /// What found it.
+    pub source: PinpointerKind,
+    /// What it is, in a few words.
+    pub description: String,
+    /// How many values it takes, if it is discrete.
+    pub values: Option<usize>,
+    /// How much of it goes with the label: the largest R² between the two.
+    pub link: f64,
+    /// The doubt about a row's value, from 0 (none) to 1.
+    pub uncertainty: f64,
+    /// What was done about it.
+    pub treatment: Treatment,
+    /// The words or columns that go with it most, by their correlation.
+    pub top_inputs: Vec<Term>,
+}
+
+/// What was done about a factor.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Treatment {
+    /// Rows were weighted against it, and f was scored given it.
+    Adjusted,
+    /// It lies in a few inputs, which were kept out of f.
+    Removed,
+    /// Nothing: the evidence that it is a shortcut is too weak.
+    Listed,
+    /// Nothing: it decides the label, so it may be the cause.
+    DecidesLabel,
+    /// Nothing: given it, f found no signal, so it may be the cause.
+    HoldsSignal,
+    /// Nothing, as `pinpointer.drop` asks.
+    Dropped,
+}
+
+impl Treatment {
+    /// Whether the factor is part of C.
+    pub fn in_use(self) -> bool {
+        matches!(self, Self::Adjusted | Self::Removed)
+    }
+}
+
+impl fmt::Display for Treatment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 /// The learned representation f, measured on held-out training rows.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
+use causalrep_data::{Preprocessor, Target};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
@@ -24,6 +25,15 @@ pub struct StoredTensor {
     pub values: Vec<f32>,
 }
 
+/// Which pretrained encoder a model was trained on.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EncoderRecord {
+    /// Its Hugging Face id, or its folder.
+    pub name: String,
+    /// The SHA-256 of its files.
+    pub fingerprint: String,
+}
+
 /// The predictor of a run, with all that is needed to use it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ModelFile {
@@ -31,10 +41,12 @@ pub struct ModelFile {
     pub format: u32,
     /// The method that trained it.
     pub method: Method,
-    /// Height, width and channels of the input, whose bytes are divided by 255.
-    pub input: [usize; 3],
-    /// The class of each output.
-    pub classes: Vec<String>,
+    /// What turns the user's rows into its inputs.
+    pub preprocessor: Preprocessor,
+    /// The frozen encoder that the preprocessor needs.
+    pub encoder: Option<EncoderRecord>,
+    /// What it predicts.
+    pub target: Target,
     /// The network's architecture.
     pub representation: Representation,
     /// The weights, the features' statistics and the read-out.
@@ -54,7 +66,9 @@ impl ModelFile {
     /// Reads the model of the run in `dir`.
     pub fn read(dir: &Path) -> Result<Self, StoreError> {
         let path = Self::path_in(dir);
-        let bytes = std::fs::read(&path).map_err(|error| StoreError::read(&path, error))?;
+        let bytes = std::fs::read(&path).map_err(|error| {
+            StoreError::read(&path, format!("{error}; give the folder of a finished run"))
+        })?;
         Self::from_bytes(&bytes).map_err(|error| StoreError::read(&path, error))
     }
 

@@ -37,7 +37,13 @@ fn a_mistake_in_the_file_gives_its_line_and_a_fix() {
         ("classes = [[3], [3, 8]]", "mine.toml:5", "has 3 twice"),
         ("dir = “mnist”", "mine.toml:5", "straight quotes"),
         ("[pinpointer]\nkind = \"pca\"", "mine.toml:6", "did you mean `ppca`?"),
-        ("[pinpointer]\n\ndirections = 65", "mine.toml:7", "at most `vae.latents`"),
+        ("[pinpointer]\nkind = \"vae\"\ndirections = 65", "mine.toml:7", "at most `vae.latents`"),
+        ("train = \"a.csv\"", "mine.toml:5", "set `kind` to \"table\""),
+        ("[training]\nlabel = \"y\"", "mine.toml:6", "belongs under [data]"),
+        ("[pinpointer]\nkind = \"observed\"", "mine.toml:6", "add `columns"),
+        ("[pinpointer]\ncolumns = \"site\"", "mine.toml:6", "kind = \"observed\""),
+        ("[pinpointer]\nkind = [\"errors\", \"topic\"]", "mine.toml:6", "did you mean `topics`?"),
+        ("[pinpointer]\nkeep = [0]", "mine.toml:6", "from 1 to"),
         ("[traning]", "mine.toml:5", "did you mean `training`?"),
     ];
     for (added, place, fix) in cases {
@@ -117,6 +123,30 @@ fn paths_follow_the_file_or_the_shell_and_the_stored_config_repeats_them() {
 
     let run = RunDir::create(&dir.path().join("run"), &config).unwrap();
     assert_eq!(Config::load(&run.path().join("config.toml"), &[]).unwrap(), config);
+}
+
+#[test]
+fn the_users_files_are_found_from_the_config_and_stored_whole() {
+    let dir = tempfile::tempdir().unwrap();
+    let path = dir.path().join("mine.toml");
+    let text = "[data]\nkind = 'array'\ntrain = 'x.npy'\nlabel = 'y.npy'\neval = { ood = ['a.npy', 'b.npy'] }";
+    fs::write(&path, text).unwrap();
+    let config = Config::load(&path, &["data.eval.here=c.npz".into()]).unwrap();
+    let beside = |names: [&str; 2]| names.map(|name| dir.path().join(name)).to_vec();
+    assert_eq!((&config.data.train.as_ref().unwrap().0, &config.data.label), (&beside(["x.npy", "y.npy"]), &None));
+    assert_eq!(config.data.eval["ood"].0, beside(["a.npy", "b.npy"]));
+    assert_eq!(config.data.eval["here"].0, [std::env::current_dir().unwrap().join("c.npz")]);
+
+    let run = RunDir::create(&dir.path().join("run"), &config).unwrap();
+    assert_eq!(Config::load(&RunDir::config_path(run.path()), &[]).unwrap(), config);
+    assert_mentions(&load("[data]\nkind = 'table'", &[]).unwrap_err(), &["mine.toml:2", "needs `train"]);
+}
+
+#[test]
+fn every_config_of_the_project_is_built_in() {
+    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/configs")).unwrap() {
+        Config::load(entry.unwrap().file_name().as_ref(), &[]).unwrap();
+    }
 }
 
 #[test]

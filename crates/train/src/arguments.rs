@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use causalrep_runs::config::Backend;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
 const BACKENDS: [(&str, Backend); 4] =
     [("auto", Backend::Auto), ("cpu", Backend::Cpu), ("ndarray", Backend::Ndarray), ("gpu", Backend::Gpu)];
@@ -17,8 +17,16 @@ pub(crate) struct Causalrep {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
+    /// Look at your data and write a config for it
+    Init(Init),
     /// Train CAUSAL-REP and its baselines, and write a report
     Train(Train),
+    /// Write a model's prediction for each row of a file
+    Predict(Apply),
+    /// Write a model's features for each row of a file
+    Encode(Apply),
+    /// Score a representation's features, or list the candidate shortcuts
+    Audit(Audit),
     /// List the backends and the device that each would use
     Devices,
     /// Manage datasets
@@ -55,8 +63,17 @@ pub(crate) struct Train {
     /// A TOML file, or the name of a built-in config such as colored_mnist.toml
     #[arg(long, value_name = "FILE")]
     pub config: PathBuf,
-    /// Where to train; auto takes a real GPU if there is one [default: the config's, else auto]
-    #[arg(long, value_parser = PossibleValuesParser::new(BACKENDS.map(|(name, _)| name)).try_map(backend))]
+    #[command(flatten)]
+    pub settings: Settings,
+    /// A new or empty folder for the run [default: runs/<config>-seed<N>]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Settings {
+    /// Where to compute; auto takes a real GPU if there is one [default: the config's, else auto]
+    #[arg(long, value_parser = backends())]
     pub backend: Option<Backend>,
     /// Decides every random draw [default: the config's, else 0]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
@@ -64,9 +81,78 @@ pub(crate) struct Train {
     /// Override a config key with a TOML value; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
-    /// A new or empty folder for the run [default: runs/<config>-seed<N>]
-    #[arg(long, value_name = "DIR")]
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Init {
+    /// A table, an array file, or a folder of images or texts
+    pub path: PathBuf,
+    /// The column to predict [default: a guess]
+    #[arg(long, value_name = "NAME")]
+    pub label: Option<String>,
+    /// The config to write [default: the data's name, with .toml]
+    #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
+    /// Replace that file if it exists
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Apply {
+    /// The folder of a finished run
+    pub run: PathBuf,
+    /// New rows, in any form that training reads; labels are not needed
+    #[arg(long, value_name = "PATH")]
+    pub input: PathBuf,
+    /// A .csv or .tsv file, or for encode a .npy file [default: CSV on standard output]
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// Replace that file if it exists
+    #[arg(long)]
+    pub force: bool,
+    /// Where to compute
+    #[arg(long, value_parser = backends(), default_value = "auto")]
+    pub backend: Backend,
+}
+
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:\n  causalrep audit reviews.csv --html shortcuts.html\n  \
+    causalrep audit patients.csv --label outcome --columns smoker,age\n  causalrep audit --run runs/first")]
+pub(crate) struct Audit {
+    /// Labelled data, or a config [default: the config of --run]
+    #[arg(required_unless_present_any = ["run", "config"])]
+    pub data: Option<PathBuf>,
+    /// The config, as for train
+    #[arg(long, value_name = "FILE", conflicts_with = "data")]
+    pub config: Option<PathBuf>,
+    /// The column to predict [default: the config's, or a guess]
+    #[arg(long, value_name = "NAME")]
+    pub label: Option<String>,
+    /// Audit the features of this run
+    #[arg(long, value_name = "DIR", group = "subject")]
+    pub run: Option<PathBuf>,
+    /// Audit this table or array, which has a row for each row of the data
+    #[arg(long, value_name = "FILE", group = "subject")]
+    pub embeddings: Option<PathBuf>,
+    /// Audit these columns or words
+    #[arg(long, value_name = "A,B", value_delimiter = ',', group = "subject")]
+    pub columns: Option<Vec<String>>,
+    /// Print JSON in place of the table
+    #[arg(long)]
+    pub json: bool,
+    /// Also write a page, which shows what each factor looks like
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+    /// Replace that page if it exists
+    #[arg(long)]
+    pub force: bool,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+fn backends() -> impl TypedValueParser<Value = Backend> {
+    PossibleValuesParser::new(BACKENDS.map(|(name, _)| name)).try_map(backend)
 }
 
 fn backend(name: String) -> Result<Backend, &'static str> {

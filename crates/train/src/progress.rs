@@ -16,14 +16,19 @@ fn styled(bar: ProgressBar, template: &str) -> ProgressBar {
     )
 }
 
+pub(crate) fn stage_bars() -> impl Fn(Progress) + Send + Sync + 'static {
+    let bars = StageBars::default();
+    move |progress| bars.show(progress)
+}
+
 #[derive(Default)]
-pub(crate) struct StageBars {
+struct StageBars {
     display: MultiProgress,
     bars: Mutex<HashMap<String, ProgressBar>>,
 }
 
 impl StageBars {
-    pub fn show(&self, progress: Progress) {
+    fn show(&self, progress: Progress) {
         let Progress { stage, step, steps, kept_step, .. } = progress;
         let mut bars = self.bars.lock().unwrap_or_else(PoisonError::into_inner);
         let bar = bars.entry(stage.to_owned()).or_insert_with(|| {
@@ -31,6 +36,7 @@ impl StageBars {
                 styled(ProgressBar::new(steps as u64), "{prefix:>15} {bar:30.cyan} {pos:>5}/{len:<5} {msg}");
             self.display.add(bar.with_prefix(stage.to_owned()).with_finish(ProgressFinish::Abandon))
         });
+        bar.set_length(steps as u64);
         bar.set_position(step as u64);
         let Some(kept_step) = kept_step else { return };
         let seconds = bar.elapsed().as_secs_f64();

@@ -2,80 +2,98 @@
 
 use burn::prelude::*;
 use causalrep_data::Stream;
-use causalrep_models::{Network, Readout};
+use causalrep_models::{Convex, Input, Network};
 use causalrep_objectives::{self as objectives, Batch, CausalRep, Loss, l2_penalty};
-use causalrep_runs::config::{Form, Method, ReadoutKind};
+use causalrep_runs::config::{Form, RepresentationKind};
 
-use crate::batches::{Sampler, download, map_images, map_validation_images, upload_rows, upload_weights};
-use crate::job::{Job, pick};
+use super::{input_scale, readout, subset};
+use crate::Error;
+use crate::batches::{Feed, Sampler, download, upload_matrix, upload_weights};
+use crate::job::Job;
+use crate::model::{Model, architecture};
 use crate::pinpoint::Adjustment;
-use crate::predictor::{architecture, sides};
 use crate::trainer::{self, Stage};
-use crate::{Error, Predictor};
 
-pub(super) fn train(
-    job: &Job,
-    method: Method,
-    form: Form,
-    adjustment: &Adjustment,
-) -> Result<Predictor, Error> {
-    let (config, weights) = (job.config, &adjustment.weights);
+pub(super) fn train(job: &Job, stage: &str, form: Form, adjustment: &Adjustment) -> Result<Model, Error> {
+    let config = job.config;
     let form = match form {
         Form::PartialR2 => objectives::Form::PartialR2,
         Form::Eq67 => objectives::Form::Eq67,
         Form::Eq21 => objectives::Form::Eq21,
         Form::Softmax => objectives::Form::Softmax,
     };
-    let objective = CausalRep::new(form, config.objective.ridge, config.objective.positivity);
-    let stage = Features { job, adjustment, sampler: Sampler::new(job, weights)?, objective };
-    let input = sides(job.train.images.shape());
-    let layers = architecture(&config.representation, input, config.representation.features);
-    let start = layers.init(&mut job.random(&format!("{method} weights")), job.device);
-    let network = trainer::fit(job, &method.to_string(), stage, start, &(&config.training).into())?;
-
-    let rows = &job.rows.fit;
-    let features = map_images(&job.train.images, rows, job.device, |images| network.forward(images))?;
-    let fit_readout = match config.readout.kind {
-        ReadoutKind::Linear => Readout::linear,
-        ReadoutKind::Logistic => Readout::logistic,
+    let kind = config.representation.kind;
+    // Eqs 27 and 28 combine the inputs as they are.
+    let free = !matches!(kind, RepresentationKind::Convex | RepresentationKind::Subset);
+    let scale = input_scale::of(job, adjustment, free);
+    let scored = Scored {
+        job,
+        adjustment,
+        feed: Feed::new(job, scale.as_deref()),
+        sampler: Sampler::new(job, &adjustment.weights)?,
+        objective: CausalRep::new(form, config.objective.ridge, config.objective.positivity),
     };
-    let readout = fit_readout(&features, &job.outcomes_of(rows), &pick(weights, rows), config.readout.ridge)?;
-    Ok(Predictor { network, readout, input, device: job.device.clone() })
+    let features = config.representation.feature_count(job.outcomes.width());
+    let (mut random, schedule) = (job.random(&format!("{stage} weights")), (&config.training).into());
+    let network = match kind {
+        RepresentationKind::Subset => subset::select(job, adjustment, features)?,
+        RepresentationKind::Convex => {
+            let start = Convex::new(job.inputs.width(), features, &mut random, job.device);
+            let stage_of = Features { scored, forward: Convex::forward, l2: 0.0 };
+            trainer::fit(job, stage, stage_of, start, &schedule)?.finished()
+        }
+        _ => {
+            let start = architecture(&config.representation, job.preprocessor, features).init(&mut random, job.device);
+            let forward = |network: &Network, input: Input| network.forward(input);
+            trainer::fit(job, stage, Features { scored, forward, l2: config.objective.l2 }, start, &schedule)?
+        }
+    };
+    readout::on_features(job, network, scale, &adjustment.weights)
 }
 
-struct Features<'a> {
+/// What the features are scored against.
+struct Scored<'a> {
     job: &'a Job<'a>,
-    adjustment: &'a Adjustment,
+    adjustment: &'a Adjustment<'a>,
+    feed: Feed<'a>,
     sampler: Sampler<'a>,
     objective: CausalRep,
 }
 
-impl Features<'_> {
+impl Scored<'_> {
     fn batch(&self, rows: &[usize], weights: Tensor<2>) -> Batch {
         Batch {
-            confounders: upload_rows(&self.adjustment.columns, rows, self.job.device),
-            outcomes: upload_rows(&self.job.outcomes, rows, self.job.device),
+            confounders: upload_matrix(&self.adjustment.columns(rows), self.job.device),
+            outcomes: upload_matrix(&self.job.outcomes.of(rows), self.job.device),
             weights,
         }
     }
 }
 
-impl Stage for Features<'_> {
-    type Model = Network;
+struct Features<'a, M> {
+    scored: Scored<'a>,
+    forward: fn(&M, Input) -> Tensor<2>,
+    l2: f64,
+}
 
-    fn loss(&mut self, network: &Network, random: &mut Stream) -> Result<Loss, Error> {
-        let Job { config, device, .. } = self.job;
-        let (rows, images) = self.sampler.draw(config.training.batch_size, config.training.shift, random);
+impl<M: Module> Stage for Features<'_, M> {
+    type Model = M;
+
+    fn loss(&mut self, model: &M, random: &mut Stream) -> Result<Loss, Error> {
+        let (scored, job) = (&self.scored, self.scored.job);
+        let rows = scored.sampler.draw(job.config.training.batch_size, random);
+        let features = (self.forward)(model, scored.feed.augmented(job, &rows, random));
         // The sampler has already applied the weights.
-        let batch = self.batch(&rows, Tensor::ones([rows.len(), 1], *device));
-        let loss = self.objective.loss(network.forward(images), &batch)?;
-        Ok(loss.plus("l2", l2_penalty(network, device) * config.objective.l2))
+        let batch = scored.batch(&rows, Tensor::ones([rows.len(), 1], job.device));
+        let loss = self.scored.objective.loss(features, &batch)?;
+        Ok(if self.l2 > 0.0 { loss.plus("l2", l2_penalty(model, job.device) * self.l2) } else { loss })
     }
 
-    fn validate(&self, network: &Network) -> Result<f64, Error> {
-        let (rows, device) = (&self.job.rows.validation, self.job.device);
-        let features = map_validation_images(self.job, network);
-        let batch = self.batch(rows, upload_weights(&self.adjustment.weights, rows, device));
-        Ok(download(self.objective.partial_r2(features, &batch)?)?[0].into())
+    fn validate(&self, model: &M) -> Result<f64, Error> {
+        let Scored { job, adjustment, feed, objective, .. } = &self.scored;
+        let rows = &job.rows.validation;
+        let features = feed.through(rows, |input| (self.forward)(model, input));
+        let batch = self.scored.batch(rows, upload_weights(&adjustment.weights, rows, job.device));
+        Ok(download(objective.partial_r2(features, &batch)?)?[0].into())
     }
 }

@@ -1,68 +1,65 @@
-//! The plain network: CAUSAL-REP's architecture and schedule, trained by cross-entropy.
+//! The plain network: CAUSAL-REP's architecture and schedule, trained on the label alone.
 
 use burn::prelude::*;
-use causalrep_data::{Images, Stream};
-use causalrep_metrics::linalg;
-use causalrep_models::Network;
-use causalrep_objectives::{Loss, cross_entropy, l2_penalty};
+use causalrep_data::Stream;
+use causalrep_models::{Architecture, Network, Readout};
+use causalrep_objectives::{Loss, cross_entropy, l2_penalty, squared_error};
 use causalrep_runs::config::Method;
 
-use super::Classifier;
+use super::{input_scale, readout};
 use crate::Error;
-use crate::batches::{Sampler, download, map_images, map_validation_images, upload_rows, upload_weights};
+use crate::batches::{Feed, Sampler, download, upload_matrix, upload_weights};
 use crate::job::Job;
-use crate::predictor::{architecture, sides};
+use crate::model::{Model, architecture};
+use crate::pinpoint::Adjustment;
 use crate::trainer::{self, Stage};
 
-pub(super) fn train(job: &Job, method: Method, weights: &[f64]) -> Result<Box<dyn Classifier>, Error> {
-    let layers =
-        architecture(&job.config.representation, sides(job.train.images.shape()), job.outcomes.ncols());
+pub(super) fn train(job: &Job, method: Method, adjustment: &Adjustment) -> Result<Model, Error> {
+    let (outputs, weights) = (job.outcomes.width(), &adjustment.weights);
+    let layers = match method {
+        Method::Linear => Architecture::new([1, 1, job.inputs.width()], &[], &[], outputs),
+        _ => architecture(&job.config.representation, job.preprocessor, outputs),
+    };
+    let scale = input_scale::of(job, adjustment, method != Method::Linear);
     let start = layers.init(&mut job.random(&format!("{method} weights")), job.device);
-    let stage = Likelihood { job, weights, sampler: Sampler::new(job, weights)? };
+    let stage = Likelihood { job, weights, feed: Feed::new(job, scale.as_deref()), sampler: Sampler::new(job, weights)? };
     let network = trainer::fit(job, &method.to_string(), stage, start, &(&job.config.training).into())?;
-    Ok(Box::new(Erm { network, device: job.device.clone() }))
-}
-
-struct Erm {
-    network: Network,
-    device: Device,
-}
-
-impl Classifier for Erm {
-    fn classify(&self, images: &Images) -> Result<Vec<usize>, Error> {
-        let rows: Vec<usize> = (0..images.count()).collect();
-        Ok(linalg::argmax(&map_images(images, &rows, &self.device, |input| self.network.forward(input))?))
-    }
+    let readout = readout::in_label_units(job, Readout::identity(outputs));
+    Ok(Model { scale, network, readout, device: job.device.clone() })
 }
 
 struct Likelihood<'a> {
     job: &'a Job<'a>,
     weights: &'a [f64],
+    feed: Feed<'a>,
     sampler: Sampler<'a>,
+}
+
+impl Likelihood<'_> {
+    fn of(&self, outputs: Tensor<2>, rows: &[usize], weights: Tensor<2>) -> (&'static str, Tensor<1>) {
+        let outcomes = upload_matrix(&self.job.outcomes.of(rows), self.job.device);
+        match self.job.outcomes.values {
+            Some(_) => ("squared-error", squared_error(outputs, outcomes, weights)),
+            None => ("cross-entropy", cross_entropy(outputs, outcomes, weights)),
+        }
+    }
 }
 
 impl Stage for Likelihood<'_> {
     type Model = Network;
 
     fn loss(&mut self, network: &Network, random: &mut Stream) -> Result<Loss, Error> {
-        let Job { config, device, outcomes, .. } = self.job;
-        let (rows, images) = self.sampler.draw(config.training.batch_size, config.training.shift, random);
-        let surprise = cross_entropy(
-            network.forward(images),
-            upload_rows(outcomes, &rows, device),
-            Tensor::ones([rows.len(), 1], *device),
-        );
-        Ok(Loss::new("cross-entropy", surprise).plus("l2", l2_penalty(network, device) * config.objective.l2))
+        let Job { config, device, .. } = self.job;
+        let rows = self.sampler.draw(config.training.batch_size, random);
+        let outputs = network.forward(self.feed.augmented(self.job, &rows, random));
+        let (name, surprise) = self.of(outputs, &rows, Tensor::ones([rows.len(), 1], *device));
+        Ok(Loss::new(name, surprise).plus("l2", l2_penalty(network, device) * config.objective.l2))
     }
 
     fn validate(&self, network: &Network) -> Result<f64, Error> {
-        let (rows, device) = (&self.job.rows.validation, self.job.device);
-        let logits = map_validation_images(self.job, network);
-        let surprise = cross_entropy(
-            logits,
-            upload_rows(&self.job.outcomes, rows, device),
-            upload_weights(self.weights, rows, device),
-        );
+        let rows = &self.job.rows.validation;
+        let outputs = self.feed.through(rows, |input| network.forward(input));
+        let (_, surprise) = self.of(outputs, rows, upload_weights(self.weights, rows, self.job.device));
         Ok(-f64::from(download(surprise)?[0]))
     }
 }

@@ -1,75 +1,75 @@
-//! The methods. Each trains from a [`Job`] and gives a [`Classifier`].
+//! The methods. Each trains from a [`Job`] and gives a [`Model`].
 
 mod causal_rep;
 mod erm;
-mod vae_readout;
+mod input_scale;
+mod readout;
+mod subset;
 
 use std::collections::BTreeMap;
 
-use causalrep_data::Images;
 use causalrep_runs::config::{Backend, Form, Method, PinpointerKind};
 
 use crate::job::Job;
-use crate::pinpoint::{self, Confounder, TrainedVae};
-use crate::{Error, Predictor};
-
-pub(crate) trait Classifier: Send {
-    /// The class of each image.
-    fn classify(&self, images: &Images) -> Result<Vec<usize>, Error>;
-}
-
-impl Classifier for Predictor {
-    fn classify(&self, images: &Images) -> Result<Vec<usize>, Error> {
-        self.predict(images)
-    }
-}
+use crate::model::Model;
+use crate::pinpoint::{self, Adjustment, Confounder, TrainedVae};
+use crate::{Error, inspect, verdict};
 
 pub(crate) struct Trained {
     pub confounder: Confounder,
-    pub causal_rep: Predictor,
-    pub classifiers: BTreeMap<Method, Box<dyn Classifier>>,
+    pub causal_rep: Model,
+    pub baselines: BTreeMap<Method, Model>,
 }
 
 /// Trains every method of the config.
 pub(crate) fn train_all(job: &Job) -> Result<Trained, Error> {
-    let plain = || {
-        let wanted = job.config.methods.contains(&Method::Erm);
-        wanted.then(|| erm::train(job, Method::Erm, &job.equal_weights())).transpose()
+    let plain = || -> Result<Vec<_>, Error> {
+        let wanted = job.config.methods().into_iter().filter(|method| matches!(method, Method::Erm | Method::Linear));
+        wanted.map(|method| Ok((method, erm::train(job, method, &Adjustment::none(job))?))).collect()
     };
-    // `erm` needs no C, and two small jobs side by side use the cores better than one spread over them.
+    // These need no C, and two small jobs side by side use the cores better than one spread over them.
     let (trained, plain) = if job.config.backend == Backend::Cpu && rayon::current_num_threads() > 1 {
         side_by_side(|| train_on_confounder(job), plain)?
     } else {
-        (train_on_confounder(job), plain())
+        (Ok(train_on_confounder(job)?), plain())
     };
     let mut trained = trained?;
-    trained.classifiers.extend(plain?.map(|classifier| (Method::Erm, classifier)));
+    trained.baselines.extend(plain?);
     Ok(trained)
 }
 
 fn train_on_confounder(job: &Job) -> Result<Trained, Error> {
-    let config = job.config;
-    let pinpoints = config.pinpointer.kind == PinpointerKind::Vae;
-    let vae =
-        (pinpoints || config.methods.contains(&Method::Vae)).then(|| TrainedVae::train(job)).transpose()?;
-    let confounder = pinpoint::find(job, vae.as_ref().filter(|_| pinpoints))?;
+    let (config, methods) = (job.config, job.config.methods());
+    let pinpoints = config.pinpointer.uses(PinpointerKind::Vae);
+    let vae = (pinpoints || methods.contains(&Method::Vae)).then(|| TrainedVae::train(job)).transpose()?;
+    let mut confounder = pinpoint::find(job, vae.as_ref().filter(|_| pinpoints))?;
 
-    let adjustment = confounder.adjustment(config.objective.weighted);
-    let causal_rep = causal_rep::train(job, Method::CausalRep, config.objective.form, &adjustment)?;
-    let mut classifiers = BTreeMap::new();
-    for &method in &config.methods {
-        let classifier: Box<dyn Classifier> = match (method, &vae) {
-            (Method::CausalRep, _) => Box::new(causal_rep.clone()),
-            (Method::Vae, Some(vae)) => vae_readout::train(job, vae)?,
-            (Method::ErmWeighted, _) => erm::train(job, method, &confounder.adjustment(true).weights)?,
+    // A factor that leaves f nothing to find may be the cause itself, so f is trained again without it.
+    let mut stage = Method::CausalRep.to_string();
+    let causal_rep = loop {
+        let model = causal_rep::train(job, &stage, config.objective.form, &confounder.adjustment(job, config.objective.weighted))?;
+        if verdict::has_signal(inspect::signal(job, &confounder, &model)?.z) {
+            break model;
+        }
+        match confounder.release_one(job)? {
+            Some(number) => stage = format!("{} without factor {number}", Method::CausalRep),
+            None => break model,
+        }
+    };
+
+    let mut baselines = BTreeMap::new();
+    for method in methods {
+        let model = match (method, &vae) {
+            (Method::Vae, Some(vae)) => readout::on_vae(job, vae)?,
+            (Method::ErmWeighted, _) => erm::train(job, method, &confounder.adjustment(job, true))?,
             (Method::Eq67Unweighted, _) => {
-                Box::new(causal_rep::train(job, method, Form::Eq67, &confounder.adjustment(false))?)
+                causal_rep::train(job, &method.to_string(), Form::Eq67, &confounder.adjustment(job, false))?
             }
-            (Method::Erm, _) | (Method::Vae, None) => continue,
+            (Method::CausalRep | Method::Erm | Method::Linear, _) | (Method::Vae, None) => continue,
         };
-        classifiers.insert(method, classifier);
+        baselines.insert(method, model);
     }
-    Ok(Trained { confounder, causal_rep, classifiers })
+    Ok(Trained { confounder, causal_rep, baselines })
 }
 
 /// Each side gets a pool of its own. In a shared one, a thread waiting inside one side's backward

@@ -35,7 +35,7 @@ pub(super) fn choose(pinpointer: &Pinpointer, gap: f64, clusters: Option<&Cluste
         clusters.explained >= LEAST_EXPLAINED
             && clusters.uncertainty <= if stands_out { most_doubt } else { CRISP }
     };
-    let demanded = pinpointer.kind == PinpointerKind::Mixture || pinpointer.clusters.0.is_some();
+    let demanded = pinpointer.uses(PinpointerKind::Mixture) || pinpointer.clusters.0.is_some();
     match clusters {
         Some(clusters) if demanded || convincing(clusters) => Choice::Discrete,
         _ if gap >= CONTINUOUS_GAP || is_fixed(pinpointer) => Choice::Continuous,
@@ -52,7 +52,7 @@ mod tests {
     #[test]
     fn weak_evidence_adjusts_for_nothing_unless_the_config_insists() {
         let clusters =
-            |uncertainty, explained| Clusters { labels: Vec::new(), count: 2, uncertainty, explained };
+            |uncertainty, explained| Clusters { labels: Vec::new(), uncertainty, explained };
         let mut pinpointer = Pinpointer::default();
         let cases = [
             (1.5, clusters(0.01, 0.9), Choice::Discrete),
@@ -66,7 +66,7 @@ mod tests {
         }
         pinpointer.directions = Auto(Some(2));
         assert_eq!(choose(&pinpointer, 1.1, Some(&clusters(0.4, 0.7))), Choice::Continuous);
-        pinpointer.kind = PinpointerKind::Mixture;
+        pinpointer.kind.0 = vec![PinpointerKind::Mixture];
         assert_eq!(choose(&pinpointer, 1.1, Some(&clusters(0.4, 0.7))), Choice::Discrete);
     }
 }

@@ -11,7 +11,6 @@ const MOST_CLUSTERS: usize = 12;
 pub(crate) struct Clusters {
     /// Every training row's cluster.
     pub labels: Vec<usize>,
-    pub count: usize,
     /// The expected share of rows in the wrong cluster, against always guessing the largest.
     pub uncertainty: f64,
     /// The share of the directions' variance that lies between the clusters.
@@ -47,7 +46,7 @@ pub(super) fn find(job: &Job, scores: &Matrix, sample: &[usize]) -> Result<Optio
 
     let variance = |x: &Matrix| linalg::mean_square(x, &ones).iter().sum::<f64>();
     let left = variance(&linalg::residuals(scores, &linalg::one_hot(&labels, count), &ones)?);
-    Ok(Some(Clusters { labels, count, uncertainty, explained: 1.0 - left / variance(scores) }))
+    Ok(Some(Clusters { labels, uncertainty, explained: 1.0 - left / variance(scores).max(f64::MIN_POSITIVE) }))
 }
 
 /// The integrated completed likelihood for each row: BIC, less the entropy of the memberships, so

@@ -1,9 +1,10 @@
-//! The leading directions of the images, under PPCA or the VAE.
+//! The leading directions of the inputs, under PPCA or the VAE.
 
-use causalrep_metrics::linalg::{self, Matrix};
+use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_models::{Principal, Standardiser};
 
-use super::TrainedVae;
+use super::basis::Basis;
+use super::{SAMPLE, TrainedVae};
 use crate::Error;
 use crate::job::Job;
 
@@ -13,11 +14,9 @@ const SPECTRUM: usize = 16;
 const MOST_DIRECTIONS: usize = 8;
 /// On the standardised code: enough to keep near-copies among the latents from cancelling.
 const DECODING_RIDGE: f64 = 1e-4;
-/// Rows whose pixels are held as floats at once.
-const CHUNK: usize = 1024;
 
 pub(crate) struct Directions {
-    /// The leading variances, in squared pixel values.
+    /// The leading variances, in the inputs' squared units.
     pub eigenvalues: Vec<f64>,
     /// The largest ratio of successive eigenvalues.
     pub gap: f64,
@@ -27,48 +26,40 @@ pub(crate) struct Directions {
     pub posterior_variance: f64,
 }
 
-/// `sample` is the rows that the directions are fitted on.
-pub(super) fn of_pixels(job: &Job, sample: &[usize]) -> Result<Directions, Error> {
-    let (principal, count, gap) = leading(job, &pixels(job, sample), MOST_DIRECTIONS)?;
-    let mut scores = Matrix::zeros(job.train.labels.len(), count);
-    for rows in job.all_rows().chunks(CHUNK) {
-        let centred = linalg::minus(&pixels(job, rows), &principal.mean);
-        scores
-            .subrows_mut(rows[0], rows.len())
-            .copy_from(linalg::product(centred.as_ref(), principal.directions.subcols(0, count)));
-    }
-    Ok(Directions {
-        posterior_variance: principal.posterior_variance(count),
-        eigenvalues: principal.eigenvalues,
+pub(super) fn of_inputs(job: &Job, basis: &Basis) -> Directions {
+    let (count, gap) = kept(job, &basis.principal, MOST_DIRECTIONS);
+    Directions {
+        eigenvalues: basis.principal.eigenvalues.iter().take(SPECTRUM.max(count + 1)).copied().collect(),
         gap,
-        scores,
-    })
+        scores: basis.project(job, &job.all_rows(), count),
+        posterior_variance: basis.principal.posterior_variance(count),
+    }
 }
 
-/// The prior gives every active latent the same variance, whatever it does to the image. So the
-/// code's directions are ranked by the pixel variance that they explain.
-pub(super) fn of_code(job: &Job, sample: &[usize], vae: &TrainedVae) -> Result<Directions, Error> {
-    let (images, ones) = (&job.train.images, vec![1.0; sample.len()]);
-    let means = vae.means(images, sample)?;
+/// The prior gives every active latent the same variance, whatever it does to the row. So the
+/// code's directions are ranked by the input variance that they explain.
+pub(super) fn of_code(job: &Job, vae: &TrainedVae) -> Result<Directions, Error> {
+    let sample = job.rows.sample(SAMPLE);
+    let (means, ones) = (vae.means(job, sample)?, vec![1.0; sample.len()]);
     let standardiser = Standardiser::fit(&means, &ones);
     let code = standardiser.apply(&means);
-    let decoding = linalg::regress(&code, &pixels(job, sample), &ones, DECODING_RIDGE)?;
-    // The spectrum ends with the latents, and that cliff is no gap.
-    let most = MOST_DIRECTIONS.min(code.ncols() / 2);
-    let (principal, count, gap) = leading(job, &linalg::product(code.as_ref(), decoding.as_ref()), most)?;
+    let gram = linalg::cross_moment(&code, &code, &ones) + Matrix::identity(code.ncols(), code.ncols()) * DECODING_RIDGE;
+    let shared = job.block(sample).transposed_times(&code) / sample.len() as f64;
+    let decoding = linalg::product(linalg::spd_inverse(&gram)?.0.as_ref(), shared.transpose());
+    // Only lengths matter from here on, so a square root of D Dᵀ stands in for the wide decoding D.
+    let (squares, axes) = linalg::eigen(&linalg::product(decoding.as_ref(), decoding.transpose()))?;
+    let decoding = Matrix::from_fn(axes.nrows(), axes.ncols(), |i, j| axes[(i, j)] * squares[j].max(0.0).sqrt());
 
+    let spectrum = SPECTRUM.max(job.config.pinpointer.directions.0.map_or(0, |count| count + 1));
+    let principal = Principal::fit(&code.times(&decoding), spectrum, &mut job.random("principal directions"))?;
+    // The spectrum ends with the latents, and that cliff is no gap.
+    let (count, gap) = kept(job, &principal, MOST_DIRECTIONS.min(code.ncols() / 2));
     let projection = linalg::product(decoding.as_ref(), principal.directions.subcols(0, count));
-    let mut scores = Matrix::zeros(job.train.labels.len(), count);
-    for rows in job.all_rows().chunks(CHUNK) {
-        let code = standardiser.apply(&vae.means(images, rows)?);
-        scores
-            .subrows_mut(rows[0], rows.len())
-            .copy_from(linalg::product(code.as_ref(), projection.as_ref()));
-    }
+    let scores = job.for_all_rows(|rows| Ok(standardiser.apply(&vae.means(job, rows)?).times(&projection)))?;
 
     // A draw from the posterior is the mean plus noise. What such draws cannot recover of a
     // direction is the doubt about it.
-    let noise = linalg::mean(&vae.variances(images, sample)?, &ones);
+    let noise = linalg::mean(&vae.variances(job, sample)?, &ones);
     let mut draws = linalg::cross_moment(&code, &code, &ones);
     let shared = linalg::product(draws.as_ref(), projection.as_ref());
     (0..noise.len()).for_each(|j| draws[(j, j)] += noise[j] / standardiser.scale[j].powi(2));
@@ -80,16 +71,8 @@ pub(super) fn of_code(job: &Job, sample: &[usize], vae: &TrainedVae) -> Result<D
     Ok(Directions { eigenvalues: principal.eigenvalues, gap, scores, posterior_variance })
 }
 
-fn pixels(job: &Job, rows: &[usize]) -> Matrix {
-    linalg::from_rows(&job.train.images.batch(rows), job.train.images.shape().values())
-}
-
-/// The principal directions of `x`, how many of them to keep, and the largest gap.
-fn leading(job: &Job, x: &Matrix, most: usize) -> Result<(Principal, usize, f64), Error> {
-    let pinpointer = &job.config.pinpointer;
-    let spectrum = SPECTRUM.max(pinpointer.directions.0.map_or(0, |count| count + 1));
-    let principal = Principal::fit(x, spectrum, &mut job.random("principal directions"))?;
+/// How many directions to keep, and the largest gap among the first `most`.
+fn kept(job: &Job, principal: &Principal, most: usize) -> (usize, f64) {
     let (before_gap, gap) = principal.largest_gap(most);
-    let count = pinpointer.directions.0.unwrap_or(before_gap);
-    Ok((principal, count, gap))
+    (job.config.pinpointer.directions.0.unwrap_or(before_gap), gap)
 }

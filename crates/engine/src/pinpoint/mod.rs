@@ -1,137 +1,126 @@
-//! Pinpoints the common cause C from the images alone, then measures how it predicts the label.
+//! Finds the candidates for the common cause C, from every source that the config names.
 
+mod balance;
+mod basis;
 mod choice;
 mod clusters;
+mod confounder;
 mod directions;
+mod errors;
+mod factor;
+mod footprint;
+mod leading;
+mod observed;
+mod predictive;
+mod table_columns;
+mod topics;
+mod two_point;
+mod two_valued;
 mod vae;
 
-use causalrep_metrics::linalg::{self, Matrix};
-use causalrep_metrics::{balancing_weights, effective_share, share_without_overlap};
-use causalrep_models::Readout;
-use causalrep_runs::metrics::ConfounderSummary;
+use std::cell::OnceCell;
 
+use causalrep_data::Form;
+use causalrep_runs::config::PinpointerKind;
+use causalrep_runs::metrics::Treatment;
+
+pub(crate) use confounder::{Adjustment, Confounder};
+pub(crate) use factor::Factor;
+pub(crate) use predictive::checked_factor;
 pub(crate) use vae::TrainedVae;
 
 use crate::Error;
 use crate::job::Job;
-use choice::Choice;
-use clusters::Clusters;
-use directions::Directions;
+use balance::Balance;
+use basis::Basis;
 
-/// Rows on which the directions and the clusters are fitted.
+/// Rows on which factors are fitted.
 const SAMPLE: usize = 4096;
-/// Nearly none, so that P(y | C) can reach 0 and 1 where the data does.
-const PROPENSITY_RIDGE: f64 = 1e-6;
 /// Past this share of rows whose label C decides, nothing is identified.
 pub(crate) const MOST_WITHOUT_OVERLAP: f64 = 0.5;
 
-pub(crate) struct Confounder {
-    pub directions: Directions,
-    pub clusters: Option<Clusters>,
-    /// C for every training row: one-hot clusters, scores, or a constant if nothing stood out.
-    pub columns: Matrix,
-    /// P(y) / P(y | C) for every training row.
-    pub weights: Vec<f64>,
-    /// Whether training adjusts for it.
-    adjusted: bool,
-    share_without_overlap: f64,
-}
-
-/// What a method trains against: C and a weight for every training row.
-pub(crate) struct Adjustment {
-    pub columns: Matrix,
-    pub weights: Vec<f64>,
-}
-
-/// Finds C in the code of `vae` if there is one, else in the pixels.
+/// `vae` is there if the config names it as a source.
 pub(crate) fn find(job: &Job, vae: Option<&TrainedVae>) -> Result<Confounder, Error> {
-    let sample = &job.rows.fit[..job.rows.fit.len().min(SAMPLE)];
-    let mut directions = match vae {
-        Some(vae) => directions::of_code(job, sample, vae)?,
-        None => directions::of_pixels(job, sample)?,
+    use PinpointerKind::{Auto, Errors, Mixture, Ppca, Topics, TwoValued, Vae};
+    let (pinpointer, fitted) = (&job.config.pinpointer, OnceCell::new());
+    let basis = || match fitted.get() {
+        Some(basis) => Ok(basis),
+        None => Basis::fit(job).map(|basis| fitted.get_or_init(|| basis)),
     };
-    let mut clusters = clusters::find(job, &directions.scores, sample)?;
-    let choice = choice::choose(&job.config.pinpointer, directions.gap, clusters.as_ref());
-    if choice != Choice::Discrete {
-        clusters = None;
-    }
-    if choice == Choice::Nothing {
-        directions.scores = Matrix::zeros(job.train.labels.len(), 0);
-    }
+    let (uses, is_table) = (|kind| pinpointer.uses(kind), job.preprocessor.form() == Form::Table);
 
-    let scores = match directions.scores.ncols() {
-        0 => Matrix::zeros(job.train.labels.len(), 1),
-        _ => directions.scores.clone(),
-    };
-    let given_scores = logistic_propensities(job, &scores, sample)?;
-    // Rows in the wrong cluster would pass for overlap, so the scores behind the clusters are tested too.
-    let mut without_overlap = share_without_overlap(&given_scores);
-    let (columns, propensities) = match &clusters {
-        Some(clusters) => {
-            (linalg::one_hot(&clusters.labels, clusters.count), counted_propensities(job, clusters))
+    let model = match vae {
+        Some(vae) => Some((Vae, directions::of_code(job, vae)?)),
+        None if uses(Auto) || uses(Ppca) || uses(Mixture) => {
+            Some((if uses(Mixture) { Mixture } else { Ppca }, directions::of_inputs(job, basis()?)))
         }
-        None => (scores, given_scores),
+        None => None,
     };
-    without_overlap = without_overlap.max(share_without_overlap(&propensities));
-    let weights = balancing_weights(&propensities, &job.train.labels, job.config.objective.max_weight)?;
-    // A C that decides the label may be the cause itself, and adjusting for it would leave only noise.
-    let usable = without_overlap <= MOST_WITHOUT_OVERLAP || choice::is_fixed(&job.config.pinpointer);
-    let adjusted = usable && choice != Choice::Nothing;
-    Ok(Confounder {
-        directions,
-        clusters,
-        columns,
-        weights,
-        adjusted,
-        share_without_overlap: without_overlap,
-    })
-}
-
-fn logistic_propensities(job: &Job, scores: &Matrix, sample: &[usize]) -> Result<Matrix, Error> {
-    let model = Readout::logistic(
-        &linalg::select(scores, sample),
-        &job.outcomes_of(sample),
-        &vec![1.0; sample.len()],
-        PROPENSITY_RIDGE,
-    )?;
-    let mut propensities = model.apply(scores);
-    linalg::softmax(&mut propensities);
-    Ok(propensities)
-}
-
-fn counted_propensities(job: &Job, clusters: &Clusters) -> Matrix {
-    let mut counts = Matrix::zeros(clusters.count, job.outcomes.ncols());
-    for (&cluster, &label) in clusters.labels.iter().zip(&job.train.labels) {
-        counts[(cluster, label)] += 1.0;
+    let eigenvalues = model.as_ref().map(|(_, directions)| directions.eigenvalues.clone()).unwrap_or_default();
+    let mut found = Vec::new();
+    if uses(TwoValued) || (uses(Auto) && !is_table) {
+        found = two_valued::find(job, basis()?)?;
     }
-    let sizes: Vec<f64> = counts.row_iter().map(|row| row.iter().sum()).collect();
-    Matrix::from_fn(clusters.labels.len(), counts.ncols(), |row, label| {
-        counts[(clusters.labels[row], label)] / sizes[clusters.labels[row]]
-    })
-}
+    if let Some((source, directions)) = model {
+        merge(job, &mut found, leading::factor(job, source, directions)?)?;
+    }
+    if uses(Auto) && is_table {
+        found.extend(table_columns::find(job)?);
+    }
+    found.extend(uses(Topics).then(|| topics::factor(job)).transpose()?);
+    found.extend(uses(Errors).then(|| errors::factor(job, basis()?)).transpose()?);
 
-impl Confounder {
-    pub fn adjustment(&self, weighted: bool) -> Adjustment {
-        let rows = self.weights.len();
-        Adjustment {
-            columns: if self.adjusted { self.columns.clone() } else { Matrix::zeros(rows, 1) },
-            weights: if self.adjusted && weighted { self.weights.clone() } else { vec![1.0; rows] },
+    // A factor that decides the label may be the cause itself, and adjusting for it would leave only noise.
+    for factor in found.iter_mut().filter(|factor| factor.treatment.in_use() && !factor.demanded) {
+        if Balance::of(job, &[factor])?.share_without_overlap > MOST_WITHOUT_OVERLAP {
+            factor.treatment = Treatment::DecidesLabel;
         }
     }
+    let mut ranked = found.into_iter().map(|factor| Ok((factor.link(job)?, factor))).collect::<Result<Vec<_>, Error>>()?;
+    let rank = |(link, factor): &(f64, Factor)| link + f64::from(factor.treatment != Treatment::Listed);
+    ranked.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
+    let observed = job.observed.iter().map(|column| observed::factor(job, column, basis));
+    let mut factors = observed.chain(ranked.into_iter().map(|(_, factor)| Ok(factor))).collect::<Result<Vec<_>, _>>()?;
+    obey(job, &mut factors)?;
+    Confounder::new(job, factors, eigenvalues)
+}
 
-    pub fn summary(&self) -> ConfounderSummary {
-        ConfounderSummary {
-            eigenvalues: self.directions.eigenvalues.clone(),
-            gap: self.directions.gap,
-            directions: self.directions.scores.ncols(),
-            clusters: self.clusters.as_ref().map(|clusters| clusters.count),
-            uncertainty: self
-                .clusters
-                .as_ref()
-                .map_or(self.directions.posterior_variance, |clusters| clusters.uncertainty),
-            adjusted: self.adjusted,
-            share_without_overlap: self.share_without_overlap,
-            effective_share: effective_share(&self.weights),
+/// Adds the leading factor, keeping one version of anything that the two-valued search also found.
+fn merge(job: &Job, found: &mut Vec<Factor>, mut leading: Factor) -> Result<(), Error> {
+    if leading.treatment.in_use() {
+        let rows = job.rows.sample(SAMPLE);
+        let (columns, mut kept) = (leading.columns(rows), Vec::new());
+        for factor in found.drain(..) {
+            let explained = causalrep_metrics::r_squared(&factor.columns(rows), &columns, &vec![1.0; rows.len()])?[0];
+            let same = explained >= two_valued::SAME;
+            // Dropping a few inputs costs less than weighting, and two values adjust better than a score.
+            let better = factor.treatment.in_use() && (factor.footprint.complete || leading.values.is_none());
+            if same && better && leading.scores.ncols() == 1 && !leading.demanded {
+                leading.treatment = Treatment::Listed;
+            } else if same {
+                continue;
+            }
+            kept.push(factor);
+        }
+        *found = kept;
+    }
+    found.push(leading);
+    Ok(())
+}
+
+/// Applies `keep` and `drop`. They come last, so that they change no factor's number.
+fn obey(job: &Job, factors: &mut [Factor]) -> Result<(), Error> {
+    let (pinpointer, count) = (&job.config.pinpointer, factors.len());
+    for (key, numbers) in [("keep", &pinpointer.keep), ("drop", &pinpointer.drop)] {
+        for &number in numbers.iter() {
+            let factor = factors.get_mut(number - 1).ok_or_else(|| {
+                Error::Unsuitable(format!(
+                    "`pinpointer.{key}` has {number}, but there are {count} factors; `causalrep audit` lists them"
+                ))
+            })?;
+            factor.demanded = true;
+            if key == "keep" { factor.adopt(job) } else { factor.treatment = Treatment::Dropped }
         }
     }
+    Ok(())
 }

@@ -1,15 +1,14 @@
 //! Training the VAE, and reading its posterior.
 
-use burn::prelude::*;
-use causalrep_data::{Images, Stream};
+use causalrep_data::Stream;
 use causalrep_metrics::Matrix;
-use causalrep_models::Vae;
+use causalrep_models::{Network, Vae};
 use causalrep_objectives::{Loss, negative_elbo};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use crate::Error;
-use crate::batches::{Sampler, map_images, upload};
+use crate::batches::{Feed, Sampler, upload};
 use crate::job::Job;
 use crate::trainer::{self, Schedule, Stage};
 
@@ -17,16 +16,12 @@ use crate::trainer::{self, Schedule, Stage};
 const VALIDATION_ROWS: usize = 256;
 const CHECKS: usize = 10;
 
-#[derive(Clone)]
-pub(crate) struct TrainedVae {
-    model: Vae,
-    device: Device,
-}
+pub(crate) struct TrainedVae(Vae);
 
 impl TrainedVae {
     pub fn train(job: &Job) -> Result<Self, Error> {
         let config = &job.config.vae;
-        let layers = Vae::architectures(job.train.images.shape().values(), &config.hidden, config.latents);
+        let layers = Vae::architectures(job.inputs.width(), &config.hidden, config.latents);
         let start = Vae::new(&layers, &mut job.random("vae weights"), job.device);
         let schedule = Schedule {
             steps: config.steps,
@@ -36,15 +31,19 @@ impl TrainedVae {
             patience: CHECKS,
         };
         let stage = Elbo { job, sampler: Sampler::new(job, &job.equal_weights())? };
-        Ok(Self { model: trainer::fit(job, "vae", stage, start, &schedule)?, device: job.device.clone() })
+        trainer::fit(job, "vae", stage, start, &schedule).map(Self)
     }
 
-    pub fn means(&self, images: &Images, rows: &[usize]) -> Result<Matrix, Error> {
-        map_images(images, rows, &self.device, |input| self.model.encode(input).mean)
+    pub fn means(&self, job: &Job, rows: &[usize]) -> Result<Matrix, Error> {
+        Feed::new(job, None).map(rows, |input| self.0.encode(input).mean)
     }
 
-    pub fn variances(&self, images: &Images, rows: &[usize]) -> Result<Matrix, Error> {
-        map_images(images, rows, &self.device, |input| self.model.encode(input).log_variance.exp())
+    pub fn variances(&self, job: &Job, rows: &[usize]) -> Result<Matrix, Error> {
+        Feed::new(job, None).map(rows, |input| self.0.encode(input).log_variance.exp())
+    }
+
+    pub fn encoder(&self) -> Network {
+        self.0.encoder().clone()
     }
 }
 
@@ -54,11 +53,12 @@ struct Elbo<'a> {
 }
 
 impl Elbo<'_> {
-    fn of(&self, model: &Vae, images: Tensor<2>, random: &mut Stream) -> Loss {
-        let posterior = model.encode(images.clone());
+    fn of(&self, model: &Vae, rows: &[usize], random: &mut Stream) -> Loss {
+        let inputs = Feed::new(self.job, None).dense(rows);
+        let posterior = model.encode(inputs.clone());
         let [rows, latents] = posterior.mean.dims();
         let noise = random.sample_iter(StandardNormal).take(rows * latents).collect();
-        let errors = model.reconstruct(&posterior, upload(noise, latents, self.job.device)) - images;
+        let errors = model.reconstruct(&posterior, upload(noise, latents, self.job.device)) - inputs;
         negative_elbo(errors, self.job.config.vae.variance, posterior.mean, posterior.log_variance)
     }
 }
@@ -67,18 +67,13 @@ impl Stage for Elbo<'_> {
     type Model = Vae;
 
     fn loss(&mut self, model: &Vae, random: &mut Stream) -> Result<Loss, Error> {
-        let (_, images) = self.sampler.draw(self.job.config.vae.batch_size, 0, random);
-        Ok(self.of(model, images, random))
+        let rows = self.sampler.draw(self.job.config.vae.batch_size, random);
+        Ok(self.of(model, &rows, random))
     }
 
     fn validate(&self, model: &Vae) -> Result<f64, Error> {
-        let (images, rows) = (&self.job.train.images, &self.job.rows.validation);
-        let batch = upload(
-            images.batch(&rows[..rows.len().min(VALIDATION_ROWS)]),
-            images.shape().values(),
-            self.job.device,
-        );
-        let loss = self.of(model, batch, &mut self.job.random("vae validation"));
+        let rows = &self.job.rows.validation;
+        let loss = self.of(model, &rows[..rows.len().min(VALIDATION_ROWS)], &mut self.job.random("vae validation"));
         Ok(-loss.values()?.iter().map(|(_, value)| value).sum::<f64>())
     }
 }

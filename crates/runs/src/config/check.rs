@@ -3,11 +3,13 @@
 use std::fmt::{self, Debug};
 use std::ops::RangeInclusive;
 
-use super::{Config, Data, Method, PinpointerKind, Representation};
+use super::{Config, Data, DataKind, Method, Pinpointer, PinpointerKind, Representation};
 
 const MAX_STEPS: usize = 100_000_000;
 const MAX_LAYERS: usize = 16;
 const MAX_WIDTH: usize = 8192;
+const MAX_SIDE: usize = 512;
+const MAX_SPLITS: usize = 20;
 const MAX_CODE: usize = 1024;
 const BATCH_SIZES: RangeInclusive<usize> = 8..=65_536;
 const LEARNING_RATES: RangeInclusive<f64> = 1e-8..=10.0;
@@ -72,11 +74,12 @@ impl Config {
         require("format", self.format == Self::FORMAT, later)?;
         // TOML's integers are signed.
         within("seed", self.seed, 0..=i64::MAX as u64)?;
-        distinct("methods", &self.methods)?;
+        distinct("methods", &self.methods())?;
         let needed = "lacks \"causal-rep\", which the verdict is about; add it";
-        require("methods", self.methods.contains(&Method::CausalRep), needed)?;
+        require("methods", self.methods().contains(&Method::CausalRep), needed)?;
         self.data.check()?;
         self.representation.check()?;
+        pinpointer.check()?;
 
         within("vae.latents", vae.latents, 2..=MAX_CODE)?;
         widths("vae.hidden", &vae.hidden)?;
@@ -87,7 +90,7 @@ impl Config {
 
         if let Some(directions) = pinpointer.directions.0 {
             within("pinpointer.directions", directions, 1..=256)?;
-            let fits = pinpointer.kind != PinpointerKind::Vae || directions <= vae.latents;
+            let fits = !pinpointer.uses(PinpointerKind::Vae) || directions <= vae.latents;
             require(
                 "pinpointer.directions",
                 fits,
@@ -95,7 +98,7 @@ impl Config {
             )?;
         }
         if let Some(clusters) = pinpointer.clusters.0 {
-            let least = if pinpointer.kind == PinpointerKind::Mixture { 2 } else { 1 };
+            let least = if pinpointer.uses(PinpointerKind::Mixture) { 2 } else { 1 };
             within("pinpointer.clusters", clusters, least..=64)?;
         }
 
@@ -107,7 +110,7 @@ impl Config {
         within("training.steps", training.steps, 1..=MAX_STEPS)?;
         within("training.batch_size", training.batch_size, BATCH_SIZES)?;
         within("training.learning_rate", training.learning_rate, LEARNING_RATES)?;
-        within("training.shift", training.shift, 0..=self.data.resolution / 2)?;
+        within("training.shift", training.shift, 0..=MAX_SIDE / 2)?;
         within("training.averaging", training.averaging, 0.0..=0.9999)?;
         share("training.validation_share", training.validation_share, 0.01..=0.5)?;
         within("training.check_every", training.check_every, 1..=MAX_STEPS)?;
@@ -125,13 +128,65 @@ impl Data {
         require("data.classes", grouped, "needs 2 to 10 lists of digits, such as [[3], [8]]")?;
         distinct("data.classes", &self.classes.concat())?;
         share("data.agreement", self.agreement, 0.0..=1.0)?;
-        share("data.label_noise", self.label_noise, 0.0..=1.0)?;
-        within("data.resolution", self.resolution, 4..=64)?;
-        require("data.extra_agreements", self.extra_agreements.len() <= 20, "is too long; use at most 20")?;
+        share("data.label_noise", self.label_noise(), 0.0..=1.0)?;
+        let most = if self.kind == DataKind::ColoredMnist { 64 } else { MAX_SIDE };
+        self.resolution.map_or(Ok(()), |side| within("data.resolution", side, 4..=most))?;
+        self.check_files()?;
+        within("data.ngrams", self.ngrams, 1..=3)?;
+        within("data.min_documents", self.min_documents, 1..=1_000_000)?;
+        within("data.max_terms", self.max_terms, 1..=2_000_000)?;
+        within("data.rows", self.rows, 100..=10_000_000)?;
+        within("data.crop", self.crop, 16..=178)?;
+        let too_many = format!("is too long; use at most {MAX_SPLITS}");
+        require("data.eval", self.eval.len() <= MAX_SPLITS, &too_many)?;
+        require("data.extra_agreements", self.extra_agreements.len() <= MAX_SPLITS, too_many)?;
         distinct("data.extra_agreements", &self.extra_agreements)?;
         self.extra_agreements
             .iter()
             .try_for_each(|&agreement| share("data.extra_agreements", agreement, 0.0..=1.0))
+    }
+
+    fn check_files(&self) -> Checked {
+        let needed = format!("is \"{}\", which needs `train = \"<file or folder>\"`; add it", self.kind);
+        require("data.kind", self.train.is_some() || !self.kind.reads_files(), needed)?;
+        let sources = (self.train.iter().map(|paths| ("data.train", paths)))
+            .chain(self.test.iter().map(|paths| ("data.test", paths)))
+            .chain(self.eval.values().map(|paths| ("data.eval", paths)));
+        for (key, paths) in sources {
+            let most = if self.kind == DataKind::Array { 2 } else { 1 };
+            let named = (1..=most).contains(&paths.len()) && paths.iter().all(|path| !path.as_os_str().is_empty());
+            require(key, named, "takes one path, or for arrays a pair such as [\"x.npy\", \"y.npy\"]")?;
+        }
+        let twice = self.test.is_some() && self.eval.contains_key("test");
+        require("data.eval", !twice, "names a split `test`, as `data.test` does; rename it")?;
+        let mark = self.decimal.is_none_or(|mark| ['.', ','].contains(&mark));
+        require("data.decimal", mark, "must be \".\" or \",\"")?;
+        share("data.test_share", self.test_share, 0.0..=0.5)
+    }
+}
+
+impl Pinpointer {
+    fn check(&self) -> Checked {
+        use PinpointerKind::{Mixture, Observed, Ppca, Vae};
+        require("pinpointer.kind", !self.kind.is_empty(), "is empty; use \"none\" to adjust for nothing")?;
+        distinct("pinpointer.kind", &self.kind)?;
+        let models = [Vae, Ppca, Mixture].into_iter().filter(|&kind| self.uses(kind)).count();
+        require("pinpointer.kind", models <= 1, "may have only one of \"vae\", \"ppca\" and \"mixture\"")?;
+        let (observes, named) = (self.uses(Observed), !self.columns.is_empty());
+        require("pinpointer.kind", named || !observes, "is \"observed\"; add `columns = [\"<name>\"]`")?;
+        let unused = "is used only by `kind = \"observed\"`; add that, or remove this key";
+        require("pinpointer.columns", observes || !named, unused)?;
+        require("pinpointer.columns", self.columns.len() <= 16, "is too long; use at most 16")?;
+        distinct("pinpointer.columns", &self.columns)?;
+        if let Some(rows) = self.labelled_rows {
+            require("pinpointer.labelled_rows", observes, unused)?;
+            within("pinpointer.labelled_rows", rows, 20..=100_000_000)?;
+        }
+        within("pinpointer.topics", self.topics, 2..=64)?;
+        self.keep.iter().try_for_each(|&number| within("pinpointer.keep", number, 1..=100))?;
+        self.drop.iter().try_for_each(|&number| within("pinpointer.drop", number, 1..=100))?;
+        let both = self.drop.iter().any(|number| self.keep.contains(number));
+        require("pinpointer.drop", !both, "has a number that `keep` has too; remove one")
     }
 }
 
@@ -139,6 +194,6 @@ impl Representation {
     pub(crate) fn check(&self) -> Checked {
         widths("representation.channels", &self.channels)?;
         widths("representation.hidden", &self.hidden_widths())?;
-        within("representation.features", self.features, 1..=MAX_CODE)
+        within("representation.features", self.feature_count(1), 1..=MAX_CODE)
     }
 }

@@ -8,12 +8,26 @@ use toml::de::DeTable;
 use toml::{Table, Value};
 
 use super::check::Invalid;
-use super::{Config, closest, suggest};
+use super::{Config, DataKind, closest, suggest};
 use crate::ConfigError;
 
-const BUILT_IN: [(&str, &str); 2] = [
-    ("colored_mnist.toml", include_str!("../../configs/colored_mnist.toml")),
-    ("colored_mnist_10.toml", include_str!("../../configs/colored_mnist_10.toml")),
+macro_rules! built_in {
+    ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../configs/", $name)))),*] };
+}
+
+const BUILT_IN: [(&str, &str); 12] = built_in![
+    "adult.toml",
+    "celeba.toml",
+    "colored_mnist.toml",
+    "colored_mnist_10.toml",
+    "counterfactual_imdb.toml",
+    "counterfactual_imdb_sentences.toml",
+    "counterfactual_kindle.toml",
+    "marked_mnist.toml",
+    "reviews_amazon.toml",
+    "reviews_kindle.toml",
+    "reviews_tripadvisor.toml",
+    "reviews_yelp.toml",
 ];
 const MAX_BYTES: u64 = 1 << 20;
 const MAX_EXCERPT: usize = 120;
@@ -22,17 +36,27 @@ impl Config {
     /// Reads the file `path` or, if there is none, the built-in config of that name, then applies
     /// each `KEY=VALUE` of `overrides`.
     ///
-    /// `data.dir` is relative to the file, or to the working folder when an override sets it.
+    /// Paths are relative to `data.dir` if there is one, else to the file. Those that an override sets
+    /// are relative to the working folder.
     pub fn load(path: &Path, overrides: &[String]) -> Result<Self, ConfigError> {
-        let source = Source::open(path)?;
+        Self::from_source(&Source::open(path)?, path.parent().unwrap_or(Path::new("")), overrides)
+    }
+
+    /// As [`Self::load`], for the text of a config whose paths are relative to the working folder.
+    /// `name` stands for it in errors.
+    pub fn parse(name: &str, text: &str, overrides: &[String]) -> Result<Self, ConfigError> {
+        Self::from_source(&Source { name: name.into(), text: text.into() }, Path::new(""), overrides)
+    }
+
+    fn from_source(source: &Source, folder: &Path, overrides: &[String]) -> Result<Self, ConfigError> {
         let parse_error = |error: toml::de::Error| {
             source.error(error.span().map(|span| span.start), suggest::explain(error.message()))
         };
         let mut config: Self = toml::from_str(&source.text).map_err(parse_error)?;
         let mut table: Table = toml::from_str(&source.text).map_err(parse_error)?;
         if !table.contains_key("data") {
-            return Err(source
-                .error(None, "there is no [data] section; add one with kind = \"colored-mnist\"".into()));
+            let problem = "there is no [data] section; `causalrep init <your data>` writes one";
+            return Err(source.error(None, problem.into()));
         }
         for assignment in overrides {
             let error = |problem: String| ConfigError::at(format!("--set {assignment}"), problem);
@@ -43,15 +67,38 @@ impl Config {
                 .map_err(|e: toml::de::Error| error(suggest::explain(e.message())))?;
         }
         let overriding = |key: &str| overrides.iter().rfind(|assignment| sets(assignment, key));
-        config.check().map_err(|invalid| match overriding(invalid.key) {
-            Some(assignment) => ConfigError::at(format!("--set {assignment}"), invalid.to_string()),
-            None => source.error(source.offset_of(invalid.key), invalid.to_string()),
-        })?;
+        let refuse = |key: &str, problem: String| match overriding(key) {
+            Some(assignment) => ConfigError::at(format!("--set {assignment}"), problem),
+            None => source.error(source.offset_of(key), problem),
+        };
+        let mut written = table.get("data").and_then(Value::as_table).into_iter().flat_map(Table::keys);
+        if let Some(key) = written.find(|key| !config.data.kind.takes(key)) {
+            return Err(refuse(&format!("data.{key}"), config.data.kind.refusal(key)));
+        }
+        config.check().map_err(|invalid| refuse(invalid.key, invalid.to_string()))?;
 
-        // The stored config must repeat the run from any folder, whatever later defaults are.
-        let base = path.parent().filter(|_| overriding("data.dir").is_none()).unwrap_or(Path::new(""));
-        config.data.dir = config.data.dir.map(|dir| resolve(base, &dir));
-        config.representation.hidden = Some(config.representation.hidden_widths());
+        // The stored config must repeat the run from any folder.
+        let data = &mut config.data;
+        let base = |key: &str, usual: &Path| if overriding(key).is_some() { PathBuf::new() } else { usual.into() };
+        data.dir = data.dir.take().map(|dir| resolve(&base("data.dir", folder), &dir));
+        let folder = data.dir.as_deref().unwrap_or(folder);
+        let labels = data.label.take_if(|label| data.kind == DataKind::Array && is_npy(label));
+        let sources = (data.train.iter_mut().map(|paths| ("data.train".to_owned(), paths)))
+            .chain(data.test.iter_mut().map(|paths| ("data.test".to_owned(), paths)))
+            .chain(data.eval.iter_mut().map(|(name, paths)| (format!("data.eval.{name}"), paths)));
+        for (key, paths) in sources {
+            paths.0.iter_mut().for_each(|path| *path = resolve(&base(&key, folder), path));
+        }
+        if let (Some(labels), Some(train)) = (labels, &mut data.train) {
+            train.0.truncate(1);
+            train.0.push(resolve(&base("data.label", folder), labels.as_ref()));
+        }
+        if let Some(encoder) = &mut data.encoder {
+            let local = resolve(&base("data.encoder", folder), encoder.as_ref());
+            if local.is_dir() {
+                *encoder = local.to_string_lossy().into_owned();
+            }
+        }
         Ok(config)
     }
 
@@ -86,17 +133,19 @@ fn assign(table: &mut Table, assignment: &str) -> Result<(), String> {
         }
         Err(_) => Value::String(text.to_owned()),
     };
-    match key.split_once('.') {
-        None => table.insert(key.to_owned(), value),
-        Some((section, name)) => {
-            let entry = table.entry(section).or_insert_with(|| Table::new().into());
-            entry
-                .as_table_mut()
-                .ok_or(format!("`{section}` is a key, not a section"))?
-                .insert(name.to_owned(), value)
-        }
-    };
+    // Three parts at most, as in `data.eval.ood`.
+    let mut parts: Vec<&str> = key.splitn(3, '.').collect();
+    let name = parts.pop().unwrap_or_default();
+    let home = parts.into_iter().try_fold(table, |table, section| {
+        let entry = table.entry(section).or_insert_with(|| Table::new().into());
+        entry.as_table_mut().ok_or(format!("`{section}` is a key, not a section"))
+    })?;
+    home.insert(name.to_owned(), value);
     Ok(())
+}
+
+fn is_npy(name: &str) -> bool {
+    name.to_lowercase().trim_end_matches(".gz").ends_with(".npy")
 }
 
 struct Source {

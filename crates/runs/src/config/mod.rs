@@ -2,63 +2,17 @@
 
 mod auto;
 mod check;
+mod data;
+mod declare;
 mod load;
+mod one_or_more;
 mod suggest;
 
-use std::fmt;
-use std::path::PathBuf;
-
-use serde::de::value::StringDeserializer;
-use serde::{Deserialize, Deserializer, Serialize};
-
 pub use auto::Auto;
+pub use data::{ColorFollows, Corpus, Data, DataKind, Shortcut, Task};
+use declare::{choices, section};
+pub use one_or_more::OneOrMore;
 pub use suggest::closest;
-
-/// Declares a table of the config with each key's default beside it. Unknown keys are refused.
-macro_rules! section {
-    ($(#[$meta:meta])* $name:ident { $($(#[$key_meta:meta])* $key:ident: $kind:ty = $default:expr,)* }) => {
-        $(#[$meta])*
-        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-        #[serde(default, deny_unknown_fields, expecting = "a table of keys")]
-        #[non_exhaustive]
-        pub struct $name {
-            $($(#[$key_meta])* pub $key: $kind,)*
-        }
-
-        impl Default for $name {
-            fn default() -> Self {
-                Self { $($key: $default,)* }
-            }
-        }
-    };
-}
-
-/// Declares a key's choices. They are written in kebab case, and read in any letter case.
-macro_rules! choices {
-    ($(#[$meta:meta])* $name:ident { $($(#[$choice_meta:meta])* $choice:ident,)* }) => {
-        $(#[$meta])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-        #[serde(rename_all = "kebab-case")]
-        pub enum $name { $($(#[$choice_meta])* $choice,)* }
-
-        impl<'de> Deserialize<'de> for $name {
-            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                #[derive(Deserialize)]
-                #[serde(rename_all = "kebab-case")]
-                enum Exact { $($choice,)* }
-                let word = String::deserialize(deserializer)?.to_lowercase();
-                let exact = Exact::deserialize(StringDeserializer::<D::Error>::new(word))?;
-                Ok(match exact { $(Exact::$choice => Self::$choice,)* })
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.serialize(f)
-            }
-        }
-    };
-}
 
 section! {
     /// An experiment.
@@ -70,8 +24,9 @@ section! {
         /// Where to train.
         backend: Backend = Backend::Auto,
         /// What to train. The verdict is about `causal-rep`, so it is always among them.
-        methods: Vec<Method> = vec![Method::CausalRep, Method::Erm, Method::Vae],
+        methods: Option<Vec<Method>> = None,
         /// The dataset.
+        #[serde(serialize_with = "data::own_keys")]
         data: Data = Data::default(),
         /// How C is found.
         pinpointer: Pinpointer = Pinpointer::default(),
@@ -91,6 +46,14 @@ section! {
 impl Config {
     /// The version that this release writes.
     pub const FORMAT: u32 = 1;
+
+    /// `methods`, or its default for this kind of data.
+    pub fn methods(&self) -> Vec<Method> {
+        self.methods.clone().unwrap_or_else(|| match self.data.kind {
+            DataKind::ColoredMnist => vec![Method::CausalRep, Method::Erm, Method::Vae],
+            _ => vec![Method::CausalRep, Method::Erm],
+        })
+    }
 }
 
 choices! {
@@ -108,13 +71,15 @@ choices! {
 }
 
 choices! {
-    /// A way to get from images to predictions.
+    /// A way to get from inputs to predictions.
     Method {
         /// CAUSAL-REP as `[objective]` describes it.
         CausalRep,
-        /// The same network, trained by cross-entropy.
+        /// The same network, trained by cross-entropy or squared error.
         Erm,
-        /// A logistic read-out on the VAE's code.
+        /// Logistic or linear regression on the inputs as they are.
+        Linear,
+        /// A read-out on the VAE's code.
         Vae,
         /// A control: `erm` with CAUSAL-REP's row weights.
         ErmWeighted,
@@ -124,68 +89,55 @@ choices! {
 }
 
 section! {
-    /// `[data]`
-    Data {
-        /// The kind of dataset.
-        kind: DataKind = DataKind::ColoredMnist,
-        /// A folder in MNIST's layout.
-        dir: Option<PathBuf> = None,
-        /// The digits of each class.
-        classes: Vec<Vec<u8>> = vec![vec![3], vec![8]],
-        /// How often a training image has its class's colour.
-        agreement: f64 = 0.9,
-        /// How often a label is wrong.
-        label_noise: f64 = 0.25,
-        /// The side of an image in pixels.
-        resolution: usize = 14,
-        /// What the colour agrees with.
-        color_follows: ColorFollows = ColorFollows::Label,
-        /// More agreements to evaluate at.
-        extra_agreements: Vec<f64> = Vec::new(),
-    }
-}
-
-choices! {
-    /// `data.kind`
-    DataKind {
-        /// MNIST with a colour as the shortcut.
-        ColoredMnist,
-    }
-}
-
-choices! {
-    /// `data.color_follows`
-    ColorFollows {
-        /// The noisy label.
-        Label,
-        /// The digit's true class.
-        Digit,
-        /// Grey images.
-        Nothing,
-    }
-}
-
-section! {
     /// `[pinpointer]`
     Pinpointer {
-        /// The factor model.
-        kind: PinpointerKind = PinpointerKind::Vae,
-        /// How many of its leading directions C is made from.
+        /// The sources of C.
+        kind: OneOrMore<PinpointerKind> = OneOrMore(vec![PinpointerKind::Auto]),
+        /// How many leading directions of a factor model C is made from.
         directions: Auto = Auto(None),
-        /// How many values C takes; 1 keeps it continuous.
+        /// How many values those directions take; 1 keeps them continuous.
         clusters: Auto = Auto(None),
+        /// The number of topics.
+        topics: usize = 10,
+        /// The observed confounders.
+        columns: OneOrMore<String> = OneOrMore(Vec::new()),
+        /// Keep their values on this many rows only.
+        labelled_rows: Option<usize> = None,
+        /// Factors to adjust for whatever the evidence, by their numbers in the report.
+        keep: OneOrMore<usize> = OneOrMore(Vec::new()),
+        /// Factors never to adjust for.
+        drop: OneOrMore<usize> = OneOrMore(Vec::new()),
+    }
+}
+
+impl Pinpointer {
+    /// Whether `kind` names this source.
+    pub fn uses(&self, kind: PinpointerKind) -> bool {
+        self.kind.contains(&kind)
     }
 }
 
 choices! {
     /// `pinpointer.kind`
     PinpointerKind {
+        /// `ppca` and `two-valued`; for a table, candidates only.
+        Auto,
         /// A variational autoencoder.
         Vae,
         /// Probabilistic PCA.
         Ppca,
         /// A Gaussian mixture on the principal directions: C is always discrete.
         Mixture,
+        /// The search for directions that take two values.
+        TwoValued,
+        /// A topic model.
+        Topics,
+        /// Columns of the data.
+        Observed,
+        /// The cross-fitted predictions of a simple model.
+        Errors,
+        /// No source.
+        None,
     }
 }
 
@@ -211,33 +163,50 @@ section! {
     /// `[representation]`
     Representation {
         /// The family of networks.
-        kind: RepresentationKind = RepresentationKind::Conv,
+        kind: RepresentationKind = RepresentationKind::Auto,
         /// The channels of each convolution.
         channels: Vec<usize> = vec![32, 32],
         /// The widths of the dense layers; the default depends on `kind`.
         hidden: Option<Vec<usize>> = None,
-        /// The number of features.
-        features: usize = 20,
+        /// The number of features; the default depends on `kind`.
+        features: Option<usize> = None,
     }
 }
 
 impl Representation {
     /// `hidden`, or its default for this kind.
     pub fn hidden_widths(&self) -> Vec<usize> {
-        self.hidden.clone().unwrap_or_else(|| match self.kind {
-            RepresentationKind::Conv => vec![64],
-            RepresentationKind::Mlp => vec![256, 256],
-        })
+        match self.kind {
+            RepresentationKind::Conv => self.hidden.clone().unwrap_or_else(|| vec![64]),
+            RepresentationKind::Mlp | RepresentationKind::Auto => {
+                self.hidden.clone().unwrap_or_else(|| vec![256, 256])
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// `features`, or its default for this kind and this many columns of outcomes.
+    pub fn feature_count(&self, outcomes: usize) -> usize {
+        // Linear features beyond one for each outcome could only be copies.
+        self.features.unwrap_or(if self.kind == RepresentationKind::Linear { outcomes } else { outcomes.max(20) })
     }
 }
 
 choices! {
     /// `representation.kind`
     RepresentationKind {
+        /// `conv` for images, `linear` for text and embeddings, else `mlp`.
+        Auto,
         /// Strided convolutions, then dense layers.
         Conv,
         /// Dense layers.
         Mlp,
+        /// One linear map.
+        Linear,
+        /// Convex combinations of the inputs: the paper's Eq 27.
+        Convex,
+        /// A selection of the inputs: the paper's Eq 28.
+        Subset,
     }
 }
 
@@ -256,6 +225,8 @@ section! {
         weighted: bool = true,
         /// The largest weight of a row.
         max_weight: f64 = 50.0,
+        /// Whether a two-valued factor's own inputs are kept out of f.
+        remove: bool = true,
     }
 }
 
@@ -284,6 +255,8 @@ section! {
         learning_rate: f64 = 0.003,
         /// The largest random shift of a training image, in pixels.
         shift: usize = 1,
+        /// Whether half of the training images are mirrored left to right.
+        flip: bool = false,
         /// The decay of the running average of the weights.
         averaging: f64 = 0.99,
         /// The share of training rows held out for early stopping.

@@ -1,15 +1,17 @@
 //! Turns serde's complaints into the user's words, with a suggestion.
 
-use super::Config;
+use super::{Config, DataKind};
 
 /// Rust's names for types, as serde prints them, and what to write instead.
-const TYPE_NAMES: [(&str, &str); 9] = [
+const TYPE_NAMES: [(&str, &str); 11] = [
     ("f64", "a number without quotes, such as 0.5"),
     ("usize", "a whole number of 0 or more"),
     ("u64", "a whole number of 0 or more"),
     ("u32", "a whole number of 0 or more"),
     ("u8", "a digit"),
     ("a sequence", "a list in square brackets"),
+    ("a character", "one character in quotes, such as \";\" or \"\\t\""),
+    ("a map", "names with values, such as { ood = \"ood.csv\" }"),
     ("a boolean", "true or false"),
     ("path string", "a path in quotes"),
     ("a string", "a word in quotes"),
@@ -48,11 +50,13 @@ pub(super) fn explain(message: &str) -> String {
 
 /// Where a key of exactly this name is valid.
 fn sections_with(key: &str) -> Vec<String> {
-    let mut every_key = Config::default();
-    every_key.data.dir = Some(".".into());
-    every_key.representation.hidden = Some(Vec::new());
+    let mut every_key = Config { methods: Some(Vec::new()), ..Config::default() };
+    every_key.pinpointer.labelled_rows = Some(0);
+    (every_key.representation.hidden, every_key.representation.features) = (Some(Vec::new()), Some(0));
     let table = toml::Table::try_from(every_key).unwrap_or_default();
     let top = table.contains_key(key).then(|| "at the top, before any [section]".to_owned());
-    let sections = table.iter().filter(|(_, section)| section.get(key).is_some());
+    let sections = table.iter().filter(|(name, section)| {
+        section.get(key).is_some() || (*name == "data" && !DataKind::with_key(key).is_empty())
+    });
     top.into_iter().chain(sections.map(|(name, _)| format!("under [{name}]"))).collect()
 }

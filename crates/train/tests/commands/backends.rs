@@ -1,5 +1,6 @@
 use std::io::Write;
 
+use crate::samples;
 use crate::workspace::{Outcome, Workspace, worst};
 
 /// Small enough for a software renderer, and still every stage of the main job.
@@ -16,6 +17,20 @@ fn assert_trains_like_the_cpu(here: &Workspace, backend: &str) {
     assert!(worst(&metrics, "causal-rep") > 0.75, "{}", worst(&metrics, "causal-rep"));
     for method in ["causal-rep", "erm", "vae"] {
         assert!((worst(&metrics, method) - worst(&cpu, method)).abs() < 0.03, "{method}");
+    }
+
+    // Sparse rows take another path, in training and in prediction.
+    here.write("reviews.csv", samples::reviews(300, 0.9, 0));
+    let text = "kind = 'text'\ntrain = 'reviews.csv'\nlabel = 'mood'\nngrams = 1\n[training]\nsteps = 20\nbatch_size = 16";
+    here.train_own("text", text, "");
+    here.run(&format!("train --config text.toml --backend {backend} --out other")).succeeded();
+    let probabilities = |run: &str, backend: &str| -> Vec<f64> {
+        let csv = here.run(&format!("causalrep predict {run} --input reviews.csv --backend {backend}")).succeeded().stdout;
+        csv.lines().skip(1).map(|line| line.rsplit(',').next().unwrap().parse().unwrap()).collect()
+    };
+    let expected = probabilities("text", "cpu");
+    for (found, tolerance) in [(probabilities("text", backend), 1e-4), (probabilities("other", "cpu"), 0.05)] {
+        assert!(found.len() == 300 && found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < tolerance));
     }
 }
 

@@ -1,8 +1,13 @@
 //! The real binaries, each run from an empty folder.
 #![cfg(test)]
 
+mod applying;
+mod auditing;
 mod backends;
 mod fetching;
+mod guide;
 mod mistakes;
+mod samples;
+mod sources;
 mod training;
 mod workspace;

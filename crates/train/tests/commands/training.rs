@@ -1,12 +1,6 @@
 use std::fs;
 
-use serde_json::Value;
-
-use crate::workspace::{Outcome, QUICK, Workspace, accuracy, worst};
-
-fn check<'a>(metrics: &'a Value, name: &str) -> &'a Value {
-    &metrics["verdict"]["checks"].as_array().unwrap().iter().find(|check| check["name"] == name).unwrap()["status"]
-}
+use crate::workspace::{Outcome, QUICK, Workspace, accuracy, check, worst};
 
 #[test]
 fn the_main_job_ignores_colour_where_the_baselines_do_not() {
@@ -23,7 +17,7 @@ fn the_main_job_ignores_colour_where_the_baselines_do_not() {
         );
     }
     assert_eq!((&metrics["format"], &metrics["verdict"]["status"]), (&1.into(), &"ok".into()));
-    assert_eq!(metrics["confounder"]["clusters"], 2);
+    assert_eq!(metrics["confounder"]["factors"][0]["values"], 2);
 
     let shown = format!("{:.3}", accuracy(&metrics, "causal-rep", "ood"));
     for part in [shown.as_str(), "worst group", "Verdict: ok", "report.html"] {
@@ -79,7 +73,7 @@ fn full_agreement_is_not_identified() {
             here.train(kind, &format!("{QUICK} --set data.agreement=1.0 --set pinpointer.kind={kind}"));
         assert_eq!(metrics["verdict"]["status"], "not-identified");
         assert_eq!(check(&metrics, "overlap"), "not-identified");
-        assert!(metrics["verdict"]["reasons"][0].as_str().unwrap().contains("C was not adjusted for"));
+        assert!(metrics["verdict"]["reasons"].to_string().contains("C was not adjusted for"));
     }
     // Noisy labels overlap with colour here, but the digit adds nothing to it.
     let metrics =
@@ -147,6 +141,6 @@ fn three_classes_give_three_clusters() {
     here.write_digits("digits", 6000, |_, row, digit| if digit == 8 && row % 2 == 0 { 9 } else { digit });
     let options = "--set data.dir=digits --set data.classes=[[3],[8],[9]] --set data.label_noise=0";
     let metrics = here.train("run", &format!("{QUICK} {options}"));
-    assert_eq!(metrics["confounder"]["clusters"], 3);
+    assert_eq!(metrics["confounder"]["factors"][0]["values"], 3);
     assert!(worst(&metrics, "causal-rep") > 0.6, "{}", worst(&metrics, "causal-rep"));
 }

@@ -2,7 +2,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use causalrep_data::{Examples, Mnist};
+use causalrep_data::{Digits, Mnist};
 use serde_json::Value;
 
 /// Settings that skip the baselines and the VAE, for tests about something else.
@@ -73,6 +73,23 @@ impl Workspace {
         self.metrics(out)
     }
 
+    /// Writes a config with this body under `[data]`, trains it on the CPU into `name`, and returns its metrics.
+    #[track_caller]
+    pub fn train_own(&self, name: &str, data: &str, options: &str) -> Value {
+        self.write(&format!("{name}.toml"), format!("[data]\n{data}"));
+        self.run(&format!("train --config {name}.toml --backend cpu --out {name} {options}")).succeeded();
+        self.metrics(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
     pub fn metrics(&self, run: &str) -> Value {
         serde_json::from_slice(&fs::read(self.path(run).join("metrics.json")).unwrap()).unwrap()
     }
@@ -85,7 +102,7 @@ impl Workspace {
     pub fn write_digits(&self, folder: &str, rows: usize, label: impl Fn(bool, usize, u8) -> u8) {
         let mnist = Mnist::embedded().unwrap();
         fs::create_dir(self.path(folder)).unwrap();
-        for (half, Examples { images, labels }) in [("train", mnist.train), ("t10k", mnist.test)] {
+        for (half, Digits { images, labels }) in [("train", mnist.train), ("t10k", mnist.test)] {
             let rows = rows.min(labels.len());
             let header = |words: &[usize]| {
                 words.iter().flat_map(|&word| (word as u32).to_be_bytes()).collect::<Vec<u8>>()
@@ -108,4 +125,13 @@ pub fn accuracy(metrics: &Value, method: &str, split: &str) -> f64 {
 
 pub fn worst(metrics: &Value, method: &str) -> f64 {
     ["test", "balanced", "ood"].map(|split| accuracy(metrics, method, split)).into_iter().fold(1.0, f64::min)
+}
+
+pub fn check<'a>(result: &'a Value, name: &str) -> &'a Value {
+    &result["verdict"]["checks"].as_array().unwrap().iter().find(|check| check["name"] == name).unwrap()["status"]
+}
+
+/// The names in a list of terms.
+pub fn names(terms: &Value) -> Vec<&str> {
+    terms.as_array().unwrap().iter().map(|term| term["name"].as_str().unwrap()).collect()
 }

@@ -1,0 +1,150 @@
+//! The representation to audit, as values on the training rows.
+
+use std::path::{Path, PathBuf};
+
+use causalrep_data::{Form, read_matrix};
+use causalrep_metrics::linalg::{self, Matrix};
+use causalrep_models::Standardiser;
+use causalrep_runs::config::closest;
+use causalrep_runs::{Config, RunDir};
+
+use crate::job::Job;
+use crate::monitor::Monitor;
+use crate::{Compute, Error, Predictor, inspect};
+
+/// Enough for narrow intervals, and quick to resample.
+const MOST_ROWS: usize = 20_000;
+const MOST_FEATURES: usize = 1024;
+
+/// A representation to audit.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Subject {
+    /// The features of the run in this folder.
+    Run(PathBuf),
+    /// A table or array with a row for each row of the training file, in its order.
+    Embeddings(PathBuf),
+    /// Columns of a table or an array, or words of a text.
+    Columns(Vec<String>),
+}
+
+pub(super) enum Source<'a> {
+    /// `own` is whether the data is what it was trained on.
+    Run { dir: &'a Path, predictor: Box<Predictor>, own: bool },
+    Embeddings(&'a Path),
+    Columns(&'a [String]),
+}
+
+pub(super) struct Features {
+    pub description: String,
+    pub names: Vec<String>,
+    pub rows: Vec<usize>,
+    /// For `rows`.
+    pub values: Matrix,
+}
+
+impl Subject {
+    pub(super) fn open(&self, config: &Config, compute: &Compute, monitor: &Monitor) -> Result<Source<'_>, Error> {
+        Ok(match self {
+            Self::Run(dir) => {
+                let predictor = Box::new(Predictor::load(dir, compute, &monitor.display)?);
+                let trained = Config::load(&RunDir::config_path(dir), &[])?;
+                let rows_of = |config: &Config| (config.data.clone(), config.seed, config.training.validation_share);
+                Source::Run { dir, predictor, own: rows_of(&trained) == rows_of(config) }
+            }
+            Self::Embeddings(path) => Source::Embeddings(path),
+            Self::Columns(names) => Source::Columns(names),
+        })
+    }
+}
+
+impl Source<'_> {
+    /// Whether its rows are matched to the training file's by position.
+    pub fn needs_every_row(&self) -> bool {
+        matches!(self, Self::Embeddings(_) | Self::Run { own: false, .. })
+    }
+
+    pub fn features(self, job: &Job) -> Result<Features, Error> {
+        let rows: Vec<usize> = job.rows.validation.iter().chain(&job.rows.fit).copied().take(MOST_ROWS).collect();
+        let features = match self {
+            Self::Run { dir, predictor, own } => of_run(job, dir, &predictor, own, rows)?,
+            Self::Embeddings(path) => {
+                let (names, values) = read_matrix(path, MOST_FEATURES)?;
+                let values = aligned(job, path, &values, names.len(), &rows)?;
+                Features { description: format!("the embeddings in {}", path.display()), names, rows, values }
+            }
+            Self::Columns(wanted) => {
+                let mut inputs = Vec::new();
+                for input in wanted.iter().map(|name| inputs_named(job, name)).collect::<Result<Vec<_>, _>>()?.concat() {
+                    if !inputs.contains(&input) {
+                        inputs.push(input);
+                    }
+                }
+                let (names, values) = (inputs.iter().map(|&j| job.names[j].clone()).collect(), job.block(&rows).columns(&inputs));
+                Features { description: format!("the columns {}", wanted.join(", ")), names, rows, values }
+            }
+        };
+        match features.names.len() {
+            1..=MOST_FEATURES => Ok(features),
+            count => Err(Error::Unsuitable(format!("{count} features cannot be audited; give 1 to {MOST_FEATURES}"))),
+        }
+    }
+}
+
+/// A run's features are near-copies of one another, so their uncorrelated directions are scored.
+fn of_run(job: &Job, dir: &Path, predictor: &Predictor, own: bool, rows: Vec<usize>) -> Result<Features, Error> {
+    let rows = if own { job.rows.validation.clone() } else { rows };
+    let raw = match &job.config.data.train {
+        _ if predictor.preprocessor == *job.preprocessor => predictor.model.features(job.inputs, &rows)?,
+        Some(paths) if !own => {
+            let (mut values, mut width) = (Vec::new(), 1);
+            predictor.for_each_chunk(&paths[0], &crate::dataset::table_options(&job.config.data), |features, _| {
+                width = features.ncols();
+                values.extend(linalg::gather(&features, 0..features.nrows()));
+                Ok(())
+            })?;
+            aligned(job, &paths[0], &values, width, &rows)?
+        }
+        _ => {
+            let dir = dir.display();
+            return Err(Error::Unsuitable(format!("{dir} was trained on other inputs than this config now makes; name the data file to audit it on")));
+        }
+    };
+    let ones = vec![1.0; rows.len()];
+    let (_, values) = inspect::directions(&Standardiser::fit(&raw, &ones).apply(&raw), &ones)?;
+    let held_out = if own { ", on its held-out training rows" } else { "" };
+    Ok(Features {
+        description: format!("the uncorrelated directions of the features of {}{held_out}", dir.display()),
+        names: (1..=values.ncols()).map(|number| format!("direction {number}")).collect(),
+        rows,
+        values,
+    })
+}
+
+fn aligned(job: &Job, path: &Path, values: &[f32], width: usize, rows: &[usize]) -> Result<Matrix, Error> {
+    let (given, expected) = (values.len() / width.max(1), job.inputs.rows());
+    if given != expected {
+        return Err(Error::Unsuitable(format!(
+            "{}: has {given} rows, but the data has {expected}; give one row for each, in the same order",
+            path.display()
+        )));
+    }
+    Ok(Matrix::from_fn(rows.len(), width, |i, j| values[rows[i] * width + j].into()))
+}
+
+/// A number's one input; a category's inputs but the first, which the others imply.
+fn inputs_named(job: &Job, name: &str) -> Result<Vec<usize>, Error> {
+    if matches!(job.preprocessor.form(), Form::Images(_)) {
+        return Err(Error::Unsuitable("images have no columns to audit; use --run or --embeddings".into()));
+    }
+    let (sources, name) = (job.preprocessor.sources(), name.trim());
+    let find = |same: &dyn Fn(&str) -> bool| {
+        let category = || sources.iter().find(|(column, _)| same(column)).map(|(_, inputs)| inputs.clone().skip(1).collect());
+        job.names.iter().position(|input| same(input)).map(|input| vec![input]).or_else(category)
+    };
+    find(&|known| known == name).or_else(|| find(&|known| known.to_lowercase() == name.to_lowercase())).ok_or_else(|| {
+        let known = sources.iter().map(|(column, _)| column).chain(&job.names).map(String::as_str);
+        let hint = closest(name, known).map_or("; label, group and ignored columns are not".into(), |near| format!("; did you mean {near}?"));
+        Error::Unsuitable(format!("--columns: {name} is not among the inputs{hint}"))
+    })
+}

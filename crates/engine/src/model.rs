@@ -1,0 +1,101 @@
+//! What every method ends with: a network and a read-out.
+
+use std::collections::BTreeMap;
+
+use burn::prelude::*;
+use causalrep_data::{Form, Inputs, Preprocessor};
+use causalrep_metrics::{Matrix, linalg};
+use causalrep_models::{Architecture, Network, Readout, Standardiser};
+use causalrep_runs::config::{Representation, RepresentationKind};
+use causalrep_runs::{ModelFile, StoredTensor};
+
+use crate::Error;
+use crate::batches::Feed;
+use crate::outcomes::Outcomes;
+
+const INPUT_SCALE: &str = "inputs.scale";
+const MEAN: &str = "features.mean";
+const SCALE: &str = "features.scale";
+const WEIGHT: &str = "readout.weight";
+const BIAS: &str = "readout.bias";
+
+pub(crate) fn architecture(representation: &Representation, inputs: &Preprocessor, outputs: usize) -> Architecture {
+    let hidden = representation.hidden_widths();
+    match (representation.kind, inputs.form()) {
+        (RepresentationKind::Conv, Form::Images(shape)) => {
+            Architecture::new([shape.height, shape.width, shape.channels], &representation.channels, &hidden, outputs)
+        }
+        _ => Architecture::new([1, 1, inputs.width()], &[], &hidden, outputs),
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Model {
+    /// What each input is multiplied by; 0 keeps it out.
+    pub scale: Option<Vec<f32>>,
+    pub network: Network,
+    pub readout: Readout,
+    pub device: Device,
+}
+
+impl Model {
+    pub fn features(&self, inputs: &Inputs, rows: &[usize]) -> Result<Matrix, Error> {
+        let feed = Feed { inputs, scale: self.scale.as_deref(), device: &self.device };
+        feed.map(rows, |input| self.network.forward(input))
+    }
+
+    /// For every row: the logit of each class, or the label in the user's units.
+    pub fn outputs(&self, inputs: &Inputs) -> Result<Matrix, Error> {
+        Ok(self.readout.apply(&self.features(inputs, &(0..inputs.rows()).collect::<Vec<_>>())?))
+    }
+
+    /// The model of `file`, or what is wrong with it.
+    pub fn load(file: &ModelFile, device: &Device) -> Result<Self, String> {
+        let find = |name: &str, shape: &[usize]| match file.tensors.get(name) {
+            Some(tensor) if tensor.shape != shape => {
+                Err(format!("{name} has the shape {:?}, expected {shape:?}", tensor.shape))
+            }
+            Some(tensor) if tensor.values.iter().all(|value| value.is_finite()) => Ok(tensor.values.clone()),
+            Some(_) => Err(format!("{name} is not finite")),
+            None => Err(format!("{name} is missing")),
+        };
+        let vector = |name, size| find(name, &[size]).map(|values| values.into_iter().map(f64::from).collect());
+        let (width, outputs) = (file.preprocessor.width(), Outcomes::width_of(&file.target));
+        if width == 0 || outputs == 0 {
+            return Err(format!("it describes {width} inputs and {outputs} classes"));
+        }
+        let (scale, features) = (find(INPUT_SCALE, &[width])?, file.representation.feature_count(outputs));
+        Ok(Self {
+            scale: Some(scale),
+            network: architecture(&file.representation, &file.preprocessor, features).load(find, device)?,
+            readout: Readout {
+                standardiser: Standardiser { mean: vector(MEAN, features)?, scale: vector(SCALE, features)? },
+                coefficients: linalg::from_rows(&find(WEIGHT, &[features, outputs])?, outputs),
+                intercept: vector(BIAS, outputs)?,
+            },
+            device: device.clone(),
+        })
+    }
+
+    /// What [`Self::load`] reads, for a model of `width` inputs.
+    pub fn tensors(&self, width: usize) -> BTreeMap<String, StoredTensor> {
+        let Readout { standardiser, coefficients, intercept } = &self.readout;
+        let vector = |values: Vec<f32>| StoredTensor { shape: vec![values.len()], values };
+        let narrow = |values: &[f64]| vector(values.iter().map(|&value| value as f32).collect());
+        let weight = StoredTensor {
+            shape: vec![coefficients.nrows(), coefficients.ncols()],
+            values: linalg::gather(coefficients, 0..coefficients.nrows()),
+        };
+        let own = [
+            (INPUT_SCALE, vector(self.scale.clone().unwrap_or_else(|| vec![1.0; width]))),
+            (MEAN, narrow(&standardiser.mean)),
+            (SCALE, narrow(&standardiser.scale)),
+            (WEIGHT, weight),
+            (BIAS, narrow(intercept)),
+        ];
+        let layers = self.network.tensors().into_iter().map(|(name, data)| {
+            (name, StoredTensor { shape: data.shape().to_vec(), values: data.iter::<f32>().collect() })
+        });
+        own.into_iter().map(|(name, tensor)| (name.to_owned(), tensor)).chain(layers).collect()
+    }
+}

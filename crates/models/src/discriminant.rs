@@ -1,0 +1,100 @@
+//! Guessing a category that is known for a few rows only: linear discriminant analysis, fitted by EM.
+//!
+//! A row is normal about the sum of its class's mean and its category's, with one covariance. The
+//! class has a mean of its own so that the category's direction does not take up the label's.
+
+use causalrep_metrics::NumericError;
+use causalrep_metrics::linalg::{self, Matrix, Operator};
+
+/// Further steps drift towards whatever else splits the rows in two.
+const STEPS: usize = 10;
+/// On whitened inputs.
+const RIDGE: f64 = 1e-3;
+
+/// A fitted model of the category.
+#[derive(Debug, Clone)]
+pub struct Discriminant {
+    /// `[inputs, categories]`
+    slopes: Matrix,
+    /// `[classes, categories]`
+    offsets: Matrix,
+}
+
+impl Discriminant {
+    /// `x` is whitened and `classes` is one-hot. The first rows have the categories `known`, each under `count`.
+    pub fn fit(x: &Matrix, classes: &Matrix, known: &[usize], count: usize) -> Result<Self, NumericError> {
+        NumericError::check_size("rows of classes", x.nrows(), classes.nrows())?;
+        NumericError::check_at_least("rows", known.len().max(1), x.nrows())?;
+        let (given, width) = (linalg::one_hot(known, count), classes.ncols());
+        let counts = linalg::product(classes.subrows(0, known.len()).transpose(), given.as_ref());
+        let prior = Matrix::from_fn(width, count, |class, k| (counts[(class, k)] + 0.5) / (counts.row(class).sum() + 0.5 * count as f64));
+        let ones = vec![1.0; x.nrows()];
+        let spread = linalg::cross_moment(x, x, &ones);
+        // At first only the known rows say where the means are.
+        let (mut shares, mut weights) = (classes.times(&prior), vec![0.0; x.nrows()]);
+        weights[..known.len()].fill(1.0);
+        let mut model = Self { slopes: Matrix::zeros(x.ncols(), count), offsets: Matrix::zeros(width, count) };
+        for _ in 0..=STEPS {
+            shares.subrows_mut(0, known.len()).copy_from(&given);
+            let (gram, shared) = expected_moments(x, classes, &shares, &weights);
+            let means = inverse(&gram)?.times(&shared);
+            let (gram, shared) = expected_moments(x, classes, &shares, &ones);
+            let cross = means.transposed_times(&shared);
+            let covariance = &spread - &cross - cross.transpose() + means.transposed_times(&gram.times(&means));
+            model.slopes = linalg::product(inverse(&covariance)?.as_ref(), means.subrows(width, count).transpose());
+            let at_means = means.times(&model.slopes);
+            model.offsets = Matrix::from_fn(width, count, |class, k| {
+                prior[(class, k)].ln() - at_means[(class, k)] - at_means[(width + k, k)] / 2.0
+            });
+            shares = model.posterior(x, classes);
+            weights.fill(1.0);
+        }
+        Ok(model)
+    }
+
+    /// Each row's probability of each category.
+    pub fn posterior(&self, x: &Matrix, classes: &Matrix) -> Matrix {
+        let mut logits = x.times(&self.slopes) + classes.times(&self.offsets);
+        linalg::softmax(&mut logits);
+        logits
+    }
+}
+
+/// The means of d dᵀ and d xᵀ, where d is the one-hot class and the one-hot category.
+fn expected_moments(x: &Matrix, classes: &Matrix, shares: &Matrix, weights: &[f64]) -> (Matrix, Matrix) {
+    let design = linalg::beside(classes, shares);
+    let (mut gram, first) = (linalg::cross_moment(&design, &design, weights), classes.ncols());
+    gram.submatrix_mut(first, first, shares.ncols(), shares.ncols()).fill(0.0);
+    (first..).zip(linalg::mean(shares, weights)).for_each(|(k, share)| gram[(k, k)] = share);
+    (gram, linalg::cross_moment(&design, x, weights))
+}
+
+fn inverse(a: &Matrix) -> Result<Matrix, NumericError> {
+    Ok(linalg::spd_inverse(&(a + Matrix::identity(a.nrows(), a.nrows()) * RIDGE))?.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_distr::StandardNormal;
+
+    use super::*;
+
+    #[test]
+    fn the_rows_where_category_and_class_disagree_are_found_from_a_few() {
+        let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(0);
+        let classes: Vec<usize> = (0..3000).map(|row| row % 2).collect();
+        let categories: Vec<usize> = classes.iter().map(|&class| class ^ usize::from(random.random_bool(0.1))).collect();
+        let x = Matrix::from_fn(3000, 20, |i, j| {
+            let shift = [classes[i], categories[i]].get(j).map_or(0.0, |&value| 5.0 * value as f64);
+            shift + random.sample::<f64, _>(StandardNormal)
+        });
+        let (x, one_hot) = (linalg::whitened(&x).unwrap(), linalg::one_hot(&classes, 2));
+        let model = Discriminant::fit(&x, &one_hot, &categories[..100], 2).unwrap();
+        let guesses = linalg::argmax(&model.posterior(&x, &one_hot));
+        let rare: Vec<usize> = (100..3000).filter(|&row| classes[row] != categories[row]).collect();
+        let found = rare.iter().filter(|&&row| guesses[row] == categories[row]).count();
+        // The Bayes rule finds Φ(2.5 − ln 9 / 5) = 98% of them.
+        assert!(found as f64 > 0.95 * rare.len() as f64, "{found} of {}", rare.len());
+    }
+}

@@ -1,0 +1,81 @@
+//! A batch on the device.
+
+use burn::prelude::*;
+use burn::tensor::IndexingUpdateOp;
+
+/// The rows that a network reads.
+#[derive(Debug, Clone)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each step")]
+pub enum Input {
+    /// `[n, inputs]`
+    Dense(Tensor<2>),
+    /// The entries that are not zero; there is at least one.
+    Sparse {
+        /// n.
+        count: usize,
+        /// The row of each entry.
+        rows: Tensor<1, Int>,
+        /// Its column.
+        columns: Tensor<1, Int>,
+        /// Its value, `[entries, 1]`.
+        values: Tensor<2>,
+    },
+}
+
+impl From<Tensor<2>> for Input {
+    fn from(rows: Tensor<2>) -> Self {
+        Self::Dense(rows)
+    }
+}
+
+impl Input {
+    /// `count` rows from their entries: row, column and value.
+    pub fn sparse(count: usize, mut entries: Vec<(usize, usize, f32)>, device: &Device) -> Self {
+        // Some backends cannot hold an empty tensor.
+        if entries.is_empty() {
+            entries.push((0, 0, 0.0));
+        }
+        let indices = |part: fn(&(usize, usize, f32)) -> usize| {
+            let indices: Vec<i32> = entries.iter().map(|entry| part(entry) as i32).collect();
+            Tensor::from_data(TensorData::new(indices, [entries.len()]), device)
+        };
+        let values: Vec<f32> = entries.iter().map(|entry| entry.2).collect();
+        Self::Sparse {
+            count,
+            rows: indices(|entry| entry.0),
+            columns: indices(|entry| entry.1),
+            values: Tensor::from_data(TensorData::new(values, [entries.len(), 1]), device),
+        }
+    }
+
+    /// The rows times `weight`, `[inputs, outputs]`. Sparse rows cost O(entries · outputs).
+    pub(crate) fn times(self, weight: Tensor<2>) -> Tensor<2> {
+        match self {
+            Self::Dense(rows) => rows.matmul(weight),
+            Self::Sparse { count, rows, columns, values } => {
+                let sums = Tensor::zeros([count, weight.dims()[1]], &values.device());
+                sums.select_assign(0, rows, weight.select(0, columns) * values, IndexingUpdateOp::Add)
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sparse_rows_give_the_dense_product_and_its_gradient() {
+        let device = Device::flex().autodiff();
+        let dense = Tensor::from_floats([[0.0, 2.0, 0.0, 1.0], [0.0; 4], [3.0, 4.0, 0.0, 0.0]], &device);
+        let sparse = Input::sparse(3, vec![(0, 1, 2.0), (0, 3, 1.0), (2, 0, 3.0), (2, 1, 4.0)], &device);
+        let [expected, found] = [Input::Dense(dense), sparse].map(|input| {
+            let weight = Tensor::<2>::from_floats([[1.0, -1.0], [2.0, 0.5], [7.0, 7.0], [-3.0, 4.0]], &device)
+                .require_grad();
+            let output = input.times(weight.clone());
+            let gradient = weight.grad(&output.clone().square().sum().backward()).unwrap();
+            [output.into_data(), gradient.into_data()].map(|data| data.iter::<f32>().collect::<Vec<_>>())
+        });
+        assert_eq!(found, expected);
+    }
+}

@@ -1,0 +1,221 @@
+//! `[data]`. Each kind of dataset takes only some of its keys.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Serialize, Serializer};
+
+use super::{OneOrMore, choices, section};
+
+section! {
+    /// `[data]`
+    Data {
+        /// The kind of dataset.
+        kind: DataKind = DataKind::ColoredMnist,
+        /// The folder of a published dataset, or the one that the user's paths are relative to.
+        dir: Option<PathBuf> = None,
+
+        /// The training file or folder; for arrays, perhaps a pair of inputs and labels.
+        train: Option<OneOrMore<PathBuf>> = None,
+        /// The split `test`.
+        test: Option<OneOrMore<PathBuf>> = None,
+        /// More splits, by name.
+        eval: BTreeMap<String, OneOrMore<PathBuf>> = BTreeMap::new(),
+        /// With no evaluation file, the share of `train` that is set aside as `test`.
+        test_share: f64 = 0.2,
+        /// Where the files come from, for the message when they are missing.
+        origin: Option<String> = None,
+        /// The column or entry to predict.
+        label: Option<String> = None,
+        /// Whether the label is a class or a number.
+        task: Task = Task::Auto,
+        /// The column of texts.
+        text: Option<String> = None,
+        /// The column of image paths.
+        path: Option<String> = None,
+        /// The entry that holds an array's inputs.
+        array: Option<String> = None,
+        /// The columns whose values form the evaluation groups.
+        groups: OneOrMore<String> = OneOrMore(Vec::new()),
+        /// Columns to leave out.
+        ignore: OneOrMore<String> = OneOrMore(Vec::new()),
+        /// Numeric columns to read as categories.
+        categorical: OneOrMore<String> = OneOrMore(Vec::new()),
+
+        /// What separates a table's cells.
+        separator: Option<char> = None,
+        /// Whether a table has a line of names.
+        header: Option<bool> = None,
+        /// The columns of a table that has none.
+        names: Option<Vec<String>> = None,
+        /// A table's character encoding.
+        encoding: Option<String> = None,
+        /// A table's decimal mark.
+        decimal: Option<char> = None,
+
+        /// The side of an image in pixels.
+        resolution: Option<usize> = None,
+        /// The longest run of words that is a term.
+        ngrams: usize = 2,
+        /// The fewest training documents that a term must be in.
+        min_documents: usize = 2,
+        /// The most terms.
+        max_terms: usize = 50_000,
+        /// Whether a term is counted, or only marked as present.
+        counts: bool = false,
+        /// A frozen pretrained encoder: a Hugging Face id or a folder.
+        encoder: Option<String> = None,
+
+        /// How often the shortcut agrees with the label in training.
+        agreement: f64 = 0.9,
+        /// How often a label is wrong.
+        label_noise: Option<f64> = None,
+        /// The most training rows of a published dataset.
+        rows: usize = 10_000,
+        /// Whether a published dataset is evaluated on validation rows, for choosing settings.
+        tuning: bool = false,
+        /// The digits of each class.
+        classes: Vec<Vec<u8>> = vec![vec![3], vec![8]],
+        /// What is added to the digits.
+        shortcut: Shortcut = Shortcut::Color,
+        /// What the colour agrees with.
+        color_follows: ColorFollows = ColorFollows::Label,
+        /// More agreements to evaluate at.
+        extra_agreements: Vec<f64> = Vec::new(),
+        /// The CelebA attribute to predict.
+        target: String = "Smiling".into(),
+        /// The CelebA attribute that goes with it.
+        spurious: String = "Male".into(),
+        /// The side of the central square of a CelebA image that is used.
+        crop: usize = 148,
+        /// The reviews.
+        corpus: Corpus = Corpus::Kindle,
+        /// The words or sentences to add to them.
+        inject: OneOrMore<String> = OneOrMore(Vec::new()),
+        /// Whether those are added all at once, or each by its own draw.
+        together: bool = true,
+    }
+}
+
+impl Data {
+    /// `label_noise`, or its default for this kind.
+    pub fn label_noise(&self) -> f64 {
+        self.label_noise.unwrap_or(if self.kind == DataKind::ColoredMnist { 0.25 } else { 0.0 })
+    }
+}
+
+choices! {
+    /// `data.kind`
+    DataKind {
+        /// The user's table.
+        Table,
+        /// The user's arrays.
+        Array,
+        /// The user's images.
+        Images,
+        /// The user's documents.
+        Text,
+        /// MNIST with a colour or a marked pixel as the shortcut.
+        ColoredMnist,
+        /// CelebA, sampled so that one attribute predicts another.
+        Celeba,
+        /// Reviews with added words.
+        Reviews,
+        /// Reviews, tested on human edits that flip their sentiment.
+        Counterfactual,
+    }
+}
+
+const FILES: &str = "train test eval test_share origin label task groups categorical";
+const TABLES: &str = "ignore separator header names encoding decimal";
+const WORDS: &str = "ngrams min_documents max_terms counts encoder";
+const KEYS: [(DataKind, &[&str]); 8] = [
+    (DataKind::Table, &[FILES, TABLES]),
+    (DataKind::Array, &[FILES, "array resolution"]),
+    (DataKind::Images, &[FILES, TABLES, "path resolution encoder"]),
+    (DataKind::Text, &[FILES, TABLES, WORDS, "text"]),
+    (DataKind::ColoredMnist, &["classes agreement label_noise resolution shortcut color_follows extra_agreements"]),
+    (DataKind::Celeba, &["target spurious agreement rows tuning crop resolution encoder"]),
+    (DataKind::Reviews, &[WORDS, "corpus inject together agreement label_noise rows tuning"]),
+    (DataKind::Counterfactual, &[WORDS, "corpus tuning"]),
+];
+
+impl DataKind {
+    /// Whether it is one of the user's own, read from `data.train`.
+    pub fn reads_files(self) -> bool {
+        self.takes("train")
+    }
+
+    pub(super) fn with_key(key: &str) -> Vec<Self> {
+        let has = |lists: &[&str]| lists.iter().flat_map(|list| list.split(' ')).any(|known| known == key);
+        KEYS.iter().filter(|(_, lists)| has(lists) || has(&["kind dir"])).map(|(kind, _)| *kind).collect()
+    }
+
+    pub(super) fn takes(self, key: &str) -> bool {
+        Self::with_key(key).contains(&self)
+    }
+
+    pub(super) fn refusal(self, key: &str) -> String {
+        let kinds: Vec<String> = Self::with_key(key).iter().map(|kind| format!("\"{kind}\"")).collect();
+        format!("`data.{key}` does not apply to kind = \"{self}\"; remove it, or set `kind` to {}", kinds.join(" or "))
+    }
+}
+
+/// Writes the keys that the kind takes, and no others.
+pub(super) fn own_keys<S: Serializer>(data: &Data, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut table = toml::Table::try_from(data).map_err(serde::ser::Error::custom)?;
+    table.retain(|key, _| data.kind.takes(key));
+    table.serialize(serializer)
+}
+
+choices! {
+    /// `data.task`
+    Task {
+        /// A class if the label is text or has few distinct integers.
+        Auto,
+        /// A class.
+        Classification,
+        /// A number.
+        Regression,
+    }
+}
+
+choices! {
+    /// `data.shortcut`
+    Shortcut {
+        /// The colour of the ink.
+        Color,
+        /// One white pixel on grey digits.
+        Pixel,
+    }
+}
+
+choices! {
+    /// `data.color_follows`
+    ColorFollows {
+        /// The noisy label.
+        Label,
+        /// The digit's true class.
+        Digit,
+        /// Grey images.
+        Nothing,
+    }
+}
+
+choices! {
+    /// `data.corpus`
+    Corpus {
+        /// Kindle reviews.
+        Kindle,
+        /// Hotel reviews.
+        Tripadvisor,
+        /// Amazon product reviews.
+        Amazon,
+        /// The Yelp Open Dataset.
+        Yelp,
+        /// Whole film reviews.
+        Imdb,
+        /// Their sentences.
+        ImdbSentences,
+    }
+}

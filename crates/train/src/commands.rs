@@ -1,0 +1,113 @@
+//! Each command: from its arguments to what it prints.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use causalrep_data::{Download, cache_dir, starter_config};
+use causalrep_engine::{Compute, Config, Destination, Error, Output, Predictor, Subject};
+use causalrep_runs::config::OneOrMore;
+use causalrep_runs::{NewFile, RunDir};
+
+use crate::arguments::{Apply, Audit, Init, Settings, Train};
+use crate::progress::{DownloadBar, stage_bars};
+use crate::tables;
+
+fn tell(message: &str) {
+    let _ = writeln!(std::io::stderr(), "{message}");
+}
+
+fn with_flags(mut config: Config, settings: &Settings) -> Config {
+    config.seed = settings.seed.unwrap_or(config.seed);
+    config.backend = settings.backend.unwrap_or(config.backend);
+    config
+}
+
+pub(crate) fn init(arguments: Init) -> Result<String, Error> {
+    let whole = arguments.path.canonicalize().unwrap_or_else(|_| arguments.path.clone());
+    let name = whole.file_prefix().unwrap_or("data".as_ref());
+    let out = arguments.out.unwrap_or_else(|| PathBuf::from(name).with_added_extension("toml"));
+    let file = NewFile::for_user(&out, arguments.force)?;
+    let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let text = starter_config(&arguments.path, arguments.label.as_deref(), folder)?;
+    file.fill(text.as_bytes())?;
+    tell(&format!("Wrote {}. Check it, then run: train --config {}\n", out.display(), quoted(&out)));
+    Ok(text.trim_end().into())
+}
+
+/// `path` as one word of a shell command.
+fn quoted(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    let is_plain = text.chars().all(|letter| letter.is_alphanumeric() || "._-/".contains(letter));
+    if is_plain { text.into_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
+pub(crate) fn train(arguments: Train) -> Result<String, Error> {
+    let config = with_flags(Config::load(&arguments.config, &arguments.settings.set)?, &arguments.settings);
+    let name = arguments.config.file_stem().unwrap_or_default().to_string_lossy();
+    let numbered = || Destination::Numbered(Path::new("runs").join(format!("{name}-seed{}", config.seed)));
+    let destination = arguments.out.map_or_else(numbered, Destination::Exactly);
+    if cfg!(debug_assertions) {
+        tell("note: this debug build trains very slowly; build with --release");
+    }
+    Ok(tables::run(&causalrep_engine::train(&config, &destination, stage_bars())?))
+}
+
+/// `predict` or `encode`.
+pub(crate) fn apply(arguments: Apply, write: fn(&Predictor, &Path, &Output) -> Result<usize, Error>) -> Result<String, Error> {
+    let predictor = Predictor::open(&arguments.run, &Compute::open(arguments.backend)?, stage_bars())?;
+    let Some(out) = arguments.out else {
+        return write(&predictor, &arguments.input, &Output::Stdout).map(|_| String::new());
+    };
+    let output = if arguments.force { Output::Replacing(out.clone()) } else { Output::New(out.clone()) };
+    let rows = write(&predictor, &arguments.input, &output)?;
+    Ok(format!("Wrote {rows} row{} to {}", if rows == 1 { "" } else { "s" }, out.display()))
+}
+
+pub(crate) fn audit(arguments: Audit) -> Result<String, Error> {
+    let page = arguments.html.as_deref().map(|path| NewFile::for_user(path, arguments.force)).transpose()?;
+    let config = with_flags(audit_config(&arguments)?, &arguments.settings);
+    let subject = (arguments.run.map(Subject::Run))
+        .or(arguments.embeddings.map(Subject::Embeddings))
+        .or(arguments.columns.map(Subject::Columns));
+    let report = causalrep_engine::audit(&config, subject.as_ref(), stage_bars())?;
+    if let Some((page, path)) = page.zip(arguments.html) {
+        page.fill(report.html.as_bytes())?;
+        tell(&format!("Report: {}", path.display()));
+    }
+    Ok(if arguments.json { report.audit.to_json() } else { tables::audit(&report.audit) })
+}
+
+/// The config named; else the run's, perhaps on other data; else the one that `init` would write.
+fn audit_config(arguments: &Audit) -> Result<Config, Error> {
+    let overrides = &arguments.settings.set;
+    let is_config = |path: &&PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    let named = arguments.config.as_ref().or(arguments.data.as_ref().filter(is_config));
+    let of_run = arguments.run.as_deref().map(RunDir::config_path);
+    let mut config = match named.or(of_run.as_ref()) {
+        Some(path) => Config::load(path, overrides)?,
+        None => Config::default(),
+    };
+    match arguments.data.as_ref().filter(|_| named.is_none()) {
+        Some(data) if config.data.kind.reads_files() => {
+            config.data.train = Some(OneOrMore(vec![std::path::absolute(data).unwrap_or_else(|_| data.clone())]));
+        }
+        Some(data) => {
+            let text = starter_config(data, arguments.label.as_deref(), Path::new("."))?;
+            return Ok(Config::parse(&format!("the config for {}", data.display()), &text, overrides)?);
+        }
+        None => {}
+    }
+    config.data.label = arguments.label.clone().or(config.data.label);
+    Ok(config)
+}
+
+pub(crate) fn fetch_mnist(mirrors: Vec<String>) -> Result<String, Error> {
+    let mut download = Download::mnist()?;
+    if !mirrors.is_empty() {
+        download.mirrors = mirrors;
+    }
+    let dir = cache_dir()?.join("mnist");
+    let bar = DownloadBar::new();
+    download.fetch(&dir, &mut |progress| bar.show(progress))?;
+    Ok(format!("{}\nChecked and stored in {}", download.credit, dir.display()))
+}
