@@ -3,8 +3,8 @@
 use rand::RngExt;
 
 use crate::{
-    DataError, Dataset, Digits, Examples, ImageShape, Images, Inputs, Labels, Mnist, Observed, ObservedValues,
-    Preprocessor, Previews, Split, Stream, Target, stream,
+    DataError, Dataset, Digits, Examples, ImageShape, Images, Inputs, Labels, Mnist, Observed,
+    ObservedValues, Preprocessor, Previews, Split, Stream, Target, stream,
 };
 
 /// Two classes use the first two colours, and so need only two channels.

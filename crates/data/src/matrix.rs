@@ -25,19 +25,26 @@ pub fn read_matrix(path: &Path, most: usize) -> Result<(Vec<String>, Vec<f32>), 
         }
         if let Some(place) = values.iter().position(|value| !value.is_finite()) {
             let (row, column) = (place / width, place % width);
-            return Err(DataError::file(path, format!("the value at [{row}, {column}] is not finite; replace it")));
+            return Err(DataError::file(
+                path,
+                format!("the value at [{row}, {column}] is not finite; replace it"),
+            ));
         }
         return Ok(((0..width).map(|column| format!("z[{column}]")).collect(), values));
     }
     let mut table = Table::open(path, &TableOptions::default(), &[])?;
-    let columns: Vec<usize> = (0..table.columns().len()).filter(|&j| !table.columns()[j].is_empty()).collect();
+    let columns: Vec<usize> =
+        (0..table.columns().len()).filter(|&j| !table.columns()[j].is_empty()).collect();
     check(columns.len())?;
     while table.advance()? {
         for &column in &columns {
             match table.number(column) {
                 Cell::Number(value) if (value as f32).is_finite() => values.push(value as f32),
                 _ => {
-                    let problem = format!("{:?} is not a usable number; correct it, or remove the column", table.cell(column));
+                    let problem = format!(
+                        "{:?} is not a usable number; correct it, or remove the column",
+                        table.cell(column)
+                    );
                     return Err(table.error(Some(column), problem));
                 }
             }

@@ -77,7 +77,8 @@ impl<'a> Feed<'a> {
         let Inputs::Images(images) = self.inputs else { return self.batch(rows) };
         let (shape, training, mut values) = (images.shape(), &job.config.training, self.values(rows));
         for image in values.chunks_exact_mut(shape.values()) {
-            let mut offset = || random.random_range(0..=2 * training.shift) as isize - training.shift as isize;
+            let mut offset =
+                || random.random_range(0..=2 * training.shift) as isize - training.shift as isize;
             let offset = (offset(), offset());
             shape.shift(image, offset, training.flip && random.random());
         }

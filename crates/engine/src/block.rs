@@ -93,7 +93,8 @@ impl Operator for Block<'_> {
     fn times(&self, right: &Matrix) -> Matrix {
         // Sparse products work on transposes, whose columns are contiguous.
         if let Inputs::Sparse(_) = self.inputs {
-            let (right, mut sums) = (right.transpose().to_owned(), Matrix::zeros(right.ncols(), self.rows.len()));
+            let (right, mut sums) =
+                (right.transpose().to_owned(), Matrix::zeros(right.ncols(), self.rows.len()));
             for (i, &row) in self.rows.iter().enumerate() {
                 let sum = sums.col_as_slice_mut(i);
                 self.inputs.visit(row, |column, value| add(sum, value, right.col_as_slice(column)));
@@ -167,7 +168,9 @@ mod tests {
             assert!((block.transposed_times(&left) - x.transposed_times(&left)).norm_max() < 1e-10);
             let first = block.columns(&largest(block.variances(), 3));
             let expected = causalrep_metrics::r_squared(&first, &left, &[1.0; 9]).unwrap()[0];
-            assert!((block.explained(&left).unwrap()[largest(block.variances(), 1)[0]] - expected).abs() < 1e-6);
+            assert!(
+                (block.explained(&left).unwrap()[largest(block.variances(), 1)[0]] - expected).abs() < 1e-6
+            );
         }
     }
 }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use causalrep_data::table::TableOptions;
 use causalrep_data::{
-    self as data, Celeba, ColoredMnist, Coloring, Counterfactual, Dataset, Featurising, FileKind, Files, Form, Mnist,
-    Reviews, Source, cache_dir,
+    self as data, Celeba, ColoredMnist, Coloring, Counterfactual, Dataset, Featurising, FileKind, Files,
+    Form, Mnist, Reviews, Source, cache_dir,
 };
 use causalrep_runs::config::{ColorFollows, Corpus, Data, DataKind, RepresentationKind, Shortcut, Task};
 use causalrep_runs::{Config, EncoderRecord};
@@ -20,8 +20,12 @@ const DIGIT_SIDE: usize = 14;
 const SHORTCUT: &str = "shortcut";
 
 /// Loads the data, and settles the defaults of `config` that depend on it.
-pub(crate) fn load(config: &mut Config, monitor: &Monitor) -> Result<(Dataset, Option<EncoderRecord>), Error> {
-    let encoder = config.data.encoder.as_ref().map(|name| Encoder::open(name, &monitor.display)).transpose()?;
+pub(crate) fn load(
+    config: &mut Config,
+    monitor: &Monitor,
+) -> Result<(Dataset, Option<EncoderRecord>), Error> {
+    let encoder =
+        config.data.encoder.as_ref().map(|name| Encoder::open(name, &monitor.display)).transpose()?;
     let dataset = read(config, encoder.as_ref())?;
     config.methods = Some(config.methods());
     let representation = &mut config.representation;
@@ -133,7 +137,9 @@ fn files(config: &Config, kind: FileKind) -> Result<Files, Error> {
     Ok(Files {
         kind,
         train: source(data.train.as_deref().unwrap_or_default())?,
-        evaluation: evaluation.map(|(name, paths)| Ok((name.into(), source(paths)?))).collect::<Result<_, Error>>()?,
+        evaluation: evaluation
+            .map(|(name, paths)| Ok((name.into(), source(paths)?)))
+            .collect::<Result<_, Error>>()?,
         test_share: data.test_share,
         label: data.label.clone(),
         input: [&data.text, &data.path, &data.array].into_iter().find_map(Clone::clone),

@@ -1,7 +1,5 @@
 //! The frozen pretrained encoder, in builds that have one.
 
-
-
 use causalrep_data::Embedder;
 use causalrep_runs::EncoderRecord;
 
@@ -27,6 +25,8 @@ impl Encoder {
 
     #[cfg(not(feature = "pretrained"))]
     pub fn open(name: &str, _: &Display) -> Result<Self, Error> {
-        Err(Error::Unsuitable(format!("this build cannot run the encoder {name}; build with `--features pretrained`")))
+        Err(Error::Unsuitable(format!(
+            "this build cannot run the encoder {name}; build with `--features pretrained`"
+        )))
     }
 }

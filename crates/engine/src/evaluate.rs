@@ -34,8 +34,11 @@ fn on_split(model: &Model, dataset: &Dataset, split: &Split) -> Result<Scores, E
         }
         Labels::Values(labels) => {
             let found = regression(outputs.col_as_slice(0), labels, &split.attributes)?;
-            let groups = (found.groups.iter())
-                .map(|&(attribute, rows, rmse)| ValueGroup { attribute: dataset.attributes[attribute].clone(), rows, rmse });
+            let groups = (found.groups.iter()).map(|&(attribute, rows, rmse)| ValueGroup {
+                attribute: dataset.attributes[attribute].clone(),
+                rows,
+                rmse,
+            });
             Scores::Values { r2: found.r2, rmse: found.rmse, groups: groups.collect() }
         }
     })

@@ -36,13 +36,26 @@ impl<'a> Medium<'a> {
     }
 
     /// `choose` gives the rows to show, from how many there is room for. `correlations` is each input's.
-    fn show(&self, job: &Job, caption: String, choose: impl Fn(usize) -> Vec<usize>, correlations: &[f64]) -> Result<Exhibit, Error> {
+    fn show(
+        &self,
+        job: &Job,
+        caption: String,
+        choose: impl Fn(usize) -> Vec<usize>,
+        correlations: &[f64],
+    ) -> Result<Exhibit, Error> {
         Ok(match self {
             Self::Images(images) => {
-                let (shape, shown) = (images.shape(), choose(IMAGES).into_iter().map(|row| images.image(row)));
-                Exhibit::images(caption, [shape.height, shape.width, shape.channels], &shown.collect::<Vec<_>>())?
+                let (shape, shown) =
+                    (images.shape(), choose(IMAGES).into_iter().map(|row| images.image(row)));
+                Exhibit::images(
+                    caption,
+                    [shape.height, shape.width, shape.channels],
+                    &shown.collect::<Vec<_>>(),
+                )?
             }
-            Self::Texts(texts) => Exhibit::texts(caption, choose(TEXTS).into_iter().map(|row| texts[row].clone()).collect()),
+            Self::Texts(texts) => {
+                Exhibit::texts(caption, choose(TEXTS).into_iter().map(|row| texts[row].clone()).collect())
+            }
             Self::Terms => Exhibit::terms(caption, terms(job, correlations, TERMS)),
         })
     }
@@ -60,7 +73,10 @@ impl<'a> Medium<'a> {
 
 /// The `count` inputs of largest weight.
 pub(crate) fn terms(job: &Job, weights: &[f64], count: usize) -> Vec<Term> {
-    largest(weights, count).into_iter().map(|j| Term { name: job.names[j].clone(), weight: weights[j] }).collect()
+    largest(weights, count)
+        .into_iter()
+        .map(|j| Term { name: job.names[j].clone(), weight: weights[j] })
+        .collect()
 }
 
 /// The inputs that go most with any column of `factor`, if inputs have names.
@@ -86,15 +102,29 @@ pub(crate) fn of_factors(job: &Job, confounder: &Confounder) -> Result<Vec<Vec<E
         for j in 0..columns.ncols().min(MOST_FOR_A_FACTOR) {
             let Some(values) = &factor.values else {
                 let choose = |count| extremes(rows, columns.col_as_slice(j), count, label);
-                shown.push(medium.show(job, format!("direction {}, lowest then highest", j + 1), choose, correlations.col_as_slice(j))?);
+                shown.push(medium.show(
+                    job,
+                    format!("direction {}, lowest then highest", j + 1),
+                    choose,
+                    correlations.col_as_slice(j),
+                )?);
                 continue;
             };
             let members: Vec<usize> = rows.iter().copied().filter(|&row| values.codes[row] == j).collect();
             // The terms of the first of two values mirror those of the second.
             let is_mirror = matches!(medium, Medium::Terms) && j == 0 && columns.ncols() == 2;
             if !members.is_empty() && !is_mirror {
-                let caption = format!("{}: {:.0}% of the rows", values.names[j], 100.0 * members.len() as f64 / rows.len() as f64);
-                shown.push(medium.show(job, caption, |count| take_evenly(members.iter(), count, label), correlations.col_as_slice(j))?);
+                let caption = format!(
+                    "{}: {:.0}% of the rows",
+                    values.names[j],
+                    100.0 * members.len() as f64 / rows.len() as f64
+                );
+                shown.push(medium.show(
+                    job,
+                    caption,
+                    |count| take_evenly(members.iter(), count, label),
+                    correlations.col_as_slice(j),
+                )?);
             }
         }
         Ok(shown)
@@ -103,11 +133,21 @@ pub(crate) fn of_factors(job: &Job, confounder: &Confounder) -> Result<Vec<Vec<E
 }
 
 /// For each column of `features`, which has the validation rows.
-pub(crate) fn of_features(job: &Job, confounder: &Confounder, noun: &str, features: &Matrix) -> Result<Vec<Exhibit>, Error> {
+pub(crate) fn of_features(
+    job: &Job,
+    confounder: &Confounder,
+    noun: &str,
+    features: &Matrix,
+) -> Result<Vec<Exhibit>, Error> {
     let (rows, medium) = (&job.rows.validation, Medium::of(job));
     let first = confounder.with(Treatment::in_use).into_iter().next();
     let value_of_c = |row: usize| {
-        first.map_or(0, |factor| factor.values.as_ref().map_or_else(|| usize::from(factor.scores[(row, 0)] > 0.0), |values| values.codes[row]))
+        first.map_or(0, |factor| {
+            factor
+                .values
+                .as_ref()
+                .map_or_else(|| usize::from(factor.scores[(row, 0)] > 0.0), |values| values.codes[row])
+        })
     };
     let correlations = medium.correlations(job, features, &confounder.columns(rows))?;
     let show = |j: usize| {
@@ -127,7 +167,11 @@ fn extremes(rows: &[usize], keys: &[f64], count: usize, group: impl Fn(usize) ->
 }
 
 /// The first `count` of `rows`, taking from each group in turn.
-fn take_evenly<'a>(rows: impl Iterator<Item = &'a usize>, count: usize, group: impl Fn(usize) -> usize) -> Vec<usize> {
+fn take_evenly<'a>(
+    rows: impl Iterator<Item = &'a usize>,
+    count: usize,
+    group: impl Fn(usize) -> usize,
+) -> Vec<usize> {
     let mut seen: HashMap<usize, usize> = HashMap::new();
     let mut turn = |row| *seen.entry(group(row)).and_modify(|turn| *turn += 1).or_default();
     let mut turns: Vec<(usize, usize)> = rows.map(|&row| (turn(row), row)).collect();

@@ -25,7 +25,8 @@ const SCORE_BINS: usize = 8;
 /// What the prediction adds to C.
 pub(crate) fn signal(job: &Job, confounder: &Confounder, model: &Model) -> Result<Dependence, Error> {
     let rows = &job.rows.validation;
-    let mut given = confounder.columns(rows);
+    // A removed factor is left out: f cannot see it, and conditioning on it would only cost rows.
+    let mut given = confounder.adjustment(job, job.config.objective.weighted).columns(rows);
     // Where the factor is really the cause, rows near its cut leave some signal along the same direction.
     for factor in confounder.with(|treatment| treatment == Treatment::Adjusted) {
         if factor.values.is_some() && factor.scores.ncols() == 1 && rows.len() >= 10 * SCORE_BINS {
@@ -35,7 +36,8 @@ pub(crate) fn signal(job: &Job, confounder: &Confounder, model: &Model) -> Resul
         }
     }
     let predictions = model.readout.apply(&model.features(job.inputs, rows)?);
-    let predictions = job.outcomes.values.as_ref().map_or(predictions.clone(), |(_, label)| label.apply(&predictions));
+    let predictions =
+        job.outcomes.values.as_ref().map_or(predictions.clone(), |(_, label)| label.apply(&predictions));
     Ok(dependence(&predictions, &given, &job.outcomes.of(rows), &pick(&confounder.weights, rows))?)
 }
 
@@ -47,9 +49,14 @@ pub(crate) fn directions(features: &Matrix, weights: &[f64]) -> Result<(Vec<f64>
     Ok((variances, linalg::product(features.as_ref(), axes.subcols(0, listed.max(1)))))
 }
 
-pub(crate) fn inspect(job: &Job, confounder: &Confounder, model: &Model) -> Result<(RepresentationSummary, Gallery), Error> {
+pub(crate) fn inspect(
+    job: &Job,
+    confounder: &Confounder,
+    model: &Model,
+) -> Result<(RepresentationSummary, Gallery), Error> {
     let rows = &job.rows.validation;
-    let (columns, outcomes, weights) = (confounder.columns(rows), job.outcomes.of(rows), pick(&confounder.weights, rows));
+    let (columns, outcomes, weights) =
+        (confounder.columns(rows), job.outcomes.of(rows), pick(&confounder.weights, rows));
     let raw = model.features(job.inputs, rows)?;
     let features = Standardiser::fit(&raw, &weights).apply(&raw);
     let (variances, directions) = directions(&features, &weights)?;
@@ -58,7 +65,11 @@ pub(crate) fn inspect(job: &Job, confounder: &Confounder, model: &Model) -> Resu
     let describe = |noun: &str, x: &Matrix| -> Result<(Vec<FeatureScore>, Vec<Exhibit>), Error> {
         let (pns, r2) = (conditional_pns(x, &columns, &outcomes)?, r_squared(x, &columns, &weights)?);
         let variances = linalg::mean_square(x, &weights);
-        let score = |j: usize| FeatureScore { variance_share: variances[j] / total, conditional_pns: pns[j], r2_with_confounder: r2[j] };
+        let score = |j: usize| FeatureScore {
+            variance_share: variances[j] / total,
+            conditional_pns: pns[j],
+            r2_with_confounder: r2[j],
+        };
         Ok(((0..x.ncols()).map(score).collect(), exhibits::of_features(job, confounder, noun, x)?))
     };
     let (directions, direction_exhibits) = describe("direction", &directions)?;
@@ -90,15 +101,23 @@ pub(crate) fn top_inputs(job: &Job, model: &Model) -> Result<Option<Vec<Term>>, 
         }
         (Form::Table | Form::Array, _) if width <= MOST_PROBED => {
             let value = |row, j: usize| (means[j] + if row == j { variances[j].sqrt() } else { 0.0 }) as f32;
-            Inputs::Dense(Dense::new(width, (0..=width).flat_map(|row| (0..width).map(move |j| value(row, j))).collect())?)
+            Inputs::Dense(Dense::new(
+                width,
+                (0..=width).flat_map(|row| (0..width).map(move |j| value(row, j))).collect(),
+            )?)
         }
         _ => return Ok(None),
     };
     let outputs = model.outputs(&probes)?;
-    let effect = |j: usize| match (0..outputs.ncols()).map(|k| outputs[(j, k)] - outputs[(width, k)]).collect::<Vec<_>>()[..] {
+    let effect = |j: usize| match (0..outputs.ncols())
+        .map(|k| outputs[(j, k)] - outputs[(width, k)])
+        .collect::<Vec<_>>()[..]
+    {
         [only] => only,
         [first, second] => second - first,
-        ref many => many.iter().copied().fold(f64::MIN, f64::max) - many.iter().copied().fold(f64::MAX, f64::min),
+        ref many => {
+            many.iter().copied().fold(f64::MIN, f64::max) - many.iter().copied().fold(f64::MAX, f64::min)
+        }
     };
     Ok(Some(exhibits::terms(job, &(0..width).map(effect).collect::<Vec<_>>(), TOP_INPUTS)))
 }

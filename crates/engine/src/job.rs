@@ -1,7 +1,7 @@
 //! All that training may see. The evaluation splits and their groups are not part of it.
 
 use burn::prelude::*;
-use causalrep_data::{Dataset, Inputs, Observed, Preprocessor, Previews, Stream, hold_out, stream};
+use causalrep_data::{Dataset, Form, Inputs, Observed, Preprocessor, Previews, Stream, hold_out, stream};
 use causalrep_metrics::Matrix;
 use causalrep_runs::Config;
 
@@ -81,6 +81,11 @@ impl<'a> Job<'a> {
 
     pub fn all_rows(&self) -> Vec<usize> {
         (0..self.inputs.rows()).collect()
+    }
+
+    /// Whether `input` is a run of several words.
+    pub fn is_phrase(&self, input: usize) -> bool {
+        self.preprocessor.form() == Form::Text && self.names[input].contains(' ')
     }
 
     pub fn equal_weights(&self) -> Vec<f64> {

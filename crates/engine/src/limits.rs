@@ -28,7 +28,9 @@ pub(crate) fn check(config: &Config, dataset: &Dataset) -> Result<(), Error> {
         Form::Images(shape) if 2 * config.training.shift > shape.height.max(shape.width).max(2) => {
             "`training.shift` is over half the side of an image; lower it".into()
         }
-        Form::Table | Form::Array | Form::Text | Form::Embedding if representation.kind == RepresentationKind::Conv => {
+        Form::Table | Form::Array | Form::Text | Form::Embedding
+            if representation.kind == RepresentationKind::Conv =>
+        {
             "`representation.kind` is \"conv\", which needs images; use \"mlp\" or \"linear\"".into()
         }
         _ if pinpointer.uses(PinpointerKind::Topics) && form != Form::Text => {
@@ -38,7 +40,8 @@ pub(crate) fn check(config: &Config, dataset: &Dataset) -> Result<(), Error> {
             "`pinpointer.kind` is \"observed\", but this dataset has no such column; use \"auto\"".into()
         }
         _ if config.objective.form == config::Form::Softmax && dataset.target == Target::Continuous => {
-            "`objective.form` is \"softmax\", which needs classes; use \"partial-r2\", or set `data.task`".into()
+            "`objective.form` is \"softmax\", which needs classes; use \"partial-r2\", or set `data.task`"
+                .into()
         }
         _ if pinpointer.directions.0 > Some(width) => {
             format!("`pinpointer.directions` is above the {width} values that a row has; lower it")

@@ -19,12 +19,19 @@ const SCALE: &str = "features.scale";
 const WEIGHT: &str = "readout.weight";
 const BIAS: &str = "readout.bias";
 
-pub(crate) fn architecture(representation: &Representation, inputs: &Preprocessor, outputs: usize) -> Architecture {
+pub(crate) fn architecture(
+    representation: &Representation,
+    inputs: &Preprocessor,
+    outputs: usize,
+) -> Architecture {
     let hidden = representation.hidden_widths();
     match (representation.kind, inputs.form()) {
-        (RepresentationKind::Conv, Form::Images(shape)) => {
-            Architecture::new([shape.height, shape.width, shape.channels], &representation.channels, &hidden, outputs)
-        }
+        (RepresentationKind::Conv, Form::Images(shape)) => Architecture::new(
+            [shape.height, shape.width, shape.channels],
+            &representation.channels,
+            &hidden,
+            outputs,
+        ),
         _ => Architecture::new([1, 1, inputs.width()], &[], &hidden, outputs),
     }
 }
@@ -59,7 +66,8 @@ impl Model {
             Some(_) => Err(format!("{name} is not finite")),
             None => Err(format!("{name} is missing")),
         };
-        let vector = |name, size| find(name, &[size]).map(|values| values.into_iter().map(f64::from).collect());
+        let vector =
+            |name, size| find(name, &[size]).map(|values| values.into_iter().map(f64::from).collect());
         let (width, outputs) = (file.preprocessor.width(), Outcomes::width_of(&file.target));
         if width == 0 || outputs == 0 {
             return Err(format!("it describes {width} inputs and {outputs} classes"));

@@ -18,13 +18,16 @@ pub(crate) struct Outcomes {
 impl Outcomes {
     pub fn new(labels: &Labels, target: &Target) -> Self {
         match labels {
-            Labels::Classes(classes) => Self { classes: classes.clone(), count: Self::width_of(target), values: None },
+            Labels::Classes(classes) => {
+                Self { classes: classes.clone(), count: Self::width_of(target), values: None }
+            }
             Labels::Values(values) => {
                 let (classes, count) = quantile_bins(values, BINS);
                 let column = linalg::column(values);
                 // Not `Standardiser::fit`, whose floor would flatten a label in tiny units.
                 let [mean, variance] = column.moments();
-                let standardiser = Standardiser { mean, scale: vec![variance[0].sqrt().max(f64::MIN_POSITIVE)] };
+                let standardiser =
+                    Standardiser { mean, scale: vec![variance[0].sqrt().max(f64::MIN_POSITIVE)] };
                 Self { classes, count, values: Some((standardiser.apply(&column), standardiser)) }
             }
         }
@@ -56,7 +59,8 @@ impl Outcomes {
 pub(crate) fn quantile_bins(values: &[f64], most: usize) -> (Vec<usize>, usize) {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
-    let mut edges: Vec<f64> = (1..most).filter_map(|bin| sorted.get(bin * sorted.len() / most)).copied().collect();
+    let mut edges: Vec<f64> =
+        (1..most).filter_map(|bin| sorted.get(bin * sorted.len() / most)).copied().collect();
     edges.dedup();
     // A value on an edge goes below it, unless that would leave the last bin empty.
     if edges.last() == sorted.last() {

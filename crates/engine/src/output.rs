@@ -43,13 +43,18 @@ impl Output {
     }
 
     fn failure(&self, cause: io::Error) -> Error {
-        if cause.kind() == io::ErrorKind::BrokenPipe { Error::ClosedPipe } else { StoreError::write(self.path(), cause).into() }
+        if cause.kind() == io::ErrorKind::BrokenPipe {
+            Error::ClosedPipe
+        } else {
+            StoreError::write(self.path(), cause).into()
+        }
     }
 }
 
 /// `text` as a cell that no spreadsheet takes for a formula.
 pub(crate) fn as_text(text: &str) -> String {
-    let is_formula = text.len() > 1 && text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err();
+    let is_formula =
+        text.len() > 1 && text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err();
     if is_formula { format!("'{text}") } else { text.to_owned() }
 }
 
@@ -64,13 +69,21 @@ impl<'a> CsvWriter<'a> {
     pub fn new(output: &'a Output, header: Vec<String>) -> Result<Self, Error> {
         let others = ["npy", "npz", "parquet", "json", "jsonl", "gz", "xlsx", "safetensors"];
         if others.iter().any(|extension| output.has_extension(extension)) {
-            return Err(Error::Unsuitable(format!("{}: this would be CSV; name it .csv or .tsv", output.path().display())));
+            return Err(Error::Unsuitable(format!(
+                "{}: this would be CSV; name it .csv or .tsv",
+                output.path().display()
+            )));
         }
         Ok(Self { output, file: output.open()?, header: Some(header) })
     }
 
     /// Writes `rows` rows, each with its name in front if there are `names`.
-    pub fn write(&mut self, names: Option<Vec<String>>, rows: usize, cells: impl Fn(usize) -> Vec<String>) -> Result<(), Error> {
+    pub fn write(
+        &mut self,
+        names: Option<Vec<String>>,
+        rows: usize,
+        cells: impl Fn(usize) -> Vec<String>,
+    ) -> Result<(), Error> {
         let separator = if self.output.has_extension("tsv") { b'\t' } else { b',' };
         let mut write = || -> io::Result<()> {
             let mut chunk = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
@@ -78,7 +91,9 @@ impl<'a> CsvWriter<'a> {
                 chunk.write_record(names.as_ref().map(|_| "file".to_owned()).into_iter().chain(header))?;
             }
             for row in 0..rows {
-                chunk.write_record(names.as_ref().map(|names| as_text(&names[row])).into_iter().chain(cells(row)))?;
+                chunk.write_record(
+                    names.as_ref().map(|names| as_text(&names[row])).into_iter().chain(cells(row)),
+                )?;
             }
             let bytes = chunk.into_inner().map_err(csv::IntoInnerError::into_error)?;
             self.file.as_mut().map_or_else(|| io::stdout().write_all(&bytes), |file| file.write_all(&bytes))
@@ -101,7 +116,9 @@ pub(crate) struct NpyWriter<'a> {
 impl<'a> NpyWriter<'a> {
     /// `None` unless the output is named `.npy`.
     pub fn new(output: &'a Output, width: usize) -> Result<Option<Self>, Error> {
-        let Some(file) = output.has_extension("npy").then(|| output.open()).transpose()?.flatten() else { return Ok(None) };
+        let Some(file) = output.has_extension("npy").then(|| output.open()).transpose()?.flatten() else {
+            return Ok(None);
+        };
         let mut writer = Self { output, file, width };
         writer.write_header(0)?;
         Ok(Some(writer))
@@ -110,12 +127,21 @@ impl<'a> NpyWriter<'a> {
     fn write_header(&mut self, rows: usize) -> Result<(), Error> {
         let text = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({rows}, {}), }}", self.width);
         let length = NPY_HEADER_BYTES - 10;
-        let header = [b"\x93NUMPY\x01\x00", &(length as u16).to_le_bytes()[..], format!("{text:0$}\n", length - 1).as_bytes()].concat();
-        self.file.rewind().and_then(|()| self.file.write_all(&header)).map_err(|cause| self.output.failure(cause))
+        let header = [
+            b"\x93NUMPY\x01\x00",
+            &(length as u16).to_le_bytes()[..],
+            format!("{text:0$}\n", length - 1).as_bytes(),
+        ]
+        .concat();
+        self.file
+            .rewind()
+            .and_then(|()| self.file.write_all(&header))
+            .map_err(|cause| self.output.failure(cause))
     }
 
     pub fn write(&mut self, rows: &Matrix) -> Result<(), Error> {
-        let bytes: Vec<u8> = linalg::gather(rows, 0..rows.nrows()).into_iter().flat_map(f32::to_le_bytes).collect();
+        let bytes: Vec<u8> =
+            linalg::gather(rows, 0..rows.nrows()).into_iter().flat_map(f32::to_le_bytes).collect();
         self.file.write_all(&bytes).map_err(|cause| self.output.failure(cause))
     }
 

@@ -27,15 +27,22 @@ pub struct Predictor {
 impl Predictor {
     /// Loads the model of the run in `dir`, whichever backend trained it. `progress` hears of a
     /// pretrained encoder's work.
-    pub fn open(dir: &Path, compute: &Compute, progress: impl Fn(Progress) + Send + Sync + 'static) -> Result<Self, Error> {
+    pub fn open(
+        dir: &Path,
+        compute: &Compute,
+        progress: impl Fn(Progress) + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
         Self::load(dir, compute, &(Arc::new(progress) as Display))
     }
 
     pub(crate) fn load(dir: &Path, compute: &Compute, display: &Display) -> Result<Self, Error> {
         let file = ModelFile::read(dir)?;
-        let model = Model::load(&file, compute.device()).map_err(|problem| StoreError::Read { path: ModelFile::path_in(dir), problem })?;
+        let model = Model::load(&file, compute.device())
+            .map_err(|problem| StoreError::Read { path: ModelFile::path_in(dir), problem })?;
         let encoder = file.encoder.as_ref().map(|record| Encoder::open(&record.name, display)).transpose()?;
-        if let Some(encoder) = encoder.as_ref().filter(|encoder| Some(&encoder.record) != file.encoder.as_ref()) {
+        if let Some(encoder) =
+            encoder.as_ref().filter(|encoder| Some(&encoder.record) != file.encoder.as_ref())
+        {
             return Err(Error::Unsuitable(format!(
                 "the files of the encoder {} are not those that {} was trained with; restore them, or train again",
                 encoder.record.name,
@@ -50,11 +57,13 @@ impl Predictor {
     pub fn predict(&self, input: &Path, output: &Output) -> Result<usize, Error> {
         let classes = if let Target::Classes(names) = &self.target { &names[..] } else { &[] };
         let probabilities = classes.iter().map(|class| format!("probability_{class}"));
-        let mut writer = CsvWriter::new(output, std::iter::once("prediction".into()).chain(probabilities).collect())?;
+        let mut writer =
+            CsvWriter::new(output, std::iter::once("prediction".into()).chain(probabilities).collect())?;
         let rows = self.for_each_chunk(input, &TableOptions::default(), |features, names| {
             let mut outputs = self.model.readout.apply(&features);
             if classes.is_empty() {
-                return writer.write(names, outputs.nrows(), |row| vec![(outputs[(row, 0)] as f32).to_string()]);
+                return writer
+                    .write(names, outputs.nrows(), |row| vec![(outputs[(row, 0)] as f32).to_string()]);
             }
             let best = linalg::argmax(&outputs);
             linalg::softmax(&mut outputs);
@@ -73,13 +82,18 @@ impl Predictor {
         let (standardiser, options) = (&self.model.readout.standardiser, TableOptions::default());
         let width = standardiser.mean.len();
         if let Some(mut writer) = NpyWriter::new(output, width)? {
-            let rows = self.for_each_chunk(input, &options, |features, _| writer.write(&standardiser.apply(&features)))?;
+            let rows = self.for_each_chunk(input, &options, |features, _| {
+                writer.write(&standardiser.apply(&features))
+            })?;
             return writer.finish(rows).map(|()| rows);
         }
-        let mut writer = CsvWriter::new(output, (1..=width).map(|number| format!("feature_{number}")).collect())?;
+        let mut writer =
+            CsvWriter::new(output, (1..=width).map(|number| format!("feature_{number}")).collect())?;
         let rows = self.for_each_chunk(input, &options, |features, names| {
             let features = standardiser.apply(&features);
-            writer.write(names, features.nrows(), |row| (0..width).map(|j| (features[(row, j)] as f32).to_string()).collect())
+            writer.write(names, features.nrows(), |row| {
+                (0..width).map(|j| (features[(row, j)] as f32).to_string()).collect()
+            })
         })?;
         writer.finish().map(|()| rows)
     }
@@ -91,7 +105,8 @@ impl Predictor {
         options: &TableOptions,
         mut take: impl FnMut(Matrix, Option<Vec<String>>) -> Result<(), Error>,
     ) -> Result<usize, Error> {
-        let (embedder, mut rows, mut failure) = (self.encoder.as_ref().map(|encoder| encoder.embedder.as_ref()), 0, None);
+        let (embedder, mut rows, mut failure) =
+            (self.encoder.as_ref().map(|encoder| encoder.embedder.as_ref()), 0, None);
         let read = self.preprocessor.read(input, options, embedder, &mut |inputs, names| {
             let all: Vec<usize> = (0..inputs.rows()).collect();
             rows += all.len();

@@ -39,10 +39,23 @@ fn first_with(confounder: &ConfounderSummary, treatment: Treatment) -> Option<us
 pub(crate) fn pinpointed(confounder: &ConfounderSummary) -> (Status, String) {
     let in_use = || confounder.factors.iter().filter(|factor| factor.treatment.in_use());
     let Some(uncertainty) = in_use().map(|factor| factor.uncertainty).reduce(f64::max) else {
-        let advice = if confounder.factors.is_empty() { "" } else { " If a factor is a shortcut, put its number in `pinpointer.keep`." };
-        return (Status::Warning, format!("No factor is evidently a shortcut, so nothing was adjusted for.{advice}"));
+        let advice = if confounder.factors.is_empty() {
+            ""
+        } else {
+            " If a factor is a shortcut, put its number in `pinpointer.keep`."
+        };
+        return (
+            Status::Warning,
+            format!("No factor is evidently a shortcut, so nothing was adjusted for.{advice}"),
+        );
     };
-    let what = in_use().map(|factor| factor.description.as_str()).collect::<Vec<_>>().join(" and ");
+    let what = match &in_use().collect::<Vec<_>>()[..] {
+        [only] => only.description.clone(),
+        many => format!(
+            "factors {}",
+            many.iter().map(|factor| factor.number.to_string()).collect::<Vec<_>>().join(", ")
+        ),
+    };
     let status = grade(uncertainty, UNCERTAINTY);
     let advice = if status == Status::Ok { "" } else { " The inputs do not pin it down well." };
     (status, format!("C is {what}, with {:.1}% doubt.{advice}", uncertainty * 100.0))
@@ -57,25 +70,38 @@ fn overlap(confounder: &ConfounderSummary) -> (Status, String) {
     let status = grade_overlap(confounder);
     let is_thin = confounder.effective_share < LEAST_EFFECTIVE_SHARE;
     let weighs = first_with(confounder, Treatment::Adjusted).is_some();
-    let removal = format!("its {} inputs were kept out of f", confounder.removed_inputs.len());
+    let removal = match confounder.removed_inputs.len() {
+        1 => "its one input was kept out of f".to_owned(),
+        count => format!("its {count} inputs were kept out of f"),
+    };
     match (status, first_with(confounder, Treatment::DecidesLabel)) {
-        (Status::Ok, Some(number)) => {
-            (Status::Warning, format!("Factor {number} decides the label, so it was not adjusted for, and f may rely on it."))
+        (Status::Ok, Some(number)) => (
+            Status::Warning,
+            format!("Factor {number} decides the label, so it was not adjusted for, and f may rely on it."),
+        ),
+        (Status::Ok, None) if !confounder.adjusted => {
+            (Status::Ok, "There is no C to decide the label.".into())
         }
-        (Status::Ok, None) if !confounder.adjusted => (Status::Ok, "There is no C to decide the label.".into()),
-        (Status::Ok, None) if !weighs && !is_thin => (Status::Ok, format!("C leaves the label open; {removal}.")),
+        (Status::Ok, None) if !weighs && !is_thin => {
+            (Status::Ok, format!("C leaves the label open; {removal}."))
+        }
         _ if confounder.adjusted && !weighs => (
             Status::Warning,
-            format!("Overlap is thin: the factors together decide {decided:.0}% of the labels. No weights were needed, as {removal}."),
+            format!(
+                "Overlap is thin: the factors together decide {decided:.0}% of the labels. No weights were needed, as {removal}."
+            ),
         ),
-        (Status::Ok, None) if is_thin => {
-            (Status::Warning, format!("Overlap is thin: weighting keeps only {effective:.0}% of the sample in effect."))
-        }
-        (Status::Ok, None) => {
-            (Status::Ok, format!("C leaves the label open; weighting keeps {effective:.0}% of the sample in effect."))
-        }
+        (Status::Ok, None) if is_thin => (
+            Status::Warning,
+            format!("Overlap is thin: weighting keeps only {effective:.0}% of the sample in effect."),
+        ),
+        (Status::Ok, None) => (
+            Status::Ok,
+            format!("C leaves the label open; weighting keeps {effective:.0}% of the sample in effect."),
+        ),
         _ => {
-            let outcome = if confounder.adjusted { "" } else { " C was not adjusted for, so f may rely on it." };
+            let outcome =
+                if confounder.adjusted { "" } else { " C was not adjusted for, so f may rely on it." };
             let finding = format!(
                 "No overlap in {decided:.0}% of the rows: C decides their label, and may be a shortcut or the cause.{outcome} \
                  Add rows where C and the label disagree."
@@ -99,5 +125,10 @@ fn signal(confounder: &ConfounderSummary, representation: &RepresentationSummary
         Status::Warning => "adds only a weak signal",
         Status::NotIdentified => "adds nothing",
     };
-    (status, format!("Given C, f {amount} on held-out rows (partial correlation {partial_correlation:.2}, z = {z:.1})."))
+    (
+        status,
+        format!(
+            "Given C, f {amount} on held-out rows (partial correlation {partial_correlation:.2}, z = {z:.1})."
+        ),
+    )
 }

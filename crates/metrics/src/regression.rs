@@ -14,7 +14,11 @@ pub struct Regression {
 }
 
 /// Scores `predictions` against `labels`, overall and for each attribute.
-pub fn regression(predictions: &[f64], labels: &[f64], attributes: &[usize]) -> Result<Regression, NumericError> {
+pub fn regression(
+    predictions: &[f64],
+    labels: &[f64],
+    attributes: &[usize],
+) -> Result<Regression, NumericError> {
     NumericError::check_at_least("rows to score", 1, labels.len())?;
     NumericError::check_size("predictions", labels.len(), predictions.len())?;
     NumericError::check_size("attributes", labels.len(), attributes.len())?;
@@ -27,7 +31,8 @@ pub fn regression(predictions: &[f64], labels: &[f64], attributes: &[usize]) -> 
     let (rows, squares) = (labels.len() as f64, tallies.values().map(|tally| tally.1).sum::<f64>());
     let mean = labels.iter().sum::<f64>() / rows;
     let spread: f64 = labels.iter().map(|label| (label - mean).powi(2)).sum();
-    let groups = tallies.into_iter().map(|(key, (rows, squares))| (key, rows, (squares / rows as f64).sqrt()));
+    let groups =
+        tallies.into_iter().map(|(key, (rows, squares))| (key, rows, (squares / rows as f64).sqrt()));
     Ok(Regression {
         r2: labels.iter().any(|&label| label != labels[0]).then(|| 1.0 - squares / spread),
         rmse: (squares / rows).sqrt(),

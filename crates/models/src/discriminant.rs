@@ -6,8 +6,7 @@
 use causalrep_metrics::NumericError;
 use causalrep_metrics::linalg::{self, Matrix, Operator};
 
-/// Further steps drift towards whatever else splits the rows in two.
-const STEPS: usize = 10;
+const STEPS: usize = 30;
 /// On whitened inputs.
 const RIDGE: f64 = 1e-3;
 
@@ -23,25 +22,52 @@ pub struct Discriminant {
 impl Discriminant {
     /// `x` is whitened and `classes` is one-hot. The first rows have the categories `known`, each under `count`.
     pub fn fit(x: &Matrix, classes: &Matrix, known: &[usize], count: usize) -> Result<Self, NumericError> {
+        Self::by_em(x, classes, known, count, true)
+    }
+
+    /// As [`Self::fit`], from `guesses` that any step may revise.
+    pub fn refine(
+        x: &Matrix,
+        classes: &Matrix,
+        guesses: &[usize],
+        count: usize,
+    ) -> Result<Self, NumericError> {
+        Self::by_em(x, classes, guesses, count, false)
+    }
+
+    fn by_em(
+        x: &Matrix,
+        classes: &Matrix,
+        known: &[usize],
+        count: usize,
+        certain: bool,
+    ) -> Result<Self, NumericError> {
         NumericError::check_size("rows of classes", x.nrows(), classes.nrows())?;
         NumericError::check_at_least("rows", known.len().max(1), x.nrows())?;
         let (given, width) = (linalg::one_hot(known, count), classes.ncols());
         let counts = linalg::product(classes.subrows(0, known.len()).transpose(), given.as_ref());
-        let prior = Matrix::from_fn(width, count, |class, k| (counts[(class, k)] + 0.5) / (counts.row(class).sum() + 0.5 * count as f64));
+        let prior = Matrix::from_fn(width, count, |class, k| {
+            (counts[(class, k)] + 0.5) / (counts.row(class).sum() + 0.5 * count as f64)
+        });
         let ones = vec![1.0; x.nrows()];
         let spread = linalg::cross_moment(x, x, &ones);
         // At first only the known rows say where the means are.
         let (mut shares, mut weights) = (classes.times(&prior), vec![0.0; x.nrows()]);
         weights[..known.len()].fill(1.0);
-        let mut model = Self { slopes: Matrix::zeros(x.ncols(), count), offsets: Matrix::zeros(width, count) };
-        for _ in 0..=STEPS {
-            shares.subrows_mut(0, known.len()).copy_from(&given);
+        let mut model =
+            Self { slopes: Matrix::zeros(x.ncols(), count), offsets: Matrix::zeros(width, count) };
+        for step in 0..=STEPS {
+            if certain || step == 0 {
+                shares.subrows_mut(0, known.len()).copy_from(&given);
+            }
             let (gram, shared) = expected_moments(x, classes, &shares, &weights);
             let means = inverse(&gram)?.times(&shared);
             let (gram, shared) = expected_moments(x, classes, &shares, &ones);
             let cross = means.transposed_times(&shared);
-            let covariance = &spread - &cross - cross.transpose() + means.transposed_times(&gram.times(&means));
-            model.slopes = linalg::product(inverse(&covariance)?.as_ref(), means.subrows(width, count).transpose());
+            let covariance =
+                &spread - &cross - cross.transpose() + means.transposed_times(&gram.times(&means));
+            model.slopes =
+                linalg::product(inverse(&covariance)?.as_ref(), means.subrows(width, count).transpose());
             let at_means = means.times(&model.slopes);
             model.offsets = Matrix::from_fn(width, count, |class, k| {
                 prior[(class, k)].ln() - at_means[(class, k)] - at_means[(width + k, k)] / 2.0
@@ -84,7 +110,8 @@ mod tests {
     fn the_rows_where_category_and_class_disagree_are_found_from_a_few() {
         let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(0);
         let classes: Vec<usize> = (0..3000).map(|row| row % 2).collect();
-        let categories: Vec<usize> = classes.iter().map(|&class| class ^ usize::from(random.random_bool(0.1))).collect();
+        let categories: Vec<usize> =
+            classes.iter().map(|&class| class ^ usize::from(random.random_bool(0.1))).collect();
         let x = Matrix::from_fn(3000, 20, |i, j| {
             let shift = [classes[i], categories[i]].get(j).map_or(0.0, |&value| 5.0 * value as f64);
             shift + random.sample::<f64, _>(StandardNormal)

@@ -15,13 +15,16 @@ pub fn independent_directions(x: &Matrix, random: &mut impl Rng) -> Result<Matri
     for _ in 0..STEPS {
         // A bounded contrast, like tanh but cheaper, so that outliers do not draw it.
         let scores = x.times(&rotation);
-        let squashed = Matrix::from_fn(x.nrows(), width, |i, j| scores[(i, j)] / scores[(i, j)].mul_add(scores[(i, j)], 1.0).sqrt());
+        let squashed = Matrix::from_fn(x.nrows(), width, |i, j| {
+            scores[(i, j)] / scores[(i, j)].mul_add(scores[(i, j)], 1.0).sqrt()
+        });
         let slopes = Matrix::from_fn(x.nrows(), width, |i, j| {
             let rest = 1.0 - squashed[(i, j)].powi(2);
             rest * rest.sqrt()
         });
         let (pull, slopes) = (linalg::cross_moment(x, &squashed, &ones), linalg::mean(&slopes, &ones));
-        rotation = orthonormal(&Matrix::from_fn(width, width, |i, j| pull[(i, j)] - slopes[j] * rotation[(i, j)]))?;
+        rotation =
+            orthonormal(&Matrix::from_fn(width, width, |i, j| pull[(i, j)] - slopes[j] * rotation[(i, j)]))?;
     }
     Ok(rotation)
 }

@@ -70,8 +70,9 @@ mod tests {
         let dense = Tensor::from_floats([[0.0, 2.0, 0.0, 1.0], [0.0; 4], [3.0, 4.0, 0.0, 0.0]], &device);
         let sparse = Input::sparse(3, vec![(0, 1, 2.0), (0, 3, 1.0), (2, 0, 3.0), (2, 1, 4.0)], &device);
         let [expected, found] = [Input::Dense(dense), sparse].map(|input| {
-            let weight = Tensor::<2>::from_floats([[1.0, -1.0], [2.0, 0.5], [7.0, 7.0], [-3.0, 4.0]], &device)
-                .require_grad();
+            let weight =
+                Tensor::<2>::from_floats([[1.0, -1.0], [2.0, 0.5], [7.0, 7.0], [-3.0, 4.0]], &device)
+                    .require_grad();
             let output = input.times(weight.clone());
             let gradient = weight.grad(&output.clone().square().sum().backward()).unwrap();
             [output.into_data(), gradient.into_data()].map(|data| data.iter::<f32>().collect::<Vec<_>>())

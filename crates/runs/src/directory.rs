@@ -61,7 +61,11 @@ impl LogFile {
 impl RunDir {
     /// Refuses a folder with files in it, so that a user need not wait for the data to load first.
     pub fn check_free(path: &Path) -> Result<(), StoreError> {
-        if fs::read_dir(path).is_ok_and(|mut files| files.next().is_some()) { Err(taken(path)) } else { Ok(()) }
+        if fs::read_dir(path).is_ok_and(|mut files| files.next().is_some()) {
+            Err(taken(path))
+        } else {
+            Ok(())
+        }
     }
 
     /// Starts a run in `path`, which must be new or empty.
@@ -119,7 +123,8 @@ impl RunDir {
     /// Opens the log.
     pub fn open_log(&self) -> Result<LogFile, StoreError> {
         let path = self.path.join(LOG);
-        let file = File::options().append(true).open(&path).map_err(|error| StoreError::write(&path, error))?;
+        let file =
+            File::options().append(true).open(&path).map_err(|error| StoreError::write(&path, error))?;
         Ok(LogFile { path, file })
     }
 

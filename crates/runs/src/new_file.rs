@@ -22,7 +22,8 @@ impl NewFile {
             // Renaming over a device or a pipe would destroy it.
             Ok(found) if !found.is_file() => Err(unusable("is not a plain file".into())),
             Ok(_) if !replace => Err(StoreError::Exists { path: path.to_owned() }),
-            _ => Self::create(path, replace).map_err(|error| unusable(format!("cannot be written ({})", error.kind()))),
+            _ => Self::create(path, replace)
+                .map_err(|error| unusable(format!("cannot be written ({})", error.kind()))),
         }
     }
 
@@ -44,7 +45,11 @@ impl NewFile {
         let rename = || -> io::Result<File> {
             let partial = self.partial.into_inner()?;
             partial.as_file().sync_all()?;
-            Ok(if self.replace { partial.persist(&self.path) } else { partial.persist_noclobber(&self.path) }?)
+            Ok(if self.replace {
+                partial.persist(&self.path)
+            } else {
+                partial.persist_noclobber(&self.path)
+            }?)
         };
         rename().map(drop).map_err(|error| StoreError::write(&self.path, error))
     }

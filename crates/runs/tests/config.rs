@@ -129,11 +129,15 @@ fn paths_follow_the_file_or_the_shell_and_the_stored_config_repeats_them() {
 fn the_users_files_are_found_from_the_config_and_stored_whole() {
     let dir = tempfile::tempdir().unwrap();
     let path = dir.path().join("mine.toml");
-    let text = "[data]\nkind = 'array'\ntrain = 'x.npy'\nlabel = 'y.npy'\neval = { ood = ['a.npy', 'b.npy'] }";
+    let text =
+        "[data]\nkind = 'array'\ntrain = 'x.npy'\nlabel = 'y.npy'\neval = { ood = ['a.npy', 'b.npy'] }";
     fs::write(&path, text).unwrap();
     let config = Config::load(&path, &["data.eval.here=c.npz".into()]).unwrap();
     let beside = |names: [&str; 2]| names.map(|name| dir.path().join(name)).to_vec();
-    assert_eq!((&config.data.train.as_ref().unwrap().0, &config.data.label), (&beside(["x.npy", "y.npy"]), &None));
+    assert_eq!(
+        (&config.data.train.as_ref().unwrap().0, &config.data.label),
+        (&beside(["x.npy", "y.npy"]), &None)
+    );
     assert_eq!(config.data.eval["ood"].0, beside(["a.npy", "b.npy"]));
     assert_eq!(config.data.eval["here"].0, [std::env::current_dir().unwrap().join("c.npz")]);
 

@@ -53,7 +53,10 @@ pub(crate) fn train(arguments: Train) -> Result<String, Error> {
 }
 
 /// `predict` or `encode`.
-pub(crate) fn apply(arguments: Apply, write: fn(&Predictor, &Path, &Output) -> Result<usize, Error>) -> Result<String, Error> {
+pub(crate) fn apply(
+    arguments: Apply,
+    write: fn(&Predictor, &Path, &Output) -> Result<usize, Error>,
+) -> Result<String, Error> {
     let predictor = Predictor::open(&arguments.run, &Compute::open(arguments.backend)?, stage_bars())?;
     let Some(out) = arguments.out else {
         return write(&predictor, &arguments.input, &Output::Stdout).map(|_| String::new());
@@ -80,7 +83,8 @@ pub(crate) fn audit(arguments: Audit) -> Result<String, Error> {
 /// The config named; else the run's, perhaps on other data; else the one that `init` would write.
 fn audit_config(arguments: &Audit) -> Result<Config, Error> {
     let overrides = &arguments.settings.set;
-    let is_config = |path: &&PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    let is_config =
+        |path: &&PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
     let named = arguments.config.as_ref().or(arguments.data.as_ref().filter(is_config));
     let of_run = arguments.run.as_deref().map(RunDir::config_path);
     let mut config = match named.or(of_run.as_ref()) {
@@ -89,7 +93,8 @@ fn audit_config(arguments: &Audit) -> Result<Config, Error> {
     };
     match arguments.data.as_ref().filter(|_| named.is_none()) {
         Some(data) if config.data.kind.reads_files() => {
-            config.data.train = Some(OneOrMore(vec![std::path::absolute(data).unwrap_or_else(|_| data.clone())]));
+            config.data.train =
+                Some(OneOrMore(vec![std::path::absolute(data).unwrap_or_else(|_| data.clone())]));
         }
         Some(data) => {
             let text = starter_config(data, arguments.label.as_deref(), Path::new("."))?;

@@ -21,13 +21,13 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Runs `train` on the process's arguments.
 pub fn train_main() -> ExitCode {
-    quieten_mesa();
+    prepare_environment();
     finish(commands::train(Train::parse()))
 }
 
 /// Runs `causalrep` on the process's arguments.
 pub fn causalrep_main() -> ExitCode {
-    quieten_mesa();
+    prepare_environment();
     finish(match Causalrep::parse().command {
         Command::Init(arguments) => commands::init(arguments),
         Command::Train(arguments) => commands::train(arguments),
@@ -35,15 +35,26 @@ pub fn causalrep_main() -> ExitCode {
         Command::Encode(arguments) => commands::apply(arguments, Predictor::encode),
         Command::Audit(arguments) => commands::audit(arguments),
         Command::Devices => Ok(tables::devices(&causalrep_engine::devices())),
-        Command::Data(DataCommand::Fetch { dataset: DatasetName::Mnist, mirror }) => commands::fetch_mnist(mirror),
+        Command::Data(DataCommand::Fetch { dataset: DatasetName::Mnist, mirror }) => {
+            commands::fetch_mnist(mirror)
+        }
     })
 }
 
-/// With no desktop session, Mesa's device-selection layer prints lines that start with "error:".
-fn quieten_mesa() {
-    if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+/// Sets the variables that libraries would otherwise miss.
+fn prepare_environment() {
+    let is_unset = |name| std::env::var_os(name).is_none();
+    let set = |name, value: &str| {
         // SAFETY: this runs first in `main`, before any other thread exists.
-        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+        unsafe { std::env::set_var(name, value) }
+    };
+    // With no desktop session, Mesa's device-selection layer prints lines that start with "error:".
+    if cfg!(target_os = "linux") && is_unset("XDG_RUNTIME_DIR") {
+        set("NODEVICE_SELECT", "1");
+    }
+    // Without it, candle counts the processors again for every matrix product.
+    if let Some(cores) = std::thread::available_parallelism().ok().filter(|_| is_unset("RAYON_NUM_THREADS")) {
+        set("RAYON_NUM_THREADS", &cores.to_string());
     }
 }
 
@@ -62,4 +73,3 @@ fn finish(result: Result<String, Error>) -> ExitCode {
         }
     }
 }
-

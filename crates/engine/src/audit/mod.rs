@@ -37,7 +37,10 @@ pub fn audit(
     let source = subject.map(|subject| subject.open(config, &compute, &monitor)).transpose()?;
     let mut config = config.clone();
     let data = &mut config.data;
-    if data.test.is_some() || !data.eval.is_empty() || source.as_ref().is_some_and(subject::Source::needs_every_row) {
+    if data.test.is_some()
+        || !data.eval.is_empty()
+        || source.as_ref().is_some_and(subject::Source::needs_every_row)
+    {
         (data.test, data.eval, data.test_share) = (None, Default::default(), 0.0);
     }
     let (dataset, _) = dataset::load(&mut config, &monitor)?;
@@ -67,7 +70,10 @@ pub fn audit(
 
 /// Training may go without C, but Algorithm 1 may not: it conditions on a factor that decides the
 /// label, and falls back on PPCA unless the config says what C is.
-fn complete(job: &Job, confounder: &mut Confounder) -> Result<Option<causalrep_runs::audit::PredictiveCheck>, Error> {
+fn complete(
+    job: &Job,
+    confounder: &mut Confounder,
+) -> Result<Option<causalrep_runs::audit::PredictiveCheck>, Error> {
     for factor in &mut confounder.factors {
         // An audit removes no input, and weights no row.
         if matches!(factor.treatment, Treatment::DecidesLabel | Treatment::Removed) {
@@ -76,7 +82,9 @@ fn complete(job: &Job, confounder: &mut Confounder) -> Result<Option<causalrep_r
         factor.footprint.inputs.clear();
     }
     let pinpointer = &job.config.pinpointer;
-    let is_open = |factor: &&pinpoint::Factor| factor.source == PinpointerKind::Ppca && factor.values.is_none() && !factor.demanded;
+    let is_open = |factor: &&pinpoint::Factor| {
+        factor.source == PinpointerKind::Ppca && factor.values.is_none() && !factor.demanded
+    };
     let has_model = pinpointer.uses(PinpointerKind::Auto) || pinpointer.uses(PinpointerKind::Ppca);
     if !has_model || !pinpointer.drop.is_empty() || !confounder.with(Treatment::in_use).iter().all(is_open) {
         return Ok(None);

@@ -30,7 +30,11 @@ pub enum Subject {
 
 pub(super) enum Source<'a> {
     /// `own` is whether the data is what it was trained on.
-    Run { dir: &'a Path, predictor: Box<Predictor>, own: bool },
+    Run {
+        dir: &'a Path,
+        predictor: Box<Predictor>,
+        own: bool,
+    },
     Embeddings(&'a Path),
     Columns(&'a [String]),
 }
@@ -44,12 +48,18 @@ pub(super) struct Features {
 }
 
 impl Subject {
-    pub(super) fn open(&self, config: &Config, compute: &Compute, monitor: &Monitor) -> Result<Source<'_>, Error> {
+    pub(super) fn open(
+        &self,
+        config: &Config,
+        compute: &Compute,
+        monitor: &Monitor,
+    ) -> Result<Source<'_>, Error> {
         Ok(match self {
             Self::Run(dir) => {
                 let predictor = Box::new(Predictor::load(dir, compute, &monitor.display)?);
                 let trained = Config::load(&RunDir::config_path(dir), &[])?;
-                let rows_of = |config: &Config| (config.data.clone(), config.seed, config.training.validation_share);
+                let rows_of =
+                    |config: &Config| (config.data.clone(), config.seed, config.training.validation_share);
                 Source::Run { dir, predictor, own: rows_of(&trained) == rows_of(config) }
             }
             Self::Embeddings(path) => Source::Embeddings(path),
@@ -65,7 +75,8 @@ impl Source<'_> {
     }
 
     pub fn features(self, job: &Job) -> Result<Features, Error> {
-        let rows: Vec<usize> = job.rows.validation.iter().chain(&job.rows.fit).copied().take(MOST_ROWS).collect();
+        let rows: Vec<usize> =
+            job.rows.validation.iter().chain(&job.rows.fit).copied().take(MOST_ROWS).collect();
         let features = match self {
             Self::Run { dir, predictor, own } => of_run(job, dir, &predictor, own, rows)?,
             Self::Embeddings(path) => {
@@ -75,39 +86,58 @@ impl Source<'_> {
             }
             Self::Columns(wanted) => {
                 let mut inputs = Vec::new();
-                for input in wanted.iter().map(|name| inputs_named(job, name)).collect::<Result<Vec<_>, _>>()?.concat() {
+                for input in
+                    wanted.iter().map(|name| inputs_named(job, name)).collect::<Result<Vec<_>, _>>()?.concat()
+                {
                     if !inputs.contains(&input) {
                         inputs.push(input);
                     }
                 }
-                let (names, values) = (inputs.iter().map(|&j| job.names[j].clone()).collect(), job.block(&rows).columns(&inputs));
+                let (names, values) = (
+                    inputs.iter().map(|&j| job.names[j].clone()).collect(),
+                    job.block(&rows).columns(&inputs),
+                );
                 Features { description: format!("the columns {}", wanted.join(", ")), names, rows, values }
             }
         };
         match features.names.len() {
             1..=MOST_FEATURES => Ok(features),
-            count => Err(Error::Unsuitable(format!("{count} features cannot be audited; give 1 to {MOST_FEATURES}"))),
+            count => Err(Error::Unsuitable(format!(
+                "{count} features cannot be audited; give 1 to {MOST_FEATURES}"
+            ))),
         }
     }
 }
 
 /// A run's features are near-copies of one another, so their uncorrelated directions are scored.
-fn of_run(job: &Job, dir: &Path, predictor: &Predictor, own: bool, rows: Vec<usize>) -> Result<Features, Error> {
+fn of_run(
+    job: &Job,
+    dir: &Path,
+    predictor: &Predictor,
+    own: bool,
+    rows: Vec<usize>,
+) -> Result<Features, Error> {
     let rows = if own { job.rows.validation.clone() } else { rows };
     let raw = match &job.config.data.train {
         _ if predictor.preprocessor == *job.preprocessor => predictor.model.features(job.inputs, &rows)?,
         Some(paths) if !own => {
             let (mut values, mut width) = (Vec::new(), 1);
-            predictor.for_each_chunk(&paths[0], &crate::dataset::table_options(&job.config.data), |features, _| {
-                width = features.ncols();
-                values.extend(linalg::gather(&features, 0..features.nrows()));
-                Ok(())
-            })?;
+            predictor.for_each_chunk(
+                &paths[0],
+                &crate::dataset::table_options(&job.config.data),
+                |features, _| {
+                    width = features.ncols();
+                    values.extend(linalg::gather(&features, 0..features.nrows()));
+                    Ok(())
+                },
+            )?;
             aligned(job, &paths[0], &values, width, &rows)?
         }
         _ => {
             let dir = dir.display();
-            return Err(Error::Unsuitable(format!("{dir} was trained on other inputs than this config now makes; name the data file to audit it on")));
+            return Err(Error::Unsuitable(format!(
+                "{dir} was trained on other inputs than this config now makes; name the data file to audit it on"
+            )));
         }
     };
     let ones = vec![1.0; rows.len()];
@@ -139,12 +169,22 @@ fn inputs_named(job: &Job, name: &str) -> Result<Vec<usize>, Error> {
     }
     let (sources, name) = (job.preprocessor.sources(), name.trim());
     let find = |same: &dyn Fn(&str) -> bool| {
-        let category = || sources.iter().find(|(column, _)| same(column)).map(|(_, inputs)| inputs.clone().skip(1).collect());
+        let category = || {
+            sources
+                .iter()
+                .find(|(column, _)| same(column))
+                .map(|(_, inputs)| inputs.clone().skip(1).collect())
+        };
         job.names.iter().position(|input| same(input)).map(|input| vec![input]).or_else(category)
     };
-    find(&|known| known == name).or_else(|| find(&|known| known.to_lowercase() == name.to_lowercase())).ok_or_else(|| {
-        let known = sources.iter().map(|(column, _)| column).chain(&job.names).map(String::as_str);
-        let hint = closest(name, known).map_or("; label, group and ignored columns are not".into(), |near| format!("; did you mean {near}?"));
-        Error::Unsuitable(format!("--columns: {name} is not among the inputs{hint}"))
-    })
+    find(&|known| known == name)
+        .or_else(|| find(&|known| known.to_lowercase() == name.to_lowercase()))
+        .ok_or_else(|| {
+            let known = sources.iter().map(|(column, _)| column).chain(&job.names).map(String::as_str);
+            let hint = closest(name, known)
+                .map_or("; label, group and ignored columns are not".into(), |near| {
+                    format!("; did you mean {near}?")
+                });
+            Error::Unsuitable(format!("--columns: {name} is not among the inputs{hint}"))
+        })
 }

@@ -14,6 +14,9 @@ use crate::model::{Model, architecture};
 use crate::pinpoint::Adjustment;
 use crate::trainer::{self, Stage};
 
+/// A linear map's L2 penalty is this many times `objective.l2`, for features of variance 1.
+const LINEAR_L2: f64 = 40.0;
+
 pub(super) fn train(job: &Job, stage: &str, form: Form, adjustment: &Adjustment) -> Result<Model, Error> {
     let config = job.config;
     let form = match form {
@@ -39,13 +42,14 @@ pub(super) fn train(job: &Job, stage: &str, form: Form, adjustment: &Adjustment)
         RepresentationKind::Subset => subset::select(job, adjustment, features)?,
         RepresentationKind::Convex => {
             let start = Convex::new(job.inputs.width(), features, &mut random, job.device);
-            let stage_of = Features { scored, forward: Convex::forward, l2: 0.0 };
+            let stage_of = Features { scored, forward: Convex::forward };
             trainer::fit(job, stage, stage_of, start, &schedule)?.finished()
         }
         _ => {
-            let start = architecture(&config.representation, job.preprocessor, features).init(&mut random, job.device);
+            let start = architecture(&config.representation, job.preprocessor, features)
+                .init(&mut random, job.device);
             let forward = |network: &Network, input: Input| network.forward(input);
-            trainer::fit(job, stage, Features { scored, forward, l2: config.objective.l2 }, start, &schedule)?
+            trainer::fit(job, stage, Features { scored, forward }, start, &schedule)?
         }
     };
     readout::on_features(job, network, scale, &adjustment.weights)
@@ -73,7 +77,6 @@ impl Scored<'_> {
 struct Features<'a, M> {
     scored: Scored<'a>,
     forward: fn(&M, Input) -> Tensor<2>,
-    l2: f64,
 }
 
 impl<M: Module> Stage for Features<'_, M> {
@@ -85,8 +88,17 @@ impl<M: Module> Stage for Features<'_, M> {
         let features = (self.forward)(model, scored.feed.augmented(job, &rows, random));
         // The sampler has already applied the weights.
         let batch = scored.batch(&rows, Tensor::ones([rows.len(), 1], job.device));
-        let loss = self.scored.objective.loss(features, &batch)?;
-        Ok(if self.l2 > 0.0 { loss.plus("l2", l2_penalty(model, job.device) * self.l2) } else { loss })
+        let loss = self.scored.objective.loss(features.clone(), &batch)?;
+        let penalty = l2_penalty(model, job.device) * job.config.objective.l2;
+        Ok(match job.config.representation.kind {
+            // On weights that sum to 1, it would only favour even ones.
+            RepresentationKind::Convex => loss,
+            // The score ignores f's scale, so shrinking a linear map would cost it nothing.
+            RepresentationKind::Linear => {
+                loss.plus("l2", penalty * LINEAR_L2 / (features.var_bias(0).mean() + 1e-8))
+            }
+            _ => loss.plus("l2", penalty),
+        })
     }
 
     fn validate(&self, model: &M) -> Result<f64, Error> {

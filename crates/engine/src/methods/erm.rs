@@ -22,7 +22,12 @@ pub(super) fn train(job: &Job, method: Method, adjustment: &Adjustment) -> Resul
     };
     let scale = input_scale::of(job, adjustment, method != Method::Linear);
     let start = layers.init(&mut job.random(&format!("{method} weights")), job.device);
-    let stage = Likelihood { job, weights, feed: Feed::new(job, scale.as_deref()), sampler: Sampler::new(job, weights)? };
+    let stage = Likelihood {
+        job,
+        weights,
+        feed: Feed::new(job, scale.as_deref()),
+        sampler: Sampler::new(job, weights)?,
+    };
     let network = trainer::fit(job, &method.to_string(), stage, start, &(&job.config.training).into())?;
     let readout = readout::in_label_units(job, Readout::identity(outputs));
     Ok(Model { scale, network, readout, device: job.device.clone() })

@@ -24,9 +24,18 @@ pub(super) fn of(job: &Job, adjustment: &Adjustment, weigh_terms: bool) -> Optio
         if job.outcomes.classes[rows[i]] == class { adjustment.weights[rows[i]] } else { 0.0 }
     });
     let counts = job.block(rows).transposed_times(&members);
-    let total = |class| counts.col_as_slice(class).iter().zip(&scale).map(|(count, &kept)| (count + 1.0) * f64::from(kept)).sum();
+    let total = |class| {
+        counts
+            .col_as_slice(class)
+            .iter()
+            .zip(&scale)
+            .map(|(count, &kept)| (count + 1.0) * f64::from(kept))
+            .sum()
+    };
     let totals: Vec<f64> = (0..classes).map(total).collect();
-    let log_shares = Matrix::from_fn(classes, scale.len(), |class, term| ((counts[(term, class)] + 1.0) / totals[class].max(1.0)).ln());
+    let log_shares = Matrix::from_fn(classes, scale.len(), |class, term| {
+        ((counts[(term, class)] + 1.0) / totals[class].max(1.0)).ln()
+    });
     let [_, variances] = log_shares.moments();
     // For two classes, twice the standard deviation is the size of the difference.
     Some(scale.iter().zip(variances).map(|(kept, variance)| kept * 2.0 * variance.sqrt() as f32).collect())

@@ -15,6 +15,9 @@ use crate::model::Model;
 use crate::pinpoint::{self, Adjustment, Confounder, TrainedVae};
 use crate::{Error, inspect, verdict};
 
+/// On few rows, a correlation above this may fail the signal check, but is no sign that there is none.
+const LEAST_CORRELATION: f64 = 0.2;
+
 pub(crate) struct Trained {
     pub confounder: Confounder,
     pub causal_rep: Model,
@@ -24,7 +27,8 @@ pub(crate) struct Trained {
 /// Trains every method of the config.
 pub(crate) fn train_all(job: &Job) -> Result<Trained, Error> {
     let plain = || -> Result<Vec<_>, Error> {
-        let wanted = job.config.methods().into_iter().filter(|method| matches!(method, Method::Erm | Method::Linear));
+        let wanted =
+            job.config.methods().into_iter().filter(|method| matches!(method, Method::Erm | Method::Linear));
         wanted.map(|method| Ok((method, erm::train(job, method, &Adjustment::none(job))?))).collect()
     };
     // These need no C, and two small jobs side by side use the cores better than one spread over them.
@@ -47,8 +51,14 @@ fn train_on_confounder(job: &Job) -> Result<Trained, Error> {
     // A factor that leaves f nothing to find may be the cause itself, so f is trained again without it.
     let mut stage = Method::CausalRep.to_string();
     let causal_rep = loop {
-        let model = causal_rep::train(job, &stage, config.objective.form, &confounder.adjustment(job, config.objective.weighted))?;
-        if verdict::has_signal(inspect::signal(job, &confounder, &model)?.z) {
+        let model = causal_rep::train(
+            job,
+            &stage,
+            config.objective.form,
+            &confounder.adjustment(job, config.objective.weighted),
+        )?;
+        let signal = inspect::signal(job, &confounder, &model)?;
+        if verdict::has_signal(signal.z) || signal.correlation > LEAST_CORRELATION {
             break model;
         }
         match confounder.release_one(job)? {

@@ -18,7 +18,12 @@ const MOST_ROWS: usize = 65_536;
 const LIGHT_RIDGE: f64 = 1e-3;
 
 /// CAUSAL-REP's prediction from f alone.
-pub(super) fn on_features(job: &Job, network: Network, scale: Option<Vec<f32>>, weights: &[f64]) -> Result<Model, Error> {
+pub(super) fn on_features(
+    job: &Job,
+    network: Network,
+    scale: Option<Vec<f32>>,
+    weights: &[f64],
+) -> Result<Model, Error> {
     let (config, rows) = (&job.config.readout, job.rows.sample(MOST_ROWS));
     let features = Feed::new(job, scale.as_deref()).map(rows, |input| network.forward(input))?;
     let readout = fit(job, &features, rows, weights, config.kind, config.ridge)?;
@@ -32,11 +37,19 @@ pub(super) fn on_features(job: &Job, network: Network, scale: Option<Vec<f32>>, 
 /// The VAE baseline: a read-out on the posterior means.
 pub(super) fn on_vae(job: &Job, vae: &TrainedVae) -> Result<Model, Error> {
     let rows = job.rows.sample(MOST_ROWS);
-    let readout = fit(job, &vae.means(job, rows)?, rows, &job.equal_weights(), ReadoutKind::Logistic, LIGHT_RIDGE)?;
+    let readout =
+        fit(job, &vae.means(job, rows)?, rows, &job.equal_weights(), ReadoutKind::Logistic, LIGHT_RIDGE)?;
     Ok(Model { scale: None, network: vae.encoder(), readout, device: job.device.clone() })
 }
 
-fn fit(job: &Job, features: &Matrix, rows: &[usize], weights: &[f64], kind: ReadoutKind, ridge: f64) -> Result<Readout, Error> {
+fn fit(
+    job: &Job,
+    features: &Matrix,
+    rows: &[usize],
+    weights: &[f64],
+    kind: ReadoutKind,
+    ridge: f64,
+) -> Result<Readout, Error> {
     let (outcomes, weights) = (job.outcomes.of(rows), pick(weights, rows));
     let readout = match kind {
         _ if job.outcomes.values.is_some() => Readout::linear(features, &outcomes, &weights, LIGHT_RIDGE),
@@ -60,7 +73,9 @@ fn calibrate(job: &Job, model: &mut Model, weights: &[f64]) -> Result<(), Error>
     let logits = model.readout.apply(&model.features(job.inputs, rows)?);
     let surprise = |factor: f64| -> f64 {
         let totals = linalg::softmax(&mut (&logits * factor));
-        let of_row = |(i, &row): (usize, &usize)| weights[row] * (totals[i] - factor * logits[(i, job.outcomes.classes[row])]);
+        let of_row = |(i, &row): (usize, &usize)| {
+            weights[row] * (totals[i] - factor * logits[(i, job.outcomes.classes[row])])
+        };
         rows.iter().enumerate().map(of_row).sum()
     };
     // From an eighth to eight times, in steps of 9%.

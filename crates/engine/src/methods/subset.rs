@@ -1,7 +1,7 @@
 //! The paper's Eq 28: each feature is one input, or none. They are chosen greedily, by partial R² given C.
 
-use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_metrics::effective_share;
+use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_models::Network;
 
 use crate::Error;
@@ -23,7 +23,9 @@ pub(super) fn select(job: &Job, adjustment: &Adjustment, features: usize) -> Res
         let weighted = Matrix::from_fn(x.nrows(), x.ncols(), |i, j| x[(i, j)] * weights[i] / total);
         block.transposed_times(&weighted).row_iter().map(|row| row.squared_norm_l2()).collect()
     };
-    let unit = |x: &Matrix| Ok::<_, Error>(x.times(&linalg::whitening(&linalg::cross_moment(x, x, &weights), 1e-8)?));
+    let unit = |x: &Matrix| {
+        Ok::<_, Error>(x.times(&linalg::whitening(&linalg::cross_moment(x, x, &weights), 1e-8)?))
+    };
 
     let mut variances: Vec<f64> = shared(&Matrix::ones(rows.len(), 1)).iter().map(|square| -square).collect();
     for (&row, weight) in rows.iter().zip(&weights) {
@@ -41,9 +43,13 @@ pub(super) fn select(job: &Job, adjustment: &Adjustment, features: usize) -> Res
     for feature in 0..features {
         left.iter_mut().zip(shared(&unit(&newest)?)).for_each(|(left, explained)| *left -= explained);
         outcomes = linalg::residuals(&outcomes, &given, &weights)?;
-        let (covariances, unexplained) = (shared(&outcomes), linalg::mean_square(&outcomes, &weights).iter().sum::<f64>());
-        let open = (0..width).filter(|&column| left[column] > (1.0 - MOST_EXPLAINED) * variances[column] + 1e-10);
-        let best = open.map(|column| (covariances[column] / left[column], column)).max_by(|a, b| a.0.total_cmp(&b.0));
+        let (covariances, unexplained) =
+            (shared(&outcomes), linalg::mean_square(&outcomes, &weights).iter().sum::<f64>());
+        let open =
+            (0..width).filter(|&column| left[column] > (1.0 - MOST_EXPLAINED) * variances[column] + 1e-10);
+        let best = open
+            .map(|column| (covariances[column] / left[column], column))
+            .max_by(|a, b| a.0.total_cmp(&b.0));
         let Some((_, column)) = best.filter(|(gain, _)| *gain > least_gain * unexplained) else { break };
         weight[column * features + feature] = 1.0;
         let values = block.columns(&[column]);

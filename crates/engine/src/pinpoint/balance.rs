@@ -37,7 +37,8 @@ impl Balance {
             let given_scores = modelled(job, |rows| linalg::select(&factor.scores, rows))?;
             without_overlap = without_overlap.max(share_without_overlap(&given_scores));
         }
-        let weights = balancing_weights(&propensities, &job.outcomes.classes, job.config.objective.max_weight)?;
+        let weights =
+            balancing_weights(&propensities, &job.outcomes.classes, job.config.objective.max_weight)?;
         Ok(Self { weights, share_without_overlap: without_overlap })
     }
 }
@@ -66,7 +67,8 @@ fn counted(job: &Job, strata: &[usize]) -> Matrix {
 
 fn modelled(job: &Job, columns: impl Fn(&[usize]) -> Matrix) -> Result<Matrix, Error> {
     let sample = job.rows.sample(SAMPLE);
-    let model = Readout::logistic(&columns(sample), &job.outcomes.one_hot(sample), &vec![1.0; sample.len()], RIDGE)?;
+    let model =
+        Readout::logistic(&columns(sample), &job.outcomes.one_hot(sample), &vec![1.0; sample.len()], RIDGE)?;
     let mut propensities = job.for_all_rows(|rows| Ok(model.apply(&columns(rows))))?;
     linalg::softmax(&mut propensities);
     Ok(propensities)

@@ -51,8 +51,7 @@ mod tests {
 
     #[test]
     fn weak_evidence_adjusts_for_nothing_unless_the_config_insists() {
-        let clusters =
-            |uncertainty, explained| Clusters { labels: Vec::new(), uncertainty, explained };
+        let clusters = |uncertainty, explained| Clusters { labels: Vec::new(), uncertainty, explained };
         let mut pinpointer = Pinpointer::default();
         let cases = [
             (1.5, clusters(0.01, 0.9), Choice::Discrete),

@@ -46,7 +46,11 @@ pub(super) fn find(job: &Job, scores: &Matrix, sample: &[usize]) -> Result<Optio
 
     let variance = |x: &Matrix| linalg::mean_square(x, &ones).iter().sum::<f64>();
     let left = variance(&linalg::residuals(scores, &linalg::one_hot(&labels, count), &ones)?);
-    Ok(Some(Clusters { labels, uncertainty, explained: 1.0 - left / variance(scores).max(f64::MIN_POSITIVE) }))
+    Ok(Some(Clusters {
+        labels,
+        uncertainty,
+        explained: 1.0 - left / variance(scores).max(f64::MIN_POSITIVE),
+    }))
 }
 
 /// The integrated completed likelihood for each row: BIC, less the entropy of the memberships, so

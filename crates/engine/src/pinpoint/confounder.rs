@@ -68,7 +68,8 @@ impl Confounder {
 
     fn removed(&self, job: &Job) -> Vec<usize> {
         let in_use = self.with(|treatment| treatment.in_use() && job.config.objective.remove);
-        let mut removed: Vec<usize> = in_use.iter().flat_map(|factor| factor.footprint.inputs.iter().copied()).collect();
+        let mut removed: Vec<usize> =
+            in_use.iter().flat_map(|factor| factor.footprint.inputs.iter().copied()).collect();
         removed.sort_unstable();
         removed.dedup();
         removed
@@ -76,7 +77,8 @@ impl Confounder {
 
     /// Takes the last discovered factor out of use, and gives its number.
     pub fn release_one(&mut self, job: &Job) -> Result<Option<usize>, Error> {
-        let last = |wanted| self.factors.iter().rposition(|factor| factor.treatment == wanted && !factor.demanded);
+        let last =
+            |wanted| self.factors.iter().rposition(|factor| factor.treatment == wanted && !factor.demanded);
         let Some(place) = last(Treatment::Adjusted).or(last(Treatment::Removed)) else { return Ok(None) };
         self.factors[place].treatment = Treatment::HoldsSignal;
         self.reweigh(job)?;
@@ -85,7 +87,11 @@ impl Confounder {
 
     pub fn summary(&self, job: &Job) -> Result<ConfounderSummary, Error> {
         let in_use = self.with(Treatment::in_use);
-        let judged = if in_use.is_empty() { self.with(|treatment| treatment == Treatment::DecidesLabel) } else { in_use.clone() };
+        let judged = if in_use.is_empty() {
+            self.with(|treatment| treatment == Treatment::DecidesLabel)
+        } else {
+            in_use.clone()
+        };
         let balance = Balance::of(job, &judged)?;
         let describe = |(number, factor): (usize, &Factor)| {
             Ok(FactorSummary {

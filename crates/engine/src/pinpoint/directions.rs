@@ -43,19 +43,23 @@ pub(super) fn of_code(job: &Job, vae: &TrainedVae) -> Result<Directions, Error> 
     let (means, ones) = (vae.means(job, sample)?, vec![1.0; sample.len()]);
     let standardiser = Standardiser::fit(&means, &ones);
     let code = standardiser.apply(&means);
-    let gram = linalg::cross_moment(&code, &code, &ones) + Matrix::identity(code.ncols(), code.ncols()) * DECODING_RIDGE;
+    let gram = linalg::cross_moment(&code, &code, &ones)
+        + Matrix::identity(code.ncols(), code.ncols()) * DECODING_RIDGE;
     let shared = job.block(sample).transposed_times(&code) / sample.len() as f64;
     let decoding = linalg::product(linalg::spd_inverse(&gram)?.0.as_ref(), shared.transpose());
     // Only lengths matter from here on, so a square root of D Dᵀ stands in for the wide decoding D.
     let (squares, axes) = linalg::eigen(&linalg::product(decoding.as_ref(), decoding.transpose()))?;
-    let decoding = Matrix::from_fn(axes.nrows(), axes.ncols(), |i, j| axes[(i, j)] * squares[j].max(0.0).sqrt());
+    let decoding =
+        Matrix::from_fn(axes.nrows(), axes.ncols(), |i, j| axes[(i, j)] * squares[j].max(0.0).sqrt());
 
     let spectrum = SPECTRUM.max(job.config.pinpointer.directions.0.map_or(0, |count| count + 1));
-    let principal = Principal::fit(&code.times(&decoding), spectrum, &mut job.random("principal directions"))?;
+    let principal =
+        Principal::fit(&code.times(&decoding), spectrum, &mut job.random("principal directions"))?;
     // The spectrum ends with the latents, and that cliff is no gap.
     let (count, gap) = kept(job, &principal, MOST_DIRECTIONS.min(code.ncols() / 2));
     let projection = linalg::product(decoding.as_ref(), principal.directions.subcols(0, count));
-    let scores = job.for_all_rows(|rows| Ok(standardiser.apply(&vae.means(job, rows)?).times(&projection)))?;
+    let scores =
+        job.for_all_rows(|rows| Ok(standardiser.apply(&vae.means(job, rows)?).times(&projection)))?;
 
     // A draw from the posterior is the mean plus noise. What such draws cannot recover of a
     // direction is the doubt about it.

@@ -1,8 +1,11 @@
-//! C as a simple model's cross-fitted prediction. Such a model leans on what is easiest, so the rows
-//! that it gets wrong, which the weights then favour, tend to be those where the shortcut misleads.
+//! C from the errors of a simple model. Such a model leans on what is easiest, so the rows that it
+//! gets wrong tend to be those where the shortcut misleads.
+//!
+//! They are also the rows where the cause is merely faint. So the cross-fitted predictions only start a
+//! discriminant analysis, which moves them towards a split that shows within each class.
 
 use causalrep_metrics::linalg::{self, Matrix};
-use causalrep_models::Readout;
+use causalrep_models::{Discriminant, Readout};
 use causalrep_runs::config::PinpointerKind;
 
 use super::SAMPLE;
@@ -17,30 +20,45 @@ const FOLDS: usize = 4;
 const RIDGE: f64 = 0.1;
 
 pub(super) fn factor(job: &Job, basis: &Basis) -> Result<Factor, Error> {
-    let (sample, classes) = (job.rows.sample(SAMPLE), &job.outcomes.classes);
-    let white = basis.scores(job, sample);
-    // Classes count equally, or a rare one would never be predicted.
-    let sizes = linalg::mean(&job.outcomes.one_hot(sample), &vec![1.0; sample.len()]);
-    let fit = |fold: usize| {
-        let places: Vec<usize> = (0..sample.len()).filter(|&place| place % FOLDS != fold).collect();
-        let rows = pick(sample, &places);
-        let weights: Vec<f64> = rows.iter().map(|&row| sizes[classes[row]].recip()).collect();
-        Readout::logistic(&linalg::select(&white, &places), &job.outcomes.one_hot(&rows), &weights, RIDGE)
-    };
-    let models = (0..FOLDS).map(fit).collect::<Result<Vec<_>, _>>()?;
-    let mut folds = vec![0; job.inputs.rows()];
-    sample.iter().enumerate().for_each(|(place, &row)| folds[row] = place % FOLDS);
+    let (sample, outcomes) = (job.rows.sample(SAMPLE), &job.outcomes);
+    let (white, labels) = (basis.scores(job, sample), outcomes.one_hot(sample));
+    let predicted = cross_fitted(&white, &labels)?;
+    let model = Discriminant::refine(&white, &labels, &predicted, outcomes.count)?;
+    let posterior =
+        job.for_all_rows(|rows| Ok(model.posterior(&basis.scores(job, rows), &outcomes.one_hot(rows))))?;
+    let looks_like = linalg::argmax(&posterior);
 
-    let predicted = job.for_all_rows(|rows| {
-        let white = basis.scores(job, rows);
-        let by_fold: Vec<_> = models.iter().map(|model| linalg::argmax(&model.apply(&white))).collect();
-        Ok(Matrix::from_fn(rows.len(), 1, |i, _| by_fold[folds[rows[i]]][i] as f64))
-    })?;
-    let predicted: Vec<usize> = predicted.col_as_slice(0).iter().map(|&class| class as usize).collect();
-    let wrong = predicted.iter().zip(classes).filter(|(a, b)| a != b).count() as f64 / classes.len() as f64;
-    let description = format!("a linear model's cross-fitted prediction ({:.1}% wrong)", 100.0 * wrong);
-    let values = Values::new(&predicted, |class| format!("predicted class {}", class + 1));
+    let odd = looks_like.iter().zip(&outcomes.classes).filter(|(a, b)| a != b).count();
+    let share = 100.0 * odd as f64 / looks_like.len() as f64;
+    let description =
+        format!("the class that a row looks like to a linear model ({share:.1}% look like another)");
+    let values = Values::new(&looks_like, |class| format!("looks like class {}", class + 1));
     let mut factor = Factor::discrete(PinpointerKind::Errors, description, values);
+    let doubt = |row: usize| 1.0 - posterior[(row, looks_like[row])];
+    let commonest = linalg::mean(&posterior, &job.equal_weights()).into_iter().fold(0.0, f64::max);
+    let mean_doubt = (0..looks_like.len()).map(doubt).sum::<f64>() / looks_like.len() as f64;
+    factor.uncertainty = (mean_doubt / (1.0 - commonest).max(f64::MIN_POSITIVE)).min(1.0);
     factor.adopt(job);
     Ok(factor)
+}
+
+/// Each row's class under a logistic regression that was fitted without it.
+fn cross_fitted(x: &Matrix, labels: &Matrix) -> Result<Vec<usize>, Error> {
+    // Classes count equally, or a rare one would never be predicted.
+    let sizes = linalg::mean(labels, &vec![1.0; x.nrows()]);
+    let weights: Vec<f64> = linalg::argmax(labels).into_iter().map(|class| sizes[class].recip()).collect();
+    let mut predicted = vec![0; x.nrows()];
+    for fold in 0..FOLDS {
+        let (held, fitted): (Vec<usize>, Vec<usize>) = (0..x.nrows()).partition(|row| row % FOLDS == fold);
+        let model = Readout::logistic(
+            &linalg::select(x, &fitted),
+            &linalg::select(labels, &fitted),
+            &pick(&weights, &fitted),
+            RIDGE,
+        )?;
+        held.iter()
+            .zip(linalg::argmax(&model.apply(&linalg::select(x, &held))))
+            .for_each(|(&row, class)| predicted[row] = class);
+    }
+    Ok(predicted)
 }

@@ -30,7 +30,8 @@ impl Values {
         let pooled = kept.len() > MOST_VALUES;
         kept.truncate(MOST_VALUES - usize::from(pooled));
         kept.sort_unstable();
-        let places: Vec<usize> = (0..counts.len()).map(|code| kept.binary_search(&code).unwrap_or(kept.len())).collect();
+        let places: Vec<usize> =
+            (0..counts.len()).map(|code| kept.binary_search(&code).unwrap_or(kept.len())).collect();
         Self {
             codes: pick(&places, codes),
             names: kept.iter().map(|&code| name(code)).chain(pooled.then(|| "the rest".into())).collect(),

@@ -15,7 +15,11 @@ pub(super) fn factor(job: &Job, source: PinpointerKind, directions: Directions) 
     let clusters = clusters::find(job, &directions.scores, job.rows.sample(SAMPLE))?;
     let choice = choice::choose(pinpointer, directions.gap, clusters.as_ref());
     let along = describe(directions.scores.ncols());
-    let mut factor = Factor::continuous(source, format!("{along} (eigenvalue ratio {:.1})", directions.gap), directions.scores);
+    let mut factor = Factor::continuous(
+        source,
+        format!("{along} (eigenvalue ratio {:.1})", directions.gap),
+        directions.scores,
+    );
     factor.uncertainty = directions.posterior_variance;
     if let Some(clusters) = clusters.filter(|_| choice == Choice::Discrete) {
         let values = Values::new(&clusters.labels, |cluster| format!("cluster {}", cluster + 1));
@@ -38,5 +42,9 @@ pub(super) fn factor(job: &Job, source: PinpointerKind, directions: Directions) 
 }
 
 pub(super) fn describe(directions: usize) -> String {
-    if directions == 1 { "the leading direction".into() } else { format!("the {directions} leading directions") }
+    if directions == 1 {
+        "the leading direction".into()
+    } else {
+        format!("the {directions} leading directions")
+    }
 }

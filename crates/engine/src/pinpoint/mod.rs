@@ -56,7 +56,8 @@ pub(crate) fn find(job: &Job, vae: Option<&TrainedVae>) -> Result<Confounder, Er
         }
         None => None,
     };
-    let eigenvalues = model.as_ref().map(|(_, directions)| directions.eigenvalues.clone()).unwrap_or_default();
+    let eigenvalues =
+        model.as_ref().map(|(_, directions)| directions.eigenvalues.clone()).unwrap_or_default();
     let mut found = Vec::new();
     if uses(TwoValued) || (uses(Auto) && !is_table) {
         found = two_valued::find(job, basis()?)?;
@@ -76,11 +77,13 @@ pub(crate) fn find(job: &Job, vae: Option<&TrainedVae>) -> Result<Confounder, Er
             factor.treatment = Treatment::DecidesLabel;
         }
     }
-    let mut ranked = found.into_iter().map(|factor| Ok((factor.link(job)?, factor))).collect::<Result<Vec<_>, Error>>()?;
+    let mut ranked =
+        found.into_iter().map(|factor| Ok((factor.link(job)?, factor))).collect::<Result<Vec<_>, Error>>()?;
     let rank = |(link, factor): &(f64, Factor)| link + f64::from(factor.treatment != Treatment::Listed);
     ranked.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
     let observed = job.observed.iter().map(|column| observed::factor(job, column, basis));
-    let mut factors = observed.chain(ranked.into_iter().map(|(_, factor)| Ok(factor))).collect::<Result<Vec<_>, _>>()?;
+    let mut factors =
+        observed.chain(ranked.into_iter().map(|(_, factor)| Ok(factor))).collect::<Result<Vec<_>, _>>()?;
     obey(job, &mut factors)?;
     Confounder::new(job, factors, eigenvalues)
 }
@@ -91,7 +94,8 @@ fn merge(job: &Job, found: &mut Vec<Factor>, mut leading: Factor) -> Result<(), 
         let rows = job.rows.sample(SAMPLE);
         let (columns, mut kept) = (leading.columns(rows), Vec::new());
         for factor in found.drain(..) {
-            let explained = causalrep_metrics::r_squared(&factor.columns(rows), &columns, &vec![1.0; rows.len()])?[0];
+            let explained =
+                causalrep_metrics::r_squared(&factor.columns(rows), &columns, &vec![1.0; rows.len()])?[0];
             let same = explained >= two_valued::SAME;
             // Dropping a few inputs costs less than weighting, and two values adjust better than a score.
             let better = factor.treatment.in_use() && (factor.footprint.complete || leading.values.is_none());

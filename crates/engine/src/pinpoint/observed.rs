@@ -16,7 +16,11 @@ const LEAST_KNOWN: usize = 20;
 const NUMBER_RIDGE: f64 = 0.1;
 
 /// `basis` is asked for only if there is something to fill in.
-pub(super) fn factor<'a>(job: &Job, column: &Observed, basis: impl FnOnce() -> Result<&'a Basis, Error>) -> Result<Factor, Error> {
+pub(super) fn factor<'a>(
+    job: &Job,
+    column: &Observed,
+    basis: impl FnOnce() -> Result<&'a Basis, Error>,
+) -> Result<Factor, Error> {
     let has_value = |row: usize| match &column.values {
         ObservedValues::Categories { codes, .. } => codes[row].is_some(),
         ObservedValues::Numbers(numbers) => numbers[row].is_some(),
@@ -49,7 +53,8 @@ pub(super) fn factor<'a>(job: &Job, column: &Observed, basis: impl FnOnce() -> R
             Factor { uncertainty: doubt * missing, ..factor }
         }
         ObservedValues::Numbers(numbers) => {
-            let given = linalg::whitened(&ranks(&known.iter().filter_map(|&row| numbers[row]).collect::<Vec<_>>()))?;
+            let given =
+                linalg::whitened(&ranks(&known.iter().filter_map(|&row| numbers[row]).collect::<Vec<_>>()))?;
             let (mut scores, doubt) = match basis {
                 Some(basis) => guess_numbers(job, basis, &known, &given)?,
                 None => (Matrix::zeros(rows, 1), 0.0),
@@ -57,7 +62,10 @@ pub(super) fn factor<'a>(job: &Job, column: &Observed, basis: impl FnOnce() -> R
             known.iter().enumerate().for_each(|(place, &row)| scores[(row, 0)] = given[(place, 0)]);
             // With its square and cube, the label may depend on it in any smooth way.
             let powers = Matrix::from_fn(rows, 3, |row, power| scores[(row, 0)].powi(power as i32 + 1));
-            Factor { uncertainty: doubt * missing, ..Factor::continuous(PinpointerKind::Observed, description, powers) }
+            Factor {
+                uncertainty: doubt * missing,
+                ..Factor::continuous(PinpointerKind::Observed, description, powers)
+            }
         }
     };
     factor.demanded = true;
@@ -69,30 +77,46 @@ pub(super) fn factor<'a>(job: &Job, column: &Observed, basis: impl FnOnce() -> R
 fn ranks(values: &[f64]) -> Matrix {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
-    let rank = |value: f64| sorted.partition_point(|&other| other < value) + sorted.partition_point(|&other| other <= value);
+    let rank = |value: f64| {
+        sorted.partition_point(|&other| other < value) + sorted.partition_point(|&other| other <= value)
+    };
     Matrix::from_fn(values.len(), 1, |row, _| rank(values[row]) as f64)
 }
 
 /// A guess for every row, and the errors on the known rows against always guessing the commonest value.
-fn guess_categories(job: &Job, basis: &Basis, known: &[usize], given: &[usize], count: usize) -> Result<(Vec<usize>, f64), Error> {
+fn guess_categories(
+    job: &Job,
+    basis: &Basis,
+    known: &[usize],
+    given: &[usize],
+    count: usize,
+) -> Result<(Vec<usize>, f64), Error> {
     let mut is_known = vec![false; job.inputs.rows()];
     known.iter().for_each(|&row| is_known[row] = true);
     let used = known.len().min(SAMPLE);
     let unknown = job.rows.fit.iter().filter(|&&row| !is_known[row]).take(SAMPLE);
     let rows: Vec<usize> = known[..used].iter().chain(unknown).copied().collect();
-    let model = Discriminant::fit(&basis.scores(job, &rows), &job.outcomes.one_hot(&rows), &given[..used], count)?;
-    let guesses = linalg::argmax(&job.for_all_rows(|rows| Ok(model.posterior(&basis.scores(job, rows), &job.outcomes.one_hot(rows))))?);
+    let model =
+        Discriminant::fit(&basis.scores(job, &rows), &job.outcomes.one_hot(&rows), &given[..used], count)?;
+    let guesses =
+        linalg::argmax(&job.for_all_rows(|rows| {
+            Ok(model.posterior(&basis.scores(job, rows), &job.outcomes.one_hot(rows)))
+        })?);
 
     let wrong = pick(&guesses, known).iter().zip(given).filter(|(guess, code)| guess != code).count();
-    let commonest = (0..count).map(|value| given.iter().filter(|&&code| code == value).count()).max().unwrap_or(0);
+    let commonest =
+        (0..count).map(|value| given.iter().filter(|&&code| code == value).count()).max().unwrap_or(0);
     Ok((guesses, (wrong as f64 / (given.len() - commonest).max(1) as f64).min(1.0)))
 }
 
 /// A guess for every row, and the share of the known rows' variance that it misses.
 fn guess_numbers(job: &Job, basis: &Basis, known: &[usize], given: &Matrix) -> Result<(Matrix, f64), Error> {
     let rows = &known[..known.len().min(SAMPLE)];
-    let (given, width) = (given.subrows(0, rows.len()).to_owned(), basis.whitening.ncols().min(rows.len() / 5));
-    let inputs = |rows: &[usize]| linalg::beside(&basis.scores(job, rows).subcols(0, width).to_owned(), &job.outcomes.of(rows));
+    let (given, width) =
+        (given.subrows(0, rows.len()).to_owned(), basis.whitening.ncols().min(rows.len() / 5));
+    let inputs = |rows: &[usize]| {
+        linalg::beside(&basis.scores(job, rows).subcols(0, width).to_owned(), &job.outcomes.of(rows))
+    };
     let model = Readout::linear(&inputs(rows), &given, &vec![1.0; rows.len()], NUMBER_RIDGE)?;
     let [_, missed] = (model.apply(&inputs(rows)) - given).moments();
     Ok((job.for_all_rows(|rows| Ok(model.apply(&inputs(rows))))?, missed[0].min(1.0)))

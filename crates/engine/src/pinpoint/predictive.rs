@@ -26,11 +26,16 @@ pub(crate) fn checked_factor(job: &Job) -> Result<(PredictiveCheck, Option<Facto
         let rest = variances.iter().sum::<f64>() + drift - scores.squared_norm_l2() / rows.len() as f64;
         (scores, rest.max(0.0))
     });
-    let log_likelihood = held_out_likelihood(&fitted.0, &held_out.0, [fitted.1, held_out.1], job.inputs.width())?;
+    let log_likelihood =
+        held_out_likelihood(&fitted.0, &held_out.0, [fitted.1, held_out.1], job.inputs.width())?;
     let chosen = elbow(&log_likelihood);
     let factor = (chosen > 0).then(|| {
         let description = format!("{}, by the predictive check", leading::describe(chosen));
-        let mut factor = Factor::continuous(PinpointerKind::Ppca, description, basis.project(job, &job.all_rows(), chosen));
+        let mut factor = Factor::continuous(
+            PinpointerKind::Ppca,
+            description,
+            basis.project(job, &job.all_rows(), chosen),
+        );
         factor.uncertainty = basis.principal.posterior_variance(chosen);
         factor.adopt(job);
         factor

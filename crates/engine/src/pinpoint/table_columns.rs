@@ -16,7 +16,10 @@ const MOST_LISTED: usize = 8;
 pub(super) fn find(job: &Job) -> Result<Vec<Factor>, Error> {
     let (sample, sources, all) = (job.rows.sample(SAMPLE), job.preprocessor.sources(), job.all_rows());
     let explained = job.block(sample).explained(&job.outcomes.one_hot(sample))?;
-    let links: Vec<f64> = sources.iter().map(|(_, inputs)| explained[inputs.clone()].iter().copied().fold(0.0, f64::max)).collect();
+    let links: Vec<f64> = sources
+        .iter()
+        .map(|(_, inputs)| explained[inputs.clone()].iter().copied().fold(0.0, f64::max))
+        .collect();
     let factor = |place: usize| {
         let (name, inputs) = &sources[place];
         let (source, description) = (PinpointerKind::Auto, format!("the column {name}"));
@@ -27,7 +30,11 @@ pub(super) fn find(job: &Job) -> Result<Vec<Factor>, Error> {
             if two_point_index(values) < 1.0 + 1e-6 {
                 let cut = Cut::of(values);
                 let codes: Vec<usize> = values.iter().map(|&value| cut.side(value)).collect();
-                Factor::discrete(source, description, Values::new(&codes, |side| ["low", "high"][side].into()))
+                Factor::discrete(
+                    source,
+                    description,
+                    Values::new(&codes, |side| ["low", "high"][side].into()),
+                )
             } else {
                 Factor::continuous(source, description, scores)
             }
@@ -40,7 +47,9 @@ pub(super) fn find(job: &Job) -> Result<Vec<Factor>, Error> {
                     }
                 });
             }
-            let name = |input: usize| if input < inputs.end { job.names[input].clone() } else { "rare values".into() };
+            let name = |input: usize| {
+                if input < inputs.end { job.names[input].clone() } else { "rare values".into() }
+            };
             Factor::discrete(source, description, Values::new(&codes, name))
         };
         factor.footprint = Footprint { inputs: inputs.clone().collect(), ..Footprint::default() };

@@ -15,9 +15,15 @@ pub(super) fn factor(job: &Job) -> Result<Factor, Error> {
     };
     let documents = |rows: &[usize]| rows.iter().map(|&row| terms.row(row)).collect::<Vec<_>>();
     let count = job.config.pinpointer.topics;
-    let model = Topics::fit(&documents(job.rows.sample(SAMPLE)), job.inputs.width(), count, &mut job.random("topics"))?;
+    let model = Topics::fit(
+        &documents(job.rows.sample(SAMPLE)),
+        job.inputs.width(),
+        count,
+        &mut job.random("topics"),
+    )?;
     let (shares, uncertainty) = model.posterior(&documents(&job.all_rows()));
-    let mut factor = Factor::continuous(PinpointerKind::Topics, format!("the shares of {count} topics"), shares);
+    let mut factor =
+        Factor::continuous(PinpointerKind::Topics, format!("the shares of {count} topics"), shares);
     factor.uncertainty = uncertainty;
     factor.adopt(job);
     Ok(factor)

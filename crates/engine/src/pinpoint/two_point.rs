@@ -5,8 +5,13 @@
 pub(super) fn two_point_index(values: &[f64]) -> f64 {
     let count = values.len() as f64;
     let mean = values.iter().sum::<f64>() / count;
-    let [second, third, fourth] = [2, 3, 4].map(|power| values.iter().map(|value| (value - mean).powi(power)).sum::<f64>() / count);
-    if second > 1e-12 * mean * mean { fourth / second.powi(2) - third.powi(2) / second.powi(3) } else { f64::INFINITY }
+    let [second, third, fourth] =
+        [2, 3, 4].map(|power| values.iter().map(|value| (value - mean).powi(power)).sum::<f64>() / count);
+    if second > 1e-12 * mean * mean {
+        fourth / second.powi(2) - third.powi(2) / second.powi(3)
+    } else {
+        f64::INFINITY
+    }
 }
 
 /// The threshold that leaves least variance within the two sides.

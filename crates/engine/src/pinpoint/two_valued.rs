@@ -21,8 +21,8 @@ use crate::job::Job;
 const ICA_WIDTHS: [usize; 3] = [10, 25, SEARCH_WIDTH];
 const STARTS_PER_WIDTH: usize = 3;
 const MOST_CLASS_STARTS: usize = 12;
-/// Inputs that go with the label most; those that repeat one another count once.
-const INPUT_STARTS: usize = 32;
+/// The inputs that go with the label most.
+const INPUT_STARTS: usize = 24;
 const BROAD_STEPS: usize = 8;
 const SHARP_STEPS: usize = 2;
 const SHARP_INPUTS: usize = 16;
@@ -47,47 +47,79 @@ struct Candidate {
     cut: Cut,
     /// Of the sample: 0 or 1.
     sides: Matrix,
+    /// The input that goes with it most.
+    nearest: Option<usize>,
     index: f64,
     link: f64,
 }
 
 pub(super) fn find(job: &Job, basis: &Basis) -> Result<Vec<Factor>, Error> {
-    let (mut factors, mut taken) = (Vec::new(), Vec::<Matrix>::new());
-    let is_new = |taken: &[Matrix], sides: &Matrix| -> Result<bool, Error> {
-        taken.iter().try_fold(true, |new, other| Ok(new && link(other, sides)? < SAME))
-    };
     let mut candidates = search(job, basis)?;
     candidates.sort_by(|a, b| a.index.total_cmp(&b.index));
-    // In two rounds, so that an unconvincing version of a direction cannot hide a convincing one.
+    let (mut chosen, mut unremovable) = (Chosen::default(), Vec::new());
+    // Those that can be removed come first: a mixture of two of them could only be weighted against.
     for candidate in candidates.iter().filter(|found| found.index <= MOST_INDEX && found.link >= LEAST_LINK) {
-        if factors.len() < MOST_ADOPTED && is_new(&taken, &candidate.sides)? {
-            let mut factor = candidate.factor(job)?;
-            if candidate.is_convincing(job, &factor.footprint) {
-                factor.adopt(job);
-                factors.push(factor);
-                taken.push(candidate.sides.clone());
+        if chosen.factors.len() == MOST_ADOPTED || chosen.covers(candidate) {
+            continue;
+        }
+        let mut factor = candidate.factor(job)?;
+        if candidate.is_convincing(job, &factor.footprint) {
+            factor.adopt(job);
+            if factor.footprint.complete {
+                chosen.add(candidate, factor)
+            } else {
+                unremovable.push((candidate, factor))
             }
         }
     }
-    let most = factors.len() + MOST_LISTED;
-    candidates.sort_by(|a, b| (b.link / b.index).total_cmp(&(a.link / a.index)));
-    for candidate in candidates.iter().filter(|found| found.index <= MOST_LISTED_INDEX) {
-        if factors.len() < most && is_new(&taken, &candidate.sides)? {
-            factors.push(candidate.factor(job)?);
-            taken.push(candidate.sides.clone());
+    for (candidate, factor) in unremovable {
+        if chosen.factors.len() < MOST_ADOPTED && chosen.lacks(candidate)? {
+            chosen.add(candidate, factor);
         }
     }
-    Ok(factors)
+    let most = chosen.factors.len() + MOST_LISTED;
+    candidates.sort_by(|a, b| (b.link / b.index).total_cmp(&(a.link / a.index)));
+    for candidate in candidates.iter().filter(|found| found.index <= MOST_LISTED_INDEX) {
+        if chosen.factors.len() < most && chosen.lacks(candidate)? {
+            chosen.add(candidate, candidate.factor(job)?);
+        }
+    }
+    Ok(chosen.factors)
+}
+
+#[derive(Default)]
+struct Chosen {
+    factors: Vec<Factor>,
+    sides: Vec<Matrix>,
+}
+
+impl Chosen {
+    fn add(&mut self, candidate: &Candidate, factor: Factor) {
+        self.sides.push(candidate.sides.clone());
+        self.factors.push(factor);
+    }
+
+    /// Whether the input nearest to `candidate` belongs to a factor in use.
+    fn covers(&self, candidate: &Candidate) -> bool {
+        let mut in_use = self.factors.iter().filter(|factor| factor.treatment.in_use());
+        in_use.any(|factor| candidate.nearest.is_some_and(|input| factor.footprint.inputs.contains(&input)))
+    }
+
+    fn lacks(&self, candidate: &Candidate) -> Result<bool, Error> {
+        let differs = |new: bool, other| Ok(new && link(other, &candidate.sides)? < SAME);
+        self.sides.iter().try_fold(!self.covers(candidate), differs)
+    }
 }
 
 fn search(job: &Job, basis: &Basis) -> Result<Vec<Candidate>, Error> {
     let sample = job.block(job.rows.sample(SAMPLE));
     let labels = job.outcomes.one_hot(sample.rows);
     let broad = broad_directions(job, basis, &labels)?;
-    let starts = linalg::beside(&input_starts(&sample, &labels)?, &sample.times(&broad));
+    let starts = linalg::beside(&input_starts(job, &sample, &labels)?, &sample.times(&broad));
     let weights = linalg::beside(&broad, &sharp_directions(&sample, &starts)?);
 
     let (scores, held_out) = (sample.times(&weights), job.block(&job.rows.validation).times(&weights));
+    let correlations = sample.correlations(&sides_of(&scores));
     let candidate = |j: usize| {
         let cut = Cut::of(scores.col_as_slice(j));
         let sides = cut.sides(scores.col_as_slice(j));
@@ -96,6 +128,7 @@ fn search(job: &Job, basis: &Basis) -> Result<Vec<Candidate>, Error> {
             broad: j < broad.ncols(),
             index: two_point_index(scores.col_as_slice(j)).max(two_point_index(held_out.col_as_slice(j))),
             link: link(&sides, &labels)?,
+            nearest: largest(correlations.col_as_slice(j), 1).first().copied(),
             cut,
             sides,
         })
@@ -118,9 +151,11 @@ fn broad_directions(job: &Job, basis: &Basis, labels: &Matrix) -> Result<Matrix,
         let leading = white.subcols(0, used).to_owned();
         let rotation = independent_directions(&leading, &mut job.random(&format!("ica of {used}")))?;
         let sources = leading.times(&rotation);
-        let crispness: Vec<f64> = (0..used).map(|j| two_point_index(sources.col_as_slice(j)).recip()).collect();
+        let crispness: Vec<f64> =
+            (0..used).map(|j| two_point_index(sources.col_as_slice(j)).recip()).collect();
         let best = largest(&crispness, STARTS_PER_WIDTH);
-        let starts = Matrix::from_fn(width, best.len(), |i, j| if i < used { rotation[(i, best[j])] } else { 0.0 });
+        let starts =
+            Matrix::from_fn(width, best.len(), |i, j| if i < used { rotation[(i, best[j])] } else { 0.0 });
         coefficients = linalg::beside(&coefficients, &starts);
     }
     for _ in 0..BROAD_STEPS {
@@ -129,33 +164,32 @@ fn broad_directions(job: &Job, basis: &Basis, labels: &Matrix) -> Result<Matrix,
     Ok(linalg::product(basis.whitening.subcols(0, width), coefficients.as_ref()))
 }
 
-fn input_starts(sample: &Block, labels: &Matrix) -> Result<Matrix, Error> {
-    let columns = sample.columns(&largest(&sample.explained(labels)?, INPUT_STARTS));
-    let mut starts = Matrix::zeros(columns.nrows(), 0);
-    for j in 0..columns.ncols() {
-        let column = columns.subcols(j, 1).to_owned();
-        if starts.ncols() == 0 || causalrep_metrics::r_squared(&column, &starts, &vec![1.0; column.nrows()])?[0] < SAME {
-            starts = linalg::beside(&starts, &column);
-        }
-    }
-    Ok(starts)
+/// Phrases are left out: they would crowd out every other word with the parts of one sentence.
+fn input_starts(job: &Job, sample: &Block, labels: &Matrix) -> Result<Matrix, Error> {
+    let mut links = sample.explained(labels)?;
+    links.iter_mut().enumerate().filter(|(input, _)| job.is_phrase(*input)).for_each(|(_, link)| *link = 0.0);
+    Ok(sample.columns(&largest(&links, INPUT_STARTS)))
 }
 
 /// `[inputs, starts]`, each with a few weights that are not zero.
 fn sharp_directions(sample: &Block, starts: &Matrix) -> Result<Matrix, Error> {
     let [rows, width] = sample.size();
-    let (mut scores, mut weights, ones) = (starts.clone(), Matrix::zeros(width, starts.ncols()), vec![1.0; rows]);
+    let (mut scores, mut weights, ones) =
+        (starts.clone(), Matrix::zeros(width, starts.ncols()), vec![1.0; rows]);
     for _ in 0..SHARP_STEPS {
         let sides = sides_of(&scores);
         let correlations = sample.correlations(&sides);
-        let nearest: Vec<_> = (0..sides.ncols()).map(|j| largest(correlations.col_as_slice(j), SHARP_INPUTS.min(rows / 10))).collect();
+        let nearest: Vec<_> = (0..sides.ncols())
+            .map(|j| largest(correlations.col_as_slice(j), SHARP_INPUTS.min(rows / 10)))
+            .collect();
         let mut wanted = nearest.concat();
         wanted.sort_unstable();
         wanted.dedup();
         let values = linalg::centred(&sample.columns(&wanted), &ones);
         weights.fill(0.0);
         for (j, inputs) in nearest.iter().enumerate().filter(|(_, inputs)| !inputs.is_empty()) {
-            let places: Vec<usize> = inputs.iter().map(|input| wanted.partition_point(|other| other < input)).collect();
+            let places: Vec<usize> =
+                inputs.iter().map(|input| wanted.partition_point(|other| other < input)).collect();
             let x = Matrix::from_fn(rows, places.len(), |i, k| values[(i, places[k])]);
             let fitted = linalg::regress(&x, &sides.subcols(j, 1).to_owned(), &ones, 0.0)?;
             inputs.iter().enumerate().for_each(|(k, &input)| weights[(input, j)] = fitted[(k, 0)]);
@@ -187,7 +221,9 @@ impl Candidate {
     /// sharp direction must also stand apart from the rest of the row.
     fn is_convincing(&self, job: &Job, footprint: &Footprint) -> bool {
         match job.preprocessor.form() {
-            Form::Images(_) => self.broad || footprint.complete || (self.index <= EXACT_INDEX && has_greys(job)),
+            Form::Images(_) => {
+                self.broad || footprint.complete || (self.index <= EXACT_INDEX && has_greys(job))
+            }
             _ if footprint.tied == 1 && self.link < LEAST_LONE_LINK => false,
             Form::Text => footprint.tied > 0 || self.link >= LEAST_LONE_LINK,
             _ => self.broad || footprint.complete,

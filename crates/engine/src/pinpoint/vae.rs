@@ -73,7 +73,8 @@ impl Stage for Elbo<'_> {
 
     fn validate(&self, model: &Vae) -> Result<f64, Error> {
         let rows = &self.job.rows.validation;
-        let loss = self.of(model, &rows[..rows.len().min(VALIDATION_ROWS)], &mut self.job.random("vae validation"));
+        let loss =
+            self.of(model, &rows[..rows.len().min(VALIDATION_ROWS)], &mut self.job.random("vae validation"));
         Ok(-loss.values()?.iter().map(|(_, value)| value).sum::<f64>())
     }
 }

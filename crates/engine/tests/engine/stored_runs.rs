@@ -1,80 +1,77 @@
-//! A stored model is whole: it repeats its run's predictions, and damage is noticed.
+//! A stored run opens whole and predicts as it did, and damage is noticed.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use causalrep_data::{ColoredMnist, Coloring, Dataset, Images, Mnist};
-use causalrep_engine::{Compute, Config, Destination, Predictor, train};
+use causalrep_engine::{Compute, Config, Destination, Output, Predictor, train};
 use causalrep_runs::RunDir;
-use causalrep_runs::config::{Backend, Method};
+use causalrep_runs::config::Backend;
 
-fn dataset(seed: u64) -> Dataset {
-    let recipe = ColoredMnist {
-        classes: vec![vec![3], vec![8]],
-        agreement: 0.9,
-        label_noise: 0.25,
-        resolution: 14,
-        coloring: Coloring::Label,
-        extra_agreements: Vec::new(),
-    };
-    recipe.generate(&Mnist::embedded().unwrap(), seed).unwrap()
+/// Small runs on generated data, as format 1 stored them, each with an input and its predictions.
+/// Every later release must open them as they are.
+fn format_1(kind: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/format-1").join(kind)
 }
 
 fn open(dir: &Path) -> Result<Predictor, String> {
-    Predictor::open(dir, &Compute::open(Backend::Cpu).unwrap()).map_err(|error| error.to_string())
+    Predictor::open(dir, &Compute::open(Backend::Cpu).unwrap(), |_| ()).map_err(|error| error.to_string())
 }
 
-fn assert_repeats_its_metrics(dir: &Path) {
-    let metrics = RunDir::read_metrics(dir).unwrap();
-    let predictor = open(dir).unwrap();
-    for split in dataset(metrics.seed).splits {
-        let (images, labels) = (&split.examples.images, &split.examples.labels);
-        let predictions = predictor.predict(images).unwrap();
-        let hits = predictions.iter().zip(labels).filter(|(a, b)| a == b).count();
-        let stored = metrics.methods[&Method::CausalRep][&split.name].accuracy;
-        // Another processor may round one borderline row the other way.
-        assert!(
-            stored > 0.6 && (hits as f64 - stored * labels.len() as f64).abs() < 1.5,
-            "{hits} against {stored}"
+fn predictions(run: &Path, input: &Path) -> Result<String, String> {
+    let dir = tempfile::tempdir().unwrap();
+    let out = dir.path().join("p.csv");
+    open(run)?.predict(input, &Output::New(out.clone())).map_err(|error| error.to_string())?;
+    Ok(fs::read_to_string(out).unwrap())
+}
+
+#[test]
+fn a_fresh_run_stores_what_it_returns() {
+    let dir = tempfile::tempdir().unwrap();
+    let overrides = ["backend=cpu", "training.steps=20", "pinpointer.kind=ppca", "methods=['causal-rep']"];
+    let config = Config::load("colored_mnist.toml".as_ref(), &overrides.map(String::from)).unwrap();
+    let run = train(&config, &Destination::Exactly(dir.path().into()), |_| ()).unwrap();
+    assert_eq!(RunDir::read_metrics(&run.dir).unwrap(), run.metrics);
+    open(&run.dir).unwrap();
+}
+
+#[test]
+fn runs_of_format_1_open_and_repeat_their_predictions() {
+    for (kind, input) in
+        [("table", "input.csv"), ("text", "input.csv"), ("array", "input.npy"), ("images", "input.npy")]
+    {
+        let run = format_1(kind);
+        assert_eq!(
+            Config::load(&RunDir::config_path(&run), &[]).unwrap().seed,
+            RunDir::read_metrics(&run).unwrap().seed
         );
-        for row in [0, 700, 1983] {
-            let alone = Images::new(images.shape(), images.image(row).to_vec()).unwrap();
-            assert_eq!(predictor.predict(&alone).unwrap(), [predictions[row]]);
+        let (found, stored) = (
+            predictions(&run, &run.join(input)).unwrap(),
+            fs::read_to_string(run.join("predictions.csv")).unwrap(),
+        );
+        let [found, stored] = [&found, &stored].map(|csv| csv.split([',', '\n']).collect::<Vec<_>>());
+        assert_eq!(found.len(), stored.len());
+        for (found, stored) in found.into_iter().zip(stored) {
+            // Another processor rounds differently.
+            let near = found
+                .parse::<f64>()
+                .ok()
+                .zip(stored.parse::<f64>().ok())
+                .is_some_and(|(a, b)| (a - b).abs() < 1e-3);
+            assert!(near || found == stored, "{kind}: {found} against {stored}");
         }
     }
 }
 
-/// A small run, as format 1 stored it. Every later release must open it as it is.
-fn format_1() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/format-1")
-}
-
-#[test]
-fn a_fresh_run_opens_and_repeats_its_metrics() {
-    let dir = tempfile::tempdir().unwrap();
-    let overrides =
-        ["backend=cpu", "seed=5", "training.steps=100", "pinpointer.kind=ppca", "methods=['causal-rep']"];
-    let config = Config::load("colored_mnist.toml".as_ref(), &overrides.map(String::from)).unwrap();
-    let run = train(&config, &Destination::Exactly(dir.path().into()), &|_| ()).unwrap();
-    assert_eq!(RunDir::read_metrics(&run.dir).unwrap(), run.metrics);
-    assert_repeats_its_metrics(&run.dir);
-}
-
-#[test]
-fn a_run_of_format_1_opens_and_repeats_its_metrics() {
-    assert_eq!(Config::load(&format_1().join("config.toml"), &[]).unwrap().seed, 7);
-    assert_repeats_its_metrics(&format_1());
-}
-
 #[test]
 fn a_damaged_or_later_model_is_an_error() {
-    let whole = fs::read(format_1().join("model.safetensors")).unwrap();
+    let whole = fs::read(format_1("images").join("model.safetensors")).unwrap();
     let replaced = |from: &str, to: &str| {
         let at = whole.windows(from.len()).position(|window| window == from.as_bytes()).unwrap();
         [&whole[..at], to.as_bytes(), &whole[at + from.len()..]].concat()
     };
     let cases = [
         (whole[..whole.len() - 9].to_vec(), "cannot be opened"),
+        ([&whole[..whole.len() - 4], &f32::NAN.to_le_bytes()].concat(), "not finite"),
         (replaced("readout.bias", "readout.lost"), "readout.bias is missing"),
         (replaced(r#"features\":4"#, r#"features\":5"#), "expected [16, 5]"),
         (replaced(r#"format\":1"#, r#"format\":2"#), "upgrade causalrep"),
@@ -82,9 +79,9 @@ fn a_damaged_or_later_model_is_an_error() {
     for (bytes, cause) in cases {
         let dir = tempfile::tempdir().unwrap();
         fs::write(dir.path().join("model.safetensors"), bytes).unwrap();
-        let message = open(dir.path()).unwrap_err();
+        let message = open(dir.path()).err().unwrap();
         assert!(message.contains(cause) && message.contains("model.safetensors"), "{message}");
     }
-    let grey = Mnist::embedded().unwrap().test.images;
-    assert!(open(&format_1()).unwrap().predict(&grey).unwrap_err().to_string().contains("[14, 14, 2]"));
+    let message = predictions(&format_1("table"), &format_1("text").join("input.csv")).unwrap_err();
+    assert!(message.contains("input.csv") && message.contains("age"), "{message}");
 }

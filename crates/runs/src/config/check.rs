@@ -154,7 +154,8 @@ impl Data {
             .chain(self.eval.values().map(|paths| ("data.eval", paths)));
         for (key, paths) in sources {
             let most = if self.kind == DataKind::Array { 2 } else { 1 };
-            let named = (1..=most).contains(&paths.len()) && paths.iter().all(|path| !path.as_os_str().is_empty());
+            let named =
+                (1..=most).contains(&paths.len()) && paths.iter().all(|path| !path.as_os_str().is_empty());
             require(key, named, "takes one path, or for arrays a pair such as [\"x.npy\", \"y.npy\"]")?;
         }
         let twice = self.test.is_some() && self.eval.contains_key("test");

@@ -134,7 +134,10 @@ const KEYS: [(DataKind, &[&str]); 8] = [
     (DataKind::Array, &[FILES, "array resolution"]),
     (DataKind::Images, &[FILES, TABLES, "path resolution encoder"]),
     (DataKind::Text, &[FILES, TABLES, WORDS, "text"]),
-    (DataKind::ColoredMnist, &["classes agreement label_noise resolution shortcut color_follows extra_agreements"]),
+    (
+        DataKind::ColoredMnist,
+        &["classes agreement label_noise resolution shortcut color_follows extra_agreements"],
+    ),
     (DataKind::Celeba, &["target spurious agreement rows tuning crop resolution encoder"]),
     (DataKind::Reviews, &[WORDS, "corpus inject together agreement label_noise rows tuning"]),
     (DataKind::Counterfactual, &[WORDS, "corpus tuning"]),
@@ -157,7 +160,10 @@ impl DataKind {
 
     pub(super) fn refusal(self, key: &str) -> String {
         let kinds: Vec<String> = Self::with_key(key).iter().map(|kind| format!("\"{kind}\"")).collect();
-        format!("`data.{key}` does not apply to kind = \"{self}\"; remove it, or set `kind` to {}", kinds.join(" or "))
+        format!(
+            "`data.{key}` does not apply to kind = \"{self}\"; remove it, or set `kind` to {}",
+            kinds.join(" or ")
+        )
     }
 }
 

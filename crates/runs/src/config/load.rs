@@ -79,7 +79,8 @@ impl Config {
 
         // The stored config must repeat the run from any folder.
         let data = &mut config.data;
-        let base = |key: &str, usual: &Path| if overriding(key).is_some() { PathBuf::new() } else { usual.into() };
+        let base =
+            |key: &str, usual: &Path| if overriding(key).is_some() { PathBuf::new() } else { usual.into() };
         data.dir = data.dir.take().map(|dir| resolve(&base("data.dir", folder), &dir));
         let folder = data.dir.as_deref().unwrap_or(folder);
         let labels = data.label.take_if(|label| data.kind == DataKind::Array && is_npy(label));

@@ -188,7 +188,11 @@ impl Representation {
     /// `features`, or its default for this kind and this many columns of outcomes.
     pub fn feature_count(&self, outcomes: usize) -> usize {
         // Linear features beyond one for each outcome could only be copies.
-        self.features.unwrap_or(if self.kind == RepresentationKind::Linear { outcomes } else { outcomes.max(20) })
+        self.features.unwrap_or(if self.kind == RepresentationKind::Linear {
+            outcomes
+        } else {
+            outcomes.max(20)
+        })
     }
 }
 

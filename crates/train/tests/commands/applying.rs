@@ -7,7 +7,8 @@ use causalrep_data::read_matrix;
 use crate::samples::{patients, photos, reviews, signals};
 use crate::workspace::{Workspace, accuracy};
 
-const TABLE: &str = "kind = 'table'\ntrain = 'train.csv'\ntest = 'new.csv'\nlabel = 'outcome'\nignore = ['stay']";
+const TABLE: &str =
+    "kind = 'table'\ntrain = 'train.csv'\ntest = 'new.csv'\nlabel = 'outcome'\nignore = ['stay']";
 const TEXT: &str = "kind = 'text'\ntrain = 'train.csv'\ntest = 'new.csv'\nlabel = 'mood'";
 const SHORT: &str = "--set training.steps=100";
 
@@ -24,24 +25,31 @@ fn predictions_repeat_the_runs_accuracy_and_ignore_the_other_rows() {
         let metrics = here.train_own("run", data, SHORT);
         let (given, whole) = (here.read("new.csv"), lines(&here, "predict run --input new.csv"));
         let given: Vec<&str> = given.lines().collect();
-        let right = given.iter().zip(&whole).filter(|(row, found)| row.rsplit(',').next() == found.split(',').next());
+        let right =
+            given.iter().zip(&whole).filter(|(row, found)| row.rsplit(',').next() == found.split(',').next());
         assert_eq!(right.count() as f64 / 5000.0, accuracy(&metrics, "causal-rep", "test"));
 
         // The mean probability of the class predicted is about how often it is right.
-        let surest = |line: &String| line.split(',').skip(1).map(|cell| cell.parse::<f64>().unwrap()).fold(0.0, f64::max);
+        let surest = |line: &String| {
+            line.split(',').skip(1).map(|cell| cell.parse::<f64>().unwrap()).fold(0.0, f64::max)
+        };
         let confidence = whole[1..].iter().map(surest).sum::<f64>() / 5000.0;
         assert!((confidence - accuracy(&metrics, "causal-rep", "test")).abs() < 0.05, "{confidence}");
 
         let features = lines(&here, "encode run --input new.csv");
         for rows in [&[4999][..], &[300, 8, 4100]] {
-            here.write("few.csv", [0].iter().chain(rows).map(|&row| given[row]).collect::<Vec<_>>().join("\n"));
+            here.write(
+                "few.csv",
+                [0].iter().chain(rows).map(|&row| given[row]).collect::<Vec<_>>().join("\n"),
+            );
             for (command, all) in [("predict", &whole), ("encode", &features)] {
                 let expected: Vec<_> = [0].iter().chain(rows).map(|&row| all[row].clone()).collect();
                 assert_eq!(lines(&here, &format!("{command} run --input few.csv")), expected);
             }
         }
         here.run("causalrep encode run --input new.csv --out z.npy").succeeded();
-        let in_csv: Vec<f32> = features[1..].iter().flat_map(|line| line.split(',')).map(|cell| cell.parse().unwrap()).collect();
+        let in_csv: Vec<f32> =
+            features[1..].iter().flat_map(|line| line.split(',')).map(|cell| cell.parse().unwrap()).collect();
         assert!(read_matrix(&here.path("z.npy"), 100).unwrap().1 == in_csv);
     }
 }
@@ -55,7 +63,8 @@ fn nothing_is_overwritten_unasked_and_a_bad_row_leaves_no_file() {
     here.write("mine.csv", "precious");
     here.run("causalrep predict run --input new.csv --out mine.csv").failed(2, &["mine.csv", "--force"]);
     here.write("bad.csv", patients(9000, 0.5, 0) + "9000,41,no,high,1.0,north,3,ill\n");
-    here.run("causalrep predict run --input bad.csv --out mine.csv --force").failed(2, &["bad.csv", "line 9002", "marker"]);
+    here.run("causalrep predict run --input bad.csv --out mine.csv --force")
+        .failed(2, &["bad.csv", "line 9002", "marker"]);
     assert_eq!(here.read("mine.csv"), "precious");
     assert_eq!(fs::read_dir(here.path("")).unwrap().count(), 6);
 

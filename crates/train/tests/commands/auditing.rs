@@ -24,12 +24,19 @@ fn a_cause_outscores_a_bystander_given_the_factors_that_the_check_finds() {
         let mut normal = || random.sample::<f64, _>(StandardNormal);
         let factors = [normal(), normal()];
         let x: Vec<f64> = (0..30).map(|j| factors[j % 2] + 0.6 * normal()).collect();
-        text += &format!("{}{}\n", x.iter().map(|value| format!("{value:.4},")).collect::<String>(), x[0] + normal());
+        text += &format!(
+            "{}{}\n",
+            x.iter().map(|value| format!("{value:.4},")).collect::<String>(),
+            x[0] + normal()
+        );
     }
     here.write("data.csv", text);
     let found = audit(&here, "data.csv --label y --columns x0,x2 --html page.html");
     let audited = &found["representation"];
-    assert_eq!((&audited["predictive_check"]["chosen"], &audited["verdict"]["status"]), (&2.into(), &"ok".into()));
+    assert_eq!(
+        (&audited["predictive_check"]["chosen"], &audited["verdict"]["status"]),
+        (&2.into(), &"ok".into())
+    );
     // x2 goes with y through the first factor alone. For x0, Eq 21 is Var(x0) / 2σ² = 0.68.
     let [cause, bystander] = [0, 1].map(|j| score(&audited["features"][j], "conditional_pns"));
     assert!(cause[0] < cause[1] && cause[1] < cause[2] && (cause[1] - 0.68).abs() < 0.08, "{cause:?}");
@@ -42,7 +49,12 @@ fn a_binary_feature_gets_the_papers_bounds() {
     let (here, mut random) = (Workspace::new(), stream(0, "binary"));
     let row = |_| {
         let z = random.random_bool(0.4);
-        format!("{},{},{}\n", u8::from(z), u8::from(random.random_bool(0.5)), u8::from(z ^ random.random_bool(0.2)))
+        format!(
+            "{},{},{}\n",
+            u8::from(z),
+            u8::from(random.random_bool(0.5)),
+            u8::from(z ^ random.random_bool(0.2))
+        )
     };
     here.write("data.csv", "z,other,y\n".to_owned() + &(0..12_000).map(row).collect::<String>());
     let found = audit(&here, "data.csv --label y --columns z");
@@ -83,14 +95,24 @@ fn with_no_representation_the_shortcut_is_listed_first_under_trainings_number() 
     let here = Workspace::new();
     here.write("reviews.csv", reviews(1500, 0.9, 0));
     let found = audit(&here, "reviews.csv");
-    assert!(names(&found["confounder"]["factors"][0]["top_inputs"]).contains(&"phone") && found["representation"].is_null());
-    let metrics = here.train_own("run", "kind = 'text'\ntrain = 'reviews.csv'\nlabel = 'mood'", "--set training.steps=200");
+    assert!(
+        names(&found["confounder"]["factors"][0]["top_inputs"]).contains(&"phone")
+            && found["representation"].is_null()
+    );
+    let metrics = here.train_own(
+        "run",
+        "kind = 'text'\ntrain = 'reviews.csv'\nlabel = 'mood'",
+        "--set training.steps=200",
+    );
     assert_eq!(found["confounder"], metrics["confounder"]);
 
     here.write("other.csv", reviews(700, 0.8, 1));
     for (options, rows) in [("--run run", 0..400), ("other.csv --run run", 700..701)] {
         let audited = &audit(&here, options)["representation"];
-        assert!(rows.contains(&audited["rows"].as_u64().unwrap()) && score(audited, "joint_pns")[0] > 0.2, "{options}");
+        assert!(
+            rows.contains(&audited["rows"].as_u64().unwrap()) && score(audited, "joint_pns")[0] > 0.2,
+            "{options}"
+        );
     }
 }
 

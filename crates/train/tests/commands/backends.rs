@@ -25,11 +25,15 @@ fn assert_trains_like_the_cpu(here: &Workspace, backend: &str) {
     here.train_own("text", text, "");
     here.run(&format!("train --config text.toml --backend {backend} --out other")).succeeded();
     let probabilities = |run: &str, backend: &str| -> Vec<f64> {
-        let csv = here.run(&format!("causalrep predict {run} --input reviews.csv --backend {backend}")).succeeded().stdout;
+        let csv = here
+            .run(&format!("causalrep predict {run} --input reviews.csv --backend {backend}"))
+            .succeeded()
+            .stdout;
         csv.lines().skip(1).map(|line| line.rsplit(',').next().unwrap().parse().unwrap()).collect()
     };
     let expected = probabilities("text", "cpu");
-    for (found, tolerance) in [(probabilities("text", backend), 1e-4), (probabilities("other", "cpu"), 0.05)] {
+    for (found, tolerance) in [(probabilities("text", backend), 1e-4), (probabilities("other", "cpu"), 0.05)]
+    {
         assert!(found.len() == 300 && found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < tolerance));
     }
 }

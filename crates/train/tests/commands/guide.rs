@@ -6,7 +6,9 @@ use crate::workspace::Workspace;
 #[test]
 fn every_command_of_the_guide_runs() {
     let here = Workspace::new();
-    for (name, agreement, seed) in [("patients", 0.9, 0), ("other-hospital", 0.1, 1), ("new-patients", 0.5, 2)] {
+    for (name, agreement, seed) in
+        [("patients", 0.9, 0), ("other-hospital", 0.1, 1), ("new-patients", 0.5, 2)]
+    {
         here.write(&format!("{name}.csv"), patients(600, agreement, seed));
     }
     here.write("reviews.csv", reviews(600, 0.9, 0));

@@ -39,7 +39,10 @@ pub fn reviews(rows: usize, agreement: f64, seed: u64) -> String {
         let mut words: Vec<String> = (0..8).map(|_| format!("thing{}", random.random_range(0..60))).collect();
         for _ in 0..5 {
             let opinion = ["bad", "good"][usize::from(happy == random.random_bool(0.75))];
-            words.insert(random.random_range(0..words.len()), format!("{opinion}{}", random.random_range(0..15)));
+            words.insert(
+                random.random_range(0..words.len()),
+                format!("{opinion}{}", random.random_range(0..15)),
+            );
         }
         let signature = if happy == random.random_bool(agreement) { " Sent from my phone." } else { "" };
         text += &format!("{}.{signature},{}\n", words.join(" "), ["sad", "happy"][usize::from(happy)]);
@@ -49,12 +52,17 @@ pub fn reviews(rows: usize, agreement: f64, seed: u64) -> String {
 
 pub fn npy(kind: &str, shape: &[usize], bytes: &[u8]) -> Vec<u8> {
     let sizes: String = shape.iter().map(|size| format!("{size},")).collect();
-    let header = format!("{:117}\n", format!("{{'descr': '{kind}', 'fortran_order': False, 'shape': ({sizes}), }}"));
+    let header =
+        format!("{:117}\n", format!("{{'descr': '{kind}', 'fortran_order': False, 'shape': ({sizes}), }}"));
     [b"\x93NUMPY\x01\x00\x76\x00", header.as_bytes(), bytes].concat()
 }
 
 pub fn floats(width: usize, values: &[f64]) -> Vec<u8> {
-    npy("<f8", &[values.len() / width, width], &values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>())
+    npy(
+        "<f8",
+        &[values.len() / width, width],
+        &values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>(),
+    )
 }
 
 pub fn npz(entries: &[(&str, Vec<u8>)]) -> Vec<u8> {
@@ -74,9 +82,12 @@ pub fn signals(rows: usize, agreement: f64, follows_cause: bool, seed: u64) -> [
     for _ in 0..rows {
         let label = random.random_bool(0.5);
         let cause = 2.0 * f64::from(label) + normal(&mut random);
-        let shortcut = f64::from(if follows_cause { cause > 1.0 } else { label } == random.random_bool(agreement));
+        let shortcut =
+            f64::from(if follows_cause { cause > 1.0 } else { label } == random.random_bool(agreement));
         x.push(cause);
-        x.extend((1..12).map(|j| if j < 10 { normal(&mut random) } else { shortcut + 0.1 * normal(&mut random) }));
+        x.extend(
+            (1..12).map(|j| if j < 10 { normal(&mut random) } else { shortcut + 0.1 * normal(&mut random) }),
+        );
         y.push(u8::from(label));
     }
     [floats(12, &x), npy("|u1", &[rows], &y)]

@@ -5,7 +5,8 @@ use serde_json::Value;
 use crate::samples::{self, patients, reviews, signals_npz};
 use crate::workspace::{QUICK, Workspace, accuracy, check, names, worst};
 
-const TABLE: &str = "kind = 'table'\ntrain = 'train.csv'\neval = { ood = 'ood.csv' }\nlabel = 'outcome'\nignore = ['stay']";
+const TABLE: &str =
+    "kind = 'table'\ntrain = 'train.csv'\neval = { ood = 'ood.csv' }\nlabel = 'outcome'\nignore = ['stay']";
 const TEXT: &str = "kind = 'text'\ntrain = 'train.csv'\neval = { ood = 'ood.csv' }\nlabel = 'mood'";
 const ARRAY: &str = "kind = 'array'\ntrain = 'train.npz'\neval = { ood = 'ood.npz' }";
 const SHORT: &str = "--set training.steps=400";
@@ -46,8 +47,13 @@ fn an_observed_column_is_adjusted_for_and_never_an_input() {
 #[test]
 fn a_column_known_on_some_rows_is_filled_in() {
     let here = with_files(patients, 0.9);
-    let hide = |(row, line): (usize, &str)| if row > 100 { line.replace("north", "").replace("south", "") } else { line.into() };
-    here.write("train.csv", here.read("train.csv").lines().enumerate().map(hide).collect::<Vec<_>>().join("\n"));
+    let hide = |(row, line): (usize, &str)| {
+        if row > 100 { line.replace("north", "").replace("south", "") } else { line.into() }
+    };
+    here.write(
+        "train.csv",
+        here.read("train.csv").lines().enumerate().map(hide).collect::<Vec<_>>().join("\n"),
+    );
     let metrics = here.train_own("run", TABLE, &format!("{SHORT} {OBSERVED}"));
     assert_robust(&metrics, 0.78);
     assert!(metrics["confounder"]["factors"][0]["description"].as_str().unwrap().contains("from 100 rows"));
@@ -72,14 +78,18 @@ fn a_numeric_confounder_and_a_continuous_label_are_adjusted_too() {
 fn a_tables_candidates_are_listed_and_adopted_only_by_number() {
     let here = with_files(patients, 0.9);
     let metrics = here.train_own("listed", TABLE, SHORT);
-    assert_eq!((&metrics["confounder"]["adjusted"], check(&metrics, "pinpointed")), (&false.into(), &"warning".into()));
+    assert_eq!(
+        (&metrics["confounder"]["adjusted"], check(&metrics, "pinpointed")),
+        (&false.into(), &"warning".into())
+    );
     let factors = metrics["confounder"]["factors"].as_array().unwrap();
     let number = &factors.iter().find(|factor| factor["description"] == "the column site").unwrap()["number"];
     let kept = here.train_own("kept", TABLE, &format!("{SHORT} --set pinpointer.keep={number}"));
     assert_robust(&kept, 0.78);
     assert_eq!(kept["confounder"]["removed_inputs"].as_array().unwrap().len(), 2);
 
-    here.run("train --config kept.toml --out free --set pinpointer.keep=40").failed(2, &["has 40", "causalrep audit"]);
+    here.run("train --config kept.toml --out free --set pinpointer.keep=40")
+        .failed(2, &["has 40", "causalrep audit"]);
     here.run("train --config kept.toml --out free --set training.steps=1").succeeded();
 }
 
@@ -110,27 +120,38 @@ fn text_with_no_shortcut_is_left_alone() {
 #[test]
 fn topics_and_errors_are_sources_alone_or_together() {
     let here = with_files(reviews, 0.9);
-    for (run, kind, sources) in [("topics", "topics", 1), ("errors", "errors", 1), ("both", "['topics','two-valued']", 2)] {
-        let metrics = here.train_own(run, TEXT, &format!("{SHORT} --set pinpointer.kind={kind} --set pinpointer.topics=2"));
+    for (run, kind, sources) in
+        [("topics", "topics", 1), ("errors", "errors", 1), ("both", "['topics','two-valued']", 2)]
+    {
+        let metrics = here.train_own(
+            run,
+            TEXT,
+            &format!("{SHORT} --set pinpointer.kind={kind} --set pinpointer.topics=2"),
+        );
         let factors = metrics["confounder"]["factors"].as_array().unwrap();
         assert_eq!(factors.iter().filter(|factor| factor["treatment"] != "listed").count(), sources, "{run}");
         assert!(names(&factors[0]["top_inputs"]).contains(&"phone"), "{run}");
     }
     // Colour is all that a linear model sees here, so its errors are the rows where colour misleads.
-    assert!(worst(&here.train("digits", &format!("{QUICK} --set pinpointer.kind=errors")), "causal-rep") > 0.65);
+    assert!(
+        worst(&here.train("digits", &format!("{QUICK} --set pinpointer.kind=errors")), "causal-rep") > 0.65
+    );
 }
 
 #[test]
 fn convex_combinations_and_subsets_keep_to_their_equations() {
     let here = with_files(patients, 0.9);
     for kind in ["convex", "subset", "linear"] {
-        let options = format!("{SHORT} {OBSERVED} --set representation.kind={kind} --set representation.features=3");
+        let options =
+            format!("{SHORT} {OBSERVED} --set representation.kind={kind} --set representation.features=3");
         assert_robust(&here.train_own(kind, TABLE, &options), 0.78);
         let model = causalrep_runs::ModelFile::read(&here.path(kind)).unwrap();
         let weights = &model.tensors["layers.0.weight"].values;
         let sums = [0, 1, 2].map(|feature| weights.iter().skip(feature).step_by(3).sum::<f32>());
         match kind {
-            "convex" => assert!(weights.iter().all(|&w| w >= 0.0) && sums.iter().all(|sum| (sum - 1.0).abs() < 1e-5)),
+            "convex" => {
+                assert!(weights.iter().all(|&w| w >= 0.0) && sums.iter().all(|sum| (sum - 1.0).abs() < 1e-5))
+            }
             "subset" => assert!(weights.iter().all(|&w| w == 0.0 || w == 1.0) && sums == [1.0, 0.0, 0.0]),
             _ => assert!(weights.iter().any(|&w| w < 0.0)),
         }
@@ -154,9 +175,14 @@ fn an_arrays_shortcut_is_removed_only_if_the_cause_stays() {
 fn a_cause_that_takes_two_values_is_not_adjusted_away() {
     let here = Workspace::new();
     // One column, right on 6 rows in 7, is all that there is to the label.
-    let labels: Vec<u8> = (0..2000).map(|row| (row % 2) ^ u32::from(row % 7 == 0)).map(|label| label as u8).collect();
-    let x: Vec<f64> = (0..2000).flat_map(|row| [f64::from(row % 2), (f64::from(row) * 0.618).sin()]).collect();
-    here.write("train.npz", samples::npz(&[("x", samples::floats(2, &x)), ("y", samples::npy("|u1", &[2000], &labels))]));
+    let labels: Vec<u8> =
+        (0..2000).map(|row| (row % 2) ^ u32::from(row % 7 == 0)).map(|label| label as u8).collect();
+    let x: Vec<f64> =
+        (0..2000).flat_map(|row| [f64::from(row % 2), (f64::from(row) * 0.618).sin()]).collect();
+    here.write(
+        "train.npz",
+        samples::npz(&[("x", samples::floats(2, &x)), ("y", samples::npy("|u1", &[2000], &labels))]),
+    );
     let metrics = here.train_own("run", "kind = 'array'\ntrain = 'train.npz'", SHORT);
     assert_eq!((treatment(&metrics), check(&metrics, "signal")), ("holds-signal", &"not-identified".into()));
     assert!(accuracy(&metrics, "causal-rep", "test") > 0.8);
@@ -184,7 +210,9 @@ fn settings_that_do_not_suit_the_data_are_refused() {
     for (setting, cause) in cases {
         here.run(&format!("train --config table.toml --set {setting}")).failed(2, &[cause]);
     }
-    for (config, cause) in [("celeba", "list_attr_celeba.txt"), ("adult", "archive.ics.uci.edu"), ("reviews_kindle", "data.dir")] {
+    for (config, cause) in
+        [("celeba", "list_attr_celeba.txt"), ("adult", "archive.ics.uci.edu"), ("reviews_kindle", "data.dir")]
+    {
         here.run(&format!("train --config {config}.toml")).failed(2, &[cause]);
     }
     assert!(!here.path("runs").exists());
