@@ -20,8 +20,9 @@ const TIED: f64 = 0.5;
 const REPEATED: f64 = 0.9;
 /// It explains this much of a word that it puts into many documents.
 const INSERTED: f64 = 0.25;
-/// The inputs to drop may hold this share of what all inputs say of the label, given the factor.
-const MOST_SIGNAL_LOST: f64 = 0.25;
+/// Given the factor, the inputs to drop may hold this share of all inputs' variance, and of what they
+/// say of the label.
+const MOST_LOST: f64 = 0.25;
 /// The other inputs still show the factor if they predict it this well, with this certainty.
 const LEAK: (f64, f64) = (0.15, 4.0);
 
@@ -52,8 +53,11 @@ impl Footprint {
         let noise = 7.0 + 2.0 * job.outcomes.count as f64;
         let signal =
             |j: usize| if job.is_phrase(j) { 0.0 } else { (chi_square(&by_factor, j) - noise).max(0.0) };
-        let cheap = shown.iter().map(|&j| signal(j)).sum::<f64>()
-            <= MOST_SIGNAL_LOST * (0..width).map(signal).sum::<f64>();
+        let variety = |j: usize| block.variances()[j] * (1.0 - by_factor[j]);
+        let loses_little = |amount: &dyn Fn(usize) -> f64| {
+            shown.iter().map(|&j| amount(j)).sum::<f64>() <= MOST_LOST * (0..width).map(amount).sum::<f64>()
+        };
+        let cheap = loses_little(&signal) && loses_little(&variety);
         let inputs = with_phrases(job, &shown, &by_factor);
         let complete = cheap && (1..width).contains(&inputs.len()) && !leaks(job, &inputs, sides)?;
 

@@ -32,7 +32,7 @@ pub(super) const SAME: f64 = 0.5;
 const MOST_INDEX: f64 = 1.3;
 /// Past this one, it is not even listed. A uniform variable scores 1.8.
 const MOST_LISTED_INDEX: f64 = 2.2;
-const EXACT_INDEX: f64 = 1.02;
+const EXACT_INDEX: f64 = 1.005;
 /// A weaker link to the label misleads a network very little: this is an agreement of 0.66.
 const LEAST_LINK: f64 = 0.1;
 /// One word or column alone needs more, since it may well be a cause. Words of sentiment stay under 0.15.
