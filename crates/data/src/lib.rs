@@ -33,6 +33,7 @@ mod mnist;
 pub mod pictures;
 mod preprocess;
 mod random;
+mod spelling;
 mod survey;
 pub mod table;
 

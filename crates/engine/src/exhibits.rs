@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use causalrep_data::{Form, Images, Inputs, Previews};
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_report::Exhibit;
+use causalrep_runs::config::PinpointerKind;
 use causalrep_runs::metrics::{Term, Treatment};
 
 use crate::Error;
@@ -85,10 +86,18 @@ pub(crate) fn factor_terms(job: &Job, factor: &Factor) -> Vec<Term> {
         return Vec::new();
     }
     let rows = &job.rows.validation;
-    let correlations = job.block(rows).correlations(&factor.columns(rows));
+    let mut correlations = job.block(rows).correlations(&factor.columns(rows));
+    hide_own_inputs(factor, &mut correlations);
     // With a tolerance, so that of two mirrored values the later one always gives the sign.
     let strongest = |best: f64, &next: &f64| if next.abs() > best.abs() - 1e-9 { next } else { best };
     terms(job, &correlations.row_iter().map(|row| row.iter().fold(0.0, strongest)).collect::<Vec<_>>(), TERMS)
+}
+
+/// That a table's column goes with itself is no news; its proxies are.
+fn hide_own_inputs(factor: &Factor, correlations: &mut Matrix) {
+    if factor.source == PinpointerKind::Auto {
+        factor.footprint.inputs.iter().for_each(|&input| correlations.row_mut(input).fill(0.0));
+    }
 }
 
 /// For each factor: each of its values, or else each of its directions from low to high.
@@ -97,7 +106,8 @@ pub(crate) fn of_factors(job: &Job, confounder: &Confounder) -> Result<Vec<Vec<E
     let label = |row: usize| job.outcomes.classes[row];
     let of_factor = |factor: &Factor| {
         let columns = factor.columns(rows);
-        let correlations = medium.correlations(job, &columns, &job.outcomes.one_hot(rows))?;
+        let mut correlations = medium.correlations(job, &columns, &job.outcomes.one_hot(rows))?;
+        hide_own_inputs(factor, &mut correlations);
         let mut shown = Vec::new();
         for j in 0..columns.ncols().min(MOST_FOR_A_FACTOR) {
             let Some(values) = &factor.values else {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use crate::DataError;
 use crate::preprocess::Sheet;
+use crate::spelling::folded;
 use crate::table::{Cell, Table};
 
 /// The most classes, categories or groups.
@@ -160,6 +161,6 @@ fn key(cell: &str) -> String {
         (Ok(integer), _) => integer.to_string(),
         // Adding zero turns -0 into 0.
         (_, Some(value)) => (value + 0.0).to_string(),
-        _ => bare.to_lowercase(),
+        _ => folded(bare),
     }
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::scaling::Standard;
 use super::{Sheet, quoted, reserved};
+use crate::spelling::folded;
 use crate::table::{Cell, Table};
 use crate::{DataError, Dense, Inputs, Sparse};
 
@@ -111,7 +112,7 @@ pub(super) fn category_key(table: &Table, place: usize, cell: &Cell, key: &mut S
             key.push_str(text);
             key.make_ascii_lowercase();
         }
-        (_, text) => key.push_str(&text.to_lowercase()),
+        (_, text) => key.push_str(&folded(text)),
     }
 }
 
@@ -132,9 +133,7 @@ impl<'a> TableEncoder<'a> {
         let (width, sparse) = (columns.width(), columns.is_sparse());
         let located = columns.0.iter().zip(sheet.locate(table, &columns.names())?).map(|(column, place)| {
             let levels = match &column.coding {
-                Coding::Categories(levels) => {
-                    levels.iter().map(|level| level.to_lowercase()).zip(0..).collect()
-                }
+                Coding::Categories(levels) => levels.iter().map(|level| folded(level)).zip(0..).collect(),
                 Coding::Number { .. } => HashMap::new(),
             };
             (&column.coding, place, levels)

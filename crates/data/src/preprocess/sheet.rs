@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::DataError;
+use crate::spelling::folded;
 use crate::table::{Cell, Table, TableOptions, is_missing, shown};
 
 /// How many names a message lists.
@@ -134,11 +135,11 @@ impl Places {
             }
             places
         };
-        Self { exact: index(str::to_owned), folded: index(str::to_lowercase) }
+        Self { exact: index(str::to_owned), folded: index(folded) }
     }
 
     fn get(&self, name: &str) -> Option<Option<usize>> {
-        self.exact.get(name).or_else(|| self.folded.get(&name.trim().to_lowercase())).copied()
+        self.exact.get(name).or_else(|| self.folded.get(&folded(name.trim()))).copied()
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::DataError;
@@ -25,7 +26,9 @@ const ENTITIES: [(&str, char); 9] = [
 /// term may cross: the end of a sentence or line, or an HTML tag.
 pub(super) fn words(text: &str) -> String {
     let mut words = String::with_capacity(text.len() + 2);
-    for sentence in sentences(&text.to_lowercase()).split('\n') {
+    let lower =
+        if text.is_ascii() { text.to_lowercase() } else { text.nfc().collect::<String>().to_lowercase() };
+    for sentence in sentences(&lower).split('\n') {
         // A combining mark can join a space to a word, so spaces are cut first.
         for word in sentence.split(' ').flat_map(UnicodeSegmentation::unicode_words) {
             words.push_str(word);

@@ -192,7 +192,7 @@ impl std::fmt::Debug for Table {
 
 /// A name as it is compared when no column matches exactly.
 fn folded(name: &str) -> String {
-    name.trim().to_lowercase()
+    crate::spelling::folded(name.trim())
 }
 
 /// The user's text, cut short and on one line, for a message.

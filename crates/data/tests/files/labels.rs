@@ -14,6 +14,7 @@ fn classes_are_sorted_and_keep_their_first_spelling() {
         ("10,9,100,9", "9,10,100", [1, 0, 2, 0]),
         ("TRUE,false,true,False", "false,TRUE", [1, 0, 1, 0]),
         (">50K,<=50K,>50k.,<=50K.", "<=50K,>50K", [1, 0, 1, 0]),
+        ("thé,eau,the\u{301},ｅａｕ", "eau,thé", [1, 0, 1, 0]),
     ] {
         assert_eq!(classes(&load(&labelled(&Folder::new(), labels))), (names(expected), codes.into()));
     }

@@ -56,12 +56,16 @@ pub fn audit(
         }
         None => None,
     };
+    let mut summary = confounder.summary(&job)?;
+    if representation.is_some() {
+        summary.removed_inputs.clear();
+    }
     let audit = Audit {
         format: Audit::FORMAT,
         dataset: dataset.description.clone(),
         notes: dataset.notes.clone(),
         seed: config.seed,
-        confounder: confounder.summary(&job)?,
+        confounder: summary,
         representation,
     };
     let html = causalrep_report::render_audit(&audit, &exhibits::of_factors(&job, &confounder)?)?;
@@ -79,7 +83,6 @@ fn complete(
         if matches!(factor.treatment, Treatment::DecidesLabel | Treatment::Removed) {
             factor.treatment = Treatment::Adjusted;
         }
-        factor.footprint.inputs.clear();
     }
     let pinpointer = &job.config.pinpointer;
     let is_open = |factor: &&pinpoint::Factor| {

@@ -18,9 +18,14 @@ const MODEL_WIDTH: usize = 200;
 const ROWS_PER_DIRECTION: usize = 10;
 /// Directions with less of the first one's variance are rounding error.
 const RANK_FLOOR: f64 = 1e-8;
+/// That of a category with 4% of the rows: rarer ones are not blown up further.
+const LEAST_SPREAD: f64 = 0.2;
 
 pub(crate) struct Basis {
+    /// Its directions apply to the inputs as they are.
     pub principal: Principal,
+    /// What each input was multiplied by to find them.
+    pub scale: Vec<f64>,
     /// From centred inputs to uncorrelated scores of variance 1. It may have no columns.
     pub whitening: Matrix,
     offsets: Vec<f64>,
@@ -32,13 +37,9 @@ impl Basis {
         let models = pinpointer.uses(PinpointerKind::Errors) || pinpointer.uses(PinpointerKind::Observed);
         let wanted = pinpointer.directions.0.map_or(0, |count| count + 1);
         let count = wanted.max(if models { MODEL_WIDTH } else { SEARCH_WIDTH });
-        let (block, mut random) = (job.block(sample), job.random("principal directions"));
-        let principal = match job.preprocessor.form() {
-            Form::Images(shape) if job.config.training.flip => {
-                Principal::fit(&Symmetric { block, shape }, count, &mut random)?
-            }
-            _ => Principal::fit(&block, count, &mut random)?,
-        };
+        let view = View::of(job, job.block(sample));
+        let mut principal = Principal::fit(&view, count, &mut job.random("principal directions"))?;
+        principal.directions = view.apply(&principal.directions);
         let Principal { eigenvalues, directions, mean, .. } = &principal;
         let rank = eigenvalues
             .iter()
@@ -47,7 +48,7 @@ impl Basis {
         let width = rank.min(sample.len() / ROWS_PER_DIRECTION);
         let whitening = Matrix::from_fn(mean.len(), width, |i, j| directions[(i, j)] / eigenvalues[j].sqrt());
         let offsets = whitening.transposed_times(&linalg::column(mean)).col_as_slice(0).to_vec();
-        Ok(Self { principal, whitening, offsets })
+        Ok(Self { principal, whitening, offsets, scale: view.scale })
     }
 
     /// The whitened scores of `rows`.
@@ -63,38 +64,61 @@ impl Basis {
     }
 }
 
-/// Images averaged with their mirror images. Where left and right do not matter, that leaves twice
-/// the directions for what does.
-struct Symmetric<'a> {
+/// The rows as the factor model sees them.
+struct View<'a> {
     block: Block<'a>,
-    shape: ImageShape,
+    /// A table's categories are brought to the spread of its numbers, or each number would be a factor.
+    scale: Vec<f64>,
+    /// Images are averaged with their mirror images if left and right do not matter, which leaves
+    /// twice the directions for what does.
+    mirrored: Option<ImageShape>,
 }
 
-impl Symmetric<'_> {
-    fn averaged(&self, x: &Matrix) -> Matrix {
-        let ImageShape { width, channels, .. } = self.shape;
-        Matrix::from_fn(x.nrows(), x.ncols(), |i, j| {
-            let across = i / channels % width;
-            f64::midpoint(x[(i, j)], x[(i - across * channels + (width - 1 - across) * channels, j)])
+impl<'a> View<'a> {
+    fn of(job: &Job, block: Block<'a>) -> Self {
+        let (mut scale, mut mirrored) = (vec![1.0; job.inputs.width()], None);
+        match job.preprocessor.form() {
+            Form::Table => {
+                scale = block
+                    .variances()
+                    .iter()
+                    .map(|variance| variance.sqrt().max(LEAST_SPREAD).recip())
+                    .collect()
+            }
+            Form::Images(shape) if job.config.training.flip => mirrored = Some(shape),
+            _ => {}
+        }
+        Self { block, scale, mirrored }
+    }
+
+    /// The view's own symmetric map, on each column of `x`.
+    fn apply(&self, x: &Matrix) -> Matrix {
+        Matrix::from_fn(x.nrows(), x.ncols(), |i, j| match self.mirrored {
+            Some(ImageShape { width, channels, .. }) => {
+                let across = i / channels % width;
+                f64::midpoint(x[(i, j)], x[(i - across * channels + (width - 1 - across) * channels, j)])
+            }
+            None => x[(i, j)] * self.scale[i],
         })
     }
 }
 
-impl Operator for Symmetric<'_> {
+impl Operator for View<'_> {
     fn size(&self) -> [usize; 2] {
         self.block.size()
     }
 
     fn times(&self, right: &Matrix) -> Matrix {
-        self.block.times(&self.averaged(right))
+        self.block.times(&self.apply(right))
     }
 
     fn transposed_times(&self, right: &Matrix) -> Matrix {
-        self.averaged(&self.block.transposed_times(right))
+        self.apply(&self.block.transposed_times(right))
     }
 
-    /// Of the images as they are, so that what averaging removes counts as noise.
+    /// The means are the inputs' own, and what mirroring averages away counts as noise.
     fn moments(&self) -> [Vec<f64>; 2] {
-        self.block.moments()
+        let [means, variances] = self.block.moments();
+        [means, variances.iter().zip(&self.scale).map(|(variance, scale)| variance * scale * scale).collect()]
     }
 }

@@ -22,8 +22,9 @@ pub(crate) fn checked_factor(job: &Job) -> Result<(PredictiveCheck, Option<Facto
     let count = basis.whitening.ncols().min(MOST + 1);
     let [fitted, held_out] = [job.rows.sample(SAMPLE), &job.rows.validation].map(|rows| {
         let (scores, [means, variances]) = (basis.project(job, rows, count), job.block(rows).moments());
-        let drift: f64 = means.iter().zip(&basis.principal.mean).map(|(a, b)| (a - b).powi(2)).sum();
-        let rest = variances.iter().sum::<f64>() + drift - scores.squared_norm_l2() / rows.len() as f64;
+        let square =
+            |j: usize| (variances[j] + (means[j] - basis.principal.mean[j]).powi(2)) * basis.scale[j].powi(2);
+        let rest = (0..means.len()).map(square).sum::<f64>() - scores.squared_norm_l2() / rows.len() as f64;
         (scores, rest.max(0.0))
     });
     let log_likelihood =
