@@ -42,7 +42,9 @@ def _measure(train: Path, run: Path, seed: int, config: str, settings: list[str]
         options = ["--config", config, "--backend", "cpu", "--seed", str(seed), "--out", str(run)]
         options += [word for setting in settings for word in ("--set", setting)]
         one_thread = os.environ | {"RAYON_NUM_THREADS": "1"}
-        done = subprocess.run([train.resolve(), *options], capture_output=True, text=True, env=one_thread, check=False)
+        done = subprocess.run(
+            [train.resolve(), *options], capture_output=True, text=True, env=one_thread, check=False
+        )
         if done.returncode:
             sys.exit(f"{run.name} failed:\n{done.stderr}")
     metrics: Metrics = json.loads((run / "metrics.json").read_text())

@@ -5,7 +5,8 @@
 
 use std::collections::HashMap;
 
-use causalrep_data::{Form, Images, Inputs, Previews};
+use causalrep_data::pictures::reshape;
+use causalrep_data::{Form, ImageShape, Images, Inputs, Previews};
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_report::Exhibit;
 use causalrep_runs::config::PinpointerKind;
@@ -17,6 +18,8 @@ use crate::job::Job;
 use crate::pinpoint::{Confounder, Factor};
 
 const IMAGES: usize = 12;
+/// Larger images are shrunk, to keep the page small.
+const MOST_SIDE: usize = 64;
 const TEXTS: usize = 4;
 const TERMS: usize = 8;
 const MOST_FOR_A_FACTOR: usize = 12;
@@ -46,12 +49,15 @@ impl<'a> Medium<'a> {
     ) -> Result<Exhibit, Error> {
         Ok(match self {
             Self::Images(images) => {
-                let (shape, shown) =
-                    (images.shape(), choose(IMAGES).into_iter().map(|row| images.image(row)));
+                let from = images.shape();
+                let [height, width] = [from.height, from.width]
+                    .map(|side| side.div_ceil(from.height.max(from.width).div_ceil(MOST_SIDE)));
+                let shrunk = |row| reshape(images.image(row), from, ImageShape { height, width, ..from });
+                let shown: Vec<Vec<u8>> = choose(IMAGES).into_iter().map(shrunk).collect();
                 Exhibit::images(
                     caption,
-                    [shape.height, shape.width, shape.channels],
-                    &shown.collect::<Vec<_>>(),
+                    [height, width, from.channels],
+                    &shown.iter().map(Vec::as_slice).collect::<Vec<_>>(),
                 )?
             }
             Self::Texts(texts) => {

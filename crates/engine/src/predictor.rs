@@ -6,13 +6,17 @@ use std::sync::Arc;
 use causalrep_data::table::TableOptions;
 use causalrep_data::{DataError, Preprocessor, Target};
 use causalrep_metrics::{Matrix, linalg};
-use causalrep_runs::{ModelFile, StoreError};
+use causalrep_runs::{Config, ModelFile, RunDir, StoreError};
 
+use crate::dataset::table_options;
 use crate::encoder::Encoder;
 use crate::model::Model;
 use crate::monitor::Display;
 use crate::output::{CsvWriter, NpyWriter, as_text};
 use crate::{Compute, Error, Output, Progress};
+
+const TABLE_KEYS: [&str; 5] =
+    ["data.separator", "data.header", "data.names", "data.encoding", "data.decimal"];
 
 /// CAUSAL-REP's representation f, and the prediction from f alone.
 ///
@@ -22,6 +26,7 @@ pub struct Predictor {
     pub(crate) preprocessor: Preprocessor,
     target: Target,
     encoder: Option<Encoder>,
+    table: TableOptions,
 }
 
 impl Predictor {
@@ -49,7 +54,32 @@ impl Predictor {
                 dir.display()
             )));
         }
-        Ok(Self { model, preprocessor: file.preprocessor, target: file.target, encoder })
+        // What had to be said of the training file's text holds for its successors; its layout is detected afresh.
+        let trained =
+            Config::load(&RunDir::config_path(dir), &[]).map(|config| config.data).unwrap_or_default();
+        let table =
+            TableOptions { encoding: trained.encoding, decimal: trained.decimal, ..TableOptions::default() };
+        Ok(Self { model, preprocessor: file.preprocessor, target: file.target, encoder, table })
+    }
+
+    /// Says how tables are to be read, as `KEY=VALUE` for `data.separator`, `data.header`, `data.names`,
+    /// `data.encoding` or `data.decimal`.
+    pub fn set(&mut self, overrides: &[String]) -> Result<(), Error> {
+        let is_allowed = |assignment: &&String| {
+            TABLE_KEYS.contains(&assignment.split('=').next().unwrap_or_default().trim())
+        };
+        if let Some(other) = overrides.iter().find(|assignment| !is_allowed(assignment)) {
+            return Err(Error::Unsuitable(format!(
+                "--set {other}: a trained model takes only {}",
+                TABLE_KEYS.join(", ")
+            )));
+        }
+        let given =
+            table_options(&Config::parse("--set", "[data]\nkind = 'table'\ntrain = '.'", overrides)?.data);
+        let (encoding, decimal) =
+            (given.encoding.or(self.table.encoding.take()), given.decimal.or(self.table.decimal));
+        self.table = TableOptions { encoding, decimal, ..given };
+        Ok(())
     }
 
     /// Writes a CSV row for each row of `input`, in order: the `file` of an image, the `prediction`,
@@ -59,7 +89,7 @@ impl Predictor {
         let probabilities = classes.iter().map(|class| format!("probability_{class}"));
         let mut writer =
             CsvWriter::new(output, std::iter::once("prediction".into()).chain(probabilities).collect())?;
-        let rows = self.for_each_chunk(input, &TableOptions::default(), |features, names| {
+        let rows = self.for_each_chunk(input, &self.table, |features, names| {
             let mut outputs = self.model.readout.apply(&features);
             if classes.is_empty() {
                 return writer
@@ -79,17 +109,16 @@ impl Predictor {
     /// Writes the standardised features of each row of `input`, in order: as `.npy` if the output is
     /// named so, else as CSV. Gives the number of rows.
     pub fn encode(&self, input: &Path, output: &Output) -> Result<usize, Error> {
-        let (standardiser, options) = (&self.model.readout.standardiser, TableOptions::default());
+        let (standardiser, options) = (&self.model.readout.standardiser, &self.table);
         let width = standardiser.mean.len();
         if let Some(mut writer) = NpyWriter::new(output, width)? {
-            let rows = self.for_each_chunk(input, &options, |features, _| {
-                writer.write(&standardiser.apply(&features))
-            })?;
+            let rows = self
+                .for_each_chunk(input, options, |features, _| writer.write(&standardiser.apply(&features)))?;
             return writer.finish(rows).map(|()| rows);
         }
         let mut writer =
             CsvWriter::new(output, (1..=width).map(|number| format!("feature_{number}")).collect())?;
-        let rows = self.for_each_chunk(input, &options, |features, names| {
+        let rows = self.for_each_chunk(input, options, |features, names| {
             let features = standardiser.apply(&features);
             writer.write(names, features.nrows(), |row| {
                 (0..width).map(|j| (features[(row, j)] as f32).to_string()).collect()

@@ -111,6 +111,9 @@ pub(crate) struct Apply {
     /// Replace that file if it exists
     #[arg(long)]
     pub force: bool,
+    /// Say how to read the input, such as data.decimal=, or data.encoding=shift_jis; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
     /// Where to compute
     #[arg(long, value_parser = backends(), default_value = "auto")]
     pub backend: Backend,

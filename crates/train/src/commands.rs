@@ -57,7 +57,8 @@ pub(crate) fn apply(
     arguments: Apply,
     write: fn(&Predictor, &Path, &Output) -> Result<usize, Error>,
 ) -> Result<String, Error> {
-    let predictor = Predictor::open(&arguments.run, &Compute::open(arguments.backend)?, stage_bars())?;
+    let mut predictor = Predictor::open(&arguments.run, &Compute::open(arguments.backend)?, stage_bars())?;
+    predictor.set(&arguments.set)?;
     let Some(out) = arguments.out else {
         return write(&predictor, &arguments.input, &Output::Stdout).map(|_| String::new());
     };

@@ -4,7 +4,7 @@ mod scores;
 mod subject;
 
 use causalrep_runs::Config;
-use causalrep_runs::audit::Audit;
+use causalrep_runs::audit::{Audit, PredictiveCheck};
 use causalrep_runs::config::PinpointerKind;
 use causalrep_runs::metrics::Treatment;
 
@@ -74,10 +74,7 @@ pub fn audit(
 
 /// Training may go without C, but Algorithm 1 may not: it conditions on a factor that decides the
 /// label, and falls back on PPCA unless the config says what C is.
-fn complete(
-    job: &Job,
-    confounder: &mut Confounder,
-) -> Result<Option<causalrep_runs::audit::PredictiveCheck>, Error> {
+fn complete(job: &Job, confounder: &mut Confounder) -> Result<Option<PredictiveCheck>, Error> {
     for factor in &mut confounder.factors {
         // An audit removes no input, and weights no row.
         if matches!(factor.treatment, Treatment::DecidesLabel | Treatment::Removed) {

@@ -1,5 +1,7 @@
 //! How nearly a variable takes two values, and where to cut it.
 
+use causalrep_metrics::Matrix;
+
 /// Kurtosis less the square of skewness: 1 for any two-point variable, 3 for a normal one, and
 /// infinite for a constant.
 pub(super) fn two_point_index(values: &[f64]) -> f64 {
@@ -45,8 +47,8 @@ impl Cut {
         usize::from(value > self.threshold)
     }
 
-    pub fn sides(&self, values: &[f64]) -> causalrep_metrics::Matrix {
-        causalrep_metrics::Matrix::from_fn(values.len(), 1, |row, _| self.side(values[row]) as f64)
+    pub fn sides(&self, values: &[f64]) -> Matrix {
+        Matrix::from_fn(values.len(), 1, |row, _| self.side(values[row]) as f64)
     }
 }
 

@@ -71,6 +71,12 @@ fn nothing_is_overwritten_unasked_and_a_bad_row_leaves_no_file() {
     here.run("causalrep predict run --input new.csv --out mine.csv --force").succeeded();
     assert!(here.read("mine.csv").contains("\n'=1+1,") && !here.read("mine.csv").contains("\n="));
     here.run("causalrep predict run --input new.csv --out p.parquet").failed(2, &[".csv"]);
+    here.write("odd.csv", here.read("new.csv").replace(',', "~"));
+    assert_eq!(
+        lines(&here, "predict run --input odd.csv --set data.separator=~"),
+        lines(&here, "predict run --input new.csv")
+    );
+    here.run("causalrep predict run --input odd.csv --set seed=1").failed(2, &["data.separator"]);
     here.run("causalrep predict nowhere --input new.csv").failed(2, &["finished run"]);
     here.run("causalrep init train.csv --out mine.csv").failed(2, &["--force"]);
 }
