@@ -1,6 +1,6 @@
 //! Refuses a run that cannot work, before anything is allocated or written.
 
-use causalrep_data::{Dataset, Form, Target};
+use causalrep_data::{Dataset, Form, Labels, Target};
 use causalrep_models::{Architecture, Vae};
 use causalrep_runs::Config;
 use causalrep_runs::config::{self, Method, PinpointerKind, RepresentationKind};
@@ -10,6 +10,8 @@ use crate::model::architecture;
 use crate::outcomes::Outcomes;
 
 const MAX_PARAMETERS: usize = 100_000_000;
+/// A model stores `f32`.
+const MAX_LABEL: f64 = 1e30;
 /// 4 GB of `f32`.
 const MAX_BATCH_VALUES: usize = 1_000_000_000;
 
@@ -24,7 +26,11 @@ pub(crate) fn check(config: &Config, dataset: &Dataset) -> Result<(), Error> {
             check_network("vae", &half, config.vae.batch_size)?;
         }
     }
+    let is_huge = matches!(&dataset.train.labels, Labels::Values(values) if values.iter().any(|value| value.abs() > MAX_LABEL));
     let problem = match form {
+        _ if is_huge => {
+            format!("a training label is beyond ±{MAX_LABEL:e}; rescale the label, or take its logarithm")
+        }
         Form::Images(shape) if 2 * config.training.shift > shape.height.max(shape.width).max(2) => {
             "`training.shift` is over half the side of an image; lower it".into()
         }

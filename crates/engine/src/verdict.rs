@@ -123,7 +123,7 @@ fn signal(confounder: &ConfounderSummary, representation: &RepresentationSummary
     let amount = match status {
         Status::Ok => "predicts the label",
         Status::Warning => "adds only a weak signal",
-        Status::NotIdentified => "adds nothing",
+        Status::NotIdentified => "cannot be shown to add anything",
     };
     (
         status,

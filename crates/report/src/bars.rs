@@ -37,7 +37,11 @@ impl BarChart {
             let centre = LEFT + (index as f64 + 0.5) * group;
             splits.push(Tick { at: centre, label: split.name.clone() });
             for (series, scores) in metrics.methods.values().enumerate() {
-                let Some(value) = scores.get(&split.name).map(|scores| scores.headline()[figure].1) else {
+                let Some(value) = scores
+                    .get(&split.name)
+                    .map(|scores| scores.headline()[figure].1)
+                    .filter(|value| value.is_finite())
+                else {
                     continue;
                 };
                 let x = centre + (series as f64 - metrics.methods.len() as f64 / 2.0) * BAR;

@@ -74,7 +74,9 @@ pub(crate) fn run(run: &Run) -> String {
         row(String::new(), &mut metrics.splits.iter().map(|split| split.name.clone())),
         row(String::new(), &mut metrics.splits.iter().map(|split| split.description.clone())),
     ];
-    let cell = |scores: &Scores| format!("{:.3} ({:.3})", scores.headline()[0].1, scores.headline()[1].1);
+    let cell = |scores: &Scores| {
+        format!("{:.3} ({:.3})", scores.headline()[0].1, scores.headline()[1].1).replace("NaN", "undefined")
+    };
     for (method, by_split) in &metrics.methods {
         table.push(row(
             method.to_string(),

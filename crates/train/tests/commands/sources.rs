@@ -200,11 +200,16 @@ fn a_marked_pixel_is_found_by_default() {
 #[test]
 fn settings_that_do_not_suit_the_data_are_refused() {
     let here = with_files(patients, 0.9);
-    here.write("table.toml", format!("[data]\n{TABLE}"));
+    here.write("table.toml", "[data]\nkind = 'table'\ntrain = 'train.csv'\nlabel = 'outcome'");
+    here.write(
+        "huge.csv",
+        (0..99).fold("x,outcome\n".to_owned(), |text, row| format!("{text}{},{row}.5e200\n", row % 7)),
+    );
     let cases = [
         ("representation.kind=conv", "needs images"),
         ("pinpointer.kind=topics", "needs text"),
         ("data.label=outcom", "outcome"),
+        ("data.train=huge.csv", "rescale the label"),
         ("data.train=missing.csv", "missing.csv"),
     ];
     for (setting, cause) in cases {
