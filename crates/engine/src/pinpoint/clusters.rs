@@ -7,6 +7,8 @@ use crate::Error;
 use crate::job::Job;
 
 const MOST_CLUSTERS: usize = 12;
+/// The best mixture may cut one cluster in two, and so look vague where the next best is crisp.
+const CONTENDERS: usize = 3;
 
 pub(crate) struct Clusters {
     /// Every training row's cluster.
@@ -17,10 +19,11 @@ pub(crate) struct Clusters {
     pub explained: f64,
 }
 
-/// Clusters the rows by their `scores`, fitting on `sample`. `None` if the config wants C continuous.
-pub(super) fn find(job: &Job, scores: &Matrix, sample: &[usize]) -> Result<Option<Clusters>, Error> {
+/// The best few clusterings of the rows by their `scores`, best first and fitted on `sample`. There are
+/// none if the config wants C continuous.
+pub(super) fn find(job: &Job, scores: &Matrix, sample: &[usize]) -> Result<Vec<Clusters>, Error> {
     let counts = match (job.config.pinpointer.clusters.0, scores.ncols()) {
-        (Some(1), _) => return Ok(None),
+        (Some(1), _) => return Ok(Vec::new()),
         (Some(count), _) => count..=count,
         // Along one direction, further clusters would sort the images by ink, which tells digits apart.
         (None, 1) => 2..=2,
@@ -32,10 +35,11 @@ pub(super) fn find(job: &Job, scores: &Matrix, sample: &[usize]) -> Result<Optio
         let mixture = Mixture::fit(&fitted, count, &mut job.random(&format!("mixture of {count}")))?;
         candidates.push((merit(&mixture, &fitted), mixture));
     }
-    let Some((_, mixture)) = candidates.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)) else {
-        return Ok(None);
-    };
+    candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
+    candidates.iter().take(CONTENDERS).map(|(_, mixture)| clusters_of(job, mixture, scores)).collect()
+}
 
+fn clusters_of(job: &Job, mixture: &Mixture, scores: &Matrix) -> Result<Clusters, Error> {
     let (posterior, _) = mixture.posterior(scores);
     let ones = job.equal_weights();
     let (labels, count) = (linalg::argmax(&posterior), posterior.ncols());
@@ -46,11 +50,7 @@ pub(super) fn find(job: &Job, scores: &Matrix, sample: &[usize]) -> Result<Optio
 
     let variance = |x: &Matrix| linalg::mean_square(x, &ones).iter().sum::<f64>();
     let left = variance(&linalg::residuals(scores, &linalg::one_hot(&labels, count), &ones)?);
-    Ok(Some(Clusters {
-        labels,
-        uncertainty,
-        explained: 1.0 - left / variance(scores).max(f64::MIN_POSITIVE),
-    }))
+    Ok(Clusters { labels, uncertainty, explained: 1.0 - left / variance(scores).max(f64::MIN_POSITIVE) })
 }
 
 /// The integrated completed likelihood for each row: BIC, less the entropy of the memberships, so

@@ -12,7 +12,10 @@ use crate::job::Job;
 
 pub(super) fn factor(job: &Job, source: PinpointerKind, directions: Directions) -> Result<Factor, Error> {
     let pinpointer = &job.config.pinpointer;
-    let clusters = clusters::find(job, &directions.scores, job.rows.sample(SAMPLE))?;
+    let convinces =
+        |clusters: &_| choice::choose(pinpointer, directions.gap, Some(clusters)) == Choice::Discrete;
+    let clusters =
+        clusters::find(job, &directions.scores, job.rows.sample(SAMPLE))?.into_iter().find(convinces);
     let choice = choice::choose(pinpointer, directions.gap, clusters.as_ref());
     let along = describe(directions.scores.ncols());
     let mut factor = Factor::continuous(
@@ -21,7 +24,7 @@ pub(super) fn factor(job: &Job, source: PinpointerKind, directions: Directions) 
         directions.scores,
     );
     factor.uncertainty = directions.posterior_variance;
-    if let Some(clusters) = clusters.filter(|_| choice == Choice::Discrete) {
+    if let Some(clusters) = clusters {
         let values = Values::new(&clusters.labels, |cluster| format!("cluster {}", cluster + 1));
         factor.description = format!("{} clusters along {along}", values.names.len());
         (factor.values, factor.uncertainty) = (Some(values), clusters.uncertainty);
