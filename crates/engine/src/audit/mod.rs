@@ -49,17 +49,13 @@ pub fn audit(
 
     let vae = config.pinpointer.uses(PinpointerKind::Vae).then(|| TrainedVae::train(&job)).transpose()?;
     let mut confounder = pinpoint::find(&job, vae.as_ref())?;
-    let representation = match features {
-        Some(features) => {
-            let check = complete(&job, &mut confounder)?;
-            Some(scores::of(&job, &dataset.target, &confounder, features, check)?)
-        }
-        None => None,
-    };
+    let check = if features.is_some() { complete(&job, &mut confounder)? } else { None };
     let mut summary = confounder.summary(&job)?;
-    if representation.is_some() {
+    if features.is_some() {
         summary.removed_inputs.clear();
     }
+    let score = |features| scores::of(&job, &dataset.target, &confounder, &summary, features, check);
+    let representation = features.map(score).transpose()?;
     let audit = Audit {
         format: Audit::FORMAT,
         dataset: dataset.description.clone(),

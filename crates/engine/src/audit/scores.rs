@@ -7,7 +7,7 @@ use causalrep_metrics::r_squared;
 use causalrep_runs::audit::{
     AuditedFeature, AuditedRepresentation, Bound, Bounds, Interval, PredictiveCheck,
 };
-use causalrep_runs::metrics::{Status, Verdict};
+use causalrep_runs::metrics::{ConfounderSummary, Status, Verdict};
 
 use super::subject::Features;
 use crate::job::Job;
@@ -28,6 +28,7 @@ pub(super) fn of(
     job: &Job,
     target: &Target,
     confounder: &Confounder,
+    summary: &ConfounderSummary,
     features: Features,
     predictive_check: Option<PredictiveCheck>,
 ) -> Result<AuditedRepresentation, Error> {
@@ -48,11 +49,10 @@ pub(super) fn of(
         redundancy(&kept, &columns)?.iter().map(|&share| share > REDUNDANT).collect()
     };
 
-    let summary = confounder.summary(job)?;
     let degenerate = (0..count).filter(|&j| !varies[j]).count() + redundant.iter().filter(|&&is| is).count();
-    let overlap = verdict::grade_overlap(&summary);
+    let overlap = verdict::grade_overlap(summary);
     let verdict = Verdict::of([
-        ("pinpointability", verdict::pinpointed(&summary)),
+        ("pinpointability", verdict::pinpointed(summary)),
         ("positivity", positivity(&explained)),
         (
             "observability",
