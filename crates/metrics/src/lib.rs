@@ -10,12 +10,14 @@
 
 mod accuracy;
 pub mod audit;
+pub mod disentanglement;
 mod error;
 pub mod linalg;
 pub mod logistic;
 mod overlap;
 mod pns;
 mod regression;
+pub mod support;
 
 pub use accuracy::{Classification, GroupScore, classification};
 pub use error::NumericError;

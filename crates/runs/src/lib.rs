@@ -11,10 +11,12 @@
 pub mod audit;
 pub mod config;
 mod directory;
+pub mod disentanglement;
 mod error;
 pub mod metrics;
 mod model_file;
 mod new_file;
+pub mod score;
 
 pub use config::Config;
 pub use directory::{LogFile, LogLine, RunDir};

@@ -1,0 +1,1 @@
+//! Independence of support.

@@ -1,0 +1,156 @@
+//! What `causalrep score` measures of a code. A run of autoencoders stores the same for each method.
+
+use serde::{Deserialize, Serialize};
+
+/// A code's scores, as `causalrep score --json` prints them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ScoredFile {
+    /// The version of this format.
+    pub format: u32,
+    /// The file of codes.
+    pub file: String,
+    /// Decides the probes, the shuffles and the rows that predictors are tested on.
+    pub seed: u64,
+    /// The scores.
+    #[serde(flatten)]
+    pub score: Score,
+}
+
+impl ScoredFile {
+    /// The version that this release writes.
+    pub const FORMAT: u32 = 1;
+}
+
+/// The scores of one code. Every distance is Euclidean and unsquared, on columns scaled to [0, 1].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Score {
+    /// The number of rows.
+    pub rows: usize,
+    /// The columns that were scored. Every list and index below follows these.
+    pub columns: Vec<Column>,
+    /// The others.
+    pub dropped: Vec<DroppedColumn>,
+    /// Absent with fewer than two columns.
+    #[serde(flatten)]
+    pub support: Option<Support>,
+    /// Absent unless the true factors were given.
+    #[serde(flatten)]
+    pub supervised: Option<Supervised>,
+    /// What the reader should know of how it was measured, a sentence each.
+    pub notes: Vec<String>,
+}
+
+/// A column that was scored.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Column {
+    /// Its name.
+    pub name: String,
+    /// Its place in the code, counted from 0.
+    pub index: usize,
+    /// Its standard deviation.
+    pub sd: f64,
+    /// Its kurtosis: 1.8 if uniform, 3 if Gaussian, and far more with outliers.
+    pub kurtosis: f64,
+}
+
+/// A column that was left out.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DroppedColumn {
+    /// Its name.
+    pub name: String,
+    /// Why.
+    pub reason: DropReason,
+}
+
+/// Why a column was left out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DropReason {
+    /// It has one value.
+    Constant,
+    /// It hardly varies.
+    Collapsed,
+}
+
+/// The scores that need no ground truth. Lower is better for each.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Support {
+    /// Definition 10 on the sample: the largest gap that was found.
+    pub ioss: f64,
+    /// A certified bound on it; equal to `ioss` unless time ran out.
+    pub ioss_upper: f64,
+    /// Where that gap is, in the columns' own units.
+    pub emptiest: Vec<f64>,
+    /// The same score with each column shuffled on its own.
+    pub shuffled: Reference,
+    /// The paper's estimator.
+    pub estimator: Estimator,
+    /// Each pair of columns, the one furthest above its reference first.
+    pub pairs: Vec<Pair>,
+    /// The total correlation of a Gaussian with the code's covariance; absent if that is singular.
+    pub total_correlation: Option<f64>,
+    /// That Gaussian's Wasserstein dependency.
+    pub wasserstein_dependency: f64,
+}
+
+/// What independent columns with the same values score.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reference {
+    /// The mean of the largest gaps found.
+    pub mean: f64,
+    /// Their standard deviation.
+    pub sd: f64,
+    /// The mean of the certified bounds; equal to `mean` unless time ran out.
+    pub upper: f64,
+    /// The number of shuffles.
+    pub shuffles: usize,
+}
+
+/// IOSS from uniform probes.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Estimator {
+    /// The number of probes.
+    pub probes: usize,
+    /// The largest distance from a probe to its nearest row.
+    pub ioss: f64,
+    /// The share that the quantile form trims from each edge of the box, and from the distances.
+    pub trim: f64,
+    /// The quantile form.
+    pub trimmed: f64,
+}
+
+/// Two columns, on their own.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Pair {
+    /// Indices into [`Score::columns`], the smaller first.
+    pub columns: [usize; 2],
+    /// Their exact IOSS.
+    pub ioss: f64,
+    /// Its mean with the two shuffled.
+    pub shuffled: f64,
+    /// Where the gap is, in the columns' own units.
+    pub emptiest: [f64; 2],
+}
+
+/// The scores against the true factors. Higher is better for each.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Supervised {
+    /// The factors that vary.
+    pub factors: Vec<String>,
+    /// The interventional robustness score.
+    pub irs: f64,
+    /// The mutual information gap.
+    pub mig: f64,
+    /// DCI's disentanglement.
+    pub dci: f64,
+    /// DCI's completeness.
+    pub dci_completeness: f64,
+    /// DCI's informativeness, on rows that its predictor was not fitted to.
+    pub dci_informativeness: f64,
+    /// Separated attribute predictability.
+    pub sap: f64,
+    /// For each column and factor: their mutual information, as a share of the factor's entropy.
+    pub information: Vec<Vec<f64>>,
+    /// For each column and factor: the column's share in predicting the factor.
+    pub importance: Vec<Vec<f64>>,
+}
