@@ -1,20 +1,23 @@
-//! The table of methods by split, laid out as bars.
+//! Bar charts: methods by split, and the KL of each latent.
 
+use causalrep_runs::disentanglement::CodeScores;
 use causalrep_runs::metrics::Metrics;
 
+use crate::number::largest;
 use crate::scale::{Scale, Tick};
 
 const LEFT: f64 = 36.0;
 const BAR: f64 = 36.0;
 const GAP: f64 = 30.0;
-/// The coordinates of 0 and 1.
+/// The coordinates of the foot and the top of the axis.
 const VERTICAL: [f64; 2] = [190.0, 16.0];
+const MOST_LATENTS: usize = 16;
 
 pub(crate) struct BarChart {
-    pub title: &'static str,
+    pub title: String,
     pub width: f64,
     pub ticks: Vec<Tick>,
-    pub splits: Vec<Tick>,
+    pub labels: Vec<Tick>,
     pub bars: Vec<Bar>,
 }
 
@@ -29,13 +32,13 @@ pub(crate) struct Bar {
 
 impl BarChart {
     /// Draws figure number `figure` of each headline. An R² under 0 gets no bar.
-    pub fn new(title: &'static str, metrics: &Metrics, figure: usize) -> Self {
+    pub fn new(title: &str, metrics: &Metrics, figure: usize) -> Self {
         let scale = Scale::covering([0.0, 1.0], VERTICAL);
         let group = metrics.methods.len().max(3) as f64 * BAR + GAP;
-        let (mut splits, mut bars) = (Vec::new(), Vec::new());
+        let (mut labels, mut bars) = (Vec::new(), Vec::new());
         for (index, split) in metrics.splits.iter().enumerate() {
             let centre = LEFT + (index as f64 + 0.5) * group;
-            splits.push(Tick { at: centre, label: split.name.clone() });
+            labels.push(Tick { at: centre, label: split.name.clone() });
             for (series, scores) in metrics.methods.values().enumerate() {
                 let Some(value) = scores
                     .get(&split.name)
@@ -54,6 +57,25 @@ impl BarChart {
                 });
             }
         }
-        Self { title, width: LEFT + splits.len() as f64 * group, ticks: scale.ticks(), splits, bars }
+        let width = LEFT + labels.len() as f64 * group;
+        Self { title: title.into(), width, ticks: scale.ticks(), labels, bars }
+    }
+
+    /// Draws each latent's KL divergence, in grey if the latent is not active.
+    pub fn of_kl(CodeScores { fit, score }: &CodeScores) -> Self {
+        let scale = Scale::covering(fit.kl.iter().copied().chain([0.0, 1.0]), VERTICAL);
+        let (mut labels, mut bars) = (Vec::new(), Vec::new());
+        for (place, latent) in largest(&fit.kl, MOST_LATENTS).into_iter().enumerate() {
+            let (x, value) = (LEFT + place as f64 * BAR, fit.kl[latent]);
+            labels.push(Tick { at: x + BAR / 2.0, label: format!("z{}", latent + 1) });
+            let series = if score.columns.iter().any(|column| column.index == latent) { 0 } else { 2 };
+            let y = scale.at(value.max(0.0));
+            bars.extend(y.is_finite().then_some(Bar { series, x, y, height: scale.at(0.0) - y, value }));
+        }
+        let mut title = "Nats from the prior; grey latents are not active".to_owned();
+        if fit.kl.len() > MOST_LATENTS {
+            title += &format!(" (the {MOST_LATENTS} largest of {})", fit.kl.len());
+        }
+        Self { title, width: LEFT + labels.len() as f64 * BAR, ticks: scale.ticks(), labels, bars }
     }
 }

@@ -12,6 +12,8 @@ const HORIZONTAL: [f64; 2] = [50.0, 226.0];
 const VERTICAL: [f64; 2] = [126.0, 10.0];
 /// Beyond this many points, dots would hide the line.
 const MOST_DOTS: usize = 70;
+/// A longer series is thinned: a chart has fewer pixels than this.
+const MOST_POINTS: usize = 200;
 
 pub(crate) struct Curve {
     pub title: String,
@@ -35,7 +37,11 @@ impl Curve {
         let up = Scale::covering(values.iter().map(|point| point.1), VERTICAL);
         Self {
             title: title.to_owned(),
-            points: values.iter().map(|&(x, y)| (across.at(x), up.at(y))).collect(),
+            // From the end, so that the last point is kept.
+            points: (values.iter().rev().step_by(values.len().div_ceil(MOST_POINTS).max(1)))
+                .map(|&(x, y)| (across.at(x), up.at(y)))
+                .filter(|point| point.1.is_finite())
+                .collect(),
             dotted: values.len() <= MOST_DOTS,
             marker: marker.map(|x| across.at(x)),
             across: across.ticks(),

@@ -47,23 +47,34 @@ impl Exhibit {
         [height, width, channels]: [usize; 3],
         images: &[&[u8]],
     ) -> Result<Self, ReportError> {
-        let mut rgb = Vec::new();
+        let mut bytes = Vec::new();
         for line in 0..height {
             for image in images {
                 for pixel in image.chunks_exact(channels.max(1)).skip(line * width).take(width) {
-                    rgb.extend(match *pixel {
-                        [red, green, blue, ..] => [red, green, blue],
-                        [red, green] => [red, green, 0],
-                        _ => [pixel[0]; 3],
-                    });
+                    match *pixel {
+                        [red, green, blue, ..] => bytes.extend([red, green, blue]),
+                        [red, green] => bytes.extend([red, green, 0]),
+                        _ => bytes.push(pixel[0]),
+                    }
                 }
             }
         }
-        let mut file = Vec::new();
-        let mut encoder = png::Encoder::new(&mut file, (width * images.len()) as u32, height as u32);
-        encoder.set_color(png::ColorType::Rgb);
-        encoder.write_header()?.write_image_data(&rgb)?;
-        let png_base64 = base64::engine::general_purpose::STANDARD.encode(file);
+        let colour = if channels > 1 { png::ColorType::Rgb } else { png::ColorType::Grayscale };
+        let png_base64 =
+            png_base64([width * images.len(), height], &bytes, |encoder| encoder.set_color(colour))?;
         Ok(Self { caption, body: Body::Images { png_base64, count: images.len() } })
     }
+}
+
+/// A picture for a `data:` address. `describe` says what its bytes mean.
+pub(crate) fn png_base64(
+    [width, height]: [usize; 2],
+    bytes: &[u8],
+    describe: impl FnOnce(&mut png::Encoder<'_, &mut Vec<u8>>),
+) -> Result<String, ReportError> {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, width as u32, height as u32);
+    describe(&mut encoder);
+    encoder.write_header()?.write_image_data(bytes)?;
+    Ok(base64::engine::general_purpose::STANDARD.encode(file))
 }

@@ -1,10 +1,15 @@
-//! The pages of a run and of an audit: one file each, with no scripts and no network.
+//! The pages of runs, audits and scores: one file each, with no scripts and no network.
 
 mod audit;
 mod bars;
 mod curves;
+mod disentanglement;
 mod gallery;
+mod heat;
+mod number;
 mod scale;
+mod score;
+mod support;
 
 use askama::Template;
 use causalrep_runs::LogLine;
@@ -14,8 +19,11 @@ use causalrep_runs::metrics::{FeatureScore, Metrics, Scores, Status, Treatment};
 pub use audit::render_audit;
 use bars::BarChart;
 use curves::{Curve, StageCurves};
+pub use disentanglement::{CodeGallery, render_disentanglement};
 use gallery::Body;
 pub use gallery::{Exhibit, Gallery};
+pub use score::render_score;
+pub use support::Cloud;
 
 /// Groups with fewer rows are marked, since their accuracy is mostly noise.
 const SMALL_GROUP: usize = 30;

@@ -17,7 +17,8 @@ pub(crate) struct Scale {
 impl Scale {
     /// A scale that covers `values` in about four round steps, drawn from `pixels[0]` to `pixels[1]`.
     pub fn covering(values: impl IntoIterator<Item = f64>, pixels: [f64; 2]) -> Self {
-        let finite = values.into_iter().filter(|value| value.is_finite());
+        // The span between larger values could overflow.
+        let finite = values.into_iter().filter(|value| value.abs() <= f32::MAX.into());
         let (low, high) = finite
             .map(|value| (value, value))
             .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))

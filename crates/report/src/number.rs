@@ -1,0 +1,33 @@
+//! Numbers as the pages show them.
+
+/// `value` to some decimal places; a huge one takes an exponent.
+pub(crate) fn fixed(value: &f64, decimals: usize) -> String {
+    match *value {
+        value if !value.is_finite() => "undefined".into(),
+        value if value.abs() >= 1e7 => format!("{value:.2e}"),
+        value => format!("{value:.decimals$}"),
+    }
+}
+
+/// A value in the user's own units, which may be of any size, to about three figures.
+pub(crate) fn measured(value: &f64) -> String {
+    match value.abs() {
+        0.0 => "0".into(),
+        ..0.001 => format!("{value:.2e}"),
+        size => fixed(value, (2.0 - size.log10().floor()).max(0.0) as usize),
+    }
+}
+
+/// A score, or the interval that holds it if time ran out.
+pub(crate) fn interval(lower: &f64, upper: &f64) -> String {
+    if upper > lower { format!("{} to {}", fixed(lower, 3), fixed(upper, 3)) } else { fixed(lower, 3) }
+}
+
+/// The places of the `most` largest values, in their own order.
+pub(crate) fn largest(values: &[f64], most: usize) -> Vec<usize> {
+    let mut places: Vec<usize> = (0..values.len()).collect();
+    places.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
+    places.truncate(most);
+    places.sort_unstable();
+    places
+}
