@@ -5,6 +5,9 @@ use causalrep_runs::metrics::Term;
 
 use crate::ReportError;
 
+/// Five bits of each colour look much the same as eight, and halve the size of a picture.
+const COLOUR_BITS: u8 = 0b1111_1000;
+
 /// The exhibits of a run's report, each list in the order of the metrics.
 #[derive(Debug, Clone, Default)]
 pub struct Gallery {
@@ -52,7 +55,9 @@ impl Exhibit {
             for image in images {
                 for pixel in image.chunks_exact(channels.max(1)).skip(line * width).take(width) {
                     match *pixel {
-                        [red, green, blue, ..] => bytes.extend([red, green, blue]),
+                        [red, green, blue, ..] => {
+                            bytes.extend([red, green, blue].map(|level| level & COLOUR_BITS))
+                        }
                         [red, green] => bytes.extend([red, green, 0]),
                         _ => bytes.push(pixel[0]),
                     }

@@ -5,6 +5,8 @@ pub(crate) fn fixed(value: &f64, decimals: usize) -> String {
     match *value {
         value if !value.is_finite() => "undefined".into(),
         value if value.abs() >= 1e7 => format!("{value:.2e}"),
+        // What rounds to zero has no sign.
+        value if value.abs() < 0.5 * 0.1_f64.powi(decimals as i32) => format!("{:.decimals$}", 0.0),
         value => format!("{value:.decimals$}"),
     }
 }
@@ -12,7 +14,7 @@ pub(crate) fn fixed(value: &f64, decimals: usize) -> String {
 /// A value in the user's own units, which may be of any size, to about three figures.
 pub(crate) fn measured(value: &f64) -> String {
     match value.abs() {
-        0.0 => "0".into(),
+        size if size.fract() == 0.0 => fixed(value, 0),
         ..0.001 => format!("{value:.2e}"),
         size => fixed(value, (2.0 - size.log10().floor()).max(0.0) as usize),
     }
