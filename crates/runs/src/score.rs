@@ -19,6 +19,12 @@ pub struct ScoredFile {
 impl ScoredFile {
     /// The version that this release writes.
     pub const FORMAT: u32 = 1;
+
+    /// As indented JSON.
+    pub fn to_json(&self) -> String {
+        // Nothing in it can fail to serialise: its maps are structs.
+        serde_json::to_string_pretty(self).unwrap_or_default()
+    }
 }
 
 /// The scores of one code. Every distance is Euclidean and unsquared, on columns scaled to [0, 1].
@@ -85,7 +91,7 @@ pub struct Support {
     pub shuffled: Reference,
     /// The paper's estimator.
     pub estimator: Estimator,
-    /// Each pair of columns, the one furthest above its reference first.
+    /// Each pair of columns, or the most dependent of too many; the one furthest above its reference first.
     pub pairs: Vec<Pair>,
     /// The total correlation of a Gaussian with the code's covariance; absent if that is singular.
     pub total_correlation: Option<f64>,

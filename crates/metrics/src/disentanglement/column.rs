@@ -64,3 +64,9 @@ pub(super) fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
     let count = values.len().max(1);
     values.sum::<f64>() / count as f64
 }
+
+/// The entropy in nats of outcomes with these weights, which need not sum to 1.
+pub(super) fn entropy(weights: &[f64]) -> f64 {
+    let total: f64 = weights.iter().sum();
+    weights.iter().filter(|&&weight| weight > 0.0).map(|weight| weight / total * (total / weight).ln()).sum()
+}
