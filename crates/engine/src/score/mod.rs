@@ -1,0 +1,137 @@
+//! Scoring a code: how independent its columns' supports are and, given the true factors, how well it parts them.
+
+mod columns;
+mod files;
+mod pairs;
+mod supervised;
+mod support;
+
+use std::path::Path;
+use std::time::Duration;
+
+use causalrep_data::{Factors, stream};
+use causalrep_metrics::disentanglement::drawn_order;
+use causalrep_metrics::{Matrix, NumericError, linalg};
+use causalrep_report::Cloud;
+use causalrep_runs::score::{Score, ScoredFile};
+
+use crate::Error;
+use columns::Choice;
+
+/// How a code is read and scored.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ScoreOptions {
+    /// Decides every random draw.
+    pub seed: u64,
+    /// The time for the exact score. The other measures are sized to take about as long again.
+    pub budget: Duration,
+    /// A column is dropped if its standard deviation is under this share of the largest.
+    pub min_spread: f64,
+    /// The entry that holds the codes, if they are in an archive.
+    pub entry: Option<String>,
+    /// Columns of the codes to leave out.
+    pub ignore: Vec<String>,
+    /// How a table of codes is read, as for [`Predictor::set`](crate::Predictor::set).
+    pub set: Vec<String>,
+    /// The entry that holds the factors, if they are in an archive.
+    pub factors_entry: Option<String>,
+    /// The factors to use; all of them if this is empty.
+    pub factor_columns: Vec<String>,
+    /// Factors whose numbers only name categories.
+    pub categorical: Vec<String>,
+}
+
+impl Default for ScoreOptions {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            budget: Duration::from_secs(10),
+            min_spread: 0.01,
+            entry: None,
+            ignore: Vec::new(),
+            set: Vec::new(),
+            factors_entry: None,
+            factor_columns: Vec::new(),
+            categorical: Vec::new(),
+        }
+    }
+}
+
+/// A scored file.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ScoreReport {
+    /// The scores.
+    pub scores: ScoredFile,
+    /// The same as one page, with the support of each pair of columns.
+    pub html: String,
+}
+
+/// Scores the table or array `codes`. `factors` has the true factors of the same rows, in the same order.
+pub fn score(codes: &Path, factors: Option<&Path>, options: &ScoreOptions) -> Result<ScoreReport, Error> {
+    let (names, values) = files::codes(codes, options)?;
+    let choice = Choice::new(&values, &names, &[], options.min_spread);
+    let mut advice = choice.advice(&values, &names, options.min_spread);
+    files::check_usable(codes, &values, &choice, &advice)?;
+    let truth = factors.map(|path| files::factors(path, codes, values.nrows(), options)).transpose()?;
+    advice.extend(truth.as_ref().and_then(columns::factor_advice));
+    let mut score = measure_chosen(&values, &names, choice, truth.as_ref(), options)?;
+    score.notes.splice(..0, advice);
+    let scores = ScoredFile {
+        format: ScoredFile::FORMAT,
+        file: codes.display().to_string(),
+        seed: options.seed,
+        score,
+    };
+    let cloud = Cloud { width: values.ncols(), values: linalg::gather(&values, 0..values.nrows()) };
+    let html = causalrep_report::render_score(&scores, &cloud)?;
+    Ok(ScoreReport { scores, html })
+}
+
+/// Scores `codes`, less the columns marked `collapsed`. With fewer than two columns left there is no
+/// `support`; with none, or no factor that varies, there is no `supervised`.
+pub(crate) fn measure(
+    codes: &Matrix,
+    names: &[String],
+    collapsed: &[bool],
+    factors: Option<&Factors>,
+    options: &ScoreOptions,
+) -> Result<Score, Error> {
+    NumericError::check_values("the codes", codes)?;
+    NumericError::check_size("names of the columns", codes.ncols(), names.len())?;
+    measure_chosen(codes, names, Choice::new(codes, names, collapsed, options.min_spread), factors, options)
+}
+
+fn measure_chosen(
+    codes: &Matrix,
+    names: &[String],
+    Choice { kept, dropped, .. }: Choice,
+    factors: Option<&Factors>,
+    options: &ScoreOptions,
+) -> Result<Score, Error> {
+    let (rows, mut notes) = (codes.nrows(), Vec::new());
+    let codes = Matrix::from_fn(rows, kept.len(), |i, j| codes[(i, kept[j])]);
+    // From here on, sums do not depend on the order of the file, and the first rows are a random sample.
+    let order = drawn_order(&codes, &[], &mut stream(options.seed, "order"));
+    let codes = linalg::select(&{ codes }, &order);
+
+    let columns = columns::described(&codes, &kept, names, &mut notes);
+    let support = (kept.len() > 1).then(|| support::of(&codes, options, &mut notes)).transpose()?;
+    let supervised = match factors.filter(|_| !kept.is_empty()) {
+        Some(factors) => supervised::of(&codes, factors, &order, options.seed, &mut notes)?,
+        None => None,
+    };
+    Ok(Score { rows, columns, dropped, support, supervised, notes })
+}
+
+/// Some of `names`, for a message.
+fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    const SHOWN: usize = 12;
+    let mut names = names.into_iter();
+    let shown = names.by_ref().take(SHOWN).map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ");
+    match names.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}

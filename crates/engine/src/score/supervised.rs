@@ -1,0 +1,80 @@
+//! The scores against the true factors.
+
+use causalrep_data::{Factors, stream};
+use causalrep_metrics::disentanglement::{BINS, Dci, Factor, dci, irs, mig, sap};
+use causalrep_metrics::{Matrix, NumericError};
+use causalrep_runs::score::Supervised;
+
+use super::listed;
+
+/// With fewer rows at each level, noise seems to tell the levels apart.
+const FEW_ROWS_PER_LEVEL: usize = 10;
+
+/// Row `i` of `codes` is row `order[i]` of `truth`. There are no scores if no factor can be used.
+pub(super) fn of(
+    codes: &Matrix,
+    truth: &Factors,
+    order: &[usize],
+    seed: u64,
+    notes: &mut Vec<String>,
+) -> Result<Option<Supervised>, NumericError> {
+    let (rows, width) = (codes.nrows(), truth.names.len());
+    NumericError::check_size("values of the factors", rows * width, truth.values.len())?;
+    NumericError::check_size("kinds of the factors", width, truth.ordered.len())?;
+    let mut all = Vec::new();
+    for (k, name) in truth.names.iter().enumerate() {
+        let values: Vec<f64> = order.iter().map(|row| truth.values[row * width + k]).collect();
+        all.push((name, Factor::new(&values, truth.ordered[k])?, truth.ordered[k]));
+    }
+    let mut note = |what: &str, names: Vec<&String>| {
+        notes.extend((!names.is_empty()).then(|| format!("{what}: {}.", listed(names))));
+    };
+    let constant = all.extract_if(.., |(_, factor, _)| factor.levels() < 2);
+    note("Factors left out for being constant", constant.map(|(name, ..)| name).collect());
+    let ids = all.extract_if(.., |(_, factor, ordered)| !*ordered && factor.levels() == rows);
+    note("Factors left out for having a category for every row", ids.map(|(name, ..)| name).collect());
+    let named = |test: &dyn Fn(&Factor, bool) -> bool| {
+        all.iter().filter(|(_, factor, ordered)| test(factor, *ordered)).map(|(name, ..)| *name).collect()
+    };
+    note("Factors read as categories, with no order", named(&|_, ordered| !ordered));
+    note(&format!("Factors cut into {BINS} bins for MIG and IRS"), named(&|factor, _| factor.is_binned()));
+    note(
+        &format!(
+            "Factors with under {FEW_ROWS_PER_LEVEL} rows at a level, which lifts IRS and mutual information"
+        ),
+        named(&|factor, _| factor.levels() * FEW_ROWS_PER_LEVEL > rows),
+    );
+    let (names, factors): (Vec<String>, Vec<Factor>) =
+        all.into_iter().map(|(name, factor, _)| (name.clone(), factor)).unzip();
+    if factors.is_empty() {
+        return Ok(None);
+    }
+
+    let (mig, dci) = (mig(codes, &factors)?, dci(codes, &factors, &mut stream(seed, "forests"))?);
+    notes.push(format!(
+        "MIG cuts each column into {BINS} bins. DCI uses a random forest of {} trees for each factor, fitted to {} rows and \
+         tested on {}. MIG, IRS and SAP use all {rows} rows.",
+        Dci::TREES,
+        dci.fitted_rows,
+        dci.held_out_rows
+    ));
+    if factors.len() == 1 {
+        notes.push("With one factor, DCI's disentanglement is 1 for any code; read its completeness.".into());
+    }
+    if codes.ncols() == 1 {
+        notes.push(
+            "With one column, DCI's completeness is 1, and MIG and SAP have no runner-up to subtract.".into(),
+        );
+    }
+    Ok(Some(Supervised {
+        factors: names,
+        irs: irs(codes, &factors)?,
+        mig: mig.gap,
+        dci: dci.disentanglement,
+        dci_completeness: dci.completeness,
+        dci_informativeness: dci.informativeness,
+        sap: sap(codes, &factors)?,
+        information: mig.information,
+        importance: dci.importance,
+    }))
+}
