@@ -1,0 +1,63 @@
+//! The results of a run that predicts a label.
+
+use std::path::Path;
+
+use causalrep_runs::metrics::{ConfounderSummary, FactorSummary, Metrics, Scores, Term};
+
+use super::layout::{aligned, headed, heading, verdict};
+
+const MOST_TERMS: usize = 4;
+
+pub(super) fn factors(confounder: &ConfounderSummary) -> Option<String> {
+    let row = |factor: &FactorSummary| {
+        let term = |term: &Term| format!("{} {:+.2}", term.name, term.weight);
+        let terms = factor.top_inputs.iter().take(MOST_TERMS).map(term).collect::<Vec<_>>().join(", ");
+        vec![
+            factor.number.to_string(),
+            factor.treatment.to_string(),
+            format!("{:.2}", factor.link),
+            factor.description.clone(),
+            terms,
+        ]
+    };
+    let named = confounder.factors.iter().any(|factor| !factor.top_inputs.is_empty());
+    let header = ["", "treatment", "link", "what it is", if named { "goes with" } else { "" }];
+    (!confounder.factors.is_empty())
+        .then(|| format!("Factors\n{}", headed(&header, confounder.factors.iter().map(row))))
+}
+
+pub(super) fn run(metrics: &Metrics, report: &Path) -> String {
+    let row =
+        |first: String, rest: &mut dyn Iterator<Item = String>| std::iter::once(first).chain(rest).collect();
+    let mut table = vec![
+        row(String::new(), &mut metrics.splits.iter().map(|split| split.name.clone())),
+        row(String::new(), &mut metrics.splits.iter().map(|split| split.description.clone())),
+    ];
+    let cell = |scores: &Scores| {
+        format!("{:.3} ({:.3})", scores.headline()[0].1, scores.headline()[1].1).replace("NaN", "undefined")
+    };
+    for (method, by_split) in &metrics.methods {
+        table.push(row(
+            method.to_string(),
+            &mut metrics.splits.iter().filter_map(|split| by_split.get(&split.name)).map(cell),
+        ));
+    }
+    let first = metrics.methods.values().flat_map(|splits| splits.values()).next();
+    let scores = first
+        .map(Scores::headline)
+        .map(|[(main, _), (second, _)]| format!("{main} ({second})\n{}", aligned(&table)));
+    let groups = if metrics.selection.used_group_labels { ", trained with group labels" } else { "" };
+    let parts = [
+        Some(format!(
+            "{}\nSeed {} on {}{groups}",
+            heading(&metrics.dataset, &metrics.notes),
+            metrics.seed,
+            metrics.device
+        )),
+        scores,
+        factors(&metrics.confounder),
+        Some(verdict(&metrics.verdict)),
+        Some(format!("Report: {}", report.display())),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+}
