@@ -16,14 +16,14 @@ use causalrep_runs::score::{
 
 const MARKUP: &str = "<script>\"&";
 const PICTURE: &str = "data:image/png;base64,";
-/// The pages treat every method alike.
-const METHODS: [Method; 6] = [
-    Method::CausalRep,
-    Method::Erm,
-    Method::Linear,
+const METHODS: [Method; 7] = [
     Method::Vae,
-    Method::ErmWeighted,
-    Method::Eq67Unweighted,
+    Method::BetaVae,
+    Method::FactorVae,
+    Method::BetaTcvae,
+    Method::IossVae,
+    Method::Hfs,
+    Method::SupportVae,
 ];
 
 /// A score with every part, and every text starting with `text`.
@@ -80,7 +80,7 @@ fn score_page(score: &Score, cloud: &Cloud) -> String {
         .unwrap()
 }
 
-/// A run that stores `vae`, with these scores on its splits.
+/// A run that stores `hfs`, with these scores on its splits.
 fn run(methods: &[Method], splits: &[(&str, &Score)]) -> Disentanglement {
     let scores = |&(name, score): &(&str, &Score)| {
         let kl = vec![1.5; score.columns.len() + 1];
@@ -95,7 +95,7 @@ fn run(methods: &[Method], splits: &[(&str, &Score)]) -> Disentanglement {
         notes: vec![MARKUP.into()],
         seed: 0,
         device: MARKUP.into(),
-        stored: Method::Vae,
+        stored: Method::Hfs,
         verdict: Verdict::of([("tails", (Status::Warning, MARKUP.into()))]),
         splits: splits.iter().map(split).collect(),
         methods: methods.iter().map(|&method| (method, splits.iter().map(scores).collect())).collect(),
@@ -128,7 +128,7 @@ fn run_page(results: &Disentanglement, cloud: &Cloud) -> String {
 }
 
 fn both_pages(score: &Score, cloud: &Cloud) -> [String; 2] {
-    [score_page(score, cloud), run_page(&run(&[Method::Vae], &[(MARKUP, score)]), cloud)]
+    [score_page(score, cloud), run_page(&run(&[Method::Hfs], &[(MARKUP, score)]), cloud)]
 }
 
 /// Looks outside the pictures, whose base64 may spell anything.
@@ -229,11 +229,11 @@ fn a_cell_of_the_heat_map_is_its_pairs_excess() {
 fn the_stored_method_is_first_and_the_matrix_is_from_the_last_split_with_factors() {
     let (with, without) = (score(3, 2, "z"), Score { supervised: None, ..score(3, 2, "z") });
     let results =
-        run(&[Method::Erm, Method::Vae], &[("test", &with), ("independent", &with), ("new", &without)]);
+        run(&[Method::Vae, Method::Hfs], &[("test", &with), ("independent", &with), ("new", &without)]);
     let page = run_page(&results, &noise(9, 3));
     let methods: Vec<&str> = page.split(r#"<details class="method""#).skip(1).collect();
-    assert!(methods[0].starts_with(" open><summary><strong>vae<"));
-    assert!(methods[1].starts_with("><summary><strong>erm<"));
+    assert!(methods[0].starts_with(" open><summary><strong>hfs<"));
+    assert!(methods[1].starts_with("><summary><strong>vae<"));
     assert!(methods[0].contains("Latents by factors <small>on independent<"));
     assert_eq!(page.matches("<th>MIG").count(), 2);
 }
@@ -274,7 +274,7 @@ fn inconsistent_sizes_and_wild_numbers_still_give_a_page() {
         change(&mut score, &mut cloud);
         both_pages(&score, &cloud).iter().for_each(|page| assert_clean(page));
     }
-    let mut results = run(&[Method::Vae], &[("test", &score(3, 2, "z"))]);
+    let mut results = run(&[Method::Hfs], &[("test", &score(3, 2, "z"))]);
     for scores in results.methods.values_mut().flat_map(BTreeMap::values_mut) {
         scores.fit.kl = vec![f64::NAN, f64::INFINITY, -1e308, 1e308];
     }
@@ -288,7 +288,7 @@ fn pages_stay_small_however_many_columns_there_are() {
     let [wide_score, wide_run] = both_pages(&long_names, &noise(100, 1000));
     let methods = run_page(&run(&METHODS, &[("test", &ten), ("independent", &ten)]), &cloud);
     for page in [&score_page(&ten, &cloud), &methods, &wide_score, &wide_run] {
-        assert!(page.len() < 300_000, "{}", page.len());
+        assert!(page.len() < 350_000, "{}", page.len());
     }
     assert!(wide_score.contains("the 20 of 1000 columns") && wide_run.contains("the 16 largest of 1001"));
 }
