@@ -1,7 +1,7 @@
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use crate::{Images, Inputs, Preprocessor, stream};
+use crate::{Factors, Images, Inputs, Preprocessor, stream};
 
 /// What is predicted.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -100,6 +100,34 @@ pub struct Dataset {
     pub previews: Previews,
     /// The evaluation splits.
     pub splits: Vec<Split>,
+}
+
+/// Unlabelled rows to evaluate on. Only these carry factors, so training cannot read any.
+#[derive(Debug, Clone)]
+pub struct Sample {
+    /// The name under which results are reported.
+    pub name: String,
+    /// How it differs from the training rows, in a few words.
+    pub description: String,
+    /// The rows.
+    pub inputs: Inputs,
+    /// Their true factors, if any are known.
+    pub factors: Option<Factors>,
+}
+
+/// Training rows with no labels, and the splits to evaluate on.
+#[derive(Debug, Clone)]
+pub struct Unlabelled {
+    /// One line on what this is.
+    pub description: String,
+    /// What the user should know of how it was read: a sentence each.
+    pub notes: Vec<String>,
+    /// What turned files into inputs, fitted on `train` alone.
+    pub preprocessor: Preprocessor,
+    /// The rows that training may see.
+    pub train: Inputs,
+    /// The evaluation splits.
+    pub splits: Vec<Sample>,
 }
 
 /// Divides `0..rows` at random into rows to fit and `held_out` rows to validate on, both shuffled.

@@ -23,6 +23,8 @@ mod benchmarks;
 mod colored;
 mod dataset;
 mod error;
+mod factored;
+mod factors;
 mod fetch;
 mod files;
 mod idx;
@@ -33,19 +35,25 @@ mod mnist;
 pub mod pictures;
 mod preprocess;
 mod random;
+mod search;
 mod spelling;
 mod survey;
 pub mod table;
 
 pub use benchmarks::{Celeba, Corpus, Counterfactual, Reviews};
 pub use colored::{ColoredMnist, Coloring};
-pub use dataset::{Dataset, Examples, Labels, Observed, ObservedValues, Previews, Split, Target, hold_out};
+pub use dataset::{
+    Dataset, Examples, Labels, Observed, ObservedValues, Previews, Sample, Split, Target, Unlabelled,
+    hold_out,
+};
 pub use error::DataError;
+pub use factored::{FactorSet, Factored, Sampling, paper_levels};
+pub use factors::Factors;
 pub use fetch::{Download, FetchProgress, RemoteFile, cache_dir};
-pub use files::{FileKind, Files, Source};
+pub use files::{FileKind, Files, Source, read_factors};
 pub use images::{ImageShape, Images};
 pub use inputs::{Dense, Inputs, Sparse};
-pub use matrix::read_matrix;
+pub use matrix::{read_codes, read_matrix};
 pub use mnist::{Digits, Mnist};
 pub use preprocess::{Embedder, Featurising, Form, Items, Preprocessor};
 pub use random::{Stream, stream};

@@ -4,51 +4,148 @@ use std::path::Path;
 
 use crate::DataError;
 use crate::array::{self, Array};
-use crate::table::{Cell, Table, TableOptions};
+use crate::preprocess::listed;
+use crate::table::{Cell, Table, TableOptions, shown};
 
-const CHUNK_ROWS: usize = 4096;
+/// About how many values are read at once.
+const CHUNK_VALUES: usize = 1 << 18;
+/// Usual names of an archive's codes, likeliest first.
+const ENTRY_NAMES: [&str; 7] = ["codes", "z", "mu", "latents", "embeddings", "features", "x"];
 
 /// The names of the columns of a table or an array, of which there may be `most`, and its finite values
 /// row by row. A table's unnamed row numbers are left out.
 pub fn read_matrix(path: &Path, most: usize) -> Result<(Vec<String>, Vec<f32>), DataError> {
+    let narrowed = |value: f64| Some(value as f32).filter(|value| value.is_finite());
+    read(path, None, &[], &TableOptions::default(), most, narrowed)
+}
+
+/// As [`read_matrix`], at full precision and without the columns `ignore`; an array's are `z[0]` (or `0`)
+/// onwards. In an archive the codes are `entry`, or else the only entry or one with a usual name, such as `z`.
+pub fn read_codes(
+    path: &Path,
+    entry: Option<&str>,
+    ignore: &[String],
+    table: &TableOptions,
+    most: usize,
+) -> Result<(Vec<String>, Vec<f64>), DataError> {
+    read(path, entry, ignore, table, most, Some)
+}
+
+/// `convert` takes finite numbers, and refuses those that it cannot hold.
+fn read<T>(
+    path: &Path,
+    entry: Option<&str>,
+    ignore: &[String],
+    options: &TableOptions,
+    most: usize,
+    convert: fn(f64) -> Option<T>,
+) -> Result<(Vec<String>, Vec<T>), DataError> {
     let check = |width: usize| match width {
         1.. if width <= most => Ok(()),
         _ => Err(DataError::file(path, format!("has {width} columns; give 1 to {most}"))),
     };
-    let mut values = Vec::new();
     if array::is_array(path) {
-        let mut array = Array::open(path, None)?;
-        let width = array.shape()[1..].iter().product();
-        check(width)?;
-        while let chunk @ [_, ..] = &array.read(CHUNK_ROWS)?[..] {
-            values.extend_from_slice(chunk);
-        }
-        if let Some(place) = values.iter().position(|value| !value.is_finite()) {
-            let (row, column) = (place / width, place % width);
-            return Err(DataError::file(
-                path,
-                format!("the value at [{row}, {column}] is not finite; replace it"),
-            ));
-        }
-        return Ok(((0..width).map(|column| format!("z[{column}]")).collect(), values));
+        let array = Array::open(path, Some(&choose_entry(path, entry, &ENTRY_NAMES)?))?;
+        let width: usize = array.shape()[1..].iter().product();
+        let ignored = array_columns(path, ignore, width)?;
+        check(width - ignored.len())?;
+        let kept = |column: &usize| ignored.binary_search(column).is_err();
+        let values = kept_values(path, array, kept, convert)?;
+        return Ok(((0..width).filter(kept).map(|column| format!("z[{column}]")).collect(), values));
     }
-    let mut table = Table::open(path, &TableOptions::default(), &[])?;
-    let columns: Vec<usize> =
-        (0..table.columns().len()).filter(|&j| !table.columns()[j].is_empty()).collect();
+    let mut table = Table::open(path, options, ignore)?;
+    let ignored = ignore.iter().map(|name| table.find(name, "--ignore")).collect::<Result<Vec<_>, _>>()?;
+    let kept = |column: &usize| !is_unnamed(&table.columns()[*column]) && !ignored.contains(column);
+    let columns: Vec<usize> = (0..table.columns().len()).filter(kept).collect();
     check(columns.len())?;
+    let mut values = Vec::new();
     while table.advance()? {
         for &column in &columns {
-            match table.number(column) {
-                Cell::Number(value) if (value as f32).is_finite() => values.push(value as f32),
-                _ => {
-                    let problem = format!(
-                        "{:?} is not a usable number; correct it, or remove the column",
-                        table.cell(column)
-                    );
-                    return Err(table.error(Some(column), problem));
-                }
-            }
+            let value = match table.number(column) {
+                Cell::Number(value) if value.is_finite() => convert(value),
+                _ => None,
+            };
+            values.push(value.ok_or_else(|| {
+                let cell = shown(table.cell(column));
+                table.error(
+                    Some(column),
+                    format!("{cell:?} is not a usable number; correct it, or remove the column"),
+                )
+            })?);
         }
     }
     Ok((columns.iter().map(|&j| table.columns()[j].clone()).collect(), values))
+}
+
+/// Whether a column is a data frame's index: with no name, or with the one that pandas then gives it.
+pub(crate) fn is_unnamed(name: &str) -> bool {
+    name.is_empty() || name.starts_with("Unnamed: ")
+}
+
+/// The name of the entry `wanted`, or else of the only one or the first of `usual`; "" for an .npy file.
+pub(crate) fn choose_entry(path: &Path, wanted: Option<&str>, usual: &[&str]) -> Result<String, DataError> {
+    let names: Vec<String> = array::entries(path)?.into_iter().map(|entry| entry.name).collect();
+    let find = |name: &str| {
+        let alike = || names.iter().find(|other| other.eq_ignore_ascii_case(name));
+        names.iter().find(|other| *other == name).or_else(alike)
+    };
+    let found = match (wanted, &names[..]) {
+        (_, [only]) if only.is_empty() || wanted.is_none() => Some(only),
+        (Some(name), _) => find(name),
+        (None, _) => usual.iter().find_map(|name| find(name)),
+    };
+    found.cloned().ok_or_else(|| {
+        let problem = wanted
+            .map_or("it holds several arrays".into(), |name| format!("it has no entry `{}`", shown(name)));
+        DataError::file(path, format!("{problem}; name one of {}", listed(&names)))
+    })
+}
+
+/// All the values of `array`, which is in the file `path`.
+pub(crate) fn finite_values(path: &Path, array: Array) -> Result<Vec<f64>, DataError> {
+    kept_values(path, array, |_| true, Some)
+}
+
+fn kept_values<T>(
+    path: &Path,
+    mut array: Array,
+    kept: impl Fn(&usize) -> bool,
+    convert: fn(f64) -> Option<T>,
+) -> Result<Vec<T>, DataError> {
+    let (width, mut row, mut values) = (array.shape()[1..].iter().product(), 0, Vec::new());
+    while let chunk @ [_, ..] = &array.read_wide(CHUNK_VALUES.div_ceil(width))?[..] {
+        for numbers in chunk.chunks_exact(width) {
+            for (column, &value) in numbers.iter().enumerate().filter(|(column, _)| kept(column)) {
+                values.push(Some(value).filter(|value| value.is_finite()).and_then(convert).ok_or_else(
+                    || {
+                        let fault = if value.is_finite() { "too large" } else { "not finite" };
+                        DataError::file(
+                            path,
+                            format!("the value at [{row}, {column}] is {fault}; replace it"),
+                        )
+                    },
+                )?);
+            }
+            row += 1;
+        }
+    }
+    Ok(values)
+}
+
+/// The columns `names` of an array with `width` of them: distinct and ascending.
+fn array_columns(path: &Path, names: &[String], width: usize) -> Result<Vec<usize>, DataError> {
+    let column = |name: &String| {
+        let digits = name.strip_prefix("z[").and_then(|rest| rest.strip_suffix(']')).unwrap_or(name);
+        digits.trim().parse().ok().filter(|&column: &usize| column < width).ok_or_else(|| {
+            let (name, last) = (shown(name), width - 1);
+            DataError::file(
+                path,
+                format!("there is no column `{name}` (--ignore). The columns are 0 to {last}"),
+            )
+        })
+    };
+    let mut columns = names.iter().map(column).collect::<Result<Vec<_>, _>>()?;
+    columns.sort_unstable();
+    columns.dedup();
+    Ok(columns)
 }

@@ -75,7 +75,7 @@ impl Encoding {
         })
     }
 
-    fn number(self, value: &[u8]) -> f64 {
+    pub fn number(self, value: &[u8]) -> f64 {
         let bits = self.bits(value);
         match (self.kind, self.size) {
             (Kind::Bool, _) => f64::from(bits != 0),

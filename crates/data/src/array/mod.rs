@@ -120,11 +120,7 @@ impl Array {
 
     /// Up to `rows` more rows in C order; empty at the end. NaN and infinities pass through.
     pub fn read(&mut self, rows: usize) -> Result<Vec<f32>, DataError> {
-        if self.element() == Element::Text {
-            return Err(self.declined(
-                "it holds strings where numbers are needed; save it as `array.astype('float32')`".into(),
-            ));
-        }
+        self.expect_numbers()?;
         let (first, mut values) = (self.next_row, Vec::new());
         let end = first.saturating_add(rows).min(self.layout.shape[0]);
         while self.next_row < end {
@@ -137,6 +133,26 @@ impl Array {
             }
         }
         Ok(values)
+    }
+
+    /// As [`Self::read`], at full precision.
+    pub(crate) fn read_wide(&mut self, rows: usize) -> Result<Vec<f64>, DataError> {
+        self.expect_numbers()?;
+        let (encoding, mut values) = (self.layout.encoding, Vec::new());
+        let end = self.next_row.saturating_add(rows).min(self.layout.shape[0]);
+        while self.next_row < end {
+            let bytes = self.block(end).map_err(|refusal| refusal.at(&self.path, &self.name))?;
+            values.extend(bytes.chunks_exact(encoding.size).map(|value| encoding.number(value)));
+        }
+        Ok(values)
+    }
+
+    /// One or more further rows as they are stored, in C order; empty at the end.
+    pub(crate) fn next_bytes(&mut self) -> Result<Vec<u8>, DataError> {
+        match self.layout.shape[0] {
+            rows if self.next_row == rows => Ok(Vec::new()),
+            rows => self.block(rows).map_err(|refusal| refusal.at(&self.path, &self.name)),
+        }
     }
 
     /// The values of a one-dimensional (or n x 1) array as text, for labels and groups.
@@ -159,6 +175,11 @@ impl Array {
             }
         }
         Ok(cells)
+    }
+
+    fn expect_numbers(&self) -> Result<(), DataError> {
+        let problem = "it holds strings where numbers are needed; save it as `array.astype('float32')`";
+        if self.element() == Element::Text { Err(self.declined(problem.into())) } else { Ok(()) }
     }
 
     fn width(&self) -> usize {

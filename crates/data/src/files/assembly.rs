@@ -136,12 +136,12 @@ fn drop_new_classes(labelling: &Labelling, label: &Cells, fates: &mut [Fate]) ->
     })
 }
 
-pub(super) fn file_name(path: &Path) -> String {
+pub(crate) fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
 
 /// "26,049".
-pub(super) fn thousands(count: usize) -> String {
+pub(crate) fn thousands(count: usize) -> String {
     if count < 1_000 {
         count.to_string()
     } else {

@@ -25,13 +25,7 @@ impl Sides {
     /// Adds the current row of `table`.
     pub fn push(&mut self, table: &Table) {
         for cells in std::iter::once(&mut self.label).chain(&mut self.groups).chain(&mut self.observed) {
-            let Origin::Column(_, column) = cells.origin else { continue };
-            let text = table.cell(column);
-            cells.values.push(match table.number(column) {
-                Cell::Missing => String::new(),
-                Cell::Number(value) if number(text) != Some(value) => value.to_string(),
-                _ => text.to_owned(),
-            });
+            cells.push(table);
         }
     }
 }
@@ -53,6 +47,23 @@ pub(super) enum Origin {
 }
 
 impl Cells {
+    /// With no rows yet, for `table`, which was opened from `sheet`.
+    pub fn of_column(sheet: &Sheet, table: &Table, column: usize) -> Self {
+        let (name, origin) = (table.columns()[column].clone(), Origin::Column(sheet.clone(), column));
+        Self { name, values: Vec::new(), origin, nominal: false }
+    }
+
+    /// Adds the current row of `table`.
+    pub fn push(&mut self, table: &Table) {
+        let Origin::Column(_, column) = self.origin else { return };
+        let text = table.cell(column);
+        self.values.push(match table.number(column) {
+            Cell::Missing => String::new(),
+            Cell::Number(value) if number(text) != Some(value) => value.to_string(),
+            _ => text.to_owned(),
+        });
+    }
+
     /// An error about the whole column, or about `row`, whose line is found by reading the file again.
     pub fn error(&self, row: Option<usize>, problem: impl Display) -> DataError {
         let name = &self.name;

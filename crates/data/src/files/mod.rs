@@ -3,6 +3,7 @@
 mod arrays;
 mod assembly;
 mod cells;
+mod factors;
 mod fates;
 mod groups;
 mod items;
@@ -12,6 +13,8 @@ mod tables;
 
 use std::path::PathBuf;
 
+pub(crate) use self::assembly::{file_name, thousands};
+pub use self::factors::read_factors;
 use crate::preprocess::ItemKind;
 use crate::table::TableOptions;
 use crate::{DataError, Dataset, Featurising};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Files;
-use super::cells::{Cells, Origin, Sides};
+use super::cells::{Cells, Sides};
 use crate::DataError;
 use crate::preprocess::{Layout, Sheet, listed};
 use crate::table::Table;
@@ -102,12 +102,7 @@ fn find_label(files: &Files, sheet: &Sheet, table: &Table) -> Result<usize, Data
 }
 
 fn sides(sheet: &Sheet, table: &Table, label: usize, groups: &[usize], observed: &[usize]) -> Sides {
-    let cells = |&column: &usize| Cells {
-        name: table.columns()[column].clone(),
-        values: Vec::new(),
-        origin: Origin::Column(sheet.clone(), column),
-        nominal: false,
-    };
+    let cells = |&column: &usize| Cells::of_column(sheet, table, column);
     Sides {
         label: cells(&label),
         groups: groups.iter().map(cells).collect(),

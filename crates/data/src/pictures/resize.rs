@@ -21,6 +21,13 @@ pub fn reshape(pixels: &[u8], from: ImageShape, to: ImageShape) -> Vec<u8> {
         let rgb: Vec<u8> = pixels.as_chunks().0.iter().flat_map(|&pixel| over_white(pixel)).collect();
         return reshape(&rgb, ImageShape { channels: 3, ..from }, to);
     }
+    if from == (ImageShape { height: 2 * to.height, width: 2 * to.width, ..to }) {
+        match to.channels {
+            1 => return halved::<1>(pixels, from),
+            3 => return halved::<3>(pixels, from),
+            _ => {}
+        }
+    }
     let kept = |side: usize, wanted: usize, other: usize, other_wanted: usize| {
         ((other * wanted + other_wanted / 2) / other_wanted).clamp(1, side)
     };
@@ -46,6 +53,28 @@ pub fn reshape(pixels: &[u8], from: ImageShape, to: ImageShape) -> Vec<u8> {
                 bytes.extend(
                     (0..to.channels).map(|channel| (convert(&pixel, channel, to.channels) + 0.5) as u8),
                 );
+            }
+        }
+    }
+    bytes
+}
+
+/// The same pixels as the general way gives, in loops that vectorise.
+fn halved<const CHANNELS: usize>(pixels: &[u8], from: ImageShape) -> Vec<u8> {
+    let line = from.width * CHANNELS;
+    let mut bytes = vec![0; pixels.len() / from.values() * from.values() / 4];
+    for (target, lines) in bytes.chunks_exact_mut(line / 2).zip(pixels.chunks_exact(2 * line)) {
+        let [upper, lower] =
+            [&lines[..line], &lines[line..]].map(|line| line.as_chunks::<CHANNELS>().0.as_chunks::<2>().0);
+        for (pixel, ([a, b], [c, d])) in
+            target.as_chunks_mut::<CHANNELS>().0.iter_mut().zip(upper.iter().zip(lower))
+        {
+            for (channel, mean) in pixel.iter_mut().enumerate() {
+                let sum = u16::from(a[channel])
+                    + u16::from(b[channel])
+                    + u16::from(c[channel])
+                    + u16::from(d[channel]);
+                *mean = ((sum + 2) / 4) as u8;
             }
         }
     }

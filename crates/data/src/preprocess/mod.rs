@@ -176,7 +176,7 @@ impl Preprocessor {
 }
 
 /// Room for exactly `rows` rows, so that a large file is never held twice while a vector grows.
-fn reserved<T>(rows: usize, width: usize) -> Result<Vec<T>, DataError> {
+pub(crate) fn reserved<T>(rows: usize, width: usize) -> Result<Vec<T>, DataError> {
     let mut values = Vec::new();
     values.try_reserve_exact(rows.saturating_mul(width)).map_err(|_| {
         DataError::Unavailable(format!(

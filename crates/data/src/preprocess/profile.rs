@@ -7,6 +7,7 @@ use super::columns::{Coding, Column, category_key};
 use super::quoted;
 use super::scaling::Moments;
 use crate::DataError;
+use crate::matrix::is_unnamed;
 use crate::table::{Cell, Table};
 
 /// The most frequent categories of a column that become inputs.
@@ -143,7 +144,7 @@ impl Profile {
     /// The column's coding, or `None` if it is left out. Either may add to `notes`.
     pub fn finish(mut self, notes: &mut Vec<String>) -> Result<Option<Column>, DataError> {
         let name = self.name.clone();
-        if name.is_empty() || name.starts_with("Unnamed: ") {
+        if is_unnamed(&name) {
             let position = self.place + 1;
             notes
                 .push(format!("Column {position} is left out: it has no name, so it is taken for an index."));

@@ -122,12 +122,9 @@ impl Table {
     }
 
     fn alternatives(&self, wanted: &str) -> String {
-        let wanted = shown(wanted);
-        let likeness = |column| strsim::normalized_damerau_levenshtein(&shown(&folded(column)), &wanted);
-        let closest = self.columns.iter().rev().map(|column| (likeness(column), column));
-        let mut text = match closest.max_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((likeness, column)) if likeness >= 0.5 => format!("; did you mean `{}`?", shown(column)),
-            _ => ".".to_owned(),
+        let mut text = match crate::spelling::closest(wanted, &self.columns) {
+            Some(column) => format!("; did you mean `{}`?", shown(column)),
+            None => ".".to_owned(),
         };
         let listed = self.columns.iter().take(LISTED_COLUMNS).map(|column| format!("`{}`", shown(column)));
         text += &format!(" The columns are {}", listed.collect::<Vec<_>>().join(", "));
