@@ -7,8 +7,10 @@ use causalrep_runs::score::Supervised;
 
 use super::listed;
 
-/// With fewer rows at each level, noise seems to tell the levels apart.
+/// At a level with fewer rows, even noise seems to hold still. A misspelt category is one.
 const FEW_ROWS_PER_LEVEL: usize = 10;
+/// Below this, a forest's importances come from the noise that it fitted.
+const LEAST_INFORMATIVENESS: f64 = 0.1;
 
 /// Row `i` of `codes` is row `order[i]` of `truth`. There are no scores if no factor can be used.
 pub(super) fn of(
@@ -39,10 +41,8 @@ pub(super) fn of(
     note("Factors read as categories, with no order", named(&|_, ordered| !ordered));
     note(&format!("Factors cut into {BINS} bins for MIG and IRS"), named(&|factor, _| factor.is_binned()));
     note(
-        &format!(
-            "Factors with under {FEW_ROWS_PER_LEVEL} rows at a level, which lifts IRS and mutual information"
-        ),
-        named(&|factor, _| factor.levels() * FEW_ROWS_PER_LEVEL > rows),
+        &format!("Factors with under {FEW_ROWS_PER_LEVEL} rows at some level, which lifts IRS"),
+        named(&|factor, _| factor.fewest_rows() < FEW_ROWS_PER_LEVEL),
     );
     let (names, factors): (Vec<String>, Vec<Factor>) =
         all.into_iter().map(|(name, factor, _)| (name.clone(), factor)).unzip();
@@ -58,6 +58,11 @@ pub(super) fn of(
         dci.fitted_rows,
         dci.held_out_rows
     ));
+    if dci.informativeness < LEAST_INFORMATIVENESS {
+        notes.push(
+            "The code hardly predicts the factors, so DCI's other two scores are mostly chance.".into(),
+        );
+    }
     if factors.len() == 1 {
         notes.push("With one factor, DCI's disentanglement is 1 for any code; read its completeness.".into());
     }

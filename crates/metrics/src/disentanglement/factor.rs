@@ -41,6 +41,11 @@ impl Factor {
         self.members.len()
     }
 
+    /// The number of rows at its rarest level.
+    pub fn fewest_rows(&self) -> usize {
+        self.members.iter().map(Vec::len).min().unwrap_or(0)
+    }
+
     /// Whether it is continuous, so that its levels are [`BINS`] bins of equal width.
     pub fn is_binned(&self) -> bool {
         self.is_binned
