@@ -7,16 +7,28 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use etcetera::BaseStrategy;
+use md5::Md5;
 use sha2::{Digest, Sha256};
 use ureq::config::RedirectAuthHeaders;
 use ureq::tls::{RootCerts, TlsConfig};
 
+use crate::preprocess::listed;
+use crate::table::shown;
 use crate::{DataError, idx};
 
 const CACHE_VARIABLE: &str = "CAUSALREP_CACHE";
 const PATIENCE: Duration = Duration::from_secs(30);
 /// Gzip can make a file slightly larger.
 const COMPRESSION_OVERHEAD: u64 = 1 << 16;
+const LISTS: [(&str, &str); 7] = [
+    ("mnist", include_str!("../datasets/mnist.toml")),
+    ("dsprites", include_str!("../datasets/dsprites.toml")),
+    ("cars3d", include_str!("../datasets/cars3d.toml")),
+    ("mpi3d", include_str!("../datasets/mpi3d.toml")),
+    ("mpi3d-realistic", include_str!("../datasets/mpi3d-realistic.toml")),
+    ("mpi3d-real", include_str!("../datasets/mpi3d-real.toml")),
+    ("smallnorb", include_str!("../datasets/smallnorb.toml")),
+];
 
 /// The folder for downloads: `$CAUSALREP_CACHE`, or `causalrep` in the user's cache folder.
 pub fn cache_dir() -> Result<PathBuf, DataError> {
@@ -29,15 +41,27 @@ pub fn cache_dir() -> Result<PathBuf, DataError> {
     Ok(base.cache_dir().join("causalrep"))
 }
 
-/// One file of a dataset. Its size and checksum are those of the inflated contents.
+/// One file of a dataset.
 #[derive(Debug, Clone, serde::Deserialize)]
 pub struct RemoteFile {
     /// Its name on a mirror and in the cache.
     pub name: String,
-    /// Its size.
-    pub bytes: u64,
-    /// Its SHA-256, in lower-case hexadecimal.
-    pub sha256: String,
+    /// Its size, or a bound on it, past which a download is given up.
+    pub most_bytes: u64,
+    /// What shows that it is whole.
+    pub checksum: Checksum,
+}
+
+/// A digest, in lower-case hexadecimal.
+#[derive(Debug, Clone, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Checksum {
+    /// The SHA-256 of a file's contents, inflated if they are gzipped.
+    InflatedSha256(String),
+    /// The SHA-256 of a file as it is.
+    Sha256(String),
+    /// The MD5 of a file as it is, where nothing stronger is published.
+    Md5(String),
 }
 
 /// A dataset that can be downloaded.
@@ -45,6 +69,8 @@ pub struct RemoteFile {
 pub struct Download {
     /// Who made it, and on what terms.
     pub credit: String,
+    /// The name of its folder in the cache.
+    pub folder: String,
     /// Addresses of folders that hold the files, tried in order.
     pub mirrors: Vec<String>,
     /// The files.
@@ -65,8 +91,20 @@ pub struct FetchProgress<'a> {
 impl Download {
     /// The full MNIST.
     pub fn mnist() -> Result<Self, DataError> {
-        toml::from_str(include_str!("../datasets/mnist.toml"))
-            .map_err(|error| DataError::file(Path::new("datasets/mnist.toml"), error.to_string()))
+        Self::named("mnist")
+    }
+
+    /// One of mnist, dsprites, cars3d, mpi3d (its toy images), mpi3d-realistic, mpi3d-real and smallnorb.
+    pub fn named(name: &str) -> Result<Self, DataError> {
+        let (name, list) =
+            LISTS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).ok_or_else(|| {
+                let (name, known) = (shown(name), listed(&LISTS.map(|(known, _)| known)));
+                DataError::Unavailable(format!(
+                    "there is no dataset `{name}` to download; choose from {known}"
+                ))
+            })?;
+        toml::from_str(list)
+            .map_err(|error| DataError::file(Path::new(&format!("datasets/{name}.toml")), error.to_string()))
     }
 
     /// Brings every file into `dir`, skipping those already there and whole.
@@ -89,7 +127,7 @@ impl Download {
                 let mut partial = tempfile::Builder::new()
                     .make_in(dir, |path| File::create_new(path))
                     .map_err(unwritable)?;
-                let limit = file.bytes + COMPRESSION_OVERHEAD;
+                let limit = file.most_bytes.saturating_add(COMPRESSION_OVERHEAD);
                 let mut report =
                     |received, total| progress(FetchProgress { name: &file.name, received, total });
                 let received = Self::stream(&url, None, PATIENCE, limit, partial.as_file_mut(), &mut report);
@@ -142,18 +180,28 @@ impl Download {
 
 impl RemoteFile {
     fn verify(&self, path: &Path) -> io::Result<()> {
-        let mut contents = idx::inflated(BufReader::new(File::open(path)?))?.take(self.bytes + 1);
-        let mut hasher = Sha256::new();
-        for_each_block(&mut contents, |block| {
-            hasher.update(block);
-            Ok(())
-        })?;
-        let found: String = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
-        if found != self.sha256 {
-            return Err(io::Error::other(format!("the checksum is {found}, expected {}", self.sha256)));
+        let (file, most) = (BufReader::new(File::open(path)?), self.most_bytes.saturating_add(1));
+        let (found, expected) = match &self.checksum {
+            Checksum::InflatedSha256(expected) => {
+                (digest::<Sha256>(idx::inflated(file)?.take(most))?, expected)
+            }
+            Checksum::Sha256(expected) => (digest::<Sha256>(file)?, expected),
+            Checksum::Md5(expected) => (digest::<Md5>(file)?, expected),
+        };
+        if found != *expected {
+            return Err(io::Error::other(format!("the checksum is {found}, expected {expected}")));
         }
         Ok(())
     }
+}
+
+fn digest<D: Digest>(mut contents: impl Read) -> io::Result<String> {
+    let mut hasher = D::new();
+    for_each_block(&mut contents, |block| {
+        hasher.update(block);
+        Ok(())
+    })?;
+    Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
 fn for_each_block(source: &mut impl Read, mut take: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {

@@ -49,7 +49,7 @@ pub use dataset::{
 pub use error::DataError;
 pub use factored::{FactorSet, Factored, Sampling, paper_levels};
 pub use factors::Factors;
-pub use fetch::{Download, FetchProgress, RemoteFile, cache_dir};
+pub use fetch::{Checksum, Download, FetchProgress, RemoteFile, cache_dir};
 pub use files::{FileKind, Files, Source, read_factors};
 pub use images::{ImageShape, Images};
 pub use inputs::{Dense, Inputs, Sparse};
@@ -57,4 +57,4 @@ pub use matrix::{read_codes, read_matrix};
 pub use mnist::{Digits, Mnist};
 pub use preprocess::{Embedder, Featurising, Form, Items, Preprocessor};
 pub use random::{Stream, stream};
-pub use survey::starter_config;
+pub use survey::{starter_config, starter_config_unlabelled};

@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::path::Path;
 
-use causalrep_data::{DataError, Download, RemoteFile};
+use causalrep_data::{Checksum, DataError, Download, RemoteFile};
 
 const NAME: &str = "abc.gz";
 /// The SHA-256 of "abc", from FIPS 180-2.
@@ -29,6 +29,7 @@ fn serve() -> String {
             let whole = gzip(b"abc");
             let (status, announced, body) = match request[0].split('/').nth(1).unwrap() {
                 "good" => (200, Some(whole.len()), whole),
+                "plain" => (200, None, b"abc".to_vec()),
                 "cut" => (200, Some(whole.len()), whole[..12].to_vec()),
                 "cut-silently" => (200, None, whole[..12].to_vec()),
                 "altered" => (200, None, gzip(b"abd")),
@@ -47,11 +48,16 @@ fn serve() -> String {
 }
 
 fn fetch(mirrors: &[&str], dir: &Path) -> Result<u64, DataError> {
+    fetch_checked(mirrors, Checksum::InflatedSha256(SHA256.into()), dir)
+}
+
+fn fetch_checked(mirrors: &[&str], checksum: Checksum, dir: &Path) -> Result<u64, DataError> {
     let address = serve();
     let download = Download {
         credit: String::new(),
+        folder: String::new(),
         mirrors: mirrors.iter().map(|behaviour| format!("{address}/{behaviour}/")).collect(),
-        files: vec![RemoteFile { name: NAME.into(), bytes: 3, sha256: SHA256.into() }],
+        files: vec![RemoteFile { name: NAME.into(), most_bytes: 3, checksum }],
     };
     let mut received = 0;
     download.fetch(dir, &mut |progress| received = progress.received)?;
@@ -88,8 +94,31 @@ fn a_whole_file_is_kept_and_a_damaged_one_replaced() {
 }
 
 #[test]
-fn the_mnist_list_names_four_files_and_a_spare_mirror() {
-    let mnist = Download::mnist().unwrap();
-    assert_eq!(mnist.files.len(), 4);
-    assert!(mnist.mirrors.len() > 1);
+fn a_checksum_of_the_file_as_served_accepts_that_file_alone() {
+    // The MD5 of "abc", from RFC 1321.
+    for checksum in
+        [Checksum::Md5("900150983cd24fb0d6963f7d28e17f72".into()), Checksum::Sha256(SHA256.into())]
+    {
+        let dir = tempfile::tempdir().unwrap();
+        assert!(fetch_checked(&["good", "endless"], checksum.clone(), dir.path()).is_err());
+        fetch_checked(&["altered", "plain"], checksum, dir.path()).unwrap();
+        assert_eq!(fs::read(dir.path().join(NAME)).unwrap(), b"abc");
+    }
+}
+
+#[test]
+fn every_list_has_its_files_with_checksums_of_the_right_length() {
+    let names = ["mnist", "dsprites", "cars3d", "mpi3d", "mpi3d-realistic", "mpi3d-real", "smallnorb"];
+    for (name, files) in names.into_iter().zip([4, 1, 1, 1, 1, 1, 6]) {
+        let download = Download::named(name).unwrap();
+        assert_eq!((download.folder.as_str(), download.files.len()), (name, files));
+        assert!(!download.mirrors.is_empty());
+        for file in download.files {
+            match file.checksum {
+                Checksum::Md5(digest) => assert_eq!(digest.len(), 32),
+                Checksum::Sha256(digest) | Checksum::InflatedSha256(digest) => assert_eq!(digest.len(), 64),
+            }
+        }
+    }
+    assert!(Download::named("cars").unwrap_err().to_string().contains("`cars3d`"));
 }

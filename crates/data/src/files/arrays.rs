@@ -2,26 +2,36 @@
 
 use std::path::Path;
 
-use super::assembly::{Assembly, file_name, thousands};
+use super::assembly::{Assembly, Purpose, file_name, thousands};
 use super::cells::{Cells, Origin, Sides};
+use super::factors::{FACTOR_ENTRIES, Factor};
 use super::fates::{Fate, Fates};
 use super::{Files, Source};
 use crate::array::{self, Array, Element, Entry};
+use crate::matrix::choose_entry;
 use crate::preprocess::{ArrayEncoder, ArrayFile, listed};
-use crate::{DataError, Dataset, Featurising, Form, Preprocessor, Previews};
+use crate::{DataError, Featurising, Form, Preprocessor, Previews};
 
-pub(super) fn load(files: &Files, options: &Featurising, fates: impl Fates) -> Result<Dataset, DataError> {
-    let label = files.label.as_deref().unwrap_or("y");
-    if files.observed.iter().any(|name| name == label) {
+pub(super) fn load<P: Purpose>(
+    files: &Files,
+    options: &Featurising,
+    fates: impl Fates,
+) -> Result<P::Output, DataError> {
+    let label = files.label.as_deref().or(P::LABELLED.then_some("y"));
+    if files.observed.iter().any(|name| Some(name.as_str()) == label) {
         let problem = "the label cannot be its own confounder; remove it from `pinpointer.columns`";
         return Err(DataError::file(&files.train.inputs, problem));
     }
     let taken: Vec<&str> =
-        files.groups.iter().chain(&files.observed).map(String::as_str).chain([label]).collect();
+        files.groups.iter().chain(&files.observed).map(String::as_str).chain(label).collect();
     let file = ArrayFile::open(&files.train.inputs, files.input.as_deref(), &taken)?;
     let groups = if files.evaluation.is_empty() { &files.groups[..] } else { &[] };
+    let sides = |source, rows, groups, observed| match label {
+        Some(label) if P::LABELLED => labelled_sides(source, rows, label, groups, observed),
+        _ => factor_sides(source, rows, label, groups),
+    };
     let mut assembly =
-        Assembly::new(files, sides(&files.train, file.rows, label, groups, &files.observed)?, fates)?;
+        Assembly::<P>::new(files, sides(&files.train, file.rows, groups, &files.observed)?, fates)?;
     let fates = &assembly.fates;
     let preprocessor = Preprocessor::fit_array(&file, |row| fates[row] == Fate::Train, options.resolution)?;
 
@@ -36,7 +46,7 @@ pub(super) fn load(files: &Files, options: &Featurising, fates: impl Fates) -> R
 
     for (name, source) in &files.evaluation {
         let file = preprocessor.open_array(&source.inputs, &taken)?;
-        let sides = sides(source, file.rows, label, &files.groups, &[])?;
+        let sides = sides(source, file.rows, &files.groups, &[])?;
         let mut encoder = ArrayEncoder::new(&preprocessor, &file, 0)?;
         file.each_row(|row, values| encoder.push(row, values))?;
         assembly.add(name, source, sides, encoder.take()?)?;
@@ -49,7 +59,7 @@ pub(super) fn load(files: &Files, options: &Featurising, fates: impl Fates) -> R
 }
 
 /// The entries that go with the `rows` rows of inputs in `source`.
-fn sides(
+fn labelled_sides(
     source: &Source,
     rows: usize,
     label: &str,
@@ -90,7 +100,49 @@ fn sides(
         None => named(label, "data.label")?,
     };
     let all = |names: &[String], key| names.iter().map(|name| named(name, key)).collect::<Result<_, _>>();
-    Ok(Sides { label, groups: all(groups, "data.groups")?, observed: all(observed, "pinpointer.columns")? })
+    let (groups, observed) = (all(groups, "data.groups")?, all(observed, "pinpointer.columns")?);
+    Ok(Sides { rows, label: Some(label), groups, observed, factors: Vec::new() })
+}
+
+/// The entries `names` and `label` as factors. They are in the file of labels, if `source` has one.
+fn factor_sides(
+    source: &Source,
+    rows: usize,
+    label: Option<&str>,
+    names: &[String],
+) -> Result<Sides, DataError> {
+    let path = source.labels.as_ref().unwrap_or(&source.inputs);
+    let named = names
+        .iter()
+        .map(|name| (name.as_str(), "data.factors"))
+        .chain(label.map(|name| (name, "data.label")));
+    let mut entries = Vec::new();
+    for (name, key) in named {
+        let entry = choose_entry(path, Some(name), &[])
+            .map_err(|error| DataError::Unavailable(format!("{error} (`{key}`)")))?;
+        if entry.is_empty() && source.labels.is_none() {
+            let problem = format!(
+                "holds the inputs alone; save them in an .npz file with `{name}`, which `{key}` names"
+            );
+            return Err(DataError::file(path, problem));
+        }
+        entries.extend((!entries.contains(&entry)).then_some(entry));
+    }
+    if entries.is_empty() && source.labels.is_some() {
+        entries.push(choose_entry(path, None, &FACTOR_ENTRIES)?);
+    }
+    let mut factors = Vec::new();
+    for entry in &entries {
+        factors.extend(Factor::of_entry(path, entry)?);
+    }
+    if let Some(Factor { name, values, .. }) = factors.iter().find(|factor| factor.values.len() != rows) {
+        let (count, inputs) = (values.len(), file_name(&source.inputs));
+        return Err(DataError::file(
+            path,
+            format!("`{name}` has {count} rows, but the inputs in {inputs} have {rows}"),
+        ));
+    }
+    Ok(Sides { rows, factors, ..Sides::default() })
 }
 
 /// An entry with a value, or a one-hot row, for each of the `rows` rows of inputs in `source`.

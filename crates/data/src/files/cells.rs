@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::path::PathBuf;
 
+use super::factors::Factor;
 use crate::DataError;
 use crate::preprocess::Sheet;
 use crate::spelling::folded;
@@ -15,16 +16,21 @@ pub(super) const MAX_LEVELS: usize = 1_000;
 pub(super) const FEW_LEVELS: usize = 20;
 
 /// The columns of one file that are not inputs.
+#[derive(Default)]
 pub(super) struct Sides {
-    pub label: Cells,
+    pub rows: usize,
+    pub label: Option<Cells>,
     pub groups: Vec<Cells>,
     pub observed: Vec<Cells>,
+    /// From the entries of an archive, which may have several columns.
+    pub factors: Vec<Factor>,
 }
 
 impl Sides {
     /// Adds the current row of `table`.
     pub fn push(&mut self, table: &Table) {
-        for cells in std::iter::once(&mut self.label).chain(&mut self.groups).chain(&mut self.observed) {
+        self.rows += 1;
+        for cells in self.label.iter_mut().chain(&mut self.groups).chain(&mut self.observed) {
             cells.push(table);
         }
     }

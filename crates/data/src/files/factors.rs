@@ -11,7 +11,7 @@ use crate::table::TableOptions;
 use crate::{DataError, Factors};
 
 /// Usual names of an archive's factors, likeliest first.
-pub(super) const ENTRY_NAMES: [&str; 4] = ["latents_classes", "factors", "labels", "y"];
+pub(crate) const FACTOR_ENTRIES: [&str; 4] = ["latents_classes", "factors", "labels", "y"];
 const MAX_FACTORS: usize = 1_000;
 /// With fewer rows, distinct texts are no sign of an id.
 const ID_ROWS: usize = 20;
@@ -20,7 +20,7 @@ const ID_ROWS: usize = 20;
 /// `labels`, `y` or the only entry. A table's unnamed row numbers, and text that names each row, are left out.
 pub fn read_factors(path: &Path, entry: Option<&str>) -> Result<Factors, DataError> {
     let factors = match array::is_array(path) {
-        true => Factor::of_entry(path, &choose_entry(path, entry, &ENTRY_NAMES)?)?,
+        true => Factor::of_entry(path, &choose_entry(path, entry, &FACTOR_ENTRIES)?)?,
         false => of_table(path)?,
     };
     join(factors).ok_or_else(|| DataError::file(path, "has no column of factors"))

@@ -4,30 +4,33 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use super::Files;
-use super::assembly::Assembly;
+use super::assembly::{Assembly, Purpose};
 use super::cells::{Cells, Origin, Sides};
 use super::fates::{Fate, Fates};
 use super::roles::Roles;
 use crate::preprocess::{ItemKind, is_collection, read_document, text_files};
-use crate::{DataError, Dataset, Featurising, Form, Items, Preprocessor, pictures};
+use crate::{DataError, Featurising, Form, Items, Preprocessor, pictures};
 
-pub(super) fn load(
+/// What the folders are called as a column.
+const CLASS: &str = "class";
+
+pub(super) fn load<P: Purpose>(
     files: &Files,
     kind: ItemKind,
     options: &Featurising,
     fates: impl Fates,
-) -> Result<Dataset, DataError> {
+) -> Result<P::Output, DataError> {
     let path = &files.train.inputs;
     let (items, sides, input, layout) = if is_collection(path) {
         let groups = if files.evaluation.is_empty() { &files.groups[..] } else { &[] };
-        let (items, sides) = from_folders(files, kind, path, groups.iter().chain(&files.observed).next())?;
+        let (items, sides) = from_folders::<P>(files, kind, path, &[groups, &files.observed].concat())?;
         (items, sides, files.input.clone(), None)
     } else {
-        let mut roles = Roles::of_training(files)?;
+        let mut roles = Roles::of_training::<P>(files)?;
         let (input, items) = from_table(&mut roles, kind, files.input.as_deref(), fates.clone())?;
         (items, roles.sides, Some(input), roles.layout)
     };
-    let mut assembly = Assembly::new(files, sides, fates)?;
+    let mut assembly = Assembly::<P>::new(files, sides, fates)?;
     let [train, test] = match items {
         Items::Texts(texts) => divide(texts, &assembly.fates).map(Items::Texts),
         Items::Pictures(pictures) => divide(pictures, &assembly.fates).map(Items::Pictures),
@@ -36,10 +39,14 @@ pub(super) fn load(
     let mut evaluation = Vec::new();
     for (_, source) in &files.evaluation {
         evaluation.push(if is_collection(&source.inputs) {
-            from_folders(files, kind, &source.inputs, files.groups.first())?
+            from_folders::<P>(files, kind, &source.inputs, &files.groups)?
         } else {
-            let mut roles =
-                Roles::of_evaluation(files, &source.inputs, Vec::from_iter(input.clone()), layout.as_ref())?;
+            let mut roles = Roles::of_evaluation::<P>(
+                files,
+                &source.inputs,
+                Vec::from_iter(input.clone()),
+                layout.as_ref(),
+            )?;
             (from_table(&mut roles, kind, input.as_deref(), std::iter::repeat(Fate::Train))?.1, roles.sides)
         });
     }
@@ -96,35 +103,44 @@ fn from_table(
     Ok((name, items))
 }
 
-/// The items below `dir`, each labelled by its first folder. `wanted` is a column that the config asks of them.
-fn from_folders(
+/// The items below `dir`, each labelled by its first folder. `wanted` are the columns that the config asks of them.
+fn from_folders<P: Purpose>(
     files: &Files,
     kind: ItemKind,
     dir: &Path,
-    wanted: Option<&String>,
+    wanted: &[String],
 ) -> Result<(Items, Sides), DataError> {
-    if let Some(name) = wanted {
+    if let Some(name) = wanted.iter().find(|name| P::LABELLED || *name != CLASS) {
         let problem =
             format!("folders give a label and no other column; for `{name}`, list the rows in a table");
         return Err(DataError::file(dir, problem));
     }
     let (items, values) = match kind {
-        ItemKind::Pictures => {
-            let (pictures, classes) = pictures::by_class(dir)?.into_iter().unzip();
-            (Items::Pictures(pictures), classes)
-        }
+        ItemKind::Pictures => match pictures::by_class(dir) {
+            Err(_) if !P::LABELLED && wanted.is_empty() => {
+                (Items::Pictures(pictures::list(dir)?), Vec::new())
+            }
+            found => {
+                let (pictures, classes) = found?.into_iter().unzip();
+                (Items::Pictures(pictures), classes)
+            }
+        },
         ItemKind::Texts if !dir.is_dir() => {
             return Err(DataError::file(dir, "is a zip; unpack it, and name the folder"));
         }
         ItemKind::Texts => {
             let (mut texts, mut classes) = (Vec::new(), Vec::new());
-            for file in text_files(dir)? {
+            let found = text_files(dir)?;
+            let is_flat = !P::LABELLED && found.iter().all(|file| file.parent() == Some(dir));
+            for file in found {
                 let mut parts = file.strip_prefix(dir).unwrap_or(&file).iter();
                 // A file beside the class folders, such as a readme, has no class.
                 if let (Some(class), Some(_)) = (parts.next(), parts.next()) {
                     classes.push(class.to_string_lossy().into_owned());
-                    texts.push(read_document(&file, files.table.encoding.as_deref())?);
+                } else if !is_flat {
+                    continue;
                 }
+                texts.push(read_document(&file, files.table.encoding.as_deref())?);
             }
             if texts.is_empty() {
                 return Err(DataError::file(
@@ -135,7 +151,8 @@ fn from_folders(
             (Items::Texts(texts), classes)
         }
     };
-    let label =
-        Cells { name: "class".into(), values, origin: Origin::Folders(dir.to_owned()), nominal: true };
-    Ok((items, Sides { label, groups: Vec::new(), observed: Vec::new() }))
+    let label = Cells { name: CLASS.into(), values, origin: Origin::Folders(dir.to_owned()), nominal: true };
+    let label = Some(label).filter(|label| !label.values.is_empty());
+    let rows = items.len();
+    Ok((items, Sides { rows, label, ..Sides::default() }))
 }

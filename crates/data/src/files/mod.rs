@@ -1,4 +1,4 @@
-//! From the user's files to a [`Dataset`].
+//! From the user's files to a [`Dataset`], or to [`Unlabelled`] rows.
 
 mod arrays;
 mod assembly;
@@ -7,17 +7,23 @@ mod factors;
 mod fates;
 mod groups;
 mod items;
+mod labelled;
 mod labels;
 mod roles;
 mod tables;
+mod unlabelled;
 
 use std::path::PathBuf;
 
+use self::assembly::Purpose;
 pub(crate) use self::assembly::{file_name, thousands};
+pub(crate) use self::factors::FACTOR_ENTRIES;
 pub use self::factors::read_factors;
+use self::labelled::WithLabels;
+use self::unlabelled::WithFactors;
 use crate::preprocess::ItemKind;
 use crate::table::TableOptions;
-use crate::{DataError, Dataset, Featurising};
+use crate::{DataError, Dataset, Featurising, Unlabelled};
 
 /// What the files hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -73,13 +79,35 @@ pub struct Files {
 impl Files {
     /// Reads the files, and fits the preprocessing to the training rows alone.
     pub fn load(&self, options: &Featurising, seed: u64) -> Result<Dataset, DataError> {
+        self.load_for::<WithLabels>(options, seed)
+    }
+
+    /// As [`Self::load`], with no label needed. `factors` names columns or entries that are never inputs, and
+    /// that only the evaluation splits carry. A label, or the folder that an image is in, is one more factor.
+    pub fn load_unlabelled(
+        &self,
+        factors: &[String],
+        options: &Featurising,
+        seed: u64,
+    ) -> Result<Unlabelled, DataError> {
+        if self.kind == FileKind::Text && options.embedder.is_none() {
+            let problem = "autoencoders read text only as embeddings; set `data.encoder`, for example to \
+                           \"sentence-transformers/all-MiniLM-L6-v2\"";
+            return Err(DataError::file(&self.train.inputs, problem));
+        }
+        let ignore = [&self.ignore[..], &self.groups, &self.observed].concat();
+        let files = Self { groups: factors.to_vec(), observed: Vec::new(), ignore, ..self.clone() };
+        files.load_for::<WithFactors>(options, seed)
+    }
+
+    fn load_for<P: Purpose>(&self, options: &Featurising, seed: u64) -> Result<P::Output, DataError> {
         self.check(options)?;
         let fates = fates::draw(if self.evaluation.is_empty() { self.test_share } else { 0.0 }, seed);
         match self.kind {
-            FileKind::Table => tables::load(self, fates),
-            FileKind::Array => arrays::load(self, options, fates),
-            FileKind::Images => items::load(self, ItemKind::Pictures, options, fates),
-            FileKind::Text => items::load(self, ItemKind::Texts, options, fates),
+            FileKind::Table => tables::load::<P>(self, fates),
+            FileKind::Array => arrays::load::<P>(self, options, fates),
+            FileKind::Images => items::load::<P>(self, ItemKind::Pictures, options, fates),
+            FileKind::Text => items::load::<P>(self, ItemKind::Texts, options, fates),
         }
     }
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Files;
+use super::assembly::Purpose;
 use super::cells::{Cells, Sides};
 use crate::DataError;
 use crate::preprocess::{Layout, Sheet, listed};
@@ -20,20 +21,23 @@ pub(super) struct Roles {
 }
 
 impl Roles {
-    pub fn of_training(files: &Files) -> Result<Self, DataError> {
-        let expected = files.label.iter().chain(&files.input).chain(&files.observed).cloned().collect();
+    pub fn of_training<P: Purpose>(files: &Files) -> Result<Self, DataError> {
+        // With no label, the factors are what tells a header from a row.
+        let factors = files.groups.iter().filter(|_| !P::LABELLED && files.evaluation.is_empty());
+        let expected =
+            files.label.iter().chain(&files.input).chain(&files.observed).chain(factors).cloned().collect();
         let sheet = Sheet::new(&files.train.inputs, &files.table, expected, None)?;
         let table = sheet.open()?;
-        let label = vec![find_label(files, &sheet, &table)?];
+        let label = Vec::from_iter(find_label::<P>(files, &sheet, &table)?);
         let observed = find_all(&table, &files.observed, "pinpointer.columns")?;
         let ignored = find_all(&table, &files.ignore, "data.ignore")?;
         // Training reads no groups, so its file needs them only if it is also the one evaluated on.
         let evaluated = files.evaluation.is_empty();
         let groups = match evaluated {
-            true => find_all(&table, &files.groups, "data.groups")?,
-            false => files.groups.iter().filter_map(|name| table.find(name, "data.groups").ok()).collect(),
+            true => find_all(&table, &files.groups, P::GROUPS_KEY)?,
+            false => files.groups.iter().filter_map(|name| table.find(name, P::GROUPS_KEY).ok()).collect(),
         };
-        if observed.contains(&label[0]) {
+        if label.iter().any(|label| observed.contains(label)) {
             let problem = "the label cannot be its own confounder; remove it from `pinpointer.columns`";
             return Err(DataError::file(&sheet.path, problem));
         }
@@ -55,12 +59,13 @@ impl Roles {
                 named: !table.has_header() && files.table.names.is_some(),
             }
         });
-        let sides = sides(&sheet, &table, label[0], if evaluated { &groups } else { &[] }, &observed);
+        let sides =
+            sides(&sheet, &table, label.first().copied(), if evaluated { &groups } else { &[] }, &observed);
         Ok(Self { sheet, table, sides, taken, layout })
     }
 
     /// An evaluation file, which should also hold the columns `inputs`.
-    pub fn of_evaluation(
+    pub fn of_evaluation<P: Purpose>(
         files: &Files,
         path: &Path,
         mut inputs: Vec<String>,
@@ -74,10 +79,10 @@ impl Roles {
         inputs.extend(files.label.iter().chain(&files.groups).map(spelt));
         let sheet = Sheet::new(path, &files.table, inputs, layout)?;
         let table = sheet.open()?;
-        let label = find_label(files, &sheet, &table)?;
-        let mut taken = find_all(&table, &files.groups, "data.groups")?;
+        let label = find_label::<P>(files, &sheet, &table)?;
+        let mut taken = find_all(&table, &files.groups, P::GROUPS_KEY)?;
         let sides = sides(&sheet, &table, label, &taken, &[]);
-        taken.push(label);
+        taken.extend(label);
         Ok(Self { sheet, table, sides, taken, layout: None })
     }
 }
@@ -92,20 +97,21 @@ pub(super) fn find_all(table: &Table, names: &[String], key: &str) -> Result<Vec
     Ok(columns)
 }
 
-fn find_label(files: &Files, sheet: &Sheet, table: &Table) -> Result<usize, DataError> {
-    let name = files.label.as_ref().ok_or_else(|| {
+fn find_label<P: Purpose>(files: &Files, sheet: &Sheet, table: &Table) -> Result<Option<usize>, DataError> {
+    if P::LABELLED && files.label.is_none() {
         let problem =
             format!("set `data.label` to the column to predict: one of {}", listed(table.columns()));
-        DataError::file(&sheet.path, problem)
-    })?;
-    table.find(name, "data.label")
+        return Err(DataError::file(&sheet.path, problem));
+    }
+    files.label.as_ref().map(|name| table.find(name, "data.label")).transpose()
 }
 
-fn sides(sheet: &Sheet, table: &Table, label: usize, groups: &[usize], observed: &[usize]) -> Sides {
+fn sides(sheet: &Sheet, table: &Table, label: Option<usize>, groups: &[usize], observed: &[usize]) -> Sides {
     let cells = |&column: &usize| Cells::of_column(sheet, table, column);
     Sides {
-        label: cells(&label),
+        label: label.as_ref().map(cells),
         groups: groups.iter().map(cells).collect(),
         observed: observed.iter().map(cells).collect(),
+        ..Sides::default()
     }
 }

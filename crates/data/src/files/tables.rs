@@ -1,14 +1,14 @@
 //! A table, in two passes: one to fit, and one to encode into memory of exactly the right size.
 
 use super::Files;
-use super::assembly::{Assembly, thousands};
+use super::assembly::{Assembly, Purpose, thousands};
 use super::fates::{Fate, Fates};
 use super::roles::{Roles, find_all};
 use crate::preprocess::{Columns, Profile, Sheet, TableEncoder};
-use crate::{DataError, Dataset, Preprocessor, Previews};
+use crate::{DataError, Preprocessor, Previews};
 
-pub(super) fn load(files: &Files, fates: impl Fates) -> Result<Dataset, DataError> {
-    let Roles { sheet, mut table, mut sides, taken, layout } = Roles::of_training(files)?;
+pub(super) fn load<P: Purpose>(files: &Files, fates: impl Fates) -> Result<P::Output, DataError> {
+    let Roles { sheet, mut table, mut sides, taken, layout } = Roles::of_training::<P>(files)?;
     let is_group = |name: &&String| files.groups.contains(name);
     let categorical: Vec<String> = files.categorical.iter().filter(|name| !is_group(name)).cloned().collect();
     let categorical = find_all(&table, &categorical, "data.categorical")?;
@@ -25,7 +25,7 @@ pub(super) fn load(files: &Files, fates: impl Fates) -> Result<Dataset, DataErro
             profiles.iter_mut().for_each(|profile| profile.add(&table, row));
         }
     }
-    let mut assembly = Assembly::new(files, sides, fates)?;
+    let mut assembly = Assembly::<P>::new(files, sides, fates)?;
     let columns = fit(profiles, &sheet, &mut assembly)?;
 
     let mut table = sheet.open()?;
@@ -43,7 +43,7 @@ pub(super) fn load(files: &Files, fates: impl Fates) -> Result<Dataset, DataErro
 
     for (name, source) in &files.evaluation {
         let Roles { sheet, mut table, mut sides, .. } =
-            Roles::of_evaluation(files, &source.inputs, columns.names(), layout.as_ref())?;
+            Roles::of_evaluation::<P>(files, &source.inputs, columns.names(), layout.as_ref())?;
         let mut encoder = TableEncoder::new(&columns, &sheet, &table, 0)?;
         while table.advance()? {
             sides.push(&table);
@@ -56,7 +56,11 @@ pub(super) fn load(files: &Files, fates: impl Fates) -> Result<Dataset, DataErro
     assembly.finish(Preprocessor::for_table(columns, layout), inputs, Previews::Inputs, &contents)
 }
 
-fn fit(mut profiles: Vec<Profile>, sheet: &Sheet, assembly: &mut Assembly) -> Result<Columns, DataError> {
+fn fit(
+    mut profiles: Vec<Profile>,
+    sheet: &Sheet,
+    assembly: &mut Assembly<impl Purpose>,
+) -> Result<Columns, DataError> {
     let mut mixed: Vec<_> = profiles.iter_mut().filter_map(|p| p.restart_if_mixed().then_some(p)).collect();
     if !mixed.is_empty() {
         let mut table = sheet.open()?;

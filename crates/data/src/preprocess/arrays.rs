@@ -26,11 +26,13 @@ pub(crate) struct ArrayFile {
 }
 
 impl ArrayFile {
-    /// The entry `name`; with none, `x`, or the only matrix that is not among the entries `taken`.
+    /// The entry `name`; with none, `x`, or the only matrix or stack of images that is not among the entries `taken`.
     pub fn open(path: &Path, name: Option<&str>, taken: &[&str]) -> Result<Self, DataError> {
         let entries = array::entries(path)?;
         let free: Vec<_> = entries.iter().filter(|entry| !taken.contains(&entry.name.as_str())).collect();
         let matrices: Vec<_> = free.iter().filter(|entry| entry.shape.len() > 1).collect();
+        let stacks: Vec<_> = matrices.iter().copied().filter(|entry| entry.shape.len() > 2).collect();
+        let matrices = if stacks.len() == 1 { stacks } else { matrices };
         let x = free.iter().find(|entry| entry.name.eq_ignore_ascii_case("x"));
         let entry = match (name, x, &free[..], &matrices[..]) {
             _ if entries.iter().all(|entry| entry.name.is_empty()) => "",

@@ -10,7 +10,7 @@ use crate::DataError;
 use crate::array::{Array, Element, Entry, entries};
 use crate::table::{extension, shown};
 
-const INPUT_NAMES: [&str; 7] = ["x", "inputs", "features", "images", "imgs", "data", "embeddings"];
+pub(super) const INPUT_NAMES: [&str; 7] = ["x", "inputs", "features", "images", "imgs", "data", "embeddings"];
 
 pub(super) fn describe(path: &Path, label: Option<&str>, draft: &mut Draft) -> Result<(), DataError> {
     draft.set("kind", "array");
@@ -124,7 +124,7 @@ fn with_label_entry(
 }
 
 /// The entry with the earliest of these names, alone or as in `x_train`.
-fn usual<'a>(entries: impl Iterator<Item = &'a Entry>, names: &[&str]) -> Option<&'a Entry> {
+pub(super) fn usual<'a>(entries: impl Iterator<Item = &'a Entry>, names: &[&str]) -> Option<&'a Entry> {
     let rank = |entry: &Entry| {
         let name = entry.name.to_lowercase().replace("train", "");
         names.iter().position(|usual| *usual == name.trim_matches(['_', '-', '.']))

@@ -61,7 +61,7 @@ fn class_names(dir: &Path) -> Option<BTreeSet<String>> {
 }
 
 /// The files among `entries` that could be the training inputs, if there are any.
-fn data_files(entries: &[PathBuf]) -> Option<Vec<PathBuf>> {
+pub(super) fn data_files(entries: &[PathBuf]) -> Option<Vec<PathBuf>> {
     let is_data = |path: &&PathBuf| path.is_file() && (is_table(path) || array::is_array(path));
     let is_note = |path: &&PathBuf| NOTES.iter().any(|note| name(path).starts_with(note));
     let mut files: Vec<_> = entries.iter().filter(is_data).filter(|path| !is_note(path)).cloned().collect();

@@ -6,10 +6,12 @@ mod draft;
 mod folders;
 mod siblings;
 mod tables;
+mod unlabelled;
 
 use std::path::Path;
 
 use self::draft::Draft;
+pub use self::unlabelled::starter_config_unlabelled;
 use crate::table::extension;
 use crate::{DataError, array, pictures};
 

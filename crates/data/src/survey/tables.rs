@@ -35,7 +35,7 @@ const GROUP_NAMES: [&str; 12] = [
     "country",
 ];
 /// A column with this many words in a cell holds sentences. Names and addresses have fewer.
-const SENTENCE_WORDS: usize = 6;
+pub(super) const SENTENCE_WORDS: usize = 6;
 /// How many columns a suggestion names.
 const SUGGESTED: usize = 6;
 
