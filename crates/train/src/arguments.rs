@@ -1,11 +1,16 @@
 use std::path::PathBuf;
+use std::time::Duration;
 
 use causalrep_runs::config::Backend;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
 
 const BACKENDS: [(&str, Backend); 4] =
     [("auto", Backend::Auto), ("cpu", Backend::Cpu), ("ndarray", Backend::Ndarray), ("gpu", Backend::Gpu)];
+const DATASETS: [&str; 7] =
+    ["mnist", "dsprites", "cars3d", "mpi3d", "mpi3d-realistic", "mpi3d-real", "smallnorb"];
+/// A week.
+const MAX_SECONDS: f64 = 604_800.0;
 
 /// Learn features that ignore a shortcut, with no group labels
 #[derive(Debug, Parser)]
@@ -27,6 +32,8 @@ pub(crate) enum Command {
     Encode(Apply),
     /// Score a representation's features, or list the candidate shortcuts
     Audit(Audit),
+    /// Measure how disentangled a code is, with or without the true factors
+    Score(Score),
     /// List the backends and the device that each would use
     Devices,
     /// Manage datasets
@@ -39,17 +46,12 @@ pub(crate) enum DataCommand {
     /// Download a dataset into the cache ($CAUSALREP_CACHE, or your cache folder)
     Fetch {
         /// The dataset
-        #[arg(ignore_case = true)]
-        dataset: DatasetName,
+        #[arg(ignore_case = true, value_parser = DATASETS)]
+        dataset: String,
         /// Use this address instead of the usual mirrors; may be repeated
         #[arg(long, value_name = "URL")]
         mirror: Vec<String>,
     },
-}
-
-#[derive(Debug, Clone, Copy, ValueEnum)]
-pub(crate) enum DatasetName {
-    Mnist,
 }
 
 /// Train CAUSAL-REP and its baselines, and write a report
@@ -152,6 +154,79 @@ pub(crate) struct Audit {
     pub force: bool,
     #[command(flatten)]
     pub settings: Settings,
+}
+
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:\n  causalrep score codes.npy\n  \
+    causalrep score codes.csv --ignore id,label --html supports.html\n  \
+    causalrep score saved.npz --entry mu --factors saved.npz --factors-entry labels --json")]
+pub(crate) struct Score {
+    /// A table or array with a row for each example and a column for each dimension
+    pub codes: PathBuf,
+    /// The true factors of the same rows, in the same order; adds MIG, DCI, SAP and IRS
+    #[arg(long, value_name = "FILE")]
+    pub factors: Option<PathBuf>,
+    /// Print JSON in place of the table
+    #[arg(long)]
+    pub json: bool,
+    /// Also write a page, which shows the support of each pair of columns
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+    /// Replace that page if it exists
+    #[arg(long)]
+    pub force: bool,
+    /// Decides every random draw
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// The time for the exact IOSS, after which it is an interval; the rest may take as long again [default: 10]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    pub budget: Option<Duration>,
+    /// The entry of an archive that holds the codes [default: the only one, or a usual name such as z]
+    #[arg(long, value_name = "NAME", help_heading = "Reading the codes")]
+    pub entry: Option<String>,
+    /// Leave out these columns; an array's are numbered from 0
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Reading the codes")]
+    pub ignore: Vec<String>,
+    /// Drop a column whose standard deviation is under this share of the largest [default: 0.01]
+    #[arg(long, value_name = "SHARE", value_parser = share, help_heading = "Reading the codes")]
+    pub min_spread: Option<f64>,
+    /// Say how to read a table, such as data.decimal=, or data.header=false; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", help_heading = "Reading the codes")]
+    pub set: Vec<String>,
+    /// The entry of an archive that holds the factors [default: the only one, or a usual name such as y]
+    #[arg(long, value_name = "NAME", requires = "factors", help_heading = "Reading the factors")]
+    pub factors_entry: Option<String>,
+    /// Use only these factors; an array's are numbered from 0
+    #[arg(
+        long,
+        value_name = "A,B",
+        value_delimiter = ',',
+        requires = "factors",
+        help_heading = "Reading the factors"
+    )]
+    pub factor_columns: Vec<String>,
+    /// Factors whose numbers name categories, and have no order
+    #[arg(
+        long,
+        value_name = "A,B",
+        value_delimiter = ',',
+        requires = "factors",
+        help_heading = "Reading the factors"
+    )]
+    pub categorical: Vec<String>,
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    number_up_to(MAX_SECONDS, text).map(Duration::from_secs_f64)
+}
+
+fn share(text: &str) -> Result<f64, String> {
+    number_up_to(1.0, text)
+}
+
+fn number_up_to(most: f64, text: &str) -> Result<f64, String> {
+    let number = text.parse().ok().filter(|number| (0.0..=most).contains(number));
+    number.ok_or_else(|| format!("expected a number from 0 to {most}"))
 }
 
 fn backends() -> impl TypedValueParser<Value = Backend> {

@@ -4,11 +4,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use causalrep_data::{Download, cache_dir, starter_config};
-use causalrep_engine::{Compute, Config, Destination, Error, Output, Predictor, Subject};
+use causalrep_engine::{Compute, Config, Destination, Error, Output, Predictor, ScoreOptions, Subject};
 use causalrep_runs::config::OneOrMore;
 use causalrep_runs::{NewFile, RunDir};
 
-use crate::arguments::{Apply, Audit, Init, Settings, Train};
+use crate::arguments::{Apply, Audit, Init, Score, Settings, Train};
 use crate::progress::{DownloadBar, stage_bars};
 use crate::tables;
 
@@ -74,11 +74,16 @@ pub(crate) fn audit(arguments: Audit) -> Result<String, Error> {
         .or(arguments.embeddings.map(Subject::Embeddings))
         .or(arguments.columns.map(Subject::Columns));
     let report = causalrep_engine::audit(&config, subject.as_ref(), stage_bars())?;
-    if let Some((page, path)) = page.zip(arguments.html) {
-        page.fill(report.html.as_bytes())?;
+    write_page(page.zip(arguments.html), &report.html)?;
+    Ok(if arguments.json { report.audit.to_json() } else { tables::audit(&report.audit) })
+}
+
+fn write_page(page: Option<(NewFile, PathBuf)>, html: &str) -> Result<(), Error> {
+    if let Some((page, path)) = page {
+        page.fill(html.as_bytes())?;
         tell(&format!("Report: {}", path.display()));
     }
-    Ok(if arguments.json { report.audit.to_json() } else { tables::audit(&report.audit) })
+    Ok(())
 }
 
 /// The config named; else the run's, perhaps on other data; else the one that `init` would write.
@@ -107,12 +112,26 @@ fn audit_config(arguments: &Audit) -> Result<Config, Error> {
     Ok(config)
 }
 
-pub(crate) fn fetch_mnist(mirrors: Vec<String>) -> Result<String, Error> {
-    let mut download = Download::mnist()?;
+pub(crate) fn score(arguments: Score) -> Result<String, Error> {
+    let page = arguments.html.as_deref().map(|path| NewFile::for_user(path, arguments.force)).transpose()?;
+    let mut options = ScoreOptions::default();
+    options.seed = arguments.seed;
+    options.budget = arguments.budget.unwrap_or(options.budget);
+    options.min_spread = arguments.min_spread.unwrap_or(options.min_spread);
+    (options.entry, options.ignore, options.set) = (arguments.entry, arguments.ignore, arguments.set);
+    (options.factors_entry, options.factor_columns) = (arguments.factors_entry, arguments.factor_columns);
+    options.categorical = arguments.categorical;
+    let report = causalrep_engine::score(&arguments.codes, arguments.factors.as_deref(), &options)?;
+    write_page(page.zip(arguments.html), &report.html)?;
+    Ok(if arguments.json { report.scores.to_json() } else { tables::score(&report.scores) })
+}
+
+pub(crate) fn fetch(dataset: &str, mirrors: Vec<String>) -> Result<String, Error> {
+    let mut download = Download::named(dataset)?;
     if !mirrors.is_empty() {
         download.mirrors = mirrors;
     }
-    let dir = cache_dir()?.join("mnist");
+    let dir = cache_dir()?.join(&download.folder);
     let bar = DownloadBar::new();
     download.fetch(&dir, &mut |progress| bar.show(progress))?;
     Ok(format!("{}\nChecked and stored in {}", download.credit, dir.display()))

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use causalrep_engine::{Error, Predictor};
 use clap::Parser;
 
-use arguments::{Causalrep, Command, DataCommand, DatasetName, Train};
+use arguments::{Causalrep, Command, DataCommand, Train};
 
 // Tensor operations make many large temporaries, which the system allocator is slow to hand out.
 #[global_allocator]
@@ -34,10 +34,9 @@ pub fn causalrep_main() -> ExitCode {
         Command::Predict(arguments) => commands::apply(arguments, Predictor::predict),
         Command::Encode(arguments) => commands::apply(arguments, Predictor::encode),
         Command::Audit(arguments) => commands::audit(arguments),
+        Command::Score(arguments) => commands::score(arguments),
         Command::Devices => Ok(tables::devices(&causalrep_engine::devices())),
-        Command::Data(DataCommand::Fetch { dataset: DatasetName::Mnist, mirror }) => {
-            commands::fetch_mnist(mirror)
-        }
+        Command::Data(DataCommand::Fetch { dataset, mirror }) => commands::fetch(&dataset, mirror),
     })
 }
 
