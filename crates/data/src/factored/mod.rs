@@ -3,6 +3,7 @@
 mod archive;
 mod cars;
 mod gather;
+mod geometry;
 mod grid;
 mod locate;
 mod norb;

@@ -2,7 +2,7 @@ use std::io::Cursor;
 
 use causalrep_data::{Featurising, FileKind, Files, Form, ImageShape, Previews};
 
-use crate::arrays::{bytes, zip};
+use crate::npy::{bytes, zip};
 use crate::support::*;
 
 fn png(red: u8, side: u32) -> Vec<u8> {

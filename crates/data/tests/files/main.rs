@@ -5,6 +5,7 @@ mod arrays;
 mod headerless;
 mod images;
 mod labels;
+mod npy;
 mod support;
 mod tables;
 mod text;
