@@ -29,6 +29,10 @@ impl Compute {
     pub fn device(&self) -> &Device {
         &self.device
     }
+
+    pub(crate) fn label(&self) -> String {
+        format!("{} ({})", self.backend, self.description)
+    }
 }
 
 /// A line of `causalrep devices`.

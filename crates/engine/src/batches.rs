@@ -7,6 +7,7 @@ use causalrep_models::Input;
 use causalrep_objectives::ObjectiveError;
 use rand::distr::weighted::WeightedIndex;
 use rand::{Rng, RngExt};
+use rand_distr::StandardNormal;
 
 use crate::Error;
 use crate::job::Job;
@@ -26,6 +27,11 @@ pub(crate) fn upload_matrix(matrix: &Matrix, device: &Device) -> Tensor<2> {
 
 pub(crate) fn upload_weights(weights: &[f64], rows: &[usize], device: &Device) -> Tensor<2> {
     upload(rows.iter().map(|&row| weights[row] as f32).collect(), 1, device)
+}
+
+/// Standard normal draws.
+pub(crate) fn noise([rows, columns]: [usize; 2], random: &mut impl Rng, device: &Device) -> Tensor<2> {
+    upload(random.sample_iter(StandardNormal).take(rows * columns).collect(), columns, device)
 }
 
 pub(crate) fn download<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>, Error> {
@@ -115,9 +121,14 @@ pub(crate) struct Sampler<'a> {
 
 impl<'a> Sampler<'a> {
     pub fn new(job: &'a Job, weights: &[f64]) -> Result<Self, Error> {
-        let chances = WeightedIndex::new(pick(weights, &job.rows.fit))
+        Self::over(&job.rows.fit, pick(weights, &job.rows.fit))
+    }
+
+    /// `weights` has one for each of `rows`.
+    pub fn over(rows: &'a [usize], weights: Vec<f64>) -> Result<Self, Error> {
+        let chances = WeightedIndex::new(weights)
             .map_err(|error| Error::System(format!("the row weights are unusable: {error}")))?;
-        Ok(Self { rows: &job.rows.fit, chances })
+        Ok(Self { rows, chances })
     }
 
     pub fn draw(&self, count: usize, random: &mut impl Rng) -> Vec<usize> {

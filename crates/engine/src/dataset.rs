@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use causalrep_data::table::TableOptions;
 use causalrep_data::{
-    self as data, Celeba, ColoredMnist, Coloring, Counterfactual, Dataset, Featurising, FileKind, Files,
-    Form, Mnist, Reviews, Source, cache_dir,
+    self as data, Celeba, ColoredMnist, Coloring, Counterfactual, Dataset, FactorSet, Factored, Featurising,
+    FileKind, Files, Form, Mnist, Reviews, Source, Unlabelled, cache_dir,
 };
-use causalrep_runs::config::{ColorFollows, Corpus, Data, DataKind, RepresentationKind, Shortcut, Task};
+use causalrep_runs::config::{
+    ColorFollows, Corpus, Data, DataKind, RepresentationKind, Sampling, Shortcut, Task,
+};
 use causalrep_runs::{Config, EncoderRecord};
 
 use crate::encoder::Encoder;
@@ -16,6 +18,7 @@ use crate::outcomes::Outcomes;
 use crate::{Error, limits};
 
 const DIGIT_SIDE: usize = 14;
+const FACTORED_SIDE: usize = 32;
 /// What `pinpointer.columns` calls the shortcut of a published dataset.
 const SHORTCUT: &str = "shortcut";
 
@@ -24,10 +27,8 @@ pub(crate) fn load(
     config: &mut Config,
     monitor: &Monitor,
 ) -> Result<(Dataset, Option<EncoderRecord>), Error> {
-    let encoder =
-        config.data.encoder.as_ref().map(|name| Encoder::open(name, &monitor.display)).transpose()?;
+    let encoder = open_encoder(config, monitor)?;
     let dataset = read(config, encoder.as_ref())?;
-    config.methods = Some(config.methods());
     let representation = &mut config.representation;
     if representation.kind == RepresentationKind::Auto {
         representation.kind = match dataset.preprocessor.form() {
@@ -42,11 +43,49 @@ pub(crate) fn load(
     Ok((dataset, encoder.map(|encoder| encoder.record)))
 }
 
+/// As [`load`], for a run of autoencoders.
+pub(crate) fn load_unlabelled(
+    config: &Config,
+    monitor: &Monitor,
+) -> Result<(Unlabelled, Option<EncoderRecord>), Error> {
+    let (encoder, Config { data, seed, .. }) = (open_encoder(config, monitor)?, config);
+    let sampled = |set| {
+        let sampling = match data.sampling {
+            Sampling::Paper => data::Sampling::Paper { correlation: data.correlation },
+            Sampling::Pairs => data::Sampling::Pairs { pairs: data.pairs.clone(), spread: data.spread },
+            Sampling::Confounder => data::Sampling::Confounder {
+                factor: data.confounder.clone().unwrap_or_default(),
+                spread: data.spread,
+            },
+            Sampling::Independent => data::Sampling::Independent,
+        };
+        let (dir, resolution) = (data.dir.clone(), data.resolution.unwrap_or(FACTORED_SIDE));
+        Factored { set, dir, sampling, rows: data.rows, test_rows: data.test_rows, resolution }.load(*seed)
+    };
+    let dataset = match data.kind {
+        DataKind::Dsprites => sampled(FactorSet::Dsprites)?,
+        DataKind::Cars3d => sampled(FactorSet::Cars3d)?,
+        DataKind::Mpi3d => sampled(FactorSet::Mpi3d)?,
+        DataKind::Smallnorb => sampled(FactorSet::Smallnorb)?,
+        _ => files(config)?.load_unlabelled(&data.factors, &featurising(data, encoder.as_ref()), *seed)?,
+    };
+    limits::check_autoencoders(config, &dataset.preprocessor)?;
+    Ok((dataset, encoder.map(|encoder| encoder.record)))
+}
+
+fn open_encoder(config: &Config, monitor: &Monitor) -> Result<Option<Encoder>, Error> {
+    config.data.encoder.as_ref().map(|name| Encoder::open(name, &monitor.display)).transpose()
+}
+
+fn featurising<'a>(data: &Data, encoder: Option<&'a Encoder>) -> Featurising<'a> {
+    let Data { ngrams, min_documents, max_terms, counts, resolution, .. } = *data;
+    let embedder = encoder.map(|encoder| encoder.embedder.as_ref());
+    Featurising { ngrams, min_documents, max_terms, counts, resolution, embedder }
+}
+
 fn read(config: &Config, encoder: Option<&Encoder>) -> Result<Dataset, Error> {
     let Config { data, seed, .. } = config;
-    let Data { ngrams, min_documents, max_terms, counts, resolution, agreement, rows, tuning, .. } = *data;
-    let embedder = encoder.map(|encoder| encoder.embedder.as_ref());
-    let options = Featurising { ngrams, min_documents, max_terms, counts, resolution, embedder };
+    let (Data { agreement, rows, tuning, .. }, options) = (data.clone(), featurising(data, encoder));
     let folder = |name: &str| data.dir.clone().map_or_else(|| cache_dir().map(|cache| cache.join(name)), Ok);
     let corpus = match data.corpus {
         Corpus::Kindle => data::Corpus::Kindle,
@@ -56,12 +95,7 @@ fn read(config: &Config, encoder: Option<&Encoder>) -> Result<Dataset, Error> {
         Corpus::Imdb => data::Corpus::Imdb,
         Corpus::ImdbSentences => data::Corpus::ImdbSentences,
     };
-    let own = |kind| Ok::<_, Error>(files(config, kind)?.load(&options, *seed)?);
     Ok(match data.kind {
-        DataKind::Table => own(FileKind::Table)?,
-        DataKind::Array => own(FileKind::Array)?,
-        DataKind::Images => own(FileKind::Images)?,
-        DataKind::Text => own(FileKind::Text)?,
         DataKind::ColoredMnist => {
             digits(config)?.generate(&Mnist::locate(data.dir.as_deref(), &data.classes.concat())?, *seed)?
         }
@@ -91,6 +125,7 @@ fn read(config: &Config, encoder: Option<&Encoder>) -> Result<Dataset, Error> {
         DataKind::Counterfactual => {
             Counterfactual { dir: folder(&data.corpus.to_string())?, corpus, tuning }.load(&options, *seed)?
         }
+        _ => files(config)?.load(&options, *seed)?,
     })
 }
 
@@ -123,8 +158,14 @@ fn digits(config: &Config) -> Result<ColoredMnist, Error> {
     })
 }
 
-fn files(config: &Config, kind: FileKind) -> Result<Files, Error> {
+fn files(config: &Config) -> Result<Files, Error> {
     let data = &config.data;
+    let kind = match data.kind {
+        DataKind::Array => FileKind::Array,
+        DataKind::Images => FileKind::Images,
+        DataKind::Text => FileKind::Text,
+        _ => FileKind::Table,
+    };
     let source = |paths: &[PathBuf]| match (paths.iter().find(|path| !path.exists()), &data.origin) {
         (Some(path), Some(origin)) => Err(Error::Unsuitable(format!(
             "{}: no such file; get it from {origin}, and set `data.dir` to its folder",

@@ -49,21 +49,12 @@ impl<'a> Medium<'a> {
     ) -> Result<Exhibit, Error> {
         Ok(match self {
             Self::Images(images) => {
-                let from = images.shape();
-                let [height, width] = [from.height, from.width]
-                    .map(|side| side.div_ceil(from.height.max(from.width).div_ceil(MOST_SIDE)));
-                let shrunk = |row| reshape(images.image(row), from, ImageShape { height, width, ..from });
-                let shown: Vec<Vec<u8>> = choose(IMAGES).into_iter().map(shrunk).collect();
-                Exhibit::images(
-                    caption,
-                    [height, width, from.channels],
-                    &shown.iter().map(Vec::as_slice).collect::<Vec<_>>(),
-                )?
+                strip(caption, images.shape(), choose(IMAGES).into_iter().map(|row| images.image(row)))?
             }
             Self::Texts(texts) => {
                 Exhibit::texts(caption, choose(TEXTS).into_iter().map(|row| texts[row].clone()).collect())
             }
-            Self::Terms => Exhibit::terms(caption, terms(job, correlations, TERMS)),
+            Self::Terms => Exhibit::terms(caption, terms(&job.names, correlations, TERMS)),
         })
     }
 
@@ -79,11 +70,21 @@ impl<'a> Medium<'a> {
 }
 
 /// The `count` inputs of largest weight.
-pub(crate) fn terms(job: &Job, weights: &[f64], count: usize) -> Vec<Term> {
-    largest(weights, count)
-        .into_iter()
-        .map(|j| Term { name: job.names[j].clone(), weight: weights[j] })
-        .collect()
+pub(crate) fn strip<'a>(
+    caption: String,
+    from: ImageShape,
+    images: impl Iterator<Item = &'a [u8]>,
+) -> Result<Exhibit, Error> {
+    let [height, width] =
+        [from.height, from.width].map(|side| side.div_ceil(from.height.max(from.width).div_ceil(MOST_SIDE)));
+    let shown: Vec<Vec<u8>> =
+        images.map(|image| reshape(image, from, ImageShape { height, width, ..from })).collect();
+    let shown: Vec<&[u8]> = shown.iter().map(Vec::as_slice).collect();
+    Ok(Exhibit::images(caption, [height, width, from.channels], &shown)?)
+}
+
+pub(crate) fn terms(names: &[String], weights: &[f64], count: usize) -> Vec<Term> {
+    largest(weights, count).into_iter().map(|j| Term { name: names[j].clone(), weight: weights[j] }).collect()
 }
 
 /// The inputs that go most with any column of `factor`, if inputs have names.
@@ -96,7 +97,11 @@ pub(crate) fn factor_terms(job: &Job, factor: &Factor) -> Vec<Term> {
     hide_own_inputs(factor, &mut correlations);
     // With a tolerance, so that of two mirrored values the later one always gives the sign.
     let strongest = |best: f64, &next: &f64| if next.abs() > best.abs() - 1e-9 { next } else { best };
-    terms(job, &correlations.row_iter().map(|row| row.iter().fold(0.0, strongest)).collect::<Vec<_>>(), TERMS)
+    terms(
+        &job.names,
+        &correlations.row_iter().map(|row| row.iter().fold(0.0, strongest)).collect::<Vec<_>>(),
+        TERMS,
+    )
 }
 
 /// That a table's column goes with itself is no news; its proxies are.

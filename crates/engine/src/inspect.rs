@@ -119,5 +119,5 @@ pub(crate) fn top_inputs(job: &Job, model: &Model) -> Result<Option<Vec<Term>>, 
             many.iter().copied().fold(f64::MIN, f64::max) - many.iter().copied().fold(f64::MAX, f64::min)
         }
     };
-    Ok(Some(exhibits::terms(job, &(0..width).map(effect).collect::<Vec<_>>(), TOP_INPUTS)))
+    Ok(Some(exhibits::terms(&job.names, &(0..width).map(effect).collect::<Vec<_>>(), TOP_INPUTS)))
 }

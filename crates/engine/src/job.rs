@@ -22,14 +22,14 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
-    fn divide(count: usize, config: &Config) -> Result<Self, Error> {
+    pub fn divide(count: usize, validation_share: f64, seed: u64) -> Result<Self, Error> {
         if count < MIN_ROWS {
             return Err(Error::Unsuitable(format!(
                 "there are only {count} training rows and at least {MIN_ROWS} are needed; give [data] more rows"
             )));
         }
-        let held_out = (count as f64 * config.training.validation_share) as usize;
-        let (fit, validation) = hold_out(count, held_out.clamp(10, MAX_VALIDATION_ROWS), config.seed);
+        let held_out = (count as f64 * validation_share) as usize;
+        let (fit, validation) = hold_out(count, held_out.clamp(10, MAX_VALIDATION_ROWS), seed);
         Ok(Self { fit, validation })
     }
 
@@ -69,7 +69,7 @@ impl<'a> Job<'a> {
             observed: &dataset.observed,
             previews: &dataset.previews,
             outcomes: Outcomes::new(&dataset.train.labels, &dataset.target),
-            rows: Rows::divide(dataset.train.inputs.rows(), config)?,
+            rows: Rows::divide(dataset.train.inputs.rows(), config.training.validation_share, config.seed)?,
             device,
             monitor,
         })

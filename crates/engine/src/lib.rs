@@ -1,11 +1,11 @@
-//! Trains CAUSAL-REP and its baselines from a config, and stores the run.
+//! Trains CAUSAL-REP and its baselines, or disentangling autoencoders, from a config, and stores the run.
 //!
 //! ```no_run
 //! use causalrep_engine::{Config, Destination, train};
 //!
 //! let config = Config::load("colored_mnist.toml".as_ref(), &[])?;
 //! let run = train(&config, &Destination::Exactly("runs/first".into()), |_| ())?;
-//! println!("{}: see {}", run.metrics.verdict.status, run.report.display());
+//! println!("{}: see {}", run.metrics.verdict().status, run.report.display());
 //! # Ok::<(), causalrep_engine::Error>(())
 //! ```
 //!
@@ -16,6 +16,7 @@ mod backend;
 mod batches;
 mod block;
 mod dataset;
+mod disentangle;
 mod encoder;
 mod error;
 mod evaluate;
@@ -32,14 +33,17 @@ mod output;
 mod pinpoint;
 mod predictor;
 mod run;
+mod score;
+mod threads;
 mod trainer;
 mod verdict;
 
 pub use audit::{AuditReport, Subject, audit};
 pub use backend::{Compute, DeviceInfo, devices};
-pub use causalrep_runs::Config;
+pub use causalrep_runs::{Config, Results};
 pub use error::Error;
 pub use monitor::Progress;
 pub use output::Output;
 pub use predictor::Predictor;
 pub use run::{Destination, Run, train};
+pub use score::{ScoreOptions, ScoreReport, score};

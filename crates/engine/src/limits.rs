@@ -1,12 +1,12 @@
 //! Refuses a run that cannot work, before anything is allocated or written.
 
-use causalrep_data::{Dataset, Form, Labels, Target};
-use causalrep_models::{Architecture, Vae};
+use causalrep_data::{Dataset, Form, Labels, Preprocessor, Target};
+use causalrep_models::Architecture;
 use causalrep_runs::Config;
-use causalrep_runs::config::{self, Method, PinpointerKind, RepresentationKind};
+use causalrep_runs::config::{self, Method, PinpointerKind, RepresentationKind, SupportPenalty, VaeKind};
 
 use crate::Error;
-use crate::model::architecture;
+use crate::model::{architecture, vae_architectures};
 use crate::outcomes::Outcomes;
 
 const MAX_PARAMETERS: usize = 100_000_000;
@@ -14,6 +14,8 @@ const MAX_PARAMETERS: usize = 100_000_000;
 const MAX_LABEL: f64 = 1e30;
 /// 4 GB of `f32`.
 const MAX_BATCH_VALUES: usize = 1_000_000_000;
+/// The work on pairs of latents grows with the square of this.
+const MAX_DISENTANGLED_LATENTS: usize = 128;
 
 pub(crate) fn check(config: &Config, dataset: &Dataset) -> Result<(), Error> {
     let Config { representation, pinpointer, .. } = config;
@@ -22,9 +24,7 @@ pub(crate) fn check(config: &Config, dataset: &Dataset) -> Result<(), Error> {
     let network = architecture(representation, &dataset.preprocessor, features);
     check_network("representation", &network, config.training.batch_size)?;
     if pinpointer.uses(PinpointerKind::Vae) || config.methods().contains(&Method::Vae) {
-        for half in Vae::architectures(width, &config.vae.hidden, config.vae.latents) {
-            check_network("vae", &half, config.vae.batch_size)?;
-        }
+        check_vae(&config.vae, &dataset.preprocessor, config.vae.batch_size)?;
     }
     let is_huge = matches!(&dataset.train.labels, Labels::Values(values) if values.iter().any(|value| value.abs() > MAX_LABEL));
     let problem = match form {
@@ -55,6 +55,48 @@ pub(crate) fn check(config: &Config, dataset: &Dataset) -> Result<(), Error> {
         _ => return Ok(()),
     };
     Err(Error::Unsuitable(problem))
+}
+
+pub(crate) fn check_autoencoders(config: &Config, inputs: &Preprocessor) -> Result<(), Error> {
+    let (Config { vae, support_vae, .. }, methods) = (config, config.methods());
+    let rows = vae.batch_size.max(support_vae.penalty_rows);
+    check_vae(vae, inputs, rows)?;
+    if methods.contains(&Method::FactorVae) {
+        check_network(
+            "penalty",
+            &Architecture::new([1, 1, vae.latents], &[], &config.penalty.critic, 1),
+            3 * rows,
+        )?;
+    }
+    // A handful of tensors hold a value for each pair of rows and latent, or each row and pair of latents.
+    let pairwise = |method, penalty| {
+        methods.contains(&method) || (methods.contains(&Method::SupportVae) && support_vae.penalty == penalty)
+    };
+    let values = match () {
+        () if pairwise(Method::BetaTcvae, SupportPenalty::TotalCorrelation) => 10 * rows * rows * vae.latents,
+        () => 10 * rows * vae.latents * vae.latents,
+    };
+    let problem = if vae.latents > MAX_DISENTANGLED_LATENTS {
+        format!("`vae.latents` is {}; use at most {MAX_DISENTANGLED_LATENTS} with these methods", vae.latents)
+    } else if values > MAX_BATCH_VALUES {
+        format!(
+            "a penalty would hold {values} values in a step, past the limit of {MAX_BATCH_VALUES}; lower `vae.batch_size` or `support_vae.penalty_rows`"
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Error::Unsuitable(problem))
+}
+
+fn check_vae(vae: &config::Vae, inputs: &Preprocessor, rows: usize) -> Result<(), Error> {
+    let problem = match inputs.form() {
+        Form::Images(_) => None,
+        _ if vae.kind == VaeKind::Conv => Some("`vae.kind` is \"conv\", which needs images; use \"mlp\""),
+        _ => (vae.likelihood == config::Likelihood::Bernoulli)
+            .then_some("`vae.likelihood` is \"bernoulli\", which needs pixels from 0 to 1; use \"gaussian\""),
+    };
+    problem.map_or(Ok(()), |problem| Err(Error::Unsuitable(problem.into())))?;
+    vae_architectures(vae, inputs).iter().try_for_each(|half| check_network("vae", half, rows))
 }
 
 fn check_network(section: &str, network: &Architecture, batch_size: usize) -> Result<(), Error> {

@@ -1,12 +1,12 @@
-//! What every method ends with: a network and a read-out.
+//! From a config to layers, and what every supervised method ends with: a network and a read-out.
 
 use std::collections::BTreeMap;
 
 use burn::prelude::*;
-use causalrep_data::{Form, Inputs, Preprocessor};
+use causalrep_data::{Form, Inputs, Preprocessor, Target};
 use causalrep_metrics::{Matrix, linalg};
-use causalrep_models::{Architecture, Network, Readout, Standardiser};
-use causalrep_runs::config::{Representation, RepresentationKind};
+use causalrep_models::{Architecture, Likelihood, Network, Readout, Standardiser, Vae};
+use causalrep_runs::config::{self, Representation, RepresentationKind, VaeKind};
 use causalrep_runs::{ModelFile, StoredTensor};
 
 use crate::Error;
@@ -36,6 +36,27 @@ pub(crate) fn architecture(
     }
 }
 
+pub(crate) fn vae_architectures(vae: &config::Vae, inputs: &Preprocessor) -> [Architecture; 2] {
+    match (vae.kind, inputs.form()) {
+        (VaeKind::Conv, Form::Images(shape)) => Vae::architectures(
+            [shape.height, shape.width, shape.channels],
+            &vae.channels,
+            &vae.hidden,
+            vae.latents,
+        ),
+        _ => Vae::architectures([1, 1, inputs.width()], &[], &vae.hidden, vae.latents),
+    }
+}
+
+pub(crate) fn likelihood(vae: &config::Vae, inputs: &Preprocessor) -> Likelihood {
+    match (vae.likelihood, inputs.form()) {
+        (config::Likelihood::Bernoulli, _) | (config::Likelihood::Auto, Form::Images(_)) => {
+            Likelihood::Bernoulli
+        }
+        _ => Likelihood::Gaussian { variance: vae.variance },
+    }
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct Model {
     /// What each input is multiplied by; 0 keeps it out.
@@ -57,25 +78,23 @@ impl Model {
     }
 
     /// The model of `file`, or what is wrong with it.
-    pub fn load(file: &ModelFile, device: &Device) -> Result<Self, String> {
-        let find = |name: &str, shape: &[usize]| match file.tensors.get(name) {
-            Some(tensor) if tensor.shape != shape => {
-                Err(format!("{name} has the shape {:?}, expected {shape:?}", tensor.shape))
-            }
-            Some(tensor) if tensor.values.iter().all(|value| value.is_finite()) => Ok(tensor.values.clone()),
-            Some(_) => Err(format!("{name} is not finite")),
-            None => Err(format!("{name} is missing")),
-        };
+    pub fn load(
+        file: &ModelFile,
+        representation: &Representation,
+        target: &Target,
+        device: &Device,
+    ) -> Result<Self, String> {
+        let find = |name: &str, shape: &[usize]| file.values(name, shape);
         let vector =
             |name, size| find(name, &[size]).map(|values| values.into_iter().map(f64::from).collect());
-        let (width, outputs) = (file.preprocessor.width(), Outcomes::width_of(&file.target));
+        let (width, outputs) = (file.preprocessor.width(), Outcomes::width_of(target));
         if width == 0 || outputs == 0 {
             return Err(format!("it describes {width} inputs and {outputs} classes"));
         }
-        let (scale, features) = (find(INPUT_SCALE, &[width])?, file.representation.feature_count(outputs));
+        let (scale, features) = (find(INPUT_SCALE, &[width])?, representation.feature_count(outputs));
         Ok(Self {
             scale: Some(scale),
-            network: architecture(&file.representation, &file.preprocessor, features).load(find, device)?,
+            network: architecture(representation, &file.preprocessor, features).load(find, device)?,
             readout: Readout {
                 standardiser: Standardiser { mean: vector(MEAN, features)?, scale: vector(SCALE, features)? },
                 coefficients: linalg::from_rows(&find(WEIGHT, &[features, outputs])?, outputs),
@@ -88,7 +107,7 @@ impl Model {
     /// What [`Self::load`] reads, for a model of `width` inputs.
     pub fn tensors(&self, width: usize) -> BTreeMap<String, StoredTensor> {
         let Readout { standardiser, coefficients, intercept } = &self.readout;
-        let vector = |values: Vec<f32>| StoredTensor { shape: vec![values.len()], values };
+        let vector = StoredTensor::vector;
         let narrow = |values: &[f64]| vector(values.iter().map(|&value| value as f32).collect());
         let weight = StoredTensor {
             shape: vec![coefficients.nrows(), coefficients.ncols()],
@@ -101,9 +120,14 @@ impl Model {
             (WEIGHT, weight),
             (BIAS, narrow(intercept)),
         ];
-        let layers = self.network.tensors().into_iter().map(|(name, data)| {
-            (name, StoredTensor { shape: data.shape().to_vec(), values: data.iter::<f32>().collect() })
-        });
+        let layers = stored_layers(&self.network, "");
         own.into_iter().map(|(name, tensor)| (name.to_owned(), tensor)).chain(layers).collect()
     }
+}
+
+pub(crate) fn stored_layers(network: &Network, prefix: &str) -> impl Iterator<Item = (String, StoredTensor)> {
+    network.tensors().into_iter().map(move |(name, data)| {
+        let tensor = StoredTensor { shape: data.shape().to_vec(), values: data.iter::<f32>().collect() };
+        (format!("{prefix}{name}"), tensor)
+    })
 }

@@ -9,30 +9,36 @@ use causalrep_models::{AdamRates, adam_update};
 
 struct Slot {
     moments: Option<[Tensor<1>; 2]>,
-    average: Tensor<1>,
+    /// Absent without averaging: a second owner of the weights would make each step copy them.
+    average: Option<Tensor<1>>,
 }
 
 pub(crate) struct Optimiser {
-    learning_rate: f64,
     averaging: f64,
     slots: Vec<Slot>,
 }
 
 impl Optimiser {
-    pub fn new(learning_rate: f64, averaging: f64) -> Self {
-        Self { learning_rate, averaging, slots: Vec::new() }
+    pub fn new(averaging: f64) -> Self {
+        Self { averaging, slots: Vec::new() }
     }
 
     /// Takes step number `step`, counted from 1.
-    pub fn step<M: Module>(&mut self, model: M, mut gradients: Gradients, step: usize) -> M {
-        let rates = AdamRates::new(self.learning_rate, step);
+    pub fn step<M: Module>(
+        &mut self,
+        model: M,
+        mut gradients: Gradients,
+        step: usize,
+        learning_rate: f64,
+    ) -> M {
+        let rates = AdamRates::new(learning_rate, step);
         // Early on the average is short, so that it forgets the random start.
         let fresh = (1.0 - self.averaging).max(4.0 / (step as f64 + 3.0));
         model.map(&mut Flat::new(
             Some(&mut gradients),
             |index, weights: Tensor<1>, gradient: Option<Tensor<1>>| {
                 if index == self.slots.len() {
-                    self.slots.push(Slot { moments: None, average: weights.clone() });
+                    self.slots.push(Slot { moments: None, average: None });
                 }
                 let slot = &mut self.slots[index];
                 let Some(gradient) = gradient else { return weights };
@@ -40,10 +46,9 @@ impl Optimiser {
                     slot.moments.take().unwrap_or_else(|| [weights.zeros_like(), weights.zeros_like()]);
                 let [weights, first, second] = adam_update([weights, first, second], gradient, rates);
                 slot.moments = Some([first, second]);
-                slot.average = if fresh < 1.0 {
-                    slot.average.clone() * (1.0 - fresh) + weights.clone() * fresh
-                } else {
-                    weights.clone()
+                slot.average = match slot.average.take() {
+                    Some(average) => Some(average * (1.0 - fresh) + weights.clone() * fresh),
+                    None => (self.averaging > 0.0).then(|| weights.clone()),
                 };
                 weights
             },
@@ -52,8 +57,9 @@ impl Optimiser {
 
     /// `model` with the averaged weights, outside autodiff.
     pub fn averaged<M: Module>(&self, model: &M) -> M {
-        let average =
-            |index: usize, weights, _| self.slots.get(index).map_or(weights, |slot| slot.average.clone());
+        let average = |index: usize, weights, _| {
+            self.slots.get(index).and_then(|slot| slot.average.clone()).unwrap_or(weights)
+        };
         model.valid().map(&mut Flat::new(None, average))
     }
 }

@@ -4,11 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use causalrep_data::table::TableOptions;
-use causalrep_data::{DataError, Preprocessor, Target};
+use causalrep_data::{DataError, Inputs, Preprocessor, Target};
 use causalrep_metrics::{Matrix, linalg};
-use causalrep_runs::{Config, ModelFile, RunDir, StoreError};
+use causalrep_runs::{Config, ModelFile, ModelKind, RunDir, StoreError};
 
 use crate::dataset::table_options;
+use crate::disentangle::Autoencoder;
 use crate::encoder::Encoder;
 use crate::model::Model;
 use crate::monitor::Display;
@@ -18,13 +19,17 @@ use crate::{Compute, Error, Output, Progress};
 const TABLE_KEYS: [&str; 5] =
     ["data.separator", "data.header", "data.names", "data.encoding", "data.decimal"];
 
-/// CAUSAL-REP's representation f, and the prediction from f alone.
+enum Stored {
+    Supervised(Box<Model>, Target),
+    Autoencoder(Box<Autoencoder>),
+}
+
+/// CAUSAL-REP's representation f and the prediction from f alone, or an autoencoder's code.
 ///
 /// Files are streamed, and a row's result does not depend on the other rows.
 pub struct Predictor {
-    pub(crate) model: Model,
+    stored: Stored,
     pub(crate) preprocessor: Preprocessor,
-    target: Target,
     encoder: Option<Encoder>,
     table: TableOptions,
 }
@@ -42,8 +47,15 @@ impl Predictor {
 
     pub(crate) fn load(dir: &Path, compute: &Compute, display: &Display) -> Result<Self, Error> {
         let file = ModelFile::read(dir)?;
-        let model = Model::load(&file, compute.device())
-            .map_err(|problem| StoreError::Read { path: ModelFile::path_in(dir), problem })?;
+        let stored = match &file.kind {
+            ModelKind::Predictor { target, representation } => {
+                Model::load(&file, representation, target, compute.device())
+                    .map(|model| Stored::Supervised(Box::new(model), target.clone()))
+            }
+            ModelKind::Autoencoder { vae } => Autoencoder::load(&file, vae, compute.device())
+                .map(|model| Stored::Autoencoder(Box::new(model))),
+        };
+        let stored = stored.map_err(|problem| StoreError::Read { path: ModelFile::path_in(dir), problem })?;
         let encoder = file.encoder.as_ref().map(|record| Encoder::open(&record.name, display)).transpose()?;
         if let Some(encoder) =
             encoder.as_ref().filter(|encoder| Some(&encoder.record) != file.encoder.as_ref())
@@ -59,7 +71,7 @@ impl Predictor {
             Config::load(&RunDir::config_path(dir), &[]).map(|config| config.data).unwrap_or_default();
         let table =
             TableOptions { encoding: trained.encoding, decimal: trained.decimal, ..TableOptions::default() };
-        Ok(Self { model, preprocessor: file.preprocessor, target: file.target, encoder, table })
+        Ok(Self { stored, preprocessor: file.preprocessor, encoder, table })
     }
 
     /// Says how tables are to be read, as `KEY=VALUE` for `data.separator`, `data.header`, `data.names`,
@@ -85,12 +97,18 @@ impl Predictor {
     /// Writes a CSV row for each row of `input`, in order: the `file` of an image, the `prediction`,
     /// and the probability of each class. Gives the number of rows.
     pub fn predict(&self, input: &Path, output: &Output) -> Result<usize, Error> {
-        let classes = if let Target::Classes(names) = &self.target { &names[..] } else { &[] };
+        let Stored::Supervised(model, target) = &self.stored else {
+            return Err(Error::Unsuitable(
+                "this run trained an autoencoder, which has no label to predict; use `causalrep encode`"
+                    .into(),
+            ));
+        };
+        let classes = if let Target::Classes(names) = target { &names[..] } else { &[] };
         let probabilities = classes.iter().map(|class| format!("probability_{class}"));
         let mut writer =
             CsvWriter::new(output, std::iter::once("prediction".into()).chain(probabilities).collect())?;
         let rows = self.for_each_chunk(input, &self.table, |features, names| {
-            let mut outputs = self.model.readout.apply(&features);
+            let mut outputs = model.readout.apply(&features);
             if classes.is_empty() {
                 return writer
                     .write(names, outputs.nrows(), |row| vec![(outputs[(row, 0)] as f32).to_string()]);
@@ -106,25 +124,41 @@ impl Predictor {
         Ok(rows)
     }
 
-    /// Writes the standardised features of each row of `input`, in order: as `.npy` if the output is
-    /// named so, else as CSV. Gives the number of rows.
+    /// Writes the standardised features of each row of `input`, or an autoencoder's posterior means, in
+    /// order: as `.npy` if the output is named so, else as CSV. Gives the number of rows.
     pub fn encode(&self, input: &Path, output: &Output) -> Result<usize, Error> {
-        let (standardiser, options) = (&self.model.readout.standardiser, &self.table);
-        let width = standardiser.mean.len();
+        let (header, standardiser) = match &self.stored {
+            Stored::Supervised(model, _) => {
+                let standardiser = &model.readout.standardiser;
+                (
+                    (1..=standardiser.mean.len()).map(|number| format!("feature_{number}")).collect(),
+                    Some(standardiser),
+                )
+            }
+            Stored::Autoencoder(model) => (model.names(), None),
+        };
+        let (width, options) = (header.len(), &self.table);
+        let scaled =
+            |features: Matrix| standardiser.map(|fitted| fitted.apply(&features)).unwrap_or(features);
         if let Some(mut writer) = NpyWriter::new(output, width)? {
-            let rows = self
-                .for_each_chunk(input, options, |features, _| writer.write(&standardiser.apply(&features)))?;
+            let rows = self.for_each_chunk(input, options, |features, _| writer.write(&scaled(features)))?;
             return writer.finish(rows).map(|()| rows);
         }
-        let mut writer =
-            CsvWriter::new(output, (1..=width).map(|number| format!("feature_{number}")).collect())?;
+        let mut writer = CsvWriter::new(output, header)?;
         let rows = self.for_each_chunk(input, options, |features, names| {
-            let features = standardiser.apply(&features);
+            let features = scaled(features);
             writer.write(names, features.nrows(), |row| {
                 (0..width).map(|j| (features[(row, j)] as f32).to_string()).collect()
             })
         })?;
         writer.finish().map(|()| rows)
+    }
+
+    pub(crate) fn features(&self, inputs: &Inputs, rows: &[usize]) -> Result<Matrix, Error> {
+        match &self.stored {
+            Stored::Supervised(model, _) => model.features(inputs, rows),
+            Stored::Autoencoder(model) => model.codes(inputs, rows),
+        }
     }
 
     /// Calls `take` with the features of some rows at a time, and their file names if they are images.
@@ -139,7 +173,7 @@ impl Predictor {
         let read = self.preprocessor.read(input, options, embedder, &mut |inputs, names| {
             let all: Vec<usize> = (0..inputs.rows()).collect();
             rows += all.len();
-            failure = self.model.features(&inputs, &all).and_then(|features| take(features, names)).err();
+            failure = self.features(&inputs, &all).and_then(|features| take(features, names)).err();
             // The reader has only its own errors to stop with.
             failure.as_ref().map_or(Ok(()), |error| Err(DataError::Unavailable(error.to_string())))
         });

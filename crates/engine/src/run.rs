@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use causalrep_runs::config::Method;
 use causalrep_runs::metrics::{Metrics, Selection};
-use causalrep_runs::{Config, ModelFile, RunDir};
+use causalrep_runs::{Config, ModelFile, ModelKind, Results, RunDir};
 
 use crate::job::Job;
 use crate::monitor::Monitor;
-use crate::{Compute, Error, Progress, dataset, evaluate, inspect, methods, verdict};
+use crate::{Compute, Error, Progress, dataset, disentangle, evaluate, inspect, methods, verdict};
 
 const SELECTION_RULE: &str = "Each network keeps the weights that scored best on held-out training rows: the partial R² given C \
      for CAUSAL-REP, the log-likelihood for the baselines. No test rows are used.";
@@ -24,6 +24,18 @@ pub enum Destination {
     Numbered(PathBuf),
 }
 
+impl Destination {
+    /// Starts the run, and has `monitor` log to it.
+    pub(crate) fn create(&self, config: &Config, monitor: &Monitor) -> Result<RunDir, Error> {
+        let directory = match self {
+            Self::Exactly(path) => RunDir::create(path, config)?,
+            Self::Numbered(path) => RunDir::create_numbered(path, config)?,
+        };
+        monitor.log_to(&directory)?;
+        Ok(directory)
+    }
+}
+
 /// A finished run.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -33,7 +45,19 @@ pub struct Run {
     /// Its `report.html`.
     pub report: PathBuf,
     /// What it measured.
-    pub metrics: Metrics,
+    pub metrics: Results,
+}
+
+impl Run {
+    pub(crate) fn store(
+        directory: &RunDir,
+        model: &ModelFile,
+        report: &str,
+        metrics: Results,
+    ) -> Result<Self, Error> {
+        directory.finish(model, report, &metrics)?;
+        Ok(Self { dir: directory.path().to_owned(), report: directory.report_path(), metrics })
+    }
 }
 
 /// Trains every method of `config`, evaluates them and stores the run.
@@ -51,13 +75,20 @@ pub fn train(
     let (compute, monitor) = (Compute::open(config.backend)?, Monitor::new(progress));
     let mut config = config.clone();
     config.backend = compute.backend;
-    let (dataset, encoder) = dataset::load(&mut config, &monitor)?;
-    let job = Job::new(&config, &dataset, compute.device(), &monitor)?;
-    let directory = match destination {
-        Destination::Exactly(path) => RunDir::create(path, &config)?,
-        Destination::Numbered(path) => RunDir::create_numbered(path, &config)?,
-    };
-    monitor.log_to(&directory)?;
+    config.methods = Some(config.methods());
+    let run = if config.disentangles() { disentangle::run } else { supervised };
+    run(config, destination, &compute, &monitor)
+}
+
+fn supervised(
+    mut config: Config,
+    destination: &Destination,
+    compute: &Compute,
+    monitor: &Monitor,
+) -> Result<Run, Error> {
+    let (dataset, encoder) = dataset::load(&mut config, monitor)?;
+    let job = Job::new(&config, &dataset, compute.device(), monitor)?;
+    let directory = destination.create(&config, monitor)?;
     let trained = match methods::train_all(&job) {
         // Some mistakes, such as the number of a factor that does not exist, show only now.
         Err(error) if error.is_bad_input() => {
@@ -80,7 +111,7 @@ pub fn train(
         dataset: dataset.description.clone(),
         notes: dataset.notes.clone(),
         seed: config.seed,
-        device: format!("{} ({})", compute.backend, compute.description),
+        device: compute.label(),
         verdict: verdict::judge(&confounder, &representation),
         splits: evaluate::splits(&dataset),
         methods,
@@ -98,10 +129,12 @@ pub fn train(
         method: Method::CausalRep,
         preprocessor: dataset.preprocessor.clone(),
         encoder,
-        target: dataset.target.clone(),
-        representation: config.representation.clone(),
+        kind: ModelKind::Predictor {
+            target: dataset.target.clone(),
+            representation: config.representation.clone(),
+        },
         tensors: trained.causal_rep.tensors(job.inputs.width()),
     };
-    directory.finish(&model, &causalrep_report::render(&metrics, &record.log, &gallery)?, &metrics)?;
-    Ok(Run { dir: directory.path().to_owned(), report: directory.report_path(), metrics })
+    let report = causalrep_report::render(&metrics, &record.log, &gallery)?;
+    Run::store(&directory, &model, &report, Results::Supervised(Box::new(metrics)))
 }

@@ -142,6 +142,11 @@ pub fn spd_inverse(a: &Matrix) -> Result<(Matrix, f64), NumericError> {
     Ok((factor.inverse(), log_determinant))
 }
 
+/// The inverse of a square matrix; not finite if there is none.
+pub fn inverse(a: &Matrix) -> Matrix {
+    a.partial_piv_lu().inverse()
+}
+
 /// The eigenvalues of a symmetric matrix, largest first, and their eigenvectors as columns.
 pub fn eigen(a: &Matrix) -> Result<(Vec<f64>, Matrix), NumericError> {
     if !a.is_all_finite() {

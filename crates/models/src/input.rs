@@ -48,6 +48,18 @@ impl Input {
         }
     }
 
+    /// The rows, of `width` columns, with their zeros written out.
+    pub fn dense(self, width: usize) -> Tensor<2> {
+        match self {
+            Self::Dense(rows) => rows,
+            Self::Sparse { count, rows, columns, values } => {
+                let (zeros, places) =
+                    (Tensor::zeros([count * width, 1], &values.device()), rows * width as i32 + columns);
+                zeros.select_assign(0, places, values, IndexingUpdateOp::Add).reshape([count, width])
+            }
+        }
+    }
+
     /// The rows times `weight`, `[inputs, outputs]`. Sparse rows cost O(entries · outputs).
     pub(crate) fn times(self, weight: Tensor<2>) -> Tensor<2> {
         match self {
@@ -69,6 +81,7 @@ mod tests {
         let device = Device::flex().autodiff();
         let dense = Tensor::from_floats([[0.0, 2.0, 0.0, 1.0], [0.0; 4], [3.0, 4.0, 0.0, 0.0]], &device);
         let sparse = Input::sparse(3, vec![(0, 1, 2.0), (0, 3, 1.0), (2, 0, 3.0), (2, 1, 4.0)], &device);
+        assert_eq!(sparse.clone().dense(4).into_data(), dense.to_data());
         let [expected, found] = [Input::Dense(dense), sparse].map(|input| {
             let weight =
                 Tensor::<2>::from_floats([[1.0, -1.0], [2.0, 0.5], [7.0, 7.0], [-3.0, 4.0]], &device)

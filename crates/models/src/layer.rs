@@ -18,9 +18,16 @@ pub(crate) struct Geometry {
     pub stride: usize,
     pub outputs: usize,
     pub relu: bool,
+    /// If set, each output pixel becomes 2 × 2 pixels of a quarter of its channels, and the image is cut
+    /// to these sides. That is a transposed convolution of stride 2, computed as a plain one.
+    pub enlarged: Option<[usize; 2]>,
 }
 
 impl Geometry {
+    pub fn dense(channels: usize, outputs: usize, relu: bool) -> Self {
+        Self { height: 1, width: 1, channels, kernel: 1, stride: 1, outputs, relu, enlarged: None }
+    }
+
     pub fn is_dense(&self) -> bool {
         self.kernel == 1 && self.height * self.width == 1
     }
@@ -76,10 +83,14 @@ impl Layer {
     }
 
     pub fn forward(&self, input: Tensor<2>) -> Tensor<2> {
-        if tuned::serves(&input) {
+        let output = if tuned::serves(&input) {
             tuned::layer(input, self.weight.val(), self.bias.val(), self.geometry)
         } else {
             self.forward_plain(input)
+        };
+        match self.geometry.enlarged {
+            Some(sides) => enlarge(output, &self.geometry, sides),
+            None => output,
         }
     }
 
@@ -111,6 +122,16 @@ impl Layer {
     }
 }
 
+fn enlarge(output: Tensor<2>, layer: &Geometry, [height, width]: [usize; 2]) -> Tensor<2> {
+    let (rows, channels) = (output.dims()[0], layer.outputs / 4);
+    let blocks = output.reshape([rows * layer.height, layer.width, 2, 2 * channels]).swap_dims(1, 2);
+    let mut images = blocks.reshape([rows, 2 * layer.height, 2 * layer.width * channels]);
+    if height % 2 == 1 || width % 2 == 1 {
+        images = images.slice(s![.., ..height, ..width * channels]);
+    }
+    images.reshape([rows, height * width * channels])
+}
+
 /// Slides the kernel along `axis` of `images`, and joins what each position sees onto the last axis.
 fn windows(images: Tensor<4>, axis: usize, layer: &Geometry) -> Tensor<4> {
     let mut sizes = images.dims();
@@ -120,4 +141,19 @@ fn windows(images: Tensor<4>, axis: usize, layer: &Geometry) -> Tensor<4> {
     let tap =
         |offset: usize| padded.clone().slice_dim(axis, s![offset..offset + side; layer.stride as isize]);
     Tensor::cat((0..layer.kernel).map(tap).collect(), 3)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn enlarging_spreads_each_pixel_over_a_block_and_cuts_odd_sides() {
+        // Two by two pixels, each with the four values of its block in reading order.
+        let geometry = Geometry { height: 2, width: 2, ..Geometry::dense(1, 4, false) };
+        let output = Tensor::arange(0..16, &Device::flex()).float().reshape([1, 16]);
+        let pixels = |sides| enlarge(output.clone(), &geometry, sides).try_into_vec_as::<i32>().unwrap();
+        assert_eq!(pixels([4, 4]), [0, 1, 4, 5, 2, 3, 6, 7, 8, 9, 12, 13, 10, 11, 14, 15]);
+        assert_eq!(pixels([3, 3]), [0, 1, 4, 2, 3, 6, 8, 9, 12]);
+    }
 }

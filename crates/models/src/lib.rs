@@ -1,4 +1,4 @@
-//! Pinpointers, representations and read-outs. Networks are Burn modules; the rest is fitted on
+//! Pinpointers, representations, VAEs and read-outs. Networks are Burn modules; the rest is fitted on
 //! the host in `f64`. Nothing here reads or writes files.
 //!
 //! An image is one row of a matrix: its pixels line by line, with their channels together.
@@ -8,10 +8,12 @@ mod discriminant;
 mod independent;
 mod input;
 mod layer;
+mod likelihood;
 mod mixture;
 mod network;
 mod principal;
 mod readout;
+mod smallest_box;
 mod topics;
 mod tuned;
 mod vae;
@@ -20,10 +22,12 @@ pub use convex::Convex;
 pub use discriminant::Discriminant;
 pub use independent::independent_directions;
 pub use input::Input;
+pub use likelihood::Likelihood;
 pub use mixture::Mixture;
 pub use network::{Architecture, Network};
 pub use principal::Principal;
 pub use readout::{Readout, Standardiser};
+pub use smallest_box::smallest_box;
 pub use topics::Topics;
 pub use tuned::{AdamRates, adam_update};
 pub use vae::{Posterior, Vae};

@@ -25,24 +25,37 @@ impl Architecture {
         let mut layers = Vec::new();
         for &outputs in convolutions {
             let kernel = if layers.is_empty() { FIRST_KERNEL } else { LATER_KERNEL };
-            let layer = Geometry { height, width, channels, kernel, stride: 2, outputs, relu: true };
+            let layer =
+                Geometry { height, width, channels, kernel, stride: 2, outputs, relu: true, enlarged: None };
             ([height, width], channels) = (layer.output_sides(), outputs);
             layers.push(layer);
         }
         channels *= height * width;
         for (depth, &outputs) in hidden.iter().chain([&outputs]).enumerate() {
-            layers.push(Geometry {
-                height: 1,
-                width: 1,
-                channels,
-                kernel: 1,
-                stride: 1,
-                outputs,
-                relu: depth < hidden.len(),
-            });
+            layers.push(Geometry::dense(channels, outputs, depth < hidden.len()));
             channels = outputs;
         }
         Self { layers }
+    }
+
+    /// These layers backwards: from `inputs` values, in place of the outputs, to what the first one reads.
+    pub fn mirrored(&self, mut inputs: usize) -> Self {
+        let mirror = |(depth, layer): (usize, &Geometry)| {
+            let relu = depth > 0;
+            if layer.is_dense() {
+                return Geometry::dense(std::mem::replace(&mut inputs, layer.channels), layer.channels, relu);
+            }
+            let [height, width] = layer.output_sides();
+            let (kernel, enlarged) = (LATER_KERNEL, Some([layer.height, layer.width]));
+            Geometry {
+                height,
+                width,
+                kernel,
+                enlarged,
+                ..Geometry::dense(layer.outputs, 4 * layer.channels, relu)
+            }
+        };
+        Self { layers: self.layers.iter().enumerate().rev().map(mirror).collect() }
     }
 
     /// The number of weights and biases.

@@ -1,4 +1,4 @@
-//! A fully connected variational autoencoder.
+//! A variational autoencoder, fully connected or convolutional.
 
 use burn::prelude::*;
 use rand::Rng;
@@ -17,31 +17,38 @@ pub struct Posterior {
     pub log_variance: Tensor<2>,
 }
 
+impl Posterior {
+    /// The draw that the standard normal `noise` picks.
+    pub fn draw(&self, noise: Tensor<2>) -> Tensor<2> {
+        self.mean.clone() + (self.log_variance.clone() * 0.5).exp() * noise
+    }
+}
+
 /// An encoder and a decoder.
 #[derive(Module, Debug)]
 pub struct Vae {
-    encoder: Network,
-    decoder: Network,
+    /// The first half of its outputs is the posterior mean, and the second the log of its variance.
+    pub encoder: Network,
+    /// From a code to the outputs that a [`Likelihood`](crate::Likelihood) reads.
+    pub decoder: Network,
 }
 
 impl Vae {
-    /// The encoder's layers, then those of the decoder that mirrors it.
-    pub fn architectures(inputs: usize, hidden: &[usize], latents: usize) -> [Architecture; 2] {
-        let mirrored: Vec<usize> = hidden.iter().rev().copied().collect();
-        [
-            Architecture::new([1, 1, inputs], &[], hidden, 2 * latents),
-            Architecture::new([1, 1, latents], &[], &mirrored, inputs),
-        ]
+    /// The encoder's layers, as for [`Architecture::new`], then those of the decoder that mirrors it.
+    pub fn architectures(
+        input: [usize; 3],
+        convolutions: &[usize],
+        hidden: &[usize],
+        latents: usize,
+    ) -> [Architecture; 2] {
+        let encoder = Architecture::new(input, convolutions, hidden, 2 * latents);
+        let decoder = encoder.mirrored(latents);
+        [encoder, decoder]
     }
 
     /// A VAE with random weights, from [`Self::architectures`].
     pub fn new([encoder, decoder]: &[Architecture; 2], random: &mut impl Rng, device: &Device) -> Self {
         Self { encoder: encoder.init(random, device), decoder: decoder.init(random, device) }
-    }
-
-    /// The network whose first half of outputs is the posterior mean.
-    pub fn encoder(&self) -> &Network {
-        &self.encoder
     }
 
     /// The posterior of each row of `input`.
@@ -52,10 +59,5 @@ impl Vae {
             mean: output.clone().slice(s![.., ..latents]),
             log_variance: output.slice(s![.., latents..]).clamp(-LOG_VARIANCE_BOUND, LOG_VARIANCE_BOUND),
         }
-    }
-
-    /// Decodes the draw from `posterior` that the standard normal `noise` picks.
-    pub fn reconstruct(&self, posterior: &Posterior, noise: Tensor<2>) -> Tensor<2> {
-        self.decoder.forward(posterior.mean.clone() + (posterior.log_variance.clone() * 0.5).exp() * noise)
     }
 }

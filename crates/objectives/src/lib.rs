@@ -1,4 +1,4 @@
-//! Losses on Burn tensors: CAUSAL-REP, the ELBO and cross-entropy.
+//! Losses on Burn tensors: CAUSAL-REP, cross-entropy, and the ELBO with the penalties that disentangle.
 //!
 //! ```
 //! use burn::prelude::*;
@@ -18,12 +18,17 @@
 
 mod adjusted;
 mod causal_rep;
+mod divergence;
+mod gaps;
 mod likelihood;
 mod loss;
 mod softmax_outcome;
 mod solve;
+mod support;
 
 pub use adjusted::Batch;
 pub use causal_rep::{CausalRep, Form};
-pub use likelihood::{cross_entropy, negative_elbo, squared_error};
+pub use divergence::{critic_loss, gaussian_total_correlation, kl_divergence, total_correlation};
+pub use likelihood::{cross_entropy, squared_error};
 pub use loss::{Loss, ObjectiveError, l2_penalty};
+pub use support::{Scaling, hausdorff_penalty, ioss_penalty};

@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::metrics::Metrics;
-use crate::{Config, ModelFile, NewFile, StoreError};
+use crate::{Config, ModelFile, NewFile, Results, StoreError};
 
 const CONFIG: &str = "config.toml";
 const LOG: &str = "log.jsonl";
@@ -94,8 +93,7 @@ impl RunDir {
             path: path.to_owned(),
             problem: format!("cannot be used as a folder ({error})"),
         };
-        let resolved =
-            toml::to_string(config).map_err(|error| StoreError::write(&path.join(CONFIG), error))?;
+        let resolved = config.to_toml().map_err(|error| StoreError::write(&path.join(CONFIG), error))?;
         fs::create_dir_all(path).map_err(unusable)?;
         if fs::read_dir(path).map_err(unusable)?.next().is_some() {
             return Ok(None);
@@ -135,7 +133,7 @@ impl RunDir {
     }
 
     /// Stores the results.
-    pub fn finish(&self, model: &ModelFile, report: &str, metrics: &Metrics) -> Result<(), StoreError> {
+    pub fn finish(&self, model: &ModelFile, report: &str, metrics: &Results) -> Result<(), StoreError> {
         self.write(
             MODEL,
             &model.to_bytes().map_err(|error| StoreError::write(&self.path.join(MODEL), error))?,
@@ -152,10 +150,10 @@ impl RunDir {
     }
 
     /// Reads the `metrics.json` of the finished run in `dir`.
-    pub fn read_metrics(dir: &Path) -> Result<Metrics, StoreError> {
+    pub fn read_metrics(dir: &Path) -> Result<Results, StoreError> {
         let path = dir.join(METRICS);
         let text = fs::read_to_string(&path).map_err(|error| StoreError::read(&path, error))?;
-        parse_versioned(&text, Metrics::FORMAT).map_err(|problem| StoreError::read(&path, problem))
+        Results::parse(&text).map_err(|problem| StoreError::read(&path, problem))
     }
 
     fn write(&self, name: &str, bytes: &[u8]) -> Result<(), StoreError> {

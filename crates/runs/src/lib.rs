@@ -16,10 +16,12 @@ mod error;
 pub mod metrics;
 mod model_file;
 mod new_file;
+mod results;
 pub mod score;
 
 pub use config::Config;
 pub use directory::{LogFile, LogLine, RunDir};
 pub use error::{ConfigError, StoreError};
-pub use model_file::{EncoderRecord, ModelFile, StoredTensor};
+pub use model_file::{EncoderRecord, ModelFile, ModelKind, StoredTensor};
 pub use new_file::NewFile;
+pub use results::Results;

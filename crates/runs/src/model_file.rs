@@ -10,7 +10,7 @@ use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
 use crate::StoreError;
-use crate::config::{Method, Representation};
+use crate::config::{Method, Representation, Vae};
 use crate::directory::{MODEL, parse_versioned};
 
 /// One key only: safetensors writes several in a random order, which would change the bytes.
@@ -25,6 +25,13 @@ pub struct StoredTensor {
     pub values: Vec<f32>,
 }
 
+impl StoredTensor {
+    /// One axis of `values`.
+    pub fn vector(values: Vec<f32>) -> Self {
+        Self { shape: vec![values.len()], values }
+    }
+}
+
 /// Which pretrained encoder a model was trained on.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct EncoderRecord {
@@ -34,7 +41,7 @@ pub struct EncoderRecord {
     pub fingerprint: String,
 }
 
-/// The predictor of a run, with all that is needed to use it.
+/// The predictor or autoencoder of a run, with all that is needed to use it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ModelFile {
     /// The version of this format.
@@ -45,13 +52,30 @@ pub struct ModelFile {
     pub preprocessor: Preprocessor,
     /// The frozen encoder that the preprocessor needs.
     pub encoder: Option<EncoderRecord>,
-    /// What it predicts.
-    pub target: Target,
-    /// The network's architecture.
-    pub representation: Representation,
-    /// The weights, the features' statistics and the read-out.
+    /// What its tensors make up.
+    #[serde(flatten)]
+    pub kind: ModelKind,
+    /// The weights, and the statistics that go with them.
     #[serde(skip)]
     pub tensors: BTreeMap<String, StoredTensor>,
+}
+
+/// What a [`ModelFile`] holds.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "the description of a predictor or of an autoencoder")]
+pub enum ModelKind {
+    /// A representation and a read-out.
+    Predictor {
+        /// What it predicts.
+        target: Target,
+        /// The network's architecture.
+        representation: Representation,
+    },
+    /// An encoder and a decoder.
+    Autoencoder {
+        /// Their architecture and likelihood.
+        vae: Vae,
+    },
 }
 
 impl ModelFile {
@@ -72,12 +96,28 @@ impl ModelFile {
         Self::from_bytes(&bytes).map_err(|error| StoreError::read(&path, error))
     }
 
+    /// The finite values of the tensor `name`, which must have this `shape`; or what is wrong with it.
+    pub fn values(&self, name: &str, shape: &[usize]) -> Result<Vec<f32>, String> {
+        match self.tensors.get(name) {
+            Some(tensor) if tensor.shape != shape => {
+                Err(format!("{name} has the shape {:?}, expected {shape:?}", tensor.shape))
+            }
+            Some(tensor) if tensor.values.iter().all(|value| value.is_finite()) => Ok(tensor.values.clone()),
+            Some(_) => Err(format!("{name} is not finite")),
+            None => Err(format!("{name} is missing")),
+        }
+    }
+
     fn from_bytes(bytes: &[u8]) -> Result<Self, Box<dyn Error>> {
         let (_, header) = SafeTensors::read_metadata(bytes)?;
         let description = header.metadata().as_ref().and_then(|metadata| metadata.get(METADATA_KEY));
         let mut model: Self =
             parse_versioned(description.ok_or("causalrep did not write it")?, Self::FORMAT)?;
-        model.representation.check().map_err(|invalid| invalid.to_string())?;
+        let checked = match &model.kind {
+            ModelKind::Predictor { representation, .. } => representation.check(),
+            ModelKind::Autoencoder { vae } => vae.check(),
+        };
+        checked.map_err(|invalid| invalid.to_string())?;
         for (name, view) in SafeTensors::deserialize(bytes)?.iter() {
             if view.dtype() != Dtype::F32 {
                 return Err(format!("{name} is {}, expected F32", view.dtype()).into());

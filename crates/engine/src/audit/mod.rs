@@ -33,6 +33,13 @@ pub fn audit(
     progress: impl Fn(Progress) + Send + Sync + 'static,
 ) -> Result<AuditReport, Error> {
     config.validate()?;
+    if config.disentangles() {
+        return Err(Error::Unsuitable(
+            "an audit needs labels, and this config trains autoencoders; give `--config` one with a label, \
+             or use `causalrep encode` and `causalrep score`"
+                .into(),
+        ));
+    }
     let (compute, monitor) = (Compute::open(config.backend)?, Monitor::new(progress));
     let source = subject.map(|subject| subject.open(config, &compute, &monitor)).transpose()?;
     let mut config = config.clone();

@@ -119,7 +119,7 @@ fn of_run(
 ) -> Result<Features, Error> {
     let rows = if own { job.rows.validation.clone() } else { rows };
     let raw = match &job.config.data.train {
-        _ if predictor.preprocessor == *job.preprocessor => predictor.model.features(job.inputs, &rows)?,
+        _ if predictor.preprocessor == *job.preprocessor => predictor.features(job.inputs, &rows)?,
         Some(paths) if !own => {
             let (mut values, mut width) = (Vec::new(), 1);
             predictor.for_each_chunk(

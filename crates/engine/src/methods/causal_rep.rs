@@ -43,13 +43,19 @@ pub(super) fn train(job: &Job, stage: &str, form: Form, adjustment: &Adjustment)
         RepresentationKind::Convex => {
             let start = Convex::new(job.inputs.width(), features, &mut random, job.device);
             let stage_of = Features { scored, forward: Convex::forward };
-            trainer::fit(job, stage, stage_of, start, &schedule)?.finished()
+            trainer::fit((job.config.seed, job.monitor), stage, stage_of, start, &schedule)?.finished()
         }
         _ => {
             let start = architecture(&config.representation, job.preprocessor, features)
                 .init(&mut random, job.device);
             let forward = |network: &Network, input: Input| network.forward(input);
-            trainer::fit(job, stage, Features { scored, forward }, start, &schedule)?
+            trainer::fit(
+                (job.config.seed, job.monitor),
+                stage,
+                Features { scored, forward },
+                start,
+                &schedule,
+            )?
         }
     };
     readout::on_features(job, network, scale, &adjustment.weights)
@@ -82,7 +88,7 @@ struct Features<'a, M> {
 impl<M: Module> Stage for Features<'_, M> {
     type Model = M;
 
-    fn loss(&mut self, model: &M, random: &mut Stream) -> Result<Loss, Error> {
+    fn loss(&mut self, model: &M, _: usize, random: &mut Stream) -> Result<Loss, Error> {
         let (scored, job) = (&self.scored, self.scored.job);
         let rows = scored.sampler.draw(job.config.training.batch_size, random);
         let features = (self.forward)(model, scored.feed.augmented(job, &rows, random));

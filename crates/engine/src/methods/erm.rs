@@ -28,7 +28,13 @@ pub(super) fn train(job: &Job, method: Method, adjustment: &Adjustment) -> Resul
         feed: Feed::new(job, scale.as_deref()),
         sampler: Sampler::new(job, weights)?,
     };
-    let network = trainer::fit(job, &method.to_string(), stage, start, &(&job.config.training).into())?;
+    let network = trainer::fit(
+        (job.config.seed, job.monitor),
+        &method.to_string(),
+        stage,
+        start,
+        &(&job.config.training).into(),
+    )?;
     let readout = readout::in_label_units(job, Readout::identity(outputs));
     Ok(Model { scale, network, readout, device: job.device.clone() })
 }
@@ -53,7 +59,7 @@ impl Likelihood<'_> {
 impl Stage for Likelihood<'_> {
     type Model = Network;
 
-    fn loss(&mut self, network: &Network, random: &mut Stream) -> Result<Loss, Error> {
+    fn loss(&mut self, network: &Network, _: usize, random: &mut Stream) -> Result<Loss, Error> {
         let Job { config, device, .. } = self.job;
         let rows = self.sampler.draw(config.training.batch_size, random);
         let outputs = network.forward(self.feed.augmented(self.job, &rows, random));

@@ -13,6 +13,7 @@ use causalrep_runs::config::{Backend, Form, Method, PinpointerKind};
 use crate::job::Job;
 use crate::model::Model;
 use crate::pinpoint::{self, Adjustment, Confounder, TrainedVae};
+use crate::threads::side_by_side;
 use crate::{Error, inspect, verdict};
 
 /// On few rows, a correlation above this may fail the signal check, but is no sign that there is none.
@@ -75,28 +76,9 @@ fn train_on_confounder(job: &Job) -> Result<Trained, Error> {
             (Method::Eq67Unweighted, _) => {
                 causal_rep::train(job, &method.to_string(), Form::Eq67, &confounder.adjustment(job, false))?
             }
-            (Method::CausalRep | Method::Erm | Method::Linear, _) | (Method::Vae, None) => continue,
+            _ => continue,
         };
         baselines.insert(method, model);
     }
     Ok(Trained { confounder, causal_rep, baselines })
-}
-
-/// Each side gets a pool of its own. In a shared one, a thread waiting inside one side's backward
-/// pass could take up the whole other side while it holds the lock on its autodiff graph.
-fn side_by_side<A: Send, B: Send>(
-    first: impl FnOnce() -> A + Send,
-    second: impl FnOnce() -> B + Send,
-) -> Result<(A, B), Error> {
-    let pool = || {
-        rayon::ThreadPoolBuilder::new()
-            .build()
-            .map_err(|error| Error::System(format!("cannot start threads: {error}")))
-    };
-    let (first_pool, second_pool) = (pool()?, pool()?);
-    std::thread::scope(|scope| {
-        let second = scope.spawn(|| second_pool.install(second));
-        let first = first_pool.install(first);
-        Ok((first, second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
-    })
 }

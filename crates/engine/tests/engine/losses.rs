@@ -7,8 +7,8 @@ use burn::prelude::*;
 use burn::tensor::Gradients;
 use causalrep_data::stream;
 use causalrep_engine::Compute;
-use causalrep_models::Architecture;
-use causalrep_objectives::{Batch, CausalRep, Form, cross_entropy, l2_penalty, negative_elbo};
+use causalrep_models::{Architecture, Likelihood};
+use causalrep_objectives::{Batch, CausalRep, Form, critic_loss, cross_entropy, kl_divergence, l2_penalty};
 use causalrep_runs::config::Backend;
 use rand::RngExt;
 
@@ -19,7 +19,7 @@ fn tensor(name: &str, device: &Device) -> Tensor<2> {
     Tensor::from_data(TensorData::new(numbers(&REFERENCE[name]), [shape.0, shape.1]), device)
 }
 
-fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f64> {
+pub fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f64> {
     tensor.try_into_vec_as().unwrap()
 }
 
@@ -78,15 +78,16 @@ fn likelihoods_match_their_closed_forms(device: &Device) {
         cross_entropy(of([[0.0, 3_f64.ln()], [500.0, 500.0]]), of([[0.0, 1.0], [1.0, 0.0]]), weights);
     assert_close("cross-entropy", &values(surprise), &[-(3.0 * 0.75_f64.ln() + 0.5_f64.ln()) / 4.0], 1e-5);
 
-    let loss = negative_elbo(
-        of([[1.0, 2.0], [0.0, -1.0]]),
-        0.5,
-        of([[2.0, 0.0], [0.0, 0.0]]),
-        of([[0.0, 0.0], [4_f64.ln(), 0.0]]),
-    );
     // KL(N(2, 1) ‖ N(0, 1)) = 2 and KL(N(0, 4) ‖ N(0, 1)) = 1.5 − ln 2.
-    let found: Vec<f64> = loss.values().unwrap().iter().map(|(_, value)| *value).collect();
-    assert_close("ELBO", &found, &[3.0, (3.5 - 2_f64.ln()) / 2.0], 1e-5);
+    let divergence = kl_divergence(of([[2.0, 0.0], [0.0, 0.0]]), of([[0.0, 0.0], [4_f64.ln(), 0.0]]));
+    assert_close("KL", &values(divergence), &[2.0, 0.0, 1.5 - 2_f64.ln(), 0.0], 1e-5);
+    let (outputs, inputs) = (of([[0.0, 3_f64.ln()], [200.0, -200.0]]), of([[0.5, 1.0], [1.0, 0.0]]));
+    let misfit = Likelihood::Bernoulli.misfit(outputs, inputs.clone());
+    assert_close("Bernoulli", &values(misfit), &[-(0.5_f64.ln() + 0.75_f64.ln()) / 2.0], 1e-5);
+    let misfit = Likelihood::Gaussian { variance: 0.5 }.misfit(of([[1.5, 3.0], [1.0, -1.0]]), inputs);
+    assert_close("Gaussian", &values(misfit), &[3.0], 1e-5);
+    let critic = critic_loss(of([[0.0; 2]; 2]), of([[3_f64.ln(); 2]; 2]));
+    assert_close("critic", &values(critic), &[-(0.5_f64.ln() + 0.25_f64.ln()) / 2.0], 1e-5);
 }
 
 /// The gradient of every parameter of a small convolutional network under the whole loss.
@@ -121,6 +122,7 @@ fn check_backend(compute: &Compute) {
     causal_rep_matches_numpy_and_finite_differences(&device);
     degenerate_batches_give_finite_losses_and_gradients(&device);
     likelihoods_match_their_closed_forms(&device);
+    crate::penalties::match_plain_loops_and_finite_differences(&device);
 }
 
 fn check_against_cpu(compute: &Compute) {

@@ -3,5 +3,6 @@
 
 mod host;
 mod losses;
+mod penalties;
 mod reference;
 mod stored_runs;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use causalrep_engine::{Compute, Config, Destination, Output, Predictor, train};
+use causalrep_engine::{Compute, Config, Destination, Output, Predictor, Results, train};
 use causalrep_runs::RunDir;
 use causalrep_runs::config::Backend;
 
@@ -40,10 +40,11 @@ fn runs_of_format_1_open_and_repeat_their_predictions() {
         [("table", "input.csv"), ("text", "input.csv"), ("array", "input.npy"), ("images", "input.npy")]
     {
         let run = format_1(kind);
-        assert_eq!(
-            Config::load(&RunDir::config_path(&run), &[]).unwrap().seed,
-            RunDir::read_metrics(&run).unwrap().seed
-        );
+        let seed = match RunDir::read_metrics(&run).unwrap() {
+            Results::Supervised(metrics) => metrics.seed,
+            Results::Disentangled(results) => results.seed,
+        };
+        assert_eq!(Config::load(&RunDir::config_path(&run), &[]).unwrap().seed, seed);
         let (found, stored) = (
             predictions(&run, &run.join(input)).unwrap(),
             fs::read_to_string(run.join("predictions.csv")).unwrap(),

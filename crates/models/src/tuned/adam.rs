@@ -48,11 +48,19 @@ pub fn adam_update<const D: usize>(
         state.each_mut().map(|data| data.as_mut_slice::<f32>().unwrap_or_default());
     let gradient = gradient.as_slice::<f32>().unwrap_or_default();
     let flushed = |value: f32| if value.abs() < NEGLIGIBLE { 0.0 } else { value };
-    for (((weight, first), second), &slope) in weights.iter_mut().zip(first).zip(second).zip(gradient) {
-        *first = flushed(*first * FIRST_DECAY + slope * (1.0 - FIRST_DECAY));
-        *second = flushed(*second * SECOND_DECAY + slope * slope * (1.0 - SECOND_DECAY));
-        *weight = flushed(*weight - *first * rates.size / (second.sqrt() + rates.epsilon));
-    }
+    // Inlined, the loop is compiled for each set of vector instructions, with the same results.
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        move || {
+            for (((weight, first), second), &slope) in weights.iter_mut().zip(first).zip(second).zip(gradient)
+            {
+                let mean = flushed(*first * FIRST_DECAY + slope * (1.0 - FIRST_DECAY));
+                let square = flushed(*second * SECOND_DECAY + slope * slope * (1.0 - SECOND_DECAY));
+                *weight = flushed(*weight - mean * rates.size / (square.sqrt() + rates.epsilon));
+                (*first, *second) = (mean, square);
+            }
+        },
+    );
     state.map(|data| Tensor::from_data(data, &device))
 }
 

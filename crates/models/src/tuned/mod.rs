@@ -2,6 +2,7 @@
 //! backends use and the tests here compare it with.
 
 mod adam;
+mod bernoulli;
 mod kernels;
 mod operation;
 
@@ -9,6 +10,7 @@ use burn::prelude::*;
 use burn::tensor::DType;
 
 pub use adam::{AdamRates, adam_update};
+pub(crate) use bernoulli::bernoulli_sum;
 pub(crate) use operation::layer;
 
 /// Whether the fast paths can take `tensor`.
@@ -27,7 +29,7 @@ mod tests {
     use crate::layer::{Geometry, Layer};
 
     fn by_conv2d(layer: &Layer, input: Tensor<2>) -> Tensor<2> {
-        let Geometry { height, width, channels, kernel, stride, outputs, relu } = layer.geometry;
+        let Geometry { height, width, channels, kernel, stride, outputs, relu, .. } = layer.geometry;
         let rows = input.dims()[0];
         let images = input.reshape([rows, height, width, channels]).permute([0, 3, 1, 2]);
         let kernels = layer.weight.val().reshape([kernel, kernel, channels, outputs]).permute([3, 2, 0, 1]);
@@ -52,6 +54,7 @@ mod tests {
                 stride: random.random_range(1..3),
                 outputs: random.random_range(1..20),
                 relu: case % 3 != 0,
+                enlarged: None,
             };
             let layer = Layer::new(geometry, &mut random, &device);
             let rows = random.random_range(1..200);

@@ -92,14 +92,14 @@ impl Backward<Flex, 3> for LayerBackward {
 }
 
 /// A tensor whose storage starts with its values in row-major order.
-struct Values(FlexTensor);
+pub(super) struct Values(FlexTensor);
 
 impl Values {
-    fn of(tensor: FlexTensor) -> Self {
+    pub fn of(tensor: FlexTensor) -> Self {
         Self(tensor.to_contiguous())
     }
 
-    fn slice(&self) -> &[f32] {
+    pub fn slice(&self) -> &[f32] {
         let layout = self.0.layout();
         &self.0.storage()[layout.start_offset()..][..layout.num_elements()]
     }

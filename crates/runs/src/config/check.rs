@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug};
 use std::ops::RangeInclusive;
 
-use super::{Config, Data, DataKind, Method, Pinpointer, PinpointerKind, Representation};
+use super::{Config, Data, DataKind, Method, Pinpointer, PinpointerKind, Representation, Sampling, Vae};
 
 const MAX_STEPS: usize = 100_000_000;
 const MAX_LAYERS: usize = 16;
@@ -74,19 +74,12 @@ impl Config {
         require("format", self.format == Self::FORMAT, later)?;
         // TOML's integers are signed.
         within("seed", self.seed, 0..=i64::MAX as u64)?;
-        distinct("methods", &self.methods())?;
-        let needed = "lacks \"causal-rep\", which the verdict is about; add it";
-        require("methods", self.methods().contains(&Method::CausalRep), needed)?;
+        self.check_methods()?;
         self.data.check()?;
         self.representation.check()?;
         pinpointer.check()?;
-
-        within("vae.latents", vae.latents, 2..=MAX_CODE)?;
-        widths("vae.hidden", &vae.hidden)?;
-        within("vae.variance", vae.variance, 1e-6..=1e6)?;
-        within("vae.steps", vae.steps, 1..=MAX_STEPS)?;
-        within("vae.batch_size", vae.batch_size, BATCH_SIZES)?;
-        within("vae.learning_rate", vae.learning_rate, LEARNING_RATES)?;
+        vae.check()?;
+        self.check_penalties()?;
 
         if let Some(directions) = pinpointer.directions.0 {
             within("pinpointer.directions", directions, 1..=256)?;
@@ -117,6 +110,60 @@ impl Config {
         within("training.patience", training.patience, 1..=MAX_STEPS)?;
         within("readout.ridge", self.readout.ridge, RIDGES)
     }
+
+    fn check_methods(&self) -> Checked {
+        let (methods, kind) = (self.methods(), self.data.kind);
+        distinct("methods", &methods)?;
+        if self.disentangles() {
+            let all = !methods.is_empty() && methods.iter().all(|method| method.is_autoencoder());
+            require("methods", all, "lacks \"causal-rep\", which the verdict is about; add it")?;
+            let problem = format!("lacks \"causal-rep\", which kind = \"{kind}\" is for; add it");
+            return require("methods", kind.reads_files() || kind.has_factors(), problem);
+        }
+        let problem = format!("has \"causal-rep\", but kind = \"{kind}\" has no label; use \"support-vae\"");
+        require("methods", !kind.has_factors(), problem)?;
+        match methods.iter().find(|&&method| method.is_autoencoder() && method != Method::Vae) {
+            Some(method) => require(
+                "methods",
+                false,
+                format!(
+                    "has both \"causal-rep\" and \"{method}\", which uses no label; train them in two runs"
+                ),
+            ),
+            None => Ok(()),
+        }
+    }
+
+    fn check_penalties(&self) -> Checked {
+        let Self { penalty, support_vae, .. } = self;
+        within("penalty.beta_vae", penalty.beta_vae, STRENGTHS)?;
+        within("penalty.factor_vae", penalty.factor_vae, STRENGTHS)?;
+        within("penalty.beta_tcvae", penalty.beta_tcvae, STRENGTHS)?;
+        within("penalty.ioss_vae", penalty.ioss_vae, STRENGTHS)?;
+        within("penalty.hfs", penalty.hfs, STRENGTHS)?;
+        within("penalty.probes", penalty.probes, 1..=100_000)?;
+        share("penalty.trim", penalty.trim, 0.0..=0.25)?;
+        widths("penalty.critic", &penalty.critic)?;
+        within("support_vae.flatten", support_vae.flatten, 0.0..=2.0)?;
+        share("support_vae.growth", support_vae.growth, 0.0..=0.9)?;
+        within("support_vae.beta", support_vae.beta, STRENGTHS)?;
+        share("support_vae.correlation", support_vae.correlation, 0.0..=1.0)?;
+        within("support_vae.weight", support_vae.weight, STRENGTHS)?;
+        within("support_vae.penalty_rows", support_vae.penalty_rows, 0..=*BATCH_SIZES.end())
+    }
+}
+
+impl Vae {
+    pub(crate) fn check(&self) -> Checked {
+        within("vae.latents", self.latents, 2..=MAX_CODE)?;
+        widths("vae.channels", &self.channels)?;
+        widths("vae.hidden", &self.hidden)?;
+        within("vae.variance", self.variance, 1e-6..=1e6)?;
+        within("vae.steps", self.steps, 1..=MAX_STEPS)?;
+        within("vae.batch_size", self.batch_size, BATCH_SIZES)?;
+        within("vae.learning_rate", self.learning_rate, LEARNING_RATES)?;
+        within("vae.scoring_seconds", self.scoring_seconds, 0.0..=1e6)
+    }
 }
 
 impl Data {
@@ -129,9 +176,10 @@ impl Data {
         distinct("data.classes", &self.classes.concat())?;
         share("data.agreement", self.agreement, 0.0..=1.0)?;
         share("data.label_noise", self.label_noise(), 0.0..=1.0)?;
-        let most = if self.kind == DataKind::ColoredMnist { 64 } else { MAX_SIDE };
+        let most = if self.kind == DataKind::ColoredMnist || self.kind.has_factors() { 64 } else { MAX_SIDE };
         self.resolution.map_or(Ok(()), |side| within("data.resolution", side, 4..=most))?;
         self.check_files()?;
+        self.check_sampling()?;
         within("data.ngrams", self.ngrams, 1..=3)?;
         within("data.min_documents", self.min_documents, 1..=1_000_000)?;
         within("data.max_terms", self.max_terms, 1..=2_000_000)?;
@@ -144,6 +192,22 @@ impl Data {
         self.extra_agreements
             .iter()
             .try_for_each(|&agreement| share("data.extra_agreements", agreement, 0.0..=1.0))
+    }
+
+    fn check_sampling(&self) -> Checked {
+        share("data.correlation", self.correlation, 0.0..=0.999)?;
+        within("data.spread", self.spread, 0.01..=100.0)?;
+        within("data.test_rows", self.test_rows, 100..=1_000_000)?;
+        let keys = [
+            (Sampling::Pairs, "data.pairs", !self.pairs.is_empty(), "pairs = [[\"<factor>\", \"<factor>\"]]"),
+            (Sampling::Confounder, "data.confounder", self.confounder.is_some(), "confounder = \"<factor>\""),
+        ];
+        keys.into_iter().try_for_each(|(sampling, key, is_set, example)| {
+            let is_used = self.sampling == sampling;
+            require("data.sampling", is_set || !is_used, format!("is \"{sampling}\"; add `{example}`"))?;
+            let unused = format!("is used only by `sampling = \"{sampling}\"`; add that, or remove this key");
+            require(key, is_used || !is_set, unused)
+        })
     }
 
     fn check_files(&self) -> Checked {

@@ -37,6 +37,8 @@ section! {
         array: Option<String> = None,
         /// The columns whose values form the evaluation groups.
         groups: OneOrMore<String> = OneOrMore(Vec::new()),
+        /// The columns or entries that hold the true factors, which only the scores read.
+        factors: OneOrMore<String> = OneOrMore(Vec::new()),
         /// Columns to leave out.
         ignore: OneOrMore<String> = OneOrMore(Vec::new()),
         /// Numeric columns to read as categories.
@@ -94,6 +96,19 @@ section! {
         inject: OneOrMore<String> = OneOrMore(Vec::new()),
         /// Whether those are added all at once, or each by its own draw.
         together: bool = true,
+
+        /// How the factors of training rows go together.
+        sampling: Sampling = Sampling::Paper,
+        /// ρ of the paper's sampling.
+        correlation: f64 = 0.9,
+        /// The factors that go together in pairs.
+        pairs: Vec<[String; 2]> = Vec::new(),
+        /// The factor that goes with all the others.
+        confounder: Option<String> = None,
+        /// How loosely a pair goes together, as a share of each factor's range.
+        spread: f64 = 0.2,
+        /// The rows of each evaluation split.
+        test_rows: usize = 5000,
     }
 }
 
@@ -123,13 +138,36 @@ choices! {
         Reviews,
         /// Reviews, tested on human edits that flip their sentiment.
         Counterfactual,
+        /// dSprites: rendered, or read from `dir`.
+        Dsprites,
+        /// Cars3D.
+        Cars3d,
+        /// MPI3D.
+        Mpi3d,
+        /// smallNORB.
+        Smallnorb,
     }
 }
 
-const FILES: &str = "train test eval test_share origin label task groups categorical";
+choices! {
+    /// `data.sampling`
+    Sampling {
+        /// Clipped Gaussians with one correlation between all factors.
+        Paper,
+        /// Each of `pairs` is near-equal.
+        Pairs,
+        /// Every factor is near `confounder`.
+        Confounder,
+        /// No correlation.
+        Independent,
+    }
+}
+
+const FILES: &str = "train test eval test_share origin label task groups factors categorical";
 const TABLES: &str = "ignore separator header names encoding decimal";
 const WORDS: &str = "ngrams min_documents max_terms counts encoder";
-const KEYS: [(DataKind, &[&str]); 8] = [
+const SAMPLED: &str = "sampling correlation pairs confounder spread rows test_rows resolution";
+const KEYS: [(DataKind, &[&str]); 12] = [
     (DataKind::Table, &[FILES, TABLES]),
     (DataKind::Array, &[FILES, "array resolution"]),
     (DataKind::Images, &[FILES, TABLES, "path resolution encoder"]),
@@ -141,12 +179,21 @@ const KEYS: [(DataKind, &[&str]); 8] = [
     (DataKind::Celeba, &["target spurious agreement rows tuning crop resolution encoder"]),
     (DataKind::Reviews, &[WORDS, "corpus inject together agreement label_noise rows tuning"]),
     (DataKind::Counterfactual, &[WORDS, "corpus tuning"]),
+    (DataKind::Dsprites, &[SAMPLED]),
+    (DataKind::Cars3d, &[SAMPLED]),
+    (DataKind::Mpi3d, &[SAMPLED]),
+    (DataKind::Smallnorb, &[SAMPLED]),
 ];
 
 impl DataKind {
     /// Whether it is one of the user's own, read from `data.train`.
     pub fn reads_files(self) -> bool {
         self.takes("train")
+    }
+
+    /// Whether it is a published set of images with known factors and no label.
+    pub fn has_factors(self) -> bool {
+        self.takes("sampling")
     }
 
     pub(super) fn with_key(key: &str) -> Vec<Self> {

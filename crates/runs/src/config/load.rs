@@ -8,14 +8,14 @@ use toml::de::DeTable;
 use toml::{Table, Value};
 
 use super::check::Invalid;
-use super::{Config, DataKind, closest, suggest};
+use super::{Config, DataKind, Vae, closest, suggest};
 use crate::ConfigError;
 
 macro_rules! built_in {
     ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../configs/", $name)))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 12] = built_in![
+const BUILT_IN: [(&str, &str); 13] = built_in![
     "adult.toml",
     "celeba.toml",
     "colored_mnist.toml",
@@ -23,6 +23,7 @@ const BUILT_IN: [(&str, &str); 12] = built_in![
     "counterfactual_imdb.toml",
     "counterfactual_imdb_sentences.toml",
     "counterfactual_kindle.toml",
+    "dsprites.toml",
     "marked_mnist.toml",
     "reviews_amazon.toml",
     "reviews_kindle.toml",
@@ -76,6 +77,19 @@ impl Config {
             return Err(refuse(&format!("data.{key}"), config.data.kind.refusal(key)));
         }
         config.check().map_err(|invalid| refuse(invalid.key, invalid.to_string()))?;
+        if let Some(key) = config.foreign_keys().iter().find(|key| has(&table, key)) {
+            let inner = table.get(*key).and_then(Value::as_table).and_then(|keys| keys.keys().next());
+            let key = inner.map_or(key.to_string(), |inner| format!("{key}.{inner}"));
+            let advice = if config.disentangles() {
+                "is read only by \"causal-rep\"; remove it (autoencoders read [vae] and `data.factors`)"
+            } else {
+                "is read only by autoencoders; remove it, or set `methods = [\"support-vae\"]`"
+            };
+            return Err(refuse(&key, format!("`{key}` {advice}")));
+        }
+        if config.disentangles() {
+            config.vae = over(&Vae::for_disentangling(), table.get("vae")).unwrap_or(config.vae);
+        }
 
         // The stored config must repeat the run from any folder.
         let data = &mut config.data;
@@ -107,6 +121,20 @@ impl Config {
     pub fn validate(&self) -> Result<(), ConfigError> {
         self.check().map_err(|invalid: Invalid| ConfigError::at("config", invalid.to_string()))
     }
+}
+
+fn has(table: &Table, key: &str) -> bool {
+    match key.split_once('.') {
+        Some((section, key)) => table.get(section).is_some_and(|keys| keys.get(key).is_some()),
+        None => table.contains_key(key),
+    }
+}
+
+/// `defaults` with the keys that were `written`.
+fn over(defaults: &Vae, written: Option<&Value>) -> Option<Vae> {
+    let mut keys = Table::try_from(defaults).ok()?;
+    keys.extend(written.and_then(Value::as_table).cloned().unwrap_or_default());
+    keys.try_into().ok()
 }
 
 fn resolve(base: &Path, dir: &Path) -> PathBuf {

@@ -1,6 +1,7 @@
 //! The keys of a config and their defaults. `docs/config.md` is the reference.
 
 mod auto;
+mod autoencoders;
 mod check;
 mod data;
 mod declare;
@@ -9,7 +10,8 @@ mod one_or_more;
 mod suggest;
 
 pub use auto::Auto;
-pub use data::{ColorFollows, Corpus, Data, DataKind, Shortcut, Task};
+pub use autoencoders::{Likelihood, Penalty, SupportPenalty, SupportVae, Vae, VaeKind};
+pub use data::{ColorFollows, Corpus, Data, DataKind, Sampling, Shortcut, Task};
 use declare::{choices, section};
 pub use one_or_more::OneOrMore;
 pub use suggest::closest;
@@ -23,14 +25,14 @@ section! {
         seed: u64 = 0,
         /// Where to train.
         backend: Backend = Backend::Auto,
-        /// What to train. The verdict is about `causal-rep`, so it is always among them.
+        /// What to train: `causal-rep` and its baselines, or autoencoders alone.
         methods: Option<Vec<Method>> = None,
         /// The dataset.
         #[serde(serialize_with = "data::own_keys")]
         data: Data = Data::default(),
         /// How C is found.
         pinpointer: Pinpointer = Pinpointer::default(),
-        /// The VAE of the `vae` pinpointer and the `vae` method.
+        /// The VAE of the `vae` pinpointer, and of every method that is one.
         vae: Vae = Vae::default(),
         /// The network f, which the baselines share.
         representation: Representation = Representation::default(),
@@ -40,6 +42,10 @@ section! {
         training: Training = Training::default(),
         /// The prediction from f.
         readout: Readout = Readout::default(),
+        /// The penalties of the published autoencoders.
+        penalty: Penalty = Penalty::default(),
+        /// The `support-vae` method.
+        support_vae: SupportVae = SupportVae::default(),
     }
 }
 
@@ -51,8 +57,37 @@ impl Config {
     pub fn methods(&self) -> Vec<Method> {
         self.methods.clone().unwrap_or_else(|| match self.data.kind {
             DataKind::ColoredMnist => vec![Method::CausalRep, Method::Erm, Method::Vae],
+            kind if kind.has_factors() => vec![Method::SupportVae, Method::Vae],
             _ => vec![Method::CausalRep, Method::Erm],
         })
+    }
+
+    /// Whether the run trains autoencoders on unlabelled rows, and not CAUSAL-REP on labelled ones.
+    pub fn disentangles(&self) -> bool {
+        !self.methods().contains(&Method::CausalRep)
+    }
+
+    /// The sections and `[data]` keys that only the other kind of run reads.
+    fn foreign_keys(&self) -> &'static [&'static str] {
+        if self.disentangles() {
+            &["pinpointer", "representation", "objective", "training", "readout", "data.groups", "data.task"]
+        } else {
+            &["penalty", "support_vae", "data.factors", "vae.scoring_seconds"]
+        }
+    }
+
+    /// Every key that the run reads, as TOML.
+    pub(crate) fn to_toml(&self) -> Result<String, toml::ser::Error> {
+        let mut table = toml::Table::try_from(self)?;
+        for key in self.foreign_keys() {
+            match key.split_once('.') {
+                Some((section, key)) => {
+                    table.get_mut(section).and_then(|keys| keys.as_table_mut()?.remove(key))
+                }
+                None => table.remove(*key),
+            };
+        }
+        toml::to_string(&table)
     }
 }
 
@@ -71,7 +106,7 @@ choices! {
 }
 
 choices! {
-    /// A way to get from inputs to predictions.
+    /// A way to get from inputs to predictions, or to a code.
     Method {
         /// CAUSAL-REP as `[objective]` describes it.
         CausalRep,
@@ -79,12 +114,31 @@ choices! {
         Erm,
         /// Logistic or linear regression on the inputs as they are.
         Linear,
-        /// A read-out on the VAE's code.
+        /// A plain VAE; beside `causal-rep`, with a read-out on its code.
         Vae,
         /// A control: `erm` with CAUSAL-REP's row weights.
         ErmWeighted,
         /// A control: the paper's Eq 67 with no row weights.
         Eq67Unweighted,
+        /// A VAE whose KL term weighs more (Higgins et al. 2017).
+        BetaVae,
+        /// A VAE less the total correlation that a critic finds (Kim and Mnih 2018).
+        FactorVae,
+        /// A VAE less the total correlation of each batch (Chen et al. 2018).
+        BetaTcvae,
+        /// The paper's Algorithm 3.
+        IossVae,
+        /// A VAE with the pairwise Hausdorff penalty (Roth et al. 2023).
+        Hfs,
+        /// A VAE fitted to the support of the data, as `[support_vae]` describes it.
+        SupportVae,
+    }
+}
+
+impl Method {
+    /// Whether it trains without labels.
+    pub fn is_autoencoder(self) -> bool {
+        !matches!(self, Self::CausalRep | Self::Erm | Self::Linear | Self::ErmWeighted | Self::Eq67Unweighted)
     }
 }
 
@@ -138,24 +192,6 @@ choices! {
         Errors,
         /// No source.
         None,
-    }
-}
-
-section! {
-    /// `[vae]`
-    Vae {
-        /// The size of the code.
-        latents: usize = 64,
-        /// The encoder's hidden widths, which the decoder mirrors.
-        hidden: Vec<usize> = vec![256],
-        /// The variance of the Gaussian likelihood.
-        variance: f64 = 0.05,
-        /// Gradient steps.
-        steps: usize = 400,
-        /// Rows in a step.
-        batch_size: usize = 128,
-        /// Adam's step size.
-        learning_rate: f64 = 0.002,
     }
 }
 

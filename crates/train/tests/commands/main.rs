@@ -8,6 +8,7 @@ mod fetching;
 mod guide;
 mod mistakes;
 mod samples;
+mod scoring;
 mod sources;
 mod training;
 mod workspace;

@@ -1,0 +1,159 @@
+//! The loss of one step: the negative ELBO of a batch, and a penalty on its code.
+
+use burn::prelude::*;
+use causalrep_data::Stream;
+use causalrep_metrics::linalg;
+use causalrep_models::{Network, Posterior, Vae};
+use causalrep_objectives::{self as objectives, Loss, Scaling, kl_divergence};
+use rand::RngExt;
+use rand::seq::SliceRandom;
+
+use super::autoencoder::{Frame, active};
+use super::recipe::Recipe;
+use super::{Job, growth};
+use crate::Error;
+use crate::batches::{Feed, Sampler, download, noise, upload};
+use crate::trainer::Stage;
+
+/// The ELBO of a row varies little, so a few rows show its course.
+const VALIDATION_ROWS: usize = 256;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Penalty {
+    /// FactorVAE's.
+    Critic,
+    /// β-TCVAE's.
+    TotalCorrelation,
+    /// The paper's.
+    Ioss,
+    Hausdorff(Scaling),
+}
+
+#[derive(Module, Debug)]
+pub(super) struct Networks {
+    pub vae: Vae,
+    pub critic: Option<Network>,
+}
+
+pub(super) struct Objective<'a> {
+    pub job: &'a Job<'a>,
+    pub recipe: &'a Recipe,
+    pub frame: &'a Frame,
+    pub sampler: &'a Sampler<'a>,
+}
+
+impl Objective<'_> {
+    fn encode(&self, vae: &Vae, rows: &[usize]) -> (Tensor<2>, Posterior) {
+        let inputs = Feed { inputs: self.job.inputs, scale: None, device: self.job.device }.dense(rows);
+        (inputs.clone(), self.frame.encode(vae, inputs))
+    }
+
+    fn draw(&self, posterior: &Posterior, random: &mut Stream) -> Tensor<2> {
+        posterior.draw(noise(posterior.mean.dims(), random, self.job.device))
+    }
+
+    /// `charges` weighs each latent's KL term; one with none is closed to the decoder.
+    fn elbo(
+        &self,
+        vae: &Vae,
+        inputs: Tensor<2>,
+        posterior: Posterior,
+        draws: Tensor<2>,
+        charges: Vec<f32>,
+    ) -> Loss {
+        let ([rows, latents], device) = (draws.dims(), self.job.device);
+        let open = upload(charges.iter().map(|&charge| f32::from(charge > 0.0)).collect(), latents, device);
+        let misfit = self.frame.likelihood.misfit(self.frame.decode(vae, draws * open), inputs);
+        let divergence =
+            kl_divergence(posterior.mean, posterior.log_variance) * upload(charges, latents, device);
+        Loss::new("reconstruction", misfit).plus("kl", divergence.sum() / rows as f64)
+    }
+
+    fn penalised(
+        &self,
+        loss: Loss,
+        model: &Networks,
+        (mut posterior, mut draws): (Posterior, Tensor<2>),
+        random: &mut Stream,
+    ) -> Result<Loss, Error> {
+        let Some((penalty, weight)) = self.recipe.penalty else { return Ok(loss) };
+        let (settings, [rows, latents]) = (&self.job.config.penalty, draws.dims());
+        if self.recipe.penalty_rows > rows {
+            posterior = self.encode(&model.vae, &self.sampler.draw(self.recipe.penalty_rows, random)).1;
+            draws = self.draw(&posterior, random);
+        }
+        Ok(match (penalty, &model.critic) {
+            (Penalty::Critic, Some(critic)) => {
+                // Each side sees the other as a constant, so one step of Adam serves both.
+                let fixed = draws.clone().without_autodiff();
+                let judged =
+                    [fixed.clone(), self.shuffled(fixed, random)?].map(|draws| critic.forward(draws));
+                let [joint, shuffled] = judged;
+                loss.plus("total correlation", critic.valid().forward(draws).mean() * weight)
+                    .plus("critic", objectives::critic_loss(joint, shuffled))
+            }
+            (Penalty::Critic | Penalty::TotalCorrelation, _) => loss.plus(
+                "total correlation",
+                objectives::total_correlation(draws, posterior.mean, posterior.log_variance) * weight,
+            ),
+            (Penalty::Ioss, _) => {
+                let probes: Vec<f32> = random.random_iter().take(settings.probes * latents).collect();
+                loss.plus("ioss", objectives::ioss_penalty(posterior.mean, &probes, settings.trim)? * weight)
+            }
+            (Penalty::Hausdorff(scaling), _) => {
+                let mut means = posterior.mean;
+                if scaling != Scaling::Raw {
+                    // Scaled up, a collapsed latent would be noise that fills every gap.
+                    let active = active(&linalg::from_rows(&download(means.clone())?, latents));
+                    let kept: Vec<i32> =
+                        (0..).zip(active).filter_map(|(j, active)| active.then_some(j)).collect();
+                    if kept.len() < 2 {
+                        return Ok(loss);
+                    }
+                    means = means.select(1, Tensor::from_data(kept.as_slice(), self.job.device));
+                }
+                loss.plus("hausdorff", objectives::hausdorff_penalty(means, scaling)? * weight)
+            }
+        })
+    }
+
+    fn shuffled(&self, draws: Tensor<2>, random: &mut Stream) -> Result<Tensor<2>, Error> {
+        let rows = draws.dims()[0];
+        let mut columns = download(draws.transpose())?;
+        columns.chunks_mut(rows).for_each(|column| column.shuffle(random));
+        Ok(upload(columns, rows, self.job.device).transpose())
+    }
+}
+
+impl Stage for Objective<'_> {
+    type Model = Networks;
+
+    fn loss(&mut self, model: &Networks, step: usize, random: &mut Stream) -> Result<Loss, Error> {
+        let (config, &Recipe { beta, growth, correlation, .. }) = (&self.job.config.vae, self.recipe);
+        let done = (step - 1) as f64 / config.steps as f64;
+        let (inputs, posterior) = self.encode(&model.vae, &self.sampler.draw(config.batch_size, random));
+        let draws = self.draw(&posterior, random);
+        let charges = growth::charges(config.latents, growth, done);
+        let settled = charges.iter().take_while(|&&charge| charge >= 1.0).count();
+        // The least weight keeps an open latent from reading as a closed one.
+        let weighted = charges.iter().map(|charge| charge * (beta as f32).max(1e-9)).collect();
+        let mut loss = self.elbo(&model.vae, inputs, posterior.clone(), draws.clone(), weighted);
+        if correlation > 0.0 && settled > 1 {
+            let [mean, log_variance] =
+                [&posterior.mean, &posterior.log_variance].map(|all| all.clone().narrow(1, 0, settled));
+            loss = loss.plus(
+                "correlation",
+                objectives::gaussian_total_correlation(mean, log_variance)? * (-correlation * beta),
+            );
+        }
+        if done < growth { Ok(loss) } else { self.penalised(loss, model, (posterior, draws), random) }
+    }
+
+    fn validate(&self, model: &Networks) -> Result<f64, Error> {
+        let rows = &self.job.rows.validation;
+        let (inputs, posterior) = self.encode(&model.vae, &rows[..rows.len().min(VALIDATION_ROWS)]);
+        let draws = self.draw(&posterior, &mut self.job.random("vae validation"));
+        let loss = self.elbo(&model.vae, inputs, posterior, draws, vec![1.0; self.job.config.vae.latents]);
+        Ok(-loss.values()?.iter().map(|(_, value)| value).sum::<f64>())
+    }
+}

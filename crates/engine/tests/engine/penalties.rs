@@ -1,0 +1,176 @@
+//! The penalties on a code, against their definitions written as plain loops.
+
+use burn::prelude::*;
+use causalrep_data::stream;
+use causalrep_objectives::{Scaling, hausdorff_penalty, ioss_penalty, total_correlation};
+use rand::RngExt;
+
+use crate::losses::values;
+use crate::reference::assert_close;
+
+const WIDTH: usize = 3;
+const STEP: f64 = 1e-6;
+
+/// Rows whose columns differ in spread and lean on the first.
+fn code(rows: usize, seed: u64) -> Vec<f64> {
+    let mut random = stream(seed, "code");
+    let row = |_| {
+        let [a, b, c]: [f32; WIDTH] = random.random();
+        [a, 2.0 * (a + b), 0.5 * (c - a)].map(f64::from)
+    };
+    (0..rows).flat_map(row).collect()
+}
+
+fn tensor(code: &[f64], device: &Device) -> Tensor<2> {
+    Tensor::from_data(TensorData::new(code.to_vec(), [code.len() / WIDTH, WIDTH]), device)
+}
+
+fn column(code: &[f64], j: usize) -> Vec<f64> {
+    code.chunks(WIDTH).map(|row| row[j]).collect()
+}
+
+fn sorted(mut values: Vec<f64>) -> Vec<f64> {
+    values.sort_by(f64::total_cmp);
+    values
+}
+
+fn paper(code: &[f64], probes: &[f32], trim: f64) -> f64 {
+    let (rows, columns) = (code.len() / WIDTH, [0, 1, 2].map(|j| sorted(column(code, j))));
+    let edge = (trim * rows as f64).ceil() as usize;
+    let gap = |probe: &[f32]| {
+        let part = |row: &[f64], j: usize| {
+            let (low, high) = (columns[j][edge], columns[j][rows - 1 - edge]);
+            ((low + f64::from(probe[j]) * (high - low) - row[j]) / (columns[j][rows - 1] - columns[j][0]))
+                .powi(2)
+        };
+        sorted(code.chunks(WIDTH).map(|row| (0..WIDTH).map(|j| part(row, j)).sum()).collect())[0].sqrt()
+    };
+    let gaps = sorted(probes.chunks(WIDTH).map(gap).collect());
+    gaps[gaps.len() - 1 - (trim * gaps.len() as f64) as usize]
+}
+
+fn hausdorff(code: &[f64], scaling: Scaling) -> f64 {
+    let scaled = |j| {
+        let values = column(code, j);
+        let (count, mean) = (values.len() as f64, values.iter().sum::<f64>() / values.len() as f64);
+        let sd = (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt();
+        let scale = |value: &f64| match scaling {
+            Scaling::Raw => *value,
+            Scaling::Standardised => value / sd,
+            Scaling::Ranks => values.iter().filter(|&other| other < value).count() as f64 / count,
+        };
+        values.iter().map(scale).collect::<Vec<_>>()
+    };
+    let pair = |[xs, ys]: [Vec<f64>; 2]| {
+        let gap =
+            |x: f64, y: f64| xs.iter().zip(&ys).map(|(a, b)| (a - x).hypot(b - y)).fold(f64::MAX, f64::min);
+        xs.iter().flat_map(|&x| ys.iter().map(move |&y| gap(x, y))).fold(0.0, f64::max)
+    };
+    [[0, 1], [0, 2], [1, 2]].map(|columns| pair(columns.map(scaled))).iter().sum()
+}
+
+/// With the draws at the means plus 0.1, and a log variance of the mean less 2.
+fn batch_total_correlation(code: &[f64]) -> f64 {
+    let density = |z: f64, mean: f64| (-0.5 * ((z - mean).powi(2) / (mean - 2.0).exp() + mean - 2.0)).exp();
+    let rows = (code.len() / WIDTH) as f64;
+    let log_mixture = |at: &[f64], latents: &[usize]| {
+        let of_row = |row: &[f64]| latents.iter().map(|&j| density(at[j] + 0.1, row[j])).product::<f64>();
+        (code.chunks(WIDTH).map(of_row).sum::<f64>() / rows).ln()
+    };
+    let of_draw = |at| log_mixture(at, &[0, 1, 2]) - (0..WIDTH).map(|j| log_mixture(at, &[j])).sum::<f64>();
+    code.chunks(WIDTH).map(of_draw).sum::<f64>() / rows
+}
+
+fn check(
+    what: &str,
+    code: &[f64],
+    device: &Device,
+    penalty: impl Fn(Tensor<2>) -> Tensor<1>,
+    reference: impl Fn(&[f64]) -> f64,
+) {
+    let means = tensor(code, device).require_grad();
+    let found = penalty(means.clone());
+    assert_close(what, &values(found.clone()), &[reference(code)], 1e-4);
+    let slope = |place: usize| {
+        let [up, down] = [STEP, -STEP].map(|step| {
+            let mut moved = code.to_vec();
+            moved[place] += step;
+            reference(&moved)
+        });
+        (up - down) / (2.0 * STEP)
+    };
+    let slopes: Vec<f64> = (0..code.len()).map(slope).collect();
+    assert_close(what, &values(means.grad(&found.backward()).unwrap()), &slopes, 1e-3);
+}
+
+fn probes(count: usize) -> Vec<f32> {
+    stream(0, "probes").random_iter().take(count * WIDTH).collect()
+}
+
+pub fn match_plain_loops_and_finite_differences(device: &Device) {
+    let (code, probes) = (code(21, 0), probes(150));
+    for trim in [0.0, 0.05] {
+        let penalty = |means| ioss_penalty(means, &probes, trim).unwrap();
+        check("IOSS", &code, device, penalty, |code| paper(code, &probes, trim));
+    }
+    for scaling in [Scaling::Raw, Scaling::Standardised] {
+        let penalty = |means| hausdorff_penalty(means, scaling).unwrap();
+        check("Hausdorff", &code, device, penalty, |code| hausdorff(code, scaling));
+    }
+    let penalty = |means: Tensor<2>| total_correlation(means.clone() + 0.1, means.clone(), means - 2.0);
+    check("total correlation", &code, device, penalty, batch_total_correlation);
+}
+
+fn pairwise(code: &[f64], scaling: Scaling) -> f64 {
+    values(hausdorff_penalty(tensor(code, &Device::flex()), scaling).unwrap())[0]
+}
+
+#[test]
+fn the_search_for_a_pairs_gap_equals_brute_force_with_ties_too() {
+    for seed in 0..40 {
+        let levels = [3.0, 1e4][seed % 2];
+        let code: Vec<f64> =
+            code(2 + 2 * seed, seed as u64).iter().map(|value| (value * levels).round()).collect();
+        let (found, expected) = (pairwise(&code, Scaling::Raw), hausdorff(&code, Scaling::Raw));
+        assert!(
+            (found - expected).abs() < 1e-5 * (1.0 + expected),
+            "seed {seed}: {found}, expected {expected}"
+        );
+    }
+}
+
+#[test]
+fn outliers_game_the_papers_penalty_and_shrinking_games_hfs_but_neither_games_ranks() {
+    let (code, probes) = (code(100, 1), probes(1000));
+    let mut stretched = code.clone();
+    for j in 0..WIDTH {
+        let top = (0..100).max_by(|&a, &b| code[a * WIDTH + j].total_cmp(&code[b * WIDTH + j])).unwrap();
+        stretched[top * WIDTH + j] *= 100.0;
+    }
+    let shrunk: Vec<f64> = code.iter().map(|value| value / 100.0).collect();
+    let published = |code| values(ioss_penalty(tensor(code, &Device::flex()), &probes, 0.01).unwrap())[0];
+    assert!(published(&stretched) < 0.1 * published(&code));
+    assert!(pairwise(&shrunk, Scaling::Raw) < 0.1 * pairwise(&code, Scaling::Raw));
+
+    let [plain, stretched, shrunk] = [&code, &stretched, &shrunk].map(|code| pairwise(code, Scaling::Ranks));
+    assert_close("ranks", &[stretched, shrunk], &[plain; 2], 0.02);
+    assert_close("soft against hard ranks", &[plain], &[hausdorff(&code, Scaling::Ranks)], 0.1);
+}
+
+#[test]
+fn a_collapsed_or_broken_code_gives_no_panic() {
+    let device = Device::flex().autodiff();
+    let means = Tensor::<2>::ones([9, WIDTH], &device).require_grad();
+    let penalties = |means: Tensor<2>| {
+        let pairwise = [Scaling::Raw, Scaling::Standardised, Scaling::Ranks]
+            .map(|scaling| hausdorff_penalty(means.clone(), scaling));
+        pairwise
+            .into_iter()
+            .fold(ioss_penalty(means, &probes(10), 0.01).unwrap(), |sum, term| sum + term.unwrap())
+    };
+    let slopes = values(means.grad(&penalties(means.clone()).backward()).unwrap());
+    assert!(slopes.iter().all(|slope| slope.is_finite()));
+    assert!(values(penalties(means * f32::NAN))[0].is_nan());
+    assert!(hausdorff_penalty(Tensor::ones([9, 1], &device), Scaling::Raw).is_err());
+    assert!(ioss_penalty(Tensor::ones([9, 2], &device), &[0.5], 0.0).is_err());
+}

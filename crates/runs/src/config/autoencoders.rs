@@ -1,0 +1,117 @@
+//! `[vae]`, `[penalty]` and `[support_vae]`.
+
+use super::{choices, section};
+
+section! {
+    /// `[vae]`. The defaults are those beside `causal-rep`; see [`Vae::for_disentangling`].
+    Vae {
+        /// The family of networks.
+        kind: VaeKind = VaeKind::Mlp,
+        /// The size of the code.
+        latents: usize = 64,
+        /// The channels of each of the encoder's convolutions, which the decoder mirrors.
+        channels: Vec<usize> = vec![16, 32, 32],
+        /// The encoder's hidden widths, which the decoder mirrors.
+        hidden: Vec<usize> = vec![256],
+        /// p(x | z).
+        likelihood: Likelihood = Likelihood::Gaussian,
+        /// The variance of the Gaussian likelihood.
+        variance: f64 = 0.05,
+        /// Gradient steps.
+        steps: usize = 400,
+        /// Rows in a step.
+        batch_size: usize = 128,
+        /// Adam's step size.
+        learning_rate: f64 = 0.002,
+        /// The time that the exact IOSS of one code may take, before it is given as an interval.
+        scoring_seconds: f64 = 1.0,
+    }
+}
+
+impl Vae {
+    /// The defaults that a loaded config has when its methods are all autoencoders.
+    pub fn for_disentangling() -> Self {
+        let (hidden, likelihood) = (vec![256, 256], Likelihood::Auto);
+        Self { latents: 10, hidden, likelihood, steps: 5000, batch_size: 64, ..Self::default() }
+    }
+}
+
+choices! {
+    /// `vae.kind`
+    VaeKind {
+        /// Dense layers.
+        Mlp,
+        /// Strided convolutions, then dense layers.
+        Conv,
+    }
+}
+
+choices! {
+    /// `vae.likelihood`
+    Likelihood {
+        /// `bernoulli` for images, else `gaussian`.
+        Auto,
+        /// For values from 0 to 1.
+        Bernoulli,
+        /// With the variance `vae.variance`.
+        Gaussian,
+    }
+}
+
+section! {
+    /// `[penalty]`. Each weight is against the negative ELBO of one row.
+    Penalty {
+        /// β of `beta-vae`; 1 is the plain VAE.
+        beta_vae: f64 = 2.0,
+        /// γ of `factor-vae`.
+        factor_vae: f64 = 3.0,
+        /// β of `beta-tcvae`; 1 is the plain VAE.
+        beta_tcvae: f64 = 2.0,
+        /// λ of `ioss-vae`.
+        ioss_vae: f64 = 10.0,
+        /// γ of `hfs`.
+        hfs: f64 = 1.0,
+        /// The probes that `ioss-vae` draws in each step.
+        probes: usize = 10_000,
+        /// The share that it trims from the edges of the box, and from the distances.
+        trim: f64 = 0.01,
+        /// The hidden widths of the critic of `factor-vae`.
+        critic: Vec<usize> = vec![128, 128, 128],
+    }
+}
+
+section! {
+    /// `[support_vae]`
+    SupportVae {
+        /// How far rows are drawn evenly over the support (1) and not as often as they occur (0).
+        flatten: f64 = 1.0,
+        /// The share of the steps over which the latents open, one after another.
+        growth: f64 = 0.5,
+        /// The weight of the KL term.
+        beta: f64 = 1.0,
+        /// The share of the latents' correlation that the prior does not charge for.
+        correlation: f64 = 0.0,
+        /// A penalty on the active latents.
+        penalty: SupportPenalty = SupportPenalty::None,
+        /// Its weight.
+        weight: f64 = 1.0,
+        /// The rows that it sees in a step, if more than `vae.batch_size`.
+        penalty_rows: usize = 0,
+        /// Whether the trained code is turned to the axes of its smallest box.
+        turn: bool = true,
+    }
+}
+
+choices! {
+    /// `support_vae.penalty`
+    SupportPenalty {
+        /// No penalty.
+        None,
+        /// Pairwise Hausdorff distances between soft ranks.
+        Ranks,
+        /// Pairwise Hausdorff distances between standardised latents.
+        Standardised,
+        /// That of `beta-tcvae`.
+        TotalCorrelation,
+    }
+}
