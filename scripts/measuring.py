@@ -18,9 +18,11 @@ Metrics = dict[str, Any]
 TUNING_SEED = 100
 
 
-def parse_options(parser: argparse.ArgumentParser, tasks: list[str], seeds: int) -> argparse.Namespace:
+def parse_options(
+    parser: argparse.ArgumentParser, tasks: list[str], seeds: int, least_seeds: int = 2
+) -> argparse.Namespace:
     parser.add_argument("--tasks", nargs="+", choices=tasks, default=tasks, metavar="TASK")
-    parser.add_argument("--seeds", type=int, default=seeds, help="at least 2")
+    parser.add_argument("--seeds", type=int, default=seeds, help=f"at least {least_seeds}")
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="applies to every task"
     )
@@ -28,8 +30,8 @@ def parse_options(parser: argparse.ArgumentParser, tasks: list[str], seeds: int)
     parser.add_argument("--keep", type=Path, help="keep the runs here, and reuse those already finished")
     binary.add_option(parser)
     args = parser.parse_args()
-    if args.seeds < 2:
-        parser.error("--seeds must be at least 2, to give a standard deviation")
+    if args.seeds < least_seeds:
+        parser.error(f"--seeds must be at least {least_seeds}")
     return args
 
 
@@ -72,8 +74,10 @@ def measure_all(
             pool.shutdown(cancel_futures=True)
 
 
-def mean_and_sd(values: list[float]) -> str:
-    return f"{statistics.mean(values):.3f} ± {statistics.stdev(values):.3f}" if values else ""
+def mean_and_sd(values: list[float], decimals: int = 3) -> str:
+    if len(values) < 2:
+        return "".join(f"{value:.{decimals}f}" for value in values)
+    return f"{statistics.mean(values):.{decimals}f} ± {statistics.stdev(values):.{decimals}f}"
 
 
 def verdicts(runs: list[Metrics]) -> str:

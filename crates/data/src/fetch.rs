@@ -89,11 +89,6 @@ pub struct FetchProgress<'a> {
 }
 
 impl Download {
-    /// The full MNIST.
-    pub fn mnist() -> Result<Self, DataError> {
-        Self::named("mnist")
-    }
-
     /// One of mnist, dsprites, cars3d, mpi3d (its toy images), mpi3d-realistic, mpi3d-real and smallnorb.
     pub fn named(name: &str) -> Result<Self, DataError> {
         let (name, list) =

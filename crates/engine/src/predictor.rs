@@ -8,16 +8,13 @@ use causalrep_data::{DataError, Inputs, Preprocessor, Target};
 use causalrep_metrics::{Matrix, linalg};
 use causalrep_runs::{Config, ModelFile, ModelKind, RunDir, StoreError};
 
-use crate::dataset::table_options;
+use crate::dataset::table_overrides;
 use crate::disentangle::Autoencoder;
 use crate::encoder::Encoder;
 use crate::model::Model;
 use crate::monitor::Display;
 use crate::output::{CsvWriter, NpyWriter, as_text};
 use crate::{Compute, Error, Output, Progress};
-
-const TABLE_KEYS: [&str; 5] =
-    ["data.separator", "data.header", "data.names", "data.encoding", "data.decimal"];
 
 enum Stored {
     Supervised(Box<Model>, Target),
@@ -77,17 +74,7 @@ impl Predictor {
     /// Says how tables are to be read, as `KEY=VALUE` for `data.separator`, `data.header`, `data.names`,
     /// `data.encoding` or `data.decimal`.
     pub fn set(&mut self, overrides: &[String]) -> Result<(), Error> {
-        let is_allowed = |assignment: &&String| {
-            TABLE_KEYS.contains(&assignment.split('=').next().unwrap_or_default().trim())
-        };
-        if let Some(other) = overrides.iter().find(|assignment| !is_allowed(assignment)) {
-            return Err(Error::Unsuitable(format!(
-                "--set {other}: a trained model takes only {}",
-                TABLE_KEYS.join(", ")
-            )));
-        }
-        let given =
-            table_options(&Config::parse("--set", "[data]\nkind = 'table'\ntrain = '.'", overrides)?.data);
+        let given = table_overrides(overrides)?;
         let (encoding, decimal) =
             (given.encoding.or(self.table.encoding.take()), given.decimal.or(self.table.decimal));
         self.table = TableOptions { encoding, decimal, ..given };

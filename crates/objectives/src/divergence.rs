@@ -2,10 +2,6 @@
 
 use burn::prelude::*;
 use burn::tensor::activation::log_sigmoid;
-use causalrep_metrics::linalg;
-
-use crate::ObjectiveError;
-use crate::solve::{constant, to_host};
 
 /// A density this far under the largest adds nothing to a sum, and its `exp` would be subnormal.
 const LEAST_LOG_RATIO: f64 = -30.0;
@@ -27,22 +23,6 @@ pub fn total_correlation(draws: Tensor<2>, mean: Tensor<2>, log_variance: Tensor
         ((logs - largest.clone()).clamp_min(LEAST_LOG_RATIO).exp().sum_dim(1).log() + largest).sum()
     };
     (mixed(logs.clone().sum_dim(2)) - mixed(logs)) / rows as f64 + (latents as f64 - 1.0) * (rows as f64).ln()
-}
-
-/// The total correlation of the zero-mean Gaussian nearest to the mixture of the batch's posteriors.
-pub fn gaussian_total_correlation(
-    mean: Tensor<2>,
-    log_variance: Tensor<2>,
-) -> Result<Tensor<1>, ObjectiveError> {
-    let [rows, latents] = mean.dims();
-    let identity = constant(&linalg::Matrix::identity(latents, latents), &mean);
-    let moments = mean.clone().transpose().matmul(mean) / rows as f64
-        + identity.clone() * log_variance.exp().mean_dim(0);
-    let (inverse, log_determinant) = linalg::spd_inverse(&to_host(&moments)?)?;
-    // tr(A⁻¹ A) with the inverse held fixed has the derivative of log det A.
-    let log_determinant =
-        (constant(&inverse, &moments) * moments.clone()).sum() + (log_determinant - latents as f64);
-    Ok(((moments * identity).sum_dim(0).log().sum() - log_determinant) * 0.5)
 }
 
 /// The loss of FactorVAE's critic (Kim and Mnih 2018), from its `[n, 1]` logits on draws and on draws

@@ -28,7 +28,7 @@ mod support;
 
 pub use adjusted::Batch;
 pub use causal_rep::{CausalRep, Form};
-pub use divergence::{critic_loss, gaussian_total_correlation, kl_divergence, total_correlation};
+pub use divergence::{critic_loss, kl_divergence, total_correlation};
 pub use likelihood::{cross_entropy, squared_error};
 pub use loss::{Loss, ObjectiveError, l2_penalty};
 pub use support::{Scaling, hausdorff_penalty, ioss_penalty};

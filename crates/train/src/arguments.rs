@@ -24,7 +24,7 @@ pub(crate) struct Causalrep {
 pub(crate) enum Command {
     /// Look at your data and write a config for it
     Init(Init),
-    /// Train CAUSAL-REP and its baselines, and write a report
+    /// Train CAUSAL-REP or an autoencoder beside its baselines, and write a report
     Train(Train),
     /// Write a model's prediction for each row of a file
     Predict(Apply),
@@ -54,7 +54,7 @@ pub(crate) enum DataCommand {
     },
 }
 
-/// Train CAUSAL-REP and its baselines, and write a report
+/// Train CAUSAL-REP or an autoencoder beside its baselines, and write a report
 #[derive(Debug, Parser)]
 #[command(
     name = "train",
@@ -92,6 +92,9 @@ pub(crate) struct Init {
     /// The column to predict [default: a guess]
     #[arg(long, value_name = "NAME")]
     pub label: Option<String>,
+    /// The data has no label: write a config for autoencoders
+    #[arg(long, conflicts_with = "label")]
+    pub unlabelled: bool,
     /// The config to write [default: the data's name, with .toml]
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use causalrep_data::{Download, cache_dir, starter_config};
+use causalrep_data::{Download, cache_dir, starter_config, starter_config_unlabelled};
 use causalrep_engine::{Compute, Config, Destination, Error, Output, Predictor, ScoreOptions, Subject};
 use causalrep_runs::config::OneOrMore;
 use causalrep_runs::{NewFile, RunDir};
@@ -28,7 +28,11 @@ pub(crate) fn init(arguments: Init) -> Result<String, Error> {
     let out = arguments.out.unwrap_or_else(|| PathBuf::from(name).with_added_extension("toml"));
     let file = NewFile::for_user(&out, arguments.force)?;
     let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let text = starter_config(&arguments.path, arguments.label.as_deref(), folder)?;
+    let text = if arguments.unlabelled {
+        starter_config_unlabelled(&arguments.path, folder)?
+    } else {
+        starter_config(&arguments.path, arguments.label.as_deref(), folder)?
+    };
     file.fill(text.as_bytes())?;
     tell(&format!("Wrote {}. Check it, then run: train --config {}\n", out.display(), quoted(&out)));
     Ok(text.trim_end().into())

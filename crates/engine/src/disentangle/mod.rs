@@ -2,12 +2,13 @@
 
 mod autoencoder;
 mod checks;
-mod even_weights;
 mod fit;
 mod gallery;
 mod growth;
+mod neighbours;
 mod objective;
 mod recipe;
+mod turn;
 
 use std::collections::BTreeMap;
 use std::time::Duration;

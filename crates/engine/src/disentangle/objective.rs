@@ -129,23 +129,14 @@ impl Stage for Objective<'_> {
     type Model = Networks;
 
     fn loss(&mut self, model: &Networks, step: usize, random: &mut Stream) -> Result<Loss, Error> {
-        let (config, &Recipe { beta, growth, correlation, .. }) = (&self.job.config.vae, self.recipe);
+        let (config, &Recipe { beta, growth, .. }) = (&self.job.config.vae, self.recipe);
         let done = (step - 1) as f64 / config.steps as f64;
         let (inputs, posterior) = self.encode(&model.vae, &self.sampler.draw(config.batch_size, random));
         let draws = self.draw(&posterior, random);
         let charges = growth::charges(config.latents, growth, done);
-        let settled = charges.iter().take_while(|&&charge| charge >= 1.0).count();
         // The least weight keeps an open latent from reading as a closed one.
         let weighted = charges.iter().map(|charge| charge * (beta as f32).max(1e-9)).collect();
-        let mut loss = self.elbo(&model.vae, inputs, posterior.clone(), draws.clone(), weighted);
-        if correlation > 0.0 && settled > 1 {
-            let [mean, log_variance] =
-                [&posterior.mean, &posterior.log_variance].map(|all| all.clone().narrow(1, 0, settled));
-            loss = loss.plus(
-                "correlation",
-                objectives::gaussian_total_correlation(mean, log_variance)? * (-correlation * beta),
-            );
-        }
+        let loss = self.elbo(&model.vae, inputs, posterior.clone(), draws.clone(), weighted);
         if done < growth { Ok(loss) } else { self.penalised(loss, model, (posterior, draws), random) }
     }
 

@@ -2,14 +2,15 @@
 
 use burn::prelude::*;
 use causalrep_metrics::linalg::{Matrix, Operator};
-use causalrep_models::{Architecture, Vae, smallest_box};
+use causalrep_models::{Architecture, Vae};
 use causalrep_objectives::Scaling;
 use causalrep_runs::Config;
 use causalrep_runs::config::{Method, SupportPenalty};
 
-use super::autoencoder::{Autoencoder, Frame, active};
+use super::autoencoder::{Autoencoder, Frame};
+use super::neighbours::Neighbours;
 use super::objective::{Networks, Objective, Penalty};
-use super::{Job, even_weights};
+use super::{Job, turn};
 use crate::Error;
 use crate::batches::Sampler;
 use crate::block::Block;
@@ -18,10 +19,8 @@ use crate::trainer::{self, Schedule};
 
 const CHECKS: usize = 25;
 const COOL_DOWN: f64 = 0.3;
-/// Enough for the mean row, and for the ends of a code's ranges.
+/// Enough for the mean row.
 const SAMPLE_ROWS: usize = 6000;
-const BOX_TAIL: f64 = 0.01;
-const BOX_GAIN: f64 = 0.05;
 
 pub(super) struct Recipe {
     /// The weight of the KL term.
@@ -31,7 +30,6 @@ pub(super) struct Recipe {
     /// The other fields are those of `[support_vae]`, and off for the published methods.
     pub penalty_rows: usize,
     pub growth: f64,
-    pub correlation: f64,
     flatten: f64,
     turn: bool,
 }
@@ -39,15 +37,8 @@ pub(super) struct Recipe {
 impl Recipe {
     fn of(method: Method, config: &Config) -> Self {
         let (weights, own) = (&config.penalty, &config.support_vae);
-        let plain = Self {
-            beta: 1.0,
-            penalty: None,
-            penalty_rows: 0,
-            growth: 0.0,
-            correlation: 0.0,
-            flatten: 0.0,
-            turn: false,
-        };
+        let plain =
+            Self { beta: 1.0, penalty: None, penalty_rows: 0, growth: 0.0, flatten: 0.0, turn: false };
         let with = |penalty, weight| Self { penalty: Some((penalty, weight)), ..plain };
         match method {
             Method::BetaVae => Self { beta: weights.beta_vae, ..plain },
@@ -67,7 +58,6 @@ impl Recipe {
                 },
                 penalty_rows: own.penalty_rows,
                 growth: own.growth,
-                correlation: own.correlation,
                 flatten: own.flatten,
                 turn: own.turn,
             },
@@ -78,10 +68,14 @@ impl Recipe {
 
 pub(super) fn train(job: &Job, method: Method) -> Result<Autoencoder, Error> {
     let (&Job { config, inputs, device, .. }, recipe) = (job, Recipe::of(method, job.config));
-    let weights = if recipe.flatten > 0.0 {
-        even_weights::of(inputs, &job.rows.fit, recipe.flatten, &mut job.random("principal directions"))?
+    let neighbours = if recipe.flatten > 0.0 || recipe.turn {
+        Neighbours::among(inputs, &job.rows.fit, &mut job.random("principal directions"))?
     } else {
-        vec![1.0; job.rows.fit.len()]
+        None
+    };
+    let weights = match &neighbours {
+        Some(neighbours) => neighbours.even_weights(recipe.flatten),
+        None => vec![1.0; job.rows.fit.len()],
     };
     let sampler = Sampler::over(&job.rows.fit, weights)?;
     let [mean, _] = Block::new(inputs, job.rows.sample(SAMPLE_ROWS)).moments();
@@ -113,13 +107,8 @@ pub(super) fn train(job: &Job, method: Method) -> Result<Autoencoder, Error> {
 
     let axes = Matrix::identity(config.vae.latents, config.vae.latents);
     let mut model = Autoencoder { vae: trained.vae, frame, axes, device: Device::clone(device) };
-    if recipe.turn {
-        let codes = model.codes(inputs, &sampler.draw(SAMPLE_ROWS, &mut job.random("box rows")))?;
-        let active = active(&codes);
-        // A constant column is left as it is.
-        let codes =
-            Matrix::from_fn(codes.nrows(), codes.ncols(), |i, j| if active[j] { codes[(i, j)] } else { 0.0 });
-        model.axes = smallest_box(&codes, BOX_TAIL, BOX_GAIN);
+    if let Some(neighbours) = neighbours.filter(|_| recipe.turn) {
+        model.axes = turn::axes(job, &model, &neighbours)?;
     }
     Ok(model)
 }

@@ -2,15 +2,14 @@
 
 use std::path::Path;
 
-use causalrep_data::table::{Table, TableOptions};
+use causalrep_data::table::Table;
 use causalrep_data::{DataError, Factors, array, read_codes, read_factors};
 use causalrep_metrics::{Matrix, linalg};
-use causalrep_runs::Config;
 
 use super::columns::Choice;
 use super::{ScoreOptions, listed};
 use crate::Error;
-use crate::dataset::table_options;
+use crate::dataset::table_overrides;
 
 const MAX_COLUMNS: usize = 1_024;
 const MAX_FACTORS: usize = 256;
@@ -18,11 +17,9 @@ const MAX_FACTORS: usize = 256;
 const MAX_VALUES: usize = 250_000_000;
 /// What `encode` writes before the features of an image.
 const FILE_COLUMN: &str = "file";
-const TABLE_KEYS: [&str; 5] =
-    ["data.separator", "data.header", "data.names", "data.encoding", "data.decimal"];
 
 pub(super) fn codes(path: &Path, options: &ScoreOptions) -> Result<(Vec<String>, Matrix), Error> {
-    let (table, mut ignore) = (parse_table_options(&options.set)?, options.ignore.clone());
+    let (table, mut ignore) = (table_overrides(&options.set)?, options.ignore.clone());
     let has_files = |table: Table| table.columns().iter().any(|name| name == FILE_COLUMN);
     if path.is_file() && !array::is_array(path) && Table::open(path, &table, &ignore).is_ok_and(has_files) {
         ignore.push(FILE_COLUMN.into());
@@ -38,18 +35,6 @@ pub(super) fn codes(path: &Path, options: &ScoreOptions) -> Result<(Vec<String>,
     }
     let values = linalg::from_rows(&values, names.len());
     Ok((names, values))
-}
-
-fn parse_table_options(overrides: &[String]) -> Result<TableOptions, Error> {
-    let is_allowed =
-        |assignment: &&String| TABLE_KEYS.contains(&assignment.split('=').next().unwrap_or_default().trim());
-    if let Some(other) = overrides.iter().find(|assignment| !is_allowed(assignment)) {
-        return Err(Error::Unsuitable(format!(
-            "--set {other}: this command takes only {}",
-            TABLE_KEYS.join(", ")
-        )));
-    }
-    Ok(table_options(&Config::parse("--set", "[data]\nkind = 'table'\ntrain = '.'", overrides)?.data))
 }
 
 /// The chosen factors in `path`, which must match the `rows` of the file `codes`.

@@ -17,10 +17,12 @@ fn open(dir: &Path) -> Result<Predictor, String> {
     Predictor::open(dir, &Compute::open(Backend::Cpu).unwrap(), |_| ()).map_err(|error| error.to_string())
 }
 
+/// An autoencoder's are its code.
 fn predictions(run: &Path, input: &Path) -> Result<String, String> {
+    let write = if run.ends_with("autoencoder") { Predictor::encode } else { Predictor::predict };
     let dir = tempfile::tempdir().unwrap();
     let out = dir.path().join("p.csv");
-    open(run)?.predict(input, &Output::New(out.clone())).map_err(|error| error.to_string())?;
+    write(&open(run)?, input, &Output::New(out.clone())).map_err(|error| error.to_string())?;
     Ok(fs::read_to_string(out).unwrap())
 }
 
@@ -36,9 +38,13 @@ fn a_fresh_run_stores_what_it_returns() {
 
 #[test]
 fn runs_of_format_1_open_and_repeat_their_predictions() {
-    for (kind, input) in
-        [("table", "input.csv"), ("text", "input.csv"), ("array", "input.npy"), ("images", "input.npy")]
-    {
+    for (kind, input) in [
+        ("table", "input.csv"),
+        ("text", "input.csv"),
+        ("array", "input.npy"),
+        ("images", "input.npy"),
+        ("autoencoder", "input.npy"),
+    ] {
         let run = format_1(kind);
         let seed = match RunDir::read_metrics(&run).unwrap() {
             Results::Supervised(metrics) => metrics.seed,

@@ -84,20 +84,18 @@ section! {
     /// `[support_vae]`
     SupportVae {
         /// How far rows are drawn evenly over the support (1) and not as often as they occur (0).
-        flatten: f64 = 1.0,
+        flatten: f64 = 0.0,
         /// The share of the steps over which the latents open, one after another.
-        growth: f64 = 0.5,
+        growth: f64 = 0.3,
         /// The weight of the KL term.
-        beta: f64 = 1.0,
-        /// The share of the latents' correlation that the prior does not charge for.
-        correlation: f64 = 0.0,
+        beta: f64 = 0.5,
         /// A penalty on the active latents.
         penalty: SupportPenalty = SupportPenalty::None,
         /// Its weight.
         weight: f64 = 1.0,
         /// The rows that it sees in a step, if more than `vae.batch_size`.
         penalty_rows: usize = 0,
-        /// Whether the trained code is turned to the axes of its smallest box.
+        /// Whether the trained code is turned to its slow axes, and then to those of its smallest box.
         turn: bool = true,
     }
 }

@@ -147,7 +147,6 @@ impl Config {
         within("support_vae.flatten", support_vae.flatten, 0.0..=2.0)?;
         share("support_vae.growth", support_vae.growth, 0.0..=0.9)?;
         within("support_vae.beta", support_vae.beta, STRENGTHS)?;
-        share("support_vae.correlation", support_vae.correlation, 0.0..=1.0)?;
         within("support_vae.weight", support_vae.weight, STRENGTHS)?;
         within("support_vae.penalty_rows", support_vae.penalty_rows, 0..=*BATCH_SIZES.end())
     }

@@ -15,8 +15,9 @@ macro_rules! built_in {
     ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../configs/", $name)))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 13] = built_in![
+const BUILT_IN: [(&str, &str); 17] = built_in![
     "adult.toml",
+    "cars3d.toml",
     "celeba.toml",
     "colored_mnist.toml",
     "colored_mnist_10.toml",
@@ -24,11 +25,14 @@ const BUILT_IN: [(&str, &str); 13] = built_in![
     "counterfactual_imdb_sentences.toml",
     "counterfactual_kindle.toml",
     "dsprites.toml",
+    "dsprites_full.toml",
     "marked_mnist.toml",
+    "mpi3d.toml",
     "reviews_amazon.toml",
     "reviews_kindle.toml",
     "reviews_tripadvisor.toml",
     "reviews_yelp.toml",
+    "smallnorb.toml",
 ];
 const MAX_BYTES: u64 = 1 << 20;
 const MAX_EXCERPT: usize = 120;

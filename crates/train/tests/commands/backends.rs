@@ -1,5 +1,6 @@
 use std::io::Write;
 
+use crate::disentangling::{TINY, figure};
 use crate::samples;
 use crate::workspace::{Outcome, Workspace, worst};
 
@@ -35,6 +36,16 @@ fn assert_trains_like_the_cpu(here: &Workspace, backend: &str) {
     for (found, tolerance) in [(probabilities("text", backend), 1e-4), (probabilities("other", "cpu"), 0.05)]
     {
         assert!(found.len() == 300 && found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < tolerance));
+    }
+
+    for backend in [backend, "cpu"] {
+        let options = "--set methods=['support-vae','factor-vae'] --set vae.steps=6";
+        here.run(&format!("train {TINY} {options} --backend {backend} --out sprites-{backend}")).succeeded();
+    }
+    for method in ["support-vae", "factor-vae"] {
+        let loss =
+            |backend| figure(&here.metrics(&format!("sprites-{backend}")), method, "test", "negative_elbo");
+        assert!((loss(backend) / loss("cpu") - 1.0).abs() < 1e-3, "{method}");
     }
 }
 

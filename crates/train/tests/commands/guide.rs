@@ -1,5 +1,6 @@
 //! Runs `docs/guide.md`, on generated files with the names that it uses.
 
+use crate::disentangling::sensors;
 use crate::samples::{patients, photos, reviews, signals, signals_npz};
 use crate::workspace::Workspace;
 
@@ -15,6 +16,7 @@ fn every_command_of_the_guide_runs() {
     here.write("new-reviews.txt", "good1 good2\n\nbad3 and 未知\n");
     here.write("signals.npz", signals_npz(600, 0.9, false, 0));
     here.write("new-signals.npy", &signals(10, 0.5, false, 1)[0]);
+    here.write("sensors.csv", sensors(300, 0.7, 0));
     photos(&here, "photos", 0..200, 0.9);
     photos(&here, "new-photos", 200..210, 0.5);
 
@@ -26,7 +28,11 @@ fn every_command_of_the_guide_runs() {
         }
         for line in block.strip_prefix("sh\n").unwrap_or_default().lines() {
             let line = line.split(" #").next().unwrap();
-            let shorter = if line.starts_with("train") { "--set training.steps=100" } else { "" };
+            let shorter = match line.starts_with("train") {
+                true if line.contains("sensors") => "--set vae.steps=100",
+                true => "--set training.steps=100",
+                false => "",
+            };
             here.run(&format!("{line} {shorter}")).succeeded();
         }
     }

@@ -4,6 +4,7 @@
 mod applying;
 mod auditing;
 mod backends;
+mod disentangling;
 mod fetching;
 mod guide;
 mod mistakes;
