@@ -36,6 +36,7 @@ mod run;
 mod score;
 mod threads;
 mod trainer;
+mod validation;
 mod verdict;
 
 pub use audit::{AuditReport, Subject, audit};

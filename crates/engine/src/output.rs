@@ -4,7 +4,7 @@ use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use causalrep_metrics::{Matrix, linalg};
-use causalrep_runs::{NewFile, StoreError};
+use causalrep_runs::{NewFile, StoreError, as_text};
 
 use crate::Error;
 
@@ -49,13 +49,6 @@ impl Output {
             StoreError::write(self.path(), cause).into()
         }
     }
-}
-
-/// `text` as a cell that no spreadsheet takes for a formula.
-pub(crate) fn as_text(text: &str) -> String {
-    let is_formula =
-        text.len() > 1 && text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err();
-    if is_formula { format!("'{text}") } else { text.to_owned() }
 }
 
 pub(crate) struct CsvWriter<'a> {

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use causalrep_data::table::TableOptions;
 use causalrep_data::{DataError, Inputs, Preprocessor, Target};
 use causalrep_metrics::{Matrix, linalg};
-use causalrep_runs::{Config, ModelFile, ModelKind, RunDir, StoreError};
+use causalrep_runs::{Config, ModelFile, ModelKind, RunDir, StoreError, as_text};
 
 use crate::dataset::table_overrides;
 use crate::disentangle::Autoencoder;
 use crate::encoder::Encoder;
 use crate::model::Model;
 use crate::monitor::Display;
-use crate::output::{CsvWriter, NpyWriter, as_text};
+use crate::output::{CsvWriter, NpyWriter};
 use crate::{Compute, Error, Output, Progress};
 
 enum Stored {

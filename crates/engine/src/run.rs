@@ -9,7 +9,9 @@ use causalrep_runs::{Config, ModelFile, ModelKind, Results, RunDir};
 
 use crate::job::Job;
 use crate::monitor::Monitor;
-use crate::{Compute, Error, Progress, dataset, disentangle, evaluate, inspect, methods, verdict};
+use crate::{
+    Compute, Error, Progress, dataset, disentangle, evaluate, inspect, methods, validation, verdict,
+};
 
 const SELECTION_RULE: &str = "Each network keeps the weights that scored best on held-out training rows: the partial R² given C \
      for CAUSAL-REP, the log-likelihood for the baselines. No test rows are used.";
@@ -100,9 +102,11 @@ fn supervised(
     let (representation, gallery) = inspect::inspect(&job, &trained.confounder, &trained.causal_rep)?;
     let confounder = trained.confounder.summary(&job)?;
 
-    let (mut methods, mut top_inputs) = (BTreeMap::new(), BTreeMap::new());
+    let (mut methods, mut held_out, mut top_inputs) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+    let weights = trained.confounder.weights_against_all(&job)?;
     for (&method, model) in trained.baselines.iter().chain([(&Method::CausalRep, &trained.causal_rep)]) {
         methods.insert(method, evaluate::scores(model, &dataset)?);
+        held_out.insert(method, validation::of(&job, model, &weights)?);
         top_inputs.extend(inspect::top_inputs(&job, model)?.map(|terms| (method, terms)));
     }
     let record = std::mem::take(&mut *monitor.record());
@@ -115,6 +119,7 @@ fn supervised(
         verdict: verdict::judge(&confounder, &representation),
         splits: evaluate::splits(&dataset),
         methods,
+        validation: held_out,
         selection: Selection {
             rule: SELECTION_RULE.into(),
             used_group_labels: !dataset.observed.is_empty(),

@@ -1,4 +1,4 @@
-//! The pages of runs, audits and scores: one file each, with no scripts and no network.
+//! The pages of runs, audits, scores and sweeps: one file each, with no scripts and no network.
 
 mod audit;
 mod bars;
@@ -10,6 +10,7 @@ mod number;
 mod scale;
 mod score;
 mod support;
+mod sweep;
 
 use askama::Template;
 use causalrep_runs::LogLine;
@@ -24,6 +25,7 @@ use gallery::Body;
 pub use gallery::{Exhibit, Gallery};
 pub use score::render_score;
 pub use support::Cloud;
+pub use sweep::render_sweep;
 
 /// Groups with fewer rows are marked, since their accuracy is mostly noise.
 const SMALL_GROUP: usize = 30;

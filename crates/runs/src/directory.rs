@@ -149,6 +149,11 @@ impl RunDir {
         dir.join(CONFIG)
     }
 
+    /// Whether the run in `dir` has stored its results.
+    pub fn is_finished(dir: &Path) -> bool {
+        dir.join(METRICS).exists()
+    }
+
     /// Reads the `metrics.json` of the finished run in `dir`.
     pub fn read_metrics(dir: &Path) -> Result<Results, StoreError> {
         let path = dir.join(METRICS);
@@ -169,7 +174,7 @@ fn taken(path: &Path) -> StoreError {
 
 /// Parses JSON whose `format` is at most `known`. The version is read first, so that a later
 /// release's file is reported as that and not as damage.
-pub(crate) fn parse_versioned<T: DeserializeOwned>(json: &str, known: u32) -> Result<T, String> {
+pub fn parse_versioned<T: DeserializeOwned>(json: &str, known: u32) -> Result<T, String> {
     #[derive(Deserialize)]
     struct Version {
         format: u32,

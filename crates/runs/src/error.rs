@@ -57,7 +57,8 @@ impl StoreError {
         Self::Write { path: path.to_owned(), cause: cause.to_string() }
     }
 
-    pub(crate) fn read(path: &Path, problem: impl ToString) -> Self {
+    /// A failure to open `path`.
+    pub fn read(path: &Path, problem: impl ToString) -> Self {
         Self::Read { path: path.to_owned(), problem: problem.to_string() }
     }
 }

@@ -9,6 +9,7 @@
 //! ```
 
 pub mod audit;
+mod cell;
 pub mod config;
 mod directory;
 pub mod disentanglement;
@@ -18,9 +19,11 @@ mod model_file;
 mod new_file;
 mod results;
 pub mod score;
+pub mod summary;
 
+pub use cell::as_text;
 pub use config::Config;
-pub use directory::{LogFile, LogLine, RunDir};
+pub use directory::{LogFile, LogLine, RunDir, parse_versioned};
 pub use error::{ConfigError, StoreError};
 pub use model_file::{EncoderRecord, ModelFile, ModelKind, StoredTensor};
 pub use new_file::NewFile;

@@ -26,6 +26,9 @@ pub struct Metrics {
     pub splits: Vec<SplitSummary>,
     /// Each method's scores on each split.
     pub methods: BTreeMap<Method, BTreeMap<String, Scores>>,
+    /// Each method's scores on the held-out training rows, by which settings may be chosen.
+    #[serde(default)]
+    pub validation: BTreeMap<Method, Validation>,
     /// How the kept weights were chosen.
     pub selection: Selection,
     /// The common cause that was adjusted for.
@@ -176,6 +179,15 @@ pub struct Term {
     pub name: String,
     /// The strength, with its sign.
     pub weight: f64,
+}
+
+/// A method's accuracy, or its R², on held-out training rows. Absent if their label is constant.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Validation {
+    /// On the rows as they come, where a shortcut still works.
+    pub score: Option<f64>,
+    /// With the rows weighted so that the factors in use say nothing of the label.
+    pub weighted_score: Option<f64>,
 }
 
 /// Early stopping.

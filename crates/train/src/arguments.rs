@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use causalrep_runs::config::Backend;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
 const BACKENDS: [(&str, Backend); 4] =
     [("auto", Backend::Auto), ("cpu", Backend::Cpu), ("ndarray", Backend::Ndarray), ("gpu", Backend::Gpu)];
@@ -26,6 +26,8 @@ pub(crate) enum Command {
     Init(Init),
     /// Train CAUSAL-REP or an autoencoder beside its baselines, and write a report
     Train(Train),
+    /// Train over a grid of settings and seeds, here or on Slurm, and sum up the results
+    Sweep(Sweep),
     /// Write a model's prediction for each row of a file
     Predict(Apply),
     /// Write a model's features for each row of a file
@@ -83,6 +85,48 @@ pub(crate) struct Settings {
     /// Override a config key with a TOML value; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+#[command(
+    after_help = "Examples:\n  causalrep sweep colored_mnist.toml --grid data.agreement=0.7,0.9 --seeds 5\n  \
+    causalrep sweep my_sweep.toml --launcher slurm\n  causalrep sweep my_sweep.toml --retry"
+)]
+pub(crate) struct Sweep {
+    /// A sweep's TOML file, or a config as for train
+    pub file: PathBuf,
+    /// Try each of these values of a config key; may be repeated
+    #[arg(long, value_name = "KEY=A,B")]
+    pub grid: Vec<String>,
+    /// How many seeds [default: the file's, else 3]
+    #[arg(long, value_name = "N")]
+    pub seeds: Option<u64>,
+    /// Override a config key in every run; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// Where to compute [default: the config's, else auto]
+    #[arg(long, value_parser = backends())]
+    pub backend: Option<Backend>,
+    /// The sweep's folder; runs that are finished there are not made again [default: sweeps/<file>]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Where the runs are made
+    #[arg(long, value_enum, default_value_t = Launcher::Local)]
+    pub launcher: Launcher,
+    /// Local runs at a time [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    pub jobs: Option<u16>,
+    /// Make the runs that failed again
+    #[arg(long)]
+    pub retry: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Launcher {
+    /// On this machine's cores
+    Local,
+    /// As a job array, with the resources of [slurm] in the file
+    Slurm,
 }
 
 #[derive(Debug, Args)]

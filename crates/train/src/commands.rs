@@ -12,7 +12,7 @@ use crate::arguments::{Apply, Audit, Init, Score, Settings, Train};
 use crate::progress::{DownloadBar, stage_bars};
 use crate::tables;
 
-fn tell(message: &str) {
+pub(crate) fn tell(message: &str) {
     let _ = writeln!(std::io::stderr(), "{message}");
 }
 

@@ -5,6 +5,7 @@
 mod arguments;
 mod commands;
 mod progress;
+mod sweep;
 mod tables;
 
 use std::io::Write;
@@ -31,6 +32,7 @@ pub fn causalrep_main() -> ExitCode {
     finish(match Causalrep::parse().command {
         Command::Init(arguments) => commands::init(arguments),
         Command::Train(arguments) => commands::train(arguments),
+        Command::Sweep(arguments) => return sweep::main(arguments),
         Command::Predict(arguments) => commands::apply(arguments, Predictor::predict),
         Command::Encode(arguments) => commands::apply(arguments, Predictor::encode),
         Command::Audit(arguments) => commands::audit(arguments),
@@ -66,9 +68,11 @@ fn finish(result: Result<String, Error>) -> ExitCode {
             let _ = writeln!(std::io::stdout(), "{output}");
             ExitCode::SUCCESS
         }
-        Err(error) => {
-            let _ = writeln!(std::io::stderr(), "error: {error}");
-            ExitCode::from(if error.is_bad_input() { 2 } else { 1 })
-        }
+        Err(error) => fail(&error, error.is_bad_input()),
     }
+}
+
+fn fail(error: impl std::fmt::Display, is_bad_input: bool) -> ExitCode {
+    commands::tell(&format!("error: {error}"));
+    ExitCode::from(if is_bad_input { 2 } else { 1 })
 }

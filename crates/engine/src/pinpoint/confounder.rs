@@ -57,6 +57,11 @@ impl Confounder {
         joint_columns(&self.with(Treatment::in_use), rows)
     }
 
+    /// As `weights`, but against the removed factors too, which a baseline still sees.
+    pub fn weights_against_all(&self, job: &Job) -> Result<Vec<f64>, Error> {
+        Ok(Balance::of(job, &self.with(Treatment::in_use))?.weights)
+    }
+
     /// Without `weighted`, it is the paper's: C enters the loss, and nothing else is done.
     pub fn adjustment(&self, job: &Job, weighted: bool) -> Adjustment<'_> {
         if !weighted {

@@ -70,7 +70,7 @@ section! {
         /// λ of `ioss-vae`.
         ioss_vae: f64 = 10.0,
         /// γ of `hfs`.
-        hfs: f64 = 1.0,
+        hfs: f64 = 0.01,
         /// The probes that `ioss-vae` draws in each step.
         probes: usize = 10_000,
         /// The share that it trims from the edges of the box, and from the distances.

@@ -30,13 +30,17 @@ impl fmt::Display for Invalid {
     }
 }
 
-type Checked = Result<(), Invalid>;
+pub(super) type Checked = Result<(), Invalid>;
 
-fn require(key: &'static str, holds: bool, problem: impl Into<String>) -> Checked {
+pub(super) fn require(key: &'static str, holds: bool, problem: impl Into<String>) -> Checked {
     if holds { Ok(()) } else { Err(Invalid { key, problem: problem.into() }) }
 }
 
-fn within<T: PartialOrd + Debug>(key: &'static str, value: T, range: RangeInclusive<T>) -> Checked {
+pub(super) fn within<T: PartialOrd + Debug>(
+    key: &'static str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Checked {
     let problem = format!("is {value:?}; use a value from {:?} to {:?}", range.start(), range.end());
     require(key, range.contains(&value), problem)
 }

@@ -1,41 +1,39 @@
 //! Reads a config, applies `--set`, and traces a mistake back to where it was written.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use toml::de::DeTable;
 use toml::{Table, Value};
 
 use super::check::Invalid;
-use super::{Config, DataKind, Vae, closest, suggest};
+use super::source::Source;
+use super::{Config, DataKind, Vae, suggest};
 use crate::ConfigError;
 
-macro_rules! built_in {
-    ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../configs/", $name)))),*] };
+/// A change to a config.
+#[derive(Debug, Clone)]
+pub(super) struct Override {
+    /// `KEY=VALUE`.
+    pub assignment: String,
+    /// Where it was written, for errors.
+    pub place: String,
+    /// What a path in it is relative to.
+    pub folder: PathBuf,
 }
 
-const BUILT_IN: [(&str, &str); 17] = built_in![
-    "adult.toml",
-    "cars3d.toml",
-    "celeba.toml",
-    "colored_mnist.toml",
-    "colored_mnist_10.toml",
-    "counterfactual_imdb.toml",
-    "counterfactual_imdb_sentences.toml",
-    "counterfactual_kindle.toml",
-    "dsprites.toml",
-    "dsprites_full.toml",
-    "marked_mnist.toml",
-    "mpi3d.toml",
-    "reviews_amazon.toml",
-    "reviews_kindle.toml",
-    "reviews_tripadvisor.toml",
-    "reviews_yelp.toml",
-    "smallnorb.toml",
-];
-const MAX_BYTES: u64 = 1 << 20;
-const MAX_EXCERPT: usize = 120;
+impl Override {
+    pub fn of_flags(assignments: &[String]) -> Vec<Self> {
+        let of = |text: &String| Self {
+            assignment: text.clone(),
+            place: format!("--set {text}"),
+            folder: PathBuf::new(),
+        };
+        assignments.iter().map(of).collect()
+    }
+}
+
+pub(super) fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(Path::new(""))
+}
 
 impl Config {
     /// Reads the file `path` or, if there is none, the built-in config of that name, then applies
@@ -44,36 +42,37 @@ impl Config {
     /// Paths are relative to `data.dir` if there is one, else to the file. Those that an override sets
     /// are relative to the working folder.
     pub fn load(path: &Path, overrides: &[String]) -> Result<Self, ConfigError> {
-        Self::from_source(&Source::open(path)?, path.parent().unwrap_or(Path::new("")), overrides)
+        Self::from_source(&Source::open(path)?, folder_of(path), &Override::of_flags(overrides))
     }
 
     /// As [`Self::load`], for the text of a config whose paths are relative to the working folder.
     /// `name` stands for it in errors.
     pub fn parse(name: &str, text: &str, overrides: &[String]) -> Result<Self, ConfigError> {
-        Self::from_source(&Source { name: name.into(), text: text.into() }, Path::new(""), overrides)
+        let source = Source { name: name.into(), text: text.into() };
+        Self::from_source(&source, Path::new(""), &Override::of_flags(overrides))
     }
 
-    fn from_source(source: &Source, folder: &Path, overrides: &[String]) -> Result<Self, ConfigError> {
-        let parse_error = |error: toml::de::Error| {
-            source.error(error.span().map(|span| span.start), suggest::explain(error.message()))
-        };
-        let mut config: Self = toml::from_str(&source.text).map_err(parse_error)?;
-        let mut table: Table = toml::from_str(&source.text).map_err(parse_error)?;
+    pub(super) fn from_source(
+        source: &Source,
+        folder: &Path,
+        overrides: &[Override],
+    ) -> Result<Self, ConfigError> {
+        let (mut config, mut table): (Self, Table) = (source.parse()?, source.parse()?);
         if !table.contains_key("data") {
             let problem = "there is no [data] section; `causalrep init <your data>` writes one";
             return Err(source.error(None, problem.into()));
         }
-        for assignment in overrides {
-            let error = |problem: String| ConfigError::at(format!("--set {assignment}"), problem);
+        for Override { assignment, place, .. } in overrides {
+            let error = |problem: String| ConfigError::at(place, problem);
             assign(&mut table, assignment).map_err(error)?;
             config = table
                 .clone()
                 .try_into()
                 .map_err(|e: toml::de::Error| error(suggest::explain(e.message())))?;
         }
-        let overriding = |key: &str| overrides.iter().rfind(|assignment| sets(assignment, key));
+        let overriding = |key: &str| overrides.iter().rfind(|change| sets(&change.assignment, key));
         let refuse = |key: &str, problem: String| match overriding(key) {
-            Some(assignment) => ConfigError::at(format!("--set {assignment}"), problem),
+            Some(change) => ConfigError::at(&change.place, problem),
             None => source.error(source.offset_of(key), problem),
         };
         let mut written = table.get("data").and_then(Value::as_table).into_iter().flat_map(Table::keys);
@@ -97,8 +96,9 @@ impl Config {
 
         // The stored config must repeat the run from any folder.
         let data = &mut config.data;
-        let base =
-            |key: &str, usual: &Path| if overriding(key).is_some() { PathBuf::new() } else { usual.into() };
+        let base = |key: &str, usual: &Path| {
+            overriding(key).map_or(usual, |change| change.folder.as_path()).to_owned()
+        };
         data.dir = data.dir.take().map(|dir| resolve(&base("data.dir", folder), &dir));
         let folder = data.dir.as_deref().unwrap_or(folder);
         let labels = data.label.take_if(|label| data.kind == DataKind::Array && is_npy(label));
@@ -179,76 +179,4 @@ fn assign(table: &mut Table, assignment: &str) -> Result<(), String> {
 
 fn is_npy(name: &str) -> bool {
     name.to_lowercase().trim_end_matches(".gz").ends_with(".npy")
-}
-
-struct Source {
-    name: String,
-    text: String,
-}
-
-impl Source {
-    fn open(path: &Path) -> Result<Self, ConfigError> {
-        let name = path.display().to_string();
-        let mut bytes = Vec::new();
-        match File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
-            Ok(size) if size as u64 > MAX_BYTES => {
-                Err(ConfigError::at(name, "is over 1 MiB, so it is not a config"))
-            }
-            Ok(_) => Ok(Self { name, text: decode(&bytes) }),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Self::built_in(name),
-            Err(error) => {
-                Err(ConfigError::at(name, format!("cannot be read ({error}); give the path of a TOML file")))
-            }
-        }
-    }
-
-    fn built_in(name: String) -> Result<Self, ConfigError> {
-        let matches = |known: &str| known == name || known.strip_suffix(".toml") == Some(&name);
-        if let Some((known, text)) = BUILT_IN.iter().find(|(known, _)| matches(known)) {
-            return Ok(Self { name: format!("{known} (built in)"), text: (*text).to_owned() });
-        }
-        let names = BUILT_IN.map(|(known, _)| known);
-        let hint =
-            closest(&name, names).map(|known| format!("; did you mean {known}?")).unwrap_or(".".into());
-        Err(ConfigError::at(
-            name,
-            format!("no such file{hint} The built-in configs are: {}", names.join(", ")),
-        ))
-    }
-
-    /// Where the value of the dotted `key` starts, if the file has it.
-    fn offset_of(&self, key: &str) -> Option<usize> {
-        let document = DeTable::parse(&self.text).ok()?;
-        let mut parts = key.split('.');
-        let first = document.get_ref().get(parts.next()?)?;
-        Some(parts.try_fold(first, |value, part| value.get_ref().get(part))?.span().start)
-    }
-
-    fn error(&self, offset: Option<usize>, mut problem: String) -> ConfigError {
-        let Some(before) = offset.and_then(|offset| self.text.get(..offset)) else {
-            return ConfigError::at(&self.name, problem);
-        };
-        let number = before.matches('\n').count() + 1;
-        let line: String =
-            self.text.lines().nth(number - 1).unwrap_or_default().chars().take(MAX_EXCERPT).collect();
-        if line.contains(['“', '”', '‘', '’', '\u{a0}']) {
-            problem += "; retype the line with straight quotes and plain spaces";
-        }
-        let excerpt = format!("{number} | {}", line.replace(char::is_control, " "));
-        ConfigError { place: format!("{}:{number}", self.name), problem, excerpt: Some(excerpt) }
-    }
-}
-
-/// UTF-8, or the UTF-16 that Windows tools write, or else Latin-1; with any line ends.
-fn decode(bytes: &[u8]) -> String {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => str::from_utf8(bytes)
-            .map_or_else(|_| bytes.iter().copied().map(char::from).collect(), str::to_owned),
-    };
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }

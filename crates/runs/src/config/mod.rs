@@ -7,7 +7,9 @@ mod data;
 mod declare;
 mod load;
 mod one_or_more;
+mod source;
 mod suggest;
+pub mod sweep;
 
 pub use auto::Auto;
 pub use autoencoders::{Likelihood, Penalty, SupportPenalty, SupportVae, Vae, VaeKind};
@@ -74,6 +76,11 @@ impl Config {
         } else {
             &["penalty", "support_vae", "data.factors", "vae.scoring_seconds"]
         }
+    }
+
+    /// The text of the config that a run stores.
+    pub fn resolved(&self) -> Result<String, crate::ConfigError> {
+        self.to_toml().map_err(|error| crate::ConfigError::at("config", error.to_string()))
     }
 
     /// Every key that the run reads, as TOML.

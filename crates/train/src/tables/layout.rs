@@ -6,7 +6,7 @@ use causalrep_runs::metrics::Verdict;
 const WIDTH: usize = 108;
 
 /// The user's text with nothing that a terminal would act on.
-pub(super) fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 

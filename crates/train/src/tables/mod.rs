@@ -4,6 +4,7 @@ mod audit;
 mod codes;
 mod layout;
 mod supervised;
+mod sweep;
 
 use causalrep_engine::{DeviceInfo, Results, Run};
 
@@ -11,6 +12,8 @@ pub(crate) use audit::audit;
 use codes::disentanglement;
 pub(crate) use codes::score;
 use layout::aligned;
+pub(crate) use layout::printable;
+pub(crate) use sweep::sweep;
 
 pub(crate) fn run(run: &Run) -> String {
     match &run.metrics {

@@ -10,6 +10,8 @@ mod guide;
 mod mistakes;
 mod samples;
 mod scoring;
+mod slurm;
 mod sources;
+mod sweeping;
 mod training;
 mod workspace;

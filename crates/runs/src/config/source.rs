@@ -1,0 +1,119 @@
+//! The text of a config: a file in any common encoding, or a built-in one.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use toml::de::DeTable;
+
+use super::{closest, suggest};
+use crate::ConfigError;
+
+macro_rules! built_in {
+    ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../configs/", $name)))),*] };
+}
+
+const BUILT_IN: [(&str, &str); 17] = built_in![
+    "adult.toml",
+    "cars3d.toml",
+    "celeba.toml",
+    "colored_mnist.toml",
+    "colored_mnist_10.toml",
+    "counterfactual_imdb.toml",
+    "counterfactual_imdb_sentences.toml",
+    "counterfactual_kindle.toml",
+    "dsprites.toml",
+    "dsprites_full.toml",
+    "marked_mnist.toml",
+    "mpi3d.toml",
+    "reviews_amazon.toml",
+    "reviews_kindle.toml",
+    "reviews_tripadvisor.toml",
+    "reviews_yelp.toml",
+    "smallnorb.toml",
+];
+const MAX_BYTES: u64 = 1 << 20;
+const MAX_EXCERPT: usize = 120;
+
+pub(super) struct Source {
+    pub name: String,
+    pub text: String,
+}
+
+impl Source {
+    pub fn open(path: &Path) -> Result<Self, ConfigError> {
+        let name = path.display().to_string();
+        let mut bytes = Vec::new();
+        match File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
+            Ok(size) if size as u64 > MAX_BYTES => {
+                Err(ConfigError::at(name, "is over 1 MiB, so it is not a config"))
+            }
+            Ok(_) => Ok(Self { name, text: decode(&bytes) }),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Self::built_in(name),
+            Err(error) => {
+                Err(ConfigError::at(name, format!("cannot be read ({error}); give the path of a TOML file")))
+            }
+        }
+    }
+
+    pub fn is_built_in(name: &Path) -> bool {
+        Self::built_in(name.display().to_string()).is_ok()
+    }
+
+    fn built_in(name: String) -> Result<Self, ConfigError> {
+        let matches = |known: &str| known == name || known.strip_suffix(".toml") == Some(&name);
+        if let Some((known, text)) = BUILT_IN.iter().find(|(known, _)| matches(known)) {
+            return Ok(Self { name: format!("{known} (built in)"), text: (*text).to_owned() });
+        }
+        let names = BUILT_IN.map(|(known, _)| known);
+        let hint =
+            closest(&name, names).map(|known| format!("; did you mean {known}?")).unwrap_or(".".into());
+        Err(ConfigError::at(
+            name,
+            format!("no such file{hint} The built-in configs are: {}", names.join(", ")),
+        ))
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, ConfigError> {
+        toml::from_str(&self.text).map_err(|error| {
+            self.error(error.span().map(|span| span.start), suggest::explain(error.message()))
+        })
+    }
+
+    /// Where the value of the dotted `key` starts, if the file has it.
+    pub fn offset_of(&self, key: &str) -> Option<usize> {
+        let document = DeTable::parse(&self.text).ok()?;
+        let mut parts = key.split('.');
+        let first = document.get_ref().get(parts.next()?)?;
+        Some(parts.try_fold(first, |value, part| value.get_ref().get(part))?.span().start)
+    }
+
+    pub fn error(&self, offset: Option<usize>, mut problem: String) -> ConfigError {
+        let Some(before) = offset.and_then(|offset| self.text.get(..offset)) else {
+            return ConfigError::at(&self.name, problem);
+        };
+        let number = before.matches('\n').count() + 1;
+        let line: String =
+            self.text.lines().nth(number - 1).unwrap_or_default().chars().take(MAX_EXCERPT).collect();
+        if line.contains(['“', '”', '‘', '’', '\u{a0}']) {
+            problem += "; retype the line with straight quotes and plain spaces";
+        }
+        let excerpt = format!("{number} | {}", line.replace(char::is_control, " "));
+        ConfigError { place: format!("{}:{number}", self.name), problem, excerpt: Some(excerpt) }
+    }
+}
+
+/// UTF-8, or the UTF-16 that Windows tools write, or else Latin-1; with any line ends.
+fn decode(bytes: &[u8]) -> String {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        _ => str::from_utf8(bytes)
+            .map_or_else(|_| bytes.iter().copied().map(char::from).collect(), str::to_owned),
+    };
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+}

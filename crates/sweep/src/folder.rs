@@ -1,0 +1,215 @@
+//! A sweep's folder. All that is known of a run is in its files, so a sweep can stop at any moment.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use causalrep_runs::config::sweep::Sweep;
+use causalrep_runs::{Config, NewFile, RunDir, StoreError, parse_versioned};
+use serde::{Deserialize, Serialize};
+
+use crate::SweepError;
+
+const MANIFEST: &str = "sweep.json";
+const LOCK: &str = "sweep.lock";
+const TASKS: &str = "tasks";
+const FORMAT: u32 = 1;
+/// How much of the end of a log is searched for an error.
+const LOG_TAIL: u64 = 8192;
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    format: u32,
+    arrays: Vec<JobArray>,
+}
+
+/// A Slurm job whose end has not been seen.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct JobArray {
+    pub job: u64,
+    /// The run of each of its tasks.
+    pub numbers: Vec<usize>,
+}
+
+/// One seed of one cell.
+pub(crate) struct Task {
+    /// Names its files. Tasks with equal configs share it.
+    pub number: usize,
+    pub cell: usize,
+    pub seed: u64,
+    /// Its values and seed, for people.
+    pub settings: String,
+}
+
+impl Task {
+    pub fn distinct(tasks: &[Self]) -> Vec<&Self> {
+        let mut seen = HashSet::new();
+        tasks.iter().filter(|task| seen.insert(task.number)).collect()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum State {
+    Finished,
+    Failed,
+    /// Not begun, or stopped together with its sweep.
+    Due,
+}
+
+pub(crate) fn run_name(number: usize) -> String {
+    format!("runs/{number}")
+}
+
+pub(crate) fn task_file(number: usize, extension: &str) -> String {
+    format!("{TASKS}/{number}.{extension}")
+}
+
+pub(crate) struct Folder {
+    pub path: PathBuf,
+    pub lock: File,
+    arrays: Vec<JobArray>,
+}
+
+impl Folder {
+    pub fn open(path: &Path) -> Result<Self, SweepError> {
+        let unusable = |problem: String| StoreError::Unusable { path: path.to_owned(), problem };
+        let broken = |error: io::Error| unusable(format!("cannot be used as a folder ({error})"));
+        fs::create_dir_all(path).map_err(broken)?;
+        let manifest = path.join(MANIFEST);
+        let mut names = fs::read_dir(path).map_err(broken)?.flatten().map(|entry| entry.file_name());
+        if !manifest.exists() && names.any(|name| name != LOCK) {
+            return Err(unusable("it has files, and is not the folder of a sweep".into()).into());
+        }
+        let lock =
+            File::options().read(true).append(true).create(true).open(path.join(LOCK)).map_err(broken)?;
+        // Some cluster file systems have no locks, which is no reason to refuse a sweep.
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            return Err(unusable("another sweep, or one of its runs, is at work in it".into()).into());
+        }
+        let mut folder = Self { path: path.to_owned(), lock, arrays: Vec::new() };
+        if manifest.exists() {
+            let text = fs::read_to_string(&manifest).map_err(|error| StoreError::read(&manifest, error))?;
+            let stored: Manifest =
+                parse_versioned(&text, FORMAT).map_err(|why| StoreError::read(&manifest, why))?;
+            folder.arrays = stored.arrays;
+        } else {
+            folder.set_arrays(Vec::new())?;
+        }
+        fs::create_dir_all(path.join(TASKS)).map_err(broken)?;
+        Ok(folder)
+    }
+
+    pub fn arrays(&self) -> &[JobArray] {
+        &self.arrays
+    }
+
+    pub fn set_arrays(&mut self, arrays: Vec<JobArray>) -> Result<(), StoreError> {
+        self.write_json(MANIFEST, &Manifest { format: FORMAT, arrays: arrays.clone() })?;
+        self.arrays = arrays;
+        Ok(())
+    }
+
+    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<(), StoreError> {
+        NewFile::for_user(&self.path.join(name), true)?.fill(bytes)
+    }
+
+    pub fn write_json(&self, name: &str, value: &impl Serialize) -> Result<(), StoreError> {
+        let json = serde_json::to_string_pretty(value)
+            .map_err(|error| StoreError::write(&self.path.join(name), error))?;
+        self.write(name, (json + "\n").as_bytes())
+    }
+
+    /// Every task of `sweep`, seed by seed, so that a sweep cut short has whole seeds.
+    ///
+    /// A config that is here already keeps its number. Stored configs are compared as this release reads
+    /// them, so a key that it has added does not make them new.
+    pub fn tasks(&self, sweep: &Sweep) -> Result<Vec<Task>, SweepError> {
+        let (mut known, mut last) = (HashMap::new(), 0);
+        let listing =
+            fs::read_dir(self.path.join(TASKS)).map_err(|error| StoreError::read(&self.path, error))?;
+        for name in listing.flatten().map(|entry| entry.file_name()) {
+            let number = name.to_str().and_then(|name| name.strip_suffix(".toml")?.parse::<u32>().ok());
+            if let Some(number) = number.map(|number| number as usize) {
+                known.insert(
+                    Config::load(&self.path.join(task_file(number, "toml")), &[])?.resolved()?,
+                    number,
+                );
+                last = last.max(number);
+            }
+        }
+        let mut tasks = Vec::new();
+        for &seed in &sweep.seeds {
+            for (place, cell) in sweep.cells.iter().enumerate() {
+                let mut config = cell.config.clone();
+                config.seed = seed;
+                let text = config.resolved()?;
+                let number = match known.get(&text) {
+                    Some(&number) => number,
+                    None => {
+                        // A run whose config was deleted is of unknown settings, and must not pass for this one.
+                        let is_free = |&number: &usize| !self.path.join(run_name(number)).exists();
+                        last = (last + 1..).find(is_free).unwrap_or_default();
+                        self.write(&task_file(last, "toml"), text.as_bytes())?;
+                        self.reset(last)?;
+                        known.insert(text, last);
+                        last
+                    }
+                };
+                let values = sweep.axes.iter().zip(&cell.places);
+                let values = values.map(|(axis, &place)| format!("{} = {}, ", axis.key, axis.values[place]));
+                tasks.push(Task {
+                    number,
+                    cell: place,
+                    seed,
+                    settings: values.collect::<String>() + &format!("seed {seed}"),
+                });
+            }
+        }
+        Ok(tasks)
+    }
+
+    pub fn state(&self, number: usize) -> State {
+        if RunDir::is_finished(&self.path.join(run_name(number))) {
+            State::Finished
+        } else if self.path.join(task_file(number, "failed")).exists() {
+            State::Failed
+        } else {
+            State::Due
+        }
+    }
+
+    /// Clears what an unfinished run left.
+    pub fn reset(&self, number: usize) -> Result<(), StoreError> {
+        let (run, mark) = (self.path.join(run_name(number)), self.path.join(task_file(number, "failed")));
+        for (removed, path) in [(fs::remove_dir_all(&run), run), (fs::remove_file(&mark), mark)] {
+            if let Some(error) = removed.err().filter(|error| error.kind() != io::ErrorKind::NotFound) {
+                return Err(StoreError::write(&path, error));
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes that a run has ended. If it left no results, gives the error in its log, or else `ending`.
+    pub fn settle(&self, number: usize, ending: &str) -> Result<Option<String>, StoreError> {
+        if self.state(number) == State::Finished {
+            return Ok(None);
+        }
+        let log = tail(&self.path.join(task_file(number, "log"))).unwrap_or_default();
+        let reason = log.lines().rev().find_map(|line| Some(line.split_once("error: ")?.1)).unwrap_or(ending);
+        self.write(&task_file(number, "failed"), format!("{reason}\n").as_bytes())?;
+        Ok(Some(reason.to_owned()))
+    }
+
+    pub fn reason(&self, number: usize) -> String {
+        let stored = tail(&self.path.join(task_file(number, "failed")));
+        stored.map_or("it left no results".into(), |reason| reason.trim_end().to_owned())
+    }
+}
+
+fn tail(path: &Path) -> io::Result<String> {
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LOG_TAIL)))?;
+    file.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
