@@ -34,6 +34,30 @@ impl ImageShape {
             }
         }
     }
+
+    /// Enlarges to the whole `image` a window with `share` of each side. `place` puts it from the top
+    /// left, (0, 0), to the bottom right, (1, 1).
+    pub fn zoom(&self, image: &mut [f32], share: f32, place: (f32, f32)) {
+        let Self { height, width, channels } = *self;
+        // The two source pixels on either side of a pixel's centre, and the second one's weight.
+        let between = |pixel: usize, size: usize, place: f32| {
+            let centre = place * (1.0 - share) * size as f32 + (pixel as f32 + 0.5) * share - 0.5;
+            let centre = centre.clamp(0.0, (size - 1) as f32);
+            (centre as usize, (centre as usize + 1).min(size - 1), centre.fract())
+        };
+        let source = image.to_vec();
+        for (y, line) in image.chunks_exact_mut(width * channels).enumerate() {
+            let (above, below, down) = between(y, height, place.0);
+            for (x, pixel) in line.chunks_exact_mut(channels).enumerate() {
+                let (left, right, across) = between(x, width, place.1);
+                for (channel, value) in pixel.iter_mut().enumerate() {
+                    let at = |y: usize, x: usize| source[(y * width + x) * channels + channel];
+                    let along = |y| at(y, left) + (at(y, right) - at(y, left)) * across;
+                    *value = along(above) + (along(below) - along(above)) * down;
+                }
+            }
+        }
+    }
 }
 
 /// Images of one shape, kept as bytes until they are batched.
@@ -132,6 +156,17 @@ mod tests {
         let image = grey(2, 3, &[0, 30, 90, 60, 60, 240]);
         assert_eq!(image.resized(&[0], 2).image(0), [10, 70, 60, 180]);
         assert_eq!(image.resized(&[0], 1).image(0), [80]);
+    }
+
+    #[test]
+    fn zooming_into_a_ramp_gives_the_part_of_the_ramp_under_the_window() {
+        let ramp: Vec<f32> = (0..32).map(|pixel| (10 * (pixel / 8) + pixel % 8) as f32).collect();
+        let (shape, mut image) = (ImageShape { height: 4, width: 8, channels: 1 }, ramp.clone());
+        shape.zoom(&mut image, 1.0, (0.3, 0.9));
+        assert_eq!(image, ramp);
+        // The window starts at line 1 and column 1, and a new pixel is half as wide as an old one.
+        shape.zoom(&mut image, 0.5, (0.5, 0.25));
+        assert_eq!((image[0], image[1], image[8]), (8.25, 8.75, 13.25));
     }
 
     #[test]

@@ -39,6 +39,7 @@ mod search;
 mod spelling;
 mod survey;
 pub mod table;
+mod toy;
 
 pub use benchmarks::{Celeba, Corpus, Counterfactual, Reviews};
 pub use colored::{ColoredMnist, Coloring};
@@ -58,3 +59,4 @@ pub use mnist::{Digits, Mnist};
 pub use preprocess::{Embedder, Featurising, Form, Items, Preprocessor};
 pub use random::{Stream, stream};
 pub use survey::{starter_config, starter_config_unlabelled};
+pub use toy::ToyLinear;

@@ -1,7 +1,7 @@
 //! Moving rows between the host and the device.
 
 use burn::prelude::*;
-use causalrep_data::Inputs;
+use causalrep_data::{ImageShape, Inputs};
 use causalrep_metrics::{Matrix, linalg};
 use causalrep_models::Input;
 use causalrep_objectives::ObjectiveError;
@@ -38,6 +38,24 @@ pub(crate) fn download<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>, Er
     Ok(tensor.try_into_vec_as().map_err(|error| ObjectiveError::Device(error.to_string()))?)
 }
 
+pub(crate) fn download_matrix(tensor: Tensor<2>) -> Result<Matrix, Error> {
+    let columns = tensor.dims()[1];
+    Ok(linalg::from_rows(&download(tensor)?, columns))
+}
+
+/// Shifts `image` by up to `shift` pixels each way and, with `flip`, mirrors it half of the time.
+pub(crate) fn move_image(
+    shape: ImageShape,
+    image: &mut [f32],
+    shift: usize,
+    flip: bool,
+    random: &mut impl Rng,
+) {
+    let mut offset = || random.random_range(0..=2 * shift) as isize - shift as isize;
+    let offset = (offset(), offset());
+    shape.shift(image, offset, flip && random.random());
+}
+
 /// Rows as one network reads them.
 #[derive(Clone, Copy)]
 pub(crate) struct Feed<'a> {
@@ -53,7 +71,10 @@ impl<'a> Feed<'a> {
     }
 
     fn values(&self, rows: &[usize]) -> Vec<f32> {
-        let mut values = self.inputs.batch(rows);
+        self.scaled(self.inputs.batch(rows))
+    }
+
+    pub fn scaled(&self, mut values: Vec<f32>) -> Vec<f32> {
         if let Some(scale) = self.scale {
             for row in values.chunks_exact_mut(scale.len()) {
                 row.iter_mut().zip(scale).for_each(|(value, scale)| *value *= scale);
@@ -83,10 +104,7 @@ impl<'a> Feed<'a> {
         let Inputs::Images(images) = self.inputs else { return self.batch(rows) };
         let (shape, training, mut values) = (images.shape(), &job.config.training, self.values(rows));
         for image in values.chunks_exact_mut(shape.values()) {
-            let mut offset =
-                || random.random_range(0..=2 * training.shift) as isize - training.shift as isize;
-            let offset = (offset(), offset());
-            shape.shift(image, offset, training.flip && random.random());
+            move_image(shape, image, training.shift, training.flip, random);
         }
         upload(values, shape.values(), self.device).into()
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use causalrep_data::table::TableOptions;
 use causalrep_data::{
     self as data, Celeba, ColoredMnist, Coloring, Counterfactual, Dataset, FactorSet, Factored, Featurising,
-    FileKind, Files, Form, Mnist, Reviews, Source, Unlabelled, cache_dir,
+    FileKind, Files, Form, Mnist, Observed, Reviews, Source, ToyLinear, Unlabelled, cache_dir,
 };
 use causalrep_runs::config::{
     ColorFollows, Corpus, Data, DataKind, RepresentationKind, Sampling, Shortcut, Task,
@@ -15,20 +15,32 @@ use causalrep_runs::{Config, EncoderRecord};
 use crate::encoder::Encoder;
 use crate::monitor::Monitor;
 use crate::outcomes::Outcomes;
-use crate::{Error, limits};
+use crate::{Error, limits, views};
 
 const DIGIT_SIDE: usize = 14;
 const FACTORED_SIDE: usize = 32;
+/// With no label to say what matters, f must keep more.
+const UNSUPERVISED_FEATURES: usize = 64;
 /// What `pinpointer.columns` calls the shortcut of a published dataset.
 const SHORTCUT: &str = "shortcut";
 
+pub(crate) struct Loaded {
+    /// Its `observed` are the pinpointer's alone.
+    pub dataset: Dataset,
+    /// The true groups of the training rows, if a method is to train on them.
+    pub groups: Vec<Observed>,
+    pub encoder: Option<EncoderRecord>,
+}
+
 /// Loads the data, and settles the defaults of `config` that depend on it.
-pub(crate) fn load(
-    config: &mut Config,
-    monitor: &Monitor,
-) -> Result<(Dataset, Option<EncoderRecord>), Error> {
+pub(crate) fn load(config: &mut Config, monitor: &Monitor) -> Result<Loaded, Error> {
     let encoder = open_encoder(config, monitor)?;
-    let dataset = read(config, encoder.as_ref())?;
+    let mut dataset = read(config, encoder.as_ref())?;
+    let groups = take_groups(config, &mut dataset);
+    if config.unsupervised {
+        views::settle(&mut config.views, dataset.preprocessor.form())?;
+        config.representation.features.get_or_insert(UNSUPERVISED_FEATURES);
+    }
     let representation = &mut config.representation;
     if representation.kind == RepresentationKind::Auto {
         representation.kind = match dataset.preprocessor.form() {
@@ -39,8 +51,27 @@ pub(crate) fn load(
     }
     representation.hidden = Some(representation.hidden_widths());
     representation.features = Some(representation.feature_count(Outcomes::width_of(&dataset.target)));
-    limits::check(config, &dataset)?;
-    Ok((dataset, encoder.map(|encoder| encoder.record)))
+    limits::check(config, &dataset, &groups)?;
+    Ok(Loaded { dataset, groups, encoder: encoder.map(|encoder| encoder.record) })
+}
+
+fn reads_groups(config: &Config) -> bool {
+    config.methods().iter().any(|method| method.reads_groups())
+}
+
+/// Groups are read as observed columns. This takes them out again, so that no other method sees them.
+fn take_groups(config: &Config, dataset: &mut Dataset) -> Vec<Observed> {
+    if !reads_groups(config) {
+        return Vec::new();
+    }
+    let is_among = |names: &[String], column: &Observed| match config.data.kind.reads_files() {
+        true => names.iter().any(|name| name.trim().to_lowercase() == column.name.trim().to_lowercase()),
+        false => !names.is_empty(),
+    };
+    let mut groups = dataset.observed.clone();
+    groups.retain(|column| !config.data.kind.reads_files() || is_among(&config.data.groups, column));
+    dataset.observed.retain(|column| is_among(&config.pinpointer.columns, column));
+    groups
 }
 
 /// As [`load`], for a run of autoencoders.
@@ -99,6 +130,7 @@ fn read(config: &Config, encoder: Option<&Encoder>) -> Result<Dataset, Error> {
         DataKind::ColoredMnist => {
             digits(config)?.generate(&Mnist::locate(data.dir.as_deref(), &data.classes.concat())?, *seed)?
         }
+        DataKind::ToyLinear => ToyLinear { rows, core_only: data.core_only }.generate(*seed)?,
         DataKind::Celeba => Celeba {
             dir: folder("celeba")?,
             target: data.target.clone(),
@@ -125,6 +157,7 @@ fn read(config: &Config, encoder: Option<&Encoder>) -> Result<Dataset, Error> {
         DataKind::Counterfactual => {
             Counterfactual { dir: folder(&data.corpus.to_string())?, corpus, tuning }.load(&options, *seed)?
         }
+        _ if config.lacks_labels() => files(config)?.load_label_free(&options, *seed)?,
         _ => files(config)?.load(&options, *seed)?,
     })
 }
@@ -132,7 +165,7 @@ fn read(config: &Config, encoder: Option<&Encoder>) -> Result<Dataset, Error> {
 /// Whether the config asks for a published dataset's shortcut, which also goes by `alias`.
 fn observes_shortcut(config: &Config, alias: &str) -> Result<bool, Error> {
     match &config.pinpointer.columns[..] {
-        [] => Ok(false),
+        [] => Ok(reads_groups(config)),
         [name] if [SHORTCUT, alias].iter().any(|known| name.eq_ignore_ascii_case(known)) => Ok(true),
         _ => Err(Error::Unsuitable(format!(
             "`pinpointer.columns`: this dataset has one column to observe; write columns = [\"{SHORTCUT}\"]"
@@ -185,7 +218,13 @@ fn files(config: &Config) -> Result<Files, Error> {
         label: data.label.clone(),
         input: [&data.text, &data.path, &data.array].into_iter().find_map(Clone::clone),
         groups: data.groups.to_vec(),
-        observed: config.pinpointer.columns.to_vec(),
+        observed: config
+            .pinpointer
+            .columns
+            .iter()
+            .chain(data.groups.iter().filter(|_| reads_groups(config)))
+            .cloned()
+            .collect(),
         ignore: data.ignore.to_vec(),
         categorical: data.categorical.to_vec(),
         continuous: (data.task != Task::Auto).then_some(data.task == Task::Regression),

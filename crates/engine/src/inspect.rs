@@ -4,15 +4,17 @@ use causalrep_data::{Dense, Form, Inputs, Sparse};
 use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_metrics::{Dependence, conditional_pns, dependence, effective_rank, r_squared};
 use causalrep_models::Standardiser;
-use causalrep_report::{Exhibit, Gallery};
+use causalrep_report::Gallery;
 use causalrep_runs::metrics::{FeatureScore, RepresentationSummary, Term, Treatment};
 
 use crate::Error;
+use crate::batches::download_matrix;
 use crate::exhibits;
 use crate::job::Job;
 use crate::model::Model;
 use crate::outcomes::{pick, quantile_bins};
 use crate::pinpoint::Confounder;
+use crate::views::{Viewer, repeated};
 
 const MOST_DIRECTIONS_SHOWN: usize = 10;
 /// Directions of f with less of its variance are not listed.
@@ -21,6 +23,8 @@ const TOP_INPUTS: usize = 20;
 /// Each dense input is probed with a row of its own, so the cost is the square of this.
 const MOST_PROBED: usize = 2048;
 const SCORE_BINS: usize = 8;
+/// Each is an outcome of its own.
+const MOST_VIEWED: usize = 256;
 
 /// What the prediction adds to C.
 pub(crate) fn signal(job: &Job, confounder: &Confounder, model: &Model) -> Result<Dependence, Error> {
@@ -41,12 +45,42 @@ pub(crate) fn signal(job: &Job, confounder: &Confounder, model: &Model) -> Resul
     Ok(dependence(&predictions, &given, &job.outcomes.of(rows), &pick(&confounder.weights, rows))?)
 }
 
-/// The variances of all uncorrelated directions of the standardised `features`, and the leading ones' values.
+/// The variances of all uncorrelated directions of the standardised `features`, and the leading ones' axes.
 pub(crate) fn directions(features: &Matrix, weights: &[f64]) -> Result<(Vec<f64>, Matrix), Error> {
     let (variances, axes) = linalg::eigen(&linalg::cross_moment(features, features, weights))?;
     let least = LEAST_VARIANCE_SHARE * variances.iter().sum::<f64>();
     let listed = variances.iter().take(MOST_DIRECTIONS_SHOWN).filter(|&&variance| variance > least).count();
-    Ok((variances, linalg::product(features.as_ref(), axes.subcols(0, listed.max(1)))))
+    Ok((variances, axes.subcols(0, listed.max(1)).to_owned()))
+}
+
+/// What the features are scored on.
+struct Sample {
+    /// A training row for each row of the matrices.
+    rows: Vec<usize>,
+    features: Matrix,
+    outcomes: Matrix,
+    signal: Dependence,
+}
+
+impl Sample {
+    fn of_labels(job: &Job, confounder: &Confounder, model: &Model, features: Matrix) -> Result<Self, Error> {
+        let rows = job.rows.validation.clone();
+        Ok(Self { outcomes: job.outcomes.of(&rows), signal: signal(job, confounder, model)?, features, rows })
+    }
+
+    /// Two views of some held-out rows. The outcome is which row a view is of, and the signal is how far they agree.
+    fn of_views(job: &Job, confounder: &Confounder, model: &Model) -> Result<Self, Error> {
+        let subjects = &job.rows.validation[..job.rows.validation.len().min(MOST_VIEWED)];
+        let (rows, places) = (repeated(subjects, 2), Vec::from_iter(0..subjects.len()));
+        let views = Viewer::new(job, model.scale.as_deref()).of(&rows, &mut job.random("inspected views"));
+        let features = download_matrix(model.network.forward(views))?;
+        let standardised = model.readout.standardiser.apply(&features);
+        let [first, second] = [0, 1].map(|view| {
+            Matrix::from_fn(places.len(), features.ncols(), |i, j| standardised[(2 * i + view, j)])
+        });
+        let signal = dependence(&first, &confounder.columns(subjects), &second, &vec![1.0; places.len()])?;
+        Ok(Self { outcomes: linalg::one_hot(&repeated(&places, 2), places.len()), signal, features, rows })
+    }
 }
 
 pub(crate) fn inspect(
@@ -54,15 +88,18 @@ pub(crate) fn inspect(
     confounder: &Confounder,
     model: &Model,
 ) -> Result<(RepresentationSummary, Gallery), Error> {
-    let rows = &job.rows.validation;
-    let (columns, outcomes, weights) =
-        (confounder.columns(rows), job.outcomes.of(rows), pick(&confounder.weights, rows));
-    let raw = model.features(job.inputs, rows)?;
-    let features = Standardiser::fit(&raw, &weights).apply(&raw);
-    let (variances, directions) = directions(&features, &weights)?;
+    let held_out = model.features(job.inputs, &job.rows.validation)?;
+    let Sample { rows, features, outcomes, signal } = match job.config.lacks_labels() {
+        true => Sample::of_views(job, confounder, model)?,
+        false => Sample::of_labels(job, confounder, model, held_out.clone())?,
+    };
+    let (columns, weights) = (confounder.columns(&rows), pick(&confounder.weights, &rows));
+    let standardiser = Standardiser::fit(&features, &weights);
+    let [features, shown] = [features, held_out].map(|raw| standardiser.apply(&raw));
+    let (variances, axes) = directions(&features, &weights)?;
     let total = variances.iter().sum::<f64>().max(f64::MIN_POSITIVE);
 
-    let describe = |noun: &str, x: &Matrix| -> Result<(Vec<FeatureScore>, Vec<Exhibit>), Error> {
+    let scores = |x: &Matrix| -> Result<Vec<FeatureScore>, Error> {
         let (pns, r2) = (conditional_pns(x, &columns, &outcomes)?, r_squared(x, &columns, &weights)?);
         let variances = linalg::mean_square(x, &weights);
         let score = |j: usize| FeatureScore {
@@ -70,20 +107,21 @@ pub(crate) fn inspect(
             conditional_pns: pns[j],
             r2_with_confounder: r2[j],
         };
-        Ok(((0..x.ncols()).map(score).collect(), exhibits::of_features(job, confounder, noun, x)?))
+        Ok((0..x.ncols()).map(score).collect())
     };
-    let (directions, direction_exhibits) = describe("direction", &directions)?;
-    let (features, feature_exhibits) = describe("feature", &features)?;
-    let signal = signal(job, confounder, model)?;
     let summary = RepresentationSummary {
         effective_rank: effective_rank(&variances),
         partial_correlation: signal.correlation,
         z: signal.z,
-        directions,
-        features,
+        directions: scores(&features.times(&axes))?,
+        features: scores(&features)?,
     };
-    let factors = exhibits::of_factors(job, confounder)?;
-    Ok((summary, Gallery { factors, directions: direction_exhibits, features: feature_exhibits }))
+    let gallery = Gallery {
+        factors: exhibits::of_factors(job, confounder)?,
+        directions: exhibits::of_features(job, confounder, "direction", &shown.times(&axes))?,
+        features: exhibits::of_features(job, confounder, "feature", &shown)?,
+    };
+    Ok((summary, gallery))
 }
 
 /// The words or columns that move the prediction most when each alone rises by its standard deviation.

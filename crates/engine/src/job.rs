@@ -16,6 +16,7 @@ const CHUNK: usize = 4096;
 const MIN_ROWS: usize = 50;
 
 /// The training rows, divided at random.
+#[derive(Clone)]
 pub(crate) struct Rows {
     pub fit: Vec<usize>,
     pub validation: Vec<usize>,
@@ -39,6 +40,7 @@ impl Rows {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Job<'a> {
     pub config: &'a Config,
     pub inputs: &'a Inputs,
@@ -73,6 +75,14 @@ impl<'a> Job<'a> {
             device,
             monitor,
         })
+    }
+
+    /// This job with every row in one class, for the stages that must not see a label.
+    pub fn without_labels(&self) -> Self {
+        Self {
+            outcomes: Outcomes { classes: vec![0; self.inputs.rows()], count: 1, values: None },
+            ..self.clone()
+        }
     }
 
     pub fn random(&self, purpose: &str) -> Stream {

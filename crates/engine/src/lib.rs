@@ -38,6 +38,7 @@ mod threads;
 mod trainer;
 mod validation;
 mod verdict;
+mod views;
 
 pub use audit::{AuditReport, Subject, audit};
 pub use backend::{Compute, DeviceInfo, devices};
@@ -46,5 +47,5 @@ pub use error::Error;
 pub use monitor::Progress;
 pub use output::Output;
 pub use predictor::Predictor;
-pub use run::{Destination, Run, train};
+pub use run::{Destination, Run, check_data, train};
 pub use score::{ScoreOptions, ScoreReport, score};

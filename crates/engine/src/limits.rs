@@ -1,11 +1,12 @@
 //! Refuses a run that cannot work, before anything is allocated or written.
 
-use causalrep_data::{Dataset, Form, Labels, Preprocessor, Target};
+use causalrep_data::{Dataset, Form, Labels, Observed, Preprocessor, Target};
 use causalrep_models::Architecture;
 use causalrep_runs::Config;
 use causalrep_runs::config::{self, Method, PinpointerKind, RepresentationKind, SupportPenalty, VaeKind};
 
 use crate::Error;
+use crate::methods::needs_vae;
 use crate::model::{architecture, vae_architectures};
 use crate::outcomes::Outcomes;
 
@@ -14,16 +15,20 @@ const MAX_PARAMETERS: usize = 100_000_000;
 const MAX_LABEL: f64 = 1e30;
 /// 4 GB of `f32`.
 const MAX_BATCH_VALUES: usize = 1_000_000_000;
+/// InfoNCE holds several values for each pair of them.
+const MAX_COMPARED_VIEWS: usize = 8192;
 /// The work on pairs of latents grows with the square of this.
 const MAX_DISENTANGLED_LATENTS: usize = 128;
 
-pub(crate) fn check(config: &Config, dataset: &Dataset) -> Result<(), Error> {
+pub(crate) fn check(config: &Config, dataset: &Dataset, groups: &[Observed]) -> Result<(), Error> {
     let Config { representation, pinpointer, .. } = config;
     let (form, width) = (dataset.preprocessor.form(), dataset.preprocessor.width());
     let features = representation.feature_count(Outcomes::width_of(&dataset.target));
     let network = architecture(representation, &dataset.preprocessor, features);
-    check_network("representation", &network, config.training.batch_size)?;
-    if pinpointer.uses(PinpointerKind::Vae) || config.methods().contains(&Method::Vae) {
+    let (methods, views) = (config.methods(), if config.unsupervised { config.views.count } else { 1 });
+    let rows = config.training.batch_size * views;
+    check_network("representation", &network, rows)?;
+    if needs_vae(config) {
         check_vae(&config.vae, &dataset.preprocessor, config.vae.batch_size)?;
     }
     let is_huge = matches!(&dataset.train.labels, Labels::Values(values) if values.iter().any(|value| value.abs() > MAX_LABEL));
@@ -33,6 +38,25 @@ pub(crate) fn check(config: &Config, dataset: &Dataset) -> Result<(), Error> {
         }
         Form::Images(shape) if 2 * config.training.shift > shape.height.max(shape.width).max(2) => {
             "`training.shift` is over half the side of an image; lower it".into()
+        }
+        Form::Images(shape) if config.views.shift > Some(shape.height.max(shape.width).max(2) / 2) => {
+            "`views.shift` is over half the side of an image; lower it".into()
+        }
+        _ if rows > MAX_COMPARED_VIEWS
+            && methods
+                .iter()
+                .any(|method| matches!(method.features_of(), Method::Contrastive | Method::SubjectId)) =>
+        {
+            format!(
+                "InfoNCE would compare {rows} views in a step, past the limit of {MAX_COMPARED_VIEWS}; lower `training.batch_size` or `views.count`"
+            )
+        }
+        _ if dataset.target == Target::Continuous && methods.iter().any(|method| method.is_rival()) => {
+            "JTT, EIIL, XRM, GroupDRO and DFR need classes; remove them from `methods`, or set `data.task`"
+                .into()
+        }
+        _ if groups.is_empty() && methods.iter().any(|method| method.reads_groups()) => {
+            "this dataset has no groups to train on; remove \"group-dro\" and \"dfr\" from `methods`".into()
         }
         Form::Table | Form::Array | Form::Text | Form::Embedding
             if representation.kind == RepresentationKind::Conv =>

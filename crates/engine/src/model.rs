@@ -1,4 +1,4 @@
-//! From a config to layers, and what every supervised method ends with: a network and a read-out.
+//! From a config to layers, and what every method but an autoencoder ends with: a network and a read-out.
 
 use std::collections::BTreeMap;
 
@@ -6,8 +6,8 @@ use burn::prelude::*;
 use causalrep_data::{Form, Inputs, Preprocessor, Target};
 use causalrep_metrics::{Matrix, linalg};
 use causalrep_models::{Architecture, Likelihood, Network, Readout, Standardiser, Vae};
-use causalrep_runs::config::{self, Representation, RepresentationKind, VaeKind};
-use causalrep_runs::{ModelFile, StoredTensor};
+use causalrep_runs::config::{self, Method, Representation, RepresentationKind, VaeKind};
+use causalrep_runs::{Config, ModelFile, ModelKind, StoredTensor};
 
 use crate::Error;
 use crate::batches::Feed;
@@ -81,27 +81,44 @@ impl Model {
     pub fn load(
         file: &ModelFile,
         representation: &Representation,
-        target: &Target,
+        target: Option<&Target>,
         device: &Device,
     ) -> Result<Self, String> {
         let find = |name: &str, shape: &[usize]| file.values(name, shape);
         let vector =
             |name, size| find(name, &[size]).map(|values| values.into_iter().map(f64::from).collect());
-        let (width, outputs) = (file.preprocessor.width(), Outcomes::width_of(target));
+        let (width, outputs) = (file.preprocessor.width(), target.map_or(1, Outcomes::width_of));
         if width == 0 || outputs == 0 {
             return Err(format!("it describes {width} inputs and {outputs} classes"));
         }
         let (scale, features) = (find(INPUT_SCALE, &[width])?, representation.feature_count(outputs));
+        let mut readout = Readout::of_nothing(Standardiser {
+            mean: vector(MEAN, features)?,
+            scale: vector(SCALE, features)?,
+        });
+        if target.is_some() {
+            readout.coefficients = linalg::from_rows(&find(WEIGHT, &[features, outputs])?, outputs);
+            readout.intercept = vector(BIAS, outputs)?;
+        }
         Ok(Self {
             scale: Some(scale),
             network: architecture(representation, &file.preprocessor, features).load(find, device)?,
-            readout: Readout {
-                standardiser: Standardiser { mean: vector(MEAN, features)?, scale: vector(SCALE, features)? },
-                coefficients: linalg::from_rows(&find(WEIGHT, &[features, outputs])?, outputs),
-                intercept: vector(BIAS, outputs)?,
-            },
+            readout,
             device: device.clone(),
         })
+    }
+
+    /// How the stored model of a run of `config` is described.
+    pub fn kind(&self, config: &Config, target: &Target) -> ModelKind {
+        let mut representation = config.representation.clone();
+        representation.features = Some(self.readout.standardiser.mean.len());
+        if config.stored_method() == Method::Linear {
+            representation.kind = RepresentationKind::Linear;
+        }
+        match config.lacks_labels() {
+            true => ModelKind::Features { features: representation },
+            false => ModelKind::Predictor { target: target.clone(), representation },
+        }
     }
 
     /// What [`Self::load`] reads, for a model of `width` inputs.
@@ -121,7 +138,8 @@ impl Model {
             (BIAS, narrow(intercept)),
         ];
         let layers = stored_layers(&self.network, "");
-        own.into_iter().map(|(name, tensor)| (name.to_owned(), tensor)).chain(layers).collect()
+        let own = own.into_iter().filter(|(_, tensor)| !tensor.values.is_empty());
+        own.map(|(name, tensor)| (name.to_owned(), tensor)).chain(layers).collect()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Where stages report to: the caller's progress display and the run's log.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use causalrep_runs::{LogFile, LogLine, RunDir};
@@ -29,6 +29,8 @@ pub(crate) struct Record {
     file: Option<LogFile>,
     pub log: Vec<LogLine>,
     pub kept_steps: BTreeMap<String, usize>,
+    /// Sorted, since stages may run side by side.
+    pub notes: BTreeSet<String>,
 }
 
 pub(crate) struct Monitor {
@@ -55,6 +57,11 @@ impl Monitor {
             self.record().kept_steps.insert(progress.stage.to_owned(), step);
         }
         (self.display)(progress);
+    }
+
+    /// Adds a sentence to the run's results.
+    pub fn note(&self, note: String) {
+        self.record().notes.insert(note);
     }
 
     pub fn log(&self, line: LogLine) -> Result<(), Error> {

@@ -7,6 +7,7 @@ use causalrep_models::Standardiser;
 /// A continuous label is cut into this many equal bins wherever classes are needed.
 const BINS: usize = 5;
 
+#[derive(Clone)]
 pub(crate) struct Outcomes {
     /// Each row's class, or its bin.
     pub classes: Vec<usize>,

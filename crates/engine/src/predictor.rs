@@ -17,7 +17,8 @@ use crate::output::{CsvWriter, NpyWriter};
 use crate::{Compute, Error, Output, Progress};
 
 enum Stored {
-    Supervised(Box<Model>, Target),
+    /// With a read-out if it has a target.
+    Features(Box<Model>, Option<Target>),
     Autoencoder(Box<Autoencoder>),
 }
 
@@ -44,11 +45,13 @@ impl Predictor {
 
     pub(crate) fn load(dir: &Path, compute: &Compute, display: &Display) -> Result<Self, Error> {
         let file = ModelFile::read(dir)?;
+        let with_target = |representation, target: Option<&Target>| {
+            let model = Model::load(&file, representation, target, compute.device())?;
+            Ok(Stored::Features(Box::new(model), target.cloned()))
+        };
         let stored = match &file.kind {
-            ModelKind::Predictor { target, representation } => {
-                Model::load(&file, representation, target, compute.device())
-                    .map(|model| Stored::Supervised(Box::new(model), target.clone()))
-            }
+            ModelKind::Predictor { target, representation } => with_target(representation, Some(target)),
+            ModelKind::Features { features } => with_target(features, None),
             ModelKind::Autoencoder { vae } => Autoencoder::load(&file, vae, compute.device())
                 .map(|model| Stored::Autoencoder(Box::new(model))),
         };
@@ -84,11 +87,8 @@ impl Predictor {
     /// Writes a CSV row for each row of `input`, in order: the `file` of an image, the `prediction`,
     /// and the probability of each class. Gives the number of rows.
     pub fn predict(&self, input: &Path, output: &Output) -> Result<usize, Error> {
-        let Stored::Supervised(model, target) = &self.stored else {
-            return Err(Error::Unsuitable(
-                "this run trained an autoencoder, which has no label to predict; use `causalrep encode`"
-                    .into(),
-            ));
+        let Stored::Features(model, Some(target)) = &self.stored else {
+            return Err(Error::Unsuitable("this run had no label to predict; use `causalrep encode`".into()));
         };
         let classes = if let Target::Classes(names) = target { &names[..] } else { &[] };
         let probabilities = classes.iter().map(|class| format!("probability_{class}"));
@@ -115,7 +115,7 @@ impl Predictor {
     /// order: as `.npy` if the output is named so, else as CSV. Gives the number of rows.
     pub fn encode(&self, input: &Path, output: &Output) -> Result<usize, Error> {
         let (header, standardiser) = match &self.stored {
-            Stored::Supervised(model, _) => {
+            Stored::Features(model, _) => {
                 let standardiser = &model.readout.standardiser;
                 (
                     (1..=standardiser.mean.len()).map(|number| format!("feature_{number}")).collect(),
@@ -143,7 +143,7 @@ impl Predictor {
 
     pub(crate) fn features(&self, inputs: &Inputs, rows: &[usize]) -> Result<Matrix, Error> {
         match &self.stored {
-            Stored::Supervised(model, _) => model.features(inputs, rows),
+            Stored::Features(model, _) => model.features(inputs, rows),
             Stored::Autoencoder(model) => model.codes(inputs, rows),
         }
     }

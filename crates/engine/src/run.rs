@@ -5,16 +5,14 @@ use std::path::PathBuf;
 
 use causalrep_runs::config::Method;
 use causalrep_runs::metrics::{Metrics, Selection};
-use causalrep_runs::{Config, ModelFile, ModelKind, Results, RunDir};
+use causalrep_runs::{Config, ModelFile, Results, RunDir};
 
+use crate::dataset::Loaded;
 use crate::job::Job;
 use crate::monitor::Monitor;
 use crate::{
     Compute, Error, Progress, dataset, disentangle, evaluate, inspect, methods, validation, verdict,
 };
-
-const SELECTION_RULE: &str = "Each network keeps the weights that scored best on held-out training rows: the partial R² given C \
-     for CAUSAL-REP, the log-likelihood for the baselines. No test rows are used.";
 
 /// Where to store a run. Nothing is ever overwritten.
 #[derive(Debug, Clone)]
@@ -78,20 +76,31 @@ pub fn train(
     let mut config = config.clone();
     config.backend = compute.backend;
     config.methods = Some(config.methods());
-    let run = if config.disentangles() { disentangle::run } else { supervised };
+    let run = if config.disentangles() { disentangle::run } else { against_shortcuts };
     run(config, destination, &compute, &monitor)
 }
 
-fn supervised(
+/// Reads the data of `config` as [`train`] would, and trains nothing.
+pub fn check_data(config: &Config) -> Result<(), Error> {
+    config.validate()?;
+    let monitor = Monitor::new(|_| ());
+    if config.disentangles() {
+        dataset::load_unlabelled(config, &monitor).map(drop)
+    } else {
+        dataset::load(&mut config.clone(), &monitor).map(drop)
+    }
+}
+
+fn against_shortcuts(
     mut config: Config,
     destination: &Destination,
     compute: &Compute,
     monitor: &Monitor,
 ) -> Result<Run, Error> {
-    let (dataset, encoder) = dataset::load(&mut config, monitor)?;
+    let Loaded { dataset, groups, encoder } = dataset::load(&mut config, monitor)?;
     let job = Job::new(&config, &dataset, compute.device(), monitor)?;
     let directory = destination.create(&config, monitor)?;
-    let trained = match methods::train_all(&job) {
+    let trained = match methods::train_all(&job, &groups) {
         // Some mistakes, such as the number of a factor that does not exist, show only now.
         Err(error) if error.is_bad_input() => {
             directory.abandon();
@@ -99,30 +108,38 @@ fn supervised(
         }
         trained => trained?,
     };
-    let (representation, gallery) = inspect::inspect(&job, &trained.confounder, &trained.causal_rep)?;
+    let judged = config.stored_method();
+    let stored =
+        trained.models.get(&judged).ok_or_else(|| Error::System(format!("{judged} was not trained")))?;
+    let (representation, gallery) = inspect::inspect(&job, &trained.confounder, stored)?;
     let confounder = trained.confounder.summary(&job)?;
 
     let (mut methods, mut held_out, mut top_inputs) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
     let weights = trained.confounder.weights_against_all(&job)?;
-    for (&method, model) in trained.baselines.iter().chain([(&Method::CausalRep, &trained.causal_rep)]) {
+    for (&method, model) in trained.models.iter().filter(|_| !config.lacks_labels()) {
         methods.insert(method, evaluate::scores(model, &dataset)?);
         held_out.insert(method, validation::of(&job, model, &weights)?);
         top_inputs.extend(inspect::top_inputs(&job, model)?.map(|terms| (method, terms)));
     }
     let record = std::mem::take(&mut *monitor.record());
+    let is_told =
+        |method: &Method| method.reads_groups() || (method.uses_confounder() && !dataset.observed.is_empty());
+    let with_group_labels: Vec<Method> = trained.models.keys().copied().filter(is_told).collect();
     let metrics = Metrics {
         format: Metrics::FORMAT,
         dataset: dataset.description.clone(),
-        notes: dataset.notes.clone(),
+        notes: dataset.notes.iter().cloned().chain(record.notes).collect(),
         seed: config.seed,
         device: compute.label(),
-        verdict: verdict::judge(&confounder, &representation),
+        judged,
+        verdict: verdict::judge(&config, &confounder, &representation),
         splits: evaluate::splits(&dataset),
         methods,
         validation: held_out,
         selection: Selection {
-            rule: SELECTION_RULE.into(),
-            used_group_labels: !dataset.observed.is_empty(),
+            rule: selection_rule(&config),
+            used_group_labels: !with_group_labels.is_empty(),
+            with_group_labels,
             kept_steps: record.kept_steps,
         },
         confounder,
@@ -131,15 +148,25 @@ fn supervised(
     };
     let model = ModelFile {
         format: ModelFile::FORMAT,
-        method: Method::CausalRep,
+        method: judged,
         preprocessor: dataset.preprocessor.clone(),
         encoder,
-        kind: ModelKind::Predictor {
-            target: dataset.target.clone(),
-            representation: config.representation.clone(),
-        },
-        tensors: trained.causal_rep.tensors(job.inputs.width()),
+        kind: stored.kind(&config, &dataset.target),
+        tensors: stored.tensors(job.inputs.width()),
     };
     let report = causalrep_report::render(&metrics, &record.log, &gallery)?;
     Run::store(&directory, &model, &report, Results::Supervised(Box::new(metrics)))
+}
+
+fn selection_rule(config: &Config) -> String {
+    let score = if config.unsupervised {
+        "the loss on their views, which needs no label"
+    } else if config.methods().iter().any(|method| method.is_rival()) {
+        "the partial R² given C for CAUSAL-REP, the accuracy of its own worst group for GroupDRO, else the log-likelihood"
+    } else {
+        "the partial R² given C for CAUSAL-REP, the log-likelihood for the baselines"
+    };
+    format!(
+        "Each network keeps the weights that scored best on held-out training rows: {score}. No test rows are used."
+    )
 }

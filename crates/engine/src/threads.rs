@@ -6,6 +6,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, ScopedJoinHandle};
 
+use causalrep_runs::config::Backend;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::Error;
@@ -31,11 +32,15 @@ pub(crate) fn side_by_side<A: Send, B: Send>(
     })
 }
 
-/// `work` on each of `items`, with the threads shared out among them. After a failure no more are begun.
+/// `work` on each of `items`; on the CPU, with the threads shared out among them. After a failure no more are begun.
 pub(crate) fn each<T: Sync, R: Send>(
+    backend: Backend,
     items: &[T],
     work: impl Fn(&T) -> Result<R, Error> + Sync,
 ) -> Result<Vec<R>, Error> {
+    if backend != Backend::Cpu {
+        return items.iter().map(work).collect();
+    }
     let (threads, next) = (rayon::current_num_threads(), AtomicUsize::new(0));
     let workers = threads.min(items.len());
     let worker = || -> Result<Vec<(usize, R)>, Error> {

@@ -1,5 +1,6 @@
-//! The three checks of a run. They see training rows only.
+//! The checks of a run. They see training rows only.
 
+use causalrep_runs::Config;
 use causalrep_runs::metrics::{ConfounderSummary, RepresentationSummary, Status, Treatment, Verdict};
 
 use crate::pinpoint::MOST_WITHOUT_OVERLAP;
@@ -11,12 +12,32 @@ const WITHOUT_OVERLAP: [f64; 2] = [0.1, MOST_WITHOUT_OVERLAP];
 const SIGNAL_Z: [f64; 2] = [5.0, 3.0];
 const LEAST_EFFECTIVE_SHARE: f64 = 0.1;
 
-pub(crate) fn judge(confounder: &ConfounderSummary, representation: &RepresentationSummary) -> Verdict {
-    Verdict::of([
-        ("pinpointed", pinpointed(confounder)),
-        ("overlap", overlap(confounder)),
-        ("signal", signal(confounder, representation)),
-    ])
+pub(crate) fn judge(
+    config: &Config,
+    confounder: &ConfounderSummary,
+    representation: &RepresentationSummary,
+) -> Verdict {
+    let (stored, mut checks) = (config.stored_method(), vec![("pinpointed", pinpointed(confounder))]);
+    if config.lacks_labels() {
+        checks.push(("signal", agreement(representation)));
+    } else {
+        checks.extend([("overlap", overlap(confounder)), ("signal", signal(confounder, representation))]);
+    }
+    if !stored.uses_confounder() {
+        let finding =
+            format!("The stored model is {stored}, which does not use C: it may rely on any factor listed.");
+        checks.push(("method", (Status::Warning, finding)));
+    }
+    Verdict::of(checks)
+}
+
+fn agreement(
+    &RepresentationSummary { partial_correlation, z, .. }: &RepresentationSummary,
+) -> (Status, String) {
+    let status = grade(-z, SIGNAL_Z.map(|level| -level));
+    let amount = if status == Status::Ok { "agree" } else { "hardly agree" };
+    let figures = format!("partial correlation {partial_correlation:.2}, z = {z:.1}");
+    (status, format!("Given C, the features of two views of a held-out row {amount} ({figures})."))
 }
 
 pub(crate) fn has_signal(z: f64) -> bool {

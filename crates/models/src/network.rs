@@ -106,6 +106,20 @@ impl Network {
         self.layers[1..].iter().fold(first, |x, layer| layer.forward(x))
     }
 
+    /// All layers but the last, if there are any.
+    pub fn without_last_layer(&self) -> Option<Self> {
+        let (_, hidden) = self.layers.split_last()?;
+        (!hidden.is_empty()).then(|| Self { layers: hidden.to_vec() })
+    }
+
+    /// These layers, then a linear one with this row-major `[inputs, outputs]` weight and this bias.
+    #[must_use]
+    pub fn with_last_layer(mut self, weight: Vec<f32>, bias: Vec<f32>, device: &Device) -> Self {
+        let geometry = Geometry::dense(weight.len() / bias.len().max(1), bias.len(), false);
+        self.layers.push(Layer::from_values(geometry, weight, bias, device));
+        self
+    }
+
     /// The linear map with this `[inputs, outputs]` weight and no bias.
     pub fn linear(weight: Tensor<2>) -> Self {
         let [inputs, outputs] = weight.dims();

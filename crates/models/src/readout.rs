@@ -82,6 +82,11 @@ impl Readout {
         }
     }
 
+    /// Predicts nothing, and only holds the features' statistics.
+    pub fn of_nothing(standardiser: Standardiser) -> Self {
+        Self { coefficients: Matrix::zeros(standardiser.mean.len(), 0), standardiser, intercept: Vec::new() }
+    }
+
     /// Multiplies every output by `scale`, then adds `offset`.
     pub fn rescale(&mut self, scale: f64, offset: f64) {
         self.coefficients *= scale;

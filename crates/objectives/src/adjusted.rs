@@ -10,6 +10,8 @@ use crate::solve::{constant, to_host};
 const VARIANCE_FLOOR: f64 = 1e-8;
 /// Directions of C with less of its variance are rounding error: one-hot columns sum to 1.
 const RANK_FLOOR: f64 = 1e-4;
+/// Added to 1 − R² under a logarithm, which keeps the value finite and the gradient alive.
+const UNEXPLAINED_FLOOR: f64 = 1e-4;
 
 /// What the features of `n` rows are scored against. None of it carries a gradient.
 #[derive(Debug, Clone)]
@@ -22,17 +24,59 @@ pub struct Batch {
     pub weights: Tensor<2>,
 }
 
-pub(crate) struct Adjusted {
+/// Features alone, with C regressed out.
+pub(crate) struct GivenC {
     /// The weights, summing to 1. `[n, 1]`
     pub shares: Tensor<2>,
     /// f with weighted mean 0 and variance 1. `[n, d]`
     pub standardised: Tensor<2>,
     /// The covariance of whitened C with f. `[k, d]`
-    pub features_on_c: Tensor<2>,
-    /// The covariance of whitened C with y. `[k, m]`
-    pub outcomes_on_c: Tensor<2>,
+    pub on_c: Tensor<2>,
+    /// What C leaves of f. Each row is scaled by the root of its share, so a covariance is a plain product. `[n, d]`
+    pub residuals: Tensor<2>,
     /// The covariance of f given C. `[d, d]`
     pub gram: Tensor<2>,
+    /// Whitened C, scaled likewise. `[n, k]`
+    basis: Tensor<2>,
+}
+
+impl GivenC {
+    pub fn new(
+        features: Tensor<2>,
+        confounders: &Tensor<2>,
+        weights: &Tensor<2>,
+    ) -> Result<Self, ObjectiveError> {
+        let rows = features.dims()[0];
+        NumericError::check_at_least("rows in the batch", 1, rows)?;
+        NumericError::check_size("columns of weights", 1, weights.dims()[1])?;
+        [&features, confounders, weights].into_iter().try_for_each(|tensor| check_shape(tensor, rows))?;
+        let shares = weights.clone() / weights.clone().sum_dim(0);
+        let roots = shares.clone().sqrt();
+
+        let features = centred(features, &shares);
+        let variances = shares.clone().transpose().matmul(features.clone().square());
+        let standardised = features / (variances + VARIANCE_FLOOR).sqrt();
+        let f = standardised.clone() * roots.clone();
+        let c = centred(confounders.clone(), &shares) * roots;
+        let whitening = linalg::whitening(&to_host(&c.clone().transpose().matmul(c.clone()))?, RANK_FLOOR)?;
+        let basis = c.clone().matmul(constant(&whitening, &c));
+
+        let on_c = basis.clone().transpose().matmul(f.clone());
+        let residuals = f - basis.clone().matmul(on_c.clone());
+        let gram = residuals.clone().transpose().matmul(residuals.clone());
+        Ok(Self { shares, standardised, on_c, residuals, gram, basis })
+    }
+
+    /// Eq 30's R² penalty: the mean of −log(1 − R²) of each feature on C.
+    pub fn positivity_penalty(&self) -> Tensor<1> {
+        -log_unexplained(self.on_c.clone().square().sum_dim(0)).mean()
+    }
+}
+
+pub(crate) struct Adjusted {
+    pub features: GivenC,
+    /// The covariance of whitened C with y. `[k, m]`
+    pub outcomes_on_c: Tensor<2>,
     /// The covariance of f with y given C. `[d, m]`
     pub covariance: Tensor<2>,
     /// The variance of y given C, summed over outcomes. `[1]`
@@ -41,39 +85,30 @@ pub(crate) struct Adjusted {
 
 impl Adjusted {
     pub fn new(features: Tensor<2>, batch: &Batch) -> Result<Self, ObjectiveError> {
-        let rows = features.dims()[0];
-        NumericError::check_at_least("rows in the batch", 1, rows)?;
-        NumericError::check_size("columns of weights", 1, batch.weights.dims()[1])?;
-        for tensor in [&features, &batch.confounders, &batch.outcomes, &batch.weights] {
-            NumericError::check_size("rows in the batch", rows, tensor.dims()[0])?;
-            NumericError::check_at_least("columns", 1, tensor.dims()[1])?;
-        }
-        let shares = batch.weights.clone() / batch.weights.clone().sum_dim(0);
-        let mean = |x: Tensor<2>| shares.clone().transpose().matmul(x);
-        let centred = |x: Tensor<2>| x.clone() - mean(x);
-        // With rows scaled by the root of their share, a weighted covariance is a plain product.
-        let roots = shares.clone().sqrt();
-
-        let features = centred(features);
-        let standardised = features.clone() / (mean(features.square()) + VARIANCE_FLOOR).sqrt();
-        let f = standardised.clone() * roots.clone();
-        let y = centred(batch.outcomes.clone()) * roots.clone();
-        let c = centred(batch.confounders.clone()) * roots;
-        let whitening = linalg::whitening(&to_host(&c.clone().transpose().matmul(c.clone()))?, RANK_FLOOR)?;
-        let basis = c.clone().matmul(constant(&whitening, &c));
-
-        let features_on_c = basis.clone().transpose().matmul(f.clone());
+        let features = GivenC::new(features, &batch.confounders, &batch.weights)?;
+        let GivenC { shares, basis, residuals, .. } = &features;
+        check_shape(&batch.outcomes, shares.dims()[0])?;
+        let y = centred(batch.outcomes.clone(), shares) * shares.clone().sqrt();
         let outcomes_on_c = basis.clone().transpose().matmul(y.clone());
-        let f = f - basis.clone().matmul(features_on_c.clone());
-        let y = y - basis.matmul(outcomes_on_c.clone());
+        let y = y - basis.clone().matmul(outcomes_on_c.clone());
         Ok(Self {
-            shares,
-            standardised,
-            features_on_c,
             outcomes_on_c,
-            gram: f.clone().transpose().matmul(f.clone()),
-            covariance: f.transpose().matmul(y.clone()),
+            covariance: residuals.clone().transpose().matmul(y.clone()),
             outcome_variance: y.square().sum() + VARIANCE_FLOOR,
+            features,
         })
     }
+}
+
+pub(crate) fn log_unexplained<const D: usize>(r_squared: Tensor<D>) -> Tensor<D> {
+    (-r_squared + (1.0 + UNEXPLAINED_FLOOR)).log()
+}
+
+fn centred(x: Tensor<2>, shares: &Tensor<2>) -> Tensor<2> {
+    x.clone() - shares.clone().transpose().matmul(x)
+}
+
+fn check_shape(tensor: &Tensor<2>, rows: usize) -> Result<(), NumericError> {
+    NumericError::check_size("rows in the batch", rows, tensor.dims()[0])?;
+    NumericError::check_at_least("columns", 1, tensor.dims()[1])
 }

@@ -2,13 +2,10 @@
 
 use burn::prelude::*;
 
-use crate::adjusted::Adjusted;
+use crate::adjusted::{Adjusted, log_unexplained};
 use crate::softmax_outcome::SoftmaxOutcome;
 use crate::solve::ridge_solve;
 use crate::{Batch, Loss, ObjectiveError};
-
-/// Added to 1 − R² under a logarithm, which keeps the value finite and the gradient alive.
-const UNEXPLAINED_FLOOR: f64 = 1e-4;
 
 /// The score that f maximises. β and γ are the coefficients of y on f and on C, and σ² is the
 /// variance of y given C, which f cannot change.
@@ -50,14 +47,14 @@ impl CausalRep {
             }
             Form::Eq21 => {
                 let beta = self.coefficients(&adjusted)?;
-                let through_c = adjusted.features_on_c.clone().matmul(beta.clone());
+                let through_c = adjusted.features.on_c.clone().matmul(beta.clone());
                 let gamma = adjusted.outcomes_on_c.clone() - through_c.clone();
                 (beta.square().sum() * 0.5 + (through_c * gamma).sum()) / adjusted.outcome_variance.clone()
             }
             Form::Softmax => self.softmax.gain(&adjusted, batch, self.ridge)?,
         };
-        let r_squared = adjusted.features_on_c.square().sum_dim(0);
-        Ok(Loss::new("pns", -score).plus("positivity", log_unexplained(r_squared).mean() * -self.positivity))
+        Ok(Loss::new("pns", -score)
+            .plus("positivity", adjusted.features.positivity_penalty() * self.positivity))
     }
 
     /// The partial R² of y on `features` given C, whatever the form: the score for early stopping.
@@ -66,15 +63,11 @@ impl CausalRep {
     }
 
     fn coefficients(&self, adjusted: &Adjusted) -> Result<Tensor<2>, ObjectiveError> {
-        ridge_solve(adjusted.gram.clone(), adjusted.covariance.clone(), self.ridge)
+        ridge_solve(adjusted.features.gram.clone(), adjusted.covariance.clone(), self.ridge)
     }
 
     fn explained_share(&self, adjusted: &Adjusted) -> Result<Tensor<1>, ObjectiveError> {
         Ok((self.coefficients(adjusted)? * adjusted.covariance.clone()).sum()
             / adjusted.outcome_variance.clone())
     }
-}
-
-fn log_unexplained<const D: usize>(r_squared: Tensor<D>) -> Tensor<D> {
-    (-r_squared + (1.0 + UNEXPLAINED_FLOOR)).log()
 }

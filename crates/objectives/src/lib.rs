@@ -1,4 +1,4 @@
-//! Losses on Burn tensors: CAUSAL-REP, cross-entropy, and the ELBO with the penalties that disentangle.
+//! Losses on Burn tensors: CAUSAL-REP with labels or views, their baselines, and the ELBO with its penalties.
 //!
 //! ```
 //! use burn::prelude::*;
@@ -25,6 +25,7 @@ mod loss;
 mod softmax_outcome;
 mod solve;
 mod support;
+mod views;
 
 pub use adjusted::Batch;
 pub use causal_rep::{CausalRep, Form};
@@ -32,3 +33,4 @@ pub use divergence::{critic_loss, kl_divergence, total_correlation};
 pub use likelihood::{cross_entropy, squared_error};
 pub use loss::{Loss, ObjectiveError, l2_penalty};
 pub use support::{Scaling, hausdorff_penalty, ioss_penalty};
+pub use views::{UnsupervisedCausalRep, ViewForm, info_nce};

@@ -27,10 +27,10 @@ impl SoftmaxOutcome {
         batch: &Batch,
         ridge: f64,
     ) -> Result<Tensor<1>, ObjectiveError> {
-        let (features, classes) = (adjusted.standardised.clone(), batch.outcomes.dims()[1]);
+        let (features, classes) = (adjusted.features.standardised.clone(), batch.outcomes.dims()[1]);
         NumericError::check_at_least("one-hot columns for the softmax form", 2, classes)?;
         let width = features.dims()[1];
-        let others = Tensor::cat(vec![batch.confounders.clone(), adjusted.shares.ones_like()], 1);
+        let others = Tensor::cat(vec![batch.confounders.clone(), adjusted.features.shares.ones_like()], 1);
         let inputs = to_host(&Tensor::cat(vec![features.clone(), others.clone()], 1))?;
         let ridges: Vec<f64> =
             (0..inputs.ncols()).map(|j| if j < width { ridge } else { CONFOUNDER_RIDGE }).collect();
@@ -38,7 +38,7 @@ impl SoftmaxOutcome {
         let fitted = logistic::fit(
             &inputs,
             &to_host(&batch.outcomes)?,
-            &read(&adjusted.shares)?,
+            &read(&adjusted.features.shares)?,
             &ridges,
             start,
             INNER_STEPS,
@@ -47,7 +47,8 @@ impl SoftmaxOutcome {
         let coefficients = constant(self.coefficients.insert(fitted), &features);
         let without_f = others.matmul(coefficients.clone().slice(s![width.., ..]));
         let with_f = features.matmul(coefficients.slice(s![..width, ..])) + without_f.clone();
-        let surprise = |logits| cross_entropy(logits, batch.outcomes.clone(), adjusted.shares.clone());
+        let surprise =
+            |logits| cross_entropy(logits, batch.outcomes.clone(), adjusted.features.shares.clone());
         Ok(surprise(without_f) - surprise(with_f))
     }
 }

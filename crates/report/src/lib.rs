@@ -7,6 +7,7 @@ mod disentanglement;
 mod gallery;
 mod heat;
 mod number;
+mod plot;
 mod scale;
 mod score;
 mod support;
@@ -25,7 +26,7 @@ use gallery::Body;
 pub use gallery::{Exhibit, Gallery};
 pub use score::render_score;
 pub use support::Cloud;
-pub use sweep::render_sweep;
+pub use sweep::{render_reproduction, render_sweep};
 
 /// Groups with fewer rows are marked, since their accuracy is mostly noise.
 const SMALL_GROUP: usize = 30;

@@ -101,6 +101,7 @@ fn run(methods: &[Method], splits: &[(&str, &Score)]) -> Disentanglement {
         methods: methods.iter().map(|&method| (method, splits.iter().map(scores).collect())).collect(),
         validation: BTreeMap::new(),
         selection: Selection {
+            with_group_labels: Vec::new(),
             rule: MARKUP.into(),
             used_group_labels: false,
             kept_steps: [(MARKUP.into(), 1)].into(),

@@ -17,6 +17,8 @@ mod error;
 pub mod metrics;
 mod model_file;
 mod new_file;
+pub mod plot;
+pub mod reproduction;
 mod results;
 pub mod score;
 pub mod summary;

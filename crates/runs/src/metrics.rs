@@ -20,11 +20,14 @@ pub struct Metrics {
     pub seed: u64,
     /// The backend and device that trained it.
     pub device: String,
+    /// The method whose model is stored, and which the verdict is about.
+    #[serde(default = "causal_rep")]
+    pub judged: Method,
     /// Whether the assumptions of CAUSAL-REP held up.
     pub verdict: Verdict,
     /// The evaluation splits, in the order to show them.
     pub splits: Vec<SplitSummary>,
-    /// Each method's scores on each split.
+    /// Each method's scores on each split. Empty if there is no label.
     pub methods: BTreeMap<Method, BTreeMap<String, Scores>>,
     /// Each method's scores on the held-out training rows, by which settings may be chosen.
     #[serde(default)]
@@ -42,6 +45,16 @@ pub struct Metrics {
 impl Metrics {
     /// The version that this release writes.
     pub const FORMAT: u32 = 1;
+
+    /// The name of `method`, marked if it trained with group labels.
+    pub fn name_of(&self, method: &Method) -> String {
+        let mark = if self.selection.with_group_labels.contains(method) { " (group labels)" } else { "" };
+        format!("{method}{mark}")
+    }
+}
+
+fn causal_rep() -> Method {
+    Method::CausalRep
 }
 
 /// The outcome of the checks, from best to worst.
@@ -195,8 +208,11 @@ pub struct Validation {
 pub struct Selection {
     /// The rule, and the data it used.
     pub rule: String,
-    /// Whether training was told a confounder's values.
+    /// Whether any method was told a confounder's values.
     pub used_group_labels: bool,
+    /// Those that were.
+    #[serde(default)]
+    pub with_group_labels: Vec<Method>,
     /// The step whose weights each stage kept.
     pub kept_steps: BTreeMap<String, usize>,
 }

@@ -41,7 +41,7 @@ pub struct EncoderRecord {
     pub fingerprint: String,
 }
 
-/// The predictor or autoencoder of a run, with all that is needed to use it.
+/// The model of a run, with all that is needed to use it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ModelFile {
     /// The version of this format.
@@ -62,7 +62,7 @@ pub struct ModelFile {
 
 /// What a [`ModelFile`] holds.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(untagged, expecting = "the description of a predictor or of an autoencoder")]
+#[serde(untagged, expecting = "the description of a predictor, a representation or an autoencoder")]
 pub enum ModelKind {
     /// A representation and a read-out.
     Predictor {
@@ -70,6 +70,11 @@ pub enum ModelKind {
         target: Target,
         /// The network's architecture.
         representation: Representation,
+    },
+    /// A representation learnt with no label.
+    Features {
+        /// The network's architecture.
+        features: Representation,
     },
     /// An encoder and a decoder.
     Autoencoder {
@@ -114,7 +119,8 @@ impl ModelFile {
         let mut model: Self =
             parse_versioned(description.ok_or("causalrep did not write it")?, Self::FORMAT)?;
         let checked = match &model.kind {
-            ModelKind::Predictor { representation, .. } => representation.check(),
+            ModelKind::Predictor { representation, .. }
+            | ModelKind::Features { features: representation } => representation.check(),
             ModelKind::Autoencoder { vae } => vae.check(),
         };
         checked.map_err(|invalid| invalid.to_string())?;

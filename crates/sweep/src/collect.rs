@@ -115,14 +115,15 @@ pub(crate) fn all<'a>(
 fn records_of<'a>(sweep: &Sweep, task: &'a Task, results: &Results) -> Vec<Record<'a>> {
     let (methods, splits, judged, selection): (Vec<Method>, _, _, _) = match results {
         Results::Supervised(run) => {
-            (run.methods.keys().copied().collect(), &run.splits, Method::CausalRep, &run.selection)
+            (run.methods.keys().copied().collect(), &run.splits, run.judged, &run.selection)
         }
         Results::Disentangled(run) => {
             (run.methods.keys().copied().collect(), &run.splits, run.stored, &run.selection)
         }
     };
     let json = serde_json::to_value(results).unwrap_or_default();
-    let by = select::criterion(sweep, &sweep.cells[task.cell].config);
+    let config = &sweep.cells[task.cell].config;
+    let by = select::criterion(sweep, config);
     let record = |method: Method| {
         let measures = |split: &str| {
             let all = json["methods"][method.to_string()][split].as_object().into_iter().flatten();
@@ -135,9 +136,8 @@ fn records_of<'a>(sweep: &Sweep, task: &'a Task, results: &Results) -> Vec<Recor
             merit: select::merit(results, method, by),
             verdict: (method == judged).then_some(results.verdict().status),
             // A baseline that was not trained with them may still have had its settings chosen by them.
-            used_group_labels: selection.used_group_labels
-                && (!matches!(method, Method::Erm | Method::Linear | Method::Vae)
-                    || !sweep.select.over.is_empty()),
+            used_group_labels: selection.with_group_labels.contains(&method)
+                || (!config.pinpointer.columns.is_empty() && !sweep.select.over.is_empty()),
         }
     };
     methods.into_iter().map(record).collect()

@@ -7,6 +7,7 @@ mod error;
 mod folder;
 mod formats;
 mod local;
+pub mod reproduce;
 mod select;
 mod slurm;
 

@@ -28,6 +28,8 @@ pub(crate) enum Command {
     Train(Train),
     /// Train over a grid of settings and seeds, here or on Slurm, and sum up the results
     Sweep(Sweep),
+    /// Run the paper's tables and figures, and write one page that sets ours beside them
+    Reproduce(Reproduce),
     /// Write a model's prediction for each row of a file
     Predict(Apply),
     /// Write a model's features for each row of a file
@@ -98,7 +100,39 @@ pub(crate) struct Sweep {
     /// Try each of these values of a config key; may be repeated
     #[arg(long, value_name = "KEY=A,B")]
     pub grid: Vec<String>,
-    /// How many seeds [default: the file's, else 3]
+    /// The sweep's folder; runs that are finished there are not made again [default: sweeps/<file>]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub runs: Runs,
+}
+
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:\n  causalrep reproduce\n  causalrep reproduce fig6 --full\n  \
+    causalrep reproduce celeba --data ~/datasets")]
+pub(crate) struct Reproduce {
+    /// Studies, by name or by a number in the paper such as fig6 or table3 [default: all]
+    #[arg(value_name = "NAME")]
+    pub names: Vec<String>,
+    /// List the studies, and run none
+    #[arg(long, exclusive = true)]
+    pub list: bool,
+    /// Run every seed, setting and step, which takes hours [default: a quick size]
+    #[arg(long)]
+    pub full: bool,
+    /// A folder that holds CelebA or review corpora; may be repeated [default: the cache]
+    #[arg(long, value_name = "DIR")]
+    pub data: Vec<PathBuf>,
+    /// The folder; runs that are finished there are not made again [default: reproduction]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub runs: Runs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Runs {
+    /// How many seeds [default: the sweep's own, else 3]
     #[arg(long, value_name = "N")]
     pub seeds: Option<u64>,
     /// Override a config key in every run; may be repeated
@@ -107,9 +141,6 @@ pub(crate) struct Sweep {
     /// Where to compute [default: the config's, else auto]
     #[arg(long, value_parser = backends())]
     pub backend: Option<Backend>,
-    /// The sweep's folder; runs that are finished there are not made again [default: sweeps/<file>]
-    #[arg(long, value_name = "DIR")]
-    pub out: Option<PathBuf>,
     /// Where the runs are made
     #[arg(long, value_enum, default_value_t = Launcher::Local)]
     pub launcher: Launcher,

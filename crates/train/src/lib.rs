@@ -32,7 +32,8 @@ pub fn causalrep_main() -> ExitCode {
     finish(match Causalrep::parse().command {
         Command::Init(arguments) => commands::init(arguments),
         Command::Train(arguments) => commands::train(arguments),
-        Command::Sweep(arguments) => return sweep::main(arguments),
+        Command::Sweep(arguments) => return sweep::sweep(arguments),
+        Command::Reproduce(arguments) => return sweep::reproduce(arguments),
         Command::Predict(arguments) => commands::apply(arguments, Predictor::predict),
         Command::Encode(arguments) => commands::apply(arguments, Predictor::encode),
         Command::Audit(arguments) => commands::audit(arguments),

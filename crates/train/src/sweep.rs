@@ -1,47 +1,82 @@
-//! `causalrep sweep`, which has results to print even when some of its runs fail.
+//! `causalrep sweep` and `causalrep reproduce`, which have results to print even when some runs fail.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use causalrep_runs::config::sweep::{Changes, Sweep};
-use causalrep_runs::summary::Summary;
+use causalrep_sweep::reproduce::{self, Request};
 use causalrep_sweep::{Launcher, Options, SweepError};
 
+use crate::arguments::{self, Runs};
 use crate::commands::tell;
-use crate::{arguments, fail, tables};
+use crate::{fail, tables};
 
-pub(crate) fn main(arguments: arguments::Sweep) -> ExitCode {
-    let name = arguments.file.file_stem().unwrap_or_default();
-    let out = arguments.out.clone().unwrap_or_else(|| Path::new("sweeps").join(name));
-    match run(arguments, &out) {
-        Ok(summary) => {
-            let _ = writeln!(std::io::stdout(), "{}", tables::sweep(&summary, &out));
-            match summary.failures.len() {
-                0 => ExitCode::SUCCESS,
-                failed => {
-                    fail(format!("{failed} of {} runs failed; --retry makes them again", summary.runs), false)
-                }
-            }
-        }
-        Err(error) => fail(&error, error.is_bad_input()),
-    }
+/// What to print, and what failed.
+type Outcome = Result<(String, Option<String>), SweepError>;
+
+pub(crate) fn sweep(arguments: arguments::Sweep) -> ExitCode {
+    finish(run_sweep(arguments))
 }
 
-fn run(arguments: arguments::Sweep, out: &Path) -> Result<Summary, SweepError> {
-    let arguments::Sweep { file, grid, seeds, mut set, backend, launcher, jobs, retry, .. } = arguments;
-    let launcher = match (launcher, jobs) {
-        (arguments::Launcher::Local, _) => Launcher::Local(jobs.map(usize::from)),
+pub(crate) fn reproduce(arguments: arguments::Reproduce) -> ExitCode {
+    finish(run_studies(arguments))
+}
+
+fn run_sweep(arguments::Sweep { file, grid, out, runs }: arguments::Sweep) -> Outcome {
+    let out = out.unwrap_or_else(|| Path::new("sweeps").join(file.file_stem().unwrap_or_default()));
+    let options = options(&runs, out)?;
+    let sweep = Sweep::load(&file, &Changes { set: overrides(&runs), grid, seeds: runs.seeds })?;
+    let summary = causalrep_sweep::run(&sweep, &options, &say)?;
+    let failed = Some(summary.failures.len()).filter(|&failed| failed > 0);
+    Ok((
+        tables::sweep(&summary, &options.out),
+        failed.map(|failed| format!("{failed} of {} runs", summary.runs)),
+    ))
+}
+
+fn run_studies(arguments::Reproduce { names, list, full, data, out, runs }: arguments::Reproduce) -> Outcome {
+    if list {
+        return Ok((tables::study_names(reproduce::studies()?), None));
+    }
+    let options = options(&runs, out.unwrap_or_else(|| "reproduction".into()))?;
+    let check_data = &|config: &_| causalrep_engine::check_data(config).map_err(|error| error.to_string());
+    let request = Request { names, full, seeds: runs.seeds, set: overrides(&runs), data, check_data };
+    let studies = reproduce::run(&request, &options, &say)?;
+    let failed = Some(studies.iter().map(|study| study.failures).sum::<usize>()).filter(|&failed| failed > 0);
+    Ok((tables::studies(&studies, &options.out), failed.map(|failed| format!("{failed} of the runs"))))
+}
+
+fn overrides(runs: &Runs) -> Vec<String> {
+    runs.set.iter().cloned().chain(runs.backend.map(|backend| format!("backend={backend}"))).collect()
+}
+
+fn options(runs: &Runs, out: PathBuf) -> Result<Options, SweepError> {
+    let launcher = match (runs.launcher, runs.jobs) {
+        (arguments::Launcher::Local, jobs) => Launcher::Local(jobs.map(usize::from)),
         (arguments::Launcher::Slurm, None) => Launcher::Slurm,
         (arguments::Launcher::Slurm, Some(_)) => {
             let problem = "--jobs is for local runs; set `concurrency` under [slurm] in the sweep's file";
             return Err(SweepError::Unsuitable(problem.into()));
         }
     };
-    set.extend(backend.map(|backend| format!("backend={backend}")));
-    let sweep = Sweep::load(&file, &Changes { set, grid, seeds })?;
     let program = std::env::current_exe()
         .map_err(|error| SweepError::Launch(format!("cannot find this program's own file: {error}")))?;
-    let options = Options { out: out.to_owned(), program, launcher, retry };
-    causalrep_sweep::run(&sweep, &options, &|line| tell(&tables::printable(line)))
+    Ok(Options { out, program, launcher, retry: runs.retry })
+}
+
+fn say(line: &str) {
+    tell(&tables::printable(line));
+}
+
+fn finish(outcome: Outcome) -> ExitCode {
+    match outcome {
+        Ok((results, failed)) => {
+            let _ = writeln!(std::io::stdout(), "{results}");
+            failed.map_or(ExitCode::SUCCESS, |runs| {
+                fail(format!("{runs} failed; --retry makes them again"), false)
+            })
+        }
+        Err(error) => fail(&error, error.is_bad_input()),
+    }
 }

@@ -7,6 +7,7 @@ mod factors;
 mod fates;
 mod groups;
 mod items;
+mod label_free;
 mod labelled;
 mod labels;
 mod roles;
@@ -19,6 +20,7 @@ use self::assembly::Purpose;
 pub(crate) use self::assembly::{file_name, thousands};
 pub(crate) use self::factors::FACTOR_ENTRIES;
 pub use self::factors::read_factors;
+use self::label_free::WithoutLabels;
 use self::labelled::WithLabels;
 use self::unlabelled::WithFactors;
 use crate::preprocess::ItemKind;
@@ -82,7 +84,13 @@ impl Files {
         self.load_for::<WithLabels>(options, seed)
     }
 
-    /// As [`Self::load`], with no label needed. `factors` names columns or entries that are never inputs, and
+    /// As [`Self::load`], for training rows that have no label. They are given one class, and none is set aside.
+    pub fn load_label_free(&self, options: &Featurising, seed: u64) -> Result<Dataset, DataError> {
+        Self { evaluation: Vec::new(), test_share: 0.0, ..self.clone() }
+            .load_for::<WithoutLabels>(options, seed)
+    }
+
+    /// As [`Self::load`], for autoencoders. `factors` names columns or entries that are never inputs, and
     /// that only the evaluation splits carry. A label, or the folder that an image is in, is one more factor.
     pub fn load_unlabelled(
         &self,

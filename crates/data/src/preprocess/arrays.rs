@@ -98,6 +98,22 @@ impl ArrayFile {
 }
 
 impl Preprocessor {
+    /// For a dataset that makes its own rows of `width` numbers: fits to the first of `parts`, and scales them all.
+    pub(crate) fn fit_generated<const N: usize>(
+        mut parts: [Vec<f32>; N],
+        width: usize,
+    ) -> Result<(Self, Vec<Inputs>), DataError> {
+        let mut columns = vec![Moments::default(); width];
+        for (place, &value) in parts.iter().take(1).flatten().enumerate() {
+            columns[place % width].add(value.into());
+        }
+        let scaling = Scaling::fit(&columns, false)
+            .ok_or_else(|| DataError::Unavailable("there are too few rows; raise `data.rows`".into()))?;
+        parts.iter_mut().for_each(|values| scaling.apply(values));
+        let inputs = parts.into_iter().map(|values| Dense::new(width, values).map(Inputs::Dense));
+        Ok((Self::new(Encoding::Array { shape: vec![width], scaling }), inputs.collect::<Result<_, _>>()?))
+    }
+
     /// Fits to the rows of `file` for which `is_training`.
     pub(crate) fn fit_array(
         file: &ArrayFile,

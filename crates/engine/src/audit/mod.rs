@@ -33,9 +33,9 @@ pub fn audit(
     progress: impl Fn(Progress) + Send + Sync + 'static,
 ) -> Result<AuditReport, Error> {
     config.validate()?;
-    if config.disentangles() {
+    if config.disentangles() || config.lacks_labels() {
         return Err(Error::Unsuitable(
-            "an audit needs labels, and this config trains autoencoders; give `--config` one with a label, \
+            "an audit needs labels, and this config has none; give `--config` one with a label, \
              or use `causalrep encode` and `causalrep score`"
                 .into(),
         ));
@@ -50,7 +50,7 @@ pub fn audit(
     {
         (data.test, data.eval, data.test_share) = (None, Default::default(), 0.0);
     }
-    let (dataset, _) = dataset::load(&mut config, &monitor)?;
+    let dataset = dataset::load(&mut config, &monitor)?.dataset;
     let job = Job::new(&config, &dataset, compute.device(), &monitor)?;
     let features = source.map(|source| source.features(&job)).transpose()?;
 

@@ -141,7 +141,9 @@ fn of_run(
         }
     };
     let ones = vec![1.0; rows.len()];
-    let (_, values) = inspect::directions(&Standardiser::fit(&raw, &ones).apply(&raw), &ones)?;
+    let standardised = Standardiser::fit(&raw, &ones).apply(&raw);
+    let values =
+        linalg::product(standardised.as_ref(), inspect::directions(&standardised, &ones)?.1.as_ref());
     let held_out = if own { ", on its held-out training rows" } else { "" };
     Ok(Features {
         description: format!("the uncorrelated directions of the features of {}{held_out}", dir.display()),

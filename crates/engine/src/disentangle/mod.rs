@@ -17,7 +17,7 @@ use burn::prelude::*;
 use causalrep_data::{Factors, Inputs, Preprocessor, Stream, Unlabelled, stream};
 use causalrep_metrics::Matrix;
 use causalrep_report::CodeGallery;
-use causalrep_runs::config::{Backend, Method};
+use causalrep_runs::config::Method;
 use causalrep_runs::disentanglement::{CodeScores, Disentanglement, Fit};
 use causalrep_runs::metrics::{Metrics, Selection, SplitSummary};
 use causalrep_runs::score::Score;
@@ -101,11 +101,7 @@ pub(crate) fn run(
     };
     let directory = destination.create(&config, monitor)?;
     let (methods, work) = (config.methods(), |method: &Method| train_and_score(&job, &dataset, *method));
-    let trained = if config.backend == Backend::Cpu {
-        threads::each(&methods, work)?
-    } else {
-        methods.iter().map(work).collect::<Result<_, _>>()?
-    };
+    let trained = threads::each(config.backend, &methods, work)?;
 
     // The config has been checked to name a method.
     let (stored, model) = (methods[0], &trained[0].model);
@@ -138,6 +134,7 @@ pub(crate) fn run(
         selection: Selection {
             rule: SELECTION_RULE.into(),
             used_group_labels: false,
+            with_group_labels: Vec::new(),
             kept_steps: record.kept_steps,
         },
     };

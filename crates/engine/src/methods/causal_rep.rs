@@ -61,6 +61,20 @@ pub(super) fn train(job: &Job, stage: &str, form: Form, adjustment: &Adjustment)
     readout::on_features(job, network, scale, &adjustment.weights)
 }
 
+/// Adds the L2 penalty of `model` to a `loss` that ignores the scale of its `features`.
+pub(super) fn with_l2(job: &Job, loss: Loss, model: &impl Module, features: Tensor<2>) -> Loss {
+    let penalty = l2_penalty(model, job.device) * job.config.objective.l2;
+    match job.config.representation.kind {
+        // On weights that sum to 1, it would only favour even ones.
+        RepresentationKind::Convex => loss,
+        // Shrinking a linear map would cost the loss nothing.
+        RepresentationKind::Linear => {
+            loss.plus("l2", penalty * LINEAR_L2 / (features.var_bias(0).mean() + 1e-8))
+        }
+        _ => loss.plus("l2", penalty),
+    }
+}
+
 /// What the features are scored against.
 struct Scored<'a> {
     job: &'a Job<'a>,
@@ -95,16 +109,7 @@ impl<M: Module> Stage for Features<'_, M> {
         // The sampler has already applied the weights.
         let batch = scored.batch(&rows, Tensor::ones([rows.len(), 1], job.device));
         let loss = self.scored.objective.loss(features.clone(), &batch)?;
-        let penalty = l2_penalty(model, job.device) * job.config.objective.l2;
-        Ok(match job.config.representation.kind {
-            // On weights that sum to 1, it would only favour even ones.
-            RepresentationKind::Convex => loss,
-            // The score ignores f's scale, so shrinking a linear map would cost it nothing.
-            RepresentationKind::Linear => {
-                loss.plus("l2", penalty * LINEAR_L2 / (features.var_bias(0).mean() + 1e-8))
-            }
-            _ => loss.plus("l2", penalty),
-        })
+        Ok(with_l2(job, loss, model, features))
     }
 
     fn validate(&self, model: &M) -> Result<f64, Error> {

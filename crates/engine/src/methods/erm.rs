@@ -12,31 +12,56 @@ use crate::batches::{Feed, Sampler, download, upload_matrix, upload_weights};
 use crate::job::Job;
 use crate::model::{Model, architecture};
 use crate::pinpoint::Adjustment;
-use crate::trainer::{self, Stage};
+use crate::trainer::{self, Schedule, Stage};
 
 pub(super) fn train(job: &Job, method: Method, adjustment: &Adjustment) -> Result<Model, Error> {
-    let (outputs, weights) = (job.outcomes.width(), &adjustment.weights);
-    let layers = match method {
-        Method::Linear => Architecture::new([1, 1, job.inputs.width()], &[], &[], outputs),
-        _ => architecture(&job.config.representation, job.preprocessor, outputs),
-    };
-    let scale = input_scale::of(job, adjustment, method != Method::Linear);
-    let start = layers.init(&mut job.random(&format!("{method} weights")), job.device);
-    let stage = Likelihood {
-        job,
-        weights,
-        feed: Feed::new(job, scale.as_deref()),
-        sampler: Sampler::new(job, weights)?,
-    };
-    let network = trainer::fit(
-        (job.config.seed, job.monitor),
-        &method.to_string(),
-        stage,
-        start,
-        &(&job.config.training).into(),
-    )?;
-    let readout = readout::in_label_units(job, Readout::identity(outputs));
-    Ok(Model { scale, network, readout, device: job.device.clone() })
+    Plain::new(job, method, adjustment).fit(&method.to_string(), &(&job.config.training).into())
+}
+
+/// A network whose outputs are the prediction, before it is trained.
+pub(super) struct Plain<'a> {
+    job: &'a Job<'a>,
+    weights: &'a [f64],
+    layers: Architecture,
+    scale: Option<Vec<f32>>,
+}
+
+impl<'a> Plain<'a> {
+    pub fn new(job: &'a Job, method: Method, adjustment: &'a Adjustment) -> Self {
+        let outputs = job.outcomes.width();
+        let layers = match method {
+            Method::Linear => Architecture::new([1, 1, job.inputs.width()], &[], &[], outputs),
+            _ => architecture(&job.config.representation, job.preprocessor, outputs),
+        };
+        let scale = input_scale::of(job, adjustment, method != Method::Linear);
+        Self { job, weights: &adjustment.weights, layers, scale }
+    }
+
+    pub fn start(&self, stage: &str) -> Network {
+        self.layers.init(&mut self.job.random(&format!("{stage} weights")), self.job.device)
+    }
+
+    pub fn feed(&self) -> Feed<'_> {
+        Feed::new(self.job, self.scale.as_deref())
+    }
+
+    /// Trains it by its likelihood.
+    pub fn fit(&self, stage: &str, schedule: &Schedule) -> Result<Model, Error> {
+        let Self { job, weights, .. } = *self;
+        let likelihood = Likelihood { job, weights, feed: self.feed(), sampler: Sampler::new(job, weights)? };
+        Ok(self.finish(trainer::fit(
+            (job.config.seed, job.monitor),
+            stage,
+            likelihood,
+            self.start(stage),
+            schedule,
+        )?))
+    }
+
+    pub fn finish(&self, network: Network) -> Model {
+        let readout = readout::in_label_units(self.job, Readout::identity(self.job.outcomes.width()));
+        Model { scale: self.scale.clone(), network, readout, device: self.job.device.clone() }
+    }
 }
 
 struct Likelihood<'a> {

@@ -1,7 +1,7 @@
 //! From a trained network to a model of the label.
 
 use causalrep_metrics::linalg::{self, Matrix};
-use causalrep_models::{Network, Readout};
+use causalrep_models::{Network, Readout, Standardiser};
 use causalrep_runs::config::ReadoutKind;
 
 use crate::Error;
@@ -17,7 +17,7 @@ const MOST_ROWS: usize = 65_536;
 /// prediction is an error in itself.
 const LIGHT_RIDGE: f64 = 1e-3;
 
-/// CAUSAL-REP's prediction from f alone.
+/// The prediction from f alone. With no label, f is only standardised.
 pub(super) fn on_features(
     job: &Job,
     network: Network,
@@ -26,6 +26,10 @@ pub(super) fn on_features(
 ) -> Result<Model, Error> {
     let (config, rows) = (&job.config.readout, job.rows.sample(MOST_ROWS));
     let features = Feed::new(job, scale.as_deref()).map(rows, |input| network.forward(input))?;
+    if job.config.lacks_labels() {
+        let readout = Readout::of_nothing(Standardiser::fit(&features, &pick(weights, rows)));
+        return Ok(Model { scale, network, readout, device: job.device.clone() });
+    }
     let readout = fit(job, &features, rows, weights, config.kind, config.ridge)?;
     let mut model = Model { scale, network, readout, device: job.device.clone() };
     if job.outcomes.values.is_none() {
@@ -35,10 +39,9 @@ pub(super) fn on_features(
 }
 
 /// The VAE baseline: a read-out on the posterior means.
-pub(super) fn on_vae(job: &Job, vae: &TrainedVae) -> Result<Model, Error> {
+pub(super) fn on_vae(job: &Job, vae: &TrainedVae, weights: &[f64]) -> Result<Model, Error> {
     let rows = job.rows.sample(MOST_ROWS);
-    let readout =
-        fit(job, &vae.means(job, rows)?, rows, &job.equal_weights(), ReadoutKind::Logistic, LIGHT_RIDGE)?;
+    let readout = fit(job, &vae.means(job, rows)?, rows, weights, ReadoutKind::Logistic, LIGHT_RIDGE)?;
     Ok(Model { scale: None, network: vae.encoder(), readout, device: job.device.clone() })
 }
 

@@ -85,7 +85,9 @@ impl<'a> View<'a> {
                     .map(|variance| variance.sqrt().max(LEAST_SPREAD).recip())
                     .collect()
             }
-            Form::Images(shape) if job.config.training.flip => mirrored = Some(shape),
+            Form::Images(shape) if job.config.training.flip || job.config.views.flip == Some(true) => {
+                mirrored = Some(shape)
+            }
             _ => {}
         }
         Self { block, scale, mirrored }

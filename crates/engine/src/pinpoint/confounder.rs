@@ -27,7 +27,11 @@ pub(crate) struct Adjustment<'a> {
 
 impl Adjustment<'_> {
     pub fn none(job: &Job) -> Self {
-        Self { factors: Vec::new(), weights: job.equal_weights(), removed: Vec::new() }
+        Self::weighing(job.equal_weights())
+    }
+
+    pub fn weighing(weights: Vec<f64>) -> Self {
+        Self { factors: Vec::new(), weights, removed: Vec::new() }
     }
 
     /// C for `rows`.
@@ -43,7 +47,7 @@ impl Confounder {
         Ok(confounder)
     }
 
-    fn reweigh(&mut self, job: &Job) -> Result<(), Error> {
+    pub fn reweigh(&mut self, job: &Job) -> Result<(), Error> {
         self.weights = Balance::of(job, &self.with(|treatment| treatment == Treatment::Adjusted))?.weights;
         Ok(())
     }

@@ -123,6 +123,7 @@ fn check_backend(compute: &Compute) {
     degenerate_batches_give_finite_losses_and_gradients(&device);
     likelihoods_match_their_closed_forms(&device);
     crate::penalties::match_plain_loops_and_finite_differences(&device);
+    crate::views::match_plain_loops_and_finite_differences(&device);
 }
 
 fn check_against_cpu(compute: &Compute) {

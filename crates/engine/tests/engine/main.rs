@@ -6,3 +6,4 @@ mod losses;
 mod penalties;
 mod reference;
 mod stored_runs;
+mod views;

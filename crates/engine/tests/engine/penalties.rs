@@ -8,11 +8,11 @@ use rand::RngExt;
 use crate::losses::values;
 use crate::reference::assert_close;
 
-const WIDTH: usize = 3;
+pub const WIDTH: usize = 3;
 const STEP: f64 = 1e-6;
 
 /// Rows whose columns differ in spread and lean on the first.
-fn code(rows: usize, seed: u64) -> Vec<f64> {
+pub fn code(rows: usize, seed: u64) -> Vec<f64> {
     let mut random = stream(seed, "code");
     let row = |_| {
         let [a, b, c]: [f32; WIDTH] = random.random();
@@ -25,7 +25,7 @@ fn tensor(code: &[f64], device: &Device) -> Tensor<2> {
     Tensor::from_data(TensorData::new(code.to_vec(), [code.len() / WIDTH, WIDTH]), device)
 }
 
-fn column(code: &[f64], j: usize) -> Vec<f64> {
+pub fn column(code: &[f64], j: usize) -> Vec<f64> {
     code.chunks(WIDTH).map(|row| row[j]).collect()
 }
 
@@ -81,7 +81,7 @@ fn batch_total_correlation(code: &[f64]) -> f64 {
     code.chunks(WIDTH).map(of_draw).sum::<f64>() / rows
 }
 
-fn check(
+pub fn check(
     what: &str,
     code: &[f64],
     device: &Device,

@@ -3,19 +3,22 @@
 use std::fmt::{self, Debug};
 use std::ops::RangeInclusive;
 
-use super::{Config, Data, DataKind, Method, Pinpointer, PinpointerKind, Representation, Sampling, Vae};
+use super::{
+    Config, Data, DataKind, Form, Pinpointer, PinpointerKind, Representation, RepresentationKind, Sampling,
+    Vae,
+};
 
-const MAX_STEPS: usize = 100_000_000;
+pub(super) const MAX_STEPS: usize = 100_000_000;
 const MAX_LAYERS: usize = 16;
 const MAX_WIDTH: usize = 8192;
-const MAX_SIDE: usize = 512;
+pub(super) const MAX_SIDE: usize = 512;
 const MAX_SPLITS: usize = 20;
 const MAX_CODE: usize = 1024;
 const BATCH_SIZES: RangeInclusive<usize> = 8..=65_536;
 const LEARNING_RATES: RangeInclusive<f64> = 1e-8..=10.0;
 const STRENGTHS: RangeInclusive<f64> = 0.0..=1e6;
 /// Above zero, so that repeated features cannot make a fit singular.
-const RIDGES: RangeInclusive<f64> = 1e-5..=1e6;
+pub(super) const RIDGES: RangeInclusive<f64> = 1e-5..=1e6;
 
 /// A value out of range, before it is known where it was written.
 #[derive(Debug)]
@@ -45,7 +48,7 @@ pub(super) fn within<T: PartialOrd + Debug>(
     require(key, range.contains(&value), problem)
 }
 
-fn share(key: &'static str, value: f64, range: RangeInclusive<f64>) -> Checked {
+pub(super) fn share(key: &'static str, value: f64, range: RangeInclusive<f64>) -> Checked {
     within(key, value, range.clone()).map_err(|mut invalid| {
         if value > 1.0 && range.contains(&(value / 100.0)) {
             invalid.problem += &format!(" (for {value}%, write {})", value / 100.0);
@@ -63,7 +66,7 @@ fn widths(key: &'static str, widths: &[usize]) -> Checked {
     widths.iter().try_for_each(|&width| within(key, width, 1..=MAX_WIDTH))
 }
 
-fn distinct<T: PartialEq + fmt::Display>(key: &'static str, items: &[T]) -> Checked {
+pub(super) fn distinct<T: PartialEq + fmt::Display>(key: &'static str, items: &[T]) -> Checked {
     match items.iter().enumerate().find(|(i, item)| items[..*i].contains(item)) {
         Some((_, item)) => require(key, false, format!("has {item} twice; remove one")),
         None => Ok(()),
@@ -84,6 +87,10 @@ impl Config {
         pinpointer.check()?;
         vae.check()?;
         self.check_penalties()?;
+        self.rivals.check()?;
+        if self.unsupervised {
+            self.check_unsupervised()?;
+        }
 
         if let Some(directions) = pinpointer.directions.0 {
             within("pinpointer.directions", directions, 1..=256)?;
@@ -115,27 +122,16 @@ impl Config {
         within("readout.ridge", self.readout.ridge, RIDGES)
     }
 
-    fn check_methods(&self) -> Checked {
-        let (methods, kind) = (self.methods(), self.data.kind);
-        distinct("methods", &methods)?;
-        if self.disentangles() {
-            let all = !methods.is_empty() && methods.iter().all(|method| method.is_autoencoder());
-            require("methods", all, "lacks \"causal-rep\", which the verdict is about; add it")?;
-            let problem = format!("lacks \"causal-rep\", which kind = \"{kind}\" is for; add it");
-            return require("methods", kind.reads_files() || kind.has_factors(), problem);
-        }
-        let problem = format!("has \"causal-rep\", but kind = \"{kind}\" has no label; use \"support-vae\"");
-        require("methods", !kind.has_factors(), problem)?;
-        match methods.iter().find(|&&method| method.is_autoencoder() && method != Method::Vae) {
-            Some(method) => require(
-                "methods",
-                false,
-                format!(
-                    "has both \"causal-rep\" and \"{method}\", which uses no label; train them in two runs"
-                ),
-            ),
-            None => Ok(()),
-        }
+    fn check_unsupervised(&self) -> Checked {
+        use RepresentationKind::{Convex, Subset};
+        let with = "with `unsupervised = true`";
+        let is_linear = matches!(self.objective.form, Form::PartialR2 | Form::Eq67);
+        require("objective.form", is_linear, format!("must be \"partial-r2\" or \"eq67\" {with}"))?;
+        let is_free = !matches!(self.representation.kind, Convex | Subset);
+        require("representation.kind", is_free, format!("must be \"conv\", \"mlp\" or \"linear\" {with}"))?;
+        let problem = format!("has \"errors\", which needs labels and cannot be used {with}");
+        require("pinpointer.kind", !self.pinpointer.uses(PinpointerKind::Errors), problem)?;
+        self.views.check()
     }
 
     fn check_penalties(&self) -> Checked {

@@ -84,6 +84,8 @@ section! {
         color_follows: ColorFollows = ColorFollows::Label,
         /// More agreements to evaluate at.
         extra_agreements: Vec<f64> = Vec::new(),
+        /// Whether the toy data keeps only its two true causes, as an oracle would.
+        core_only: bool = false,
         /// The CelebA attribute to predict.
         target: String = "Smiling".into(),
         /// The CelebA attribute that goes with it.
@@ -113,6 +115,12 @@ section! {
 }
 
 impl Data {
+    /// Whether it has a label, as far as can be told without reading any file.
+    pub(super) fn names_labels(&self) -> bool {
+        let is_pair = self.train.as_ref().is_some_and(|paths| paths.len() > 1);
+        !self.kind.reads_files() || self.label.is_some() || is_pair || self.task != Task::Auto
+    }
+
     /// `label_noise`, or its default for this kind.
     pub fn label_noise(&self) -> f64 {
         self.label_noise.unwrap_or(if self.kind == DataKind::ColoredMnist { 0.25 } else { 0.0 })
@@ -132,6 +140,8 @@ choices! {
         Text,
         /// MNIST with a colour or a marked pixel as the shortcut.
         ColoredMnist,
+        /// Five correlated numbers, of which two cause the label.
+        ToyLinear,
         /// CelebA, sampled so that one attribute predicts another.
         Celeba,
         /// Reviews with added words.
@@ -167,7 +177,7 @@ const FILES: &str = "train test eval test_share origin label task groups factors
 const TABLES: &str = "ignore separator header names encoding decimal";
 const WORDS: &str = "ngrams min_documents max_terms counts encoder";
 const SAMPLED: &str = "sampling correlation pairs confounder spread rows test_rows resolution";
-const KEYS: [(DataKind, &[&str]); 12] = [
+const KEYS: [(DataKind, &[&str]); 13] = [
     (DataKind::Table, &[FILES, TABLES]),
     (DataKind::Array, &[FILES, "array resolution"]),
     (DataKind::Images, &[FILES, TABLES, "path resolution encoder"]),
@@ -176,6 +186,7 @@ const KEYS: [(DataKind, &[&str]); 12] = [
         DataKind::ColoredMnist,
         &["classes agreement label_noise resolution shortcut color_follows extra_agreements"],
     ),
+    (DataKind::ToyLinear, &["rows core_only"]),
     (DataKind::Celeba, &["target spurious agreement rows tuning crop resolution encoder"]),
     (DataKind::Reviews, &[WORDS, "corpus inject together agreement label_noise rows tuning"]),
     (DataKind::Counterfactual, &[WORDS, "corpus tuning"]),

@@ -80,14 +80,9 @@ impl Config {
             return Err(refuse(&format!("data.{key}"), config.data.kind.refusal(key)));
         }
         config.check().map_err(|invalid| refuse(invalid.key, invalid.to_string()))?;
-        if let Some(key) = config.foreign_keys().iter().find(|key| has(&table, key)) {
-            let inner = table.get(*key).and_then(Value::as_table).and_then(|keys| keys.keys().next());
-            let key = inner.map_or(key.to_string(), |inner| format!("{key}.{inner}"));
-            let advice = if config.disentangles() {
-                "is read only by \"causal-rep\"; remove it (autoencoders read [vae] and `data.factors`)"
-            } else {
-                "is read only by autoencoders; remove it, or set `methods = [\"support-vae\"]`"
-            };
+        if let Some((key, advice)) = config.foreign_keys().into_iter().find(|(key, _)| has(&table, key)) {
+            let inner = table.get(key).and_then(Value::as_table).and_then(|keys| keys.keys().next());
+            let key = inner.map_or(key.to_owned(), |inner| format!("{key}.{inner}"));
             return Err(refuse(&key, format!("`{key}` {advice}")));
         }
         if config.disentangles() {

@@ -6,17 +6,23 @@ mod check;
 mod data;
 mod declare;
 mod load;
+mod method;
 mod one_or_more;
+mod rivals;
 mod source;
 mod suggest;
 pub mod sweep;
+mod views;
 
 pub use auto::Auto;
 pub use autoencoders::{Likelihood, Penalty, SupportPenalty, SupportVae, Vae, VaeKind};
 pub use data::{ColorFollows, Corpus, Data, DataKind, Sampling, Shortcut, Task};
 use declare::{choices, section};
+pub use method::Method;
 pub use one_or_more::OneOrMore;
+pub use rivals::Rivals;
 pub use suggest::closest;
+pub use views::Views;
 
 section! {
     /// An experiment.
@@ -27,6 +33,8 @@ section! {
         seed: u64 = 0,
         /// Where to train.
         backend: Backend = Backend::Auto,
+        /// Whether features are learnt from views of each row, and labels reach only the read-out.
+        unsupervised: bool = false,
         /// What to train: `causal-rep` and its baselines, or autoencoders alone.
         methods: Option<Vec<Method>> = None,
         /// The dataset.
@@ -44,6 +52,10 @@ section! {
         training: Training = Training::default(),
         /// The prediction from f.
         readout: Readout = Readout::default(),
+        /// How an unsupervised run changes its rows.
+        views: Views = Views::default(),
+        /// JTT, EIIL, XRM, GroupDRO and DFR.
+        rivals: Rivals = Rivals::default(),
         /// The penalties of the published autoencoders.
         penalty: Penalty = Penalty::default(),
         /// The `support-vae` method.
@@ -55,27 +67,47 @@ impl Config {
     /// The version that this release writes.
     pub const FORMAT: u32 = 1;
 
-    /// `methods`, or its default for this kind of data.
-    pub fn methods(&self) -> Vec<Method> {
-        self.methods.clone().unwrap_or_else(|| match self.data.kind {
-            DataKind::ColoredMnist => vec![Method::CausalRep, Method::Erm, Method::Vae],
-            kind if kind.has_factors() => vec![Method::SupportVae, Method::Vae],
-            _ => vec![Method::CausalRep, Method::Erm],
-        })
-    }
-
-    /// Whether the run trains autoencoders on unlabelled rows, and not CAUSAL-REP on labelled ones.
-    pub fn disentangles(&self) -> bool {
-        !self.methods().contains(&Method::CausalRep)
-    }
-
-    /// The sections and `[data]` keys that only the other kind of run reads.
-    fn foreign_keys(&self) -> &'static [&'static str] {
-        if self.disentangles() {
-            &["pinpointer", "representation", "objective", "training", "readout", "data.groups", "data.task"]
-        } else {
-            &["penalty", "support_vae", "data.factors", "vae.scoring_seconds"]
-        }
+    /// The sections and keys that only other kinds of run read, and what to say if one is written.
+    fn foreign_keys(&self) -> Vec<(&'static str, &'static str)> {
+        let (disentangles, unsupervised) = (self.disentangles(), self.unsupervised);
+        let lists: [(bool, &[&str], &str); 5] = [
+            (
+                disentangles,
+                &[
+                    "pinpointer",
+                    "representation",
+                    "objective",
+                    "training",
+                    "readout",
+                    "rivals",
+                    "data.groups",
+                    "data.task",
+                ],
+                "is read only by \"causal-rep\"; remove it (autoencoders read [vae] and `data.factors`)",
+            ),
+            (
+                !disentangles,
+                &["penalty", "support_vae", "data.factors", "vae.scoring_seconds"],
+                "is read only by autoencoders; remove it, or set `methods = [\"support-vae\"]`",
+            ),
+            (
+                !unsupervised,
+                &["views"],
+                "is read only with `unsupervised = true`; add that, or remove this key",
+            ),
+            (
+                unsupervised,
+                &["rivals", "training.shift", "training.flip"],
+                "is not read with `unsupervised = true`; remove it (rows are changed as [views] says)",
+            ),
+            (
+                self.lacks_labels(),
+                &["readout", "data.test", "data.eval", "data.test_share", "data.groups"],
+                "needs a label; remove it, or set `data.label` (or `data.task`, if folders give the classes)",
+            ),
+        ];
+        let foreign = lists.into_iter().filter(|(applies, ..)| *applies);
+        foreign.flat_map(|(_, keys, advice)| keys.iter().map(move |&key| (key, advice))).collect()
     }
 
     /// The text of the config that a run stores.
@@ -86,12 +118,13 @@ impl Config {
     /// Every key that the run reads, as TOML.
     pub(crate) fn to_toml(&self) -> Result<String, toml::ser::Error> {
         let mut table = toml::Table::try_from(self)?;
-        for key in self.foreign_keys() {
+        let idle = (!self.methods().iter().any(|method| method.is_rival())).then_some("rivals");
+        for key in self.foreign_keys().into_iter().map(|(key, _)| key).chain(idle) {
             match key.split_once('.') {
                 Some((section, key)) => {
                     table.get_mut(section).and_then(|keys| keys.as_table_mut()?.remove(key))
                 }
-                None => table.remove(*key),
+                None => table.remove(key),
             };
         }
         toml::to_string(&table)
@@ -109,43 +142,6 @@ choices! {
         Ndarray,
         /// burn-wgpu, on any adapter.
         Gpu,
-    }
-}
-
-choices! {
-    /// A way to get from inputs to predictions, or to a code.
-    Method {
-        /// CAUSAL-REP as `[objective]` describes it.
-        CausalRep,
-        /// The same network, trained by cross-entropy or squared error.
-        Erm,
-        /// Logistic or linear regression on the inputs as they are.
-        Linear,
-        /// A plain VAE; beside `causal-rep`, with a read-out on its code.
-        Vae,
-        /// A control: `erm` with CAUSAL-REP's row weights.
-        ErmWeighted,
-        /// A control: the paper's Eq 67 with no row weights.
-        Eq67Unweighted,
-        /// A VAE whose KL term weighs more (Higgins et al. 2017).
-        BetaVae,
-        /// A VAE less the total correlation that a critic finds (Kim and Mnih 2018).
-        FactorVae,
-        /// A VAE less the total correlation of each batch (Chen et al. 2018).
-        BetaTcvae,
-        /// The paper's Algorithm 3.
-        IossVae,
-        /// A VAE with the pairwise Hausdorff penalty (Roth et al. 2023).
-        Hfs,
-        /// A VAE fitted to the support of the data, as `[support_vae]` describes it.
-        SupportVae,
-    }
-}
-
-impl Method {
-    /// Whether it trains without labels.
-    pub fn is_autoencoder(self) -> bool {
-        !matches!(self, Self::CausalRep | Self::Erm | Self::Linear | Self::ErmWeighted | Self::Eq67Unweighted)
     }
 }
 
@@ -226,6 +222,11 @@ impl Representation {
             }
             _ => Vec::new(),
         }
+    }
+
+    /// Whether a plain network of this kind is one linear map.
+    pub fn is_one_layer(&self) -> bool {
+        self.hidden_widths().is_empty() && (self.kind != RepresentationKind::Conv || self.channels.is_empty())
     }
 
     /// `features`, or its default for this kind and this many columns of outcomes.

@@ -14,7 +14,7 @@ macro_rules! built_in {
     ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../configs/", $name)))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 17] = built_in![
+const BUILT_IN: [(&str, &str); 19] = built_in![
     "adult.toml",
     "cars3d.toml",
     "celeba.toml",
@@ -32,6 +32,19 @@ const BUILT_IN: [(&str, &str); 17] = built_in![
     "reviews_tripadvisor.toml",
     "reviews_yelp.toml",
     "smallnorb.toml",
+    "toy_linear.toml",
+    "unsupervised_mnist.toml",
+];
+const SWEEPS: [(&str, &str); 9] = built_in![
+    "paper/autoencoders.toml",
+    "paper/celeba.toml",
+    "paper/colored_mnist.toml",
+    "paper/latents.toml",
+    "paper/penalty.toml",
+    "paper/reviews.toml",
+    "paper/sentiment.toml",
+    "paper/toy_linear.toml",
+    "paper/unsupervised.toml",
 ];
 const MAX_BYTES: u64 = 1 << 20;
 const MAX_EXCERPT: usize = 120;
@@ -57,13 +70,9 @@ impl Source {
         }
     }
 
-    pub fn is_built_in(name: &Path) -> bool {
-        Self::built_in(name.display().to_string()).is_ok()
-    }
-
-    fn built_in(name: String) -> Result<Self, ConfigError> {
+    pub fn built_in(name: String) -> Result<Self, ConfigError> {
         let matches = |known: &str| known == name || known.strip_suffix(".toml") == Some(&name);
-        if let Some((known, text)) = BUILT_IN.iter().find(|(known, _)| matches(known)) {
+        if let Some((known, text)) = BUILT_IN.iter().chain(&SWEEPS).find(|(known, _)| matches(known)) {
             return Ok(Self { name: format!("{known} (built in)"), text: (*text).to_owned() });
         }
         let names = BUILT_IN.map(|(known, _)| known);

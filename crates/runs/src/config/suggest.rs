@@ -53,6 +53,9 @@ fn sections_with(key: &str) -> Vec<String> {
     let mut every_key = Config { methods: Some(Vec::new()), ..Config::default() };
     every_key.pinpointer.labelled_rows = Some(0);
     (every_key.representation.hidden, every_key.representation.features) = (Some(Vec::new()), Some(0));
+    let views = &mut every_key.views;
+    (views.shift, views.flip) = (Some(0), Some(false));
+    [views.crop, views.noise, views.mask, views.word_dropout] = [Some(0.0); 4];
     let table = toml::Table::try_from(every_key).unwrap_or_default();
     let top = table.contains_key(key).then(|| "at the top, before any [section]".to_owned());
     let sections = table.iter().filter(|(name, section)| {

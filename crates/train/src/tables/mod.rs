@@ -3,6 +3,7 @@
 mod audit;
 mod codes;
 mod layout;
+mod studies;
 mod supervised;
 mod sweep;
 
@@ -13,6 +14,7 @@ use codes::disentanglement;
 pub(crate) use codes::score;
 use layout::aligned;
 pub(crate) use layout::printable;
+pub(crate) use studies::{studies, study_names};
 pub(crate) use sweep::sweep;
 
 pub(crate) fn run(run: &Run) -> String {

@@ -38,7 +38,7 @@ pub(super) fn run(metrics: &Metrics, report: &Path) -> String {
     };
     for (method, by_split) in &metrics.methods {
         table.push(row(
-            method.to_string(),
+            metrics.name_of(method),
             &mut metrics.splits.iter().filter_map(|split| by_split.get(&split.name)).map(cell),
         ));
     }

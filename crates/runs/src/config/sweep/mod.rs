@@ -61,7 +61,21 @@ pub struct Sweep {
 impl Sweep {
     /// Reads a sweep's file, or a run's config to which `changes` give the grid.
     pub fn load(path: &Path, changes: &Changes) -> Result<Self, ConfigError> {
-        let source = Source::open(path)?;
+        Self::read(Source::open(path)?, path, Some(folder_of(path)), changes)
+    }
+
+    /// One of the paper's sweeps, such as `paper/latents.toml`. No file takes its place, or its configs'.
+    pub fn built_in(name: &str, changes: &Changes) -> Result<Self, ConfigError> {
+        Self::read(Source::built_in(name.into())?, name.as_ref(), None, changes)
+    }
+
+    /// `folder` is where the configs that it names are looked for first.
+    fn read(
+        source: Source,
+        path: &Path,
+        folder: Option<&Path>,
+        changes: &Changes,
+    ) -> Result<Self, ConfigError> {
         let is_run = source.parse::<Table>()?.contains_key("data");
         let (file, written) = if is_run {
             (SweepFile::default(), Written::default())
@@ -96,25 +110,22 @@ impl Sweep {
             return Err(source.error(None, problem));
         }
 
-        let base = if is_run {
-            Some(path.to_owned())
-        } else {
-            file.config.as_deref().map(|name| beside(path, name))
-        };
+        let base = if is_run { path.file_name().map(Path::new) } else { file.config.as_deref() };
         let cell = |places: Vec<usize>| {
             let chosen =
                 || dimensions.iter().zip(&places).map(|(dimension, &place)| &dimension.values[place]);
-            let own = chosen().find_map(|value| value.config.as_deref()).map(|name| beside(path, name));
+            let own = chosen().find_map(|value| value.config.as_deref());
             let missing =
                 "there is no `config`; name the config to vary, as in config = \"colored_mnist.toml\"";
-            let base = own.as_ref().or(base.as_ref()).ok_or_else(|| source.error(None, missing.into()))?;
+            let (base, home) =
+                open_config(folder, own.or(base).ok_or_else(|| source.error(None, missing.into()))?)?;
             let overrides: Vec<Override> = set
                 .iter()
                 .chain(chosen().flat_map(|value| &value.overrides))
                 .chain(&flags)
                 .cloned()
                 .collect();
-            let config = Config::from_source(&Source::open(base)?, folder_of(base), &overrides)?;
+            let config = Config::from_source(&base, &home, &overrides)?;
             Ok(Cell { places, config })
         };
         let cells: Vec<Cell> =
@@ -132,10 +143,15 @@ impl Sweep {
     }
 }
 
-/// The config `name` in the folder of the sweep's file or, if there is none, the built-in one.
-fn beside(sweep: &Path, name: &Path) -> PathBuf {
-    let path = folder_of(sweep).join(name);
-    if path.exists() || !Source::is_built_in(name) { path } else { name.to_owned() }
+/// The config `name` in `folder` or, if there is none, the built-in one; and what its paths are relative to.
+fn open_config(folder: Option<&Path>, name: &Path) -> Result<(Source, PathBuf), ConfigError> {
+    let built_in = Source::built_in(name.display().to_string());
+    match folder.map(|folder| folder.join(name)) {
+        Some(path) if path.exists() || built_in.is_err() => {
+            Ok((Source::open(&path)?, folder_of(&path).to_owned()))
+        }
+        _ => Ok((built_in?, PathBuf::new())),
+    }
 }
 
 fn combinations(axes: &[Axis]) -> Vec<Vec<usize>> {

@@ -1,5 +1,7 @@
 //! A sweep's `results.json`: each method's figures, over the seeds of each combination of values.
 
+mod panels;
+
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Method, closest};
@@ -183,6 +185,11 @@ impl Spread {
             sd: (count > 1).then(|| (squares / (count - 1) as f64).sqrt()),
             count,
         })
+    }
+
+    /// The ends of its error bar: one sd each way.
+    pub fn bar(&self) -> [f64; 2] {
+        [-1.0, 1.0].map(|side| self.mean + side * self.sd.unwrap_or(0.0))
     }
 }
 

@@ -1,0 +1,179 @@
+//! The methods, and which of them go together in a run.
+
+use super::check::{Checked, distinct, require};
+use super::{Config, DataKind, choices};
+
+choices! {
+    /// A way to get from inputs to predictions, or to a code.
+    Method {
+        /// CAUSAL-REP as `[objective]` describes it.
+        CausalRep,
+        /// Unsupervised CAUSAL-REP's features, with no row weights in the read-out.
+        CausalRepUnweighted,
+        /// The same network, trained by cross-entropy or squared error.
+        Erm,
+        /// Logistic or linear regression on the inputs as they are.
+        Linear,
+        /// A plain VAE; where there is a label, with a read-out on its code.
+        Vae,
+        /// That code, read out with CAUSAL-REP's row weights.
+        VaeWeighted,
+        /// A control: `erm` with CAUSAL-REP's row weights.
+        ErmWeighted,
+        /// A control: the paper's Eq 67 with no row weights.
+        Eq67Unweighted,
+        /// Just Train Twice (Liu et al. 2021).
+        Jtt,
+        /// GroupDRO on the environments of EIIL (Creager et al. 2021).
+        Eiil,
+        /// GroupDRO on the environments of XRM (Pezeshki et al. 2024).
+        Xrm,
+        /// GroupDRO on the true groups (Sagawa et al. 2020).
+        GroupDro,
+        /// Deep feature reweighting, on the true groups (Kirichenko et al. 2023).
+        Dfr,
+        /// Features trained on views by InfoNCE.
+        Contrastive,
+        /// The same, read out with CAUSAL-REP's row weights.
+        ContrastiveWeighted,
+        /// Features trained to name the row that a view comes from.
+        SubjectId,
+        /// The same, read out with CAUSAL-REP's row weights.
+        SubjectIdWeighted,
+        /// The features of a network that was never trained.
+        Untrained,
+        /// The same, read out with CAUSAL-REP's row weights.
+        UntrainedWeighted,
+        /// A VAE whose KL term weighs more (Higgins et al. 2017).
+        BetaVae,
+        /// A VAE less the total correlation that a critic finds (Kim and Mnih 2018).
+        FactorVae,
+        /// A VAE less the total correlation of each batch (Chen et al. 2018).
+        BetaTcvae,
+        /// The paper's Algorithm 3.
+        IossVae,
+        /// A VAE with the pairwise Hausdorff penalty (Roth et al. 2023).
+        Hfs,
+        /// A VAE fitted to the support of the data, as `[support_vae]` describes it.
+        SupportVae,
+    }
+}
+
+impl Method {
+    /// Whether it can be part of a run of autoencoders.
+    pub fn is_autoencoder(self) -> bool {
+        use Method::*;
+        matches!(self, Vae | BetaVae | FactorVae | BetaTcvae | IossVae | Hfs | SupportVae)
+    }
+
+    /// Whether it reads `[rivals]`.
+    pub fn is_rival(self) -> bool {
+        matches!(self, Self::Jtt | Self::Eiil | Self::Xrm) || self.reads_groups()
+    }
+
+    /// Whether it trains on the true groups.
+    pub fn reads_groups(self) -> bool {
+        matches!(self, Self::GroupDro | Self::Dfr)
+    }
+
+    /// Whether its training or its read-out depends on C.
+    pub fn uses_confounder(self) -> bool {
+        matches!(self, Self::CausalRep | Self::ErmWeighted | Self::Eq67Unweighted)
+            || self.features_of() != self
+    }
+
+    /// The method that trains its features: itself, unless only their read-outs differ.
+    pub fn features_of(self) -> Self {
+        match self {
+            Self::CausalRepUnweighted => Self::CausalRep,
+            Self::VaeWeighted => Self::Vae,
+            Self::ContrastiveWeighted => Self::Contrastive,
+            Self::SubjectIdWeighted => Self::SubjectId,
+            Self::UntrainedWeighted => Self::Untrained,
+            other => other,
+        }
+    }
+
+    fn needs_views(self) -> bool {
+        self == Self::CausalRepUnweighted
+            || matches!(self.features_of(), Self::Contrastive | Self::SubjectId | Self::Untrained)
+    }
+}
+
+impl Config {
+    /// `methods`, or its default for this kind of run.
+    pub fn methods(&self) -> Vec<Method> {
+        use Method::*;
+        self.methods.clone().unwrap_or_else(|| match self.data.kind {
+            _ if self.lacks_labels() => vec![CausalRep],
+            _ if self.unsupervised => vec![CausalRep, ContrastiveWeighted, UntrainedWeighted],
+            DataKind::ColoredMnist => vec![CausalRep, Erm, Vae],
+            kind if kind.has_factors() => vec![SupportVae, Vae],
+            _ => vec![CausalRep, Erm],
+        })
+    }
+
+    /// The method whose model the run stores: `causal-rep`, or else the first.
+    pub fn stored_method(&self) -> Method {
+        let methods = self.methods();
+        methods
+            .first()
+            .copied()
+            .filter(|_| !methods.contains(&Method::CausalRep))
+            .unwrap_or(Method::CausalRep)
+    }
+
+    /// Whether the run trains autoencoders alone.
+    pub fn disentangles(&self) -> bool {
+        !self.unsupervised && self.methods().iter().all(|method| method.is_autoencoder())
+    }
+
+    /// Whether the run is unsupervised and has no label for a read-out either.
+    pub fn lacks_labels(&self) -> bool {
+        self.unsupervised && !self.data.names_labels()
+    }
+
+    pub(super) fn check_methods(&self) -> Checked {
+        let (methods, kind, stored) = (self.methods(), self.data.kind, self.stored_method());
+        let refuse =
+            |wrong: &dyn Fn(Method) -> bool, why: &str| match methods.iter().find(|&&method| wrong(method)) {
+                Some(method) => require("methods", false, format!("has \"{method}\", {why}")),
+                None => Ok(()),
+            };
+        distinct("methods", &methods)?;
+        require("methods", !methods.is_empty(), "lacks \"causal-rep\", or any other method; add one")?;
+        if self.disentangles() {
+            let problem = format!("lacks \"causal-rep\", which kind = \"{kind}\" is for; add it");
+            return require("methods", kind.reads_files() || kind.has_factors(), problem);
+        }
+        let problem = format!("does not apply to kind = \"{kind}\", which is for autoencoders; remove it");
+        require("unsupervised", !(self.unsupervised && kind.has_factors()), problem)?;
+        let problem = format!("but kind = \"{kind}\" has no label; use \"support-vae\"");
+        refuse(&|method| kind.has_factors() && !method.is_autoencoder(), &problem)?;
+        refuse(
+            &|method| method.is_autoencoder() && method != Method::Vae,
+            "which uses no label, beside methods of another kind; train them in two runs",
+        )?;
+        refuse(
+            &|method| method == stored && method.features_of() == Method::Vae,
+            "whose read-out cannot be stored; add \"causal-rep\", or put another method first",
+        )?;
+        if !self.unsupervised {
+            refuse(&Method::needs_views, "which learns from views; add `unsupervised = true`")?;
+            return refuse(
+                &|method| method.reads_groups() && kind.reads_files() && self.data.groups.is_empty(),
+                "which trains on group labels; name their columns in `data.groups`",
+            );
+        }
+        refuse(
+            &|method| {
+                !method.needs_views() && !matches!(method.features_of(), Method::CausalRep | Method::Vae)
+            },
+            "which trains on labels; remove it, or remove `unsupervised`",
+        )?;
+        refuse(
+            &|method| method != stored && self.lacks_labels(),
+            "but with no label there is nothing to compare it on; keep one method, or set `data.label`",
+        )
+    }
+}
