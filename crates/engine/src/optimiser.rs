@@ -5,17 +5,12 @@
 use burn::module::{ModuleMapper, Param};
 use burn::prelude::*;
 use burn::tensor::Gradients;
-use causalrep_models::{AdamRates, adam_update};
-
-struct Slot {
-    moments: Option<[Tensor<1>; 2]>,
-    /// Absent without averaging: a second owner of the weights would make each step copy them.
-    average: Option<Tensor<1>>,
-}
+use causalrep_models::{AdamRates, AdamState};
 
 pub(crate) struct Optimiser {
     averaging: f64,
-    slots: Vec<Slot>,
+    /// None for a parameter that has had no gradient yet.
+    pub slots: Vec<Option<AdamState>>,
 }
 
 impl Optimiser {
@@ -33,35 +28,37 @@ impl Optimiser {
     ) -> M {
         let rates = AdamRates::new(learning_rate, step);
         // Early on the average is short, so that it forgets the random start.
-        let fresh = (1.0 - self.averaging).max(4.0 / (step as f64 + 3.0));
-        model.map(&mut Flat::new(
-            Some(&mut gradients),
-            |index, weights: Tensor<1>, gradient: Option<Tensor<1>>| {
-                if index == self.slots.len() {
-                    self.slots.push(Slot { moments: None, average: None });
-                }
-                let slot = &mut self.slots[index];
-                let Some(gradient) = gradient else { return weights };
-                let [first, second] =
-                    slot.moments.take().unwrap_or_else(|| [weights.zeros_like(), weights.zeros_like()]);
-                let [weights, first, second] = adam_update([weights, first, second], gradient, rates);
-                slot.moments = Some([first, second]);
-                slot.average = match slot.average.take() {
-                    Some(average) => Some(average * (1.0 - fresh) + weights.clone() * fresh),
-                    None => (self.averaging > 0.0).then(|| weights.clone()),
-                };
-                weights
-            },
-        ))
+        let fresh = (1.0 - self.averaging).max(4.0 / (step as f64 + 3.0)) as f32;
+        let update = |index: usize, weights: Tensor<1>, gradient: Option<Tensor<1>>| {
+            if index == self.slots.len() {
+                self.slots.push(None);
+            }
+            let Some(gradient) = gradient else { return weights };
+            let (state, fresh) = match self.slots[index].take() {
+                Some(state) => (state, fresh),
+                None => (AdamState::new(&weights, self.averaging > 0.0), 1.0),
+            };
+            let (state, weights) = state.update(weights, gradient, rates, fresh);
+            self.slots[index] = Some(state);
+            weights
+        };
+        model.map(&mut Flat::new(Some(&mut gradients), update))
     }
 
     /// `model` with the averaged weights, outside autodiff.
     pub fn averaged<M: Module>(&self, model: &M) -> M {
-        let average = |index: usize, weights, _| {
-            self.slots.get(index).and_then(|slot| slot.average.clone()).unwrap_or(weights)
-        };
-        model.valid().map(&mut Flat::new(None, average))
+        with_parameters(model, |index, weights| {
+            self.slots.get(index).and_then(|slot| slot.as_ref()?.average.clone()).unwrap_or(weights)
+        })
     }
+}
+
+/// `model` outside autodiff, with each parameter replaced by `replace(index, flat values)`.
+pub(crate) fn with_parameters<M: Module>(
+    model: &M,
+    mut replace: impl FnMut(usize, Tensor<1>) -> Tensor<1>,
+) -> M {
+    model.valid().map(&mut Flat::new(None, |index, weights, _| replace(index, weights)))
 }
 
 /// Replaces each parameter by `replace(index, values, gradient)`, all flat and outside autodiff.

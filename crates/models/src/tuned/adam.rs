@@ -1,6 +1,7 @@
 //! Adam's update in one pass over the weights, where tensor operations take a dozen.
 
 use burn::prelude::*;
+use rayon::prelude::*;
 
 const FIRST_DECAY: f32 = 0.9;
 const SECOND_DECAY: f32 = 0.999;
@@ -8,6 +9,8 @@ const EPSILON: f32 = 1e-8;
 /// The moments and weights of a dead unit decay towards subnormal numbers, which many processors
 /// handle very slowly; below this they become zero.
 const NEGLIGIBLE: f32 = 1e-30;
+/// The weights that one thread updates at a time.
+const PART: usize = 1 << 15;
 
 /// The step size of one Adam step, with the moments' bias corrections folded in.
 #[derive(Debug, Clone, Copy)]
@@ -25,43 +28,85 @@ impl AdamRates {
     }
 }
 
-/// Updates `[weights, first moment, second moment]`, all shaped like `gradient` and outside autodiff.
-pub fn adam_update<const D: usize>(
-    state: [Tensor<D>; 3],
-    gradient: Tensor<D>,
-    rates: AdamRates,
-) -> [Tensor<D>; 3] {
-    if !super::serves(&gradient) {
-        let [weights, first, second] = state;
-        let first = first * FIRST_DECAY + gradient.clone() * (1.0 - FIRST_DECAY);
-        let second = second * SECOND_DECAY + gradient.square() * (1.0 - SECOND_DECAY);
-        return [
-            weights - first.clone() * rates.size / (second.clone().sqrt() + rates.epsilon),
-            first,
-            second,
-        ];
+/// What Adam keeps for one parameter. All are shaped like it, and outside autodiff.
+#[derive(Debug, Clone)]
+pub struct AdamState {
+    /// The running means of the gradient and of its square.
+    pub moments: [Tensor<1>; 2],
+    /// The running mean of the weights, if one is kept.
+    pub average: Option<Tensor<1>>,
+}
+
+impl AdamState {
+    /// The state before the first step.
+    pub fn new(weights: &Tensor<1>, is_averaged: bool) -> Self {
+        Self {
+            moments: [(); 2].map(|()| weights.zeros_like()),
+            average: is_averaged.then(|| weights.zeros_like()),
+        }
     }
-    let (device, gradient) = (gradient.device(), gradient.into_data());
-    let mut state = state.map(Tensor::into_data);
-    // `serves` has checked the type, so these are the values themselves.
-    let [weights, first, second] =
-        state.each_mut().map(|data| data.as_mut_slice::<f32>().unwrap_or_default());
-    let gradient = gradient.as_slice::<f32>().unwrap_or_default();
+
+    /// Takes a step, and gives the new weights. They make up the share `fresh` of the new average.
+    pub fn update(
+        self,
+        weights: Tensor<1>,
+        gradient: Tensor<1>,
+        rates: AdamRates,
+        fresh: f32,
+    ) -> (Self, Tensor<1>) {
+        let Self { moments: [first, second], average } = self;
+        if !super::serves(&gradient) {
+            let first = first * FIRST_DECAY + gradient.clone() * (1.0 - FIRST_DECAY);
+            let second = second * SECOND_DECAY + gradient.square() * (1.0 - SECOND_DECAY);
+            let weights = weights - first.clone() * rates.size / (second.clone().sqrt() + rates.epsilon);
+            let average = average.map(|average| average * (1.0 - fresh) + weights.clone() * fresh);
+            return (Self { moments: [first, second], average }, weights);
+        }
+        let (device, gradient) = (gradient.device(), gradient.into_data());
+        let (mut state, mut average) =
+            ([weights, first, second].map(Tensor::into_data), average.map(Tensor::into_data));
+        // `serves` has checked the type, so these are the values themselves.
+        fn parts(data: &mut TensorData) -> std::slice::ChunksMut<'_, f32> {
+            data.as_mut_slice().unwrap_or_default().chunks_mut(PART)
+        }
+        let ([weights, first, second], mut averages) =
+            (state.each_mut().map(parts), average.iter_mut().flat_map(parts));
+        let slopes = gradient.as_slice::<f32>().unwrap_or_default().chunks(PART);
+        let parts: Vec<_> = (weights.zip(first).zip(second).zip(slopes))
+            .map(|(((weights, first), second), slopes)| {
+                ([weights, first, second, averages.next().unwrap_or_default()], slopes)
+            })
+            .collect();
+        drop(averages);
+        parts.into_par_iter().for_each(|(state, slopes)| update_part(state, slopes, rates, fresh));
+        let upload = |data| Tensor::from_data(data, &device);
+        let [weights, first, second] = state.map(upload);
+        (Self { moments: [first, second], average: average.map(upload) }, weights)
+    }
+}
+
+fn update_part(
+    [weights, first, second, average]: [&mut [f32]; 4],
+    slopes: &[f32],
+    rates: AdamRates,
+    fresh: f32,
+) {
     let flushed = |value: f32| if value.abs() < NEGLIGIBLE { 0.0 } else { value };
-    // Inlined, the loop is compiled for each set of vector instructions, with the same results.
+    // Inlined, the loops are compiled for each set of vector instructions, with the same results.
     pulp::Arch::new().dispatch(
         #[inline(always)]
         move || {
-            for (((weight, first), second), &slope) in weights.iter_mut().zip(first).zip(second).zip(gradient)
-            {
+            for (((weight, first), second), &slope) in weights.iter_mut().zip(first).zip(second).zip(slopes) {
                 let mean = flushed(*first * FIRST_DECAY + slope * (1.0 - FIRST_DECAY));
                 let square = flushed(*second * SECOND_DECAY + slope * slope * (1.0 - SECOND_DECAY));
                 *weight = flushed(*weight - mean * rates.size / (square.sqrt() + rates.epsilon));
                 (*first, *second) = (mean, square);
             }
+            for (average, &weight) in average.iter_mut().zip(&*weights) {
+                *average = flushed(*average * (1.0 - fresh) + weight * fresh);
+            }
         },
     );
-    state.map(|data| Tensor::from_data(data, &device))
 }
 
 #[cfg(test)]
@@ -73,22 +118,25 @@ mod tests {
     #[test]
     fn both_paths_follow_the_published_update() {
         let gradients = [0.5_f64, -0.2, 0.0, 3.0];
-        let (mut expected, mut first, mut second) = (1.0, 0.0, 0.0);
+        let (mut expected, mut average, mut first, mut second) = (1.0, 0.0, 0.0, 0.0);
         for (step, gradient) in (1..).zip(gradients) {
             first = 0.9 * first + 0.1 * gradient;
             second = 0.999 * second + 0.001 * gradient * gradient;
             expected -= 0.1 * first
                 / (1.0 - 0.9_f64.powi(step))
                 / ((second / (1.0 - 0.999_f64.powi(step))).sqrt() + 1e-8);
+            average = 0.75 * average + 0.25 * expected;
         }
         // Only f32 takes the tuned path.
         for dtype in [DType::F32, DType::F64] {
-            let scalar = |value: f64| Tensor::<1>::from_data([value], (&Device::flex(), dtype));
-            let mut state = [1.0, 0.0, 0.0].map(scalar);
+            let full = |value: f64| Tensor::<1>::full([PART + 3], value, (&Device::flex(), dtype));
+            let (mut state, mut weights) = (AdamState::new(&full(1.0), true), full(1.0));
             for (step, gradient) in (1..).zip(gradients) {
-                state = adam_update(state, scalar(gradient), AdamRates::new(0.1, step));
+                (state, weights) = state.update(weights, full(gradient), AdamRates::new(0.1, step), 0.25);
             }
-            assert!((state[0].clone().into_scalar::<f64>() - expected).abs() < 1e-6);
+            for (found, expected) in [(weights, expected), (state.average.unwrap(), average)] {
+                assert!((found - expected).abs().max().into_scalar::<f64>() < 1e-6);
+            }
         }
     }
 }

@@ -3,13 +3,15 @@
 
 mod adam;
 mod bernoulli;
+mod convolution;
+mod dense;
 mod kernels;
 mod operation;
 
 use burn::prelude::*;
 use burn::tensor::DType;
 
-pub use adam::{AdamRates, adam_update};
+pub use adam::{AdamRates, AdamState};
 pub(crate) use bernoulli::bernoulli_sum;
 pub(crate) use operation::layer;
 

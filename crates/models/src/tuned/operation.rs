@@ -9,7 +9,7 @@ use burn::backend::tensor::FloatTensor;
 use burn::backend::{Autodiff, Backend, Dispatch, Flex, backend_extension};
 use burn::prelude::*;
 
-use super::kernels;
+use super::{convolution, dense, kernels};
 use crate::layer::Geometry;
 
 pub(crate) fn layer(input: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, geometry: Geometry) -> Tensor<2> {
@@ -39,7 +39,8 @@ impl TunedLayer for Flex {
         geometry: Geometry,
     ) -> FlexTensor {
         let [input, weight, bias] = [input, weight, bias].map(Values::of);
-        let output = kernels::forward(&geometry, input.slice(), weight.slice(), bias.slice());
+        let forward = if geometry.is_dense() { dense::forward } else { convolution::forward };
+        let output = forward(&geometry, input.slice(), weight.slice(), bias.slice());
         matrix(output, geometry.output_values())
     }
 }
@@ -77,7 +78,8 @@ impl Backward<Flex, 3> for LayerBackward {
         let slopes = Values::of(grads.consume::<Flex>(&ops.node));
         let [input, weight, output] = ops.state.map(Values::of);
         let saved = kernels::Saved { input: input.slice(), weight: weight.slice(), output: output.slice() };
-        let found = kernels::backward(&geometry, &saved, slopes.slice(), ops.parents[0].is_some());
+        let backward = if geometry.is_dense() { dense::backward } else { convolution::backward };
+        let found = backward(&geometry, &saved, slopes.slice(), ops.parents[0].is_some());
         let found = [
             matrix(found.input, geometry.input_values()),
             matrix(found.weight, geometry.outputs),
