@@ -83,14 +83,10 @@ impl Layer {
     }
 
     pub fn forward(&self, input: Tensor<2>) -> Tensor<2> {
-        let output = if tuned::serves(&input) {
+        if tuned::serves(&input) {
             tuned::layer(input, self.weight.val(), self.bias.val(), self.geometry)
         } else {
             self.forward_plain(input)
-        };
-        match self.geometry.enlarged {
-            Some(sides) => enlarge(output, &self.geometry, sides),
-            None => output,
         }
     }
 
@@ -118,7 +114,11 @@ impl Layer {
         };
         let output = patches.matmul(self.weight.val()) + self.bias.val().unsqueeze();
         let output = output.reshape([rows, layer.output_values()]);
-        if layer.relu { relu(output) } else { output }
+        let output = if layer.relu { relu(output) } else { output };
+        match layer.enlarged {
+            Some(sides) => enlarge(output, &layer, sides),
+            None => output,
+        }
     }
 }
 

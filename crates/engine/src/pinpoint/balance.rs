@@ -24,7 +24,8 @@ pub(super) struct Balance {
 
 impl Balance {
     pub fn of(job: &Job, factors: &[&Factor]) -> Result<Self, Error> {
-        if factors.is_empty() {
+        // One class stands for no label, which nothing can decide.
+        if factors.is_empty() || job.outcomes.count == 1 {
             return Ok(Self { weights: job.equal_weights(), share_without_overlap: 0.0 });
         }
         let propensities = match strata(job, factors) {

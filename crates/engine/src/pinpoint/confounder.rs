@@ -15,6 +15,7 @@ pub(crate) struct Confounder {
     eigenvalues: Vec<f64>,
     /// For every training row, against the factors that are adjusted for.
     pub weights: Vec<f64>,
+    share_without_overlap: f64,
 }
 
 pub(crate) struct Adjustment<'a> {
@@ -42,14 +43,23 @@ impl Adjustment<'_> {
 
 impl Confounder {
     pub(super) fn new(job: &Job, factors: Vec<Factor>, eigenvalues: Vec<f64>) -> Result<Self, Error> {
-        let mut confounder = Self { factors, eigenvalues, weights: Vec::new() };
+        let mut confounder = Self { factors, eigenvalues, weights: Vec::new(), share_without_overlap: 0.0 };
         confounder.reweigh(job)?;
         Ok(confounder)
     }
 
     pub fn reweigh(&mut self, job: &Job) -> Result<(), Error> {
-        self.weights = Balance::of(job, &self.with(|treatment| treatment == Treatment::Adjusted))?.weights;
+        let balance = Balance::of(job, &self.with(|treatment| treatment == Treatment::Adjusted))?;
+        (self.weights, self.share_without_overlap) = (balance.weights, balance.share_without_overlap);
         Ok(())
+    }
+
+    /// Against `factors`, which include the adjusted ones. Usually they are no others, and need no second fit.
+    fn balance(&self, job: &Job, factors: &[&Factor]) -> Result<Balance, Error> {
+        if factors.iter().any(|factor| factor.treatment != Treatment::Adjusted) {
+            return Balance::of(job, factors);
+        }
+        Ok(Balance { weights: self.weights.clone(), share_without_overlap: self.share_without_overlap })
     }
 
     pub fn with(&self, wanted: impl Fn(Treatment) -> bool) -> Vec<&Factor> {
@@ -63,7 +73,7 @@ impl Confounder {
 
     /// As `weights`, but against the removed factors too, which a baseline still sees.
     pub fn weights_against_all(&self, job: &Job) -> Result<Vec<f64>, Error> {
-        Ok(Balance::of(job, &self.with(Treatment::in_use))?.weights)
+        Ok(self.balance(job, &self.with(Treatment::in_use))?.weights)
     }
 
     /// Without `weighted`, it is the paper's: C enters the loss, and nothing else is done.
@@ -101,7 +111,7 @@ impl Confounder {
         } else {
             in_use.clone()
         };
-        let balance = Balance::of(job, &judged)?;
+        let balance = self.balance(job, &judged)?;
         let describe = |(number, factor): (usize, &Factor)| {
             Ok(FactorSummary {
                 number,

@@ -5,6 +5,7 @@ mod adam;
 mod bernoulli;
 mod convolution;
 mod dense;
+mod enlarge;
 mod kernels;
 mod operation;
 
@@ -80,6 +81,28 @@ mod tests {
             });
             for (found, expected) in tuned.iter().chain(&plain).zip(expected.iter().cycle()) {
                 found.assert_approx_eq::<f32>(expected, Tolerance::rel_abs(1e-4, 1e-3));
+            }
+        }
+    }
+
+    #[test]
+    fn both_paths_enlarge_alike_in_value_and_gradient() {
+        let (device, mut random) = (Device::flex().autodiff(), rand_pcg::Pcg64Mcg::seed_from_u64(0));
+        for sides in [[6, 4], [5, 3], [1, 1]] {
+            let [height, width] = sides.map(|side: usize| side.div_ceil(2));
+            let geometry =
+                Geometry { height, width, kernel: 3, enlarged: Some(sides), ..Geometry::dense(2, 12, true) };
+            let layer = Layer::new(geometry, &mut random, &device);
+            let values: Vec<f32> = (0..5 * geometry.input_values()).map(|_| random.random()).collect();
+            let input =
+                Tensor::<2>::from_data(TensorData::new(values, [5, geometry.input_values()]), &device);
+            let [tuned, plain] = [Layer::forward, Layer::forward_plain].map(|forward| {
+                let output = forward(&layer, input.clone());
+                [layer.weight.grad(&output.clone().square().sum().backward()).unwrap(), output]
+                    .map(Tensor::into_data)
+            });
+            for (tuned, plain) in tuned.iter().zip(&plain) {
+                tuned.assert_approx_eq::<f32>(plain, Tolerance::rel_abs(1e-4, 1e-4));
             }
         }
     }

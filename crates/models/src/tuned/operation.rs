@@ -9,7 +9,7 @@ use burn::backend::tensor::FloatTensor;
 use burn::backend::{Autodiff, Backend, Dispatch, Flex, backend_extension};
 use burn::prelude::*;
 
-use super::{convolution, dense, kernels};
+use super::{convolution, dense, enlarge, kernels};
 use crate::layer::Geometry;
 
 pub(crate) fn layer(input: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, geometry: Geometry) -> Tensor<2> {
@@ -38,11 +38,22 @@ impl TunedLayer for Flex {
         bias: FlexTensor,
         geometry: Geometry,
     ) -> FlexTensor {
-        let [input, weight, bias] = [input, weight, bias].map(Values::of);
-        let forward = if geometry.is_dense() { dense::forward } else { convolution::forward };
-        let output = forward(&geometry, input.slice(), weight.slice(), bias.slice());
-        matrix(output, geometry.output_values())
+        enlarged(forward([input, weight, bias], &geometry), &geometry)
     }
+}
+
+fn forward(tensors: [FlexTensor; 3], geometry: &Geometry) -> FlexTensor {
+    let [input, weight, bias] = tensors.map(Values::of);
+    let forward = if geometry.is_dense() { dense::forward } else { convolution::forward };
+    matrix(forward(geometry, input.slice(), weight.slice(), bias.slice()), geometry.output_values())
+}
+
+fn enlarged(output: FlexTensor, geometry: &Geometry) -> FlexTensor {
+    let Some(sides) = geometry.enlarged else { return output };
+    matrix(
+        enlarge::rearranged(geometry, sides, Values::of(output).slice(), 0),
+        enlarge::values(geometry, sides),
+    )
 }
 
 impl<C: CheckpointStrategy> TunedLayer for Autodiff<Flex, C> {
@@ -54,14 +65,16 @@ impl<C: CheckpointStrategy> TunedLayer for Autodiff<Flex, C> {
     ) -> FloatTensor<Self> {
         let [(input, input_node), (weight, weight_node), (bias, bias_node)] =
             [input, weight, bias].map(|x| x.into_parts());
-        let output = Flex::tuned_layer(input.clone(), weight.clone(), bias, geometry);
+        let output = forward([input.clone(), weight.clone(), bias], &geometry);
         match LayerBackward(geometry)
             .prepare::<C>([input_node, weight_node, bias_node])
             .compute_bound()
             .stateful()
         {
-            OpsKind::Tracked(node) => node.finish([input, weight, output.clone()], output),
-            OpsKind::UnTracked(node) => node.finish(output),
+            OpsKind::Tracked(node) => {
+                node.finish([input, weight, output.clone()], enlarged(output, &geometry))
+            }
+            OpsKind::UnTracked(node) => node.finish(enlarged(output, &geometry)),
         }
     }
 }
@@ -70,16 +83,22 @@ impl<C: CheckpointStrategy> TunedLayer for Autodiff<Flex, C> {
 struct LayerBackward(Geometry);
 
 impl Backward<Flex, 3> for LayerBackward {
-    /// The input, the weight and the output.
+    /// The input, the weight, and the output before any enlarging.
     type State = [FlexTensor; 3];
 
     fn backward(self, ops: Ops<Self::State, 3>, grads: &mut Gradients, _: &mut Checkpointer) {
         let geometry = self.0;
         let slopes = Values::of(grads.consume::<Flex>(&ops.node));
+        let shrunk = geometry.enlarged.map(|sides| enlarge::rearranged(&geometry, sides, slopes.slice(), 1));
         let [input, weight, output] = ops.state.map(Values::of);
         let saved = kernels::Saved { input: input.slice(), weight: weight.slice(), output: output.slice() };
         let backward = if geometry.is_dense() { dense::backward } else { convolution::backward };
-        let found = backward(&geometry, &saved, slopes.slice(), ops.parents[0].is_some());
+        let found = backward(
+            &geometry,
+            &saved,
+            shrunk.as_deref().unwrap_or(slopes.slice()),
+            ops.parents[0].is_some(),
+        );
         let found = [
             matrix(found.input, geometry.input_values()),
             matrix(found.weight, geometry.outputs),
