@@ -194,7 +194,7 @@ impl ColoredMnist {
         let mut bytes = Vec::with_capacity(colours.len() * shape.values());
         for (row, &colour) in colours.iter().enumerate() {
             let tint = &palette[colour.min(palette.len() - 1)].1[..shape.channels];
-            for &ink in drawn.grey.image(row) {
+            for &ink in drawn.grey.image(row).iter() {
                 bytes.extend(tint.iter().map(|&level| (u16::from(ink) * u16::from(level) / 255) as u8));
             }
             if self.marked_pixel && colour > 0 {

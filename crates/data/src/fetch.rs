@@ -14,7 +14,7 @@ use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::preprocess::listed;
 use crate::table::shown;
-use crate::{DataError, idx};
+use crate::{DataError, inflation};
 
 const CACHE_VARIABLE: &str = "CAUSALREP_CACHE";
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -178,7 +178,7 @@ impl RemoteFile {
         let (file, most) = (BufReader::new(File::open(path)?), self.most_bytes.saturating_add(1));
         let (found, expected) = match &self.checksum {
             Checksum::InflatedSha256(expected) => {
-                (digest::<Sha256>(idx::inflated(file)?.take(most))?, expected)
+                (digest::<Sha256>(inflation::inflated(file)?.take(most))?, expected)
             }
             Checksum::Sha256(expected) => (digest::<Sha256>(file)?, expected),
             Checksum::Md5(expected) => (digest::<Md5>(file)?, expected),

@@ -3,23 +3,12 @@
 use std::io::{self, BufRead, Read};
 use std::path::Path;
 
-use flate2::bufread::MultiGzDecoder;
-
 use crate::DataError;
+use crate::inflation::inflated;
 
 /// About twice the largest set in this layout, EMNIST ByClass.
 const MAX_BYTES: u64 = 1 << 30;
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const UNSIGNED_BYTES: u8 = 0x08;
-
-/// The contents of `source`, inflated if they are gzipped.
-pub(crate) fn inflated<'a>(mut source: impl BufRead + 'a) -> io::Result<Box<dyn Read + 'a>> {
-    Ok(if source.fill_buf()?.starts_with(&GZIP_MAGIC) {
-        Box::new(MultiGzDecoder::new(source))
-    } else {
-        Box::new(source)
-    })
-}
 
 /// Reads an array of `N` dimensions: its sizes and its bytes. `path` names it in errors.
 pub(crate) fn read<const N: usize>(

@@ -1,4 +1,7 @@
+use std::borrow::Cow;
+
 use crate::DataError;
+use crate::store::Store;
 
 /// The size of an image. Pixels are stored row by row, with their channels together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -61,15 +64,19 @@ impl ImageShape {
 }
 
 /// Images of one shape, kept as bytes until they are batched.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Images {
     shape: ImageShape,
-    bytes: Vec<u8>,
+    pub(crate) bytes: Store<u8>,
 }
 
 impl Images {
     /// Wraps `bytes`, which must hold a whole number of images.
     pub fn new(shape: ImageShape, bytes: Vec<u8>) -> Result<Self, DataError> {
+        Self::stored(shape, Store::Memory(bytes))
+    }
+
+    pub(crate) fn stored(shape: ImageShape, bytes: Store<u8>) -> Result<Self, DataError> {
         if shape.values() == 0 || !bytes.len().is_multiple_of(shape.values()) {
             let count = bytes.len();
             return Err(DataError::Unavailable(format!("{count} bytes are not whole images of {shape:?}")));
@@ -88,8 +95,8 @@ impl Images {
     }
 
     /// The bytes of image `row`, which must be under [`Self::count`].
-    pub fn image(&self, row: usize) -> &[u8] {
-        &self.bytes[row * self.shape.values()..][..self.shape.values()]
+    pub fn image(&self, row: usize) -> Cow<'_, [u8]> {
+        self.bytes.row(row, self.shape.values())
     }
 
     /// The images `rows` as squares of `side` pixels, each pixel the mean of the area it covers.
@@ -116,7 +123,7 @@ impl Images {
                 }
             }
         }
-        Self { shape, bytes }
+        Self { shape, bytes: Store::Memory(bytes) }
     }
 }
 
@@ -154,8 +161,8 @@ mod tests {
     fn resizing_averages_the_covered_area() {
         // By hand: the left half covers column 0 and half of column 1, so (0 + 15) / 1.5 = 10.
         let image = grey(2, 3, &[0, 30, 90, 60, 60, 240]);
-        assert_eq!(image.resized(&[0], 2).image(0), [10, 70, 60, 180]);
-        assert_eq!(image.resized(&[0], 1).image(0), [80]);
+        assert_eq!(*image.resized(&[0], 2).image(0), [10, 70, 60, 180]);
+        assert_eq!(*image.resized(&[0], 1).image(0), [80]);
     }
 
     #[test]

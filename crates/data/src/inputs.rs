@@ -1,5 +1,8 @@
 //! What a network reads: rows of numbers, kept in the form that takes least memory.
 
+use std::borrow::Cow;
+
+use crate::store::Store;
 use crate::{DataError, Images};
 
 const BYTE: f32 = 1.0 / 255.0;
@@ -8,12 +11,16 @@ const BYTE: f32 = 1.0 / 255.0;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Dense {
     width: usize,
-    values: Vec<f32>,
+    values: Store<f32>,
 }
 
 impl Dense {
     /// Wraps `values`, which must hold a whole number of rows.
     pub fn new(width: usize, values: Vec<f32>) -> Result<Self, DataError> {
+        Self::stored(width, Store::Memory(values))
+    }
+
+    pub(crate) fn stored(width: usize, values: Store<f32>) -> Result<Self, DataError> {
         if width == 0 || !values.len().is_multiple_of(width) {
             let count = values.len();
             return Err(DataError::Unavailable(format!("{count} values are not whole rows of {width}")));
@@ -22,8 +29,8 @@ impl Dense {
     }
 
     /// The values of `row`.
-    pub fn row(&self, row: usize) -> &[f32] {
-        &self.values[row * self.width..][..self.width]
+    pub fn row(&self, row: usize) -> Cow<'_, [f32]> {
+        self.values.row(row, self.width)
     }
 }
 
@@ -98,14 +105,38 @@ impl Inputs {
         }
     }
 
+    /// Fails if some rows are kept on disk, and one could not be read back.
+    pub fn check_reads(&self) -> Result<(), DataError> {
+        match self {
+            Self::Images(images) => images.bytes.check_reads(),
+            Self::Dense(dense) => dense.values.check_reads(),
+            Self::Sparse(_) => Ok(()),
+        }
+    }
+
+    pub(crate) fn checksum(&self) -> u32 {
+        match self {
+            Self::Images(images) => images.bytes.checksum(),
+            Self::Dense(dense) => dense.values.checksum(),
+            Self::Sparse(sparse) => {
+                let mut sum = crc32fast::Hasher::new();
+                for row in 0..self.rows() {
+                    let entries = sparse.row(row).iter().map(|&(column, value)| [column, value.to_bits()]);
+                    sum.update(bytemuck::cast_slice(&Vec::from_iter(entries.chain([[u32::MAX; 2]]))));
+                }
+                sum.finalize()
+            }
+        }
+    }
+
     /// The rows `rows` in full, one after another.
     pub fn batch(&self, rows: &[usize]) -> Vec<f32> {
         let mut batch = vec![0.0; rows.len() * self.width()];
         for (&row, target) in rows.iter().zip(batch.chunks_exact_mut(self.width().max(1))) {
             match self {
-                Self::Images(images) => (target.iter_mut().zip(images.image(row)))
+                Self::Images(images) => (target.iter_mut().zip(&*images.image(row)))
                     .for_each(|(value, &byte)| *value = f32::from(byte) * BYTE),
-                Self::Dense(dense) => target.copy_from_slice(dense.row(row)),
+                Self::Dense(dense) => target.copy_from_slice(&dense.row(row)),
                 Self::Sparse(_) => self.visit(row, |column, value| target[column] = value),
             }
         }

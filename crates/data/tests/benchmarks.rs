@@ -5,6 +5,8 @@
 mod celeba;
 #[path = "benchmarks/counterfactual.rs"]
 mod counterfactual;
+#[path = "files/mutation.rs"]
+mod mutation;
 #[path = "benchmarks/reviews.rs"]
 mod reviews;
 

@@ -5,6 +5,8 @@
 mod codes;
 #[path = "../src/factored/geometry.rs"]
 mod geometry;
+#[path = "files/mutation.rs"]
+mod mutation;
 #[path = "files/npy.rs"]
 mod npy;
 #[path = "factored/readers.rs"]

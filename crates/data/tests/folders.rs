@@ -50,7 +50,7 @@ fn every_common_layout_gives_the_same_images() {
             write_set(dir.path(), rename, encode);
             let mnist = Mnist::from_dir(dir.path()).unwrap();
             assert_eq!(mnist.test.labels, [7, 1]);
-            assert_eq!(mnist.train.images.image(1), [7, 8, 9, 10, 11, 12]);
+            assert_eq!(*mnist.train.images.image(1), [7, 8, 9, 10, 11, 12]);
             assert_eq!((mnist.train.images.shape().height, mnist.train.images.shape().width), (2, 3));
         }
     }

@@ -16,7 +16,13 @@ impl Encoder {
     pub fn open(name: &str, display: &Display) -> Result<Self, Error> {
         let display = display.clone();
         let show = move |stage: &str, done: u64, total: u64| {
-            display(crate::Progress { stage, step: done as usize, steps: total as usize, kept_step: None });
+            display(crate::Progress {
+                stage,
+                step: done as usize,
+                steps: total as usize,
+                kept_step: None,
+                stop: None,
+            });
         };
         let encoder = causalrep_interop::Encoder::open(name, Box::new(show))?;
         let record = EncoderRecord { name: name.into(), fingerprint: encoder.fingerprint().into() };

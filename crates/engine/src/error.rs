@@ -30,6 +30,12 @@ pub enum Error {
         /// The term at fault.
         what: String,
     },
+    /// The caller asked for it, through [`Progress::stop`](crate::Progress::stop).
+    #[error("stopped on request")]
+    Stopped {
+        /// The run directory, which can be resumed. An audit has none.
+        dir: Option<std::path::PathBuf>,
+    },
     /// A statistic or a loss could not be computed.
     #[error(transparent)]
     Numeric(#[from] ObjectiveError),

@@ -70,15 +70,15 @@ impl<'a> Medium<'a> {
 }
 
 /// The `count` inputs of largest weight.
-pub(crate) fn strip<'a>(
+pub(crate) fn strip(
     caption: String,
     from: ImageShape,
-    images: impl Iterator<Item = &'a [u8]>,
+    images: impl Iterator<Item = impl AsRef<[u8]>>,
 ) -> Result<Exhibit, Error> {
     let [height, width] =
         [from.height, from.width].map(|side| side.div_ceil(from.height.max(from.width).div_ceil(MOST_SIDE)));
     let shown: Vec<Vec<u8>> =
-        images.map(|image| reshape(image, from, ImageShape { height, width, ..from })).collect();
+        images.map(|image| reshape(image.as_ref(), from, ImageShape { height, width, ..from })).collect();
     let shown: Vec<&[u8]> = shown.iter().map(Vec::as_slice).collect();
     Ok(Exhibit::images(caption, [height, width, from.channels], &shown)?)
 }

@@ -20,6 +20,16 @@ const MAX_COMPARED_VIEWS: usize = 8192;
 /// The work on pairs of latents grows with the square of this.
 const MAX_DISENTANGLED_LATENTS: usize = 128;
 
+/// The layers that are too large whatever they read, so that nobody waits for the data to hear it.
+pub(crate) fn check_without_data(config: &Config) -> Result<(), Error> {
+    let check =
+        |section, hidden: &[usize]| check_network(section, &Architecture::new([1; 3], &[], hidden, 1), 1);
+    if config.disentangles() || needs_vae(config) {
+        check("vae", &config.vae.hidden)?;
+    }
+    check("representation", &config.representation.hidden_widths())
+}
+
 pub(crate) fn check(config: &Config, dataset: &Dataset, groups: &[Observed]) -> Result<(), Error> {
     let Config { representation, pinpointer, .. } = config;
     let (form, width) = (dataset.preprocessor.form(), dataset.preprocessor.width());
@@ -127,7 +137,7 @@ fn check_network(section: &str, network: &Architecture, batch_size: usize) -> Re
     let (parameters, values) = (network.parameters(), network.activations() * batch_size);
     if parameters > MAX_PARAMETERS {
         return Err(Error::Unsuitable(format!(
-            "[{section}] asks for {parameters} weights, past the limit of {MAX_PARAMETERS}; use fewer or narrower layers"
+            "[{section}] asks for at least {parameters} weights, past the limit of {MAX_PARAMETERS}; use fewer or narrower layers"
         )));
     }
     if values > MAX_BATCH_VALUES {

@@ -92,6 +92,7 @@ impl Model {
             return Err(format!("it describes {width} inputs and {outputs} classes"));
         }
         let (scale, features) = (find(INPUT_SCALE, &[width])?, representation.feature_count(outputs));
+        let network = architecture(representation, &file.preprocessor, features).load(find, device)?;
         let mut readout = Readout::of_nothing(Standardiser {
             mean: vector(MEAN, features)?,
             scale: vector(SCALE, features)?,
@@ -100,12 +101,7 @@ impl Model {
             readout.coefficients = linalg::from_rows(&find(WEIGHT, &[features, outputs])?, outputs);
             readout.intercept = vector(BIAS, outputs)?;
         }
-        Ok(Self {
-            scale: Some(scale),
-            network: architecture(representation, &file.preprocessor, features).load(find, device)?,
-            readout,
-            device: device.clone(),
-        })
+        Ok(Self { scale: Some(scale), network, readout, device: device.clone() })
     }
 
     /// How the stored model of a run of `config` is described.

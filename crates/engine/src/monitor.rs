@@ -1,9 +1,10 @@
-//! Where stages report to: the caller's progress display and the run's log.
+//! Where stages report to: the caller's progress display and the run's folder.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use causalrep_runs::{LogFile, LogLine, RunDir};
+use causalrep_runs::{LogLine, RunDir};
 
 use crate::Error;
 
@@ -19,14 +20,25 @@ pub struct Progress<'a> {
     pub steps: usize,
     /// Once a network's training has ended, the step whose weights were kept.
     pub kept_step: Option<usize>,
+    pub(crate) stop: Option<&'a AtomicBool>,
+}
+
+impl Progress<'_> {
+    /// Whether this is the training of a network, which [`Self::stop`] can end.
+    pub fn can_stop(&self) -> bool {
+        self.stop.is_some()
+    }
+
+    /// Has every network save a checkpoint after its present step, and the run end with [`Error::Stopped`].
+    pub fn stop(&self) {
+        self.stop.inspect(|stop| stop.store(true, Ordering::Relaxed));
+    }
 }
 
 pub(crate) type Display = Arc<dyn Fn(Progress) + Send + Sync>;
 
 #[derive(Default)]
 pub(crate) struct Record {
-    /// An audit has none.
-    file: Option<LogFile>,
     pub log: Vec<LogLine>,
     pub kept_steps: BTreeMap<String, usize>,
     /// Sorted, since stages may run side by side.
@@ -35,28 +47,45 @@ pub(crate) struct Record {
 
 pub(crate) struct Monitor {
     record: Mutex<Record>,
+    /// An audit has none.
+    directory: OnceLock<RunDir>,
+    stop: AtomicBool,
     pub display: Display,
 }
 
 impl Monitor {
     pub fn new(display: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        Self { record: Mutex::default(), display: Arc::new(display) }
+        Self {
+            record: Mutex::default(),
+            directory: OnceLock::new(),
+            stop: false.into(),
+            display: Arc::new(display),
+        }
     }
 
-    pub fn log_to(&self, directory: &RunDir) -> Result<(), Error> {
-        self.record().file = Some(directory.open_log()?);
-        Ok(())
+    /// Stages will log and save to `directory`, whose `log` has these lines so far.
+    pub fn store_in(&self, directory: RunDir, log: Vec<LogLine>) -> &RunDir {
+        self.record().log = log;
+        self.directory.get_or_init(|| directory)
+    }
+
+    pub fn directory(&self) -> Option<&RunDir> {
+        self.directory.get()
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
     }
 
     pub fn record(&self) -> MutexGuard<'_, Record> {
         self.record.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn show(&self, progress: Progress) {
-        if let Some(step) = progress.kept_step {
-            self.record().kept_steps.insert(progress.stage.to_owned(), step);
+    pub fn show(&self, stage: &str, [step, steps]: [usize; 2], kept_step: Option<usize>) {
+        if let Some(step) = kept_step {
+            self.record().kept_steps.insert(stage.to_owned(), step);
         }
-        (self.display)(progress);
+        (self.display)(Progress { stage, step, steps, kept_step, stop: Some(&self.stop) });
     }
 
     /// Adds a sentence to the run's results.
@@ -66,8 +95,8 @@ impl Monitor {
 
     pub fn log(&self, line: LogLine) -> Result<(), Error> {
         let mut record = self.record();
-        if let Some(file) = &mut record.file {
-            file.append(&line)?;
+        if let Some(directory) = self.directory() {
+            directory.log.append(&line)?;
         }
         record.log.push(line);
         Ok(())

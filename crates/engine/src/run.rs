@@ -1,17 +1,19 @@
 //! A whole run, from a config to a run directory.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 
+use causalrep_data::Inputs;
 use causalrep_runs::config::Method;
 use causalrep_runs::metrics::{Metrics, Selection};
-use causalrep_runs::{Config, ModelFile, Results, RunDir};
+use causalrep_runs::{Config, ModelFile, Results, Resumed, RunDir};
 
 use crate::dataset::Loaded;
 use crate::job::Job;
 use crate::monitor::Monitor;
 use crate::{
-    Compute, Error, Progress, dataset, disentangle, evaluate, inspect, methods, validation, verdict,
+    Compute, Error, Progress, dataset, disentangle, evaluate, inspect, limits, methods, validation, verdict,
 };
 
 /// Where to store a run. Nothing is ever overwritten.
@@ -22,17 +24,28 @@ pub enum Destination {
     Exactly(PathBuf),
     /// This folder or, if it is taken, the first free one with `-2`, `-3` and so on after its name.
     Numbered(PathBuf),
+    /// This folder, going on from the checkpoints of the run in it, which must have the same config and data.
+    /// A finished run is returned as it is, and a new or empty folder starts one.
+    Resuming(PathBuf),
 }
 
 impl Destination {
-    /// Starts the run, and has `monitor` log to it.
-    pub(crate) fn create(&self, config: &Config, monitor: &Monitor) -> Result<RunDir, Error> {
-        let directory = match self {
-            Self::Exactly(path) => RunDir::create(path, config)?,
-            Self::Numbered(path) => RunDir::create_numbered(path, config)?,
+    /// Starts the run and has `monitor` store in it, unless it is there and finished.
+    pub(crate) fn open<'a>(
+        &self,
+        config: &Config,
+        fingerprint: &str,
+        monitor: &'a Monitor,
+    ) -> Result<ControlFlow<Run, &'a RunDir>, Error> {
+        let (directory, log) = match self {
+            Self::Exactly(path) => (RunDir::create(path, config, fingerprint)?, Vec::new()),
+            Self::Numbered(path) => (RunDir::create_numbered(path, config, fingerprint)?, Vec::new()),
+            Self::Resuming(path) => match RunDir::resume(path, config, fingerprint)? {
+                Resumed::Unfinished(directory, log) => (directory, log),
+                Resumed::Finished(metrics) => return Ok(ControlFlow::Break(Run::at(path, metrics))),
+            },
         };
-        monitor.log_to(&directory)?;
-        Ok(directory)
+        Ok(ControlFlow::Continue(monitor.store_in(directory, log)))
     }
 }
 
@@ -56,7 +69,11 @@ impl Run {
         metrics: Results,
     ) -> Result<Self, Error> {
         directory.finish(model, report, &metrics)?;
-        Ok(Self { dir: directory.path().to_owned(), report: directory.report_path(), metrics })
+        Ok(Self::at(directory.path(), metrics))
+    }
+
+    fn at(dir: &Path, metrics: Results) -> Self {
+        Self { dir: dir.to_owned(), report: RunDir::report_path(dir), metrics }
     }
 }
 
@@ -69,6 +86,7 @@ pub fn train(
     progress: impl Fn(Progress) + Send + Sync + 'static,
 ) -> Result<Run, Error> {
     config.validate()?;
+    limits::check_without_data(config)?;
     if let Destination::Exactly(path) = destination {
         RunDir::check_free(path)?;
     }
@@ -99,10 +117,14 @@ fn against_shortcuts(
 ) -> Result<Run, Error> {
     let Loaded { dataset, groups, encoder } = dataset::load(&mut config, monitor)?;
     let job = Job::new(&config, &dataset, compute.device(), monitor)?;
-    let directory = destination.create(&config, monitor)?;
+    let fingerprint = dataset.fingerprint(&groups);
+    let directory = match destination.open(&config, &fingerprint, monitor)? {
+        ControlFlow::Continue(directory) => directory,
+        ControlFlow::Break(finished) => return Ok(finished),
+    };
     let trained = match methods::train_all(&job, &groups) {
         // Some mistakes, such as the number of a factor that does not exist, show only now.
-        Err(error) if error.is_bad_input() => {
+        Err(error) if error.is_bad_input() && !matches!(error, Error::Store(_)) => {
             directory.abandon();
             return Err(error);
         }
@@ -128,6 +150,7 @@ fn against_shortcuts(
     let metrics = Metrics {
         format: Metrics::FORMAT,
         dataset: dataset.description.clone(),
+        fingerprint,
         notes: dataset.notes.iter().cloned().chain(record.notes).collect(),
         seed: config.seed,
         device: compute.label(),
@@ -155,7 +178,8 @@ fn against_shortcuts(
         tensors: stored.tensors(job.inputs.width()),
     };
     let report = causalrep_report::render(&metrics, &record.log, &gallery)?;
-    Run::store(&directory, &model, &report, Results::Supervised(Box::new(metrics)))
+    dataset.all_inputs().try_for_each(Inputs::check_reads)?;
+    Run::store(directory, &model, &report, Results::Supervised(Box::new(metrics)))
 }
 
 fn selection_rule(config: &Config) -> String {

@@ -57,6 +57,16 @@ impl CausalRep {
             .plus("positivity", adjusted.features.positivity_penalty() * self.positivity))
     }
 
+    /// What this carries from batch to batch. Save it to resume training exactly.
+    pub fn state(&self) -> &[f64] {
+        &self.softmax.coefficients
+    }
+
+    /// Goes back to a saved [`Self::state`].
+    pub fn set_state(&mut self, state: Vec<f64>) {
+        self.softmax.coefficients = state;
+    }
+
     /// The partial R² of y on `features` given C, whatever the form: the score for early stopping.
     pub fn partial_r2(&self, features: Tensor<2>, batch: &Batch) -> Result<Tensor<1>, ObjectiveError> {
         self.explained_share(&Adjusted::new(features, batch)?)

@@ -40,10 +40,15 @@ impl Loss {
         self.terms[1..].iter().fold(self.terms[0].clone(), |sum, term| sum + term.clone())
     }
 
+    /// The names of the terms, and their values outside autodiff but still on the device.
+    pub fn terms(&self) -> (&[&'static str], Tensor<1>) {
+        (&self.names, Tensor::cat(self.terms.iter().map(|term| term.clone().without_autodiff()).collect(), 0))
+    }
+
     /// Each term's name and value, in one read from the device.
     pub fn values(&self) -> Result<Vec<(&'static str, f64)>, ObjectiveError> {
-        let terms = self.terms.iter().map(|term| term.clone().without_autodiff()).collect();
-        Ok(self.names.iter().copied().zip(crate::solve::read(&Tensor::cat(terms, 0))?).collect())
+        let (names, values) = self.terms();
+        Ok(names.iter().copied().zip(crate::solve::read(&values)?).collect())
     }
 }
 

@@ -14,8 +14,8 @@ const CONFOUNDER_RIDGE: f64 = 1e-3;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct SoftmaxOutcome {
-    /// A row for each feature, each column of C and the constant; a column for each class.
-    coefficients: Option<Matrix>,
+    /// For each class in turn: one for each feature, each column of C and the constant. Empty before the first batch.
+    pub coefficients: Vec<f64>,
 }
 
 impl SoftmaxOutcome {
@@ -34,7 +34,9 @@ impl SoftmaxOutcome {
         let inputs = to_host(&Tensor::cat(vec![features.clone(), others.clone()], 1))?;
         let ridges: Vec<f64> =
             (0..inputs.ncols()).map(|j| if j < width { ridge } else { CONFOUNDER_RIDGE }).collect();
-        let start = self.coefficients.take().unwrap_or_else(|| Matrix::zeros(inputs.ncols(), classes));
+        let start = Matrix::from_fn(inputs.ncols(), classes, |j, class| {
+            self.coefficients.get(class * inputs.ncols() + j).copied().unwrap_or(0.0)
+        });
         let fitted = logistic::fit(
             &inputs,
             &to_host(&batch.outcomes)?,
@@ -44,7 +46,8 @@ impl SoftmaxOutcome {
             INNER_STEPS,
         )?;
 
-        let coefficients = constant(self.coefficients.insert(fitted), &features);
+        self.coefficients = fitted.col_iter().flat_map(|class| class.iter().copied()).collect();
+        let coefficients = constant(&fitted, &features);
         let without_f = others.matmul(coefficients.clone().slice(s![width.., ..]));
         let with_f = features.matmul(coefficients.slice(s![..width, ..])) + without_f.clone();
         let surprise =

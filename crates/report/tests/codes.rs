@@ -92,6 +92,7 @@ fn run(methods: &[Method], splits: &[(&str, &Score)]) -> Disentanglement {
     Disentanglement {
         format: 1,
         dataset: MARKUP.into(),
+        fingerprint: String::new(),
         notes: vec![MARKUP.into()],
         seed: 0,
         device: MARKUP.into(),
@@ -122,6 +123,7 @@ fn run_page(results: &Disentanglement, cloud: &Cloud) -> String {
         step,
         terms: [(MARKUP.into(), step as f64)].into(),
         validation: f64::NAN,
+        step_seconds: 0.0,
     };
     let log: Vec<LogLine> = (0..50_000).map(line).collect();
     let galleries = results.methods.keys().map(|&method| (method, gallery.clone())).collect();

@@ -1,60 +1,28 @@
 //! The run directory. `metrics.json` is written last, so a run that has it is complete.
 
-use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-use crate::{Config, ModelFile, NewFile, Results, StoreError};
+use crate::{Checkpoints, Config, LogFile, ModelFile, NewFile, Results, StoreError};
 
-const CONFIG: &str = "config.toml";
-const LOG: &str = "log.jsonl";
+const CHECKPOINTS: &str = "checkpoints";
+pub(crate) const CONFIG: &str = "config.toml";
+pub(crate) const LOG: &str = "log.jsonl";
 const METRICS: &str = "metrics.json";
 pub(crate) const MODEL: &str = "model.safetensors";
 const REPORT: &str = "report.html";
-
-/// A line of `log.jsonl`: the state of one stage at one check.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct LogLine {
-    /// The version of this format.
-    pub format: u32,
-    /// The network being trained.
-    pub stage: String,
-    /// Steps taken in this stage.
-    pub step: usize,
-    /// Each term of the loss, averaged since the last line.
-    pub terms: BTreeMap<String, f64>,
-    /// The score on held-out training rows; higher is better.
-    pub validation: f64,
-}
-
-impl LogLine {
-    /// The version that this release writes.
-    pub const FORMAT: u32 = 1;
-}
 
 /// A run being written.
 #[derive(Debug)]
 pub struct RunDir {
     path: PathBuf,
-}
-
-/// A run's `log.jsonl`, open for writing.
-#[derive(Debug)]
-pub struct LogFile {
-    path: PathBuf,
-    file: File,
-}
-
-impl LogFile {
-    /// Adds a line.
-    pub fn append(&mut self, line: &LogLine) -> Result<(), StoreError> {
-        let text = serde_json::to_string(line).map_err(|error| StoreError::write(&self.path, error))? + "\n";
-        self.file.write_all(text.as_bytes()).map_err(|error| StoreError::write(&self.path, error))
-    }
+    /// Its log.
+    pub log: LogFile,
+    /// Its checkpoints, which go when it finishes.
+    pub checkpoints: Checkpoints,
 }
 
 impl RunDir {
@@ -67,17 +35,17 @@ impl RunDir {
         }
     }
 
-    /// Starts a run in `path`, which must be new or empty.
-    pub fn create(path: &Path, config: &Config) -> Result<Self, StoreError> {
-        Self::claim(path, config)?.ok_or_else(|| taken(path))
+    /// Starts a run in `path`, which must be new or empty, on the data with this `fingerprint`.
+    pub fn create(path: &Path, config: &Config, fingerprint: &str) -> Result<Self, StoreError> {
+        Self::claim(path, config, fingerprint)?.ok_or_else(|| taken(path))
     }
 
     /// Starts a run in the first free one of `path`, `path-2`, `path-3` and so on.
-    pub fn create_numbered(path: &Path, config: &Config) -> Result<Self, StoreError> {
+    pub fn create_numbered(path: &Path, config: &Config, fingerprint: &str) -> Result<Self, StoreError> {
         let mut candidate = path.to_owned();
         let mut number = 1_u64;
         loop {
-            if let Some(run) = Self::claim(&candidate, config)? {
+            if let Some(run) = Self::claim(&candidate, config, fingerprint)? {
                 return Ok(run);
             }
             number += 1;
@@ -88,24 +56,27 @@ impl RunDir {
     }
 
     /// `None` if the folder is taken.
-    fn claim(path: &Path, config: &Config) -> Result<Option<Self>, StoreError> {
-        let unusable = |error: io::Error| StoreError::Unusable {
-            path: path.to_owned(),
-            problem: format!("cannot be used as a folder ({error})"),
-        };
-        let resolved = config.to_toml().map_err(|error| StoreError::write(&path.join(CONFIG), error))?;
+    pub(crate) fn claim(path: &Path, config: &Config, fingerprint: &str) -> Result<Option<Self>, StoreError> {
+        let unusable = |error| unusable(path, &error);
         fs::create_dir_all(path).map_err(unusable)?;
         if fs::read_dir(path).map_err(unusable)?.next().is_some() {
             return Ok(None);
         }
         // Of two runs that both found the folder empty, only one can create the log.
-        match File::create_new(path.join(LOG)) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => return Ok(None),
-            created => created.map_err(unusable)?,
-        };
-        let run = Self { path: path.to_owned() };
-        run.write(CONFIG, resolved.as_bytes())?;
+        let Some(log) = LogFile::claim(&path.join(LOG), true).map_err(unusable)? else { return Ok(None) };
+        let run = Self::of(path, log, fingerprint);
+        run.write_config(config).inspect_err(|_| run.abandon())?;
         Ok(Some(run))
+    }
+
+    pub(crate) fn of(path: &Path, log: LogFile, fingerprint: &str) -> Self {
+        let checkpoints = Checkpoints { folder: path.join(CHECKPOINTS), fingerprint: fingerprint.into() };
+        Self { path: path.to_owned(), log, checkpoints }
+    }
+
+    pub(crate) fn write_config(&self, config: &Config) -> Result<(), StoreError> {
+        let resolved = config.to_toml().map_err(|error| StoreError::write(&self.path.join(CONFIG), error))?;
+        self.write(CONFIG, resolved.as_bytes())
     }
 
     /// The folder.
@@ -113,21 +84,14 @@ impl RunDir {
         &self.path
     }
 
-    /// Where the report is, once the run has finished.
-    pub fn report_path(&self) -> PathBuf {
-        self.path.join(REPORT)
-    }
-
-    /// Opens the log.
-    pub fn open_log(&self) -> Result<LogFile, StoreError> {
-        let path = self.path.join(LOG);
-        let file =
-            File::options().append(true).open(&path).map_err(|error| StoreError::write(&path, error))?;
-        Ok(LogFile { path, file })
+    /// Where the finished run in `dir` keeps its report.
+    pub fn report_path(dir: &Path) -> PathBuf {
+        dir.join(REPORT)
     }
 
     /// Takes back what [`Self::create`] wrote, so that the folder can be used again.
-    pub fn abandon(self) {
+    pub fn abandon(&self) {
+        self.checkpoints.remove();
         // What cannot be removed is merely left behind.
         let _ = [CONFIG, LOG].map(|name| fs::remove_file(self.path.join(name)));
     }
@@ -141,7 +105,9 @@ impl RunDir {
         self.write(REPORT, report.as_bytes())?;
         let json = serde_json::to_string_pretty(metrics)
             .map_err(|error| StoreError::write(&self.path.join(METRICS), error))?;
-        self.write(METRICS, (json + "\n").as_bytes())
+        self.write(METRICS, (json + "\n").as_bytes())?;
+        self.checkpoints.remove();
+        Ok(())
     }
 
     /// Where the run in `dir` keeps its config.
@@ -167,8 +133,15 @@ impl RunDir {
     }
 }
 
+pub(crate) fn unusable(path: &Path, error: &io::Error) -> StoreError {
+    StoreError::Unusable { path: path.to_owned(), problem: format!("cannot be used as a folder ({error})") }
+}
+
 fn taken(path: &Path) -> StoreError {
-    let problem = "the folder already has files in it, and they were left as they are".into();
+    let mut problem = String::from("the folder already has files in it, and they were left as they are");
+    if path.join(LOG).exists() && !RunDir::is_finished(path) {
+        problem += " (its run is unfinished: --resume goes on with it)";
+    }
     StoreError::Unusable { path: path.to_owned(), problem }
 }
 

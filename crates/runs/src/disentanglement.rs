@@ -15,6 +15,9 @@ pub struct Disentanglement {
     pub format: u32,
     /// One line on the data.
     pub dataset: String,
+    /// A checksum of its rows and labels, as they were read.
+    #[serde(default)]
+    pub fingerprint: String,
     /// How it was read: columns left out, and the like.
     pub notes: Vec<String>,
     /// The run's seed.

@@ -10,23 +10,29 @@
 
 pub mod audit;
 mod cell;
+mod checkpoint;
 pub mod config;
 mod directory;
 pub mod disentanglement;
 mod error;
+mod log;
 pub mod metrics;
 mod model_file;
 mod new_file;
 pub mod plot;
 pub mod reproduction;
 mod results;
+mod resume;
 pub mod score;
 pub mod summary;
 
 pub use cell::as_text;
+pub use checkpoint::{Checkpoint, Checkpoints, StageState};
 pub use config::Config;
-pub use directory::{LogFile, LogLine, RunDir, parse_versioned};
+pub use directory::{RunDir, parse_versioned};
 pub use error::{ConfigError, StoreError};
+pub use log::{LogFile, LogLine};
 pub use model_file::{EncoderRecord, ModelFile, ModelKind, StoredTensor};
 pub use new_file::NewFile;
 pub use results::Results;
+pub use resume::Resumed;

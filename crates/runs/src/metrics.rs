@@ -14,6 +14,9 @@ pub struct Metrics {
     pub format: u32,
     /// One line on the data.
     pub dataset: String,
+    /// A checksum of its rows and labels, as they were read.
+    #[serde(default)]
+    pub fingerprint: String,
     /// How it was read: columns left out, and the like.
     pub notes: Vec<String>,
     /// The run's seed.

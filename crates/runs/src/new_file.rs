@@ -6,6 +6,17 @@ use tempfile::NamedTempFile;
 
 use crate::StoreError;
 
+const PARTIAL: &str = ".causalrep-partial-";
+
+/// Removes what killed processes were writing in `folder`, as far as it can.
+pub(crate) fn remove_partial_files(folder: &Path) {
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(PARTIAL) {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
+}
+
 /// A file that gets its name only once it is whole. Dropped before that, it leaves nothing.
 #[derive(Debug)]
 pub struct NewFile {
@@ -30,7 +41,8 @@ impl NewFile {
     pub(crate) fn create(path: &Path, replace: bool) -> io::Result<Self> {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         // `File::create_new` keeps the user's umask, where tempfile's default is private.
-        let partial = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        let partial =
+            tempfile::Builder::new().prefix(PARTIAL).make_in(folder, |path| File::create_new(path))?;
         Ok(Self { path: path.to_owned(), partial: BufWriter::new(partial), replace })
     }
 

@@ -23,6 +23,13 @@ impl Results {
         }
     }
 
+    pub(crate) fn fingerprint(&self) -> &str {
+        match self {
+            Self::Supervised(metrics) => &metrics.fingerprint,
+            Self::Disentangled(results) => &results.fingerprint,
+        }
+    }
+
     pub(crate) fn parse(json: &str) -> Result<Self, String> {
         // Told apart by a key, so that damage is reported against the kind that it is.
         if parse_versioned::<serde_json::Value>(json, Metrics::FORMAT)?.get("stored").is_some() {

@@ -121,7 +121,7 @@ fn paths_follow_the_file_or_the_shell_and_the_stored_config_repeats_them() {
     let overridden = Config::load(&path, &["data.dir=other".into()]).unwrap();
     assert_eq!(overridden.data.dir, Some(std::env::current_dir().unwrap().join("other")));
 
-    let run = RunDir::create(&dir.path().join("run"), &config).unwrap();
+    let run = RunDir::create(&dir.path().join("run"), &config, "").unwrap();
     assert_eq!(Config::load(&run.path().join("config.toml"), &[]).unwrap(), config);
 }
 
@@ -141,7 +141,7 @@ fn the_users_files_are_found_from_the_config_and_stored_whole() {
     assert_eq!(config.data.eval["ood"].0, beside(["a.npy", "b.npy"]));
     assert_eq!(config.data.eval["here"].0, [std::env::current_dir().unwrap().join("c.npz")]);
 
-    let run = RunDir::create(&dir.path().join("run"), &config).unwrap();
+    let run = RunDir::create(&dir.path().join("run"), &config, "").unwrap();
     assert_eq!(Config::load(&RunDir::config_path(run.path()), &[]).unwrap(), config);
     assert_mentions(&load("[data]\nkind = 'table'", &[]).unwrap_err(), &["mine.toml:2", "needs `train"]);
 }
@@ -157,10 +157,10 @@ fn every_config_of_the_project_is_built_in() {
 fn a_folder_in_use_is_never_written_to() {
     let dir = tempfile::tempdir().unwrap();
     let (path, config) = (dir.path().join("run"), Config::default());
-    assert_eq!(RunDir::create_numbered(&path, &config).unwrap().path(), path);
+    assert_eq!(RunDir::create_numbered(&path, &config, "").unwrap().path(), path);
     assert_mentions(
-        &RunDir::create(&path, &config).unwrap_err().to_string(),
+        &RunDir::create(&path, &config, "").unwrap_err().to_string(),
         &["already has files", "--out"],
     );
-    assert_eq!(RunDir::create_numbered(&path, &config).unwrap().path(), dir.path().join("run-2"));
+    assert_eq!(RunDir::create_numbered(&path, &config, "").unwrap().path(), dir.path().join("run-2"));
 }

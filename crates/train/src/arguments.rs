@@ -74,6 +74,9 @@ pub(crate) struct Train {
     /// A new or empty folder for the run [default: runs/<config>-seed<N>]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Go on with the run in --out from its checkpoints, or start it if nothing was saved
+    #[arg(long, requires = "out")]
+    pub resume: bool,
 }
 
 #[derive(Debug, Args)]

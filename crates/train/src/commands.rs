@@ -4,7 +4,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use causalrep_data::{Download, cache_dir, starter_config, starter_config_unlabelled};
-use causalrep_engine::{Compute, Config, Destination, Error, Output, Predictor, ScoreOptions, Subject};
+use causalrep_engine::{
+    Compute, Config, Destination, Error, Output, Predictor, Progress, ScoreOptions, Subject,
+};
 use causalrep_runs::config::OneOrMore;
 use causalrep_runs::{NewFile, RunDir};
 
@@ -39,21 +41,30 @@ pub(crate) fn init(arguments: Init) -> Result<String, Error> {
 }
 
 /// `path` as one word of a shell command.
-fn quoted(path: &Path) -> String {
+pub(crate) fn quoted(path: &Path) -> String {
     let text = path.to_string_lossy();
     let is_plain = text.chars().all(|letter| letter.is_alphanumeric() || "._-/".contains(letter));
     if is_plain { text.into_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
-pub(crate) fn train(arguments: Train) -> Result<String, Error> {
+pub(crate) fn train(
+    arguments: Train,
+    watch: impl Fn(Progress) + Send + Sync + 'static,
+) -> Result<String, Error> {
     let config = with_flags(Config::load(&arguments.config, &arguments.settings.set)?, &arguments.settings);
     let name = arguments.config.file_stem().unwrap_or_default().to_string_lossy();
     let numbered = || Destination::Numbered(Path::new("runs").join(format!("{name}-seed{}", config.seed)));
-    let destination = arguments.out.map_or_else(numbered, Destination::Exactly);
+    let named = if arguments.resume { Destination::Resuming } else { Destination::Exactly };
+    let destination = arguments.out.map_or_else(numbered, named);
     if cfg!(debug_assertions) {
         tell("note: this debug build trains very slowly; build with --release");
     }
-    Ok(tables::run(&causalrep_engine::train(&config, &destination, stage_bars())?))
+    let show = stage_bars();
+    let progress = move |progress: Progress| {
+        watch(progress);
+        show(progress);
+    };
+    Ok(tables::run(&causalrep_engine::train(&config, &destination, progress)?))
 }
 
 /// `predict` or `encode`.

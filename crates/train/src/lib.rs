@@ -4,6 +4,7 @@
 
 mod arguments;
 mod commands;
+mod interrupt;
 mod progress;
 mod sweep;
 mod tables;
@@ -23,7 +24,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// Runs `train` on the process's arguments.
 pub fn train_main() -> ExitCode {
     prepare_environment();
-    finish(commands::train(Train::parse()))
+    interrupt::train(Train::parse())
 }
 
 /// Runs `causalrep` on the process's arguments.
@@ -31,7 +32,7 @@ pub fn causalrep_main() -> ExitCode {
     prepare_environment();
     finish(match Causalrep::parse().command {
         Command::Init(arguments) => commands::init(arguments),
-        Command::Train(arguments) => commands::train(arguments),
+        Command::Train(arguments) => return interrupt::train(arguments),
         Command::Sweep(arguments) => return sweep::sweep(arguments),
         Command::Reproduce(arguments) => return sweep::reproduce(arguments),
         Command::Predict(arguments) => commands::apply(arguments, Predictor::predict),

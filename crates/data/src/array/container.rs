@@ -10,7 +10,7 @@ use zip::ZipArchive;
 
 use super::encoding::{Encoding, Kind};
 use super::{Entry, Layout, Refusal, npy, npz};
-use crate::{DataError, idx};
+use crate::{DataError, inflation};
 
 /// The limit in the format's specification.
 const MAX_SAFETENSORS_HEADER_BYTES: u64 = 100_000_000;
@@ -112,7 +112,7 @@ impl<'a> Container<'a> {
         };
         let (layout, source, most) = match &mut self.format {
             Format::Npy { most } => {
-                after_header((idx::inflated(BufReader::new(File::open(self.path)?))?, *most))?
+                after_header((inflation::inflated(BufReader::new(File::open(self.path)?))?, *most))?
             }
             Format::Npz(archive) => after_header(npz::member(self.path, archive, index)?)?,
             Format::Safetensors { tensors, start } => {
@@ -143,6 +143,7 @@ impl<'a> Container<'a> {
                 "it is cut short: its shape {shape:?} needs {needed} bytes"
             )));
         }
+        inflation::check(self.path.metadata()?.len(), needed).map_err(Refusal::Damaged)?;
         Ok((layout, source))
     }
 }

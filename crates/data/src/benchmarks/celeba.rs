@@ -182,7 +182,7 @@ impl Celeba {
             let rows: Vec<usize> = faces.iter().map(row_of).collect();
             let inputs = match &decoded {
                 Inputs::Images(images) => {
-                    let bytes = rows.iter().flat_map(|&row| images.image(row)).copied().collect();
+                    let bytes = rows.iter().flat_map(|&row| images.image(row).into_owned()).collect();
                     Inputs::Images(Images::new(images.shape(), bytes)?)
                 }
                 embeddings => Inputs::Dense(Dense::new(embeddings.width(), embeddings.batch(&rows))?),

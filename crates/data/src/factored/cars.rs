@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::archive::{Archive, Axis, Take, full_grid};
 use super::npz::Npz;
 use crate::files::file_name;
-use crate::{DataError, ImageShape, idx};
+use crate::{DataError, ImageShape, inflation};
 
 const ELEVATIONS: usize = 4;
 const AZIMUTHS: usize = 24;
@@ -72,7 +72,7 @@ impl Store {
                 "it is cut short, or is not a .tar.gz; check `data.dir`, or get a fresh copy",
             )
         };
-        let mut archive = tar::Archive::new(idx::inflated(opened(path)?).map_err(damaged)?);
+        let mut archive = tar::Archive::new(inflation::inflated(opened(path)?).map_err(damaged)?);
         for entry in archive.entries().map_err(damaged)? {
             let mut entry = entry.map_err(damaged)?;
             let name = file_name(&entry.path().map_err(damaged)?);

@@ -1,5 +1,6 @@
 //! The images that were drawn, each read and resized once.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::archive::Archive;
@@ -38,18 +39,18 @@ impl Gathered {
     /// The images of `rows`, which must be among those read.
     pub fn images(&self, rows: &[usize]) -> Result<Images, DataError> {
         let mut bytes = reserved(rows.len(), self.images.shape().values())?;
-        rows.iter().for_each(|&row| bytes.extend_from_slice(self.image(row)));
+        rows.iter().for_each(|&row| bytes.extend_from_slice(&self.image(row)));
         Images::new(self.images.shape(), bytes)
     }
 
     /// Tells whether a row's pixels differ from those of each of `others`.
     pub fn differs_from<'a>(&'a self, others: &[usize]) -> impl Fn(&usize) -> bool + use<'a> {
         let others: HashSet<usize> = others.iter().copied().collect();
-        let seen: HashSet<&[u8]> = others.into_iter().map(|row| self.image(row)).collect();
-        move |&row| !seen.contains(self.image(row))
+        let seen: HashSet<_> = others.into_iter().map(|row| self.image(row)).collect();
+        move |&row| !seen.contains(&self.image(row))
     }
 
-    fn image(&self, row: usize) -> &[u8] {
+    fn image(&self, row: usize) -> Cow<'_, [u8]> {
         self.images.image(self.rows.partition_point(|&other| other < row))
     }
 }

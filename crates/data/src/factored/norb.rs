@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::archive::{Archive, Axis, Take, checked_levels};
 use crate::files::file_name;
-use crate::{DataError, ImageShape, idx};
+use crate::{DataError, ImageShape, inflation};
 
 /// Which of a category's ten toys is shown is left to chance.
 const AXES: [Axis; 4] = [("category", 5), ("elevation", 9), ("azimuth", 18), ("lighting", 6)];
@@ -95,7 +95,7 @@ struct Matrix<'a, const N: usize> {
 
 impl<'a, const N: usize> Matrix<'a, N> {
     fn open(path: &'a Path, magic: u32) -> Result<Self, DataError> {
-        let source = File::open(path).and_then(|file| idx::inflated(BufReader::new(file)));
+        let source = File::open(path).and_then(|file| inflation::inflated(BufReader::new(file)));
         let mut matrix =
             Self { path, sizes: [0; N], source: source.map_err(|error| unreadable(path, &error))? };
         // The header always has room for three sizes.

@@ -47,7 +47,7 @@ pub(super) fn load<P: Purpose>(
     for (name, source) in &files.evaluation {
         let file = preprocessor.open_array(&source.inputs, &taken)?;
         let sides = sides(source, file.rows, &files.groups, &[])?;
-        let mut encoder = ArrayEncoder::new(&preprocessor, &file, 0)?;
+        let mut encoder = ArrayEncoder::new(&preprocessor, &file, file.rows)?;
         file.each_row(|row, values| encoder.push(row, values))?;
         assembly.add(name, source, sides, encoder.take()?)?;
     }

@@ -5,6 +5,8 @@ use std::io::Cursor;
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, RgbImage};
 
+use crate::inflation;
+
 /// Above a photograph of 200 megapixels.
 const MAX_DECODED_BYTES: u64 = 1 << 30;
 const TOO_LARGE: &str = "its pixels are past the limit of 1 GiB for an image; save it smaller";
@@ -35,7 +37,8 @@ pub(super) fn opaque(bytes: &[u8]) -> Result<DynamicImage, String> {
     match decoder.total_bytes() {
         0 => return Err("it has no pixels; replace or remove it".into()),
         total if total > MAX_DECODED_BYTES => return Err(TOO_LARGE.into()),
-        _ => {}
+        total => inflation::check(bytes.len() as u64, total)
+            .map_err(|problem| problem + "; save it smaller, or remove it")?,
     }
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     let mut image = DynamicImage::from_decoder(decoder).map_err(explain)?;

@@ -16,13 +16,16 @@ use rayon::prelude::*;
 use zip::ZipReadOptions;
 use zip::read::ZipArchiveMetadata;
 
-use crate::{DataError, ImageShape, Images};
+use crate::store::Filling;
+use crate::{DataError, ImageShape, Images, inflation};
 pub use listing::{by_class, is_picture, list};
 pub use resize::reshape;
 
 const MAX_FILE_BYTES: u64 = 512 << 20;
 /// The longest side that a picture can be resized to.
 const MAX_SIDE: usize = 8192;
+/// About how much is decoded at once.
+const CHUNK_BYTES: usize = 1 << 22;
 /// How many pictures [`natural_shape`] looks at.
 const SAMPLE: usize = 100;
 
@@ -112,6 +115,7 @@ impl Picture {
                 // A handle for each read, so that threads do not share a position.
                 let mut file = BufReader::new(File::open(&zip.path)?);
                 let member = zip.directory.entry(*index)?.with_reader(&mut file, ZipReadOptions::new())?;
+                inflation::check(member.compressed_size(), member.size()).map_err(io::Error::other)?;
                 member.take(limit).read_to_end(&mut bytes)?
             }
         };
@@ -126,20 +130,13 @@ impl Picture {
 /// Decodes `pictures` in parallel. The error is that of the first one that fails.
 pub fn decode_all(pictures: &[Picture], shape: ImageShape) -> Result<Images, DataError> {
     check(shape)?;
-    let (mut bytes, total) = (Vec::new(), pictures.len().saturating_mul(shape.values()));
-    bytes.try_reserve_exact(total).map_err(|_| {
-        DataError::Unavailable(format!(
-            "{} images of {} x {} do not fit in memory; lower `data.resolution`",
-            pictures.len(),
-            shape.width,
-            shape.height
-        ))
-    })?;
-    bytes.resize(total, 0);
-    let failure = bytes.par_chunks_mut(shape.values()).zip(pictures).find_map_first(|(target, picture)| {
-        picture.decode(shape).map(|pixels| target.copy_from_slice(&pixels)).err()
-    });
-    failure.map_or_else(|| Images::new(shape, bytes), Err)
+    let mut bytes = Filling::new(pictures.len(), shape.values())?;
+    for chunk in pictures.chunks((CHUNK_BYTES / shape.values()).max(rayon::current_num_threads())) {
+        for pixels in chunk.par_iter().map(|picture| picture.decode(shape)).collect::<Vec<_>>() {
+            bytes.extend(&pixels?)?;
+        }
+    }
+    Images::stored(shape, bytes.take()?)
 }
 
 /// The median height and width of an evenly spaced sample, with 1 channel if all of it is grey.

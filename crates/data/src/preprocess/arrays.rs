@@ -1,17 +1,19 @@
 //! Arrays as inputs: images if they look like images, else flattened and standardised.
 
 use std::fmt::Display;
-use std::mem::take;
 use std::path::{Path, PathBuf};
 
 use super::pixels::{PixelScale, Raster, kept_shape};
 use super::scaling::{Moments, Scaling};
-use super::{Encoding, listed, reserved};
+use super::{Encoding, listed};
 use crate::array::{self, Array, Element};
+use crate::store::Filling;
 use crate::{DataError, Dense, ImageShape, Images, Inputs, Preprocessor, pictures};
 
 /// About how many values are read at once.
 const CHUNK_VALUES: usize = 1 << 20;
+/// A row is held whole, and so are statistics of each of its values.
+const MAX_ROW_VALUES: usize = 1 << 24;
 /// Bytes, or values from 0 to 1, in this many columns are taken for pixels and share one scale.
 const PIXEL_COLUMNS: usize = 50;
 
@@ -55,6 +57,8 @@ impl ArrayFile {
             Err(file.error("holds text, but inputs must be numbers"))
         } else if rows == 0 || file.width() == 0 {
             Err(file.error("is empty"))
+        } else if file.width() > MAX_ROW_VALUES {
+            Err(file.error(format!("has rows of shape {row_shape:?}, past the limit of {MAX_ROW_VALUES} values in a row; save smaller ones")))
         } else {
             Ok(file)
         }
@@ -165,8 +169,8 @@ pub(crate) struct ArrayEncoder<'a> {
 }
 
 enum Rows<'a> {
-    Flat { scaling: &'a Scaling, values: Vec<f32> },
-    Images { raster: Raster, to_255: bool, shape: ImageShape, bytes: Vec<u8> },
+    Flat { scaling: &'a Scaling, values: Filling<f32> },
+    Images { raster: Raster, to_255: bool, shape: ImageShape, bytes: Filling<u8> },
 }
 
 impl<'a> ArrayEncoder<'a> {
@@ -180,7 +184,7 @@ impl<'a> ArrayEncoder<'a> {
                         file.error(format!("has rows of shape {found:?}, but training had {shape:?}"))
                     );
                 }
-                Rows::Flat { scaling, values: reserved(rows, scaling.width())? }
+                Rows::Flat { scaling, values: Filling::new(rows, scaling.width())? }
             }
             &Encoding::Images { shape, scale } => {
                 // One colour image on its own would otherwise pass for a stack of narrow grey ones.
@@ -193,7 +197,7 @@ impl<'a> ArrayEncoder<'a> {
                 })?;
                 let floats = matches!(file.element, Element::Float);
                 let to_255 = scale.is_some_and(|scale| scale.to_255 && scale.floats == floats);
-                Rows::Images { raster, to_255, shape, bytes: reserved(rows, shape.values())? }
+                Rows::Images { raster, to_255, shape, bytes: Filling::new(rows, shape.values())? }
             }
             _ => return Err(preprocessor.wrong_kind(&file.path, "an array")),
         };
@@ -204,9 +208,9 @@ impl<'a> ArrayEncoder<'a> {
     pub fn push(&mut self, row: usize, new: &[f32]) -> Result<(), DataError> {
         match &mut self.rows {
             Rows::Flat { scaling, values } => {
-                let start = values.len();
-                values.extend_from_slice(new);
-                scaling.apply(&mut values[start..]);
+                let mut scaled = new.to_vec();
+                scaling.apply(&mut scaled);
+                values.extend(&scaled)
             }
             Rows::Images { raster, to_255, shape, bytes } => {
                 let image = raster.bytes(new, *to_255).map_err(|value| {
@@ -214,17 +218,18 @@ impl<'a> ArrayEncoder<'a> {
                         "has {value} in row {row} (counting from 0), but pixels run from 0 to 1 or from 0 to 255"
                     ))
                 })?;
-                bytes.extend(pictures::reshape(&image, raster.shape(), *shape));
+                bytes.extend(&pictures::reshape(&image, raster.shape(), *shape))
             }
         }
-        Ok(())
     }
 
     /// The rows added since the last call.
     pub fn take(&mut self) -> Result<Inputs, DataError> {
         match &mut self.rows {
-            Rows::Flat { scaling, values } => Dense::new(scaling.width(), take(values)).map(Inputs::Dense),
-            Rows::Images { shape, bytes, .. } => Images::new(*shape, take(bytes)).map(Inputs::Images),
+            Rows::Flat { scaling, values } => {
+                Dense::stored(scaling.width(), values.take()?).map(Inputs::Dense)
+            }
+            Rows::Images { shape, bytes, .. } => Images::stored(*shape, bytes.take()?).map(Inputs::Images),
         }
     }
 }

@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 use std::fmt::Write;
-use std::mem::{replace, take};
+use std::mem::replace;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use super::scaling::Standard;
-use super::{Sheet, quoted, reserved};
+use super::{Sheet, quoted};
 use crate::spelling::folded;
+use crate::store::Filling;
 use crate::table::{Cell, Table};
 use crate::{DataError, Dense, Inputs, Sparse};
 
@@ -121,7 +122,7 @@ pub(crate) struct TableEncoder<'a> {
     /// Each column with its place in the file and the position of each of its categories.
     columns: Vec<(&'a Coding, usize, HashMap<String, usize>)>,
     width: usize,
-    dense: Vec<f32>,
+    dense: Filling<f32>,
     sparse: Option<Sparse>,
     row: Vec<(u32, f32)>,
     key: String,
@@ -141,7 +142,7 @@ impl<'a> TableEncoder<'a> {
         Ok(Self {
             columns: located.collect(),
             width,
-            dense: reserved(if sparse { 0 } else { rows }, width)?,
+            dense: Filling::new(if sparse { 0 } else { rows }, width)?,
             sparse: sparse.then(|| Sparse::new(width)),
             row: Vec::new(),
             key: String::new(),
@@ -174,9 +175,9 @@ impl<'a> TableEncoder<'a> {
         if let Some(sparse) = &mut self.sparse {
             sparse.push(self.row.drain(..));
         } else {
-            let start = self.dense.len();
-            self.dense.resize(start + self.width, 0.0);
-            self.row.drain(..).for_each(|(column, value)| self.dense[start + column as usize] = value);
+            let mut values = vec![0.0; self.width];
+            self.row.drain(..).for_each(|(column, value)| values[column as usize] = value);
+            self.dense.extend(&values)?;
         }
         Ok(())
     }
@@ -185,7 +186,7 @@ impl<'a> TableEncoder<'a> {
     pub fn take(&mut self) -> Result<Inputs, DataError> {
         Ok(match &mut self.sparse {
             Some(sparse) => Inputs::Sparse(replace(sparse, Sparse::new(self.width))),
-            None => Inputs::Dense(Dense::new(self.width, take(&mut self.dense))?),
+            None => Inputs::Dense(Dense::stored(self.width, self.dense.take()?)?),
         })
     }
 }

@@ -8,7 +8,7 @@ use super::lines::{Lines, peek, unreadable};
 use super::split::WHOLE_LINE;
 use super::{Table, TableOptions, delimited, documents, json};
 use crate::DataError;
-use crate::idx::inflated;
+use crate::inflation::inflated;
 
 const JSON: [&str; 3] = ["json", "jsonl", "ndjson"];
 const PARQUET: [&str; 2] = ["parquet", "pq"];

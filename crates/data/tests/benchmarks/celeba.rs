@@ -127,3 +127,9 @@ fn mistakes_name_their_cause() {
     write(dir.path(), "list_attr_celeba.txt", "2\nMale Smiling\n000001.jpg 1 1\n000002.jpg 1");
     refused(recipe(&dir), &["list_attr_celeba.txt: line 4"]);
 }
+
+#[test]
+fn a_mutated_table_of_attributes_causes_no_panic() {
+    let dir = official();
+    mutation::survives(&dir.path().join("list_attr_celeba.txt"), 100, || recipe(&dir).load(&OPTIONS, 0));
+}

@@ -111,3 +111,16 @@ fn mistakes_name_their_cause() {
     write(dir.path(), "kindle_data.csv", "text,rating\na,5\n");
     assert_refused(load(&dir, Corpus::Kindle, false), &["no column `flag`"]);
 }
+
+#[test]
+fn mutated_corpora_cause_no_panic() {
+    let dir = corpora();
+    for (corpus, name) in [
+        (Corpus::Imdb, "imdb/combined/paired/test_paired.tsv"),
+        (Corpus::ImdbSentences, "sentences/test_paired_sents.csv"),
+        (Corpus::Kindle, "kindle/kindle_data.csv"),
+    ] {
+        let recipe = Counterfactual { dir: dir.path().into(), corpus, tuning: false };
+        mutation::survives(&dir.path().join(name), 60, || recipe.load(&OPTIONS, 0));
+    }
+}

@@ -174,3 +174,10 @@ fn mistakes_name_their_cause() {
     write(dir.path(), "hotel.txt", "<Content>a\n<Rating>5\n<Content>b\n");
     refused(recipe(&dir, Corpus::Tripadvisor, &[]), &["hotel.txt: line 3", "no <Rating>"]);
 }
+
+#[test]
+fn a_mutated_corpus_causes_no_panic() {
+    let dir = yelp();
+    let read = || recipe(&dir, Corpus::Yelp, &["as"]).load(&OPTIONS, 0);
+    mutation::survives(&dir.path().join("yelp/yelp_academic_dataset_review.json"), 40, read);
+}

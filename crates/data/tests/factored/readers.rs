@@ -5,6 +5,7 @@ use std::path::Path;
 
 use causalrep_data::{FactorSet, Factored, Sampling, Unlabelled};
 
+use crate::mutation::survives;
 use crate::npy::{bytes, npy, zip};
 use crate::samples::{levels, pixels, request};
 use crate::support::{Folder, assert_refused};
@@ -115,6 +116,7 @@ fn cars_are_the_same_loose_and_in_a_tar_in_any_order() {
     assert!(load(cars("loose"), car_image).train == load(cars("packed"), car_image).train);
     folder.write("cut.tar.gz", &packed[..packed.len() / 2]);
     assert_refused(cars("cut.tar.gz").load(0), &["cut.tar.gz", "cut short"]);
+    survives(&folder.path("loose/data/cars/car_002_mesh.mat"), 30, || cars("loose").load(0));
     folder.write("loose/data/cars/car_003_mesh.mat", &car_file(2)[..1_000]);
     assert_refused(cars("loose").load(0), &["car_003_mesh.mat"]);
 }
@@ -124,7 +126,9 @@ fn cars_are_read_from_an_npz_in_any_order() {
     let (folder, rows) = (Folder::new(), Vec::from_iter(grid(&[4, 24, 3]).into_iter().rev()));
     let members =
         [("images.npy", bytes(&[rows.len(), 1, 1, 3], &rows.concat())), ("factors.npy", classes(&rows))];
-    load(request(FactorSet::Cars3d, Some(&zip(&folder, "c.npz", &members)), 1), <[u8]>::to_vec);
+    let path = zip(&folder, "c.npz", &members);
+    load(request(FactorSet::Cars3d, Some(&path), 1), <[u8]>::to_vec);
+    survives(&path, 100, || request(FactorSet::Cars3d, Some(&path), 1).load(0));
 }
 
 #[test]
@@ -171,6 +175,8 @@ fn smallnorb_joins_its_halves_gzipped_or_not() {
     let rows = levels(&load(norb(""), <[u8]>::to_vec).splits[1]);
     assert!([0, 4].iter().all(|&category| rows.iter().any(|row| row[0] == category)));
     load(norb("smallnorb-testing-dat.mat.gz"), <[u8]>::to_vec);
+    survives(&folder.path("smallnorb-testing-cat.mat"), 60, || norb("").load(0));
+    survives(&folder.path("smallnorb-training-dat.mat.gz"), 60, || norb("").load(0));
     folder.write("smallnorb-testing-dat.mat", words(&[0x1E3D4C55, 4, 240, 2, 2, 2, 0]));
     assert_refused(norb("").load(0), &["testing-dat.mat", "cut short"]);
     std::fs::remove_file(folder.path("smallnorb-testing-cat.mat")).unwrap();

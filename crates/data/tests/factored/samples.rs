@@ -10,7 +10,7 @@ pub fn request(set: FactorSet, dir: Option<&Path>, resolution: usize) -> Factore
     Factored { set, dir, sampling: Sampling::Independent, rows: 200, test_rows: 100, resolution }
 }
 
-pub fn pixels(inputs: &Inputs) -> Vec<&[u8]> {
+pub fn pixels(inputs: &Inputs) -> Vec<std::borrow::Cow<'_, [u8]>> {
     let Inputs::Images(images) = inputs else { panic!("not images") };
     (0..images.count()).map(|row| images.image(row)).collect()
 }

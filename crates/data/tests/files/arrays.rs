@@ -131,7 +131,7 @@ fn zeros_and_ones_are_black_and_white_and_other_sizes_are_resized() {
     let files = two_rows(&folder, bytes(&[2, 40, 40], &[[0; 1_600], [1; 1_600]].concat()));
     assert_eq!(load(&files).preprocessor.width(), 32 * 32);
     let dataset = files.load(&Featurising { resolution: Some(2), ..OPTIONS }, 0).unwrap();
-    assert!(matches!(&dataset.train.inputs, Inputs::Images(images) if images.image(1) == [255; 4]));
+    assert!(matches!(&dataset.train.inputs, Inputs::Images(images) if *images.image(1) == [255; 4]));
     let new = folder.write("new.npy", bytes(&[2, 6, 6], &[[1; 36], [100; 36]].concat()));
     assert_eq!(pixels(&read(&dataset, &new).unwrap()), [[255; 4], [100; 4]].concat());
 }

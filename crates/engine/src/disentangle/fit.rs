@@ -38,9 +38,10 @@ pub(super) fn measure(
         let sums = download(burn::Tensor::cat(sums.into(), 0))?;
         let [misfit, divergence, squares] = [0, 1, 2].map(|place| f64::from(sums[place]));
         let least: f64 = match inputs {
-            Inputs::Images(images) => {
-                chunk.iter().flat_map(|&row| images.image(row)).map(|&byte| of_byte[usize::from(byte)]).sum()
-            }
+            Inputs::Images(images) => chunk
+                .iter()
+                .map(|&row| images.image(row).iter().map(|&byte| of_byte[usize::from(byte)]).sum::<f64>())
+                .sum(),
             _ => 0.0,
         };
         fit.reconstruction += (misfit - least) / count;

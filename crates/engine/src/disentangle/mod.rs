@@ -11,6 +11,7 @@ mod recipe;
 mod turn;
 
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use burn::prelude::*;
@@ -99,7 +100,11 @@ pub(crate) fn run(
         device: compute.device(),
         monitor,
     };
-    let directory = destination.create(&config, monitor)?;
+    let fingerprint = dataset.fingerprint();
+    let directory = match destination.open(&config, &fingerprint, monitor)? {
+        ControlFlow::Continue(directory) => directory,
+        ControlFlow::Break(finished) => return Ok(finished),
+    };
     let (methods, work) = (config.methods(), |method: &Method| train_and_score(&job, &dataset, *method));
     let trained = threads::each(config.backend, &methods, work)?;
 
@@ -123,6 +128,7 @@ pub(crate) fn run(
     let mut results = Disentanglement {
         format: Metrics::FORMAT,
         dataset: dataset.description.clone(),
+        fingerprint,
         notes: dataset.notes.clone(),
         seed: config.seed,
         device: compute.label(),
@@ -145,5 +151,6 @@ pub(crate) fn run(
         galleries.insert(method, trained.gallery);
     }
     let report = causalrep_report::render_disentanglement(&results, &record.log, &galleries)?;
-    Run::store(&directory, &file, &report, Results::Disentangled(Box::new(results)))
+    dataset.all_inputs().try_for_each(Inputs::check_reads)?;
+    Run::store(directory, &file, &report, Results::Disentangled(Box::new(results)))
 }

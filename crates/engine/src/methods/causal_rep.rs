@@ -119,4 +119,13 @@ impl<M: Module> Stage for Features<'_, M> {
         let batch = self.scored.batch(rows, upload_weights(&adjustment.weights, rows, job.device));
         Ok(download(objective.partial_r2(features, &batch)?)?[0].into())
     }
+
+    fn memory(&self) -> Vec<f64> {
+        self.scored.objective.state().to_vec()
+    }
+
+    fn recall(&mut self, memory: Vec<f64>) -> Option<()> {
+        self.scored.objective.set_state(memory);
+        Some(())
+    }
 }

@@ -5,5 +5,6 @@ mod host;
 mod losses;
 mod penalties;
 mod reference;
+mod resuming;
 mod stored_runs;
 mod views;

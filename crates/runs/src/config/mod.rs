@@ -117,6 +117,10 @@ impl Config {
 
     /// Every key that the run reads, as TOML.
     pub(crate) fn to_toml(&self) -> Result<String, toml::ser::Error> {
+        toml::to_string(&self.to_table()?)
+    }
+
+    pub(crate) fn to_table(&self) -> Result<toml::Table, toml::ser::Error> {
         let mut table = toml::Table::try_from(self)?;
         let idle = (!self.methods().iter().any(|method| method.is_rival())).then_some("rivals");
         for key in self.foreign_keys().into_iter().map(|(key, _)| key).chain(idle) {
@@ -127,7 +131,7 @@ impl Config {
                 None => table.remove(key),
             };
         }
-        toml::to_string(&table)
+        Ok(table)
     }
 }
 

@@ -89,7 +89,7 @@ fn correlated_factors_of_a_table_are_separated_and_never_reach_training() {
     here.write("other.csv", sensors(200, 0.5, 2));
     train("other", "swapped.csv", "other.csv");
     assert_eq!(here.model("other"), here.model("run"));
-    here.run("causalrep predict run --input apart.csv").failed(2, &["autoencoder", "causalrep encode"]);
+    here.run("causalrep predict run --input apart.csv").failed(2, &["no label", "causalrep encode"]);
 }
 
 #[test]

@@ -7,8 +7,13 @@ mod backends;
 mod disentangling;
 mod fetching;
 mod guide;
+mod limits;
 mod mistakes;
+mod mutated;
+#[path = "../../../data/tests/files/mutation.rs"]
+mod mutation;
 mod reproducing;
+mod resuming;
 mod rivals;
 mod samples;
 mod scoring;

@@ -111,3 +111,9 @@ pub fn photos(here: &Workspace, folder: &str, rows: std::ops::Range<usize>, agre
         here.write(&format!("{folder}/{}/{row:04}.png", if is_eight { "eight" } else { "three" }), file);
     }
 }
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}

@@ -65,6 +65,22 @@ impl Workspace {
         Outcome::of(&mut self.command(line))
     }
 
+    /// Runs `line` under a limit of the shell's, such as `-v 1000000`.
+    pub fn run_limited(&self, limit: &str, line: &str) -> Outcome {
+        let (inner, mut shell) = (self.command(line), Command::new("sh"));
+        shell
+            .args(["-c", &format!("ulimit {limit} && exec \"$@\""), "sh"])
+            .arg(inner.get_program())
+            .args(inner.get_args());
+        // Each thread reserves address space, so their number must not depend on the machine.
+        Outcome::of(
+            shell
+                .current_dir(self.0.path())
+                .env("CAUSALREP_CACHE", self.path("cache"))
+                .env("RAYON_NUM_THREADS", "2"),
+        )
+    }
+
     /// Trains the default config on the CPU with these options, and returns its metrics.
     #[track_caller]
     pub fn train(&self, out: &str, options: &str) -> Value {
@@ -110,7 +126,7 @@ impl Workspace {
             let mut pixels = header(&[0x803, rows, 28, 28]);
             let mut digits = header(&[0x801, rows]);
             for (row, &digit) in labels.iter().enumerate().take(rows) {
-                pixels.extend(images.image(row));
+                pixels.extend(images.image(row).iter());
                 digits.push(label(half == "t10k", row, digit as u8));
             }
             fs::write(self.path(folder).join(format!("{half}-images-idx3-ubyte")), pixels).unwrap();

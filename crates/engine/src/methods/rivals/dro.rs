@@ -89,6 +89,14 @@ impl Stage for WorstGroup<'_> {
         Ok(classification(&guesses, &pick(classes, rows), &pick(&self.groups.of_row, rows))?
             .worst_group_accuracy)
     }
+
+    fn memory(&self) -> Vec<f64> {
+        self.adversary.log_weights.clone()
+    }
+
+    fn recall(&mut self, memory: Vec<f64>) -> Option<()> {
+        (memory.len() == self.groups.count).then(|| self.adversary.log_weights = memory)
+    }
 }
 
 fn surprises(logits: Matrix, classes: &[usize]) -> Vec<f64> {

@@ -81,4 +81,15 @@ impl Stage for Twins<'_> {
         let (rows, classes) = (&self.job.rows.fit, &self.job.outcomes.classes);
         Ok(rows.iter().filter(|&&row| self.labels[row] != classes[row]).count() as f64 / rows.len() as f64)
     }
+
+    fn memory(&self) -> Vec<f64> {
+        self.labels.iter().map(|&label| label as f64).collect()
+    }
+
+    fn recall(&mut self, memory: Vec<f64>) -> Option<()> {
+        let labels: Vec<usize> = memory.into_iter().map(|label| label as usize).collect();
+        let fits =
+            labels.len() == self.labels.len() && labels.iter().all(|&label| label < self.job.outcomes.count);
+        fits.then(|| self.labels = labels)
+    }
 }

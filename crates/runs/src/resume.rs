@@ -1,0 +1,94 @@
+//! Opening a run that was stopped, to go on with it.
+
+use std::fs;
+use std::path::Path;
+
+use crate::directory::{CONFIG, LOG, unusable};
+use crate::new_file::remove_partial_files;
+use crate::{Config, LogFile, LogLine, Results, RunDir, StoreError};
+
+/// What was found in a folder.
+#[derive(Debug)]
+pub enum Resumed {
+    /// A run to go on with, perhaps from its start, and its log so far.
+    Unfinished(RunDir, Vec<LogLine>),
+    /// A run that had ended.
+    Finished(Results),
+}
+
+impl RunDir {
+    /// Opens the run in `path`, or starts one if the folder is new or empty. It must have this `config` and
+    /// this `fingerprint` of its data; a folder that is refused is left as it is.
+    pub fn resume(path: &Path, config: &Config, fingerprint: &str) -> Result<Resumed, StoreError> {
+        if let Some(run) = Self::claim(path, config, fingerprint)? {
+            return run.rewound();
+        }
+        let is_log =
+            |log: fs::Metadata| log.is_file() && (log.len() == 0 || Self::config_path(path).exists());
+        if !path.join(LOG).metadata().is_ok_and(is_log) {
+            return Err(refused(path, "it has files, and is not the folder of a run"));
+        }
+        let finished = || {
+            let results = Self::read_metrics(path)?;
+            // Runs from before fingerprints have none.
+            let is_same = ["", fingerprint].contains(&results.fingerprint());
+            if is_same { Ok(Resumed::Finished(results)) } else { Err(other_data(path)) }
+        };
+        check_config(path, config)?;
+        // Before the log is opened, so that a finished run may be read-only.
+        if Self::is_finished(path) {
+            return finished();
+        }
+        let log = LogFile::claim(&path.join(LOG), false).map_err(|error| unusable(path, &error))?;
+        let run =
+            Self::of(path, log.ok_or_else(|| refused(path, "another run is at work in it"))?, fingerprint);
+        if Self::is_finished(path) {
+            return finished();
+        }
+        if !Self::config_path(path).exists() {
+            run.write_config(config)?;
+        }
+        run.rewound()
+    }
+
+    fn rewound(self) -> Result<Resumed, StoreError> {
+        let log = self.log.rewind(&self.checkpoints.steps()?)?;
+        [self.path(), &self.checkpoints.folder].into_iter().for_each(remove_partial_files);
+        Ok(Resumed::Unfinished(self, log))
+    }
+}
+
+fn refused(path: &Path, problem: impl Into<String>) -> StoreError {
+    StoreError::Unusable { path: path.to_owned(), problem: problem.into() }
+}
+
+pub(crate) fn other_data(path: &Path) -> StoreError {
+    refused(path, "its run began on other data, so it cannot be resumed unless those files are put back")
+}
+
+/// A run that was killed as it began has no config, and takes any.
+fn check_config(dir: &Path, config: &Config) -> Result<(), StoreError> {
+    let path = dir.join(CONFIG);
+    if !path.exists() {
+        return Ok(());
+    }
+    let stored = Config::load(&path, &[]).map_err(|error| StoreError::read(&path, error))?;
+    let [then, now] =
+        [&stored, config].map(|config| config.to_table().map_err(|error| StoreError::read(&path, error)));
+    match first_change("", Some(&then?.into()), Some(&now?.into())) {
+        Some(change) => {
+            Err(refused(dir, format!("its run has another config, so it cannot be resumed: {change}")))
+        }
+        None => Ok(()),
+    }
+}
+
+fn first_change(key: &str, then: Option<&toml::Value>, now: Option<&toml::Value>) -> Option<String> {
+    if let (Some(toml::Value::Table(then)), Some(toml::Value::Table(now))) = (then, now) {
+        let inside = |name: &String| first_change(&format!("{key}.{name}"), then.get(name), now.get(name));
+        return then.keys().chain(now.keys()).find_map(inside);
+    }
+    let shown = |value: Option<&toml::Value>| value.map_or("not set".into(), ToString::to_string);
+    (then != now)
+        .then(|| format!("`{}` was {} and is now {}", key.trim_start_matches('.'), shown(then), shown(now)))
+}

@@ -1,0 +1,62 @@
+//! Files and configs that claim more than there is room for.
+#![cfg(target_os = "linux")]
+
+use crate::samples::{gzip, npy, npz, patients, photos, signals_npz};
+use crate::workspace::{Outcome, Workspace};
+
+/// A gigabyte of address space.
+const CAP: &str = "-v 1000000";
+
+#[test]
+fn what_would_not_fit_is_refused_under_a_cap() {
+    let (here, zeros) = (Workspace::new(), vec![0; 140_000_000]);
+    here.write("y.npy", npy("|u1", &[140], &[0, 1].repeat(70)));
+    here.write("claim.npy", npy("<f4", &[1_000_000_000, 1_000_000], &[0; 64]));
+    here.write("bomb.npz", npz(&[("x", npy("|u1", &[140, 1000, 1000], &zeros))]));
+    here.write("bomb.csv.gz", gzip(&[b"a,y\n", &b"1,0\n2,1\n".repeat(3_000_000)[..]].concat()));
+    photos(&here, "photos", 0..60, 0.5);
+    let mut blank = Vec::new();
+    let mut encoder = png::Encoder::new(&mut blank, 14_000, 10_000);
+    encoder.set_filter(png::Filter::NoFilter);
+    encoder.write_header().unwrap().write_image_data(&zeros).unwrap();
+    here.write("photos/three/blank.png", blank);
+    let cases: [(&str, &[&str]); 6] = [
+        ("kind = 'array'\ntrain = ['claim.npy', 'y.npy']", &["claim.npy", "cut short"]),
+        ("kind = 'array'\ntrain = ['bomb.npz', 'y.npy']", &["bomb.npz", "500 times"]),
+        ("kind = 'table'\ntrain = 'bomb.csv.gz'\nlabel = 'y'", &["bomb.csv.gz", "500 times"]),
+        ("kind = 'images'\ntrain = 'photos'", &["blank.png", "500 times"]),
+        ("[representation]\nhidden = [8192, 8192, 8192]", &["[representation]", "limit"]),
+        ("kind = 'dsprites'\nrows = 2000000\n[vae]\nhidden = [8192, 8192, 8192]", &["[vae]", "limit"]),
+    ];
+    for (data, mentions) in cases {
+        here.write("config.toml", format!("[data]\n{data}"));
+        here.run_limited(CAP, "train --config config.toml --backend cpu").failed(2, mentions);
+    }
+    assert!(!here.path("runs").exists());
+}
+
+#[test]
+fn inputs_kept_on_disk_give_the_same_run() {
+    let here = Workspace::new();
+    here.write("rows.csv", patients(300, 0.9, 0));
+    here.write("signals.npz", signals_npz(300, 0.9, false, 0));
+    photos(&here, "photos", 0..100, 0.9);
+    let on_disk = |line: &str, cache: &str| {
+        Outcome::of(
+            here.command(line).env("CAUSALREP_INPUT_MB", "0").env("CAUSALREP_CACHE", here.path(cache)),
+        )
+    };
+    for (name, data) in [
+        ("table", "train = 'rows.csv'\nlabel = 'outcome'"),
+        ("array", "train = 'signals.npz'"),
+        ("images", "train = 'photos'"),
+    ] {
+        let metrics = here.train_own(name, &format!("kind = '{name}'\n{data}\n[training]\nsteps = 20"), "");
+        let line = format!("train --config {name}/config.toml --out {name}-on-disk");
+        on_disk(&line, "rows.csv").failed(2, &["rows.csv", "CAUSALREP_CACHE", "CAUSALREP_INPUT_MB"]);
+        on_disk(&line, "cache").succeeded();
+        assert!(here.model(name) == here.model(&format!("{name}-on-disk")), "{name}");
+        assert_eq!(metrics, here.metrics(&format!("{name}-on-disk")));
+        assert_eq!(here.path("cache").read_dir().unwrap().count(), 0);
+    }
+}
