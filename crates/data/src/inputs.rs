@@ -2,10 +2,14 @@
 
 use std::borrow::Cow;
 
+use rayon::prelude::*;
+
 use crate::store::Store;
 use crate::{DataError, Images};
 
 const BYTE: f32 = 1.0 / 255.0;
+/// The least of a batch that is worth handing to another thread.
+const MIN_SHARED_VALUES: usize = 1 << 16;
 
 /// Rows of `width` values.
 #[derive(Debug, Clone, PartialEq)]
@@ -132,14 +136,16 @@ impl Inputs {
     /// The rows `rows` in full, one after another.
     pub fn batch(&self, rows: &[usize]) -> Vec<f32> {
         let mut batch = vec![0.0; rows.len() * self.width()];
-        for (&row, target) in rows.iter().zip(batch.chunks_exact_mut(self.width().max(1))) {
-            match self {
+        let width = self.width().max(1);
+        rows.par_iter()
+            .zip(batch.par_chunks_exact_mut(width))
+            .with_min_len(MIN_SHARED_VALUES / width)
+            .for_each(|(&row, target)| match self {
                 Self::Images(images) => (target.iter_mut().zip(&*images.image(row)))
                     .for_each(|(value, &byte)| *value = f32::from(byte) * BYTE),
                 Self::Dense(dense) => target.copy_from_slice(&dense.row(row)),
                 Self::Sparse(_) => self.visit(row, |column, value| target[column] = value),
-            }
-        }
+            });
         batch
     }
 }

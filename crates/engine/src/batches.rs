@@ -101,8 +101,11 @@ impl<'a> Feed<'a> {
 
     /// A training batch: images are moved at random as `[training]` asks.
     pub fn augmented(&self, job: &Job, rows: &[usize], random: &mut impl Rng) -> Input {
-        let Inputs::Images(images) = self.inputs else { return self.batch(rows) };
-        let (shape, training, mut values) = (images.shape(), &job.config.training, self.values(rows));
+        let training = &job.config.training;
+        let (Inputs::Images(images), true) = (self.inputs, training.shift > 0 || training.flip) else {
+            return self.batch(rows);
+        };
+        let (shape, mut values) = (images.shape(), self.values(rows));
         for image in values.chunks_exact_mut(shape.values()) {
             move_image(shape, image, training.shift, training.flip, random);
         }

@@ -35,7 +35,7 @@ fn agreement(
     &RepresentationSummary { partial_correlation, z, .. }: &RepresentationSummary,
 ) -> (Status, String) {
     let status = grade(-z, SIGNAL_Z.map(|level| -level));
-    let amount = if status == Status::Ok { "agree" } else { "hardly agree" };
+    let amount = if status == Status::Ok { "agree" } else { "are not shown to agree" };
     let figures = format!("partial correlation {partial_correlation:.2}, z = {z:.1}");
     (status, format!("Given C, the features of two views of a held-out row {amount} ({figures})."))
 }

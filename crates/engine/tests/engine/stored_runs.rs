@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use causalrep_engine::{Compute, Config, Destination, Output, Predictor, Results, train};
+use causalrep_engine::{Compute, Config, Destination, Output, Predictor, Progress, Results, train};
 use causalrep_runs::RunDir;
 use causalrep_runs::config::Backend;
 
@@ -17,13 +17,35 @@ fn open(dir: &Path) -> Result<Predictor, String> {
     Predictor::open(dir, &Compute::open(Backend::Cpu).unwrap(), |_| ()).map_err(|error| error.to_string())
 }
 
-/// An autoencoder's are its code.
+/// Those of a run with no label are its features.
 fn predictions(run: &Path, input: &Path) -> Result<String, String> {
-    let write = if run.ends_with("autoencoder") { Predictor::encode } else { Predictor::predict };
+    let write = if run.ends_with("autoencoder") || run.ends_with("features") {
+        Predictor::encode
+    } else {
+        Predictor::predict
+    };
     let dir = tempfile::tempdir().unwrap();
     let out = dir.path().join("p.csv");
     write(&open(run)?, input, &Output::New(out.clone())).map_err(|error| error.to_string())?;
     Ok(fs::read_to_string(out).unwrap())
+}
+
+fn assert_predicts(run: &Path, stored: &Path, input: &str) {
+    let (found, stored) = (
+        predictions(run, &stored.join(input)).unwrap(),
+        fs::read_to_string(stored.join("predictions.csv")).unwrap(),
+    );
+    let [found, stored] = [&found, &stored].map(|csv| csv.split([',', '\n']).collect::<Vec<_>>());
+    assert_eq!(found.len(), stored.len());
+    for (found, stored) in found.into_iter().zip(stored) {
+        // Another processor rounds differently.
+        let near = found
+            .parse::<f64>()
+            .ok()
+            .zip(stored.parse::<f64>().ok())
+            .is_some_and(|(a, b)| (a - b).abs() < 1e-3);
+        assert!(near || found == stored, "{run:?}: {found} against {stored}");
+    }
 }
 
 #[test]
@@ -44,6 +66,7 @@ fn runs_of_format_1_open_and_repeat_their_predictions() {
         ("array", "input.npy"),
         ("images", "input.npy"),
         ("autoencoder", "input.npy"),
+        ("features", "input.npy"),
     ] {
         let run = format_1(kind);
         let seed = match RunDir::read_metrics(&run).unwrap() {
@@ -51,21 +74,7 @@ fn runs_of_format_1_open_and_repeat_their_predictions() {
             Results::Disentangled(results) => results.seed,
         };
         assert_eq!(Config::load(&RunDir::config_path(&run), &[]).unwrap().seed, seed);
-        let (found, stored) = (
-            predictions(&run, &run.join(input)).unwrap(),
-            fs::read_to_string(run.join("predictions.csv")).unwrap(),
-        );
-        let [found, stored] = [&found, &stored].map(|csv| csv.split([',', '\n']).collect::<Vec<_>>());
-        assert_eq!(found.len(), stored.len());
-        for (found, stored) in found.into_iter().zip(stored) {
-            // Another processor rounds differently.
-            let near = found
-                .parse::<f64>()
-                .ok()
-                .zip(stored.parse::<f64>().ok())
-                .is_some_and(|(a, b)| (a - b).abs() < 1e-3);
-            assert!(near || found == stored, "{kind}: {found} against {stored}");
-        }
+        assert_predicts(&run, &run, input);
     }
 }
 
@@ -91,4 +100,19 @@ fn a_damaged_or_later_model_is_an_error() {
     }
     let message = predictions(&format_1("table"), &format_1("text").join("input.csv")).unwrap_err();
     assert!(message.contains("input.csv") && message.contains("age"), "{message}");
+}
+
+#[test]
+fn an_unfinished_run_of_format_1_goes_on_to_the_same_predictions() {
+    let (stored, dir) = (format_1("unfinished"), tempfile::tempdir().unwrap());
+    fs::create_dir(dir.path().join("checkpoints")).unwrap();
+    for name in
+        ["config.toml", "log.jsonl", "checkpoints/vae.checkpoint", "checkpoints/causal-rep.checkpoint"]
+    {
+        fs::copy(stored.join(name), dir.path().join(name)).unwrap();
+    }
+    let config = Config::load(&RunDir::config_path(dir.path()), &[]).unwrap();
+    let after_the_checkpoints = |progress: Progress| assert!(progress.step >= 10);
+    train(&config, &Destination::Resuming(dir.path().into()), after_the_checkpoints).unwrap();
+    assert_predicts(dir.path(), &stored, "input.npy");
 }

@@ -5,7 +5,9 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, MatRef, Par};
 use rayon::prelude::*;
 
-use super::kernels::{MAX_PARTS, Saved, Slopes, activate, add, deactivate, view, view_mut};
+use super::kernels::{
+    MAX_PARTS, Saved, Slopes, activate, add, add_positions, deactivate, view, view_mut, zeros,
+};
 use crate::layer::Geometry;
 
 /// The patches of one block take about this many values: 256 KiB.
@@ -20,7 +22,7 @@ pub(super) fn forward(layer: &Geometry, input: &[f32], weight: &[f32], bias: &[f
     let (inputs, outputs) = (layer.input_values(), layer.output_values());
     let rows = input.len() / inputs;
     let (part, block) = cuts(layer, rows);
-    let mut output = vec![0.0; rows * outputs];
+    let mut output = zeros(rows * outputs);
     output.par_chunks_mut(part * outputs).zip(input.par_chunks(part * inputs)).for_each(|(output, input)| {
         let mut scratch = Scratch::default();
         for (output, input) in output.chunks_mut(block * outputs).zip(input.chunks(block * inputs)) {
@@ -40,7 +42,7 @@ pub(super) fn backward(layer: &Geometry, saved: &Saved, output_slopes: &[f32], w
     let (inputs, outputs) = (layer.input_values(), layer.output_values());
     let rows = saved.input.len() / inputs;
     let (part, block) = cuts(layer, rows);
-    let mut input_slopes = vec![0.0; if wants_input { saved.input.len() } else { 0 }];
+    let mut input_slopes = zeros(if wants_input { saved.input.len() } else { 0 });
     let mut targets: Vec<&mut [f32]> = input_slopes.chunks_mut(part * inputs).collect();
     targets.resize_with(rows.div_ceil(part), Default::default);
 
@@ -51,7 +53,9 @@ pub(super) fn backward(layer: &Geometry, saved: &Saved, output_slopes: &[f32], w
         for start in (first..end).step_by(block) {
             let stop = end.min(start + block);
             let span = start * outputs..stop * outputs;
-            deactivate(layer, [&output_slopes[span.clone()], &saved.output[span]], &mut slopes, &mut bias);
+            slopes.clear();
+            slopes.extend(output_slopes[span.clone()].iter().zip(&saved.output[span]).map(deactivate(layer)));
+            add_positions(&mut bias, &slopes);
 
             let slopes = view(&slopes, layer.outputs);
             let patches = patches(layer, &saved.input[start * inputs..stop * inputs], &mut scratch);

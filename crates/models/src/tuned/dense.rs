@@ -2,8 +2,11 @@
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
+use rayon::prelude::*;
 
-use super::kernels::{MAX_PARTS, Saved, Slopes, activate, deactivate, view, view_mut};
+use super::kernels::{
+    MAX_PARTS, MIN_SHARED_VALUES, Saved, Slopes, activate, add_positions, deactivate, view, view_mut, zeros,
+};
 use crate::layer::Geometry;
 
 /// Fewer multiplications are done before another thread has woken.
@@ -15,13 +18,17 @@ const ALIGNMENT: usize = 16;
 
 pub(super) fn forward(layer: &Geometry, input: &[f32], weight: &[f32], bias: &[f32]) -> Vec<f32> {
     let mut output = product(view(input, layer.channels), view(weight, layer.outputs));
-    activate(layer, &mut output, bias);
+    output
+        .par_chunks_mut(MIN_SHARED_VALUES.next_multiple_of(layer.outputs))
+        .for_each(|part| activate(layer, part, bias));
     output
 }
 
 pub(super) fn backward(layer: &Geometry, saved: &Saved, output_slopes: &[f32], wants_input: bool) -> Slopes {
-    let (mut slopes, mut bias) = (Vec::new(), vec![0.0; layer.outputs]);
-    deactivate(layer, [output_slopes, saved.output], &mut slopes, &mut bias);
+    let pairs = output_slopes.par_iter().zip(saved.output).with_min_len(MIN_SHARED_VALUES);
+    let (slopes, mut bias): (Vec<f32>, _) =
+        (pairs.map(deactivate(layer)).collect(), vec![0.0; layer.outputs]);
+    add_positions(&mut bias, &slopes);
     let slopes = view(&slopes, layer.outputs);
     let weight = product(view(saved.input, layer.channels).transpose(), slopes);
     let input = wants_input.then(|| product(slopes, view(saved.weight, layer.outputs).transpose()));
@@ -30,7 +37,7 @@ pub(super) fn backward(layer: &Geometry, saved: &Saved, output_slopes: &[f32], w
 
 /// Row by row.
 fn product(left: MatRef<f32>, right: MatRef<f32>) -> Vec<f32> {
-    let mut values = vec![0.0; left.nrows() * right.ncols()];
+    let mut values = zeros(left.nrows() * right.ncols());
     fill(view_mut(&mut values, right.ncols()), left, right, MAX_PARTS);
     values
 }

@@ -3,10 +3,13 @@
 //! Work is always cut into the same parts, whatever the number of threads, so results do not depend on the cores.
 
 use faer::{MatMut, MatRef};
+use rayon::prelude::*;
 
 use crate::layer::Geometry;
 
 pub(super) const MAX_PARTS: usize = 8;
+/// The least of a simple pass that is worth handing to another thread.
+pub(super) const MIN_SHARED_VALUES: usize = 1 << 15;
 
 pub(super) struct Saved<'a> {
     pub input: &'a [f32],
@@ -36,17 +39,20 @@ pub(super) fn activate(layer: &Geometry, output: &mut [f32], bias: &[f32]) {
     }
 }
 
-/// Undoes [`activate`]: sets `before` to the slopes before the ReLU, and adds them to the `bias`'s.
-pub(super) fn deactivate(
-    layer: &Geometry,
-    [after, output]: [&[f32]; 2],
-    before: &mut Vec<f32>,
-    bias: &mut [f32],
-) {
+/// The slope before any ReLU, from the slope after it and the output.
+pub(super) fn deactivate(layer: &Geometry) -> impl Fn((&f32, &f32)) -> f32 + Sync + Send + use<> {
     let floor = floor(layer);
-    before.clear();
-    before.extend(after.iter().zip(output).map(|(&slope, &output)| if output > floor { slope } else { 0.0 }));
-    before.chunks_exact(layer.outputs).for_each(|position| add(bias, position));
+    move |(&slope, &output)| if output > floor { slope } else { 0.0 }
+}
+
+/// Adds the `slopes` of every position to those of the `bias`.
+pub(super) fn add_positions(bias: &mut [f32], slopes: &[f32]) {
+    slopes.chunks_exact(bias.len()).for_each(|position| add(bias, position));
+}
+
+/// Clearing a large buffer takes long enough to share.
+pub(super) fn zeros(count: usize) -> Vec<f32> {
+    (0..count).into_par_iter().with_min_len(MIN_SHARED_VALUES).map(|_| 0.0).collect()
 }
 
 pub(super) fn view(values: &[f32], columns: usize) -> MatRef<'_, f32> {

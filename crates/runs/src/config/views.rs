@@ -21,7 +21,7 @@ section! {
         /// Text: the chance that a word is left out.
         word_dropout: Option<f64> = None,
         /// What InfoNCE divides the similarity of two views by.
-        temperature: f64 = 0.2,
+        temperature: f64 = 0.5,
     }
 }
 
