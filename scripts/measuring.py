@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 from typing import Any
 
 import binary
@@ -40,17 +41,21 @@ def path_setting(key: str, path: Path) -> str:
 
 
 def _measure(train: Path, run: Path, seed: int, config: str, settings: list[str]) -> Metrics:
-    if not (run / "metrics.json").exists():
+    """The run's metrics, with the processor time of the whole command as `seconds`."""
+    timing = run / "seconds.txt"
+    if not timing.exists():
         options = ["--config", config, "--backend", "cpu", "--seed", str(seed), "--out", str(run)]
         options += [word for setting in settings for word in ("--set", setting)]
         one_thread = os.environ | {"RAYON_NUM_THREADS": "1"}
-        done = subprocess.run(
-            [train.resolve(), *options], capture_output=True, text=True, env=one_thread, check=False
-        )
-        if done.returncode:
-            sys.exit(f"{run.name} failed:\n{done.stderr}")
+        command = [str(train.resolve()), *options]
+        with subprocess.Popen(command, stdout=PIPE, stderr=STDOUT, text=True, env=one_thread) as process:
+            output = process.stdout.read() if process.stdout else ""
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"{run.name} failed:\n{output}")
+        timing.write_text(str(usage.ru_utime + usage.ru_stime))
     metrics: Metrics = json.loads((run / "metrics.json").read_text())
-    return metrics
+    return metrics | {"seconds": float(timing.read_text())}
 
 
 def measure_all(
@@ -78,6 +83,13 @@ def mean_and_sd(values: list[float], decimals: int = 3) -> str:
     if len(values) < 2:
         return "".join(f"{value:.{decimals}f}" for value in values)
     return f"{statistics.mean(values):.{decimals}f} ± {statistics.stdev(values):.{decimals}f}"
+
+
+def figure_of(run: Metrics, method: str, figure: str) -> float:
+    """`figure` is a split, or `worst`, and a measure."""
+    split, measure = figure.split()
+    splits = run["methods"][method].items()
+    return float(min(scores[measure] for name, scores in splits if split in (name, "worst")))
 
 
 def verdicts(runs: list[Metrics]) -> str:

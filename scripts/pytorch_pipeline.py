@@ -23,6 +23,7 @@ import idx
 Section = dict[str, Any]
 EMBEDDED = Path(__file__).parent.parent / "datasets/mnist-3-8"
 SAMPLE = 4096
+SIDE = 14
 
 
 def colored(data: Section, half: str, agreements: list[float]) -> tuple[list[Tensor], Tensor]:
@@ -31,7 +32,7 @@ def colored(data: Section, half: str, agreements: list[float]) -> tuple[list[Ten
     pixels = torch.frombuffer(bytearray(b"".join(digits.images)), dtype=torch.uint8)
     first, second = (torch.isin(torch.tensor(digits.labels), torch.tensor(c)) for c in data["classes"])
     kept = first | second
-    grey = F.adaptive_avg_pool2d(pixels.view(-1, digits.height, digits.width)[kept] / 255, data["resolution"])
+    grey = F.adaptive_avg_pool2d(pixels.view(-1, digits.height, digits.width)[kept] / 255, data.get("resolution", SIDE))
     labels = second[kept] ^ (torch.rand(len(grey)) < data["label_noise"])
     draws = torch.rand(len(grey))
     colours = [F.one_hot((labels ^ (draws >= agreement)).long(), 2) for agreement in agreements]
@@ -164,7 +165,7 @@ def run(config: Section, steps: dict[str, int]) -> dict[str, dict[str, float]]:
     order = torch.randperm(len(labels))
     held_out = min(int(len(labels) * training["validation_share"]), SAMPLE)
     valid, train = order[:held_out], order[held_out:]
-    side, shift, size = data["resolution"], training["shift"], training["batch_size"]
+    side, shift, size = data.get("resolution", SIDE), training["shift"], training["batch_size"]
     shifted = (
         F.pad(images, (0, 0, *[shift] * 4)).unfold(1, side, 1).unfold(2, side, 1).permute(0, 1, 2, 4, 5, 3)
     )
