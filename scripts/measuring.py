@@ -27,6 +27,7 @@ def parse_options(
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="applies to every task"
     )
+    parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--tune", action="store_true")
     parser.add_argument("--keep", type=Path, help="keep the runs here, and reuse those already finished")
     binary.add_option(parser)
@@ -62,7 +63,7 @@ def measure_all(
     args: argparse.Namespace, scratch: Path, tasks: dict[str, tuple[str, list[str]]]
 ) -> Iterator[tuple[str, list[Metrics]]]:
     """Each task, given as a config and its changes, with the metrics of every seed."""
-    train, first = args.train or binary.build(), TUNING_SEED if args.tune else 0
+    train, first = args.train or binary.build(), TUNING_SEED if args.tune else args.first_seed
     seeds, runs = range(first, first + args.seeds), args.keep or scratch
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         started = {

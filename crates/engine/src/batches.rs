@@ -5,6 +5,7 @@ use causalrep_data::{ImageShape, Inputs};
 use causalrep_metrics::{Matrix, linalg};
 use causalrep_models::Input;
 use causalrep_objectives::ObjectiveError;
+use causalrep_runs::config::Training;
 use rand::distr::weighted::WeightedIndex;
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
@@ -12,6 +13,7 @@ use rand_distr::StandardNormal;
 use crate::Error;
 use crate::job::Job;
 use crate::outcomes::pick;
+use crate::resident::Resident;
 
 /// Rows sent through a network at once outside training.
 const CHUNK: usize = 256;
@@ -43,17 +45,35 @@ pub(crate) fn download_matrix(tensor: Tensor<2>) -> Result<Matrix, Error> {
     Ok(linalg::from_rows(&download(tensor)?, columns))
 }
 
-/// Shifts `image` by up to `shift` pixels each way and, with `flip`, mirrors it half of the time.
-pub(crate) fn move_image(
-    shape: ImageShape,
-    image: &mut [f32],
-    shift: usize,
-    flip: bool,
-    random: &mut impl Rng,
-) {
-    let mut offset = || random.random_range(0..=2 * shift) as isize - shift as isize;
-    let offset = (offset(), offset());
-    shape.shift(image, offset, flip && random.random());
+/// A shift of an image, and whether it is then mirrored.
+#[derive(Clone, Copy)]
+pub(crate) struct Move {
+    offset: (isize, isize),
+    mirrored: bool,
+}
+
+impl Move {
+    /// By up to `shift` pixels each way and, with `flip`, mirrored half of the time.
+    pub fn draw(shift: usize, flip: bool, random: &mut impl Rng) -> Self {
+        let mut offset = || random.random_range(0..=2 * shift) as isize - shift as isize;
+        Self { offset: (offset(), offset()), mirrored: flip && random.random() }
+    }
+
+    pub fn all(shift: usize) -> Vec<Self> {
+        let offsets = || -(shift as isize)..=shift as isize;
+        let offsets = offsets().flat_map(|down| offsets().map(move |right| (down, right)));
+        offsets.flat_map(|offset| [false, true].map(|mirrored| Self { offset, mirrored })).collect()
+    }
+
+    /// Where it is in [`Self::all`].
+    pub fn place(self, shift: usize) -> usize {
+        let [down, right] = [self.offset.0, self.offset.1].map(|offset| shift.saturating_add_signed(offset));
+        2 * (down * (2 * shift + 1) + right) + usize::from(self.mirrored)
+    }
+
+    pub fn apply(self, shape: ImageShape, image: &mut [f32]) {
+        shape.shift(image, self.offset, self.mirrored);
+    }
 }
 
 /// Rows as one network reads them.
@@ -63,11 +83,13 @@ pub(crate) struct Feed<'a> {
     /// What each column is multiplied by.
     pub scale: Option<&'a [f32]>,
     pub device: &'a Device,
+    /// The same `inputs`, if the device has them already.
+    pub resident: Option<&'a Resident>,
 }
 
 impl<'a> Feed<'a> {
     pub fn new(job: &'a Job, scale: Option<&'a [f32]>) -> Self {
-        Self { inputs: job.inputs, scale, device: job.device }
+        Self { inputs: job.inputs, scale, device: job.device, resident: job.resident.as_ref() }
     }
 
     fn values(&self, rows: &[usize]) -> Vec<f32> {
@@ -85,7 +107,10 @@ impl<'a> Feed<'a> {
 
     /// `rows` with their zeros written out.
     pub fn dense(&self, rows: &[usize]) -> Tensor<2> {
-        upload(self.values(rows), self.inputs.width(), self.device)
+        match self.resident {
+            Some(resident) => resident.select(rows, self.scale),
+            None => upload(self.values(rows), self.inputs.width(), self.device),
+        }
     }
 
     fn batch(&self, rows: &[usize]) -> Input {
@@ -100,15 +125,20 @@ impl<'a> Feed<'a> {
     }
 
     /// A training batch: images are moved at random as `[training]` asks.
-    pub fn augmented(&self, job: &Job, rows: &[usize], random: &mut impl Rng) -> Input {
-        let training = &job.config.training;
+    pub fn augmented(&self, training: &Training, rows: &[usize], random: &mut impl Rng) -> Input {
         let (Inputs::Images(images), true) = (self.inputs, training.shift > 0 || training.flip) else {
             return self.batch(rows);
         };
-        let (shape, mut values) = (images.shape(), self.values(rows));
-        for image in values.chunks_exact_mut(shape.values()) {
-            move_image(shape, image, training.shift, training.flip, random);
+        let moves: Vec<Move> =
+            rows.iter().map(|_| Move::draw(training.shift, training.flip, random)).collect();
+        if let Some(resident) = self.resident {
+            return resident.moved(self.dense(rows), &moves).into();
         }
+        let (shape, mut values) = (images.shape(), self.values(rows));
+        values
+            .chunks_exact_mut(shape.values())
+            .zip(moves)
+            .for_each(|(image, change)| change.apply(shape, image));
         upload(values, shape.values(), self.device).into()
     }
 

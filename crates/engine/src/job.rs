@@ -9,6 +9,7 @@ use crate::Error;
 use crate::block::Block;
 use crate::monitor::Monitor;
 use crate::outcomes::Outcomes;
+use crate::resident::Resident;
 
 /// More rows would slow every validation and add little to it.
 const MAX_VALIDATION_ROWS: usize = 4096;
@@ -53,6 +54,7 @@ pub(crate) struct Job<'a> {
     pub rows: Rows,
     /// Without autodiff.
     pub device: &'a Device,
+    pub resident: Option<Resident>,
     pub monitor: &'a Monitor,
 }
 
@@ -73,6 +75,7 @@ impl<'a> Job<'a> {
             outcomes: Outcomes::new(&dataset.train.labels, &dataset.target),
             rows: Rows::divide(dataset.train.inputs.rows(), config.training.validation_share, config.seed)?,
             device,
+            resident: Resident::of(&dataset.train.inputs, config.training.shift, device),
             monitor,
         })
     }

@@ -32,6 +32,7 @@ mod outcomes;
 mod output;
 mod pinpoint;
 mod predictor;
+mod resident;
 mod run;
 mod score;
 mod threads;

@@ -68,7 +68,7 @@ pub(crate) struct Model {
 
 impl Model {
     pub fn features(&self, inputs: &Inputs, rows: &[usize]) -> Result<Matrix, Error> {
-        let feed = Feed { inputs, scale: self.scale.as_deref(), device: &self.device };
+        let feed = Feed { inputs, scale: self.scale.as_deref(), device: &self.device, resident: None };
         feed.map(rows, |input| self.network.forward(input))
     }
 

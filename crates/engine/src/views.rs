@@ -9,7 +9,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use crate::Error;
-use crate::batches::{Feed, move_image, upload};
+use crate::batches::{Feed, Move, upload};
 use crate::job::Job;
 
 /// Gives each change that suits `form` its default, and refuses the others.
@@ -90,7 +90,7 @@ impl<'a> Viewer<'a> {
 
     /// A fresh view of each of `rows`.
     pub fn of(&self, rows: &[usize], random: &mut Stream) -> Input {
-        let Feed { inputs, scale, device } = self.feed;
+        let Feed { inputs, scale, device, .. } = self.feed;
         if let Inputs::Sparse(_) = inputs {
             let mut entries = Vec::new();
             for (place, &row) in rows.iter().enumerate() {
@@ -124,7 +124,7 @@ impl<'a> Viewer<'a> {
         if let Some(least) = self.views.crop.filter(|&least| least < 1.0) {
             shape.zoom(image, random.random_range(least as f32..=1.0), (random.random(), random.random()));
         }
-        move_image(shape, image, self.views.shift.unwrap_or(0), self.views.flip == Some(true), random);
+        Move::draw(self.views.shift.unwrap_or(0), self.views.flip == Some(true), random).apply(shape, image);
     }
 
     /// Whether the view that `salt` stands for has every part of `input`. So a phrase goes with any of its words.
@@ -159,7 +159,7 @@ mod tests {
     fn words_are_dropped_independently_and_take_their_phrases_along() {
         let (mut row, device, views) = (Sparse::new(3), Device::flex(), Views::default());
         row.push([(0, 1.0), (1, 1.0), (2, 1.0)]);
-        let feed = Feed { inputs: &Inputs::Sparse(row), scale: None, device: &device };
+        let feed = Feed { inputs: &Inputs::Sparse(row), scale: None, device: &device, resident: None };
         let viewer = Viewer { feed, views: &views, dropped: 0.3, parts: vec![vec![0], vec![1], vec![0, 1]] };
         let drawn = viewer.of(&[0; 10_000], &mut stream(0, "views")).dense(3);
         let values = drawn.clone().try_into_vec_as::<f32>().unwrap();

@@ -65,7 +65,7 @@ impl Autoencoder {
     }
 
     pub(super) fn feed<'a>(&'a self, inputs: &'a Inputs) -> Feed<'a> {
-        Feed { inputs, scale: None, device: &self.device }
+        Feed { inputs, scale: None, device: &self.device, resident: None }
     }
 
     pub fn codes(&self, inputs: &Inputs, rows: &[usize]) -> Result<Matrix, Error> {

@@ -28,6 +28,7 @@ pub(crate) use autoencoder::Autoencoder;
 
 use crate::job::Rows;
 use crate::monitor::Monitor;
+use crate::resident::Resident;
 use crate::{Compute, Destination, Error, Run, ScoreOptions, dataset, score, threads};
 
 const SELECTION_RULE: &str = "Each autoencoder keeps the weights of its last step; the validation score is the ELBO of \
@@ -42,6 +43,7 @@ struct Job<'a> {
     rows: Rows,
     /// Without autodiff.
     device: &'a Device,
+    resident: Option<Resident>,
     monitor: &'a Monitor,
 }
 
@@ -98,6 +100,7 @@ pub(crate) fn run(
         preprocessor: &dataset.preprocessor,
         rows: Rows::divide(dataset.train.rows(), VALIDATION_SHARE, config.seed)?,
         device: compute.device(),
+        resident: Resident::of(&dataset.train, 0, compute.device()),
         monitor,
     };
     let fingerprint = dataset.fingerprint();

@@ -44,7 +44,13 @@ pub(super) struct Objective<'a> {
 
 impl Objective<'_> {
     fn encode(&self, vae: &Vae, rows: &[usize]) -> (Tensor<2>, Posterior) {
-        let inputs = Feed { inputs: self.job.inputs, scale: None, device: self.job.device }.dense(rows);
+        let inputs = Feed {
+            inputs: self.job.inputs,
+            scale: None,
+            device: self.job.device,
+            resident: self.job.resident.as_ref(),
+        }
+        .dense(rows);
         (inputs.clone(), self.frame.encode(vae, inputs))
     }
 

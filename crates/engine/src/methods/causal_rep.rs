@@ -105,7 +105,7 @@ impl<M: Module> Stage for Features<'_, M> {
     fn loss(&mut self, model: &M, _: usize, random: &mut Stream) -> Result<Loss, Error> {
         let (scored, job) = (&self.scored, self.scored.job);
         let rows = scored.sampler.draw(job.config.training.batch_size, random);
-        let features = (self.forward)(model, scored.feed.augmented(job, &rows, random));
+        let features = (self.forward)(model, scored.feed.augmented(&job.config.training, &rows, random));
         // The sampler has already applied the weights.
         let batch = scored.batch(&rows, Tensor::ones([rows.len(), 1], job.device));
         let loss = self.scored.objective.loss(features.clone(), &batch)?;

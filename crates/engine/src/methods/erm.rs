@@ -87,7 +87,7 @@ impl Stage for Likelihood<'_> {
     fn loss(&mut self, network: &Network, _: usize, random: &mut Stream) -> Result<Loss, Error> {
         let Job { config, device, .. } = self.job;
         let rows = self.sampler.draw(config.training.batch_size, random);
-        let outputs = network.forward(self.feed.augmented(self.job, &rows, random));
+        let outputs = network.forward(self.feed.augmented(&config.training, &rows, random));
         let (name, surprise) = self.of(outputs, &rows, Tensor::ones([rows.len(), 1], *device));
         Ok(Loss::new(name, surprise).plus("l2", l2_penalty(network, device) * config.objective.l2))
     }

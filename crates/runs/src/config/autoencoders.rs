@@ -86,7 +86,7 @@ section! {
         /// How far rows are drawn evenly over the support (1) and not as often as they occur (0).
         flatten: f64 = 0.0,
         /// The share of the steps over which the latents open, one after another.
-        growth: f64 = 0.3,
+        growth: f64 = 0.0,
         /// The weight of the KL term.
         beta: f64 = 0.5,
         /// A penalty on the active latents.

@@ -70,7 +70,7 @@ impl Stage for WorstGroup<'_> {
     fn loss(&mut self, network: &Network, _: usize, random: &mut Stream) -> Result<Loss, Error> {
         let Job { config, device, outcomes, .. } = self.job;
         let rows = self.sampler.draw(config.training.batch_size, random);
-        let logits = network.forward(self.feed.augmented(self.job, &rows, random));
+        let logits = network.forward(self.feed.augmented(&config.training, &rows, random));
         let losses =
             surprises(download_matrix(logits.clone().without_autodiff())?, &pick(&outcomes.classes, &rows));
         let weights = linalg::column(&self.adversary.weigh(&pick(&self.groups.of_row, &rows), &losses));

@@ -54,7 +54,7 @@ impl Stage for Twins<'_> {
     fn loss(&mut self, twins: &Vec<Network>, _: usize, random: &mut Stream) -> Result<Loss, Error> {
         let (Job { config, device, .. }, classes) = (self.job, self.job.outcomes.count);
         let rows = self.sampler.draw(config.training.batch_size, random);
-        let input = self.feed.augmented(self.job, &rows, random);
+        let input = self.feed.augmented(&config.training, &rows, random);
         let [first, second] = [0, 1].map(|twin| twins[twin].forward(input.clone()));
         let own = upload(rows.iter().map(|&row| f32::from(self.of_first[row])).collect(), 1, device);
         let lead = (first.clone() - second.clone()) * own;
