@@ -42,6 +42,10 @@ pub(crate) fn check(config: &Config, dataset: &Dataset, groups: &[Observed]) -> 
         check_vae(&config.vae, &dataset.preprocessor, config.vae.batch_size)?;
     }
     let is_huge = matches!(&dataset.train.labels, Labels::Values(values) if values.iter().any(|value| value.abs() > MAX_LABEL));
+    let compares_views = |method: &Method| match method.features_of() {
+        Method::CausalRep => config.unsupervised && config.objective.form == config::Form::Softmax,
+        source => matches!(source, Method::Contrastive | Method::SubjectId),
+    };
     let problem = match form {
         _ if is_huge => {
             format!("a training label is beyond ±{MAX_LABEL:e}; rescale the label, or take its logarithm")
@@ -52,11 +56,7 @@ pub(crate) fn check(config: &Config, dataset: &Dataset, groups: &[Observed]) -> 
         Form::Images(shape) if config.views.shift > Some(shape.height.max(shape.width).max(2) / 2) => {
             "`views.shift` is over half the side of an image; lower it".into()
         }
-        _ if rows > MAX_COMPARED_VIEWS
-            && methods
-                .iter()
-                .any(|method| matches!(method.features_of(), Method::Contrastive | Method::SubjectId)) =>
-        {
+        _ if rows > MAX_COMPARED_VIEWS && methods.iter().any(compares_views) => {
             format!(
                 "InfoNCE would compare {rows} views in a step, past the limit of {MAX_COMPARED_VIEWS}; lower `training.batch_size` or `views.count`"
             )

@@ -37,7 +37,7 @@ pub(crate) struct GivenC {
     /// The covariance of f given C. `[d, d]`
     pub gram: Tensor<2>,
     /// Whitened C, scaled likewise. `[n, k]`
-    basis: Tensor<2>,
+    pub basis: Tensor<2>,
 }
 
 impl GivenC {

@@ -38,13 +38,17 @@ fn determinant(m: Square) -> f64 {
         .sum()
 }
 
-/// Algorithm 4 as it is written: a ridge regression on f and C of each subject's indicator.
-fn one_hot(code: &[f64], form: ViewForm) -> f64 {
-    let features = [0, 1, 2].map(|j| {
+fn residuals(code: &[f64]) -> [Vec<f64>; WIDTH] {
+    [0, 1, 2].map(|j| {
         let values = column(code, j);
         let sd = (moment(&values, &values) - mean(values.iter().copied()).powi(2)).sqrt();
         given_c(&values.iter().map(|value| value / sd).collect::<Vec<_>>())
-    });
+    })
+}
+
+/// Algorithm 4 as it is written: a ridge regression on f and C of each subject's indicator.
+fn one_hot(code: &[f64], form: ViewForm) -> f64 {
+    let features = residuals(code);
     let gram: Square =
         [0, 1, 2].map(|i| [0, 1, 2].map(|j| moment(&features[i], &features[j]) + RIDGE * f64::from(i == j)));
     let of_subject = |subject: usize| {
@@ -57,18 +61,21 @@ fn one_hot(code: &[f64], form: ViewForm) -> f64 {
         let share = 1.0 / SUBJECTS as f64;
         match form {
             ViewForm::Joint => moment(&beta, &covariance) * (1.0 + RIDGE) / share,
-            ViewForm::Eq36 => moment(&beta, &beta) / (2.0 * share * (1.0 - share)),
+            _ => moment(&beta, &beta) / (2.0 * share * (1.0 - share)),
         }
     };
     let unexplained = mean(features.iter().map(|feature| (moment(feature, feature) + 1e-4).ln()));
     -(0..SUBJECTS).map(of_subject).sum::<f64>() - POSITIVITY * unexplained
 }
 
-fn pairwise(code: &[f64], temperature: f64) -> f64 {
+/// A row of the other side has its logit lowered by `apart`.
+fn pairwise(code: &[f64], temperature: f64, apart: f64) -> f64 {
     let rows: Vec<&[f64]> = code.chunks(WIDTH).collect();
     let affinity = |i: usize, j: usize| {
         let (a, b) = (rows[i], rows[j]);
-        (moment(a, b) / (moment(a, a) * moment(b, b)).sqrt() / temperature).exp()
+        (moment(a, b) / (moment(a, a) * moment(b, b)).sqrt() / temperature
+            - apart * f64::from(side(i) != side(j)))
+        .exp()
     };
     let others = |i: usize| (0..ROWS).filter(move |&j| j != i);
     let pairs =
@@ -89,7 +96,23 @@ pub fn match_plain_loops_and_finite_differences(device: &Device) {
         &code,
         device,
         |features| info_nce(features, VIEWS, 0.2).unwrap(),
-        |code| pairwise(code, 0.2),
+        |code| pairwise(code, 0.2, 0.0),
+    );
+    let softmax = UnsupervisedCausalRep::new(ViewForm::Softmax { temperature: 0.2 }, RIDGE, 0.0);
+    check(
+        "softmax",
+        &code,
+        device,
+        |features| softmax.loss(features, &confounders, VIEWS).unwrap().total(),
+        |code| {
+            let features = residuals(code);
+            // The sides are 1 / (3/7 · 4/7) apart in squared whitened distance.
+            pairwise(
+                &Vec::from_iter((0..ROWS * WIDTH).map(|at| features[at % WIDTH][at / WIDTH])),
+                0.2,
+                2.5 * 49.0 / 12.0,
+            )
+        },
     );
 }
 

@@ -125,8 +125,8 @@ impl Config {
     fn check_unsupervised(&self) -> Checked {
         use RepresentationKind::{Convex, Subset};
         let with = "with `unsupervised = true`";
-        let is_linear = matches!(self.objective.form, Form::PartialR2 | Form::Eq67);
-        require("objective.form", is_linear, format!("must be \"partial-r2\" or \"eq67\" {with}"))?;
+        let problem = format!("must be \"partial-r2\", \"eq67\" or \"softmax\" {with}");
+        require("objective.form", self.objective.form != Form::Eq21, problem)?;
         let is_free = !matches!(self.representation.kind, Convex | Subset);
         require("representation.kind", is_free, format!("must be \"conv\", \"mlp\" or \"linear\" {with}"))?;
         let problem = format!("has \"errors\", which needs labels and cannot be used {with}");

@@ -69,7 +69,11 @@ impl OnViews<'_> {
         if self.method != Method::CausalRep {
             return Ok(Loss::new("info-nce", info_nce(features, views.count, views.temperature)?));
         }
-        let form = if objective.form == Form::Eq67 { ViewForm::Eq36 } else { ViewForm::Joint };
+        let form = match objective.form {
+            Form::Eq67 => ViewForm::Eq36,
+            Form::Softmax => ViewForm::Softmax { temperature: views.temperature },
+            _ => ViewForm::Joint,
+        };
         let confounders = upload_matrix(&self.adjustment.columns(rows), self.job.device);
         Ok(UnsupervisedCausalRep::new(form, objective.ridge, objective.positivity).loss(
             features,
