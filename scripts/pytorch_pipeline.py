@@ -32,7 +32,9 @@ def colored(data: Section, half: str, agreements: list[float]) -> tuple[list[Ten
     pixels = torch.frombuffer(bytearray(b"".join(digits.images)), dtype=torch.uint8)
     first, second = (torch.isin(torch.tensor(digits.labels), torch.tensor(c)) for c in data["classes"])
     kept = first | second
-    grey = F.adaptive_avg_pool2d(pixels.view(-1, digits.height, digits.width)[kept] / 255, data.get("resolution", SIDE))
+    grey = F.adaptive_avg_pool2d(
+        pixels.view(-1, digits.height, digits.width)[kept] / 255, data.get("resolution", SIDE)
+    )
     labels = second[kept] ^ (torch.rand(len(grey)) < data["label_noise"])
     draws = torch.rand(len(grey))
     colours = [F.one_hot((labels ^ (draws >= agreement)).long(), 2) for agreement in agreements]
