@@ -59,7 +59,7 @@ fn a_mistake_in_an_override_names_the_override() {
         ("data.classes=[[3],", "not a TOML value"),
         ("agreement=0.5", "under [data]"),
         ("data.agreement", "KEY=VALUE"),
-        ("methods=[\"erm\"]", "lacks \"causal-rep\""),
+        ("methods=[\"contrastive\"]", "unsupervised = true"),
         ("format=2", "upgrade"),
         ("backend=3", "a word in quotes"),
         ("data.dir=", "is empty"),
@@ -149,7 +149,11 @@ fn the_users_files_are_found_from_the_config_and_stored_whole() {
 #[test]
 fn every_config_of_the_project_is_built_in() {
     for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/configs")).unwrap() {
-        Config::load(entry.unwrap().file_name().as_ref(), &[]).unwrap();
+        let name = entry.unwrap().file_name();
+        // That folder holds sweeps, which the tests of `reproduce` load.
+        if name != "paper" {
+            Config::load(name.as_ref(), &[]).unwrap();
+        }
     }
 }
 
