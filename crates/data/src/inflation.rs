@@ -10,7 +10,7 @@ const MAX_RATIO: u64 = 500;
 /// Contents that state their size may be this large whatever their ratio: a blank photograph is.
 const ANY_RATIO_BYTES: u64 = 128 << 20;
 /// A gzip stream shows its size only as it is parsed, so less of it is given that trust.
-const ANY_RATIO_STREAM_BYTES: u64 = 16 << 20;
+const ANY_RATIO_STREAM_BYTES: u64 = 8 << 20;
 
 /// The problem, if `stored` bytes that claim to inflate to `claimed` are past the limit.
 pub(crate) fn check(stored: u64, claimed: u64) -> Result<(), String> {

@@ -15,8 +15,9 @@ use crate::workspace::Workspace;
 
 const STAGES: &str = "train --config rows.toml --set methods=['causal-rep','erm','xrm'] --set pinpointer.kind=vae --set vae.steps=150 \
     --set training.steps=500 --set rivals.xrm_steps=150 --resume --out";
-/// Far longer than any test waits.
-const ENDLESS: &str = "train --config rows.toml --set methods=['causal-rep'] --set training.steps=1000000 --set training.patience=1000 --out run";
+/// Far longer than any test waits, and with a checkpoint far larger than its log.
+const ENDLESS: &str = "train --config rows.toml --set methods=['causal-rep'] --set training.steps=1000000 --set training.patience=1000 \
+    --set representation.hidden=[256,256] --out run";
 
 fn workspace() -> Workspace {
     let here = Workspace::new();
