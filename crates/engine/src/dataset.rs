@@ -55,7 +55,7 @@ pub(crate) fn load(config: &mut Config, monitor: &Monitor) -> Result<Loaded, Err
     Ok(Loaded { dataset, groups, encoder: encoder.map(|encoder| encoder.record) })
 }
 
-fn reads_groups(config: &Config) -> bool {
+pub(crate) fn reads_groups(config: &Config) -> bool {
     config.methods().iter().any(|method| method.reads_groups())
 }
 

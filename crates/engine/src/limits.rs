@@ -6,6 +6,7 @@ use causalrep_runs::Config;
 use causalrep_runs::config::{self, Method, PinpointerKind, RepresentationKind, SupportPenalty, VaeKind};
 
 use crate::Error;
+use crate::dataset::reads_groups;
 use crate::methods::needs_vae;
 use crate::model::{architecture, vae_architectures};
 use crate::outcomes::Outcomes;
@@ -65,7 +66,7 @@ pub(crate) fn check(config: &Config, dataset: &Dataset, groups: &[Observed]) -> 
             "JTT, EIIL, XRM, GroupDRO and DFR need classes; remove them from `methods`, or set `data.task`"
                 .into()
         }
-        _ if groups.is_empty() && methods.iter().any(|method| method.reads_groups()) => {
+        _ if groups.is_empty() && reads_groups(config) => {
             "this dataset has no groups to train on; remove \"group-dro\" and \"dfr\" from `methods`".into()
         }
         Form::Table | Form::Array | Form::Text | Form::Embedding

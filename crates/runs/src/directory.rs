@@ -1,7 +1,7 @@
 //! The run directory. `metrics.json` is written last, so a run that has it is complete.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -57,7 +57,7 @@ impl RunDir {
 
     /// `None` if the folder is taken.
     pub(crate) fn claim(path: &Path, config: &Config, fingerprint: &str) -> Result<Option<Self>, StoreError> {
-        let unusable = |error| unusable(path, &error);
+        let unusable = |error| StoreError::bad_folder(path, &error);
         fs::create_dir_all(path).map_err(unusable)?;
         if fs::read_dir(path).map_err(unusable)?.next().is_some() {
             return Ok(None);
@@ -133,16 +133,12 @@ impl RunDir {
     }
 }
 
-pub(crate) fn unusable(path: &Path, error: &io::Error) -> StoreError {
-    StoreError::Unusable { path: path.to_owned(), problem: format!("cannot be used as a folder ({error})") }
-}
-
 fn taken(path: &Path) -> StoreError {
     let mut problem = String::from("the folder already has files in it, and they were left as they are");
     if path.join(LOG).exists() && !RunDir::is_finished(path) {
         problem += " (its run is unfinished: --resume goes on with it)";
     }
-    StoreError::Unusable { path: path.to_owned(), problem }
+    StoreError::unusable(path, problem)
 }
 
 /// Parses JSON whose `format` is at most `known`. The version is read first, so that a later

@@ -52,6 +52,16 @@ pub enum StoreError {
 }
 
 impl StoreError {
+    /// A reason why `path` cannot take what was asked of it.
+    pub fn unusable(path: &Path, problem: impl Into<String>) -> Self {
+        Self::Unusable { path: path.to_owned(), problem: problem.into() }
+    }
+
+    /// A failure to make, list or write in the folder `path`.
+    pub fn bad_folder(path: &Path, error: &std::io::Error) -> Self {
+        Self::unusable(path, format!("cannot be used as a folder ({error})"))
+    }
+
     /// A failure to write `path`.
     pub fn write(path: &Path, cause: impl ToString) -> Self {
         Self::Write { path: path.to_owned(), cause: cause.to_string() }

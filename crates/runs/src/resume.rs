@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::directory::{CONFIG, LOG, unusable};
+use crate::directory::{CONFIG, LOG};
 use crate::new_file::remove_partial_files;
 use crate::{Config, LogFile, LogLine, Results, RunDir, StoreError};
 
@@ -26,7 +26,7 @@ impl RunDir {
         let is_log =
             |log: fs::Metadata| log.is_file() && (log.len() == 0 || Self::config_path(path).exists());
         if !path.join(LOG).metadata().is_ok_and(is_log) {
-            return Err(refused(path, "it has files, and is not the folder of a run"));
+            return Err(StoreError::unusable(path, "it has files, and is not the folder of a run"));
         }
         let finished = || {
             let results = Self::read_metrics(path)?;
@@ -39,9 +39,13 @@ impl RunDir {
         if Self::is_finished(path) {
             return finished();
         }
-        let log = LogFile::claim(&path.join(LOG), false).map_err(|error| unusable(path, &error))?;
-        let run =
-            Self::of(path, log.ok_or_else(|| refused(path, "another run is at work in it"))?, fingerprint);
+        let log =
+            LogFile::claim(&path.join(LOG), false).map_err(|error| StoreError::bad_folder(path, &error))?;
+        let run = Self::of(
+            path,
+            log.ok_or_else(|| StoreError::unusable(path, "another run is at work in it"))?,
+            fingerprint,
+        );
         if Self::is_finished(path) {
             return finished();
         }
@@ -58,12 +62,11 @@ impl RunDir {
     }
 }
 
-fn refused(path: &Path, problem: impl Into<String>) -> StoreError {
-    StoreError::Unusable { path: path.to_owned(), problem: problem.into() }
-}
-
 pub(crate) fn other_data(path: &Path) -> StoreError {
-    refused(path, "its run began on other data, so it cannot be resumed unless those files are put back")
+    StoreError::unusable(
+        path,
+        "its run began on other data, so it cannot be resumed unless those files are put back",
+    )
 }
 
 /// A run that was killed as it began has no config, and takes any.
@@ -76,9 +79,10 @@ fn check_config(dir: &Path, config: &Config) -> Result<(), StoreError> {
     let [then, now] =
         [&stored, config].map(|config| config.to_table().map_err(|error| StoreError::read(&path, error)));
     match first_change("", Some(&then?.into()), Some(&now?.into())) {
-        Some(change) => {
-            Err(refused(dir, format!("its run has another config, so it cannot be resumed: {change}")))
-        }
+        Some(change) => Err(StoreError::unusable(
+            dir,
+            format!("its run has another config, so it cannot be resumed: {change}"),
+        )),
         None => Ok(()),
     }
 }

@@ -73,19 +73,20 @@ pub(crate) struct Folder {
 
 impl Folder {
     pub fn open(path: &Path) -> Result<Self, SweepError> {
-        let unusable = |problem: String| StoreError::Unusable { path: path.to_owned(), problem };
-        let broken = |error: io::Error| unusable(format!("cannot be used as a folder ({error})"));
+        let broken = |error: io::Error| StoreError::bad_folder(path, &error);
         fs::create_dir_all(path).map_err(broken)?;
         let manifest = path.join(MANIFEST);
         let mut names = fs::read_dir(path).map_err(broken)?.flatten().map(|entry| entry.file_name());
         if !manifest.exists() && names.any(|name| name != LOCK) {
-            return Err(unusable("it has files, and is not the folder of a sweep".into()).into());
+            return Err(StoreError::unusable(path, "it has files, and is not the folder of a sweep").into());
         }
         let lock =
             File::options().read(true).append(true).create(true).open(path.join(LOCK)).map_err(broken)?;
         // Some cluster file systems have no locks, which is no reason to refuse a sweep.
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            return Err(unusable("another sweep, or one of its runs, is at work in it".into()).into());
+            return Err(
+                StoreError::unusable(path, "another sweep, or one of its runs, is at work in it").into()
+            );
         }
         let mut folder = Self { path: path.to_owned(), lock, arrays: Vec::new() };
         if manifest.exists() {

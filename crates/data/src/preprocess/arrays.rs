@@ -107,11 +107,9 @@ impl Preprocessor {
         mut parts: [Vec<f32>; N],
         width: usize,
     ) -> Result<(Self, Vec<Inputs>), DataError> {
-        let mut columns = vec![Moments::default(); width];
-        for (place, &value) in parts.iter().take(1).flatten().enumerate() {
-            columns[place % width].add(value.into());
-        }
-        let scaling = Scaling::fit(&columns, false)
+        let scaling = parts
+            .first()
+            .and_then(|values| Scaling::fit_rows(values, width))
             .ok_or_else(|| DataError::Unavailable("there are too few rows; raise `data.rows`".into()))?;
         parts.iter_mut().for_each(|values| scaling.apply(values));
         let inputs = parts.into_iter().map(|values| Dense::new(width, values).map(Inputs::Dense));

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::pixels::{DEFAULT_SIDE, kept_shape};
-use super::scaling::{Moments, Scaling};
+use super::scaling::Scaling;
 use super::vocabulary::{Corpus, Vocabulary};
 use super::{Encoding, Sheet, listed, quoted};
 use crate::pictures::{self, Picture};
@@ -183,9 +183,7 @@ impl Preprocessor {
             _ if items.len() == 0 => return Err(DataError::Unavailable("there are no training rows".into())),
             (_, Some(embedder)) => {
                 let (mut values, width) = (items.embedded(embedder)?, embedder.width());
-                let mut columns = vec![Moments::default(); width];
-                values.iter().enumerate().for_each(|(at, &value)| columns[at % width].add(value.into()));
-                let scaling = Scaling::fit(&columns, false).ok_or_else(|| {
+                let scaling = Scaling::fit_rows(&values, width).ok_or_else(|| {
                     DataError::Unavailable(
                         "every training row has the same embedding; are they all alike?".into(),
                     )

@@ -55,6 +55,13 @@ impl Scaling {
         (largest > 0.0).then_some(Self(columns))
     }
 
+    /// As [`Self::fit`], for rows of `width` values in memory, each column on its own scale.
+    pub fn fit_rows(values: &[f32], width: usize) -> Option<Self> {
+        let mut columns = vec![Moments::default(); width];
+        values.iter().enumerate().for_each(|(at, &value)| columns[at % width].add(value.into()));
+        Self::fit(&columns, false)
+    }
+
     pub fn width(&self) -> usize {
         self.0.len()
     }

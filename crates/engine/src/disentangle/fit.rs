@@ -1,14 +1,14 @@
 //! How well an autoencoder models some rows.
 
 use causalrep_data::Inputs;
-use causalrep_metrics::linalg::{self, Matrix, Operator};
+use causalrep_metrics::linalg::{Matrix, Operator};
 use causalrep_objectives::kl_divergence;
 use causalrep_runs::disentanglement::Fit;
 use rand::Rng;
 
 use super::Autoencoder;
 use crate::Error;
-use crate::batches::{download, noise};
+use crate::batches::{download, download_matrix, noise};
 
 const CHUNK: usize = 64;
 
@@ -48,9 +48,8 @@ pub(super) fn measure(
         fit.negative_elbo += (misfit + divergence) / count;
         fit.squared_error += squares / count;
 
-        let means = linalg::from_rows(&download(posterior.mean)?, latents).times(axes);
-        let variances =
-            linalg::from_rows(&download(posterior.log_variance.exp())?, latents).times(&squared_axes);
+        let means = download_matrix(posterior.mean)?.times(axes);
+        let variances = download_matrix(posterior.log_variance.exp())?.times(&squared_axes);
         for (j, kl) in fit.kl.iter_mut().enumerate() {
             let of_row = |i| means[(i, j)].powi(2) + variances[(i, j)] - variances[(i, j)].ln() - 1.0;
             *kl += (0..chunk.len()).map(of_row).sum::<f64>() / (2.0 * count);

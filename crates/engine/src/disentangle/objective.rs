@@ -2,7 +2,6 @@
 
 use burn::prelude::*;
 use causalrep_data::Stream;
-use causalrep_metrics::linalg;
 use causalrep_models::{Network, Posterior, Vae};
 use causalrep_objectives::{self as objectives, Loss, Scaling, kl_divergence};
 use rand::RngExt;
@@ -12,7 +11,7 @@ use super::autoencoder::{Frame, active};
 use super::recipe::Recipe;
 use super::{Job, growth};
 use crate::Error;
-use crate::batches::{Feed, Sampler, download, noise, upload};
+use crate::batches::{Feed, Sampler, download, download_matrix, noise, upload};
 use crate::trainer::Stage;
 
 /// The ELBO of a row varies little, so a few rows show its course.
@@ -110,7 +109,7 @@ impl Objective<'_> {
                 let mut means = posterior.mean;
                 if scaling != Scaling::Raw {
                     // Scaled up, a collapsed latent would be noise that fills every gap.
-                    let active = active(&linalg::from_rows(&download(means.clone())?, latents));
+                    let active = active(&download_matrix(means.clone())?);
                     let kept: Vec<i32> =
                         (0..).zip(active).filter_map(|(j, active)| active.then_some(j)).collect();
                     if kept.len() < 2 {

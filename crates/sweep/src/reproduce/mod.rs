@@ -77,15 +77,16 @@ fn one(
 }
 
 fn open(out: &Path) -> Result<Reproduction, SweepError> {
-    let unusable = |problem: String| StoreError::Unusable { path: out.to_owned(), problem };
     let path = out.join(RESULTS);
     if path.exists() {
         let text = fs::read_to_string(&path).map_err(|error| StoreError::read(&path, error))?;
         return Ok(parse_versioned(&text, Reproduction::FORMAT).map_err(|why| StoreError::read(&path, why))?);
     }
     let listing = fs::create_dir_all(out).and_then(|()| fs::read_dir(out));
-    if listing.map_err(|error| unusable(format!("cannot be used as a folder ({error})")))?.next().is_some() {
-        return Err(unusable("it has files, and `causalrep reproduce` did not write them".into()).into());
+    if listing.map_err(|error| StoreError::bad_folder(out, &error))?.next().is_some() {
+        return Err(
+            StoreError::unusable(out, "it has files, and `causalrep reproduce` did not write them").into()
+        );
     }
     let empty = Reproduction { format: Reproduction::FORMAT, studies: Vec::new() };
     store(out, &empty)?;
