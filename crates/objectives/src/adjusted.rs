@@ -7,11 +7,11 @@ use crate::ObjectiveError;
 use crate::solve::{constant, to_host};
 
 /// Keeps a constant feature, or an outcome that C decides, from dividing by zero.
-const VARIANCE_FLOOR: f64 = 1e-8;
+pub(crate) const VARIANCE_FLOOR: f64 = 1e-8;
 /// Directions of C with less of its variance are rounding error: one-hot columns sum to 1.
-const RANK_FLOOR: f64 = 1e-4;
+pub(crate) const RANK_FLOOR: f64 = 1e-4;
 /// Added to 1 − R² under a logarithm, which keeps the value finite and the gradient alive.
-const UNEXPLAINED_FLOOR: f64 = 1e-4;
+pub(crate) const UNEXPLAINED_FLOOR: f64 = 1e-4;
 
 /// What the features of `n` rows are scored against. None of it carries a gradient.
 #[derive(Debug, Clone)]
@@ -22,6 +22,12 @@ pub struct Batch {
     pub outcomes: Tensor<2>,
     /// `[n, 1]`, positive, on any scale.
     pub weights: Tensor<2>,
+}
+
+impl Batch {
+    pub(crate) fn check(&self, features: &Tensor<2>) -> Result<(), NumericError> {
+        check_shapes(&[features, &self.confounders, &self.outcomes], &self.weights)
+    }
 }
 
 /// Features alone, with C regressed out.
@@ -46,10 +52,7 @@ impl GivenC {
         confounders: &Tensor<2>,
         weights: &Tensor<2>,
     ) -> Result<Self, ObjectiveError> {
-        let rows = features.dims()[0];
-        NumericError::check_at_least("rows in the batch", 1, rows)?;
-        NumericError::check_size("columns of weights", 1, weights.dims()[1])?;
-        [&features, confounders, weights].into_iter().try_for_each(|tensor| check_shape(tensor, rows))?;
+        check_shapes(&[&features, confounders], weights)?;
         let shares = weights.clone() / weights.clone().sum_dim(0);
         let roots = shares.clone().sqrt();
 
@@ -85,9 +88,9 @@ pub(crate) struct Adjusted {
 
 impl Adjusted {
     pub fn new(features: Tensor<2>, batch: &Batch) -> Result<Self, ObjectiveError> {
+        batch.check(&features)?;
         let features = GivenC::new(features, &batch.confounders, &batch.weights)?;
         let GivenC { shares, basis, residuals, .. } = &features;
-        check_shape(&batch.outcomes, shares.dims()[0])?;
         let y = centred(batch.outcomes.clone(), shares) * shares.clone().sqrt();
         let outcomes_on_c = basis.clone().transpose().matmul(y.clone());
         let y = y - basis.clone().matmul(outcomes_on_c.clone());
@@ -108,7 +111,13 @@ fn centred(x: Tensor<2>, shares: &Tensor<2>) -> Tensor<2> {
     x.clone() - shares.clone().transpose().matmul(x)
 }
 
-fn check_shape(tensor: &Tensor<2>, rows: usize) -> Result<(), NumericError> {
-    NumericError::check_size("rows in the batch", rows, tensor.dims()[0])?;
-    NumericError::check_at_least("columns", 1, tensor.dims()[1])
+/// The first of `tensors` sets the number of rows.
+fn check_shapes(tensors: &[&Tensor<2>], weights: &Tensor<2>) -> Result<(), NumericError> {
+    let rows = tensors[0].dims()[0];
+    NumericError::check_at_least("rows in the batch", 1, rows)?;
+    NumericError::check_size("columns of weights", 1, weights.dims()[1])?;
+    tensors.iter().chain([&weights]).try_for_each(|tensor| {
+        NumericError::check_size("rows in the batch", rows, tensor.dims()[0])?;
+        NumericError::check_at_least("columns", 1, tensor.dims()[1])
+    })
 }

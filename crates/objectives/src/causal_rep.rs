@@ -5,7 +5,7 @@ use burn::prelude::*;
 use crate::adjusted::{Adjusted, log_unexplained};
 use crate::softmax_outcome::SoftmaxOutcome;
 use crate::solve::ridge_solve;
-use crate::{Batch, Loss, ObjectiveError};
+use crate::{Batch, Loss, ObjectiveError, closed_form};
 
 /// The score that f maximises. β and γ are the coefficients of y on f and on C, and σ² is the
 /// variance of y given C, which f cannot change.
@@ -32,13 +32,21 @@ pub struct CausalRep {
 
 impl CausalRep {
     /// `ridge` is added to the mean Gram matrix of the standardised features, and `positivity` is
-    /// the λ of Eq 30's R² penalty. Its other half is [`crate::l2_penalty`].
+    /// the λ of Eq 30's R² penalty. Its other half is an L2 penalty on the weights.
     pub fn new(form: Form, ridge: f64, positivity: f64) -> Self {
         Self { form, ridge, positivity, softmax: SoftmaxOutcome::default() }
     }
 
     /// The terms `pns` and `positivity` for `features`, `[n, d]`. Costs O(n·d² + d³).
     pub fn loss(&mut self, features: Tensor<2>, batch: &Batch) -> Result<Loss, ObjectiveError> {
+        if self.form == Form::PartialR2 && features.device() == Device::flex() {
+            batch.check(&features)?;
+            return closed_form::partial_r2_loss(features, batch, self.ridge, self.positivity);
+        }
+        self.plain_loss(features, batch)
+    }
+
+    fn plain_loss(&mut self, features: Tensor<2>, batch: &Batch) -> Result<Loss, ObjectiveError> {
         let adjusted = Adjusted::new(features, batch)?;
         let score = match self.form {
             Form::PartialR2 => log_unexplained(self.explained_share(&adjusted)?) * -0.5,
@@ -79,5 +87,32 @@ impl CausalRep {
     fn explained_share(&self, adjusted: &Adjusted) -> Result<Tensor<1>, ObjectiveError> {
         Ok((self.coefficients(adjusted)? * adjusted.covariance.clone()).sum()
             / adjusted.outcome_variance.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use burn::tensor::Tolerance;
+
+    use super::*;
+
+    #[test]
+    fn the_closed_form_equals_the_plain_path_in_value_and_gradient() {
+        let device = Device::flex().autodiff();
+        let scrambled = |columns: usize, salt: f32| {
+            let values = (0..40 * columns).map(|place| ((place * place) as f32 * salt).sin() + 1.5).collect();
+            Tensor::<2>::from_data(TensorData::new(values, [40, columns]), &device)
+        };
+        let batch =
+            Batch { confounders: scrambled(3, 0.3), outcomes: scrambled(2, 0.7), weights: scrambled(1, 1.1) };
+        let [closed, plain] = [CausalRep::loss, CausalRep::plain_loss].map(|loss| {
+            let features = scrambled(5, 1.9).require_grad();
+            let loss =
+                loss(&mut CausalRep::new(Form::PartialR2, 0.1, 2.0), features.clone(), &batch).unwrap();
+            [features.grad(&(loss.total() * 3.0).backward()).unwrap().into_data(), loss.terms().1.into_data()]
+        });
+        for (closed, plain) in closed.iter().zip(&plain) {
+            closed.assert_approx_eq::<f32>(plain, Tolerance::rel_abs(1e-4, 1e-6));
+        }
     }
 }

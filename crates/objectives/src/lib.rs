@@ -18,6 +18,7 @@
 
 mod adjusted;
 mod causal_rep;
+mod closed_form;
 mod divergence;
 mod gaps;
 mod likelihood;
@@ -31,6 +32,6 @@ pub use adjusted::Batch;
 pub use causal_rep::{CausalRep, Form};
 pub use divergence::{critic_loss, kl_divergence, total_correlation};
 pub use likelihood::{cross_entropy, squared_error};
-pub use loss::{Loss, ObjectiveError, l2_penalty};
+pub use loss::{Loss, ObjectiveError};
 pub use support::{Scaling, hausdorff_penalty, ioss_penalty};
 pub use views::{UnsupervisedCausalRep, ViewForm, info_nce};

@@ -1,4 +1,3 @@
-use burn::module::{ModuleVisitor, Param};
 use burn::prelude::*;
 use causalrep_metrics::NumericError;
 
@@ -50,19 +49,4 @@ impl Loss {
         let (names, values) = self.terms();
         Ok(names.iter().copied().zip(crate::solve::read(&values)?).collect())
     }
-}
-
-/// ‖W‖² of Eq 30: the sum of the squares of a module's weights. Biases, having one axis, are free.
-pub fn l2_penalty(module: &impl Module, device: &Device) -> Tensor<1> {
-    struct Squares(Tensor<1>);
-    impl ModuleVisitor for Squares {
-        fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
-            if D > 1 {
-                self.0 = self.0.clone() + param.val().square().sum();
-            }
-        }
-    }
-    let mut squares = Squares(Tensor::zeros([1], device));
-    module.visit(&mut squares);
-    squares.0
 }

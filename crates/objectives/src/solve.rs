@@ -15,7 +15,10 @@ pub(crate) fn to_host(tensor: &Tensor<2>) -> Result<Matrix, ObjectiveError> {
 
 /// `matrix` as a constant on the device of `like`, and of its type.
 pub(crate) fn constant(matrix: &Matrix, like: &Tensor<2>) -> Tensor<2> {
-    let values: Vec<f64> = matrix.row_iter().flat_map(|row| row.iter().copied()).collect();
+    let mut values = vec![0.0; matrix.nrows() * matrix.ncols()];
+    for (row, values) in matrix.row_iter().zip(values.chunks_exact_mut(matrix.ncols().max(1))) {
+        values.iter_mut().zip(row.iter()).for_each(|(target, value)| *target = *value);
+    }
     Tensor::from_data(
         TensorData::new(values, [matrix.nrows(), matrix.ncols()]),
         (&like.device(), like.dtype()),

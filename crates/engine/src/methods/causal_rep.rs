@@ -2,8 +2,8 @@
 
 use burn::prelude::*;
 use causalrep_data::Stream;
-use causalrep_models::{Convex, Input, Network};
-use causalrep_objectives::{self as objectives, Batch, CausalRep, Loss, l2_penalty};
+use causalrep_models::{Convex, Input, Network, l2_penalty};
+use causalrep_objectives::{self as objectives, Batch, CausalRep, Loss};
 use causalrep_runs::config::{Form, RepresentationKind};
 
 use super::{input_scale, readout, subset};

@@ -2,8 +2,8 @@
 
 use burn::prelude::*;
 use causalrep_data::Stream;
-use causalrep_models::{Architecture, Network, Readout};
-use causalrep_objectives::{Loss, cross_entropy, l2_penalty, squared_error};
+use causalrep_models::{Architecture, Network, Readout, l2_penalty};
+use causalrep_objectives::{Loss, cross_entropy, squared_error};
 use causalrep_runs::config::Method;
 
 use super::{input_scale, readout};

@@ -7,8 +7,8 @@ use burn::prelude::*;
 use burn::tensor::Gradients;
 use causalrep_data::stream;
 use causalrep_engine::Compute;
-use causalrep_models::{Architecture, Likelihood};
-use causalrep_objectives::{Batch, CausalRep, Form, critic_loss, cross_entropy, kl_divergence, l2_penalty};
+use causalrep_models::{Architecture, Likelihood, l2_penalty};
+use causalrep_objectives::{Batch, CausalRep, Form, critic_loss, cross_entropy, kl_divergence};
 use causalrep_runs::config::Backend;
 use rand::RngExt;
 

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::kernels::{
     MAX_PARTS, MIN_SHARED_VALUES, Saved, Slopes, activate, add_positions, deactivate, view, view_mut, zeros,
 };
+use super::skipping;
 use crate::layer::Geometry;
 
 /// Fewer multiplications are done before another thread has woken.
@@ -16,8 +17,16 @@ const MIN_PART_SIDE: usize = 128;
 /// A multiple of every width of vector.
 const ALIGNMENT: usize = 16;
 
-pub(super) fn forward(layer: &Geometry, input: &[f32], weight: &[f32], bias: &[f32]) -> Vec<f32> {
-    let mut output = product(view(input, layer.channels), view(weight, layer.outputs));
+/// Zeros are skipped only in training: elsewhere a row's rounding must not depend on the rows beside it.
+pub(super) fn forward(
+    layer: &Geometry,
+    input: &[f32],
+    weight: &[f32],
+    bias: &[f32],
+    is_training: bool,
+) -> Vec<f32> {
+    let skips = is_training && skipping::pays(input, layer.outputs);
+    let mut output = product(view(input, layer.channels), view(weight, layer.outputs), skips);
     output
         .par_chunks_mut(MIN_SHARED_VALUES.next_multiple_of(layer.outputs))
         .for_each(|part| activate(layer, part, bias));
@@ -28,24 +37,37 @@ pub(super) fn backward(layer: &Geometry, saved: &Saved, output_slopes: &[f32], w
     let pairs = output_slopes.par_iter().zip(saved.output).with_min_len(MIN_SHARED_VALUES);
     let (slopes, mut bias): (Vec<f32>, _) =
         (pairs.map(deactivate(layer)).collect(), vec![0.0; layer.outputs]);
-    add_positions(&mut bias, &slopes);
-    let slopes = view(&slopes, layer.outputs);
-    let weight = product(view(saved.input, layer.channels).transpose(), slopes);
-    let input = wants_input.then(|| product(slopes, view(saved.weight, layer.outputs).transpose()));
+    let (inputs, weights) = (view(saved.input, layer.channels), view(saved.weight, layer.outputs));
+    let of_weight = || {
+        let skips = skipping::pays(saved.input, layer.outputs);
+        product(inputs.transpose(), view(&slopes, layer.outputs), skips)
+    };
+    let of_input = || {
+        add_positions(&mut bias, &slopes);
+        let skips = skipping::pays(&slopes, layer.channels);
+        wants_input.then(|| product(view(&slopes, layer.outputs), weights.transpose(), skips))
+    };
+    let (weight, input) = rayon::join(of_weight, of_input);
     Slopes { input: input.unwrap_or_default(), weight, bias }
 }
 
-/// Row by row.
-fn product(left: MatRef<f32>, right: MatRef<f32>) -> Vec<f32> {
+/// Row by row. With `skips`, the zeros of `left` cost nothing.
+fn product(left: MatRef<f32>, right: MatRef<f32>, skips: bool) -> Vec<f32> {
     let mut values = zeros(left.nrows() * right.ncols());
-    fill(view_mut(&mut values, right.ncols()), left, right, MAX_PARTS);
+    fill(view_mut(&mut values, right.ncols()), left, right, MAX_PARTS, skips);
     values
 }
 
-fn fill(into: MatMut<f32>, left: MatRef<f32>, right: MatRef<f32>, parts: usize) {
+fn fill(into: MatMut<f32>, left: MatRef<f32>, right: MatRef<f32>, parts: usize, skips: bool) {
     let (rows, columns) = into.shape();
-    let half = (rows.max(columns) / 2).next_multiple_of(ALIGNMENT);
+    let half = match skips {
+        true if columns > rows => (columns / 2).next_multiple_of(skipping::PANEL),
+        _ => (rows.max(columns) / 2).next_multiple_of(ALIGNMENT),
+    };
     if parts == 1 || half < MIN_PART_SIDE || rows * columns * left.ncols() < 2 * MIN_PART_PRODUCTS {
+        if skips {
+            return skipping::multiply(into, left, right);
+        }
         return matmul(into, Accum::Replace, left, right, 1.0, Par::Seq);
     }
     let ((first, second), lefts, rights) = if rows >= columns {
@@ -53,7 +75,10 @@ fn fill(into: MatMut<f32>, left: MatRef<f32>, right: MatRef<f32>, parts: usize) 
     } else {
         (into.split_at_col_mut(half), (left, left), right.split_at_col(half))
     };
-    rayon::join(|| fill(first, lefts.0, rights.0, parts / 2), || fill(second, lefts.1, rights.1, parts / 2));
+    rayon::join(
+        || fill(first, lefts.0, rights.0, parts / 2, skips),
+        || fill(second, lefts.1, rights.1, parts / 2, skips),
+    );
 }
 
 #[cfg(test)]
@@ -63,12 +88,18 @@ mod tests {
     #[test]
     fn a_product_cut_both_ways_equals_the_sum_of_products() {
         let [rows, inner, columns] = [300, 150, 530];
-        // Small whole numbers, so that every sum is exact.
-        let values = |count: usize| Vec::from_iter((0..count).map(|place| (place * place % 13) as f32 - 6.0));
+        // Small whole numbers, so that every sum is exact; many are zeros.
+        let values =
+            |count: usize| Vec::from_iter((0..count).map(|place| (place * place % 13 % 4) as f32 - 1.0));
         let (left, right) = (values(rows * inner), values(inner * columns));
-        for (place, found) in product(view(&left, inner), view(&right, columns)).into_iter().enumerate() {
-            let term = |k: usize| left[place / columns * inner + k] * right[k * columns + place % columns];
-            assert_eq!(found, (0..inner).map(term).sum::<f32>());
+        let lefts = [view(&left, inner), view(&left, rows).transpose()];
+        let rights = [view(&right, columns), view(&right, inner).transpose()];
+        for case in 0..8 {
+            let (left, right) = (lefts[case % 2], rights[case / 2 % 2]);
+            for (place, found) in product(left, right, case < 4).into_iter().enumerate() {
+                let term = |k: usize| left[(place / columns, k)] * right[(k, place % columns)];
+                assert_eq!(found, (0..inner).map(term).sum::<f32>());
+            }
         }
     }
 }

@@ -8,6 +8,8 @@ mod dense;
 mod enlarge;
 mod kernels;
 mod operation;
+mod skipping;
+mod squares;
 
 use burn::prelude::*;
 use burn::tensor::DType;
@@ -15,6 +17,7 @@ use burn::tensor::DType;
 pub use adam::{AdamRates, AdamState};
 pub(crate) use bernoulli::bernoulli_sum;
 pub(crate) use operation::layer;
+pub(crate) use squares::sum_of_squares;
 
 /// Whether the fast paths can take `tensor`.
 pub(crate) fn serves<const D: usize>(tensor: &Tensor<D>) -> bool {

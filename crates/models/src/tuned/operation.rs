@@ -38,14 +38,18 @@ impl TunedLayer for Flex {
         bias: FlexTensor,
         geometry: Geometry,
     ) -> FlexTensor {
-        enlarged(forward([input, weight, bias], &geometry), &geometry)
+        enlarged(forward([input, weight, bias], &geometry, false), &geometry)
     }
 }
 
-fn forward(tensors: [FlexTensor; 3], geometry: &Geometry) -> FlexTensor {
+fn forward(tensors: [FlexTensor; 3], geometry: &Geometry, is_training: bool) -> FlexTensor {
     let [input, weight, bias] = tensors.map(Values::of);
-    let forward = if geometry.is_dense() { dense::forward } else { convolution::forward };
-    matrix(forward(geometry, input.slice(), weight.slice(), bias.slice()), geometry.output_values())
+    let output = if geometry.is_dense() {
+        dense::forward(geometry, input.slice(), weight.slice(), bias.slice(), is_training)
+    } else {
+        convolution::forward(geometry, input.slice(), weight.slice(), bias.slice())
+    };
+    matrix(output, geometry.output_values())
 }
 
 fn enlarged(output: FlexTensor, geometry: &Geometry) -> FlexTensor {
@@ -65,7 +69,7 @@ impl<C: CheckpointStrategy> TunedLayer for Autodiff<Flex, C> {
     ) -> FloatTensor<Self> {
         let [(input, input_node), (weight, weight_node), (bias, bias_node)] =
             [input, weight, bias].map(|x| x.into_parts());
-        let output = forward([input.clone(), weight.clone(), bias], &geometry);
+        let output = forward([input.clone(), weight.clone(), bias], &geometry, true);
         match LayerBackward(geometry)
             .prepare::<C>([input_node, weight_node, bias_node])
             .compute_bound()

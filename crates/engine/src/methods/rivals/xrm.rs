@@ -2,8 +2,8 @@
 
 use causalrep_data::Stream;
 use causalrep_metrics::linalg;
-use causalrep_models::Network;
-use causalrep_objectives::{Loss, cross_entropy, l2_penalty};
+use causalrep_models::{Network, l2_penalty};
+use causalrep_objectives::{Loss, cross_entropy};
 use causalrep_runs::config::Method;
 use rand::RngExt;
 

@@ -1,0 +1,27 @@
+//! The penalty on large weights.
+
+use burn::module::{ModuleVisitor, Param};
+use burn::prelude::*;
+
+use crate::tuned;
+
+/// ‖W‖² of Eq 30: the sum of the squares of a module's weights. Biases, having one axis, are free.
+pub fn l2_penalty(module: &impl Module, device: &Device) -> Tensor<1> {
+    struct Squares(Tensor<1>);
+    impl ModuleVisitor for Squares {
+        fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
+            if D > 1 {
+                let weights = param.val();
+                let sum = if tuned::serves(&weights) {
+                    tuned::sum_of_squares(weights)
+                } else {
+                    weights.square().sum()
+                };
+                self.0 = self.0.clone() + sum;
+            }
+        }
+    }
+    let mut squares = Squares(Tensor::zeros([1], device));
+    module.visit(&mut squares);
+    squares.0
+}

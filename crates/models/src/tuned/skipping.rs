@@ -1,0 +1,156 @@
+//! A matrix product that skips the zeros of its left factor: what a ReLU cut off, or a black background.
+//!
+//! Each entry is summed in the order of the inner index, so the result depends neither on how the
+//! product is cut nor on the width of the vectors.
+
+use faer::{MatMut, MatRef};
+use pulp::{Arch, Simd, WithSimd};
+
+/// The inner indices taken at once: the bits of a mask.
+const DEPTH: usize = 64;
+/// The vectors of sums held in registers: enough to keep two multipliers busy.
+const VECTORS: usize = 8;
+/// The columns of the right factor taken at once, with 256-bit vectors.
+pub(super) const PANEL: usize = 64;
+/// The rows taken at once, so that their runs and sums stay in cache.
+const ROWS: usize = 256;
+const SAMPLE: usize = 1024;
+/// With a larger share of entries that are not zero, a dense product is as fast.
+const MOST_FILLED: f64 = 0.7;
+
+/// Whether skipping is the faster way to multiply `left` by a matrix of so many `columns`.
+pub(super) fn pays(left: &[f32], columns: usize) -> bool {
+    // A large odd stride meets every row and column, whatever the shape.
+    let sample = (0..SAMPLE).filter_map(|draw| left.get(draw * 1_000_003 % left.len().max(1)));
+    columns >= PANEL
+        && !matches!(Arch::new(), Arch::Scalar)
+        && (sample.filter(|&&value| value != 0.0).count() as f64) < MOST_FILLED * SAMPLE as f64
+}
+
+/// Writes `left · right` to `into`, which is row-major. The factors may be row-major or column-major.
+pub(super) fn multiply(into: MatMut<f32>, left: MatRef<f32>, right: MatRef<f32>) {
+    Arch::new().dispatch(Product { into, left, right });
+}
+
+/// A vector that straddles two cache lines takes twice as long to load.
+#[repr(align(64))]
+struct Aligned<T>(T);
+
+struct Product<'a, 'b> {
+    into: MatMut<'a, f32>,
+    left: MatRef<'b, f32>,
+    right: MatRef<'b, f32>,
+}
+
+impl WithSimd for Product<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(mut self, simd: S) {
+        let ((rows, columns), inner, width) = (self.into.shape(), self.left.ncols(), VECTORS * S::F32_LANES);
+        let zeros = [simd.splat_f32s(0.0); VECTORS];
+        let (mut runs, mut masks) = (vec![[0.0; DEPTH]; ROWS.min(rows)], [0; ROWS]);
+        let Aligned(panel) = &mut Aligned([zeros; DEPTH]);
+        for (top, height) in spans(rows, ROWS) {
+            for (start, depth) in spans(inner, DEPTH) {
+                copy(self.left.submatrix(top, start, height, depth), runs.as_flattened_mut(), DEPTH);
+                for (mask, run) in masks.iter_mut().zip(&runs) {
+                    *mask = filled(run) & u64::MAX >> (DEPTH - depth);
+                }
+                for (first, count) in spans(columns, width) {
+                    copy(
+                        self.right.submatrix(start, first, depth, count),
+                        bytemuck::cast_slice_mut(panel),
+                        width,
+                    );
+                    for (row, (run, &mask)) in runs[..height].iter().zip(&masks).enumerate() {
+                        let Some(line) = self.into.as_mut().row_mut(top + row).try_as_row_major_mut() else {
+                            continue;
+                        };
+                        let line = &mut line.as_slice_mut()[first..first + count];
+                        if count == width {
+                            let line: &mut [S::f32s] = S::as_mut_simd_f32s(line).0;
+                            let sums = if start == 0 { zeros } else { std::array::from_fn(|j| line[j]) };
+                            line.copy_from_slice(&add_products(simd, sums, run, mask, panel));
+                        } else {
+                            let mut sums = zeros;
+                            if start > 0 {
+                                bytemuck::cast_slice_mut(&mut sums)[..count].copy_from_slice(line);
+                            }
+                            sums = add_products(simd, sums, run, mask, panel);
+                            line.copy_from_slice(&bytemuck::cast_slice(&sums)[..count]);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn add_products<S: Simd>(
+    simd: S,
+    mut sums: [S::f32s; VECTORS],
+    run: &[f32; DEPTH],
+    mut mask: u64,
+    panel: &[[S::f32s; VECTORS]; DEPTH],
+) -> [S::f32s; VECTORS] {
+    while mask != 0 {
+        let place = mask.trailing_zeros() as usize;
+        mask &= mask - 1;
+        let factor = simd.splat_f32s(run[place]);
+        for (sum, &value) in sums.iter_mut().zip(&panel[place]) {
+            *sum = simd.mul_add_f32s(factor, value, *sum);
+        }
+    }
+    sums
+}
+
+/// A bit for each value that is not zero; a NaN is not.
+#[inline(always)]
+fn filled(run: &[f32; DEPTH]) -> u64 {
+    // Plain loops: a closure that is not inlined would lose the vector instructions.
+    let mut halves = [0_u32; 2];
+    for (half, values) in halves.iter_mut().zip(run.as_chunks::<32>().0) {
+        for (bit, &value) in values.iter().enumerate() {
+            *half |= u32::from(value != 0.0) << bit;
+        }
+    }
+    u64::from(halves[0]) | u64::from(halves[1]) << 32
+}
+
+/// Copies `block` to the start of the rows of `into`, which are `stride` apart.
+#[inline(always)]
+fn copy(block: MatRef<f32>, into: &mut [f32], stride: usize) {
+    if let Some(block) = block.try_as_row_major() {
+        for (row, line) in block.row_iter().zip(into.chunks_exact_mut(stride)) {
+            if block.ncols() == stride {
+                // A copy of fixed size needs no call.
+                line.copy_from_slice(&row.as_slice()[..stride]);
+            } else {
+                line[..block.ncols()].copy_from_slice(row.as_slice());
+            }
+        }
+    } else if let Some(block) = block.try_as_col_major() {
+        let whole = block.ncols() / 8 * 8;
+        for first in (0..whole).step_by(8) {
+            let columns: [&[f32]; 8] =
+                std::array::from_fn(|j| &block.col(first + j).as_slice()[..block.nrows()]);
+            for (row, line) in (0..block.nrows()).zip(into.chunks_exact_mut(stride)) {
+                for (value, column) in line[first..first + 8].iter_mut().zip(columns) {
+                    *value = column[row];
+                }
+            }
+        }
+        for place in whole..block.ncols() {
+            for (&value, line) in block.col(place).as_slice().iter().zip(into.chunks_exact_mut(stride)) {
+                line[place] = value;
+            }
+        }
+    }
+}
+
+/// The start and length of each piece of `0..count`.
+fn spans(count: usize, most: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..count).step_by(most).map(move |start| (start, most.min(count - start)))
+}

@@ -1,0 +1,91 @@
+//! The default loss with its gradient in closed form, on the host. On the CPU it takes the place of a
+//! hundred small tensor operations; [`Adjusted`](crate::adjusted::Adjusted) is its plain twin.
+
+use burn::prelude::*;
+use causalrep_metrics::{Matrix, linalg};
+
+use crate::adjusted::{RANK_FLOOR, UNEXPLAINED_FLOOR, VARIANCE_FLOOR};
+use crate::solve::{constant, read, to_host};
+use crate::{Batch, Loss, ObjectiveError};
+
+/// The terms of [`Form::PartialR2`](crate::Form::PartialR2), for a `batch` that lines up with `features`.
+pub(crate) fn partial_r2_loss(
+    features: Tensor<2>,
+    batch: &Batch,
+    ridge: f64,
+    positivity: f64,
+) -> Result<Loss, ObjectiveError> {
+    let (values, slopes) = terms_and_slopes(&features, batch, ridge, positivity)?;
+    let [pns, penalty] =
+        values.map(|value| Tensor::<1>::full([1], value, (&features.device(), features.dtype())));
+    // Zero in value, with the gradient of both terms.
+    let carrier = (constant(&slopes, &features) * features).sum();
+    Ok(Loss::new("pns", carrier.clone() - carrier.without_autodiff() + pns).plus("positivity", penalty))
+}
+
+fn terms_and_slopes(
+    features: &Tensor<2>,
+    batch: &Batch,
+    ridge: f64,
+    positivity: f64,
+) -> Result<([f64; 2], Matrix), ObjectiveError> {
+    let weights = read(&batch.weights)?;
+    let total: f64 = weights.iter().sum();
+    let roots: Vec<f64> = weights.iter().map(|weight| (weight / total).sqrt()).collect();
+    // With each row times the root of its share, a covariance is a plain product.
+    let centred = |tensor: &Tensor<2>| {
+        let mut values = to_host(tensor)?;
+        for j in 0..values.ncols() {
+            let column = values.col_as_slice_mut(j);
+            let mean = dot(column, &weights) / total;
+            column.iter_mut().zip(&roots).for_each(|(value, root)| *value = (*value - mean) * root);
+        }
+        Ok::<_, ObjectiveError>(values)
+    };
+    let (mut f, c, y) = (centred(features)?, centred(&batch.confounders)?, centred(&batch.outcomes)?);
+    let (width, mut scales) = (f.ncols(), Vec::new());
+    for j in 0..width {
+        let column = f.col_as_slice_mut(j);
+        scales.push((dot(column, column) + VARIANCE_FLOOR).sqrt().recip());
+        column.iter_mut().for_each(|value| *value *= scales[j]);
+    }
+    let basis = times(&c, &linalg::whitening(&cross(&c, &c), RANK_FLOOR)?);
+    let (on_c, y) = (cross(&basis, &f), &y - times(&basis, &cross(&basis, &y)));
+    let fitted = times(&basis, &on_c);
+    let residuals = &f - &fitted;
+    let (mut gram, covariance) = (cross(&residuals, &residuals), cross(&residuals, &y));
+    (0..width).for_each(|j| gram[(j, j)] += ridge);
+    let beta = times(&linalg::spd_inverse(&gram)?.0, &covariance);
+
+    let variance = y.squared_norm_l2() + VARIANCE_FLOOR;
+    let explained: f64 = (0..y.ncols()).map(|j| dot(beta.col_as_slice(j), covariance.col_as_slice(j))).sum();
+    let unexplained = 1.0 + UNEXPLAINED_FLOOR - explained / variance;
+    let mut slopes = linalg::product((&y - times(&residuals, &beta)).as_ref(), beta.transpose());
+    let (of_pns, share, mut penalty) = (-1.0 / (unexplained * variance), positivity / width as f64, 0.0);
+    for (j, scale) in scales.into_iter().enumerate() {
+        let left = 1.0 + UNEXPLAINED_FLOOR - on_c.col(j).squared_norm_l2();
+        penalty -= share * left.ln();
+        let (column, f, of_penalty) = (slopes.col_as_slice_mut(j), f.col_as_slice(j), 2.0 * share / left);
+        for (slope, fitted) in column.iter_mut().zip(fitted.col_as_slice(j)) {
+            *slope = *slope * of_pns + fitted * of_penalty;
+        }
+        // Back through the scaling. Centring changes nothing, since the slopes are centred already.
+        let along = dot(column, f);
+        for ((slope, value), root) in column.iter_mut().zip(f).zip(&roots) {
+            *slope = (*slope - value * along) * scale * root;
+        }
+    }
+    Ok(([0.5 * unexplained.ln(), penalty], slopes))
+}
+
+fn times(left: &Matrix, right: &Matrix) -> Matrix {
+    linalg::product(left.as_ref(), right.as_ref())
+}
+
+fn cross(left: &Matrix, right: &Matrix) -> Matrix {
+    linalg::product(left.transpose(), right.as_ref())
+}
+
+fn dot(left: &[f64], right: &[f64]) -> f64 {
+    left.iter().zip(right).map(|(left, right)| left * right).sum()
+}
