@@ -15,7 +15,7 @@ use parquet::record::reader::RowIter;
 use super::lines::unreadable;
 use super::row::Row;
 use super::{Rows, Table};
-use crate::DataError;
+use crate::{DataError, inflation};
 
 /// A gzipped or piped file is copied to a temporary one, as Parquet is read from its end.
 const MAX_COPIED_BYTES: u64 = 16 << 30;
@@ -30,7 +30,11 @@ struct Parquet {
 
 pub(super) fn open(path: &Path, contents: Box<dyn Read>) -> Result<Table, DataError> {
     let file = seekable(path, contents).map_err(|error| unreadable(path, &error))?;
+    let stored = file.metadata().map_err(|error| unreadable(path, &error))?.len();
     let reader = guarded(path, || SerializedFileReader::new(file))?;
+    let chunks = reader.metadata().row_groups().iter().flat_map(|group| group.columns());
+    let claimed = chunks.map(|chunk| chunk.uncompressed_size().unsigned_abs()).fold(0, u64::saturating_add);
+    inflation::check(stored, claimed).map_err(|problem| DataError::file(path, problem))?;
     let fields = reader.metadata().file_metadata().schema_descr().root_schema().get_fields();
     let names = fields.iter().map(|field| field.name().trim());
     let columns: Vec<_> =

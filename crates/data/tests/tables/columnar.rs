@@ -1,7 +1,9 @@
 use std::sync::Arc;
 
 use causalrep_data::table::TableOptions;
+use parquet::basic::Compression;
 use parquet::data_type::{ByteArrayType, DataType, DoubleType, Int64Type};
+use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::parser::parse_message_type;
 
@@ -57,4 +59,17 @@ fn damage_anywhere_never_causes_a_panic() {
             read(&damaged);
         }
     }
+}
+
+#[test]
+fn a_file_that_inflates_enormously_is_refused() {
+    let schema = Arc::new(parse_message_type("message m { required binary t (UTF8); }").unwrap());
+    let properties = WriterProperties::builder().set_compression(Compression::ZSTD(Default::default()));
+    let (mut bytes, properties) = (Vec::new(), properties.set_dictionary_enabled(false).build());
+    let mut writer = SerializedFileWriter::new(&mut bytes, schema, properties.into()).unwrap();
+    let mut group = writer.next_row_group().unwrap();
+    write::<ByteArrayType>(&mut group, &[vec![b'a'; 130 << 20].into()], None);
+    group.close().unwrap();
+    writer.close().unwrap();
+    assert_refused(&read_with("t.parquet", &bytes, &TableOptions::default(), &[]), "past the limit");
 }
