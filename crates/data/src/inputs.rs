@@ -60,6 +60,14 @@ impl Sparse {
         self.starts.push(self.entries.len());
     }
 
+    pub(crate) fn rows(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.width
+    }
+
     /// The columns that `row` has, and their values.
     pub fn row(&self, row: usize) -> &[(u32, f32)] {
         &self.entries[self.starts[row]..self.starts[row + 1]]
@@ -83,7 +91,7 @@ impl Inputs {
         match self {
             Self::Images(images) => images.count(),
             Self::Dense(dense) => dense.values.len() / dense.width,
-            Self::Sparse(sparse) => sparse.starts.len() - 1,
+            Self::Sparse(sparse) => sparse.rows(),
         }
     }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use causalrep_data::table::TableOptions;
 use causalrep_data::{
     self as data, Celeba, ColoredMnist, Coloring, Counterfactual, Dataset, FactorSet, Factored, Featurising,
-    FileKind, Files, Form, Mnist, Observed, Reviews, Source, ToyLinear, Unlabelled, cache_dir,
+    FileKind, Files, Form, Mnist, Observed, Reviews, Source, Target, ToyLinear, Unlabelled, cache_dir,
 };
 use causalrep_runs::config::{
     ColorFollows, Corpus, Data, DataKind, RepresentationKind, Sampling, Shortcut, Task,
@@ -23,6 +23,8 @@ const FACTORED_SIDE: usize = 32;
 const UNSUPERVISED_FEATURES: usize = 64;
 /// What `pinpointer.columns` calls the shortcut of a published dataset.
 const SHORTCUT: &str = "shortcut";
+/// What errors call rows that are in memory.
+pub(crate) const HELD_NAME: &str = "X";
 
 pub(crate) struct Loaded {
     /// Its `observed` are the pinpointer's alone.
@@ -41,6 +43,10 @@ pub(crate) fn load(config: &mut Config, monitor: &Monitor) -> Result<Loaded, Err
         views::settle(&mut config.views, dataset.preprocessor.form())?;
         config.representation.features.get_or_insert(UNSUPERVISED_FEATURES);
     }
+    // Weights would tie a cause to a confounder that adds to the label; regressing C out is exact there.
+    let adds_to_label =
+        dataset.target == Target::Continuous && !dataset.observed.is_empty() && !config.unsupervised;
+    config.objective.weighted.get_or_insert(!adds_to_label);
     let representation = &mut config.representation;
     if representation.kind == RepresentationKind::Auto {
         representation.kind = match dataset.preprocessor.form() {
@@ -210,7 +216,11 @@ fn files(config: &Config) -> Result<Files, Error> {
     let evaluation = test.chain(data.eval.iter().map(|(name, paths)| (name.as_str(), paths)));
     Ok(Files {
         kind,
-        train: source(data.train.as_deref().unwrap_or_default())?,
+        train: match data.held {
+            Some(_) => Source { inputs: HELD_NAME.into(), labels: None },
+            None => source(data.train.as_deref().unwrap_or_default())?,
+        },
+        held: data.held.clone(),
         evaluation: evaluation
             .map(|(name, paths)| Ok((name.into(), source(paths)?)))
             .collect::<Result<_, Error>>()?,

@@ -30,7 +30,7 @@ const MOST_VIEWED: usize = 256;
 pub(crate) fn signal(job: &Job, confounder: &Confounder, model: &Model) -> Result<Dependence, Error> {
     let rows = &job.rows.validation;
     // A removed factor is left out: f cannot see it, and conditioning on it would only cost rows.
-    let mut given = confounder.adjustment(job, job.config.objective.weighted).columns(rows);
+    let mut given = confounder.adjustment(job, job.config.objective.is_weighted()).columns(rows);
     // Where the factor is really the cause, rows near its cut leave some signal along the same direction.
     for factor in confounder.with(|treatment| treatment == Treatment::Adjusted) {
         if factor.values.is_some() && factor.scores.ncols() == 1 && rows.len() >= 10 * SCORE_BINS {

@@ -15,6 +15,8 @@ use crate::resident::Resident;
 const MAX_VALIDATION_ROWS: usize = 4096;
 const CHUNK: usize = 4096;
 const MIN_ROWS: usize = 50;
+/// scikit-learn's conventions expect an estimator to fit so few.
+const MIN_HELD_ROWS: usize = 10;
 
 /// The training rows, divided at random.
 #[derive(Clone)]
@@ -24,14 +26,19 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
-    pub fn divide(count: usize, validation_share: f64, seed: u64) -> Result<Self, Error> {
-        if count < MIN_ROWS {
+    pub fn divide(count: usize, validation_share: f64, config: &Config) -> Result<Self, Error> {
+        let (least, fix) = match config.data.held {
+            Some(_) => (MIN_HELD_ROWS, "give more"),
+            None => (MIN_ROWS, "give [data] more rows"),
+        };
+        if count < least {
             return Err(Error::Unsuitable(format!(
-                "there are only {count} training rows and at least {MIN_ROWS} are needed; give [data] more rows"
+                "there are only {count} training rows and at least {least} are needed; {fix}"
             )));
         }
         let held_out = (count as f64 * validation_share) as usize;
-        let (fit, validation) = hold_out(count, held_out.clamp(10, MAX_VALIDATION_ROWS), seed);
+        let (fit, validation) =
+            hold_out(count, held_out.clamp((count / 2).min(10), MAX_VALIDATION_ROWS), config.seed);
         Ok(Self { fit, validation })
     }
 
@@ -73,7 +80,7 @@ impl<'a> Job<'a> {
             observed: &dataset.observed,
             previews: &dataset.previews,
             outcomes: Outcomes::new(&dataset.train.labels, &dataset.target),
-            rows: Rows::divide(dataset.train.inputs.rows(), config.training.validation_share, config.seed)?,
+            rows: Rows::divide(dataset.train.inputs.rows(), config.training.validation_share, config)?,
             device,
             resident: Resident::of(&dataset.train.inputs, config.training.shift, device),
             monitor,

@@ -9,11 +9,14 @@
 //! # Ok::<(), causalrep_engine::Error>(())
 //! ```
 //!
-//! Data flows once: config, dataset, pinpoint C, fit f, read-out, evaluate, run directory, report.
+//! [`Predictor`] applies or exports a stored run, [`audit()`] and [`score()`] judge any representation,
+//! and [`losses`] has the objectives for a model of your own.
 
 mod audit;
 mod backend;
 mod batches;
+#[doc(hidden)]
+pub mod bindings;
 mod block;
 mod dataset;
 mod disentangle;
@@ -21,9 +24,11 @@ mod encoder;
 mod error;
 mod evaluate;
 mod exhibits;
+mod export;
 mod inspect;
 mod job;
 mod limits;
+pub mod losses;
 mod methods;
 mod model;
 mod monitor;
@@ -43,6 +48,7 @@ mod views;
 
 pub use audit::{AuditReport, Subject, audit};
 pub use backend::{Compute, DeviceInfo, devices};
+pub use causalrep_runs::config::Backend;
 pub use causalrep_runs::{Config, Results};
 pub use error::Error;
 pub use monitor::Progress;

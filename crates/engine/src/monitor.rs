@@ -1,10 +1,13 @@
 //! Where stages report to: the caller's progress display and the run's folder.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use causalrep_runs::{LogLine, RunDir};
+use causalrep_interop::EventFile;
+use causalrep_runs::{LogLine, RunDir, StoreError};
 
 use crate::Error;
 
@@ -43,6 +46,24 @@ pub(crate) struct Record {
     pub kept_steps: BTreeMap<String, usize>,
     /// Sorted, since stages may run side by side.
     pub notes: BTreeSet<String>,
+    curves: Option<EventFile>,
+}
+
+impl Record {
+    /// Adds the last line of the log to the curves. A resumed run writes them afresh, without the steps it lost.
+    fn draw(&mut self, path: &Path) -> io::Result<()> {
+        let (curves, first) = match self.curves.take() {
+            Some(curves) => (curves, self.log.len().saturating_sub(1)),
+            None => (EventFile::create(path)?, 0),
+        };
+        let curves = self.curves.insert(curves);
+        self.log[first..].iter().try_for_each(|line| {
+            let terms = line.terms.iter().map(|(name, &value)| (name.as_str(), value));
+            let scalars = terms.chain([("validation", line.validation), ("step_seconds", line.step_seconds)]);
+            curves
+                .add(line.step, scalars.map(|(name, value)| (format!("{}/{name}", line.stage), value as f32)))
+        })
+    }
 }
 
 pub(crate) struct Monitor {
@@ -95,10 +116,10 @@ impl Monitor {
 
     pub fn log(&self, line: LogLine) -> Result<(), Error> {
         let mut record = self.record();
-        if let Some(directory) = self.directory() {
-            directory.log.append(&line)?;
-        }
-        record.log.push(line);
-        Ok(())
+        record.log.push(line.clone());
+        let Some(directory) = self.directory() else { return Ok(()) };
+        directory.log.append(&line)?;
+        let path = directory.curves_path();
+        Ok(record.draw(&path).map_err(|error| StoreError::write(&path, error))?)
     }
 }

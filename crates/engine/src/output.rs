@@ -42,6 +42,13 @@ impl Output {
         }
     }
 
+    pub(crate) fn fill(&self, bytes: &[u8]) -> Result<(), Error> {
+        match self.open()? {
+            Some(file) => Ok(file.fill(bytes)?),
+            None => io::stdout().write_all(bytes).map_err(|cause| self.failure(cause)),
+        }
+    }
+
     fn failure(&self, cause: io::Error) -> Error {
         if cause.kind() == io::ErrorKind::BrokenPipe {
             Error::ClosedPipe

@@ -4,8 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use causalrep_data::table::TableOptions;
-use causalrep_data::{DataError, Inputs, Preprocessor, Target};
+use causalrep_data::{DataError, Held, Inputs, Preprocessor, Target};
 use causalrep_metrics::{Matrix, linalg};
+use causalrep_models::Readout;
 use causalrep_runs::{Config, ModelFile, ModelKind, RunDir, StoreError, as_text};
 
 use crate::dataset::table_overrides;
@@ -16,7 +17,7 @@ use crate::monitor::Display;
 use crate::output::{CsvWriter, NpyWriter};
 use crate::{Compute, Error, Output, Progress};
 
-enum Stored {
+pub(crate) enum Stored {
     /// With a read-out if it has a target.
     Features(Box<Model>, Option<Target>),
     Autoencoder(Box<Autoencoder>),
@@ -26,10 +27,10 @@ enum Stored {
 ///
 /// Files are streamed, and a row's result does not depend on the other rows.
 pub struct Predictor {
-    stored: Stored,
+    pub(crate) stored: Stored,
     pub(crate) preprocessor: Preprocessor,
-    encoder: Option<Encoder>,
-    table: TableOptions,
+    pub(crate) encoder: Option<Encoder>,
+    pub(crate) table: TableOptions,
 }
 
 impl Predictor {
@@ -87,15 +88,12 @@ impl Predictor {
     /// Writes a CSV row for each row of `input`, in order: the `file` of an image, the `prediction`,
     /// and the probability of each class. Gives the number of rows.
     pub fn predict(&self, input: &Path, output: &Output) -> Result<usize, Error> {
-        let Stored::Features(model, Some(target)) = &self.stored else {
-            return Err(Error::Unsuitable("this run had no label to predict; use `causalrep encode`".into()));
-        };
-        let classes = if let Target::Classes(names) = target { &names[..] } else { &[] };
+        let (readout, classes) = self.readout()?;
         let probabilities = classes.iter().map(|class| format!("probability_{class}"));
         let mut writer =
             CsvWriter::new(output, std::iter::once("prediction".into()).chain(probabilities).collect())?;
-        let rows = self.for_each_chunk(input, &self.table, |features, names| {
-            let mut outputs = model.readout.apply(&features);
+        let rows = self.for_each_chunk((input, None), &self.table, |features, names| {
+            let mut outputs = readout.apply(&features);
             if classes.is_empty() {
                 return writer
                     .write(names, outputs.nrows(), |row| vec![(outputs[(row, 0)] as f32).to_string()]);
@@ -114,31 +112,47 @@ impl Predictor {
     /// Writes the standardised features of each row of `input`, or an autoencoder's posterior means, in
     /// order: as `.npy` if the output is named so, else as CSV. Gives the number of rows.
     pub fn encode(&self, input: &Path, output: &Output) -> Result<usize, Error> {
-        let (header, standardiser) = match &self.stored {
-            Stored::Features(model, _) => {
-                let standardiser = &model.readout.standardiser;
-                (
-                    (1..=standardiser.mean.len()).map(|number| format!("feature_{number}")).collect(),
-                    Some(standardiser),
-                )
-            }
-            Stored::Autoencoder(model) => (model.names(), None),
-        };
+        let header = self.feature_names();
         let (width, options) = (header.len(), &self.table);
-        let scaled =
-            |features: Matrix| standardiser.map(|fitted| fitted.apply(&features)).unwrap_or(features);
         if let Some(mut writer) = NpyWriter::new(output, width)? {
-            let rows = self.for_each_chunk(input, options, |features, _| writer.write(&scaled(features)))?;
+            let rows = self.for_each_chunk((input, None), options, |features, _| {
+                writer.write(&self.standardised(features))
+            })?;
             return writer.finish(rows).map(|()| rows);
         }
         let mut writer = CsvWriter::new(output, header)?;
-        let rows = self.for_each_chunk(input, options, |features, names| {
-            let features = scaled(features);
+        let rows = self.for_each_chunk((input, None), options, |features, names| {
+            let features = self.standardised(features);
             writer.write(names, features.nrows(), |row| {
                 (0..width).map(|j| (features[(row, j)] as f32).to_string()).collect()
             })
         })?;
         writer.finish().map(|()| rows)
+    }
+
+    /// With the names of its classes, of which a continuous label has none.
+    pub(crate) fn readout(&self) -> Result<(&Readout, &[String]), Error> {
+        match &self.stored {
+            Stored::Features(model, Some(Target::Classes(names))) => Ok((&model.readout, names)),
+            Stored::Features(model, Some(Target::Continuous)) => Ok((&model.readout, &[])),
+            _ => Err(Error::Unsuitable("this run had no label to predict; use `causalrep encode`".into())),
+        }
+    }
+
+    pub(crate) fn feature_names(&self) -> Vec<String> {
+        match &self.stored {
+            Stored::Features(model, _) => (1..=model.readout.standardiser.mean.len())
+                .map(|number| format!("feature_{number}"))
+                .collect(),
+            Stored::Autoencoder(model) => model.names(),
+        }
+    }
+
+    pub(crate) fn standardised(&self, features: Matrix) -> Matrix {
+        match &self.stored {
+            Stored::Features(model, _) => model.readout.standardiser.apply(&features),
+            Stored::Autoencoder(_) => features,
+        }
     }
 
     pub(crate) fn features(&self, inputs: &Inputs, rows: &[usize]) -> Result<Matrix, Error> {
@@ -149,21 +163,26 @@ impl Predictor {
     }
 
     /// Calls `take` with the features of some rows at a time, and their file names if they are images.
+    /// With rows that are `held`, `input` is only their name.
     pub(crate) fn for_each_chunk(
         &self,
-        input: &Path,
+        (input, held): (&Path, Option<&Held>),
         options: &TableOptions,
         mut take: impl FnMut(Matrix, Option<Vec<String>>) -> Result<(), Error>,
     ) -> Result<usize, Error> {
         let (embedder, mut rows, mut failure) =
             (self.encoder.as_ref().map(|encoder| encoder.embedder.as_ref()), 0, None);
-        let read = self.preprocessor.read(input, options, embedder, &mut |inputs, names| {
+        let take = &mut |inputs: Inputs, names| {
             let all: Vec<usize> = (0..inputs.rows()).collect();
             rows += all.len();
             failure = self.features(&inputs, &all).and_then(|features| take(features, names)).err();
             // The reader has only its own errors to stop with.
             failure.as_ref().map_or(Ok(()), |error| Err(DataError::Unavailable(error.to_string())))
-        });
+        };
+        let read = match held {
+            Some(held) => self.preprocessor.read_held(input, held, embedder, take),
+            None => self.preprocessor.read(input, options, embedder, take),
+        };
         failure.map_or(read.map(|()| rows).map_err(Error::from), Err)
     }
 }

@@ -1,20 +1,11 @@
-//! Frozen pretrained encoders for causalrep, run on the CPU through candle.
-//!
-//! ```no_run
-//! use causalrep_data::Embedder;
-//! use causalrep_interop::Encoder;
-//!
-//! let encoder = Encoder::open("sentence-transformers/all-MiniLM-L6-v2", Box::new(|_, _, _| {}))?;
-//! assert_eq!(encoder.texts(&["A fine book.".into()])?.len(), 384);
-//! # Ok::<(), causalrep_data::DataError>(())
-//! ```
+//! Other tools' formats: pretrained encoders in, ONNX models and TensorBoard curves out.
 
-mod bert;
-mod encoder;
-mod files;
-mod hub;
-mod resnet;
-mod store;
+pub mod onnx;
+#[cfg(feature = "pretrained")]
+mod pretrained;
+mod protobuf;
+mod tensorboard;
 
-pub use encoder::{Encoder, Progress};
-pub use hub::Hub;
+#[cfg(feature = "pretrained")]
+pub use pretrained::{Encoder, Hub, Progress};
+pub use tensorboard::EventFile;

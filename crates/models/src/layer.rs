@@ -9,14 +9,20 @@ use crate::{Input, tuned};
 
 /// The sizes of a layer. A dense layer is a convolution over an image of one pixel.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Geometry {
+pub struct Geometry {
+    /// Of the input.
     pub height: usize,
+    /// Of the input.
     pub width: usize,
+    /// Of the input.
     pub channels: usize,
     /// Odd; the input is padded with `kernel / 2` zeros on every side.
     pub kernel: usize,
+    /// The step between positions.
     pub stride: usize,
+    /// The channels of the output.
     pub outputs: usize,
+    /// Whether it ends in a ReLU.
     pub relu: bool,
     /// If set, each output pixel becomes 2 × 2 pixels of a quarter of its channels, and the image is cut
     /// to these sides. That is a transposed convolution of stride 2, computed as a plain one.
@@ -24,32 +30,33 @@ pub(crate) struct Geometry {
 }
 
 impl Geometry {
-    pub fn dense(channels: usize, outputs: usize, relu: bool) -> Self {
+    pub(crate) fn dense(channels: usize, outputs: usize, relu: bool) -> Self {
         Self { height: 1, width: 1, channels, kernel: 1, stride: 1, outputs, relu, enlarged: None }
     }
 
+    /// Whether it is a dense layer.
     pub fn is_dense(&self) -> bool {
         self.kernel == 1 && self.height * self.width == 1
     }
 
-    pub fn output_sides(&self) -> [usize; 2] {
+    pub(crate) fn output_sides(&self) -> [usize; 2] {
         [self.height, self.width].map(|side| side.div_ceil(self.stride))
     }
 
-    pub fn positions(&self) -> usize {
+    pub(crate) fn positions(&self) -> usize {
         self.output_sides().iter().product()
     }
 
     /// The number of inputs that one output sees.
-    pub fn patch(&self) -> usize {
+    pub(crate) fn patch(&self) -> usize {
         self.kernel * self.kernel * self.channels
     }
 
-    pub fn input_values(&self) -> usize {
+    pub(crate) fn input_values(&self) -> usize {
         self.height * self.width * self.channels
     }
 
-    pub fn output_values(&self) -> usize {
+    pub(crate) fn output_values(&self) -> usize {
         self.positions() * self.outputs
     }
 }

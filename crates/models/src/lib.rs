@@ -24,6 +24,7 @@ pub use discriminant::Discriminant;
 pub use independent::independent_directions;
 pub use input::Input;
 pub use l2::l2_penalty;
+pub use layer::Geometry;
 pub use likelihood::Likelihood;
 pub use mixture::Mixture;
 pub use network::{Architecture, Network};

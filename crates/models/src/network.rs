@@ -128,11 +128,18 @@ impl Network {
         Self { layers: vec![Layer { weight: Param::from_tensor(weight), bias, geometry }] }
     }
 
+    /// Each layer's sizes, with its `[kernel · kernel · channels, outputs]` weight and its bias.
+    pub fn layers(&self) -> impl Iterator<Item = (Geometry, [TensorData; 2])> {
+        self.layers
+            .iter()
+            .map(|layer| (layer.geometry, [layer.weight.val().into_data(), layer.bias.val().into_data()]))
+    }
+
     /// Every weight and bias, by name.
     pub fn tensors(&self) -> Vec<(String, TensorData)> {
-        let named = |(depth, layer): (usize, &Layer)| {
-            names(depth).into_iter().zip([layer.weight.val().into_data(), layer.bias.val().into_data()])
-        };
-        self.layers.iter().enumerate().flat_map(named).collect()
+        self.layers()
+            .enumerate()
+            .flat_map(|(depth, (_, tensors))| names(depth).into_iter().zip(tensors))
+            .collect()
     }
 }

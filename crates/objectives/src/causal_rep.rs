@@ -10,6 +10,7 @@ use crate::{Batch, Loss, ObjectiveError, closed_form};
 /// The score that f maximises. β and γ are the coefficients of y on f and on C, and σ² is the
 /// variance of y given C, which f cannot change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Form {
     /// −½ log(1 − partial R² of y on f given C).
     PartialR2,

@@ -10,6 +10,8 @@ use crate::{Checkpoints, Config, LogFile, ModelFile, NewFile, Results, StoreErro
 
 const CHECKPOINTS: &str = "checkpoints";
 pub(crate) const CONFIG: &str = "config.toml";
+/// TensorBoard finds its files by the word "tfevents".
+const CURVES: &str = "events.out.tfevents.causalrep";
 pub(crate) const LOG: &str = "log.jsonl";
 const METRICS: &str = "metrics.json";
 pub(crate) const MODEL: &str = "model.safetensors";
@@ -89,11 +91,16 @@ impl RunDir {
         dir.join(REPORT)
     }
 
+    /// Where the log goes in TensorBoard's format.
+    pub fn curves_path(&self) -> PathBuf {
+        self.path.join(CURVES)
+    }
+
     /// Takes back what [`Self::create`] wrote, so that the folder can be used again.
     pub fn abandon(&self) {
         self.checkpoints.remove();
         // What cannot be removed is merely left behind.
-        let _ = [CONFIG, LOG].map(|name| fs::remove_file(self.path.join(name)));
+        let _ = [CONFIG, CURVES, LOG].map(|name| fs::remove_file(self.path.join(name)));
     }
 
     /// Stores the results.

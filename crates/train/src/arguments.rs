@@ -9,12 +9,19 @@ const BACKENDS: [(&str, Backend); 4] =
     [("auto", Backend::Auto), ("cpu", Backend::Cpu), ("ndarray", Backend::Ndarray), ("gpu", Backend::Gpu)];
 const DATASETS: [&str; 7] =
     ["mnist", "dsprites", "cars3d", "mpi3d", "mpi3d-realistic", "mpi3d-real", "smallnorb"];
+const FETCH_EXAMPLES: &str = "Examples:\n  causalrep data fetch mnist";
 /// A week.
 const MAX_SECONDS: f64 = 604_800.0;
 
 /// Learn features that ignore a shortcut, with no group labels
 #[derive(Debug, Parser)]
-#[command(name = "causalrep", version)]
+#[command(
+    name = "causalrep",
+    version,
+    after_help = "Examples:\n  causalrep train --config colored_mnist.toml\n  \
+    causalrep init reviews.csv && causalrep train --config reviews.toml --out run\n  \
+    causalrep predict run --input new.csv --out predictions.csv"
+)]
 pub(crate) struct Causalrep {
     #[command(subcommand)]
     pub command: Command,
@@ -31,23 +38,36 @@ pub(crate) enum Command {
     /// Run the paper's tables and figures, and write one page that sets ours beside them
     Reproduce(Reproduce),
     /// Write a model's prediction for each row of a file
+    #[command(after_help = "Examples:\n  causalrep predict run --input new.csv --out predictions.csv\n  \
+        causalrep predict run --input photos/")]
     Predict(Apply),
     /// Write a model's features for each row of a file
+    #[command(after_help = "Examples:\n  causalrep encode run --input new.csv --out z.npy")]
     Encode(Apply),
+    /// Write a model as ONNX, with its numeric preprocessing
+    Export(Export),
     /// Score a representation's features, or list the candidate shortcuts
     Audit(Audit),
     /// Measure how disentangled a code is, with or without the true factors
     Score(Score),
     /// List the backends and the device that each would use
+    #[command(after_help = "Examples:\n  causalrep devices")]
     Devices,
     /// Manage datasets
-    #[command(subcommand)]
+    #[command(subcommand, after_help = FETCH_EXAMPLES)]
     Data(DataCommand),
+    /// Print a script that completes commands and flags in your shell
+    Completions(Completions),
+    /// Print a JSON Schema of configs, for your editor
+    #[command(after_help = "Examples:\n  causalrep schema > causalrep.schema.json\n\n\
+        Then start a config with the line: #:schema ./causalrep.schema.json")]
+    Schema,
 }
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum DataCommand {
     /// Download a dataset into the cache ($CAUSALREP_CACHE, or your cache folder)
+    #[command(after_help = FETCH_EXAMPLES)]
     Fetch {
         /// The dataset
         #[arg(ignore_case = true, value_parser = DATASETS)]
@@ -164,6 +184,10 @@ pub(crate) enum Launcher {
 }
 
 #[derive(Debug, Args)]
+#[command(
+    after_help = "Examples:\n  causalrep init reviews.csv\n  causalrep init patients.csv --label outcome\n  \
+    causalrep init photos/ --unlabelled"
+)]
 pub(crate) struct Init {
     /// A table, an array file, or a folder of images or texts
     pub path: PathBuf,
@@ -179,6 +203,31 @@ pub(crate) struct Init {
     /// Replace that file if it exists
     #[arg(long)]
     pub force: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:\n  causalrep export run --onnx model.onnx")]
+pub(crate) struct Export {
+    /// The folder of a finished run
+    pub run: PathBuf,
+    /// The file to write
+    #[arg(long, value_name = "FILE")]
+    pub onnx: PathBuf,
+    /// Replace that file if it exists
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:\n  source <(causalrep completions bash)\n  \
+    causalrep completions fish --train > ~/.config/fish/completions/train.fish")]
+pub(crate) struct Completions {
+    /// The shell
+    #[arg(ignore_case = true)]
+    pub shell: clap_complete::Shell,
+    /// For the train command, in place of causalrep
+    #[arg(long)]
+    pub train: bool,
 }
 
 #[derive(Debug, Args)]

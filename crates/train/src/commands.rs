@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use causalrep_data::{Download, cache_dir, starter_config, starter_config_unlabelled};
 use causalrep_engine::{
-    Compute, Config, Destination, Error, Output, Predictor, Progress, ScoreOptions, Subject,
+    Backend, Compute, Config, Destination, Error, Output, Predictor, Progress, ScoreOptions, Subject,
 };
 use causalrep_runs::config::OneOrMore;
 use causalrep_runs::{NewFile, RunDir};
+use clap::CommandFactory;
 
-use crate::arguments::{Apply, Audit, Init, Score, Settings, Train};
+use crate::arguments::{Apply, Audit, Causalrep, Completions, Export, Init, Score, Settings, Train};
 use crate::progress::{DownloadBar, stage_bars};
 use crate::tables;
 
@@ -64,7 +65,8 @@ pub(crate) fn train(
         watch(progress);
         show(progress);
     };
-    Ok(tables::run(&causalrep_engine::train(&config, &destination, progress)?))
+    let run = causalrep_engine::train(&config, &destination, progress)?;
+    Ok(format!("{}\n\nReport: {}", tables::results(&run.metrics), run.report.display()))
 }
 
 /// `predict` or `encode`.
@@ -77,9 +79,25 @@ pub(crate) fn apply(
     let Some(out) = arguments.out else {
         return write(&predictor, &arguments.input, &Output::Stdout).map(|_| String::new());
     };
-    let output = if arguments.force { Output::Replacing(out.clone()) } else { Output::New(out.clone()) };
-    let rows = write(&predictor, &arguments.input, &output)?;
+    let rows = write(&predictor, &arguments.input, &output(&out, arguments.force))?;
     Ok(format!("Wrote {rows} row{} to {}", if rows == 1 { "" } else { "s" }, out.display()))
+}
+
+fn output(path: &Path, force: bool) -> Output {
+    if force { Output::Replacing(path.into()) } else { Output::New(path.into()) }
+}
+
+pub(crate) fn export(arguments: Export) -> Result<String, Error> {
+    let predictor = Predictor::open(&arguments.run, &Compute::open(Backend::Cpu)?, stage_bars())?;
+    let signature = predictor.export_onnx(&output(&arguments.onnx, arguments.force))?;
+    Ok(format!("Wrote {}\n  {}", arguments.onnx.display(), signature.join("\n  ")))
+}
+
+pub(crate) fn completions(Completions { shell, train }: Completions) -> String {
+    let (mut command, mut script) = (if train { Train::command() } else { Causalrep::command() }, Vec::new());
+    let name = command.get_name().to_owned();
+    clap_complete::generate(shell, &mut command, name, &mut script);
+    String::from_utf8_lossy(&script).trim_end().into()
 }
 
 pub(crate) fn audit(arguments: Audit) -> Result<String, Error> {

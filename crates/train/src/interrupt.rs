@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::process::{self, ExitCode};
+use std::process;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
@@ -24,14 +24,14 @@ struct Watch {
     unsaved: Mutex<HashSet<String>>,
 }
 
-pub(crate) fn train(arguments: Train) -> ExitCode {
+pub(crate) fn train(arguments: Train) -> u8 {
     let (watch, out) = (Arc::new(Watch::default()), arguments.out.clone());
     // Without handlers, a signal only costs the steps since the last checkpoint.
     let _ = watch.listen();
     let (waiting, told) = (watch.clone(), watch.clone());
     let _ = thread::Builder::new().spawn(move || waiting.exit_when_idle(out.as_deref()));
     match commands::train(arguments, move |progress| told.follow(progress)) {
-        Err(Error::Stopped { dir }) => ExitCode::from(watch.leave(dir.as_deref())),
+        Err(Error::Stopped { dir }) => watch.leave(dir.as_deref()),
         result => crate::finish(result),
     }
 }

@@ -1,4 +1,5 @@
-//! The `train` and `causalrep` commands: arguments and printing only.
+//! The `train` and `causalrep` commands: arguments and printing only. This library is for the two binaries
+//! and the Python package, and may change in any release.
 //!
 //! Results go to stdout and progress to stderr. The exit code is 2 for bad input and 1 for a failed run.
 
@@ -7,12 +8,13 @@ mod commands;
 mod interrupt;
 mod progress;
 mod sweep;
-mod tables;
+pub mod tables;
 
+use std::ffi::OsString;
 use std::io::Write;
-use std::process::ExitCode;
+use std::path::PathBuf;
 
-use causalrep_engine::{Error, Predictor};
+use causalrep_engine::{Config, Error, Predictor};
 use clap::Parser;
 
 use arguments::{Causalrep, Command, DataCommand, Train};
@@ -21,34 +23,55 @@ use arguments::{Causalrep, Command, DataCommand, Train};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Runs `train` on the process's arguments.
-pub fn train_main() -> ExitCode {
-    prepare_environment();
-    interrupt::train(Train::parse())
+/// Runs `causalrep` on `arguments`, which start with its name, and gives the exit code. `program` is the
+/// file that runs this command, for a sweep to start.
+///
+/// # Safety
+/// It sets environment variables, so no other thread may be using them.
+pub unsafe fn causalrep_main(arguments: Vec<OsString>, program: std::io::Result<PathBuf>) -> u8 {
+    // SAFETY: the caller's promise.
+    unsafe { prepare_environment() };
+    Causalrep::try_parse_from(arguments).map_or_else(usage, |parsed| run(parsed.command, program))
 }
 
-/// Runs `causalrep` on the process's arguments.
-pub fn causalrep_main() -> ExitCode {
-    prepare_environment();
-    finish(match Causalrep::parse().command {
+/// As [`causalrep_main`], for `train`.
+///
+/// # Safety
+/// The same.
+pub unsafe fn train_main(arguments: Vec<OsString>) -> u8 {
+    // SAFETY: the caller's promise.
+    unsafe { prepare_environment() };
+    Train::try_parse_from(arguments).map_or_else(usage, interrupt::train)
+}
+
+fn usage(error: clap::Error) -> u8 {
+    let _ = error.print();
+    error.exit_code() as u8
+}
+
+fn run(command: Command, program: std::io::Result<PathBuf>) -> u8 {
+    finish(match command {
         Command::Init(arguments) => commands::init(arguments),
         Command::Train(arguments) => return interrupt::train(arguments),
-        Command::Sweep(arguments) => return sweep::sweep(arguments),
-        Command::Reproduce(arguments) => return sweep::reproduce(arguments),
+        Command::Sweep(arguments) => return sweep::sweep(arguments, program),
+        Command::Reproduce(arguments) => return sweep::reproduce(arguments, program),
         Command::Predict(arguments) => commands::apply(arguments, Predictor::predict),
         Command::Encode(arguments) => commands::apply(arguments, Predictor::encode),
         Command::Audit(arguments) => commands::audit(arguments),
         Command::Score(arguments) => commands::score(arguments),
+        Command::Export(arguments) => commands::export(arguments),
+        Command::Completions(arguments) => Ok(commands::completions(arguments)),
+        Command::Schema => Ok(Config::json_schema()),
         Command::Devices => Ok(tables::devices(&causalrep_engine::devices())),
         Command::Data(DataCommand::Fetch { dataset, mirror }) => commands::fetch(&dataset, mirror),
     })
 }
 
 /// Sets the variables that libraries would otherwise miss.
-fn prepare_environment() {
+unsafe fn prepare_environment() {
     let is_unset = |name| std::env::var_os(name).is_none();
     let set = |name, value: &str| {
-        // SAFETY: this runs first in `main`, before any other thread exists.
+        // SAFETY: the caller promises that no other thread uses the environment.
         unsafe { std::env::set_var(name, value) }
     };
     // With no desktop session, Mesa's device-selection layer prints lines that start with "error:".
@@ -61,20 +84,20 @@ fn prepare_environment() {
     }
 }
 
-fn finish(result: Result<String, Error>) -> ExitCode {
+fn finish(result: Result<String, Error>) -> u8 {
     // A closed pipe is the reader's choice, and the run is stored either way.
     match result {
-        Ok(output) if output.is_empty() => ExitCode::SUCCESS,
-        Err(Error::ClosedPipe) => ExitCode::SUCCESS,
+        Ok(output) if output.is_empty() => 0,
+        Err(Error::ClosedPipe) => 0,
         Ok(output) => {
             let _ = writeln!(std::io::stdout(), "{output}");
-            ExitCode::SUCCESS
+            0
         }
         Err(error) => fail(&error, error.is_bad_input()),
     }
 }
 
-fn fail(error: impl std::fmt::Display, is_bad_input: bool) -> ExitCode {
+fn fail(error: impl std::fmt::Display, is_bad_input: bool) -> u8 {
     commands::tell(&format!("error: {error}"));
-    ExitCode::from(if is_bad_input { 2 } else { 1 })
+    if is_bad_input { 2 } else { 1 }
 }

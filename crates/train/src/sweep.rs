@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use causalrep_runs::config::sweep::{Changes, Sweep};
 use causalrep_sweep::reproduce::{self, Request};
@@ -12,20 +11,22 @@ use crate::arguments::{self, Runs};
 use crate::commands::tell;
 use crate::{fail, tables};
 
+/// The file of this command, if it could be found.
+type Program = std::io::Result<PathBuf>;
 /// What to print, and what failed.
 type Outcome = Result<(String, Option<String>), SweepError>;
 
-pub(crate) fn sweep(arguments: arguments::Sweep) -> ExitCode {
-    finish(run_sweep(arguments))
+pub(crate) fn sweep(arguments: arguments::Sweep, program: Program) -> u8 {
+    finish(run_sweep(arguments, program))
 }
 
-pub(crate) fn reproduce(arguments: arguments::Reproduce) -> ExitCode {
-    finish(run_studies(arguments))
+pub(crate) fn reproduce(arguments: arguments::Reproduce, program: Program) -> u8 {
+    finish(run_studies(arguments, program))
 }
 
-fn run_sweep(arguments::Sweep { file, grid, out, runs }: arguments::Sweep) -> Outcome {
+fn run_sweep(arguments::Sweep { file, grid, out, runs }: arguments::Sweep, program: Program) -> Outcome {
     let out = out.unwrap_or_else(|| Path::new("sweeps").join(file.file_stem().unwrap_or_default()));
-    let options = options(&runs, out)?;
+    let options = options(&runs, out, program)?;
     let sweep = Sweep::load(&file, &Changes { set: overrides(&runs), grid, seeds: runs.seeds })?;
     let summary = causalrep_sweep::run(&sweep, &options, &say)?;
     let failed = Some(summary.failures.len()).filter(|&failed| failed > 0);
@@ -35,11 +36,14 @@ fn run_sweep(arguments::Sweep { file, grid, out, runs }: arguments::Sweep) -> Ou
     ))
 }
 
-fn run_studies(arguments::Reproduce { names, list, full, data, out, runs }: arguments::Reproduce) -> Outcome {
+fn run_studies(
+    arguments::Reproduce { names, list, full, data, out, runs }: arguments::Reproduce,
+    program: Program,
+) -> Outcome {
     if list {
         return Ok((tables::study_names(reproduce::studies()?), None));
     }
-    let options = options(&runs, out.unwrap_or_else(|| "reproduction".into()))?;
+    let options = options(&runs, out.unwrap_or_else(|| "reproduction".into()), program)?;
     let check_data = &|config: &_| causalrep_engine::check_data(config).map_err(|error| error.to_string());
     let request = Request { names, full, seeds: runs.seeds, set: overrides(&runs), data, check_data };
     let studies = reproduce::run(&request, &options, &say)?;
@@ -51,7 +55,7 @@ fn overrides(runs: &Runs) -> Vec<String> {
     runs.set.iter().cloned().chain(runs.backend.map(|backend| format!("backend={backend}"))).collect()
 }
 
-fn options(runs: &Runs, out: PathBuf) -> Result<Options, SweepError> {
+fn options(runs: &Runs, out: PathBuf, program: Program) -> Result<Options, SweepError> {
     let launcher = match (runs.launcher, runs.jobs) {
         (arguments::Launcher::Local, jobs) => Launcher::Local(jobs.map(usize::from)),
         (arguments::Launcher::Slurm, None) => Launcher::Slurm,
@@ -60,7 +64,7 @@ fn options(runs: &Runs, out: PathBuf) -> Result<Options, SweepError> {
             return Err(SweepError::Unsuitable(problem.into()));
         }
     };
-    let program = std::env::current_exe()
+    let program = program
         .map_err(|error| SweepError::Launch(format!("cannot find this program's own file: {error}")))?;
     Ok(Options { out, program, launcher, retry: runs.retry })
 }
@@ -69,13 +73,11 @@ fn say(line: &str) {
     tell(&tables::printable(line));
 }
 
-fn finish(outcome: Outcome) -> ExitCode {
+fn finish(outcome: Outcome) -> u8 {
     match outcome {
         Ok((results, failed)) => {
             let _ = writeln!(std::io::stdout(), "{results}");
-            failed.map_or(ExitCode::SUCCESS, |runs| {
-                fail(format!("{runs} failed; --retry makes them again"), false)
-            })
+            failed.map_or(0, |runs| fail(format!("{runs} failed; --retry makes them again"), false))
         }
         Err(error) => fail(&error, error.is_bad_input()),
     }

@@ -6,11 +6,12 @@ use super::assembly::{Assembly, Purpose, file_name, thousands};
 use super::cells::{Cells, Origin, Sides};
 use super::factors::{FACTOR_ENTRIES, Factor};
 use super::fates::{Fate, Fates};
+use super::roles::Roles;
 use super::{Files, Source};
 use crate::array::{self, Array, Element, Entry};
 use crate::matrix::choose_entry;
 use crate::preprocess::{ArrayEncoder, ArrayFile, listed};
-use crate::{DataError, Featurising, Form, Preprocessor, Previews};
+use crate::{DataError, Featurising, Form, Held, Preprocessor, Previews};
 
 pub(super) fn load<P: Purpose>(
     files: &Files,
@@ -24,14 +25,26 @@ pub(super) fn load<P: Purpose>(
     }
     let taken: Vec<&str> =
         files.groups.iter().chain(&files.observed).map(String::as_str).chain(label).collect();
-    let file = ArrayFile::open(&files.train.inputs, files.input.as_deref(), &taken)?;
     let groups = if files.evaluation.is_empty() { &files.groups[..] } else { &[] };
     let sides = |source, rows, groups, observed| match label {
         Some(label) if P::LABELLED => labelled_sides(source, rows, label, groups, observed),
         _ => factor_sides(source, rows, label, groups),
     };
-    let mut assembly =
-        Assembly::<P>::new(files, sides(&files.train, file.rows, groups, &files.observed)?, fates)?;
+    let (file, own) = match &files.held {
+        Some(Held { rows, array: Some(array), .. }) => {
+            let Roles { mut table, mut sides, .. } = Roles::of_training::<P>(files)?;
+            while table.advance()? {
+                sides.push(&table);
+            }
+            (ArrayFile::held(&files.train.inputs, *rows, array)?, sides)
+        }
+        _ => {
+            let file = ArrayFile::open(&files.train.inputs, files.input.as_deref(), &taken)?;
+            let own = sides(&files.train, file.rows, groups, &files.observed)?;
+            (file, own)
+        }
+    };
+    let mut assembly = Assembly::<P>::new(files, own, fates)?;
     let fates = &assembly.fates;
     let preprocessor = Preprocessor::fit_array(&file, |row| fates[row] == Fate::Train, options.resolution)?;
 

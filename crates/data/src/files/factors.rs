@@ -8,7 +8,7 @@ use crate::factors::{DSPRITES_COLUMNS, is_ordered};
 use crate::matrix::{choose_entry, finite_values, is_unnamed};
 use crate::preprocess::{Sheet, quoted};
 use crate::table::TableOptions;
-use crate::{DataError, Factors};
+use crate::{DataError, Factors, Held};
 
 /// Usual names of an archive's factors, likeliest first.
 pub(crate) const FACTOR_ENTRIES: [&str; 4] = ["latents_classes", "factors", "labels", "y"];
@@ -21,17 +21,25 @@ const ID_ROWS: usize = 20;
 pub fn read_factors(path: &Path, entry: Option<&str>) -> Result<Factors, DataError> {
     let factors = match array::is_array(path) {
         true => Factor::of_entry(path, &choose_entry(path, entry, &FACTOR_ENTRIES)?)?,
-        false => of_table(path)?,
+        false => of_table(&Sheet::new(path, &TableOptions::default(), Vec::new(), None)?)?,
     };
+    joined(path, factors)
+}
+
+/// As [`read_factors`], for a table in memory. `name` stands for it in errors.
+pub fn held_factors(name: &Path, held: &Held) -> Result<Factors, DataError> {
+    joined(name, of_table(&Sheet::held(name, held))?)
+}
+
+fn joined(path: &Path, factors: Vec<Factor>) -> Result<Factors, DataError> {
     join(factors).ok_or_else(|| DataError::file(path, "has no column of factors"))
 }
 
-fn of_table(path: &Path) -> Result<Vec<Factor>, DataError> {
-    let sheet = Sheet::new(path, &TableOptions::default(), Vec::new(), None)?;
-    let mut table = sheet.open()?;
+fn of_table(sheet: &Sheet) -> Result<Vec<Factor>, DataError> {
+    let (path, mut table) = (&sheet.path, sheet.open()?);
     let named = (0..table.columns().len()).filter(|&column| !is_unnamed(&table.columns()[column]));
     check_width(path, named.clone().count())?;
-    let mut columns: Vec<Cells> = named.map(|column| Cells::of_column(&sheet, &table, column)).collect();
+    let mut columns: Vec<Cells> = named.map(|column| Cells::of_column(sheet, &table, column)).collect();
     let mut rows = Vec::new();
     while table.advance()? {
         columns.iter_mut().for_each(|cells| cells.push(&table));

@@ -21,7 +21,7 @@ pub(super) fn load<P: Purpose>(
     fates: impl Fates,
 ) -> Result<P::Output, DataError> {
     let path = &files.train.inputs;
-    let (items, sides, input, layout) = if is_collection(path) {
+    let (items, sides, input, layout) = if files.held.is_none() && is_collection(path) {
         let groups = if files.evaluation.is_empty() { &files.groups[..] } else { &[] };
         let (items, sides) = from_folders::<P>(files, kind, path, &[groups, &files.observed].concat())?;
         (items, sides, files.input.clone(), None)

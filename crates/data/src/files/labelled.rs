@@ -67,7 +67,7 @@ impl Purpose for WithLabels {
         Ok(Dataset {
             description: format!("{}, {}", rows.description, self.source),
             notes: rows.notes,
-            target: self.labelling.target(),
+            target: self.labelling.target(files.held.as_ref().map_or(&[], |held| &held.classes)),
             attributes,
             preprocessor: rows.preprocessor,
             train: Examples { inputs: rows.train, labels: self.train },

@@ -43,9 +43,12 @@ impl Labelling {
         Err(cells.error(None, problem))
     }
 
-    pub fn target(self) -> Target {
+    /// A class that is a place in `named` takes the name there.
+    pub fn target(self, named: &[String]) -> Target {
+        let name =
+            |own: String| own.parse().ok().and_then(|place: usize| named.get(place)).cloned().unwrap_or(own);
         match self {
-            Self::Classes(levels) => Target::Classes(levels.names),
+            Self::Classes(levels) => Target::Classes(levels.names.into_iter().map(name).collect()),
             Self::Continuous => Target::Continuous,
         }
     }

@@ -19,13 +19,13 @@ use std::path::PathBuf;
 use self::assembly::Purpose;
 pub(crate) use self::assembly::{file_name, thousands};
 pub(crate) use self::factors::FACTOR_ENTRIES;
-pub use self::factors::read_factors;
+pub use self::factors::{held_factors, read_factors};
 use self::label_free::WithoutLabels;
 use self::labelled::WithLabels;
 use self::unlabelled::WithFactors;
 use crate::preprocess::ItemKind;
 use crate::table::TableOptions;
-use crate::{DataError, Dataset, Featurising, Unlabelled};
+use crate::{DataError, Dataset, Featurising, Held, Unlabelled};
 
 /// What the files hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,6 +56,8 @@ pub struct Files {
     pub kind: FileKind,
     /// The training rows.
     pub train: Source,
+    /// If set, these are the training rows, and `train` is only their name.
+    pub held: Option<Held>,
     /// The evaluation splits, by name.
     pub evaluation: Vec<(String, Source)>,
     /// If `evaluation` is empty, the share of `train` that is set aside as the split "test".
@@ -129,7 +131,16 @@ impl Files {
                 "a pretrained encoder reads only text or image files; remove it, or change `data.kind`",
             );
         }
-        for source in std::iter::once(&self.train).chain(self.evaluation.iter().map(|(_, source)| source)) {
+        if self.held.as_ref().is_some_and(|held| held.array.is_some() != (self.kind == FileKind::Array)) {
+            return refuse("`data.kind` does not suit these rows; remove it");
+        }
+        for source in self
+            .held
+            .is_none()
+            .then_some(&self.train)
+            .into_iter()
+            .chain(self.evaluation.iter().map(|(_, source)| source))
+        {
             let path = &source.inputs;
             path.metadata().map_err(|error| DataError::file(path, format!("cannot be read: {error}")))?;
             let array = crate::array::is_array(path) && !path.is_dir();

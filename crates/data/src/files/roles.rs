@@ -26,7 +26,10 @@ impl Roles {
         let factors = files.groups.iter().filter(|_| !P::LABELLED && files.evaluation.is_empty());
         let expected =
             files.label.iter().chain(&files.input).chain(&files.observed).chain(factors).cloned().collect();
-        let sheet = Sheet::new(&files.train.inputs, &files.table, expected, None)?;
+        let sheet = match &files.held {
+            Some(held) => Sheet::held(&files.train.inputs, held),
+            None => Sheet::new(&files.train.inputs, &files.table, expected, None)?,
+        };
         let table = sheet.open()?;
         let label = Vec::from_iter(find_label::<P>(files, &sheet, &table)?);
         let observed = find_all(&table, &files.observed, "pinpointer.columns")?;

@@ -1,105 +1,18 @@
 //! Arrays as inputs: images if they look like images, else flattened and standardised.
 
-use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::Encoding;
+use super::array_file::{ArrayFile, ArrayRow};
 use super::pixels::{PixelScale, Raster, kept_shape};
 use super::scaling::{Moments, Scaling};
-use super::{Encoding, listed};
-use crate::array::{self, Array, Element};
+use super::sparse::SparseScaling;
+use crate::array::{self, Element};
 use crate::store::Filling;
-use crate::{DataError, Dense, ImageShape, Images, Inputs, Preprocessor, pictures};
+use crate::{DataError, Dense, ImageShape, Images, Inputs, Preprocessor, Sparse, pictures};
 
-/// About how many values are read at once.
-const CHUNK_VALUES: usize = 1 << 20;
-/// A row is held whole, and so are statistics of each of its values.
-const MAX_ROW_VALUES: usize = 1 << 24;
 /// Bytes, or values from 0 to 1, in this many columns are taken for pixels and share one scale.
 const PIXEL_COLUMNS: usize = 50;
-
-/// An array of inputs, which can be read more than once.
-pub(crate) struct ArrayFile {
-    path: PathBuf,
-    /// "" in an .npy file.
-    entry: String,
-    element: Element,
-    pub rows: usize,
-    pub row_shape: Vec<usize>,
-}
-
-impl ArrayFile {
-    /// The entry `name`; with none, `x`, or the only matrix or stack of images that is not among the entries `taken`.
-    pub fn open(path: &Path, name: Option<&str>, taken: &[&str]) -> Result<Self, DataError> {
-        let entries = array::entries(path)?;
-        let free: Vec<_> = entries.iter().filter(|entry| !taken.contains(&entry.name.as_str())).collect();
-        let matrices: Vec<_> = free.iter().filter(|entry| entry.shape.len() > 1).collect();
-        let stacks: Vec<_> = matrices.iter().copied().filter(|entry| entry.shape.len() > 2).collect();
-        let matrices = if stacks.len() == 1 { stacks } else { matrices };
-        let x = free.iter().find(|entry| entry.name.eq_ignore_ascii_case("x"));
-        let entry = match (name, x, &free[..], &matrices[..]) {
-            _ if entries.iter().all(|entry| entry.name.is_empty()) => "",
-            (Some(name), ..) => name,
-            (_, Some(entry), ..) | (_, _, [entry], _) | (_, _, _, &[entry]) => &entry.name,
-            _ => {
-                let names = listed(&entries.iter().map(|entry| &entry.name).collect::<Vec<_>>());
-                let problem =
-                    format!("has no entry `x`; set `data.array` to the one of {names} that holds the inputs");
-                return Err(DataError::file(path, problem));
-            }
-        };
-        let array = Array::open(path, Some(entry).filter(|entry| !entry.is_empty()))?;
-        let (&rows, row_shape) = array.shape().split_first().unwrap_or((&0, &[]));
-        let (path, entry) = (path.to_owned(), entry.to_owned());
-        let file = Self { path, entry, element: array.element(), rows, row_shape: row_shape.to_vec() };
-        if taken.contains(&file.entry.as_str()) {
-            Err(file.error("holds the inputs, so it cannot also be the label, a group or observed"))
-        } else if matches!(file.element, Element::Text) {
-            Err(file.error("holds text, but inputs must be numbers"))
-        } else if rows == 0 || file.width() == 0 {
-            Err(file.error("is empty"))
-        } else if file.width() > MAX_ROW_VALUES {
-            Err(file.error(format!("has rows of shape {row_shape:?}, past the limit of {MAX_ROW_VALUES} values in a row; save smaller ones")))
-        } else {
-            Ok(file)
-        }
-    }
-
-    fn width(&self) -> usize {
-        self.row_shape.iter().fold(1, |width, &axis| width.saturating_mul(axis))
-    }
-
-    fn error(&self, problem: impl Display) -> DataError {
-        let entry =
-            if self.entry.is_empty() { "the array".into() } else { format!("entry `{}`", self.entry) };
-        DataError::file(&self.path, format!("{entry} {problem}"))
-    }
-
-    /// Calls `take` with the number and values of each row, all finite.
-    pub fn each_row(
-        &self,
-        mut take: impl FnMut(usize, &[f32]) -> Result<(), DataError>,
-    ) -> Result<(), DataError> {
-        let mut array = Array::open(&self.path, Some(self.entry.as_str()).filter(|entry| !entry.is_empty()))?;
-        let (width, mut row) = (self.width(), 0);
-        while row < self.rows {
-            let chunk = array.read((CHUNK_VALUES / width).clamp(1, self.rows - row))?;
-            if chunk.len() < width {
-                return Err(self.error(format!("ends after {row} of its {} rows", self.rows)));
-            }
-            for values in chunk.chunks_exact(width) {
-                if let Some(column) = values.iter().position(|value| !value.is_finite()) {
-                    return Err(self.error(format!(
-                        "has {} at row {row}, column {column} (counting from 0); fill it in, or remove the row",
-                        values[column]
-                    )));
-                }
-                take(row, values)?;
-                row += 1;
-            }
-        }
-        Ok(())
-    }
-}
 
 impl Preprocessor {
     /// For a dataset that makes its own rows of `width` numbers: fits to the first of `parts`, and scales them all.
@@ -122,19 +35,32 @@ impl Preprocessor {
         is_training: impl Fn(usize) -> bool,
         resolution: Option<usize>,
     ) -> Result<Self, DataError> {
+        let constant = || file.error("is the same in every training row, so there is nothing to learn from");
+        if file.is_sparse() {
+            let empty = || {
+                file.error(
+                    "has no column with entries in two training rows, so there is nothing to learn from",
+                )
+            };
+            let scaling = SparseScaling::fit(file, is_training)?.ok_or_else(empty)?;
+            return Ok(Self::new(Encoding::Sparse(scaling)));
+        }
         let (raster, bytes) = (Raster::new(&file.row_shape), matches!(file.element, Element::Byte));
         let (mut columns, mut low, mut high) = (Vec::new(), f32::INFINITY, f32::NEG_INFINITY);
         file.each_row(|row, values| {
             if is_training(row) {
+                let values = values.dense();
                 (low, high) = values.iter().fold((low, high), |(low, high), &v| (low.min(v), high.max(v)));
                 if !(bytes && raster.is_some()) {
                     columns.resize(values.len(), Moments::default());
-                    columns.iter_mut().zip(values).for_each(|(column, &value)| column.add(value.into()));
+                    columns
+                        .iter_mut()
+                        .zip(values.iter())
+                        .for_each(|(column, &value)| column.add(value.into()));
                 }
             }
             Ok(())
         })?;
-        let constant = || file.error("is the same in every training row, so there is nothing to learn from");
         let encoding = match raster.filter(|_| low >= 0.0 && high <= 255.0) {
             Some(_) if low == high => return Err(constant()),
             Some(raster) => {
@@ -168,6 +94,7 @@ pub(crate) struct ArrayEncoder<'a> {
 
 enum Rows<'a> {
     Flat { scaling: &'a Scaling, values: Filling<f32> },
+    Sparse { scaling: &'a SparseScaling, rows: Sparse },
     Images { raster: Raster, to_255: bool, shape: ImageShape, bytes: Filling<u8> },
 }
 
@@ -183,6 +110,15 @@ impl<'a> ArrayEncoder<'a> {
                     );
                 }
                 Rows::Flat { scaling, values: Filling::new(rows, scaling.width())? }
+            }
+            Encoding::Sparse(scaling) => {
+                let width = scaling.width;
+                if found[..] != [width] {
+                    return Err(
+                        file.error(format!("has rows of shape {found:?}, but training had [{width}]"))
+                    );
+                }
+                Rows::Sparse { scaling, rows: Sparse::new(scaling.kept.len()) }
             }
             &Encoding::Images { shape, scale } => {
                 // One colour image on its own would otherwise pass for a stack of narrow grey ones.
@@ -203,15 +139,19 @@ impl<'a> ArrayEncoder<'a> {
     }
 
     /// Adds row number `row`.
-    pub fn push(&mut self, row: usize, new: &[f32]) -> Result<(), DataError> {
+    pub fn push(&mut self, row: usize, new: ArrayRow) -> Result<(), DataError> {
         match &mut self.rows {
             Rows::Flat { scaling, values } => {
-                let mut scaled = new.to_vec();
+                let mut scaled = new.dense().into_owned();
                 scaling.apply(&mut scaled);
                 values.extend(&scaled)
             }
+            Rows::Sparse { scaling, rows } => {
+                rows.push(scaling.apply(new));
+                Ok(())
+            }
             Rows::Images { raster, to_255, shape, bytes } => {
-                let image = raster.bytes(new, *to_255).map_err(|value| {
+                let image = raster.bytes(&new.dense(), *to_255).map_err(|value| {
                     self.file.error(format!(
                         "has {value} in row {row} (counting from 0), but pixels run from 0 to 1 or from 0 to 255"
                     ))
@@ -226,6 +166,9 @@ impl<'a> ArrayEncoder<'a> {
         match &mut self.rows {
             Rows::Flat { scaling, values } => {
                 Dense::stored(scaling.width(), values.take()?).map(Inputs::Dense)
+            }
+            Rows::Sparse { scaling, rows } => {
+                Ok(Inputs::Sparse(std::mem::replace(rows, Sparse::new(scaling.kept.len()))))
             }
             Rows::Images { shape, bytes, .. } => Images::stored(*shape, bytes.take()?).map(Inputs::Images),
         }

@@ -22,7 +22,7 @@ const INEXACT: f64 = (1u64 << 53) as f64;
 
 /// The columns of a table that are inputs.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Columns(Vec<Column>);
+pub(crate) struct Columns(pub(super) Vec<Column>);
 
 /// One column of the file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -1,13 +1,16 @@
 //! From a user's rows to inputs.
 
+mod array_file;
 mod arrays;
 mod columns;
 mod items;
+mod numeric;
 mod pixels;
 mod profile;
 mod read;
 mod scaling;
 mod sheet;
+mod sparse;
 mod vocabulary;
 mod words;
 
@@ -15,21 +18,25 @@ use std::ops::Range;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-pub(crate) use arrays::{ArrayEncoder, ArrayFile};
+pub(crate) use array_file::ArrayFile;
+pub(crate) use arrays::ArrayEncoder;
 pub(crate) use columns::{Columns, TableEncoder};
 pub(crate) use items::{ItemKind, is_collection};
+pub use numeric::{Numeric, NumericColumn};
 pub(crate) use profile::Profile;
+pub use scaling::Standard;
 pub(crate) use sheet::{Layout, Sheet, listed};
 pub(crate) use words::{read_document, text_files};
 
 use self::pixels::PixelScale;
 use self::scaling::Scaling;
+use self::sparse::SparseScaling;
 use self::vocabulary::Vocabulary;
 use crate::pictures::Picture;
 use crate::{DataError, ImageShape};
 
 /// A frozen pretrained encoder.
-pub trait Embedder: Sync {
+pub trait Embedder: Send + Sync {
     /// The length of one embedding.
     fn width(&self) -> usize;
     /// The embeddings of `texts`, one after another; an error if this is an image encoder.
@@ -73,7 +80,7 @@ pub enum Form {
     Array,
     /// Pixels, from image files or an array.
     Images(ImageShape),
-    /// Words and phrases.
+    /// Words and phrases, or the columns of a sparse matrix of counts.
     Text,
     /// An encoder's standardised embeddings.
     Embedding,
@@ -97,6 +104,7 @@ pub struct Preprocessor {
 enum Encoding {
     Table(Columns),
     Array { shape: Vec<usize>, scaling: Scaling },
+    Sparse(SparseScaling),
     Images { shape: ImageShape, scale: Option<PixelScale> },
     Text(Vocabulary),
     Embedding { of: ItemKind, scaling: Scaling },
@@ -107,6 +115,7 @@ fn validated<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Encoding, D::
     let sound = match &encoding {
         Encoding::Table(columns) => columns.is_sound(),
         Encoding::Array { scaling, .. } | Encoding::Embedding { scaling, .. } => scaling.width() > 0,
+        Encoding::Sparse(scaling) => scaling.is_sound(),
         Encoding::Images { shape, .. } => pixels::is_sound(*shape),
         Encoding::Text(vocabulary) => !vocabulary.terms().is_empty(),
     };
@@ -132,7 +141,8 @@ impl Preprocessor {
     pub fn form(&self) -> Form {
         match &self.encoding {
             Encoding::Table(_) => Form::Table,
-            Encoding::Array { .. } => Form::Array,
+            Encoding::Sparse(scaling) if scaling.counts => Form::Text,
+            Encoding::Array { .. } | Encoding::Sparse(_) => Form::Array,
             Encoding::Images { shape, .. } => Form::Images(*shape),
             Encoding::Text(_) => Form::Text,
             Encoding::Embedding { .. } => Form::Embedding,
@@ -144,8 +154,18 @@ impl Preprocessor {
         match &self.encoding {
             Encoding::Table(columns) => columns.width(),
             Encoding::Array { scaling, .. } | Encoding::Embedding { scaling, .. } => scaling.width(),
+            Encoding::Sparse(scaling) => scaling.kept.len(),
             Encoding::Images { shape, .. } => shape.values(),
             Encoding::Text(vocabulary) => vocabulary.terms().len(),
+        }
+    }
+
+    /// The number of values in a row of the arrays that it reads; `None` if it reads none.
+    pub fn array_width(&self) -> Option<usize> {
+        match &self.encoding {
+            Encoding::Array { .. } | Encoding::Images { .. } => Some(self.width()),
+            Encoding::Sparse(scaling) => Some(scaling.width),
+            _ => None,
         }
     }
 
@@ -153,7 +173,7 @@ impl Preprocessor {
     pub fn is_sparse(&self) -> bool {
         match &self.encoding {
             Encoding::Table(columns) => columns.is_sparse(),
-            encoding => matches!(encoding, Encoding::Text(_)),
+            encoding => matches!(encoding, Encoding::Text(_) | Encoding::Sparse(_)),
         }
     }
 
@@ -162,6 +182,9 @@ impl Preprocessor {
         match &self.encoding {
             Encoding::Table(columns) => columns.input_names(),
             Encoding::Text(vocabulary) => vocabulary.terms().to_vec(),
+            Encoding::Sparse(scaling) => {
+                scaling.kept.iter().map(|(column, _)| format!("x[{column}]")).collect()
+            }
             _ => (0..self.width()).map(|column| format!("x[{column}]")).collect(),
         }
     }

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use super::scaling::Scaling;
-use super::{ArrayEncoder, Columns, Encoding, ItemKind, Sheet, TableEncoder};
+use super::array_file::ArrayRow;
+use super::{ArrayEncoder, ArrayFile, Columns, Encoding, ItemKind, Sheet, TableEncoder};
 use super::{is_collection, quoted, read_document, text_files};
 use crate::array::is_array;
 use crate::pictures::{self, Picture, is_picture};
 use crate::table::{Cell, TableOptions, extension};
-use crate::{DataError, Dense, Embedder, Inputs, Items, Preprocessor};
+use crate::{DataError, Dense, Embedder, Held, Inputs, Items, Preprocessor, Sparse};
 
 /// The most rows, and about the most dense values, that are handed over at once.
 const BATCH_ROWS: usize = 4_096;
@@ -36,7 +36,10 @@ impl Preprocessor {
         };
         let files = is_collection(path) || is_picture(path);
         match &self.encoding {
-            _ if is_array(path) && !files => self.read_array(path, take),
+            _ if is_array(path) && !files && self.array_width().is_none() => {
+                Err(self.wrong_kind(path, "an array"))
+            }
+            _ if is_array(path) && !files => self.read_array(&self.open_array(path, &[])?, take),
             Encoding::Images { .. } | Encoding::Embedding { of: ItemKind::Pictures, .. } if files => {
                 pictures::list(path)?
                     .chunks(self.batch_rows())
@@ -51,20 +54,58 @@ impl Preprocessor {
                 })
             }
             _ if files => Err(self.wrong_kind(path, "an image, a folder or a zip")),
-            Encoding::Table(columns) => self.read_table(columns, path, options, take),
-            Encoding::Array { scaling, .. } => self.read_numbers(scaling, path, options, take),
-            Encoding::Text(_) => self.read_column(ItemKind::Texts, path, options, embedder, take),
-            Encoding::Images { .. } => self.read_column(ItemKind::Pictures, path, options, embedder, take),
-            Encoding::Embedding { of, .. } => self.read_column(*of, path, options, embedder, take),
+            Encoding::Table(columns) => self.read_sheet(
+                Sheet::new(path, options, columns.names(), self.layout.as_ref())?,
+                embedder,
+                take,
+            ),
+            Encoding::Array { .. } | Encoding::Sparse(_) => {
+                self.read_sheet(Sheet::new(path, options, Vec::new(), None)?, embedder, take)
+            }
+            _ => self.read_sheet(self.item_sheet(path, options)?, embedder, take),
         }?;
         if rows == 0 { Err(DataError::file(path, "has no rows")) } else { Ok(()) }
+    }
+
+    /// As [`Self::read`], for rows in memory. `name` stands for them in errors.
+    pub fn read_held(
+        &self,
+        name: &Path,
+        held: &Held,
+        embedder: Option<&dyn Embedder>,
+        take: Take,
+    ) -> Result<(), DataError> {
+        let take = &mut |inputs: Inputs, names| if inputs.rows() == 0 { Ok(()) } else { take(inputs, names) };
+        match &held.array {
+            _ if held.rows == 0 => Err(DataError::file(name, "has no rows")),
+            Some(array) => self.read_array(&ArrayFile::held(name, held.rows, array)?, take),
+            None => self.read_sheet(Sheet::held(name, held), embedder, take),
+        }
+    }
+
+    fn read_sheet(&self, sheet: Sheet, embedder: Option<&dyn Embedder>, take: Take) -> Result<(), DataError> {
+        match &self.encoding {
+            Encoding::Table(columns) => self.read_table(columns, &sheet, take),
+            Encoding::Array { scaling, .. } => self.read_numbers(&sheet, take, |mut values| {
+                scaling.apply(&mut values);
+                Dense::new(scaling.width(), values).map(Inputs::Dense)
+            }),
+            Encoding::Sparse(scaling) => self.read_numbers(&sheet, take, |values| {
+                let mut rows = Sparse::new(self.width());
+                values.chunks(scaling.width).for_each(|row| rows.push(scaling.apply(ArrayRow::Dense(row))));
+                Ok(Inputs::Sparse(rows))
+            }),
+            Encoding::Text(_) => self.read_column(ItemKind::Texts, sheet, embedder, take),
+            Encoding::Images { .. } => self.read_column(ItemKind::Pictures, sheet, embedder, take),
+            Encoding::Embedding { of, .. } => self.read_column(*of, sheet, embedder, take),
+        }
     }
 
     /// What the model reads, for a message.
     pub(super) fn accepted(&self) -> &'static str {
         match self.encoding {
             Encoding::Table(_) => "a table with the columns that it was trained on",
-            Encoding::Array { .. } => "an array, or a table of numbers",
+            Encoding::Array { .. } | Encoding::Sparse(_) => "an array, or a table of numbers",
             Encoding::Images { .. } => {
                 "an image, a folder, zip or array of images, or a table of their paths"
             }
@@ -82,7 +123,11 @@ impl Preprocessor {
     }
 
     fn batch_rows(&self) -> usize {
-        if self.is_sparse() { BATCH_ROWS } else { (BATCH_VALUES / self.width()).clamp(1, BATCH_ROWS) }
+        if self.is_sparse() { BATCH_ROWS } else { self.dense_batch_rows() }
+    }
+
+    fn dense_batch_rows(&self) -> usize {
+        (BATCH_VALUES / self.array_width().unwrap_or(self.width())).clamp(1, BATCH_ROWS)
     }
 
     fn hand_over(&self, items: &Items, embedder: Option<&dyn Embedder>, take: Take) -> Result<(), DataError> {
@@ -93,12 +138,8 @@ impl Preprocessor {
         if items.len() == 0 { Ok(()) } else { take(self.apply_items(items, embedder)?, names) }
     }
 
-    fn read_array(&self, path: &Path, take: Take) -> Result<(), DataError> {
-        if !matches!(self.encoding, Encoding::Array { .. } | Encoding::Images { .. }) {
-            return Err(self.wrong_kind(path, "an array"));
-        }
-        let (file, batch) = (self.open_array(path, &[])?, self.batch_rows());
-        let mut encoder = ArrayEncoder::new(self, &file, 0)?;
+    fn read_array(&self, file: &ArrayFile, take: Take) -> Result<(), DataError> {
+        let (mut encoder, batch) = (ArrayEncoder::new(self, file, 0)?, self.batch_rows());
         file.each_row(|row, values| {
             encoder.push(row, values)?;
             if (row + 1) % batch == 0 { take(encoder.take()?, None) } else { Ok(()) }
@@ -106,16 +147,9 @@ impl Preprocessor {
         take(encoder.take()?, None)
     }
 
-    fn read_table(
-        &self,
-        columns: &Columns,
-        path: &Path,
-        options: &TableOptions,
-        take: Take,
-    ) -> Result<(), DataError> {
-        let sheet = Sheet::new(path, options, columns.names(), self.layout.as_ref())?;
+    fn read_table(&self, columns: &Columns, sheet: &Sheet, take: Take) -> Result<(), DataError> {
         let mut table = sheet.open()?;
-        let mut encoder = TableEncoder::new(columns, &sheet, &table, 0)?;
+        let mut encoder = TableEncoder::new(columns, sheet, &table, 0)?;
         let (batch, mut rows) = (self.batch_rows(), 0);
         while table.advance()? {
             encoder.push(&table)?;
@@ -130,18 +164,20 @@ impl Preprocessor {
     /// A table in place of an array: its columns in order, but for an unnamed index.
     fn read_numbers(
         &self,
-        scaling: &Scaling,
-        path: &Path,
-        options: &TableOptions,
+        sheet: &Sheet,
         take: Take,
+        encode: impl Fn(Vec<f32>) -> Result<Inputs, DataError>,
     ) -> Result<(), DataError> {
-        let mut table = Sheet::new(path, options, Vec::new(), None)?.open()?;
-        let (width, batch) = (scaling.width(), self.batch_rows());
+        let (mut table, width, batch) =
+            (sheet.open()?, self.array_width().unwrap_or(1), self.dense_batch_rows());
         let columns: Vec<usize> =
             (0..table.columns().len()).filter(|&c| !table.columns()[c].is_empty()).collect();
         if columns.len() != width {
             let problem = format!("has {} columns, but the training array had {width}", columns.len());
-            return Err(DataError::file(path, problem + "; give those alone, in order and with no label"));
+            return Err(DataError::file(
+                &sheet.path,
+                problem + "; give those alone, in order and with no label",
+            ));
         }
         loop {
             let mut values = Vec::new();
@@ -155,8 +191,7 @@ impl Preprocessor {
                 }
             }
             let last = values.len() < batch * width;
-            scaling.apply(&mut values);
-            take(Inputs::Dense(Dense::new(width, values)?), None)?;
+            take(encode(values)?, None)?;
             if last {
                 return Ok(());
             }
@@ -167,12 +202,10 @@ impl Preprocessor {
     fn read_column(
         &self,
         kind: ItemKind,
-        path: &Path,
-        options: &TableOptions,
+        mut sheet: Sheet,
         embedder: Option<&dyn Embedder>,
         take: Take,
     ) -> Result<(), DataError> {
-        let mut sheet = self.item_sheet(path, options)?;
         let mut table = sheet.open()?;
         // A bare list of paths looks as if its first were a header.
         if kind == ItemKind::Pictures && table.columns().iter().any(|name| is_picture(Path::new(name))) {
@@ -180,7 +213,7 @@ impl Preprocessor {
             table = sheet.open()?;
         }
         let column = match &self.input {
-            _ if table.columns().len() == 1 && !table.has_header() => 0,
+            _ if table.columns().len() == 1 && (!table.has_header() || sheet.held.is_some()) => 0,
             // Paths are known by sight, whatever their column is called.
             Some(name) if kind == ItemKind::Texts || table.find(name, kind.key()).is_ok() => {
                 sheet.locate(&table, std::slice::from_ref(name))?[0]
@@ -189,7 +222,7 @@ impl Preprocessor {
         };
         let (mut items, batch) = (kind.none(), self.batch_rows());
         while table.advance()? {
-            items.push_cell(&table, column, path)?;
+            items.push_cell(&table, column, &sheet.path)?;
             if items.len() == batch {
                 self.hand_over(&std::mem::replace(&mut items, kind.none()), embedder, take)?;
             }

@@ -2,9 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Inputs are clipped this many standard deviations from the mean, so that one outlier cannot swamp a row.
-const CLIP: f64 = 10.0;
-
 /// A running mean and variance, by Welford's method.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Moments {
@@ -28,15 +25,24 @@ impl Moments {
 
 /// One column's centre and scale.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) struct Standard {
+pub struct Standard {
+    /// The centre.
     pub mean: f64,
+    /// The scale.
     pub sd: f64,
 }
 
 impl Standard {
+    /// Inputs are clipped this many scales from the centre, so that one outlier cannot swamp a row.
+    pub const CLIP: f64 = 10.0;
+
     /// Zero for a column that was constant in training, as nothing was learnt about it.
     pub fn apply(&self, value: f64) -> f32 {
-        if self.sd > 0.0 { ((value - self.mean) / self.sd).clamp(-CLIP, CLIP) as f32 } else { 0.0 }
+        if self.sd > 0.0 {
+            ((value - self.mean) / self.sd).clamp(-Self::CLIP, Self::CLIP) as f32
+        } else {
+            0.0
+        }
     }
 }
 
@@ -64,6 +70,10 @@ impl Scaling {
 
     pub fn width(&self) -> usize {
         self.0.len()
+    }
+
+    pub fn columns(&self) -> &[Standard] {
+        &self.0
     }
 
     /// Scales whole rows in place.

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::DataError;
 use crate::spelling::folded;
 use crate::table::{Cell, Table, TableOptions, is_missing, shown};
+use crate::{DataError, Held};
 
 /// How many names a message lists.
 const LISTED: usize = 20;
@@ -28,6 +28,8 @@ pub(crate) struct Sheet {
     pub path: PathBuf,
     pub options: TableOptions,
     pub expected: Vec<String>,
+    /// If set, `path` is only a name for these rows.
+    pub held: Option<Held>,
 }
 
 impl Sheet {
@@ -38,7 +40,7 @@ impl Sheet {
         expected: Vec<String>,
         layout: Option<&Layout>,
     ) -> Result<Self, DataError> {
-        let mut sheet = Self { path: path.to_owned(), options: options.clone(), expected };
+        let mut sheet = Self { path: path.to_owned(), options: options.clone(), expected, held: None };
         let Some(layout) = layout else { return Ok(sheet) };
         // The training file's names may be too many for this one.
         let as_trained = |names: &Vec<String>| names.iter().map(|name| name.trim()).eq(&layout.columns);
@@ -66,8 +68,20 @@ impl Sheet {
         Ok(sheet)
     }
 
+    pub fn held(name: &Path, held: &Held) -> Self {
+        Self {
+            path: name.to_owned(),
+            options: TableOptions::default(),
+            expected: Vec::new(),
+            held: Some(held.clone()),
+        }
+    }
+
     pub fn open(&self) -> Result<Table, DataError> {
-        Table::open(&self.path, &self.options, &self.expected)
+        match &self.held {
+            Some(held) => Table::held(&self.path, held),
+            None => Table::open(&self.path, &self.options, &self.expected),
+        }
     }
 
     /// Where `table` has each of the model's columns `names`.

@@ -71,7 +71,7 @@ impl Corpus {
 pub(super) struct Vocabulary {
     /// The most frequent first, with one space between words.
     terms: Vec<String>,
-    counts: bool,
+    pub counts: bool,
 }
 
 impl Vocabulary {

@@ -7,6 +7,7 @@ mod dialect;
 mod documents;
 mod format;
 mod header;
+mod held;
 mod json;
 mod lines;
 mod marks;
@@ -68,23 +69,21 @@ pub struct Table {
 impl Table {
     /// Opens a file. `expected`: column names that the caller looks for; a line that holds them is the header.
     pub fn open(path: &Path, options: &TableOptions, expected: &[String]) -> Result<Self, DataError> {
-        let table = format::open(path, options, expected)?;
+        format::open(path, options, expected)?
+            .with_distinct_names(", or set `data.header = false` if the file has no header")
+    }
+
+    fn with_distinct_names(self, other_fix: &str) -> Result<Self, DataError> {
         let mut seen = HashMap::new();
-        for (index, name) in table.columns.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+        for (index, name) in self.columns.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
             if let Some(first) = seen.insert(name, index) {
-                return Err(table.error(
-                    None,
-                    format_args!(
-                        "columns {} and {} are both named `{}`; rename one, or set `data.header = false` if \
-                         the file has no header",
-                        first + 1,
-                        index + 1,
-                        shown(name)
-                    ),
-                ));
+                let (first, second, name) = (first + 1, index + 1, shown(name));
+                let problem =
+                    format!("columns {first} and {second} are both named `{name}`; rename one{other_fix}");
+                return Err(self.error(None, problem));
             }
         }
-        Ok(table)
+        Ok(self)
     }
 
     /// A table whose format names its columns and spells numbers in one way.
@@ -164,7 +163,10 @@ impl Table {
     /// A cell of the current row as a number, by the file's decimal mark.
     #[inline]
     pub fn number(&self, column: usize) -> Cell {
-        number::read(self.cell(column), self.marks.of(column))
+        match self.row.numbers.get(column) {
+            Some(&Some(value)) => Cell::Number(value),
+            _ => number::read(self.cell(column), self.marks.of(column)),
+        }
     }
 
     /// An error that names the file, the current line (the row, in Parquet) and the column.

@@ -7,6 +7,8 @@ pub(super) struct Row {
     pub text: String,
     /// Where each cell lies in `text`, untrimmed.
     pub spans: Vec<Range<usize>>,
+    /// The cells that are numbers already, and have no text. Empty for a file.
+    pub numbers: Vec<Option<f64>>,
     /// The line on which the row starts, or its number in a format with no lines; from 1.
     pub place: u64,
 }
@@ -15,6 +17,7 @@ impl Row {
     pub fn clear(&mut self) {
         self.text.clear();
         self.spans.clear();
+        self.numbers.clear();
     }
 
     pub fn width(&self) -> usize {

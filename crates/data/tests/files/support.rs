@@ -54,6 +54,7 @@ pub fn files(kind: FileKind, train: PathBuf) -> Files {
     Files {
         kind,
         train: source(train),
+        held: None,
         evaluation: Vec::new(),
         test_share: 0.0,
         label: Some("y".into()),

@@ -26,6 +26,9 @@ pub enum Subject {
     Embeddings(PathBuf),
     /// Columns of a table or an array, or words of a text.
     Columns(Vec<String>),
+    /// The names of some features, and their values row by row. For the Python package.
+    #[doc(hidden)]
+    Held(Vec<String>, Vec<f32>),
 }
 
 pub(super) enum Source<'a> {
@@ -37,6 +40,7 @@ pub(super) enum Source<'a> {
     },
     Embeddings(&'a Path),
     Columns(&'a [String]),
+    Held(&'a [String], &'a [f32]),
 }
 
 pub(super) struct Features {
@@ -64,6 +68,7 @@ impl Subject {
             }
             Self::Embeddings(path) => Source::Embeddings(path),
             Self::Columns(names) => Source::Columns(names),
+            Self::Held(names, values) => Source::Held(names, values),
         })
     }
 }
@@ -71,7 +76,7 @@ impl Subject {
 impl Source<'_> {
     /// Whether its rows are matched to the training file's by position.
     pub fn needs_every_row(&self) -> bool {
-        matches!(self, Self::Embeddings(_) | Self::Run { own: false, .. })
+        matches!(self, Self::Embeddings(_) | Self::Held(..) | Self::Run { own: false, .. })
     }
 
     pub fn features(self, job: &Job) -> Result<Features, Error> {
@@ -83,6 +88,10 @@ impl Source<'_> {
                 let (names, values) = read_matrix(path, MOST_FEATURES)?;
                 let values = aligned(job, path, &values, names.len(), &rows)?;
                 Features { description: format!("the embeddings in {}", path.display()), names, rows, values }
+            }
+            Self::Held(names, values) => {
+                let values = aligned(job, "features".as_ref(), values, names.len(), &rows)?;
+                Features { description: "the given features".into(), names: names.to_vec(), rows, values }
             }
             Self::Columns(wanted) => {
                 let mut inputs = Vec::new();
@@ -123,7 +132,7 @@ fn of_run(
         Some(paths) if !own => {
             let (mut values, mut width) = (Vec::new(), 1);
             predictor.for_each_chunk(
-                &paths[0],
+                (&paths[0], job.config.data.held.as_ref()),
                 &crate::dataset::table_options(&job.config.data),
                 |features, _| {
                     width = features.ncols();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use burn::prelude::*;
 use causalrep_data::Inputs;
 use causalrep_metrics::linalg::{self, Matrix, Operator};
-use causalrep_models::{Input, Likelihood, Posterior, Vae};
+use causalrep_models::{Input, Likelihood, Network, Posterior, Vae};
 use causalrep_runs::{ModelFile, StoredTensor, config};
 
 use crate::Error;
@@ -71,6 +71,11 @@ impl Autoencoder {
     pub fn codes(&self, inputs: &Inputs, rows: &[usize]) -> Result<Matrix, Error> {
         let means = |input: Input| self.frame.encode(&self.vae, input.dense(inputs.width())).mean;
         Ok(self.feed(inputs).map(rows, means)?.times(&self.axes))
+    }
+
+    /// What [`Self::codes`] applies: the mean row, the encoder and the axes.
+    pub fn encoding(&self) -> (Vec<f32>, &Network, &Matrix) {
+        (self.frame.mean.to_data().iter().collect(), &self.vae.encoder, &self.axes)
     }
 
     /// The autoencoder of `file`, or what is wrong with it.

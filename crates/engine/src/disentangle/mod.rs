@@ -98,7 +98,7 @@ pub(crate) fn run(
         config: &config,
         inputs: &dataset.train,
         preprocessor: &dataset.preprocessor,
-        rows: Rows::divide(dataset.train.rows(), VALIDATION_SHARE, config.seed)?,
+        rows: Rows::divide(dataset.train.rows(), VALIDATION_SHARE, &config)?,
         device: compute.device(),
         resident: Resident::of(&dataset.train, 0, compute.device()),
         monitor,

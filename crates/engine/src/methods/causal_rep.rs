@@ -58,7 +58,7 @@ pub(super) fn train(job: &Job, stage: &str, form: Form, adjustment: &Adjustment)
             )?
         }
     };
-    readout::on_features(job, network, scale, &adjustment.weights)
+    readout::on_features(job, network, scale, adjustment)
 }
 
 /// Adds the L2 penalty of `model` to a `loss` that ignores the scale of its `features`.

@@ -98,8 +98,12 @@ fn train_on_confounder(job: &Job) -> Result<Trained, Error> {
 fn train_causal_rep(job: &Job, confounder: &mut Confounder) -> Result<Model, Error> {
     let (objective, mut stage) = (&job.config.objective, Method::CausalRep.to_string());
     loop {
-        let model =
-            causal_rep::train(job, &stage, objective.form, &confounder.adjustment(job, objective.weighted))?;
+        let model = causal_rep::train(
+            job,
+            &stage,
+            objective.form,
+            &confounder.adjustment(job, objective.is_weighted()),
+        )?;
         let signal = inspect::signal(job, confounder, &model)?;
         if verdict::has_signal(signal.z) || signal.correlation > LEAST_CORRELATION {
             return Ok(model);

@@ -9,7 +9,7 @@ use crate::batches::Feed;
 use crate::job::Job;
 use crate::model::Model;
 use crate::outcomes::pick;
-use crate::pinpoint::TrainedVae;
+use crate::pinpoint::{Adjustment, TrainedVae};
 
 /// Enough to fit a few dozen coefficients exactly.
 const MOST_ROWS: usize = 65_536;
@@ -22,15 +22,18 @@ pub(super) fn on_features(
     job: &Job,
     network: Network,
     scale: Option<Vec<f32>>,
-    weights: &[f64],
+    adjustment: &Adjustment,
 ) -> Result<Model, Error> {
-    let (config, rows) = (&job.config.readout, job.rows.sample(MOST_ROWS));
+    let (config, rows, weights) = (&job.config.readout, job.rows.sample(MOST_ROWS), &adjustment.weights);
     let features = Feed::new(job, scale.as_deref()).map(rows, |input| network.forward(input))?;
     if job.config.lacks_labels() {
         let readout = Readout::of_nothing(Standardiser::fit(&features, &pick(weights, rows)));
         return Ok(Model { scale, network, readout, device: job.device.clone() });
     }
-    let readout = fit(job, &features, rows, weights, config.kind, config.ridge)?;
+    let readout = match job.outcomes.values.as_ref().and_then(|_| adjustment.observed_columns(rows)) {
+        Some(confounders) => given(job, &features, &confounders, rows, weights)?,
+        None => fit(job, &features, rows, weights, config.kind, config.ridge)?,
+    };
     let mut model = Model { scale, network, readout, device: job.device.clone() };
     if job.outcomes.values.is_none() {
         calibrate(job, &mut model, weights)?;
@@ -60,6 +63,24 @@ fn fit(
         ReadoutKind::Logistic => Readout::logistic(features, &outcomes, &weights, ridge),
     };
     Ok(in_label_units(job, readout?))
+}
+
+/// Least squares with C regressed out, so that a trace of C in f does not stand in for C's own effect.
+fn given(
+    job: &Job,
+    features: &Matrix,
+    confounders: &Matrix,
+    rows: &[usize],
+    weights: &[f64],
+) -> Result<Readout, Error> {
+    let (outcomes, weights) = (job.outcomes.of(rows), pick(weights, rows));
+    let standardiser = Standardiser::fit(features, &weights);
+    let residuals = linalg::residuals(&standardiser.apply(features), confounders, &weights)?;
+    let coefficients = linalg::regress(&residuals, &outcomes, &weights, LIGHT_RIDGE)?;
+    Ok(in_label_units(
+        job,
+        Readout { standardiser, coefficients, intercept: linalg::mean(&outcomes, &weights) },
+    ))
 }
 
 /// Undoes the standardising of a continuous label.

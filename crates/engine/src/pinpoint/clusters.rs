@@ -27,7 +27,7 @@ pub(super) fn find(job: &Job, scores: &Matrix, sample: &[usize]) -> Result<Vec<C
         (Some(count), _) => count..=count,
         // Along one direction, further clusters would sort the images by ink, which tells digits apart.
         (None, 1) => 2..=2,
-        (None, _) => 2..=MOST_CLUSTERS,
+        (None, _) => 2..=MOST_CLUSTERS.min(sample.len() / 2),
     };
     let fitted = linalg::select(scores, sample);
     let mut candidates = Vec::new();

@@ -1,6 +1,7 @@
 //! The factors in use, together: what a method trains against.
 
 use causalrep_metrics::{Matrix, effective_share};
+use causalrep_runs::config::PinpointerKind;
 use causalrep_runs::metrics::{ConfounderSummary, FactorSummary, Treatment};
 
 use super::balance::Balance;
@@ -38,6 +39,13 @@ impl Adjustment<'_> {
     /// C for `rows`.
     pub fn columns(&self, rows: &[usize]) -> Matrix {
         joint_columns(&self.factors, rows)
+    }
+
+    /// The part of C that was observed, if any, for `rows`.
+    pub fn observed_columns(&self, rows: &[usize]) -> Option<Matrix> {
+        let mut observed = self.factors.clone();
+        observed.retain(|factor| factor.source == PinpointerKind::Observed);
+        (!observed.is_empty()).then(|| joint_columns(&observed, rows))
     }
 }
 
@@ -124,7 +132,7 @@ impl Confounder {
                 top_inputs: factor_terms(job, factor),
             })
         };
-        let removed = self.adjustment(job, job.config.objective.weighted).removed;
+        let removed = self.adjustment(job, job.config.objective.is_weighted()).removed;
         Ok(ConfounderSummary {
             eigenvalues: self.eigenvalues.clone(),
             factors: (1..).zip(&self.factors).map(describe).collect::<Result<_, Error>>()?,

@@ -26,26 +26,33 @@ pub(super) fn codes(path: &Path, options: &ScoreOptions) -> Result<(Vec<String>,
     }
     let (names, values) = read_codes(path, options.entry.as_deref(), &ignore, &table, MAX_COLUMNS)
         .map_err(|error| naming(naming(error, "name one of", "--entry"), "remove the column", "--ignore"))?;
-    if values.len() > MAX_VALUES {
-        let problem = format!(
-            "has {} values, past the limit of {MAX_VALUES}; score a sample of its rows",
-            values.len()
-        );
-        return Err(refusal(path, problem));
-    }
-    let values = linalg::from_rows(&values, names.len());
-    Ok((names, values))
+    matrix(path, &values, names.len()).map(|values| (names, values))
 }
 
-/// The chosen factors in `path`, which must match the `rows` of the file `codes`.
-pub(super) fn factors(
-    path: &Path,
+/// Rows of `width` of the `values` in `path`.
+pub(super) fn matrix(path: &Path, values: &[impl Copy + Into<f64>], width: usize) -> Result<Matrix, Error> {
+    let problem = match values.len() {
+        _ if width > MAX_COLUMNS => {
+            format!("has {width} columns, past the limit of {MAX_COLUMNS}; score fewer")
+        }
+        ..=MAX_VALUES => return Ok(linalg::from_rows(values, width)),
+        count => format!("has {count} values, past the limit of {MAX_VALUES}; score a sample of its rows"),
+    };
+    Err(refusal(path, problem))
+}
+
+pub(super) fn factors(path: &Path, options: &ScoreOptions) -> Result<Factors, Error> {
+    let all = read_factors(path, options.factors_entry.as_deref());
+    Ok(all.map_err(|error| naming(error, "name one of", "--factors-entry"))?)
+}
+
+/// The chosen ones of `all` the factors in `path`, which must match the `rows` of the file `codes`.
+pub(super) fn chosen_factors(
+    (path, mut all): (&Path, Factors),
     codes: &Path,
     rows: usize,
     options: &ScoreOptions,
 ) -> Result<Factors, Error> {
-    let mut all = read_factors(path, options.factors_entry.as_deref())
-        .map_err(|error| naming(error, "name one of", "--factors-entry"))?;
     let width = all.names.len();
     if all.values.len() != rows * width {
         let (own, codes) = (all.values.len() / width, codes.display());

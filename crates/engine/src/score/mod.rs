@@ -2,6 +2,7 @@
 
 mod columns;
 mod files;
+pub(crate) mod held;
 mod pairs;
 mod supervised;
 mod support;
@@ -71,10 +72,31 @@ pub struct ScoreReport {
 /// Scores the table or array `codes`. `factors` has the true factors of the same rows, in the same order.
 pub fn score(codes: &Path, factors: Option<&Path>, options: &ScoreOptions) -> Result<ScoreReport, Error> {
     let (names, values) = files::codes(codes, options)?;
-    let choice = Choice::new(&values, &names, &[], options.min_spread);
-    let mut advice = choice.advice(&values, &names, options.min_spread);
-    files::check_usable(codes, &values, &choice, &advice)?;
-    let truth = factors.map(|path| files::factors(path, codes, values.nrows(), options)).transpose()?;
+    let factors = factors.map(|path| files::factors(path, options).map(|all| (path, all))).transpose()?;
+    report(codes, names, values, factors, options)
+}
+
+/// The columns to score, of which there must be two, and what to say of the others.
+fn usable(
+    codes: &Path,
+    names: &[String],
+    values: &Matrix,
+    options: &ScoreOptions,
+) -> Result<(Choice, Vec<String>), Error> {
+    let choice = Choice::new(values, names, &[], options.min_spread);
+    let advice = choice.advice(values, names, options.min_spread);
+    files::check_usable(codes, values, &choice, &advice).map(|()| (choice, advice))
+}
+
+fn report(
+    codes: &Path,
+    names: Vec<String>,
+    values: Matrix,
+    factors: Option<(&Path, Factors)>,
+    options: &ScoreOptions,
+) -> Result<ScoreReport, Error> {
+    let (choice, mut advice) = usable(codes, &names, &values, options)?;
+    let truth = factors.map(|all| files::chosen_factors(all, codes, values.nrows(), options)).transpose()?;
     advice.extend(truth.as_ref().and_then(columns::factor_advice));
     let mut score = measure_chosen(&values, &names, choice, truth.as_ref(), options)?;
     score.notes.splice(..0, advice);
@@ -111,11 +133,7 @@ fn measure_chosen(
     options: &ScoreOptions,
 ) -> Result<Score, Error> {
     let (rows, mut notes) = (codes.nrows(), Vec::new());
-    let codes = Matrix::from_fn(rows, kept.len(), |i, j| codes[(i, kept[j])]);
-    // From here on, sums do not depend on the order of the file, and the first rows are a random sample.
-    let order = drawn_order(&codes, &[], &mut stream(options.seed, "order"));
-    let codes = linalg::select(&{ codes }, &order);
-
+    let (codes, order) = arranged(codes, &kept, options.seed);
     let columns = columns::described(&codes, &kept, names, &mut notes);
     let support = (kept.len() > 1).then(|| support::of(&codes, options, &mut notes)).transpose()?;
     let supervised = match factors.filter(|_| !kept.is_empty()) {
@@ -123,6 +141,14 @@ fn measure_chosen(
         None => None,
     };
     Ok(Score { rows, columns, dropped, support, supervised, notes })
+}
+
+/// The `kept` columns with their rows in a drawn order, and that order. Sums then do not depend on the
+/// order of the file, and the first rows are a random sample.
+fn arranged(codes: &Matrix, kept: &[usize], seed: u64) -> (Matrix, Vec<usize>) {
+    let codes = Matrix::from_fn(codes.nrows(), kept.len(), |i, j| codes[(i, kept[j])]);
+    let order = drawn_order(&codes, &[], &mut stream(seed, "order"));
+    (linalg::select(&codes, &order), order)
 }
 
 /// Some of `names`, for a message.

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokenizers::{Tokenizer, TruncationParams};
 
-use crate::encoder::failed;
-use crate::files::{CONFIG, ModelFiles, cause, is_plain_name};
+use super::encoder::failed;
+use super::files::{CONFIG, ModelFiles, cause, is_plain_name};
 
 const TOKENIZER: &str = "tokenizer.json";
 const MODULES: &str = "modules.json";

@@ -9,11 +9,11 @@ use rayon::prelude::*;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::Hub;
-use crate::bert::Bert;
-use crate::files::{CONFIG, ModelFiles, cause};
-use crate::resnet::{Architecture, Resnet};
-use crate::store::{Key, Store};
+use super::Hub;
+use super::bert::Bert;
+use super::files::{CONFIG, ModelFiles, cause};
+use super::resnet::{Architecture, Resnet};
+use super::store::{Key, Store};
 
 const SUPPORTED: &str = "for images, timm's resnet18, resnet34, resnet50, resnet101 and resnet152 (such as `timm/resnet18.a1_in1k`); for text, models of type bert (such as `sentence-transformers/all-MiniLM-L6-v2`)";
 /// Between saves to the cache, and between reports of progress.

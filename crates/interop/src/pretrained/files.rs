@@ -11,8 +11,8 @@ use causalrep_data::DataError;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-use crate::hub::Repository;
-use crate::{Hub, Progress};
+use super::hub::Repository;
+use super::{Hub, Progress};
 
 pub(crate) const CONFIG: &str = "config.json";
 pub(crate) const WEIGHTS: &str = "model.safetensors";

@@ -9,8 +9,8 @@ use causalrep_data::{DataError, Download, cache_dir};
 use serde::de::IgnoredAny;
 use tempfile::NamedTempFile;
 
-use crate::Progress;
-use crate::files::{MAX_FILE_BYTES, is_plain_name};
+use super::Progress;
+use super::files::{MAX_FILE_BYTES, is_plain_name};
 
 /// Where models come from, and where they and their embeddings are kept.
 #[derive(Clone)]

@@ -8,8 +8,8 @@ use causalrep_data::pictures::Picture;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::encoder::failed;
-use crate::files::{CONFIG, ModelFiles, cause};
+use super::encoder::failed;
+use super::files::{CONFIG, ModelFiles, cause};
 
 const MAX_SIDE: u32 = 1024;
 

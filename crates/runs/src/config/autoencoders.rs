@@ -3,7 +3,7 @@
 use super::{choices, section};
 
 section! {
-    /// `[vae]`. The defaults are those beside `causal-rep`; see [`Vae::for_disentangling`].
+    /// `[vae]`. The defaults are those beside `causal-rep`; a run of autoencoders alone has others.
     Vae {
         /// The family of networks.
         kind: VaeKind = VaeKind::Mlp,

@@ -17,6 +17,10 @@ section! {
 
         /// The training file or folder; for arrays, perhaps a pair of inputs and labels.
         train: Option<OneOrMore<PathBuf>> = None,
+        /// Rows in memory, of which `train` is only the name. For the Python package.
+        #[doc(hidden)]
+        #[serde(skip)]
+        held: Option<causalrep_data::Held> = None,
         /// The split `test`.
         test: Option<OneOrMore<PathBuf>> = None,
         /// More splits, by name.

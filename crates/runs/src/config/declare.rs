@@ -4,7 +4,7 @@
 macro_rules! section {
     ($(#[$meta:meta])* $name:ident { $($(#[$key_meta:meta])* $key:ident: $kind:ty = $default:expr,)* }) => {
         $(#[$meta])*
-        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
         #[serde(default, deny_unknown_fields, expecting = "a table of keys")]
         #[non_exhaustive]
         pub struct $name {
@@ -23,7 +23,7 @@ macro_rules! section {
 macro_rules! choices {
     ($(#[$meta:meta])* $name:ident { $($(#[$choice_meta:meta])* $choice:ident,)* }) => {
         $(#[$meta])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, schemars::JsonSchema)]
         #[serde(rename_all = "kebab-case")]
         pub enum $name { $($(#[$choice_meta])* $choice,)* }
 

@@ -9,6 +9,7 @@ mod load;
 mod method;
 mod one_or_more;
 mod rivals;
+mod schema;
 mod source;
 mod suggest;
 pub mod sweep;
@@ -273,12 +274,19 @@ section! {
         positivity: f64 = 1.0,
         /// α: the strength of the L2 penalty.
         l2: f64 = 5e-5,
-        /// Whether rows are weighted by P(y) / P(y | C).
-        weighted: bool = true,
+        /// Whether rows are weighted by P(y) / P(y | C): by default yes, unless the label is a number and C is observed.
+        weighted: Option<bool> = None,
         /// The largest weight of a row.
         max_weight: f64 = 50.0,
         /// Whether a two-valued factor's own inputs are kept out of f.
         remove: bool = true,
+    }
+}
+
+impl Objective {
+    /// `weighted`, or its usual default.
+    pub fn is_weighted(&self) -> bool {
+        self.weighted.unwrap_or(true)
     }
 }
 

@@ -7,7 +7,8 @@ use super::supervised::factors;
 
 const MOST_FEATURES: usize = 30;
 
-pub(crate) fn audit(audit: &Audit) -> String {
+/// What an audit found.
+pub fn audit(audit: &Audit) -> String {
     let mut parts = vec![heading(&audit.dataset, &audit.notes)];
     parts.extend(factors(&audit.confounder));
     match &audit.representation {

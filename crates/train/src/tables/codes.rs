@@ -1,7 +1,5 @@
 //! The scores of a code, and of each method in a run of autoencoders.
 
-use std::path::Path;
-
 use causalrep_runs::config::Method;
 use causalrep_runs::disentanglement::{CodeScores, Disentanglement};
 use causalrep_runs::metrics::SplitSummary;
@@ -14,7 +12,8 @@ const MOST_DROPPED: usize = 10;
 /// Longer names of columns are cut to this many characters.
 const LONGEST_NAME: usize = 32;
 
-pub(crate) fn score(scores: &ScoredFile) -> String {
+/// The scores of a code.
+pub fn score(scores: &ScoredFile) -> String {
     let score = &scores.score;
     let title = format!("{}: {} rows, {} columns scored", scores.file, score.rows, score.columns.len());
     let notes: Vec<String> = dropped(score).into_iter().chain(score.notes.iter().cloned()).collect();
@@ -109,7 +108,7 @@ fn against_factors(scores: &Supervised) -> String {
     format!("Against the true factors (higher is better)\n{}", aligned(&rows))
 }
 
-pub(super) fn disentanglement(results: &Disentanglement, report: &Path) -> String {
+pub(super) fn disentanglement(results: &Disentanglement) -> String {
     let mut parts = vec![format!(
         "{}\nSeed {} on {}; the stored model is {}",
         heading(&results.dataset, &results.notes),
@@ -122,7 +121,7 @@ pub(super) fn disentanglement(results: &Disentanglement, report: &Path) -> Strin
         parts.push("≥ marks the largest gap found before time ran out.".into());
     }
     parts.push(verdict(&results.verdict));
-    format!("{}\n\nReport: {}", wrapped(&parts.join("\n\n")), report.display())
+    wrapped(&parts.join("\n\n"))
 }
 
 fn methods_on(split: &SplitSummary, results: &Disentanglement) -> String {

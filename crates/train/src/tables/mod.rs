@@ -7,20 +7,21 @@ mod studies;
 mod supervised;
 mod sweep;
 
-use causalrep_engine::{DeviceInfo, Results, Run};
+use causalrep_engine::{DeviceInfo, Results};
 
-pub(crate) use audit::audit;
+pub use audit::audit;
 use codes::disentanglement;
-pub(crate) use codes::score;
+pub use codes::score;
 use layout::aligned;
 pub(crate) use layout::printable;
 pub(crate) use studies::{studies, study_names};
 pub(crate) use sweep::sweep;
 
-pub(crate) fn run(run: &Run) -> String {
-    match &run.metrics {
-        Results::Supervised(metrics) => supervised::run(metrics, &run.report),
-        Results::Disentangled(results) => disentanglement(results, &run.report),
+/// What a run measured.
+pub fn results(results: &Results) -> String {
+    match results {
+        Results::Supervised(metrics) => supervised::run(metrics),
+        Results::Disentangled(results) => disentanglement(results),
     }
 }
 

@@ -1,7 +1,5 @@
 //! The results of a run that predicts a label.
 
-use std::path::Path;
-
 use causalrep_runs::metrics::{ConfounderSummary, FactorSummary, Metrics, Scores, Term};
 
 use super::layout::{aligned, headed, heading, verdict};
@@ -26,7 +24,7 @@ pub(super) fn factors(confounder: &ConfounderSummary) -> Option<String> {
         .then(|| format!("Factors\n{}", headed(&header, confounder.factors.iter().map(row))))
 }
 
-pub(super) fn run(metrics: &Metrics, report: &Path) -> String {
+pub(super) fn run(metrics: &Metrics) -> String {
     let row =
         |first: String, rest: &mut dyn Iterator<Item = String>| std::iter::once(first).chain(rest).collect();
     let mut table = vec![
@@ -57,7 +55,6 @@ pub(super) fn run(metrics: &Metrics, report: &Path) -> String {
         scores,
         factors(&metrics.confounder),
         Some(verdict(&metrics.verdict)),
-        Some(format!("Report: {}", report.display())),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
 }

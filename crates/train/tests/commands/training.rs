@@ -26,7 +26,11 @@ fn the_main_job_ignores_colour_where_the_baselines_do_not() {
     let mut files: Vec<_> =
         fs::read_dir(here.path(run)).unwrap().map(|entry| entry.unwrap().file_name()).collect();
     files.sort();
-    assert_eq!(files, ["config.toml", "log.jsonl", "metrics.json", "model.safetensors", "report.html"]);
+    let curves = "events.out.tfevents.causalrep";
+    assert_eq!(
+        files,
+        ["config.toml", curves, "log.jsonl", "metrics.json", "model.safetensors", "report.html"]
+    );
     let report = fs::read_to_string(here.path(run).join("report.html")).unwrap();
     for part in
         [shown.as_str(), "This is what was adjusted for", "eigenvalue", "Conditional PNS", "positivity"]

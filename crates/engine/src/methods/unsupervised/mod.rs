@@ -8,11 +8,12 @@ use causalrep_runs::config::Method;
 
 use super::{Trained, input_scale, pinpoint, readout};
 use crate::job::Job;
+use crate::pinpoint::Adjustment;
 use crate::{Error, threads};
 
 pub(super) fn train_all(job: &Job) -> Result<Trained, Error> {
     let (blind, methods, weighted) =
-        (job.without_labels(), job.config.methods(), job.config.objective.weighted);
+        (job.without_labels(), job.config.methods(), job.config.objective.is_weighted());
     let (mut confounder, vae) = pinpoint(&blind)?;
     let adjustment = confounder.adjustment(&blind, weighted);
     let kept_inputs = input_scale::of(&blind, &adjustment, false);
@@ -36,7 +37,9 @@ pub(super) fn train_all(job: &Job) -> Result<Trained, Error> {
             _ => confounder.weights_against_all(job)?,
         };
         let model = match (networks.get(&source), &vae) {
-            (Some(network), _) => readout::on_features(job, network.clone(), scale_of(source), &weights)?,
+            (Some(network), _) => {
+                readout::on_features(job, network.clone(), scale_of(source), &Adjustment::weighing(weights))?
+            }
             (None, Some(vae)) => readout::on_vae(job, vae, &weights)?,
             (None, None) => continue,
         };

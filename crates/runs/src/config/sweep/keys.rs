@@ -24,10 +24,13 @@ section! {
         /// The figures to report.
         show: OneOrMore<String> = OneOrMore(Vec::new()),
         /// Keys for every run.
+        #[schemars(skip)]
         set: Table = Table::new(),
         /// Named sets of keys.
+        #[schemars(skip)]
         cases: Table = Table::new(),
         /// Keys with a list of values.
+        #[schemars(skip)]
         grid: Table = Table::new(),
         /// The choice of settings.
         select: Select = Select::default(),

@@ -1,0 +1,77 @@
+//! What the Python package needs beyond the public interface. It may change in any release.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub use causalrep_data::{Column, Held, HeldArray, Sparse};
+use causalrep_metrics::{Matrix, linalg};
+use causalrep_runs::config::OneOrMore;
+
+use crate::dataset::HELD_NAME;
+use crate::predictor::Stored;
+pub use crate::score::held::Code;
+use crate::{Config, Error, Predictor};
+
+/// The config that these `KEY=VALUE` settings describe, with `rows` as its training rows.
+pub fn config(settings: &[String], rows: Held) -> Result<Config, Error> {
+    let mut config = Config::parse("config", "[data]\nkind = 'table'\ntrain = '.'", settings)?;
+    // The stored config names no real file; this is what rerunning it says of that.
+    config.data.origin = Some("the Python program that trained this run".into());
+    (config.data.train, config.data.held) = (Some(OneOrMore(vec![HELD_NAME.into()])), Some(rows));
+    Ok(config)
+}
+
+/// New rows for a model.
+#[derive(Debug)]
+pub enum Rows {
+    /// A file or folder.
+    File(PathBuf),
+    /// Rows in memory.
+    Held(Held),
+}
+
+/// The features of `rows` or, with `predicts`, their probabilities or predicted values; row by row.
+pub fn apply(
+    predictor: &Predictor,
+    rows: &Rows,
+    predicts: bool,
+    stop: &AtomicBool,
+) -> Result<Vec<f64>, Error> {
+    let input = match rows {
+        Rows::File(path) => (path.as_path(), None),
+        Rows::Held(held) => (HELD_NAME.as_ref(), Some(held)),
+    };
+    let (readout, mut values) = (predicts.then(|| predictor.readout()).transpose()?, Vec::new());
+    predictor.for_each_chunk(input, &predictor.table, |features, _| {
+        let mut outputs: Matrix = match readout {
+            Some((readout, _)) => readout.apply(&features),
+            None => predictor.standardised(features),
+        };
+        if readout.is_some_and(|(_, classes)| !classes.is_empty()) {
+            linalg::softmax(&mut outputs);
+        }
+        values.extend(outputs.row_iter().flat_map(|row| row.iter().copied()));
+        if stop.load(Ordering::Relaxed) { Err(Error::Stopped { dir: None }) } else { Ok(()) }
+    })?;
+    Ok(values)
+}
+
+/// What a model is, reads and gives.
+pub fn describe(predictor: &Predictor) -> serde_json::Value {
+    let classes = predictor.readout().map(|(_, classes)| classes);
+    let kind = match (&predictor.stored, &classes) {
+        (Stored::Autoencoder(_), _) => "autoencoder",
+        (_, Err(_)) => "features",
+        (_, Ok([])) => "regressor",
+        (_, Ok(_)) => "classifier",
+    };
+    let inputs = &predictor.preprocessor;
+    serde_json::json!({
+        "kind": kind,
+        "classes": classes.unwrap_or_default(),
+        "features": predictor.feature_names(),
+        "columns": Vec::from_iter(inputs.sources().into_iter().map(|(name, _)| name)),
+        "width": inputs.array_width(),
+        "reads_images": matches!(inputs.form(), causalrep_data::Form::Images(_)),
+    })
+}

@@ -1,0 +1,74 @@
+//! `causalrep._native`: hands arrays to the engine and results back. The estimators are in `python/`.
+
+mod model;
+mod rows;
+mod scores;
+mod worker;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use causalrep_engine::{Destination, Subject, bindings};
+use causalrep_train::tables;
+use pyo3::prelude::*;
+
+use rows::{Rows, values};
+
+/// A report as JSON, as the command prints it, and as a page.
+type Report = (String, String, String);
+
+/// Trains on `rows`, and stores the run in the new or empty folder `out`.
+#[pyfunction]
+fn train(py: Python, settings: Vec<String>, rows: &Rows, out: PathBuf, threads: usize) -> PyResult<()> {
+    let rows = rows.0.clone();
+    worker::run(py, threads, move |stop| {
+        let config = bindings::config(&settings, rows)?;
+        causalrep_engine::train(&config, &Destination::Exactly(out), stop.on_progress()).map(drop)
+    })
+}
+
+/// Audits at most one of a `run`, some `columns` and the named `features`.
+#[pyfunction]
+fn audit(
+    py: Python,
+    settings: Vec<String>,
+    rows: &Rows,
+    run: Option<PathBuf>,
+    columns: Option<Vec<String>>,
+    features: Option<(Vec<String>, Bound<PyAny>)>,
+    threads: usize,
+) -> PyResult<Report> {
+    let features = features.map(|(names, array)| values(&array).map(|values| Subject::Held(names, values)));
+    let subject = run.map(Subject::Run).or(columns.map(Subject::Columns)).or(features.transpose()?);
+    let rows = rows.0.clone();
+    worker::run(py, threads, move |stop| {
+        let config = bindings::config(&settings, rows)?;
+        let report = causalrep_engine::audit(&config, subject.as_ref(), stop.on_progress())?;
+        Ok((report.audit.to_json(), tables::audit(&report.audit), report.html))
+    })
+}
+
+/// Runs the `causalrep` command, whose file is `program`, or else `train`; and gives the exit code.
+#[pyfunction]
+fn command(py: Python, arguments: Vec<OsString>, program: Option<PathBuf>) -> u8 {
+    // SAFETY: only the console scripts call this, first thing, in a process with no other thread.
+    py.detach(|| unsafe {
+        match program {
+            Some(program) => causalrep_train::causalrep_main(arguments, Ok(program)),
+            None => causalrep_train::train_main(arguments),
+        }
+    })
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::model::Model;
+    #[pymodule_export]
+    use super::scores::Code;
+    #[pymodule_export]
+    use super::{Rows, audit, command, train};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,65 @@
+//! The model of a stored run.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use causalrep_engine::{Backend, Compute, Output, Predictor, bindings};
+use causalrep_runs::RunDir;
+use causalrep_train::tables;
+use pyo3::prelude::*;
+use pyo3::types::PyByteArray;
+
+use crate::rows::Rows;
+use crate::worker;
+
+/// A run's model and results, which need its folder no longer.
+#[pyclass(frozen, module = "causalrep._native")]
+pub(crate) struct Model {
+    predictor: Arc<Predictor>,
+    /// What it is, reads and gives, as JSON.
+    #[pyo3(get)]
+    description: String,
+    /// The run's results, as the command prints them.
+    #[pyo3(get)]
+    summary: String,
+}
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn new(py: Python, run: PathBuf, on_cpu: bool) -> PyResult<Self> {
+        worker::run(py, 1, move |_| {
+            let compute = Compute::open(if on_cpu { Backend::Cpu } else { Backend::Auto })?;
+            let predictor = Predictor::open(&run, &compute, |_| ())?;
+            Ok(Self {
+                description: bindings::describe(&predictor).to_string(),
+                summary: tables::results(&RunDir::read_metrics(&run)?),
+                predictor: Arc::new(predictor),
+            })
+        })
+    }
+
+    /// The features of `rows` or, with `predicts`, their probabilities or values: `float64`, row by row.
+    fn apply<'py>(
+        &self,
+        rows: &Bound<'py, PyAny>,
+        predicts: bool,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyByteArray>> {
+        let (py, predictor) = (rows.py(), self.predictor.clone());
+        let rows = match rows.cast::<Rows>() {
+            Ok(rows) => bindings::Rows::Held(rows.get().0.clone()),
+            Err(_) => bindings::Rows::File(rows.extract()?),
+        };
+        let values =
+            worker::run(py, threads, move |stop| bindings::apply(&predictor, &rows, predicts, &stop.0))?;
+        Ok(PyByteArray::new(py, bytemuck::cast_slice(&values)))
+    }
+
+    /// Writes it as ONNX.
+    fn export(&self, py: Python, path: PathBuf, overwrite: bool) -> PyResult<()> {
+        let predictor = self.predictor.clone();
+        let output = if overwrite { Output::Replacing(path) } else { Output::New(path) };
+        worker::run(py, 1, move |_| predictor.export_onnx(&output).map(drop))
+    }
+}

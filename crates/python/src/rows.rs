@@ -1,0 +1,63 @@
+//! Copies of Python's arrays, which it is then free to change while the engine works.
+
+use causalrep_engine::bindings::{Column, Held, HeldArray, Sparse};
+use pyo3::buffer::{Element, PyBuffer};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyList;
+
+use crate::worker::exception;
+
+/// A table, and perhaps an array of inputs.
+#[pyclass(frozen, module = "causalrep._native")]
+pub(crate) struct Rows(pub Held);
+
+#[derive(FromPyObject)]
+enum Array<'py> {
+    /// The width, then the `indptr`, `indices` and `data` of a CSR matrix.
+    Sparse(usize, Bound<'py, PyAny>, Bound<'py, PyAny>, Bound<'py, PyAny>),
+    /// The shape of a row, whether the values are bytes, and the values.
+    Dense(Vec<usize>, bool, Bound<'py, PyAny>),
+}
+
+#[pymethods]
+impl Rows {
+    #[new]
+    fn new(
+        rows: usize,
+        columns: Vec<(String, Bound<PyAny>)>,
+        array: Option<Array>,
+        classes: Vec<String>,
+    ) -> PyResult<Self> {
+        let column = |(name, cells): (String, Bound<PyAny>)| match cells.is_instance_of::<PyList>() {
+            true => cells.extract().map(|texts| (name, Column::Texts(texts))),
+            false => values(&cells).map(|numbers| (name, Column::Numbers(numbers))),
+        };
+        let array = array.map(|array| match array {
+            Array::Sparse(width, starts, columns, data) => {
+                sparse(width, &values(&starts)?, &values(&columns)?, &values(&data)?)
+            }
+            Array::Dense(shape, true, bytes) => Ok(HeldArray::Bytes(shape, values(&bytes)?)),
+            Array::Dense(shape, false, floats) => Ok(HeldArray::Floats(shape, values(&floats)?)),
+        });
+        let held =
+            Held::new(rows, columns.into_iter().map(column).collect::<PyResult<_>>()?, array.transpose()?);
+        Ok(Self(held.map_err(|error| exception(error.into()))?.with_classes(classes)))
+    }
+}
+
+/// The values of a NumPy array, in C order.
+pub(crate) fn values<T: Element + Copy>(array: &Bound<PyAny>) -> PyResult<Vec<T>> {
+    PyBuffer::get(array)?.to_vec(array.py())
+}
+
+fn sparse(width: usize, starts: &[u64], columns: &[u32], data: &[f32]) -> PyResult<HeldArray> {
+    let mut rows = Sparse::new(width);
+    for bounds in starts.windows(2) {
+        let span = bounds[0] as usize..bounds[1] as usize;
+        let row = columns.get(span.clone()).zip(data.get(span));
+        let (columns, data) = row.ok_or_else(|| PyValueError::new_err("the sparse matrix is damaged"))?;
+        rows.push(columns.iter().copied().zip(data.iter().copied()));
+    }
+    Ok(HeldArray::Sparse(rows))
+}
