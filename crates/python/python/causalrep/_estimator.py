@@ -1,0 +1,135 @@
+"""What every estimator shares: fitting a run, applying its model, and storing it."""
+
+import os
+import warnings
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from . import _native
+from ._report import CausalRepWarning, Report
+from ._rows import Inputs, Rows, checked_array, is_pandas, is_table, named_columns
+from ._run import Run, StrPath, scratch
+from ._settings import Config, RandomState, assignments, flattened, seed, thread_count
+
+# With fewer, the command refuses to train: its checks rest on a handful of held-out rows.
+FEW_ROWS = 50
+
+
+class Estimator(TransformerMixin, BaseEstimator):
+    # The config key of each parameter that stands for one.
+    _KEYS: ClassVar[dict[str, str]]
+
+    backend: str
+    config: Config | None
+    random_state: RandomState
+    threads: int | None
+    _run: Run
+
+    def transform(self, X: Inputs) -> NDArray[np.float64]:
+        """The learnt features of each row, as `causalrep encode` gives them.
+
+        `X` is of the kind that `fit` had, or the path of a file or folder that the command reads.
+        """
+        return self._apply(X, predicts=False)
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
+        """The names of the columns of `transform`."""
+        return np.array(self._fitted.description["features"], dtype=object)
+
+    @property
+    def report_(self) -> Report:
+        """The verdict, what was adjusted for, and the rest of `metrics.json`."""
+        return self._fitted.report
+
+    def save(self, path: StrPath) -> None:
+        """Write a run directory that `load` and the command open. `path` must be new or empty."""
+        self._fitted.save(path)
+
+    def to_onnx(self, path: StrPath, *, overwrite: bool = False) -> None:
+        """Write the model with its numeric preprocessing, as `causalrep export` does."""
+        self._fitted.model.export(path, overwrite)
+
+    @property
+    def _fitted(self) -> Run:
+        check_is_fitted(self)
+        return self._run
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_run")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.three_d_array = True
+        return tags
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        return self.report_._repr_html_ if self.__sklearn_is_fitted__() else super()._repr_html_
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not self.__sklearn_is_fitted__():
+            return dict(super()._repr_mimebundle_(**options))
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
+
+    def _fit(self, X: Inputs, rows: Rows, defaults: Config) -> Self:
+        """Trains on `rows`, which were made of `X`. A named parameter outranks `config`, and that the `defaults`."""
+        named = flattened({key: getattr(self, name) for name, key in self._KEYS.items()})
+        common = {"backend": self.backend, "seed": seed(self.random_state)}
+        keys = rows.config({**defaults, **flattened(self.config), **named, **common})
+        with scratch() as folder:
+            _native.train(assignments(keys), rows.native(), folder, thread_count(self.threads))
+            self._run = Run.read(folder, on_cpu=self.backend not in ("auto", "gpu"))
+        for name in ("n_features_in_", "feature_names_in_"):
+            vars(self).pop(name, None)
+        if rows.array is not None or is_table(X):
+            validate_data(self, X if rows.array is None else rows.array, skip_check_array=True)
+        self._warn(rows.count)
+        return self
+
+    def _warn(self, count: int) -> None:
+        notes, verdict = list(self.report_["notes"]), self.report_["verdict"]
+        if count < FEW_ROWS:
+            notes.append(f"With only {count} rows, the verdict and the stopping point are unreliable.")
+        elif verdict["status"] == "not-identified":
+            notes.append(f"The verdict is not-identified: {' '.join(verdict['reasons'])} See `report_`.")
+        for note in notes:
+            warnings.warn(note, CausalRepWarning, stacklevel=4)
+
+    def _apply(self, X: Inputs, predicts: bool) -> NDArray[np.float64]:
+        run = self._fitted
+        rows = X if isinstance(X, str | os.PathLike) else self._new_rows(X).native()
+        values = np.frombuffer(run.model.apply(rows, predicts, thread_count(self.threads)))
+        return values.reshape(-1, len(run.description["classes" if predicts else "features"]) or 1)
+
+    def _new_rows(self, X: Inputs) -> Rows:
+        model = self._run.description
+        if model["columns"]:
+            return self._new_table(X, model["columns"])
+        if model["width"] is None or model["reads_images"]:
+            return Rows.of(X)
+        array = checked_array(X)
+        if array.ndim == 2 and model["width"] == getattr(self, "n_features_in_", None):
+            validate_data(self, array, reset=False, skip_check_array=True)
+        return Rows(array.shape[0], array=array)
+
+    def _new_table(self, X: Inputs, needed: list[str]) -> Rows:
+        """A frame's columns are found by name, and an array's are taken to be those of `fit`, in order."""
+        columns = named_columns(X, "X")
+        if not is_pandas(X, "DataFrame") or not any(isinstance(name, str) for name in X.columns):
+            width = getattr(self, "n_features_in_", len(needed))
+            names = getattr(self, "feature_names_in_", map(str, range(width)))
+            if np.ndim(X) != 2 or len(columns) != width:
+                raise ValueError(
+                    f"X has the shape {np.shape(X)}, but {width} features are expected; give a frame, or rows of that width"
+                )
+            columns = [(name, cells) for name, (_, cells) in zip(names, columns, strict=True)]
+        wanted = {name.strip().casefold() for name in needed}
+        used = [(name, cells) for name, cells in columns if name.strip().casefold() in wanted]
+        # With one missing, the error lists all that there are.
+        return Rows.of_columns(used if len(used) >= len(needed) else columns, len(X))

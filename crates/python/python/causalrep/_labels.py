@@ -1,0 +1,46 @@
+"""Labels, checked as scikit-learn checks them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import assert_all_finite, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from ._rows import Rows
+
+
+def _checked(y: ArrayLike | None) -> Any:
+    if y is None:
+        raise ValueError("causalrep requires y to be passed, but the target y is None")
+    values = column_or_1d(y, warn=True)
+    assert_all_finite(values, input_name="y")
+    return values
+
+
+def add_classes(rows: Rows, y: ArrayLike | None) -> NDArray[Any]:
+    """Gives the classes, sorted. The engine calls each by its `str`."""
+    values = _checked(y)
+    check_classification_targets(values)
+    classes, places = np.unique(values, return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError(f"y has only one class, {classes.tolist()}; at least two are needed")
+    rows.add_label(getattr(y, "name", None), places, [str(name) for name in classes])
+    return classes
+
+
+def add_values(rows: Rows, y: ArrayLike | None) -> None:
+    rows.add_label(getattr(y, "name", None), _checked(y).astype(np.float64))
+
+
+def parsed_classes(names: list[str]) -> NDArray[Any]:
+    """A run's classes as numbers or booleans if all are spelt as such, as pandas would read them."""
+    if names == ["False", "True"]:
+        return np.array([False, True])
+    for kind in (int, float):
+        try:
+            if all(str(kind(name)) == name for name in names):
+                return np.array([kind(name) for name in names])
+        except ValueError:
+            continue
+    return np.array(names, dtype=object)

@@ -1,0 +1,49 @@
+"""Opening a run directory as a fitted estimator."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ._labels import parsed_classes
+from ._run import Run, StrPath
+from ._supervised import CausalRepClassifier, CausalRepRegressor
+from ._transformers import IossVae, UnsupervisedCausalRep
+
+Fitted = CausalRepClassifier | CausalRepRegressor | UnsupervisedCausalRep | IossVae
+KINDS: dict[str, type[Fitted]] = {
+    "classifier": CausalRepClassifier,
+    "regressor": CausalRepRegressor,
+    "features": UnsupervisedCausalRep,
+    "autoencoder": IossVae,
+}
+
+
+def load(path: StrPath) -> Any:
+    """The model of a run made by `train` or `save`, as a fitted estimator of the matching class.
+
+    Its `config` holds the run's settings but for the data, so that a clone trains alike on other rows.
+    Classes that are all spelt as numbers become numbers.
+    """
+    run = Run.read(Path(path), on_cpu=False)
+    model = run.description
+    try:
+        config = tomllib.loads(run.files["config.toml"].decode())
+    except ValueError as error:
+        raise ValueError(f"{Path(path, 'config.toml')}: {error}; restore it") from error
+    for key in ("format", "backend", "data"):
+        config.pop(key, None)
+    config.get("pinpointer", {}).pop("columns", None)
+    estimator = KINDS[model["kind"]](random_state=config.pop("seed", 0), config=config)
+    estimator._run = run
+    if isinstance(estimator, IossVae):
+        config.pop("methods", None)
+        estimator.method = run.report["stored"]
+    if isinstance(estimator, CausalRepClassifier):
+        estimator.classes_ = parsed_classes(model["classes"])
+    if model["columns"]:
+        estimator.feature_names_in_ = np.array(model["columns"], dtype=object)
+    if width := len(model["columns"]) or (not model["reads_images"] and model["width"]):
+        estimator.n_features_in_ = width
+    return estimator

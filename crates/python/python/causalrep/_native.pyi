@@ -1,0 +1,58 @@
+import os
+from typing import Any, TypeAlias, final
+
+from numpy.typing import NDArray
+
+_Path: TypeAlias = str | os.PathLike[str]
+_Report: TypeAlias = tuple[str, str, str]
+_Dense: TypeAlias = tuple[list[int], bool, NDArray[Any]]
+_Sparse: TypeAlias = tuple[int, NDArray[Any], NDArray[Any], NDArray[Any]]
+
+__all__ = ["VERSION", "Code", "Model", "Rows", "audit", "command", "train"]
+VERSION: str
+
+@final
+class Rows:
+    def __new__(
+        cls,
+        rows: int,
+        columns: list[tuple[str, list[str] | NDArray[Any]]],
+        array: _Dense | _Sparse | None,
+        classes: list[str],
+    ) -> Rows: ...
+
+@final
+class Model:
+    def __new__(cls, run: _Path, on_cpu: bool) -> Model: ...
+    @property
+    def description(self) -> str: ...
+    @property
+    def summary(self) -> str: ...
+    def apply(self, rows: Rows | _Path, predicts: bool, threads: int) -> bytearray: ...
+    def export(self, path: _Path, overwrite: bool) -> None: ...
+
+@final
+class Code:
+    def __new__(
+        cls,
+        names: list[str],
+        array: NDArray[Any],
+        seed: int,
+        budget: float,
+        min_spread: float,
+        categorical: list[str],
+    ) -> Code: ...
+    def score(self, factors: Rows | None) -> _Report: ...
+    def ioss(self) -> tuple[float, float]: ...
+    def against(self, factors: Rows) -> str: ...
+
+def train(settings: list[str], rows: Rows, out: _Path, threads: int) -> None: ...
+def audit(
+    settings: list[str],
+    rows: Rows,
+    run: _Path | None,
+    columns: list[str] | None,
+    features: tuple[list[str], NDArray[Any]] | None,
+    threads: int,
+) -> _Report: ...
+def command(arguments: list[str], program: _Path | None) -> int: ...

@@ -1,0 +1,178 @@
+"""From arrays, frames, sparse matrices and texts to the rows that the engine reads."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import check_array
+
+from . import _native
+
+# An array, a pandas frame, a SciPy sparse matrix, or a sequence of strings.
+Inputs = Any
+Column = list[str] | NDArray[np.float64]
+
+
+def is_pandas(value: object, kind: str) -> bool:
+    """Without importing pandas, which is optional."""
+    return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], kind))
+
+
+def is_table(X: Inputs) -> bool:
+    """A frame of numbers whose columns have no names is only an array."""
+    return is_pandas(X, "DataFrame") and (
+        any(isinstance(name, str) for name in X.columns) or any(kind.kind not in "iufb" for kind in X.dtypes)
+    )
+
+
+def is_texts(X: Inputs) -> bool:
+    is_list = isinstance(X, list | tuple) or (getattr(X, "ndim", None) == 1 and not sparse.issparse(X))
+    return is_list and any(isinstance(item, str) for item in X)
+
+
+def column(values: Any) -> Column:
+    """Numbers with NaN for a gap, or else the cells that a CSV file of `values` would have."""
+    if is_pandas(values, "Series"):
+        if values.dtype.kind in "iuf":
+            return np.ascontiguousarray(values.to_numpy(np.float64, na_value=np.nan))
+        return ["" if gap else str(value) for value, gap in zip(values, values.isna(), strict=True)]
+    if isinstance(values, np.ndarray) and values.dtype.kind in "iuf":
+        return np.ascontiguousarray(values, np.float64)
+    return ["" if value is None else str(value) for value in values]
+
+
+def named_columns(values: Any, stem: str) -> list[tuple[str, Any]]:
+    """The columns of a frame, a series, or an array of one or two axes."""
+    if is_pandas(values, "DataFrame"):
+        return [(str(name), cells) for name, cells in values.items()]
+    if is_pandas(values, "Series"):
+        return [(stem if values.name is None else str(values.name), values)]
+    # A list may mix numbers with None or text.
+    array = values if isinstance(values, np.ndarray) else np.asarray(values, dtype=object)
+    if array.ndim not in (1, 2):
+        raise ValueError(f"{stem}: expected a column or a matrix, not the shape {array.shape}")
+    array = np.asarray(array)
+    return (
+        [(stem, array)] if array.ndim == 1 else [(f"{stem}[{j}]", cells) for j, cells in enumerate(array.T)]
+    )
+
+
+def is_categorical(values: Any) -> bool:
+    return is_pandas(getattr(values, "dtype", None), "CategoricalDtype")
+
+
+def checked_array(X: Inputs, least_rows: int = 1) -> Any:
+    """Finite numbers: a CSR matrix, or an array of at least two axes."""
+    kinds = [np.float32] if sparse.issparse(X) else [np.float32, np.uint8, np.bool_]
+    return check_array(
+        X, accept_sparse="csr", dtype=kinds, allow_nd=True, ensure_min_samples=least_rows, input_name="X"
+    )
+
+
+@dataclass
+class Rows:
+    """A table, perhaps beside an array, and the keys of the config that describe them."""
+
+    count: int
+    columns: list[tuple[str, Column]] = field(default_factory=list)
+    array: Any = None
+    classes: list[str] = field(default_factory=list)
+    keys: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, X: Inputs, least_rows: int = 1) -> Self:
+        if is_table(X):
+            return cls.of_columns(named_columns(X, "X"), len(X))
+        if is_texts(X):
+            return cls(len(X), [("text", column(X))], keys={"data.kind": "text", "data.text": "text"})
+        array = checked_array(X, least_rows)
+        return cls(array.shape[0], array=array, keys={"data.kind": "array"})
+
+    @classmethod
+    def of_columns(cls, columns: Sequence[tuple[str, Any]], count: int) -> Self:
+        rows = cls(count, keys={"data.kind": "table"})
+        for name, values in columns:
+            rows.add(name, values)
+        return rows
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name, _ in self.columns]
+
+    def add(self, name: str, values: Any) -> None:
+        if len(values) != self.count:
+            raise ValueError(
+                f"inconsistent numbers of samples: {name} has {len(values)} rows, and X has {self.count}"
+            )
+        self.columns.append((name, column(values)))
+        if is_categorical(values):
+            self.keys.setdefault("data.categorical", []).append(name)
+
+    def add_label(self, name: object, values: NDArray[Any], classes: Sequence[str] = ()) -> None:
+        """With `classes`, the `values` are places among them."""
+        name = name if isinstance(name, str) and name.strip() else "y"
+        while name.strip() in [other.strip() for other in self.names]:
+            name += "_"
+        self.add(name, values)
+        self.classes = list(classes)
+        self.keys |= {"data.label": name, "data.task": "classification" if classes else "regression"}
+
+    def add_confounders(self, confounders: Any) -> None:
+        """They are the names of some columns, or values; those replace any column of the same name."""
+        if confounders is None:
+            return
+        names = [confounders] if isinstance(confounders, str) else confounders
+        if not (isinstance(names, list | tuple) and len(names) != self.count and is_texts(names)):
+            given = named_columns(confounders, "confounders")
+            names = [name for name, _ in given]
+            self.columns = [(name, cells) for name, cells in self.columns if name not in names]
+            for name, values in given:
+                self.add(name, values)
+        elif self.array is not None:
+            raise ValueError(
+                f"confounders must have a value for each of the {self.count} rows; only a frame's columns can be named"
+            )
+        self.keys["pinpointer.columns"] = list(names)
+
+    def native(self) -> _native.Rows:
+        array: Any = self.array
+        if sparse.issparse(array):
+            if not array.has_canonical_format:
+                array = array.copy()
+                array.sum_duplicates()
+            array = (
+                array.shape[1],
+                array.indptr.astype(np.uint64),
+                array.indices.astype(np.uint32),
+                array.data,
+            )
+        elif array is not None:
+            is_bytes = array.dtype != np.float32
+            array = (
+                list(array.shape[1:]),
+                is_bytes,
+                np.ascontiguousarray(array, np.uint8 if is_bytes else None),
+            )
+        return _native.Rows(self.count, self.columns, array, self.classes)
+
+    def config(self, own: dict[str, Any]) -> dict[str, Any]:
+        """The keys that describe these rows, then the caller's `own`. No row is set aside unless those ask."""
+        keys = self.keys | own
+        if "data.categorical" in own and "data.categorical" in self.keys:
+            listed = own["data.categorical"]
+            keys["data.categorical"] = [
+                *self.keys["data.categorical"],
+                *([listed] if isinstance(listed, str) else listed),
+            ]
+        if "pinpointer.columns" in self.keys:
+            kinds = keys.get("pinpointer.kind", [])
+            keys["pinpointer.kind"] = list(
+                dict.fromkeys(["observed", *([kinds] if isinstance(kinds, str) else kinds)])
+            )
+        if "data.label" in keys or not keys.get("unsupervised"):
+            keys.setdefault("data.test_share", 0.0)
+        return keys

@@ -1,0 +1,90 @@
+"""A run directory held in memory, so that a fitted estimator depends on no file."""
+
+import json
+import os
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from shutil import rmtree
+from typing import Any, Self
+
+from . import _native
+from ._report import Report
+
+StrPath = str | os.PathLike[str]
+NEEDED = ("config.toml", "metrics.json", "model.safetensors")
+OPTIONAL = ("events.out.tfevents.causalrep", "log.jsonl", "report.html")
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    # After Ctrl-C, the engine may still be writing there.
+    with tempfile.TemporaryDirectory(prefix="causalrep-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
+class Run:
+    def __init__(self, files: dict[str, bytes], on_cpu: bool) -> None:
+        self.files, self.on_cpu = files, on_cpu
+
+    @classmethod
+    def read(cls, folder: Path, on_cpu: bool) -> Self:
+        if missing := [name for name in NEEDED if not (folder / name).is_file()]:
+            raise FileNotFoundError(f"{folder} has no {missing[0]}; give the folder of a finished run")
+        names = [*NEEDED, *(name for name in OPTIONAL if (folder / name).is_file())]
+        run = cls({name: (folder / name).read_bytes() for name in names}, on_cpu)
+        # Opened here, so that an error names the user's folder.
+        run.model = _native.Model(folder, on_cpu)
+        return run
+
+    def __reduce__(self) -> tuple[type[Self], tuple[dict[str, bytes], bool]]:
+        # Pickles hold only the versioned files, and name this class: keep it here, with these arguments.
+        return type(self), (self.files, self.on_cpu)
+
+    @cached_property
+    def model(self) -> _native.Model:
+        with self.on_disk() as folder:
+            return _native.Model(folder, self.on_cpu)
+
+    @cached_property
+    def description(self) -> dict[str, Any]:
+        return dict(json.loads(self.model.description))
+
+    @cached_property
+    def report(self) -> Report:
+        page = self.files.get("report.html", b"").decode()
+        return Report(self.files["metrics.json"].decode(), self.model.summary, page)
+
+    @contextmanager
+    def on_disk(self) -> Iterator[Path]:
+        with scratch() as folder:
+            self._write(folder)
+            yield folder
+
+    def save(self, path: StrPath) -> None:
+        """The folder appears whole or not at all."""
+        target = Path(path).resolve()
+        if target.exists() and (not target.is_dir() or any(target.iterdir())):
+            raise FileExistsError(
+                f"{path} has files in it, and they were left as they are; name a new folder"
+            )
+        partial = target.with_name(f".causalrep-partial-{uuid.uuid4().hex}")
+        partial.mkdir(parents=True)
+        try:
+            self._write(partial, durably=True)
+            if target.exists():
+                target.rmdir()
+            partial.rename(target)
+        finally:
+            rmtree(partial, ignore_errors=True)
+
+    def _write(self, folder: Path, durably: bool = False) -> None:
+        for name, contents in self.files.items():
+            with open(folder / name, "wb") as file:
+                file.write(contents)
+                if durably:
+                    file.flush()
+                    os.fsync(file.fileno())

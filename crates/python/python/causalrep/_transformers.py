@@ -1,0 +1,109 @@
+"""Features learnt without labels."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+from ._estimator import Estimator
+from ._features import FeatureLearner
+from ._rows import Inputs, Rows
+from ._settings import Config, RandomState
+
+AUTOENCODERS = ("ioss-vae", "support-vae", "vae", "beta-vae", "factor-vae", "beta-tcvae", "hfs")
+
+
+class UnsupervisedCausalRep(FeatureLearner):
+    """Learns features that tell views of one row from others', given the shortcut. See `__init__` for the parameters.
+
+    The features alone do not stop a later model from using what is left of the shortcut; most of the
+    method's gain comes from weighting that model's rows.
+
+    Attributes
+    ----------
+    report_ : Report
+        The verdict, and what was adjusted for.
+    """
+
+    def fit(self, X: Inputs, y: object = None, confounders: Any = None) -> Self:
+        """As `CausalRepClassifier.fit`, but `y` is ignored."""
+        rows = Rows.of(X, least_rows=2)
+        rows.add_confounders(confounders)
+        return self._fit(X, rows, {"unsupervised": True})
+
+
+class IossVae(Estimator):
+    """A variational autoencoder with the IOSS penalty; `transform` gives its posterior means.
+
+    A parameter that is None has the default of its key in the config.
+
+    Parameters
+    ----------
+    latents : int, optional
+        The size of the code.
+    penalty : float, optional
+        The weight of the IOSS penalty.
+    method : str
+        Another autoencoder in its place: "support-vae", "vae", "beta-vae", "factor-vae", "beta-tcvae" or "hfs".
+    hidden : list of int, optional
+        The encoder's widths, which the decoder mirrors.
+    steps : int, optional
+        Gradient steps.
+    batch_size : int, optional
+        Rows in a step.
+    learning_rate : float, optional
+        Adam's step size.
+    backend : {"auto", "cpu", "ndarray", "gpu"}
+        Where to train; "auto" takes a real GPU if there is one.
+    threads : int, optional
+        The default is one for each core. Results do not depend on it.
+    random_state : int, RandomState or None
+        Decides every random draw.
+    config : dict, optional
+        Any other keys of the config, such as `{"vae.kind": "conv"}`.
+
+    Attributes
+    ----------
+    report_ : Report
+        The checks of the code, on held-out rows.
+    """
+
+    _KEYS: ClassVar[dict[str, str]] = {
+        "latents": "vae.latents",
+        "penalty": "penalty.ioss_vae",
+        "hidden": "vae.hidden",
+        "steps": "vae.steps",
+        "batch_size": "vae.batch_size",
+        "learning_rate": "vae.learning_rate",
+    }
+
+    def __init__(
+        self,
+        *,
+        latents: int | None = None,
+        penalty: float | None = None,
+        method: str = "ioss-vae",
+        hidden: Sequence[int] | None = None,
+        steps: int | None = None,
+        batch_size: int | None = None,
+        learning_rate: float | None = None,
+        backend: str = "auto",
+        threads: int | None = None,
+        random_state: RandomState = 0,
+        config: Config | None = None,
+    ) -> None:
+        self.latents = latents
+        self.penalty = penalty
+        self.method = method
+        self.hidden = hidden
+        self.steps = steps
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.backend = backend
+        self.threads = threads
+        self.random_state = random_state
+        self.config = config
+
+    def fit(self, X: Inputs, y: object = None) -> Self:
+        """Train on an array, a frame or a sparse matrix. `y` is ignored."""
+        if self.method not in AUTOENCODERS:
+            raise ValueError(f"method must be one of {', '.join(AUTOENCODERS)}, not {self.method!r}")
+        return self._fit(X, Rows.of(X, least_rows=2), {"methods": [self.method]})

@@ -1,0 +1,111 @@
+"""onnxruntime agrees with `predict` and `encode`, at any batch size."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import pandas as pd
+import pytest
+from conftest import marked, patients, reviews
+from scipy import sparse
+
+from causalrep import CausalRepClassifier, CausalRepRegressor, IossVae, UnsupervisedCausalRep
+
+TOLERANCE = {"atol": 1e-4, "rtol": 1e-6}
+
+
+def exported(command):
+    printed = command("causalrep export run --onnx model.onnx").stdout
+    onnx.checker.check_model("model.onnx", full_check=True)
+    session = onnxruntime.InferenceSession("model.onnx")
+    assert all(f"{end.name}: " in printed for end in session.get_inputs() + session.get_outputs())
+    metadata = {key: json.loads(text) for key, text in session.get_modelmeta().custom_metadata_map.items()}
+    return session, metadata
+
+
+def assert_agrees(command, session, file, feeds):
+    names = [output.name for output in session.get_outputs()]
+    command(f"causalrep encode run --input {file} --out z.npy --force")
+    expected = {"features": np.load("z.npy")}
+    if "prediction" in names:
+        command(f"causalrep predict run --input {file} --out p.csv --force")
+        written = pd.read_csv("p.csv", dtype={"prediction": str} if "probabilities" in names else None)
+        expected |= {
+            "prediction": written["prediction"].to_numpy(),
+            "probabilities": written.iloc[:, 1:].to_numpy(),
+        }
+    assert expected["features"].std(axis=0).max() > 0.01
+    for rows in (1, 7, None):
+        for name, found in zip(
+            names, session.run(None, {key: feed[:rows] for key, feed in feeds.items()}), strict=True
+        ):
+            if found.dtype == object:
+                assert list(found) == list(expected[name][:rows])
+            else:
+                np.testing.assert_allclose(found, expected[name][:rows], **TOLERANCE)
+
+
+def assert_array_agrees(command, X):
+    np.save("x.npy", X.astype(np.float32))
+    assert_agrees(command, exported(command)[0], "x.npy", {"input": X.astype(np.float32)})
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("kind", [CausalRepClassifier, CausalRepRegressor, UnsupervisedCausalRep, IossVae])
+def test_arrays_with_offsets_outliers_and_a_removed_mark(command, kind, store):
+    X, y, _ = marked(1000, 0.9)
+    X[:, 0], X[:, 6] = X[:, 0] + 1e5, 3
+    kind(steps=100).fit(store(X), y).save("run")
+    X[0, 1], X[1, 6] = 1e9, -5
+    assert_array_agrees(command, X[:300])
+
+
+@pytest.mark.parametrize("representation", ["linear", "convex", "subset"])
+def test_the_papers_representations(command, representation):
+    X, y, _ = marked(300, 0.5)
+    CausalRepRegressor(representation=representation, features=3, steps=50).fit(X, 1e4 + 100 * y).save("run")
+    assert_array_agrees(command, X)
+
+
+def test_the_main_jobs_network(command):
+    command(
+        "train --config colored_mnist.toml --set methods=['causal-rep'] --set training.steps=200 --out run"
+    )
+    pixels = np.random.default_rng(0).random((40, 14, 14, 2)) ** 4
+    assert_array_agrees(command, np.concatenate([pixels, pixels * 255]))
+
+
+@pytest.mark.parametrize("method", ["ioss-vae", "support-vae"])
+def test_a_convolutional_encoder_of_odd_sides(command, method):
+    random = np.random.default_rng(0)
+    images = (random.random((4, 11, 6, 3)) * 1.5 - 0.25).clip(0, 1)[random.integers(4, size=120)] * 255
+    IossVae(method=method, steps=300, hidden=[16], config={"vae.kind": "conv"}).fit(images).save("run")
+    assert_array_agrees(command, images)
+
+
+@pytest.mark.parametrize(("offset", "kind"), [(0, "float"), (1.7e9, "double")])
+def test_a_table_with_gaps_and_categories(command, offset, kind):
+    frame, y = patients(600)
+    frame["age"] += offset
+    CausalRepClassifier(steps=100).fit(frame, y, "site").save("run")
+    frame.loc[0, "ward"], frame.loc[1, "ward"], frame.loc[2, "dose"] = "unseen", "east", np.nan
+    frame.to_csv("x.csv", index=False)
+    session, metadata = exported(command)
+    assert session.get_inputs()[0].type == f"tensor({kind})" and metadata["classes"] == ["ill", "well"]
+    feeds = {
+        "input": frame[metadata["input_columns"]].to_numpy(np.float64 if offset else np.float32),
+        "categories": frame[metadata["categories_columns"]].fillna("").astype(str).to_numpy(object),
+    }
+    assert_agrees(command, session, "x.csv", feeds)
+
+
+@pytest.mark.parametrize("counts", [False, True])
+def test_text_from_the_counts_of_its_terms(command, counts):
+    texts, y = reviews(400, 0.9)
+    CausalRepClassifier(steps=100, config={"data.ngrams": 1, "data.counts": counts}).fit(texts, y).save("run")
+    Path("x.txt").write_text("\n".join(texts))
+    session, metadata = exported(command)
+    X = np.array([[text.split().count(term) for term in metadata["terms"]] for text in texts], np.float32)
+    assert_agrees(command, session, "x.txt", {"input": X})
