@@ -1,10 +1,13 @@
 """Audits real data: which measurements bear on the course of diabetes, once age and sex are held fixed?
 
 The 442 patients are those of Efron, Hastie, Johnstone and Tibshirani (2004), "Least Angle Regression".
-They come with scikit-learn, so nothing is downloaded. Needs pandas; writes diabetes_audit.html.
+They come with scikit-learn, so nothing is downloaded. Needs pandas.
+
+    python examples/audit_diabetes.py [NEW_PAGE.html]
 """
 
-from pathlib import Path
+import sys
+from typing import Any
 
 from sklearn.datasets import load_diabetes
 
@@ -30,15 +33,18 @@ def main() -> None:
     report = causalrep.audit(patients, progression, columns=measurements, confounders=confounders)
     print(report)
 
-    # A score given C alone also counts what a feature shares with the others; the conditional one does not.
-    print("\nEach measurement's own part, as a share of its score alone:")
-    for feature in report["representation"]["features"]:
-        own, alone = feature["conditional_pns"], feature["unconditional_pns"]
-        share = f"{own['value'] / alone['value']:.0%}" if own and alone else feature["reason"]
-        print(f"  {feature['name']:16} {share}")
+    # The cholesterol measures nearly determine one another, so their conditional scores have wide intervals.
+    # Rank by the lower end, and ask for a feature to matter both alone and beside the others.
+    def surest(feature: dict[str, Any]) -> float:
+        return float(min(feature[score]["low"] for score in ("conditional_pns", "unconditional_pns")))
 
-    with Path("diabetes_audit.html").open("x", encoding="utf-8") as page:
-        page.write(report.html)
+    ranked = sorted(report["representation"]["features"], key=surest, reverse=True)
+    print(f"\nThe strongest evidence is for {ranked[0]['name']} and {ranked[1]['name']}.")
+    print("It is causal only if age and sex are all that confounds them, which these data cannot show.")
+
+    if len(sys.argv) > 1:
+        with open(sys.argv[1], "x", encoding="utf-8") as page:
+            page.write(report.html)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use ureq::config::RedirectAuthHeaders;
 use ureq::tls::{RootCerts, TlsConfig};
 
-use crate::preprocess::listed;
+use crate::spelling::listed;
 use crate::table::shown;
 use crate::{DataError, inflation};
 

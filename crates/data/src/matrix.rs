@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::DataError;
 use crate::array::{self, Array};
-use crate::preprocess::listed;
+use crate::spelling::listed;
 use crate::table::{Cell, Table, TableOptions, shown};
 
 /// About how many values are read at once.

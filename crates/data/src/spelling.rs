@@ -15,3 +15,11 @@ pub(crate) fn closest<'a>(wanted: &str, names: &'a [impl AsRef<str>]) -> Option<
     let scored = names.iter().rev().map(|name| (likeness(name.as_ref()), name.as_ref()));
     scored.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|&(likeness, _)| likeness >= 0.5).map(|(_, name)| name)
 }
+
+/// The first few of `names`, for a message.
+pub(crate) fn listed(names: &[impl AsRef<str>]) -> String {
+    const LISTED: usize = 20;
+    let first = names.iter().take(LISTED).map(|name| format!("`{}`", shown(name.as_ref())));
+    let more = (names.len() > LISTED).then(|| format!("and {} more", names.len() - LISTED));
+    first.chain(more).collect::<Vec<_>>().join(", ")
+}

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use causalrep_data::table::TableOptions;
 use causalrep_data::{
     self as data, Celeba, ColoredMnist, Coloring, Counterfactual, Dataset, FactorSet, Factored, Featurising,
     FileKind, Files, Form, Mnist, Observed, Reviews, Source, Target, ToyLinear, Unlabelled, cache_dir,
@@ -15,6 +14,7 @@ use causalrep_runs::{Config, EncoderRecord};
 use crate::encoder::Encoder;
 use crate::monitor::Monitor;
 use crate::outcomes::Outcomes;
+use crate::table_options::table_options;
 use crate::{Error, limits, views};
 
 const DIGIT_SIDE: usize = 14;
@@ -240,19 +240,4 @@ fn files(config: &Config) -> Result<Files, Error> {
         continuous: (data.task != Task::Auto).then_some(data.task == Task::Regression),
         table: table_options(data),
     })
-}
-
-/// How to read a table, from the `--set` of a command that takes no config.
-pub(crate) fn table_overrides(overrides: &[String]) -> Result<TableOptions, Error> {
-    const KEYS: [&str; 5] = ["data.separator", "data.header", "data.names", "data.encoding", "data.decimal"];
-    let is_allowed = |text: &&String| KEYS.contains(&text.split('=').next().unwrap_or_default().trim());
-    if let Some(other) = overrides.iter().find(|assignment| !is_allowed(assignment)) {
-        return Err(Error::Unsuitable(format!("--set {other}: this command takes only {}", KEYS.join(", "))));
-    }
-    Ok(table_options(&Config::parse("--set", "[data]\nkind = 'table'\ntrain = '.'", overrides)?.data))
-}
-
-pub(crate) fn table_options(data: &Data) -> TableOptions {
-    let Data { separator, header, decimal, .. } = *data;
-    TableOptions { separator, header, names: data.names.clone(), encoding: data.encoding.clone(), decimal }
 }

@@ -40,6 +40,7 @@ mod predictor;
 mod resident;
 mod run;
 mod score;
+mod table_options;
 mod threads;
 mod trainer;
 mod validation;

@@ -9,12 +9,12 @@ use causalrep_metrics::{Matrix, linalg};
 use causalrep_models::Readout;
 use causalrep_runs::{Config, ModelFile, ModelKind, RunDir, StoreError, as_text};
 
-use crate::dataset::table_overrides;
 use crate::disentangle::Autoencoder;
 use crate::encoder::Encoder;
 use crate::model::Model;
 use crate::monitor::Display;
 use crate::output::{CsvWriter, NpyWriter};
+use crate::table_options::table_overrides;
 use crate::{Compute, Error, Output, Progress};
 
 pub(crate) enum Stored {

@@ -3,6 +3,9 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
+# Read as SciPy loads. Without it, scikit-learn skips a check of each estimator.
+os.environ["SCIPY_ARRAY_API"] = "1"
+
 import numpy as np
 import pandas as pd
 import pytest

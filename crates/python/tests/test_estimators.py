@@ -1,11 +1,13 @@
 """What the estimators learn from each kind of input, and what they refuse."""
 
 import html
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import marked, patients, reviews
+from conftest import ROOT, marked, patients, reviews
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -17,6 +19,7 @@ from causalrep import (
     CausalRepWarning,
     IossVae,
     UnsupervisedCausalRep,
+    load,
 )
 
 QUICK = {"hidden": [16], "steps": 20}
@@ -173,3 +176,9 @@ def test_tiny_and_degenerate_inputs_fit_or_are_refused_as_bad_input(kind):
         fitted += 1
         assert np.isfinite(model.transform(X)).all()
     assert fitted > 20
+
+
+def test_the_manuals_example_runs(command):
+    manual = (ROOT / "docs/python.md").read_text()
+    subprocess.run([sys.executable, "-c", manual.split("```python")[1].split("```")[0]], check=True)
+    assert load("run").classes_.tolist() == [False, True]

@@ -77,6 +77,17 @@ def test_every_stored_run_loads_and_shows_its_verdict(run):
     assert f"Verdict: {metrics['verdict']['status']}" in str(load(run.parent).report_)
 
 
+def test_a_stored_pickle_opens_and_predicts_the_same():
+    # Every later release must open this file as it is. It holds the model of the run beside it.
+    run = ROOT / "crates/engine/tests/format-1/sparse"
+    model = pickle.loads(Path(__file__).with_name("format-1.pickle").read_bytes())
+    expected = pd.read_csv(run / "predictions.csv")
+    np.testing.assert_allclose(
+        model.predict_proba(np.load(run / "input.npy")), expected.iloc[:, 1:], atol=1e-3
+    )
+    assert clone(model).get_params()["steps"] == 30
+
+
 def test_nothing_is_overwritten_and_damage_is_named(command):
     model = CausalRepClassifier(**QUICK).fit(*marked(200, 0.8)[:2])
     Path("empty").mkdir()

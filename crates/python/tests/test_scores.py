@@ -2,7 +2,8 @@
 
 import itertools
 import json
-import runpy
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -84,6 +85,8 @@ def test_a_fitted_model_is_audited_on_new_rows():
     assert report["representation"]["joint_pns"]["low"] > 0
 
 
-def test_the_example_audits_real_data(command, capsys, tmp_path):
-    runpy.run_path(str(ROOT / "examples/audit_diabetes.py"), run_name="__main__")
-    assert "bmi" in capsys.readouterr().out and (tmp_path / "diabetes_audit.html").exists()
+def test_the_example_audits_real_data(tmp_path):
+    page = tmp_path / "audit.html"
+    printed = subprocess.check_output([sys.executable, ROOT / "examples/audit_diabetes.py", page], text=True)
+    assert {"bmi", "triglycerides"} == set(printed.split("evidence is for ")[1].split(".")[0].split(" and "))
+    assert "bmi" in page.read_text()

@@ -1,14 +1,14 @@
 //! `log.jsonl`. Whoever trains in a folder holds the lock on its log.
 
 use std::collections::BTreeMap;
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::StoreError;
+use crate::{StoreError, try_lock};
 
 const RESUMED: &str = "resumed_from_step";
 
@@ -49,9 +49,7 @@ impl LogFile {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => return Ok(None),
             opened => opened?,
         };
-        // Some cluster file systems have no locks, which is no reason to refuse a run.
-        let is_free = !matches!(file.try_lock(), Err(TryLockError::WouldBlock));
-        Ok(is_free.then(|| Self { path: path.to_owned(), file }))
+        Ok(try_lock(&file).then(|| Self { path: path.to_owned(), file }))
     }
 
     /// Adds a line.

@@ -1,12 +1,12 @@
 //! A sweep's folder. All that is known of a run is in its files, so a sweep can stop at any moment.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use causalrep_runs::config::sweep::Sweep;
-use causalrep_runs::{Config, NewFile, RunDir, StoreError, parse_versioned};
+use causalrep_runs::{Config, NewFile, RunDir, StoreError, parse_versioned, try_lock};
 use serde::{Deserialize, Serialize};
 
 use crate::SweepError;
@@ -82,8 +82,7 @@ impl Folder {
         }
         let lock =
             File::options().read(true).append(true).create(true).open(path.join(LOCK)).map_err(broken)?;
-        // Some cluster file systems have no locks, which is no reason to refuse a sweep.
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+        if !try_lock(&lock) {
             return Err(
                 StoreError::unusable(path, "another sweep, or one of its runs, is at work in it").into()
             );

@@ -1,17 +1,16 @@
+//! The commands and their options. Doc comments here are the text of `--help`.
+
 use std::path::PathBuf;
 use std::time::Duration;
 
 use causalrep_runs::config::Backend;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-const BACKENDS: [(&str, Backend); 4] =
-    [("auto", Backend::Auto), ("cpu", Backend::Cpu), ("ndarray", Backend::Ndarray), ("gpu", Backend::Gpu)];
+use crate::values::{backends, seconds, share};
+
 const DATASETS: [&str; 7] =
     ["mnist", "dsprites", "cars3d", "mpi3d", "mpi3d-realistic", "mpi3d-real", "smallnorb"];
 const FETCH_EXAMPLES: &str = "Examples:\n  causalrep data fetch mnist";
-/// A week.
-const MAX_SECONDS: f64 = 604_800.0;
 
 /// Learn features that ignore a shortcut, with no group labels
 #[derive(Debug, Parser)]
@@ -344,29 +343,4 @@ pub(crate) struct Score {
         help_heading = "Reading the factors"
     )]
     pub categorical: Vec<String>,
-}
-
-fn seconds(text: &str) -> Result<Duration, String> {
-    number_up_to(MAX_SECONDS, text).map(Duration::from_secs_f64)
-}
-
-fn share(text: &str) -> Result<f64, String> {
-    number_up_to(1.0, text)
-}
-
-fn number_up_to(most: f64, text: &str) -> Result<f64, String> {
-    let number = text.parse().ok().filter(|number| (0.0..=most).contains(number));
-    number.ok_or_else(|| format!("expected a number from 0 to {most}"))
-}
-
-fn backends() -> impl TypedValueParser<Value = Backend> {
-    PossibleValuesParser::new(BACKENDS.map(|(name, _)| name)).try_map(backend)
-}
-
-fn backend(name: String) -> Result<Backend, &'static str> {
-    BACKENDS
-        .into_iter()
-        .find(|(known, _)| *known == name)
-        .map(|(_, backend)| backend)
-        .ok_or("unknown backend")
 }

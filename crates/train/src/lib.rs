@@ -9,6 +9,7 @@ mod interrupt;
 mod progress;
 mod sweep;
 pub mod tables;
+mod values;
 
 use std::ffi::OsString;
 use std::io::Write;

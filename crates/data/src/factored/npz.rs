@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::archive::{Archive, Axis, Take, checked_levels, full_grid};
 use crate::array::{self, Array, Element};
-use crate::preprocess::listed;
+use crate::spelling::listed;
 use crate::{DataError, ImageShape};
 
 const MAX_SIDE: usize = 1024;

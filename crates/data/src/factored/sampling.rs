@@ -7,7 +7,7 @@ use rand_distr::StandardNormal;
 
 use super::grid::Grid;
 use crate::DataError;
-use crate::preprocess::listed;
+use crate::spelling::listed;
 use crate::spelling::{closest, folded};
 use crate::table::shown;
 

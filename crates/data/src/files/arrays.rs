@@ -10,7 +10,8 @@ use super::roles::Roles;
 use super::{Files, Source};
 use crate::array::{self, Array, Element, Entry};
 use crate::matrix::choose_entry;
-use crate::preprocess::{ArrayEncoder, ArrayFile, listed};
+use crate::preprocess::{ArrayEncoder, ArrayFile};
+use crate::spelling::listed;
 use crate::{DataError, Featurising, Form, Held, Preprocessor, Previews};
 
 pub(super) fn load<P: Purpose>(

@@ -6,7 +6,7 @@ use super::cells::{Cells, Origin, Sides};
 use super::fates::{self, Fate};
 use super::groups::{self, Grouped};
 use super::labels::Labelling;
-use crate::preprocess::listed;
+use crate::spelling::listed;
 use crate::{DataError, Dataset, Examples, Labels, Observed, Previews, Sample, Split, Unlabelled};
 
 /// Makes a [`Dataset`].

@@ -1,7 +1,8 @@
 //! Labels: classes or numbers, as the training rows decide.
 
 use super::cells::{Cells, Levels, MAX_LEVELS, number};
-use crate::preprocess::{listed, quoted};
+use crate::preprocess::quoted;
+use crate::spelling::listed;
 use crate::{DataError, Labels, Target};
 
 /// How a label's cell is read.

@@ -6,7 +6,8 @@ use super::Files;
 use super::assembly::Purpose;
 use super::cells::{Cells, Sides};
 use crate::DataError;
-use crate::preprocess::{Layout, Sheet, listed};
+use crate::preprocess::{Layout, Sheet};
+use crate::spelling::listed;
 use crate::table::Table;
 
 /// A table, opened, with the columns that are not inputs found and ready to be filled.

@@ -5,8 +5,8 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::listed;
 use crate::array::{self, Array, Element};
+use crate::spelling::listed;
 use crate::{DataError, HeldArray};
 
 /// About how many values are read at once.

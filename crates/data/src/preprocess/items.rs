@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::pixels::{DEFAULT_SIDE, kept_shape};
 use super::scaling::Scaling;
 use super::vocabulary::{Corpus, Vocabulary};
-use super::{Encoding, Sheet, listed, quoted};
+use super::{Encoding, Sheet, quoted};
 use crate::pictures::{self, Picture};
+use crate::spelling::listed;
 use crate::table::Table;
 use crate::{DataError, Dense, Embedder, Featurising, ImageShape, Inputs, Items, Preprocessor, Previews};
 

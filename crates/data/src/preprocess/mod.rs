@@ -25,7 +25,7 @@ pub(crate) use items::{ItemKind, is_collection};
 pub use numeric::{Numeric, NumericColumn};
 pub(crate) use profile::Profile;
 pub use scaling::Standard;
-pub(crate) use sheet::{Layout, Sheet, listed};
+pub(crate) use sheet::{Layout, Sheet};
 pub(crate) use words::{read_document, text_files};
 
 use self::pixels::PixelScale;

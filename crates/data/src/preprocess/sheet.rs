@@ -5,12 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::spelling::folded;
-use crate::table::{Cell, Table, TableOptions, is_missing, shown};
+use crate::spelling::{folded, listed};
+use crate::table::{Cell, Table, TableOptions, is_missing};
 use crate::{DataError, Held};
-
-/// How many names a message lists.
-const LISTED: usize = 20;
 
 /// The columns of a training file whose header did not name them.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -155,11 +152,4 @@ impl Places {
     fn get(&self, name: &str) -> Option<Option<usize>> {
         self.exact.get(name).or_else(|| self.folded.get(&folded(name.trim()))).copied()
     }
-}
-
-/// The first few of `names`, for a message.
-pub(crate) fn listed(names: &[impl AsRef<str>]) -> String {
-    let first = names.iter().take(LISTED).map(|name| format!("`{}`", shown(name.as_ref())));
-    let more = (names.len() > LISTED).then(|| format!("and {} more", names.len() - LISTED));
-    first.chain(more).collect::<Vec<_>>().join(", ")
 }

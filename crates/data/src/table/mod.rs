@@ -28,8 +28,6 @@ pub use self::number::{Cell, is_missing};
 use self::row::Row;
 use crate::DataError;
 
-/// How many column names a message lists.
-const LISTED_COLUMNS: usize = 30;
 /// How many characters of a cell or a name a message shows.
 const SHOWN_CHARACTERS: usize = 60;
 
@@ -125,11 +123,7 @@ impl Table {
             Some(column) => format!("; did you mean `{}`?", shown(column)),
             None => ".".to_owned(),
         };
-        let listed = self.columns.iter().take(LISTED_COLUMNS).map(|column| format!("`{}`", shown(column)));
-        text += &format!(" The columns are {}", listed.collect::<Vec<_>>().join(", "));
-        if self.columns.len() > LISTED_COLUMNS {
-            text += &format!(" and {} more", self.columns.len() - LISTED_COLUMNS);
-        }
+        text += &format!(" The columns are {}", crate::spelling::listed(&self.columns));
         if !self.has_header {
             text += ". The file was read as having no header: name its columns with `data.names`, or set \
                      `data.header = true`";

@@ -133,7 +133,7 @@ fn of_run(
             let (mut values, mut width) = (Vec::new(), 1);
             predictor.for_each_chunk(
                 (&paths[0], job.config.data.held.as_ref()),
-                &crate::dataset::table_options(&job.config.data),
+                &crate::table_options::table_options(&job.config.data),
                 |features, _| {
                     width = features.ncols();
                     values.extend(linalg::gather(&features, 0..features.nrows()));

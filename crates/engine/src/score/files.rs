@@ -9,7 +9,7 @@ use causalrep_metrics::{Matrix, linalg};
 use super::columns::Choice;
 use super::{ScoreOptions, listed};
 use crate::Error;
-use crate::dataset::table_overrides;
+use crate::table_options::table_overrides;
 
 const MAX_COLUMNS: usize = 1_024;
 const MAX_FACTORS: usize = 256;

@@ -64,6 +64,7 @@ fn runs_of_format_1_open_and_repeat_their_predictions() {
         ("table", "input.csv"),
         ("text", "input.csv"),
         ("array", "input.npy"),
+        ("sparse", "input.npy"),
         ("images", "input.npy"),
         ("autoencoder", "input.npy"),
         ("features", "input.npy"),

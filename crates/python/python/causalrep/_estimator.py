@@ -86,7 +86,8 @@ class Estimator(TransformerMixin, BaseEstimator):
             _native.train(assignments(keys), rows.native(), folder, thread_count(self.threads))
             self._run = Run.read(folder, on_cpu=self.backend not in ("auto", "gpu"))
         for name in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(name, None)
+            if hasattr(self, name):
+                delattr(self, name)
         if rows.array is not None or is_table(X):
             validate_data(self, X if rows.array is None else rows.array, skip_check_array=True)
         self._warn(rows.count)

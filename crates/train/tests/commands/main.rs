@@ -4,7 +4,9 @@
 mod applying;
 mod auditing;
 mod backends;
+mod comforts;
 mod disentangling;
+mod exporting;
 mod fetching;
 mod guide;
 mod limits;

@@ -1,0 +1,36 @@
+//! Parsers of the options' values.
+
+use std::time::Duration;
+
+use causalrep_runs::config::Backend;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+const BACKENDS: [(&str, Backend); 4] =
+    [("auto", Backend::Auto), ("cpu", Backend::Cpu), ("ndarray", Backend::Ndarray), ("gpu", Backend::Gpu)];
+/// A week.
+const MAX_SECONDS: f64 = 604_800.0;
+
+pub(crate) fn seconds(text: &str) -> Result<Duration, String> {
+    number_up_to(MAX_SECONDS, text).map(Duration::from_secs_f64)
+}
+
+pub(crate) fn share(text: &str) -> Result<f64, String> {
+    number_up_to(1.0, text)
+}
+
+fn number_up_to(most: f64, text: &str) -> Result<f64, String> {
+    let number = text.parse().ok().filter(|number| (0.0..=most).contains(number));
+    number.ok_or_else(|| format!("expected a number from 0 to {most}"))
+}
+
+pub(crate) fn backends() -> impl TypedValueParser<Value = Backend> {
+    PossibleValuesParser::new(BACKENDS.map(|(name, _)| name)).try_map(backend)
+}
+
+fn backend(name: String) -> Result<Backend, &'static str> {
+    BACKENDS
+        .into_iter()
+        .find(|(known, _)| *known == name)
+        .map(|(_, backend)| backend)
+        .ok_or("unknown backend")
+}
