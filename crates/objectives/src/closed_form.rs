@@ -2,7 +2,7 @@
 //! hundred small tensor operations; [`Adjusted`](crate::adjusted::Adjusted) is its plain twin.
 
 use burn::prelude::*;
-use causalrep_metrics::{Matrix, linalg};
+use causalrep_metrics::{Matrix, NumericError, linalg};
 
 use crate::adjusted::{RANK_FLOOR, UNEXPLAINED_FLOOR, VARIANCE_FLOOR};
 use crate::solve::{constant, read, to_host};
@@ -46,7 +46,12 @@ fn terms_and_slopes(
     let (width, mut scales) = (f.ncols(), Vec::new());
     for j in 0..width {
         let column = f.col_as_slice_mut(j);
-        scales.push((dot(column, column) + VARIANCE_FLOOR).sqrt().recip());
+        let variance = dot(column, column);
+        // Such features have diverged, though `f64` could go on with them.
+        if variance > f32::MAX.into() {
+            return Err(NumericError::Singular.into());
+        }
+        scales.push((variance + VARIANCE_FLOOR).sqrt().recip());
         column.iter_mut().for_each(|value| *value *= scales[j]);
     }
     let basis = times(&c, &linalg::whitening(&cross(&c, &c), RANK_FLOOR)?);

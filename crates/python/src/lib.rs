@@ -8,7 +8,7 @@ mod worker;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use causalrep_engine::{Destination, Subject, bindings};
+use causalrep_engine::{Destination, Error, Subject, bindings};
 use causalrep_train::tables;
 use pyo3::prelude::*;
 
@@ -23,7 +23,13 @@ fn train(py: Python, settings: Vec<String>, rows: &Rows, out: PathBuf, threads: 
     let rows = rows.0.clone();
     worker::run(py, threads, move |stop| {
         let config = bindings::config(&settings, rows)?;
-        causalrep_engine::train(&config, &Destination::Exactly(out), stop.on_progress()).map(drop)
+        let trained =
+            causalrep_engine::train(&config, &Destination::Exactly(out.clone()), stop.on_progress());
+        if let Err(Error::Stopped { .. }) = trained {
+            // The caller may have left before the run made this folder again.
+            let _ = std::fs::remove_dir_all(out);
+        }
+        trained.map(drop)
     })
 }
 

@@ -1,13 +1,13 @@
 //! A convolution's two passes: patches, one matrix product, bias and ReLU, a block of images at a time
 //! so that everything stays in cache.
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, MatRef, Par};
+use faer::{Accum, MatRef};
 use rayon::prelude::*;
 
 use super::kernels::{
-    MAX_PARTS, Saved, Slopes, activate, add, add_positions, deactivate, view, view_mut, zeros,
+    MAX_PARTS, Saved, Slopes, activate, add, add_positions, deactivate, multiply, view, view_mut, zeros,
 };
+use super::skipping;
 use crate::layer::Geometry;
 
 /// The patches of one block take about this many values: 256 KiB.
@@ -18,19 +18,26 @@ const MIN_PART_IMAGES: usize = 32;
 /// A line of a first layer's patch is no longer than this: 5 pixels of up to 3 channels.
 const SHORT_RUN: usize = 16;
 
-pub(super) fn forward(layer: &Geometry, input: &[f32], weight: &[f32], bias: &[f32]) -> Vec<f32> {
+pub(super) fn forward(
+    layer: &Geometry,
+    input: &[f32],
+    weight: &[f32],
+    bias: &[f32],
+    skips: bool,
+) -> Vec<f32> {
     let (inputs, outputs) = (layer.input_values(), layer.output_values());
     let rows = input.len() / inputs;
-    let (part, block) = cuts(layer, rows);
+    let ((part, block), frame) = (cuts(layer, rows), Frame::of(layer));
     let mut output = zeros(rows * outputs);
     output.par_chunks_mut(part * outputs).zip(input.par_chunks(part * inputs)).for_each(|(output, input)| {
-        let mut scratch = Scratch::default();
+        let mut scratch = Scratch::new(&frame);
         for (output, input) in output.chunks_mut(block * outputs).zip(input.chunks(block * inputs)) {
             multiply(
-                output,
+                view_mut(output, layer.outputs),
                 Accum::Replace,
                 patches(layer, input, &mut scratch),
                 view(weight, layer.outputs),
+                skips,
             );
             activate(layer, output, bias);
         }
@@ -41,14 +48,15 @@ pub(super) fn forward(layer: &Geometry, input: &[f32], weight: &[f32], bias: &[f
 pub(super) fn backward(layer: &Geometry, saved: &Saved, output_slopes: &[f32], wants_input: bool) -> Slopes {
     let (inputs, outputs) = (layer.input_values(), layer.output_values());
     let rows = saved.input.len() / inputs;
-    let (part, block) = cuts(layer, rows);
+    let ((part, block), frame) = (cuts(layer, rows), Frame::of(layer));
     let mut input_slopes = zeros(if wants_input { saved.input.len() } else { 0 });
     let mut targets: Vec<&mut [f32]> = input_slopes.chunks_mut(part * inputs).collect();
     targets.resize_with(rows.div_ceil(part), Default::default);
 
+    let skips = skipping::pays(saved.input, layer.outputs);
     let part_slopes = |(index, target): (usize, &mut [f32])| {
         let (mut weight, mut bias) = (vec![0.0; saved.weight.len()], vec![0.0; layer.outputs]);
-        let (mut scratch, mut slopes) = (Scratch::default(), Vec::new());
+        let (mut scratch, mut slopes) = (Scratch::new(&frame), Vec::new());
         let (first, end) = (index * part, rows.min((index + 1) * part));
         for start in (first..end).step_by(block) {
             let stop = end.min(start + block);
@@ -57,12 +65,17 @@ pub(super) fn backward(layer: &Geometry, saved: &Saved, output_slopes: &[f32], w
             slopes.extend(output_slopes[span.clone()].iter().zip(&saved.output[span]).map(deactivate(layer)));
             add_positions(&mut bias, &slopes);
 
-            let slopes = view(&slopes, layer.outputs);
             let patches = patches(layer, &saved.input[start * inputs..stop * inputs], &mut scratch);
-            multiply(&mut weight, Accum::Add, patches.transpose(), slopes);
+            multiply(
+                view_mut(&mut weight, layer.outputs),
+                Accum::Add,
+                patches.transpose(),
+                view(&slopes, layer.outputs),
+                skips,
+            );
             if wants_input {
                 let target = &mut target[(start - first) * inputs..(stop - first) * inputs];
-                spread(layer, slopes, view(saved.weight, layer.outputs), target, &mut scratch);
+                spread(layer, &slopes, view(saved.weight, layer.outputs), target, &mut scratch);
             }
         }
         (weight, bias)
@@ -86,16 +99,22 @@ fn cuts(layer: &Geometry, rows: usize) -> (usize, usize) {
 }
 
 /// Buffers that the blocks of a part reuse.
-#[derive(Default)]
-struct Scratch {
+struct Scratch<'a> {
+    frame: &'a Frame,
     patches: Vec<f32>,
     /// One image with its border of zeros.
     padded: Vec<f32>,
 }
 
+impl<'a> Scratch<'a> {
+    fn new(frame: &'a Frame) -> Self {
+        Self { frame, patches: Vec::new(), padded: Vec::new() }
+    }
+}
+
 /// A row for each output position of `images`, holding the inputs that it sees.
 fn patches<'a>(layer: &Geometry, images: &'a [f32], scratch: &'a mut Scratch) -> MatRef<'a, f32> {
-    let (Scratch { patches, padded }, frame) = (scratch, Frame::of(layer));
+    let Scratch { frame, patches, padded } = scratch;
     let size = layer.positions() * layer.patch();
     let used = images.len() / layer.input_values() * size;
     patches.resize(used + SHORT_RUN, 0.0);
@@ -120,16 +139,11 @@ fn patches<'a>(layer: &Geometry, images: &'a [f32], scratch: &'a mut Scratch) ->
 
 /// Carries `slopes` back through the weight to the patches, and adds those up into `images`.
 /// `scratch` must be as [`patches`] left it for the same block.
-fn spread(
-    layer: &Geometry,
-    slopes: MatRef<f32>,
-    weight: MatRef<f32>,
-    images: &mut [f32],
-    scratch: &mut Scratch,
-) {
-    let (Scratch { patches, padded }, frame) = (scratch, Frame::of(layer));
+fn spread(layer: &Geometry, slopes: &[f32], weight: MatRef<f32>, images: &mut [f32], scratch: &mut Scratch) {
+    let Scratch { frame, patches, padded } = scratch;
+    let (skips, slopes) = (skipping::pays(slopes, layer.patch()), view(slopes, layer.outputs));
     let patches = &mut patches[..slopes.nrows() * layer.patch()];
-    multiply(patches, Accum::Replace, slopes, weight.transpose());
+    multiply(view_mut(patches, layer.patch()), Accum::Replace, slopes, weight.transpose(), skips);
     for (patches, image) in patches
         .chunks_exact(layer.positions() * layer.patch())
         .zip(images.chunks_exact_mut(layer.input_values()))
@@ -173,8 +187,4 @@ impl Frame {
     fn lines(&self) -> impl Iterator<Item = usize> {
         (self.first_pixel..).step_by(self.line)
     }
-}
-
-fn multiply(into: &mut [f32], accumulate: Accum, left: MatRef<f32>, right: MatRef<f32>) {
-    matmul(view_mut(into, right.ncols()), accumulate, left, right, 1.0, Par::Seq);
 }

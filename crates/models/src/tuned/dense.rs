@@ -1,11 +1,11 @@
 //! A dense layer's two passes: three matrix products, each shared out by cutting its result.
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, MatMut, MatRef, Par};
+use faer::{Accum, MatMut, MatRef};
 use rayon::prelude::*;
 
 use super::kernels::{
-    MAX_PARTS, MIN_SHARED_VALUES, Saved, Slopes, activate, add_positions, deactivate, view, view_mut, zeros,
+    MAX_PARTS, MIN_SHARED_VALUES, Saved, Slopes, activate, add_positions, deactivate, multiply, view,
+    view_mut, zeros,
 };
 use super::skipping;
 use crate::layer::Geometry;
@@ -17,15 +17,13 @@ const MIN_PART_SIDE: usize = 128;
 /// A multiple of every width of vector.
 const ALIGNMENT: usize = 16;
 
-/// Zeros are skipped only in training: elsewhere a row's rounding must not depend on the rows beside it.
 pub(super) fn forward(
     layer: &Geometry,
     input: &[f32],
     weight: &[f32],
     bias: &[f32],
-    is_training: bool,
+    skips: bool,
 ) -> Vec<f32> {
-    let skips = is_training && skipping::pays(input, layer.outputs);
     let mut output = product(view(input, layer.channels), view(weight, layer.outputs), skips);
     output
         .par_chunks_mut(MIN_SHARED_VALUES.next_multiple_of(layer.outputs))
@@ -65,10 +63,7 @@ fn fill(into: MatMut<f32>, left: MatRef<f32>, right: MatRef<f32>, parts: usize, 
         _ => (rows.max(columns) / 2).next_multiple_of(ALIGNMENT),
     };
     if parts == 1 || half < MIN_PART_SIDE || rows * columns * left.ncols() < 2 * MIN_PART_PRODUCTS {
-        if skips {
-            return skipping::multiply(into, left, right);
-        }
-        return matmul(into, Accum::Replace, left, right, 1.0, Par::Seq);
+        return multiply(into, Accum::Replace, left, right, skips);
     }
     let ((first, second), lefts, rights) = if rows >= columns {
         (into.split_at_row_mut(half), left.split_at_row(half), (right, right))

@@ -2,9 +2,11 @@
 //!
 //! Work is always cut into the same parts, whatever the number of threads, so results do not depend on the cores.
 
-use faer::{MatMut, MatRef};
+use faer::linalg::matmul::matmul;
+use faer::{Accum, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
+use super::skipping;
 use crate::layer::Geometry;
 
 pub(super) const MAX_PARTS: usize = 8;
@@ -48,6 +50,21 @@ pub(super) fn deactivate(layer: &Geometry) -> impl Fn((&f32, &f32)) -> f32 + Syn
 /// Adds the `slopes` of every position to those of the `bias`.
 pub(super) fn add_positions(bias: &mut [f32], slopes: &[f32]) {
     slopes.chunks_exact(bias.len()).for_each(|position| add(bias, position));
+}
+
+/// On this thread. With `skips`, the zeros of `left` cost nothing.
+pub(super) fn multiply(
+    into: MatMut<f32>,
+    accumulate: Accum,
+    left: MatRef<f32>,
+    right: MatRef<f32>,
+    skips: bool,
+) {
+    if skips {
+        skipping::multiply(into, accumulate, left, right);
+    } else {
+        matmul(into, accumulate, left, right, 1.0, Par::Seq);
+    }
 }
 
 /// Clearing a large buffer takes long enough to share.

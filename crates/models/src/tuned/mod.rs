@@ -55,17 +55,19 @@ mod tests {
             let geometry = Geometry {
                 height,
                 width,
-                channels: random.random_range(1..6),
+                channels: random.random_range(if case % 5 == 0 { 6..12 } else { 1..6 }),
                 kernel: if dense { 1 } else { [3, 5][case % 2] },
                 stride: random.random_range(1..3),
-                outputs: random.random_range(1..20),
+                // Zeros are skipped only in wide layers.
+                outputs: random.random_range(if case % 5 == 0 { 64..140 } else { 1..20 }),
                 relu: case % 3 != 0,
                 enlarged: None,
             };
             let layer = Layer::new(geometry, &mut random, &device);
             let rows = random.random_range(1..200);
             let [input, slopes] = [geometry.input_values(), geometry.output_values()].map(|columns| {
-                let values: Vec<f32> = (0..rows * columns).map(|_| random.random_range(-1.0..1.0)).collect();
+                let draw = |_| random.random_range(-1.0..1.0) * f32::from(random.random_bool(0.6));
+                let values: Vec<f32> = (0..rows * columns).map(draw).collect();
                 // Transposed, to meet tensors that are not contiguous.
                 TensorData::new(values, [columns, rows])
             });

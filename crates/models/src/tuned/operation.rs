@@ -9,7 +9,7 @@ use burn::backend::tensor::FloatTensor;
 use burn::backend::{Autodiff, Backend, Dispatch, Flex, backend_extension};
 use burn::prelude::*;
 
-use super::{convolution, dense, enlarge, kernels};
+use super::{convolution, dense, enlarge, kernels, skipping};
 use crate::layer::Geometry;
 
 pub(crate) fn layer(input: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, geometry: Geometry) -> Tensor<2> {
@@ -44,12 +44,10 @@ impl TunedLayer for Flex {
 
 fn forward(tensors: [FlexTensor; 3], geometry: &Geometry, is_training: bool) -> FlexTensor {
     let [input, weight, bias] = tensors.map(Values::of);
-    let output = if geometry.is_dense() {
-        dense::forward(geometry, input.slice(), weight.slice(), bias.slice(), is_training)
-    } else {
-        convolution::forward(geometry, input.slice(), weight.slice(), bias.slice())
-    };
-    matrix(output, geometry.output_values())
+    // Outside training, a row's rounding must not depend on the rows beside it.
+    let skips = is_training && skipping::pays(input.slice(), geometry.outputs);
+    let forward = if geometry.is_dense() { dense::forward } else { convolution::forward };
+    matrix(forward(geometry, input.slice(), weight.slice(), bias.slice(), skips), geometry.output_values())
 }
 
 fn enlarged(output: FlexTensor, geometry: &Geometry) -> FlexTensor {

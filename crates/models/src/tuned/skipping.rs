@@ -3,7 +3,7 @@
 //! Each entry is summed in the order of the inner index, so the result depends neither on how the
 //! product is cut nor on the width of the vectors.
 
-use faer::{MatMut, MatRef};
+use faer::{Accum, MatMut, MatRef};
 use pulp::{Arch, Simd, WithSimd};
 
 /// The inner indices taken at once: the bits of a mask.
@@ -27,9 +27,9 @@ pub(super) fn pays(left: &[f32], columns: usize) -> bool {
         && (sample.filter(|&&value| value != 0.0).count() as f64) < MOST_FILLED * SAMPLE as f64
 }
 
-/// Writes `left · right` to `into`, which is row-major. The factors may be row-major or column-major.
-pub(super) fn multiply(into: MatMut<f32>, left: MatRef<f32>, right: MatRef<f32>) {
-    Arch::new().dispatch(Product { into, left, right });
+/// Writes or adds `left · right` to `into`, which is row-major. The factors may be row-major or column-major.
+pub(super) fn multiply(into: MatMut<f32>, accumulate: Accum, left: MatRef<f32>, right: MatRef<f32>) {
+    Arch::new().dispatch(Product { into, adds: accumulate == Accum::Add, left, right });
 }
 
 /// A vector that straddles two cache lines takes twice as long to load.
@@ -38,6 +38,7 @@ struct Aligned<T>(T);
 
 struct Product<'a, 'b> {
     into: MatMut<'a, f32>,
+    adds: bool,
     left: MatRef<'b, f32>,
     right: MatRef<'b, f32>,
 }
@@ -53,6 +54,7 @@ impl WithSimd for Product<'_, '_> {
         let Aligned(panel) = &mut Aligned([zeros; DEPTH]);
         for (top, height) in spans(rows, ROWS) {
             for (start, depth) in spans(inner, DEPTH) {
+                let is_fresh = start == 0 && !self.adds;
                 copy(self.left.submatrix(top, start, height, depth), runs.as_flattened_mut(), DEPTH);
                 for (mask, run) in masks.iter_mut().zip(&runs) {
                     *mask = filled(run) & u64::MAX >> (DEPTH - depth);
@@ -70,11 +72,11 @@ impl WithSimd for Product<'_, '_> {
                         let line = &mut line.as_slice_mut()[first..first + count];
                         if count == width {
                             let line: &mut [S::f32s] = S::as_mut_simd_f32s(line).0;
-                            let sums = if start == 0 { zeros } else { std::array::from_fn(|j| line[j]) };
+                            let sums = if is_fresh { zeros } else { std::array::from_fn(|j| line[j]) };
                             line.copy_from_slice(&add_products(simd, sums, run, mask, panel));
                         } else {
                             let mut sums = zeros;
-                            if start > 0 {
+                            if !is_fresh {
                                 bytemuck::cast_slice_mut(&mut sums)[..count].copy_from_slice(line);
                             }
                             sums = add_products(simd, sums, run, mask, panel);
