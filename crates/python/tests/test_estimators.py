@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from conftest import ROOT, marked, patients, reviews
 from scipy import sparse
+from sklearn.datasets import make_regression
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -54,6 +55,15 @@ def test_a_regression_does_not_lean_on_a_proxy_of_its_confounder():
     (X, y, site), (new, truth, _) = draw(1, 0), draw(0, 1)
     score = CausalRepRegressor().fit(X, y, site).score(new, truth)
     assert score > max(0.8, LinearRegression().fit(X, y).score(new, truth) + 0.5)
+
+
+def test_a_small_noisy_table_is_not_overfitted():
+    X, y = make_regression(2400, 10, n_informative=5, noise=100, random_state=0)
+    scores = [
+        model.fit(X[:400], y[:400]).score(X[400:], y[400:])
+        for model in (CausalRepRegressor(), LinearRegression())
+    ]
+    assert scores[0] > scores[1] - 0.1
 
 
 def test_fillers_are_ignored_in_texts_and_in_sparse_counts():

@@ -93,6 +93,7 @@ pub(super) fn train(job: &Job, method: Method) -> Result<Autoencoder, Error> {
         learning_rate: config.vae.learning_rate,
         averaging: 0.0,
         check_every: config.vae.steps.div_ceil(CHECKS),
+        checks_early: false,
         patience: None,
         cool_down: COOL_DOWN,
     };

@@ -12,7 +12,7 @@ use crate::batches::{Feed, Sampler, download, upload_matrix, upload_weights};
 use crate::job::Job;
 use crate::model::{Model, architecture};
 use crate::pinpoint::Adjustment;
-use crate::trainer::{self, Stage};
+use crate::trainer::{self, Schedule, Stage};
 
 /// A linear map's L2 penalty is this many times `objective.l2`, for features of variance 1.
 const LINEAR_L2: f64 = 40.0;
@@ -37,7 +37,7 @@ pub(super) fn train(job: &Job, stage: &str, form: Form, adjustment: &Adjustment)
         objective: CausalRep::new(form, config.objective.ridge, config.objective.positivity),
     };
     let features = config.representation.feature_count(job.outcomes.width());
-    let (mut random, schedule) = (job.random(&format!("{stage} weights")), (&config.training).into());
+    let (mut random, schedule) = (job.random(&format!("{stage} weights")), Schedule::of(job));
     let network = match kind {
         RepresentationKind::Subset => subset::select(job, adjustment, features)?,
         RepresentationKind::Convex => {

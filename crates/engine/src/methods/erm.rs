@@ -15,7 +15,7 @@ use crate::pinpoint::Adjustment;
 use crate::trainer::{self, Schedule, Stage};
 
 pub(super) fn train(job: &Job, method: Method, adjustment: &Adjustment) -> Result<Model, Error> {
-    Plain::new(job, method, adjustment).fit(&method.to_string(), &(&job.config.training).into())
+    Plain::new(job, method, adjustment).fit(&method.to_string(), &Schedule::of(job))
 }
 
 /// A network whose outputs are the prediction, before it is trained.

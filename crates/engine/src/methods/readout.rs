@@ -16,6 +16,7 @@ const MOST_ROWS: usize = 65_536;
 /// Light: a code has many weak directions that the label may need, and shrinking a continuous
 /// prediction is an error in itself.
 const LIGHT_RIDGE: f64 = 1e-3;
+const HEAVIER_RIDGES: [f64; 6] = [0.01, 0.1, 0.3, 1.0, 3.0, 10.0];
 
 /// The prediction from f alone. With no label, f is only standardised.
 pub(super) fn on_features(
@@ -25,19 +26,20 @@ pub(super) fn on_features(
     adjustment: &Adjustment,
 ) -> Result<Model, Error> {
     let (config, rows, weights) = (&job.config.readout, job.rows.sample(MOST_ROWS), &adjustment.weights);
-    let features = Feed::new(job, scale.as_deref()).map(rows, |input| network.forward(input))?;
+    let feed = Feed::new(job, scale.as_deref());
+    let features = feed.map(rows, |input| network.forward(input))?;
     if job.config.lacks_labels() {
         let readout = Readout::of_nothing(Standardiser::fit(&features, &pick(weights, rows)));
         return Ok(Model { scale, network, readout, device: job.device.clone() });
     }
-    let readout = match job.outcomes.values.as_ref().and_then(|_| adjustment.observed_columns(rows)) {
-        Some(confounders) => given(job, &features, &confounders, rows, weights)?,
-        None => fit(job, &features, rows, weights, config.kind, config.ridge)?,
-    };
-    let mut model = Model { scale, network, readout, device: job.device.clone() };
-    if job.outcomes.values.is_none() {
-        calibrate(job, &mut model, weights)?;
+    if job.outcomes.values.is_some() {
+        let held_out = feed.map(&job.rows.validation, |input| network.forward(input))?;
+        let readout = of_number(job, adjustment, (&features, rows), &held_out)?;
+        return Ok(Model { scale, network, readout, device: job.device.clone() });
     }
+    let readout = fit(job, &features, rows, weights, config.kind, config.ridge)?;
+    let mut model = Model { scale, network, readout, device: job.device.clone() };
+    calibrate(job, &mut model, weights)?;
     Ok(model)
 }
 
@@ -65,22 +67,35 @@ fn fit(
     Ok(in_label_units(job, readout?))
 }
 
-/// Least squares with C regressed out, so that a trace of C in f does not stand in for C's own effect.
-fn given(
+/// Least squares, with any observed C regressed out so that a trace of it in f does not stand in for its own
+/// effect. A deep f has fitted the noise of its `rows` in its weak directions, so the `held_out` ones choose the ridge.
+fn of_number(
     job: &Job,
-    features: &Matrix,
-    confounders: &Matrix,
-    rows: &[usize],
-    weights: &[f64],
+    adjustment: &Adjustment,
+    (features, rows): (&Matrix, &[usize]),
+    held_out: &Matrix,
 ) -> Result<Readout, Error> {
-    let (outcomes, weights) = (job.outcomes.of(rows), pick(weights, rows));
-    let standardiser = Standardiser::fit(features, &weights);
-    let residuals = linalg::residuals(&standardiser.apply(features), confounders, &weights)?;
-    let coefficients = linalg::regress(&residuals, &outcomes, &weights, LIGHT_RIDGE)?;
-    Ok(in_label_units(
-        job,
-        Readout { standardiser, coefficients, intercept: linalg::mean(&outcomes, &weights) },
-    ))
+    let given_c = |values: Matrix, rows: &[usize]| match adjustment.observed_columns(rows) {
+        Some(confounders) => linalg::residuals(&values, &confounders, &pick(&adjustment.weights, rows)),
+        None => Ok(values),
+    };
+    let (outcomes, weights, validation) =
+        (job.outcomes.of(rows), pick(&adjustment.weights, rows), &job.rows.validation);
+    let (standardiser, intercept) =
+        (Standardiser::fit(features, &weights), linalg::mean(&outcomes, &weights));
+    let inputs = given_c(standardiser.apply(features), rows)?;
+    let fitted = |ridge: f64| {
+        let coefficients = linalg::regress(&inputs, &outcomes, &weights, ridge)?;
+        let readout =
+            Readout { standardiser: standardiser.clone(), coefficients, intercept: intercept.clone() };
+        let errors = given_c(readout.apply(held_out) - job.outcomes.of(validation), validation)?;
+        Ok::<_, Error>((linalg::mean_square(&errors, &pick(&adjustment.weights, validation))[0], readout))
+    };
+    let mut best = fitted(LIGHT_RIDGE)?;
+    for ridge in HEAVIER_RIDGES.into_iter().filter(|_| !job.config.representation.is_one_layer()) {
+        best = Some(fitted(ridge)?).filter(|(error, _)| *error < best.0).unwrap_or(best);
+    }
+    Ok(in_label_units(job, best.1))
 }
 
 /// Undoes the standardising of a continuous label.

@@ -27,6 +27,7 @@ impl TrainedVae {
             learning_rate: config.learning_rate,
             averaging: 0.0,
             check_every: config.steps.div_ceil(CHECKS),
+            checks_early: false,
             patience: Some(CHECKS),
             cool_down: 0.0,
         };

@@ -1,6 +1,7 @@
 //! The one gradient loop. A stage gives it a loss and a validation score.
 
 mod saving;
+mod schedule;
 mod terms;
 
 use std::time::Instant;
@@ -9,13 +10,13 @@ use burn::prelude::*;
 use causalrep_data::{Stream, stream};
 use causalrep_metrics::NumericError;
 use causalrep_objectives::{Loss, ObjectiveError};
-use causalrep_runs::config::Training;
 use causalrep_runs::{LogLine, StageState};
 
 use crate::Error;
 use crate::monitor::Monitor;
 use crate::optimiser::Optimiser;
 use saving::Saver;
+pub(crate) use schedule::Schedule;
 use terms::Unread;
 
 pub(crate) trait Stage {
@@ -35,37 +36,6 @@ pub(crate) trait Stage {
     /// Takes back its [`Self::memory`]. `None` if that cannot be it.
     fn recall(&mut self, memory: Vec<f64>) -> Option<()> {
         memory.is_empty().then_some(())
-    }
-}
-
-pub(crate) struct Schedule {
-    pub steps: usize,
-    pub learning_rate: f64,
-    pub averaging: f64,
-    pub check_every: usize,
-    /// `None` runs every step and keeps the last.
-    pub patience: Option<usize>,
-    /// The share of the steps, at the end, over which the learning rate falls to zero.
-    pub cool_down: f64,
-}
-
-impl Schedule {
-    fn is_over(&self, state: &StageState) -> bool {
-        let since_best = state.checked_step - state.best.map_or(0, |(step, _)| step);
-        state.step >= self.steps
-            || self.patience.is_some_and(|checks| since_best >= checks * self.check_every)
-    }
-
-    fn learning_rate_at(&self, step: usize) -> f64 {
-        let left = (self.steps + 1 - step) as f64 / self.steps as f64;
-        self.learning_rate * (left / self.cool_down).min(1.0)
-    }
-}
-
-impl From<&Training> for Schedule {
-    fn from(training: &Training) -> Self {
-        let Training { steps, learning_rate, averaging, check_every, patience, .. } = *training;
-        Self { steps, learning_rate, averaging, check_every, patience: Some(patience), cool_down: 0.0 }
     }
 }
 
@@ -110,7 +80,7 @@ pub(crate) fn fit<S: Stage>(
         fitting = fitting.step(seed, schedule)?;
         let step = fitting.state.step;
         monitor.show(name, [step, schedule.steps], None);
-        if step.is_multiple_of(schedule.check_every) || step == schedule.steps {
+        if schedule.checks_at(step) {
             monitor.log(fitting.check(schedule)?)?;
         }
     }

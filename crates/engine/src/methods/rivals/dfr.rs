@@ -12,15 +12,14 @@ use crate::methods::erm::{self, Plain};
 use crate::model::Model;
 use crate::outcomes::pick;
 use crate::pinpoint::Adjustment;
+use crate::trainer::Schedule;
 
 pub(super) fn train(job: &Job, groups: &Groups, erm: Option<&Model>) -> Result<Model, Error> {
     if job.config.representation.is_one_layer() {
         return refit_whole(job, groups);
     }
-    let fresh = || {
-        Plain::new(job, Method::Erm, &Adjustment::none(job))
-            .fit("dfr features", &(&job.config.training).into())
-    };
+    let fresh =
+        || Plain::new(job, Method::Erm, &Adjustment::none(job)).fit("dfr features", &Schedule::of(job));
     let base = erm.cloned().map_or_else(fresh, Ok)?;
     let (Some(hidden), rows) = (base.network.without_last_layer(), &job.rows.validation) else {
         return refit_whole(job, groups);

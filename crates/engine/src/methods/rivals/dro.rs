@@ -14,7 +14,7 @@ use crate::methods::erm::Plain;
 use crate::model::Model;
 use crate::outcomes::pick;
 use crate::pinpoint::Adjustment;
-use crate::trainer::{self, Stage};
+use crate::trainer::{self, Schedule, Stage};
 
 /// Keeps a batch's weights from summing to 0 when it holds none of the leading groups.
 const LEAST_LOG_WEIGHT: f64 = -60.0;
@@ -29,7 +29,7 @@ pub(super) fn train(job: &Job, method: Method, groups: &Groups) -> Result<Model,
         sampler: Sampler::new(job, &adjustment.weights)?,
         adversary: Adversary { step: job.config.rivals.dro_step, log_weights: vec![0.0; groups.count] },
     };
-    let (start, schedule) = (plain.start(&name), (&job.config.training).into());
+    let (start, schedule) = (plain.start(&name), Schedule::of(job));
     Ok(plain.finish(trainer::fit((job.config.seed, job.monitor), &name, stage, start, &schedule)?))
 }
 

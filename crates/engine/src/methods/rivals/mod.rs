@@ -39,7 +39,7 @@ pub(super) fn train(
 
 /// A fixed number of steps: the networks that only sort the rows must not be trained to the end.
 fn briefly(job: &Job, steps: usize) -> Schedule {
-    Schedule { steps, patience: None, ..Schedule::from(&job.config.training) }
+    Schedule { steps, patience: None, ..Schedule::of(job) }
 }
 
 /// The logits of every training row, under a plain network trained for `steps`.

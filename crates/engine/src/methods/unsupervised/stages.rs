@@ -15,7 +15,7 @@ use crate::methods::causal_rep::with_l2;
 use crate::model::architecture;
 use crate::outcomes::pick;
 use crate::pinpoint::Adjustment;
-use crate::trainer::{self, Stage};
+use crate::trainer::{self, Schedule, Stage};
 use crate::views::{Viewer, repeated};
 
 /// Held-out views are scored in batches of the training size, up to this many.
@@ -48,7 +48,7 @@ pub(super) fn train(
             &method.to_string(),
             stage,
             networks,
-            &(&config.training).into(),
+            &Schedule::of(job),
         )?;
     }
     Ok(networks.swap_remove(0))
