@@ -97,6 +97,20 @@ impl Layer {
         }
     }
 
+    /// [`Self::forward`] of `input` less the row `centre`. A tuned dense layer takes the centre off after the
+    /// product, so that the zeros of `input` can still be skipped.
+    pub fn forward_centred(&self, input: Tensor<2>, centre: Tensor<2>) -> Tensor<2> {
+        if !(self.geometry.is_dense() && tuned::serves(&input)) {
+            return self.forward(input - centre);
+        }
+        let (rows, linear) = (input.dims()[0], Geometry { relu: false, ..self.geometry });
+        let no_bias = Tensor::zeros([linear.outputs], &input.device());
+        let both = tuned::layer(Tensor::cat(vec![input, centre], 0), self.weight.val(), no_bias, linear);
+        let shift = self.bias.val().unsqueeze() - both.clone().narrow(0, rows, 1);
+        let output = both.narrow(0, 0, rows) + shift;
+        if self.geometry.relu { relu(output) } else { output }
+    }
+
     /// As [`Self::forward`]; only a dense layer takes sparse rows.
     pub fn forward_any(&self, input: Input) -> Tensor<2> {
         match input {
@@ -152,7 +166,29 @@ fn windows(images: Tensor<4>, axis: usize, layer: &Geometry) -> Tensor<4> {
 
 #[cfg(test)]
 mod tests {
+    use burn::tensor::Tolerance;
+    use rand::SeedableRng;
+
     use super::*;
+
+    #[test]
+    fn centring_after_the_product_equals_centring_before_it() {
+        let (device, mut random) = (Device::flex().autodiff(), rand_pcg::Pcg64Mcg::seed_from_u64(0));
+        let layer = Layer::new(Geometry::dense(90, 70, true), &mut random, &device);
+        let pixels: Vec<f32> = (0..30 * 90).map(|_| f32::from(random.random_bool(0.1))).collect();
+        let input = Tensor::<2>::from_data(TensorData::new(pixels, [30, 90]), &Device::flex());
+        let centre = input.clone().mean_dim(0);
+        let outputs =
+            [layer.forward_centred(input.clone(), centre.clone()), layer.forward_plain(input - centre)];
+        let [found, expected] = outputs.map(|output| {
+            let grads = output.clone().square().sum().backward();
+            let (weight, bias) = (layer.weight.grad(&grads).unwrap(), layer.bias.grad(&grads).unwrap());
+            [output.into_data(), weight.into_data(), bias.into_data()]
+        });
+        for (found, expected) in found.iter().zip(&expected) {
+            found.assert_approx_eq::<f32>(expected, Tolerance::rel_abs(1e-4, 1e-5));
+        }
+    }
 
     #[test]
     fn enlarging_spreads_each_pixel_over_a_block_and_cuts_odd_sides() {

@@ -102,7 +102,15 @@ pub struct Network {
 impl Network {
     /// `[n, inputs]` to `[n, outputs]`.
     pub fn forward(&self, input: impl Into<Input>) -> Tensor<2> {
-        let first = self.layers[0].forward_any(input.into());
+        self.after_first(self.layers[0].forward_any(input.into()))
+    }
+
+    /// [`Self::forward`] of `input` less the row `centre`; quicker in training if most of `input` is zero.
+    pub fn forward_centred(&self, input: Tensor<2>, centre: Tensor<2>) -> Tensor<2> {
+        self.after_first(self.layers[0].forward_centred(input, centre))
+    }
+
+    fn after_first(&self, first: Tensor<2>) -> Tensor<2> {
         self.layers[1..].iter().fold(first, |x, layer| layer.forward(x))
     }
 

@@ -18,6 +18,15 @@ pub struct Posterior {
 }
 
 impl Posterior {
+    /// From the `output` of an encoder.
+    pub fn of(output: Tensor<2>) -> Self {
+        let latents = output.dims()[1] / 2;
+        Self {
+            mean: output.clone().slice(s![.., ..latents]),
+            log_variance: output.slice(s![.., latents..]).clamp(-LOG_VARIANCE_BOUND, LOG_VARIANCE_BOUND),
+        }
+    }
+
     /// The draw that the standard normal `noise` picks.
     pub fn draw(&self, noise: Tensor<2>) -> Tensor<2> {
         self.mean.clone() + (self.log_variance.clone() * 0.5).exp() * noise
@@ -53,11 +62,6 @@ impl Vae {
 
     /// The posterior of each row of `input`.
     pub fn encode(&self, input: impl Into<Input>) -> Posterior {
-        let output = self.encoder.forward(input);
-        let latents = output.dims()[1] / 2;
-        Posterior {
-            mean: output.clone().slice(s![.., ..latents]),
-            log_variance: output.slice(s![.., latents..]).clamp(-LOG_VARIANCE_BOUND, LOG_VARIANCE_BOUND),
-        }
+        Posterior::of(self.encoder.forward(input))
     }
 }

@@ -45,6 +45,11 @@ impl Frame {
         vae.encode(inputs - self.mean.clone())
     }
 
+    /// As [`Self::encode`] but for rounding, and quicker on a black background.
+    pub fn encode_in_training(&self, vae: &Vae, inputs: Tensor<2>) -> Posterior {
+        Posterior::of(vae.encoder.forward_centred(inputs, self.mean.clone()))
+    }
+
     pub fn decode(&self, vae: &Vae, latents: Tensor<2>) -> Tensor<2> {
         vae.decoder.forward(latents) + self.offset.clone()
     }

@@ -50,7 +50,7 @@ impl Objective<'_> {
             resident: self.job.resident.as_ref(),
         }
         .dense(rows);
-        (inputs.clone(), self.frame.encode(vae, inputs))
+        (inputs.clone(), self.frame.encode_in_training(vae, inputs))
     }
 
     fn draw(&self, posterior: &Posterior, random: &mut Stream) -> Tensor<2> {
