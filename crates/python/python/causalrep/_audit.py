@@ -12,7 +12,7 @@ from . import _native
 from ._estimator import Estimator
 from ._labels import add_classes, add_values
 from ._report import Report
-from ._rows import Inputs, Rows, is_pandas
+from ._rows import Inputs, Rows, feature_names, is_pandas
 from ._settings import Config, RandomState, assignments, flattened, seed, thread_count
 
 # As the command reads a label.
@@ -93,7 +93,4 @@ def _matrix(features: Any) -> tuple[list[str], Any]:
     features = features.to_frame() if is_pandas(features, "Series") else features
     values = check_array(features, dtype=np.float32, order="C", ensure_2d=False, input_name="features")
     values = values.reshape(len(values), -1)
-    names = (
-        features.columns if is_pandas(features, "DataFrame") else [f"z[{j}]" for j in range(values.shape[1])]
-    )
-    return [str(name) for name in names], values
+    return feature_names(features, values.shape[1]), values

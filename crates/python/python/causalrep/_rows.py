@@ -61,6 +61,18 @@ def named_columns(values: Any, stem: str) -> list[tuple[str, Any]]:
     )
 
 
+def feature_names(Z: Any, width: int) -> list[str]:
+    """A frame's own, or else `z[0]` onwards."""
+    return (
+        [str(name) for name in Z.columns] if is_pandas(Z, "DataFrame") else [f"z[{j}]" for j in range(width)]
+    )
+
+
+def _listed(names: Any) -> Any:
+    """One name stands for a list of it."""
+    return [names] if isinstance(names, str) else names
+
+
 def is_categorical(values: Any) -> bool:
     return is_pandas(getattr(values, "dtype", None), "CategoricalDtype")
 
@@ -125,7 +137,7 @@ class Rows:
         """They are the names of some columns, or values; those replace any column of the same name."""
         if confounders is None:
             return
-        names = [confounders] if isinstance(confounders, str) else confounders
+        names = _listed(confounders)
         if not (isinstance(names, list | tuple) and len(names) != self.count and is_texts(names)):
             given = named_columns(confounders, "confounders")
             names = [name for name, _ in given]
@@ -163,16 +175,10 @@ class Rows:
         """The keys that describe these rows, then the caller's `own`. No row is set aside unless those ask."""
         keys = self.keys | own
         if "data.categorical" in own and "data.categorical" in self.keys:
-            listed = own["data.categorical"]
-            keys["data.categorical"] = [
-                *self.keys["data.categorical"],
-                *([listed] if isinstance(listed, str) else listed),
-            ]
+            keys["data.categorical"] = [*self.keys["data.categorical"], *_listed(own["data.categorical"])]
         if "pinpointer.columns" in self.keys:
-            kinds = keys.get("pinpointer.kind", [])
-            keys["pinpointer.kind"] = list(
-                dict.fromkeys(["observed", *([kinds] if isinstance(kinds, str) else kinds)])
-            )
+            kinds = _listed(keys.get("pinpointer.kind", []))
+            keys["pinpointer.kind"] = list(dict.fromkeys(["observed", *kinds]))
         if "data.label" in keys or not keys.get("unsupervised"):
             keys.setdefault("data.test_share", 0.0)
         return keys

@@ -11,7 +11,7 @@ from sklearn.utils import check_array
 
 from . import _native
 from ._report import CausalRepWarning, Report
-from ._rows import Rows, is_pandas, named_columns
+from ._rows import Rows, feature_names, named_columns
 from ._settings import RandomState, seed
 
 BUDGET = 10.0
@@ -113,7 +113,5 @@ def _code(
     values = check_array(
         Z.toarray() if sparse.issparse(Z) else Z, dtype=np.float64, order="C", input_name="Z"
     )
-    names = Z.columns if is_pandas(Z, "DataFrame") else [f"z[{j}]" for j in range(values.shape[1])]
-    return _native.Code(
-        [str(name) for name in names], values, seed(random_state), budget, min_spread, list(unordered)
-    )
+    names = feature_names(Z, values.shape[1])
+    return _native.Code(names, values, seed(random_state), budget, min_spread, list(unordered))
