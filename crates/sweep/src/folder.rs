@@ -17,6 +17,7 @@ const TASKS: &str = "tasks";
 const FORMAT: u32 = 1;
 /// How much of the end of a log is searched for an error.
 const LOG_TAIL: u64 = 8192;
+const ERROR: &str = "error: ";
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
@@ -151,7 +152,7 @@ impl Folder {
                         let is_free = |&number: &usize| !self.path.join(run_name(number)).exists();
                         last = (last + 1..).find(is_free).unwrap_or_default();
                         self.write(&task_file(last, "toml"), text.as_bytes())?;
-                        self.reset(last)?;
+                        self.reopen(last)?;
                         known.insert(text, last);
                         last
                     }
@@ -179,15 +180,23 @@ impl Folder {
         }
     }
 
-    /// Clears what an unfinished run left.
-    pub fn reset(&self, number: usize) -> Result<(), StoreError> {
+    /// Makes an unfinished run due. One that was stopped or killed keeps its checkpoints. One that gave an
+    /// error starts afresh, since the cure may have been to change its data.
+    pub fn reopen(&self, number: usize) -> Result<(), StoreError> {
         let (run, mark) = (self.path.join(run_name(number)), self.path.join(task_file(number, "failed")));
-        for (removed, path) in [(fs::remove_dir_all(&run), run), (fs::remove_file(&mark), mark)] {
-            if let Some(error) = removed.err().filter(|error| error.kind() != io::ErrorKind::NotFound) {
-                return Err(StoreError::write(&path, error));
-            }
+        let gone = |removed: io::Result<()>, path: &Path| match removed {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(StoreError::write(path, error)),
+            _ => Ok(()),
+        };
+        // Slurm's own errors start with the name of its daemon.
+        if self.log(number).lines().any(|line| line.starts_with(ERROR)) {
+            gone(fs::remove_dir_all(&run), &run)?;
         }
-        Ok(())
+        gone(fs::remove_file(&mark), &mark)
+    }
+
+    fn log(&self, number: usize) -> String {
+        tail(&self.path.join(task_file(number, "log"))).unwrap_or_default()
     }
 
     /// Notes that a run has ended. If it left no results, gives the error in its log, or else `ending`.
@@ -195,8 +204,8 @@ impl Folder {
         if self.state(number) == State::Finished {
             return Ok(None);
         }
-        let log = tail(&self.path.join(task_file(number, "log"))).unwrap_or_default();
-        let reason = log.lines().rev().find_map(|line| Some(line.split_once("error: ")?.1)).unwrap_or(ending);
+        let log = self.log(number);
+        let reason = log.lines().rev().find_map(|line| Some(line.split_once(ERROR)?.1)).unwrap_or(ending);
         self.write(&task_file(number, "failed"), format!("{reason}\n").as_bytes())?;
         Ok(Some(reason.to_owned()))
     }

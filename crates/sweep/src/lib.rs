@@ -63,7 +63,7 @@ pub fn run(sweep: &Sweep, options: &Options, say: &(dyn Fn(&str) + Sync)) -> Res
     }
     let left = if failed.is_empty() { String::new() } else { format!(", {} failed before", failed.len()) };
     say(&format!("{} runs: {} finished{left}, {} to do", distinct.len(), finished.len(), due.len()));
-    due.iter().try_for_each(|task| folder.reset(task.number))?;
+    due.iter().try_for_each(|task| folder.reopen(task.number))?;
     match options.launcher {
         Launcher::Local(jobs) => local::run(&folder, &due, &options.program, jobs, say)?,
         Launcher::Slurm => slurm::run(&mut folder, &due, &options.program, &sweep.slurm, say)?,

@@ -50,7 +50,7 @@ pub(crate) fn run(
 fn train(folder: &Folder, number: usize, program: &Path, threads: usize) -> io::Result<ExitStatus> {
     let log = File::create(folder.path.join(task_file(number, "log")))?;
     Command::new(program)
-        .args(["train", "--config", &task_file(number, "toml"), "--out", &run_name(number)])
+        .args(["train", "--config", &task_file(number, "toml"), "--out", &run_name(number), "--resume"])
         .current_dir(&folder.path)
         .env(THREADS, threads.to_string())
         // A run that outlives its sweep keeps the folder locked, so that no other sweep clears its files.

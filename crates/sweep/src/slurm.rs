@@ -19,11 +19,9 @@ const SCRIPT: &str = r#"#!/bin/sh
 set -eu
 program=$1
 shift $((SLURM_ARRAY_TASK_ID + 1))
-# A task that Slurm has requeued starts again.
-if [ -e "runs/$1/metrics.json" ]; then exit 0; fi
-rm -rf "runs/$1"
 export RAYON_NUM_THREADS="${SLURM_CPUS_PER_TASK:-1}"
-exec "$program" train --config "tasks/$1.toml" --out "runs/$1"
+# A task that Slurm has requeued goes on from its checkpoints.
+exec "$program" train --config "tasks/$1.toml" --out "runs/$1" --resume
 "#;
 /// Slurm's default `MaxArraySize` allows this many tasks.
 const MOST_TASKS: usize = 1000;

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 use std::fs;
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -154,4 +155,28 @@ fn only_a_run_or_an_empty_folder_is_resumed() {
     assert_eq!((again.stdout, again.stderr, resumptions(&here, "run")), (printed, String::new(), vec![0]));
     here.write("rows.csv", patients(600, 0.9, 1));
     here.run(&format!("{line} run")).failed(2, &["other data"]);
+}
+
+#[test]
+fn a_sweep_resumes_a_run_that_was_stopped_and_restarts_one_that_gave_an_error() {
+    let here = workspace();
+    let long = "--set training.steps=2000 --set training.patience=1000";
+    let sweep = |out: &str| format!("causalrep sweep rows.toml --seeds 1 {long} --out {out}");
+    for out in ["same", "changed"] {
+        // On one thread the stages take turns, so one is still to come at the first checkpoint.
+        let mut command = here.command(&sweep(out));
+        command.env("RAYON_NUM_THREADS", "1").process_group(0).stderr(Stdio::null());
+        let saved = here.path(&format!("{out}/runs/1/checkpoints"));
+        let running = Running(command.spawn().unwrap()).until(|| saved.exists());
+        let group = format!("kill -TERM -{}", running.0.id());
+        assert!(Command::new("sh").args(["-c", &group]).status().unwrap().success());
+        fs::File::open(here.path(&format!("{out}/sweep.lock"))).unwrap().lock().unwrap();
+    }
+    here.run(&sweep("same")).succeeded();
+    here.run(&format!("train --config rows.toml {long} --out unbroken")).succeeded();
+    assert!(resumptions(&here, "same/runs/1")[0] > 0 && here.model("same/runs/1") == here.model("unbroken"));
+
+    here.write("rows.csv", patients(600, 0.9, 1));
+    assert!(here.run(&sweep("changed")).stdout.contains("other data"));
+    here.run(&format!("{} --retry", sweep("changed"))).succeeded();
 }
