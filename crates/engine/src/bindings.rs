@@ -10,11 +10,12 @@ use causalrep_runs::config::OneOrMore;
 use crate::dataset::HELD_NAME;
 use crate::predictor::Stored;
 pub use crate::score::held::Code;
+use crate::table_options::config_of_settings;
 use crate::{Config, Error, Predictor};
 
 /// The config that these `KEY=VALUE` settings describe, with `rows` as its training rows.
 pub fn config(settings: &[String], rows: Held) -> Result<Config, Error> {
-    let mut config = Config::parse("config", "[data]\nkind = 'table'\ntrain = '.'", settings)?;
+    let mut config = config_of_settings("config", settings)?;
     // The stored config names no real file; this is what rerunning it says of that.
     config.data.origin = Some("the Python program that trained this run".into());
     (config.data.train, config.data.held) = (Some(OneOrMore(vec![HELD_NAME.into()])), Some(rows));

@@ -13,7 +13,12 @@ pub(crate) fn table_overrides(overrides: &[String]) -> Result<TableOptions, Erro
     if let Some(other) = overrides.iter().find(|assignment| !is_allowed(assignment)) {
         return Err(Error::Unsuitable(format!("--set {other}: this command takes only {}", KEYS.join(", "))));
     }
-    Ok(table_options(&Config::parse("--set", "[data]\nkind = 'table'\ntrain = '.'", overrides)?.data))
+    Ok(table_options(&config_of_settings("--set", overrides)?.data))
+}
+
+/// The config that `settings` alone describe, for rows that no config file names. Errors call it `name`.
+pub(crate) fn config_of_settings(name: &str, settings: &[String]) -> Result<Config, Error> {
+    Ok(Config::parse(name, "[data]\nkind = 'table'\ntrain = '.'", settings)?)
 }
 
 pub(crate) fn table_options(data: &Data) -> TableOptions {

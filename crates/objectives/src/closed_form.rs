@@ -2,7 +2,8 @@
 //! hundred small tensor operations; [`Adjusted`](crate::adjusted::Adjusted) is its plain twin.
 
 use burn::prelude::*;
-use causalrep_metrics::{Matrix, NumericError, linalg};
+use causalrep_metrics::linalg::{self, Operator};
+use causalrep_metrics::{Matrix, NumericError};
 
 use crate::adjusted::{RANK_FLOOR, UNEXPLAINED_FLOOR, VARIANCE_FLOOR};
 use crate::solve::{constant, read, to_host};
@@ -54,18 +55,18 @@ fn terms_and_slopes(
         scales.push((variance + VARIANCE_FLOOR).sqrt().recip());
         column.iter_mut().for_each(|value| *value *= scales[j]);
     }
-    let basis = times(&c, &linalg::whitening(&cross(&c, &c), RANK_FLOOR)?);
-    let (on_c, y) = (cross(&basis, &f), &y - times(&basis, &cross(&basis, &y)));
-    let fitted = times(&basis, &on_c);
+    let basis = c.times(&linalg::whitening(&c.transposed_times(&c), RANK_FLOOR)?);
+    let (on_c, y) = (basis.transposed_times(&f), &y - basis.times(&basis.transposed_times(&y)));
+    let fitted = basis.times(&on_c);
     let residuals = &f - &fitted;
-    let (mut gram, covariance) = (cross(&residuals, &residuals), cross(&residuals, &y));
+    let (mut gram, covariance) = (residuals.transposed_times(&residuals), residuals.transposed_times(&y));
     (0..width).for_each(|j| gram[(j, j)] += ridge);
-    let beta = times(&linalg::spd_inverse(&gram)?.0, &covariance);
+    let beta = linalg::spd_inverse(&gram)?.0.times(&covariance);
 
     let variance = y.squared_norm_l2() + VARIANCE_FLOOR;
     let explained: f64 = (0..y.ncols()).map(|j| dot(beta.col_as_slice(j), covariance.col_as_slice(j))).sum();
     let unexplained = 1.0 + UNEXPLAINED_FLOOR - explained / variance;
-    let mut slopes = linalg::product((&y - times(&residuals, &beta)).as_ref(), beta.transpose());
+    let mut slopes = linalg::product((&y - residuals.times(&beta)).as_ref(), beta.transpose());
     let (of_pns, share, mut penalty) = (-1.0 / (unexplained * variance), positivity / width as f64, 0.0);
     for (j, scale) in scales.into_iter().enumerate() {
         let left = 1.0 + UNEXPLAINED_FLOOR - on_c.col(j).squared_norm_l2();
@@ -81,14 +82,6 @@ fn terms_and_slopes(
         }
     }
     Ok(([0.5 * unexplained.ln(), penalty], slopes))
-}
-
-fn times(left: &Matrix, right: &Matrix) -> Matrix {
-    linalg::product(left.as_ref(), right.as_ref())
-}
-
-fn cross(left: &Matrix, right: &Matrix) -> Matrix {
-    linalg::product(left.transpose(), right.as_ref())
 }
 
 fn dot(left: &[f64], right: &[f64]) -> f64 {
