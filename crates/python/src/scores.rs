@@ -49,12 +49,10 @@ impl Code {
         self.measure(py, |code, options| code.ioss(options).map(Into::into))
     }
 
-    /// The scores against the true `factors`, as JSON.
-    fn against(&self, py: Python, factors: &Rows) -> PyResult<String> {
+    /// One `score` against the true `factors`.
+    fn against(&self, py: Python, score: String, factors: &Rows) -> PyResult<f64> {
         let factors = factors.0.clone();
-        self.measure(py, move |code, options| {
-            Ok(serde_json::json!(code.against(&factors, options)?).to_string())
-        })
+        self.measure(py, move |code, options| code.against(&score, &factors, options))
     }
 }
 

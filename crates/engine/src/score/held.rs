@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use causalrep_data::{Factors, Held, held_factors};
+use causalrep_metrics::disentanglement::{irs, mig, sap};
 use causalrep_metrics::{Matrix, NumericError};
-use causalrep_runs::score::Supervised;
 
 use super::{ScoreOptions, ScoreReport, arranged, files, supervised};
 use crate::Error;
@@ -38,13 +38,22 @@ impl Code {
         Ok([gap.lower, gap.upper])
     }
 
-    /// The scores against the true `factors`.
-    pub fn against(&self, factors: &Held, options: &ScoreOptions) -> Result<Supervised, Error> {
+    /// One score against the true `factors`: `mig`, `dci`, `sap` or `irs`.
+    pub fn against(&self, score: &str, factors: &Held, options: &ScoreOptions) -> Result<f64, Error> {
         let (codes, order) = self.arranged(options)?;
         let truth = files::chosen_factors(named(factors)?, NAME.as_ref(), codes.nrows(), options)?;
         let mut notes = Vec::new();
-        supervised::of(&codes, &truth, &order, options.seed, &mut notes)?
-            .ok_or_else(|| Error::Unsuitable(format!("no factor can be used. {}", notes.join(" "))))
+        let (_, factors) = supervised::usable_factors(&truth, &order, &mut notes)?;
+        if factors.is_empty() {
+            return Err(Error::Unsuitable(format!("no factor can be used. {}", notes.join(" "))));
+        }
+        Ok(match score {
+            "mig" => mig(&codes, &factors)?.gap,
+            "dci" => supervised::seeded_dci(&codes, &factors, options.seed)?.disentanglement,
+            "sap" => sap(&codes, &factors)?,
+            "irs" => irs(&codes, &factors)?,
+            _ => return Err(Error::Unsuitable(format!("there is no score named {score}"))),
+        })
     }
 
     fn arranged(&self, options: &ScoreOptions) -> Result<(Matrix, Vec<usize>), Error> {

@@ -12,15 +12,13 @@ const FEW_ROWS_PER_LEVEL: usize = 10;
 /// Below this, a forest's importances come from the noise that it fitted.
 const LEAST_INFORMATIVENESS: f64 = 0.1;
 
-/// Row `i` of `codes` is row `order[i]` of `truth`. There are no scores if no factor can be used.
-pub(super) fn of(
-    codes: &Matrix,
+/// The factors that can be used, and their names. Row `i` of each is row `order[i]` of `truth`.
+pub(super) fn usable_factors(
     truth: &Factors,
     order: &[usize],
-    seed: u64,
     notes: &mut Vec<String>,
-) -> Result<Option<Supervised>, NumericError> {
-    let (rows, width) = (codes.nrows(), truth.names.len());
+) -> Result<(Vec<String>, Vec<Factor>), NumericError> {
+    let (rows, width) = (order.len(), truth.names.len());
     NumericError::check_size("values of the factors", rows * width, truth.values.len())?;
     NumericError::check_size("kinds of the factors", width, truth.ordered.len())?;
     let mut all = Vec::new();
@@ -44,13 +42,27 @@ pub(super) fn of(
         &format!("Factors with under {FEW_ROWS_PER_LEVEL} rows at some level, which lifts IRS"),
         named(&|factor, _| factor.fewest_rows() < FEW_ROWS_PER_LEVEL),
     );
-    let (names, factors): (Vec<String>, Vec<Factor>) =
-        all.into_iter().map(|(name, factor, _)| (name.clone(), factor)).unzip();
+    Ok(all.into_iter().map(|(name, factor, _)| (name.clone(), factor)).unzip())
+}
+
+pub(super) fn seeded_dci(codes: &Matrix, factors: &[Factor], seed: u64) -> Result<Dci, NumericError> {
+    dci(codes, factors, &mut stream(seed, "forests"))
+}
+
+/// Row `i` of `codes` is row `order[i]` of `truth`. There are no scores if no factor can be used.
+pub(super) fn of(
+    codes: &Matrix,
+    truth: &Factors,
+    order: &[usize],
+    seed: u64,
+    notes: &mut Vec<String>,
+) -> Result<Option<Supervised>, NumericError> {
+    let (rows, (names, factors)) = (codes.nrows(), usable_factors(truth, order, notes)?);
     if factors.is_empty() {
         return Ok(None);
     }
 
-    let (mig, dci) = (mig(codes, &factors)?, dci(codes, &factors, &mut stream(seed, "forests"))?);
+    let (mig, dci) = (mig(codes, &factors)?, seeded_dci(codes, &factors, seed)?);
     notes.push(format!(
         "MIG cuts each column into {BINS} bins. DCI uses a random forest of {} trees for each factor, fitted to {} rows and \
          tested on {}. MIG, IRS and SAP use all {rows} rows.",

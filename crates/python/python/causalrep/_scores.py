@@ -1,6 +1,5 @@
 """How disentangled a code is, with or without the true factors."""
 
-import json
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -91,7 +90,7 @@ def _against(
     key: str, Z: Any, factors: Any, categorical: Sequence[str | int], random_state: RandomState = 0
 ) -> float:
     truth, unordered = _factors(factors, categorical)
-    return float(json.loads(_code(Z, random_state=random_state, unordered=unordered).against(truth))[key])
+    return _code(Z, random_state=random_state, unordered=unordered).against(key, truth)
 
 
 def _factors(factors: Any, categorical: Sequence[str | int]) -> tuple[_native.Rows, list[str]]:
