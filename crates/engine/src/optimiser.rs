@@ -4,8 +4,7 @@
 
 use burn::module::{ModuleMapper, Param};
 use burn::prelude::*;
-use burn::tensor::Gradients;
-use causalrep_models::{AdamRates, AdamState};
+use causalrep_models::{AdamRates, AdamState, Gradient, Gradients};
 
 pub(crate) struct Optimiser {
     averaging: f64,
@@ -29,7 +28,7 @@ impl Optimiser {
         let rates = AdamRates::new(learning_rate, step);
         // Early on the average is short, so that it forgets the random start.
         let fresh = (1.0 - self.averaging).max(4.0 / (step as f64 + 3.0)) as f32;
-        let update = |index: usize, weights: Tensor<1>, gradient: Option<Tensor<1>>| {
+        let update = |index: usize, weights: Tensor<1>, gradient: Option<Gradient>| {
             if index == self.slots.len() {
                 self.slots.push(None);
             }
@@ -68,20 +67,19 @@ struct Flat<'a, F> {
     index: usize,
 }
 
-impl<'a, F: FnMut(usize, Tensor<1>, Option<Tensor<1>>) -> Tensor<1>> Flat<'a, F> {
+impl<'a, F: FnMut(usize, Tensor<1>, Option<Gradient>) -> Tensor<1>> Flat<'a, F> {
     fn new(gradients: Option<&'a mut Gradients>, replace: F) -> Self {
         Self { gradients, replace, index: 0 }
     }
 }
 
-impl<F: FnMut(usize, Tensor<1>, Option<Tensor<1>>) -> Tensor<1>> ModuleMapper for Flat<'_, F> {
+impl<F: FnMut(usize, Tensor<1>, Option<Gradient>) -> Tensor<1>> ModuleMapper for Flat<'_, F> {
     fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
         param.map(|tensor| {
             let shape = tensor.shape();
-            let flat = |tensor: Tensor<D>| tensor.reshape([shape.num_elements()]);
-            let gradient = self.gradients.as_mut().and_then(|gradients| tensor.grad_remove(gradients));
-            let replaced = (self.replace)(self.index, flat(tensor.without_autodiff()), gradient.map(flat))
-                .reshape(shape);
+            let gradient = self.gradients.as_mut().and_then(|gradients| gradients.take(&tensor));
+            let flat = tensor.without_autodiff().reshape([shape.num_elements()]);
+            let replaced = (self.replace)(self.index, flat, gradient).reshape(shape);
             self.index += 1;
             if self.gradients.is_some() { Tensor::from_inner(replaced).require_grad() } else { replaced }
         })

@@ -32,5 +32,5 @@ pub use principal::Principal;
 pub use readout::{Readout, Standardiser};
 pub use smallest_box::smallest_box;
 pub use topics::Topics;
-pub use tuned::{AdamRates, AdamState};
+pub use tuned::{AdamRates, AdamState, Gradient, Gradients};
 pub use vae::{Posterior, Vae};

@@ -9,6 +9,7 @@ use std::time::Instant;
 use burn::prelude::*;
 use causalrep_data::{Stream, stream};
 use causalrep_metrics::NumericError;
+use causalrep_models::Gradients;
 use causalrep_objectives::{Loss, ObjectiveError};
 use causalrep_runs::{LogLine, StageState};
 
@@ -99,7 +100,7 @@ impl<S: Stage> Fitting<S> {
         let mut random = stream(seed, &format!("{} step {step}", self.state.stage));
         let loss = self.stage.loss(&self.model, step, &mut random).map_err(|error| self.explain(error))?;
         self.unread.add(&loss, &mut self.state)?;
-        let gradients = loss.total().backward();
+        let gradients = Gradients::of(&loss.total());
         drop(loss);
         self.model = self.optimiser.step(self.model, gradients, step, schedule.learning_rate_at(step));
         self.state.seconds += began.elapsed().as_secs_f64();

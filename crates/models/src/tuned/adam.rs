@@ -3,6 +3,9 @@
 use burn::prelude::*;
 use rayon::prelude::*;
 
+use super::gradients::Gradient;
+use super::kernels::add;
+
 const FIRST_DECAY: f32 = 0.9;
 const SECOND_DECAY: f32 = 0.999;
 const EPSILON: f32 = 1e-8;
@@ -50,35 +53,44 @@ impl AdamState {
     pub fn update(
         self,
         weights: Tensor<1>,
-        gradient: Tensor<1>,
+        Gradient { whole, products }: Gradient,
         rates: AdamRates,
         fresh: f32,
     ) -> (Self, Tensor<1>) {
         let Self { moments: [first, second], average } = self;
-        if !super::serves(&gradient) {
+        if let Some(gradient) = whole.as_ref().filter(|whole| !super::serves(whole)).cloned() {
             let first = first * FIRST_DECAY + gradient.clone() * (1.0 - FIRST_DECAY);
             let second = second * SECOND_DECAY + gradient.square() * (1.0 - SECOND_DECAY);
             let weights = weights - first.clone() * rates.size / (second.clone().sqrt() + rates.epsilon);
             let average = average.map(|average| average * (1.0 - fresh) + weights.clone() * fresh);
             return (Self { moments: [first, second], average }, weights);
         }
-        let (device, gradient) = (gradient.device(), gradient.into_data());
+        let (device, whole, band) = (weights.device(), whole.map(Tensor::into_data), products.band());
         let (mut state, mut average) =
             ([weights, first, second].map(Tensor::into_data), average.map(Tensor::into_data));
         // `serves` has checked the type, so these are the values themselves.
-        fn parts(data: &mut TensorData) -> std::slice::ChunksMut<'_, f32> {
-            data.as_mut_slice().unwrap_or_default().chunks_mut(PART)
+        fn parts(data: &mut TensorData, size: usize) -> std::slice::ChunksMut<'_, f32> {
+            data.as_mut_slice().unwrap_or_default().chunks_mut(size)
         }
-        let ([weights, first, second], mut averages) =
-            (state.each_mut().map(parts), average.iter_mut().flat_map(parts));
-        let slopes = gradient.as_slice::<f32>().unwrap_or_default().chunks(PART);
-        let parts: Vec<_> = (weights.zip(first).zip(second).zip(slopes))
-            .map(|(((weights, first), second), slopes)| {
-                ([weights, first, second, averages.next().unwrap_or_default()], slopes)
-            })
+        let (whole, size) =
+            (whole.as_ref().and_then(|whole| whole.as_slice::<f32>().ok()), band.unwrap_or(PART));
+        let [weights, first, second] = state.each_mut().map(|data| parts(data, size));
+        let mut averages = average.iter_mut().flat_map(|data| parts(data, size));
+        let parts: Vec<_> = (weights.zip(first).zip(second))
+            .map(|((weights, first), second)| [weights, first, second, averages.next().unwrap_or_default()])
             .collect();
         drop(averages);
-        parts.into_par_iter().for_each(|(state, slopes)| update_part(state, slopes, rates, fresh));
+        parts.into_par_iter().enumerate().for_each_init(Vec::new, |sums, (place, state)| {
+            let span = place * size..place * size + state[0].len();
+            let mut slopes = whole.map_or(&[][..], |whole| &whole[span.clone()]);
+            if band.is_some() {
+                sums.resize(span.len(), 0.0);
+                products.write(span, sums);
+                add(sums, slopes);
+                slopes = sums;
+            }
+            update_part(state, slopes, rates, fresh);
+        });
         let upload = |data| Tensor::from_data(data, &device);
         let [weights, first, second] = state.map(upload);
         (Self { moments: [first, second], average: average.map(upload) }, weights)
@@ -132,7 +144,8 @@ mod tests {
             let full = |value: f64| Tensor::<1>::full([PART + 3], value, (&Device::flex(), dtype));
             let (mut state, mut weights) = (AdamState::new(&full(1.0), true), full(1.0));
             for (step, gradient) in (1..).zip(gradients) {
-                (state, weights) = state.update(weights, full(gradient), AdamRates::new(0.1, step), 0.25);
+                let gradient = Gradient { whole: Some(full(gradient)), products: Default::default() };
+                (state, weights) = state.update(weights, gradient, AdamRates::new(0.1, step), 0.25);
             }
             for (found, expected) in [(weights, expected), (state.average.unwrap(), average)] {
                 assert!((found - expected).abs().max().into_scalar::<f64>() < 1e-6);

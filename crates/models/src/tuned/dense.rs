@@ -32,21 +32,37 @@ pub(super) fn forward(
 }
 
 pub(super) fn backward(layer: &Geometry, saved: &Saved, output_slopes: &[f32], wants_input: bool) -> Slopes {
-    let pairs = output_slopes.par_iter().zip(saved.output).with_min_len(MIN_SHARED_VALUES);
-    let (slopes, mut bias): (Vec<f32>, _) =
-        (pairs.map(deactivate(layer)).collect(), vec![0.0; layer.outputs]);
-    let (inputs, weights) = (view(saved.input, layer.channels), view(saved.weight, layer.outputs));
+    let slopes = deactivated(layer, saved.output, output_slopes);
     let of_weight = || {
         let skips = skipping::pays(saved.input, layer.outputs);
-        product(inputs.transpose(), view(&slopes, layer.outputs), skips)
+        product(view(saved.input, layer.channels).transpose(), view(&slopes, layer.outputs), skips)
     };
-    let of_input = || {
-        add_positions(&mut bias, &slopes);
-        let skips = skipping::pays(&slopes, layer.channels);
-        wants_input.then(|| product(view(&slopes, layer.outputs), weights.transpose(), skips))
-    };
-    let (weight, input) = rayon::join(of_weight, of_input);
-    Slopes { input: input.unwrap_or_default(), weight, bias }
+    let (weight, rest) = rayon::join(of_weight, || all_but_weight(layer, saved, &slopes, wants_input));
+    Slopes { weight, ..rest }
+}
+
+/// As [`backward`], but for `weight` it gives the slopes before any ReLU: the right factor of that gradient.
+pub(super) fn backward_factored(
+    layer: &Geometry,
+    saved: &Saved,
+    output_slopes: &[f32],
+    wants_input: bool,
+) -> Slopes {
+    let slopes = deactivated(layer, saved.output, output_slopes);
+    let rest = all_but_weight(layer, saved, &slopes, wants_input);
+    Slopes { weight: slopes, ..rest }
+}
+
+fn all_but_weight(layer: &Geometry, saved: &Saved, slopes: &[f32], wants_input: bool) -> Slopes {
+    let (weights, mut bias) = (view(saved.weight, layer.outputs), vec![0.0; layer.outputs]);
+    add_positions(&mut bias, slopes);
+    let skips = skipping::pays(slopes, layer.channels);
+    let input = wants_input.then(|| product(view(slopes, layer.outputs), weights.transpose(), skips));
+    Slopes { input: input.unwrap_or_default(), weight: Vec::new(), bias }
+}
+
+fn deactivated(layer: &Geometry, output: &[f32], slopes: &[f32]) -> Vec<f32> {
+    slopes.par_iter().zip(output).with_min_len(MIN_SHARED_VALUES).map(deactivate(layer)).collect()
 }
 
 /// Row by row. With `skips`, the zeros of `left` cost nothing.

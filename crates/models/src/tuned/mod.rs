@@ -6,8 +6,11 @@ mod bernoulli;
 mod convolution;
 mod dense;
 mod enlarge;
+mod gradients;
 mod kernels;
+mod narrow;
 mod operation;
+mod patches;
 mod skipping;
 mod squares;
 
@@ -16,6 +19,7 @@ use burn::tensor::DType;
 
 pub use adam::{AdamRates, AdamState};
 pub(crate) use bernoulli::bernoulli_sum;
+pub use gradients::{Gradient, Gradients};
 pub(crate) use operation::layer;
 pub(crate) use squares::sum_of_squares;
 
@@ -49,6 +53,7 @@ mod tests {
     fn both_paths_equal_burns_conv2d_in_value_and_gradients() {
         let device = Device::flex().autodiff();
         let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(0);
+        let mut narrow_cases = 0;
         for case in 0..60 {
             let dense = case % 4 == 0;
             let [height, width] = [(); 2].map(|()| if dense { 1 } else { random.random_range(1..10) });
@@ -63,6 +68,11 @@ mod tests {
                 relu: case % 3 != 0,
                 enlarged: None,
             };
+            let geometry = match case % 10 {
+                1 | 2 if !dense => Geometry { stride: 1, channels: 7, outputs: 1 + case % 3, ..geometry },
+                _ => geometry,
+            };
+            narrow_cases += usize::from(!geometry.is_dense() && narrow::suits(&geometry));
             let layer = Layer::new(geometry, &mut random, &device);
             let rows = random.random_range(1..200);
             let [input, slopes] = [geometry.input_values(), geometry.output_values()].map(|columns| {
@@ -88,6 +98,7 @@ mod tests {
                 found.assert_approx_eq::<f32>(expected, Tolerance::rel_abs(1e-4, 1e-3));
             }
         }
+        assert!(narrow_cases >= 9);
     }
 
     #[test]

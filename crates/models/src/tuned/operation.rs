@@ -9,7 +9,7 @@ use burn::backend::tensor::FloatTensor;
 use burn::backend::{Autodiff, Backend, Dispatch, Flex, backend_extension};
 use burn::prelude::*;
 
-use super::{convolution, dense, enlarge, kernels, skipping};
+use super::{convolution, dense, enlarge, gradients, kernels, narrow, skipping};
 use crate::layer::Geometry;
 
 pub(crate) fn layer(input: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, geometry: Geometry) -> Tensor<2> {
@@ -46,7 +46,11 @@ fn forward(tensors: [FlexTensor; 3], geometry: &Geometry, is_training: bool) -> 
     let [input, weight, bias] = tensors.map(Values::of);
     // Outside training, a row's rounding must not depend on the rows beside it.
     let skips = is_training && skipping::pays(input.slice(), geometry.outputs);
-    let forward = if geometry.is_dense() { dense::forward } else { convolution::forward };
+    let forward = match geometry.is_dense() {
+        true => dense::forward,
+        false if narrow::suits(geometry) => narrow::forward,
+        false => convolution::forward,
+    };
     matrix(forward(geometry, input.slice(), weight.slice(), bias.slice(), skips), geometry.output_values())
 }
 
@@ -94,22 +98,32 @@ impl Backward<Flex, 3> for LayerBackward {
         let shrunk = geometry.enlarged.map(|sides| enlarge::rearranged(&geometry, sides, slopes.slice(), 1));
         let [input, weight, output] = ops.state.map(Values::of);
         let saved = kernels::Saved { input: input.slice(), weight: weight.slice(), output: output.slice() };
-        let backward = if geometry.is_dense() { dense::backward } else { convolution::backward };
-        let found = backward(
-            &geometry,
-            &saved,
-            shrunk.as_deref().unwrap_or(slopes.slice()),
-            ops.parents[0].is_some(),
-        );
-        let found = [
-            matrix(found.input, geometry.input_values()),
-            matrix(found.weight, geometry.outputs),
-            FlexTensor::from_data(TensorData::new(found.bias, [geometry.outputs])),
-        ];
-        for (parent, gradient) in ops.parents.into_iter().zip(found) {
-            if let Some(parent) = parent {
-                grads.register::<Flex>(parent.id, gradient);
-            }
+        let [input_node, weight_node, bias_node] = ops.parents;
+        // A weight that was computed has to pass its gradient on.
+        let is_parameter = weight_node.as_ref().is_none_or(|node| node.parents.is_empty());
+        let is_factored =
+            is_parameter && gradients::wants_factors(&geometry, saved.input.len() / geometry.input_values());
+        let backward = match geometry.is_dense() {
+            true if is_factored => dense::backward_factored,
+            true => dense::backward,
+            false if narrow::suits(&geometry) => narrow::backward,
+            false => convolution::backward,
+        };
+        let found =
+            backward(&geometry, &saved, shrunk.as_deref().unwrap_or(slopes.slice()), input_node.is_some());
+        if let Some(node) = input_node {
+            grads.register::<Flex>(node.id, matrix(found.input, geometry.input_values()));
+        }
+        match weight_node {
+            Some(node) if is_factored => gradients::hold(node.id, geometry, input, found.weight),
+            Some(node) => grads.register::<Flex>(node.id, matrix(found.weight, geometry.outputs)),
+            None => {}
+        }
+        if let Some(node) = bias_node {
+            grads.register::<Flex>(
+                node.id,
+                FlexTensor::from_data(TensorData::new(found.bias, [geometry.outputs])),
+            );
         }
     }
 }
