@@ -75,7 +75,7 @@ fn product(left: MatRef<f32>, right: MatRef<f32>, skips: bool) -> Vec<f32> {
 fn fill(into: MatMut<f32>, left: MatRef<f32>, right: MatRef<f32>, parts: usize, skips: bool) {
     let (rows, columns) = into.shape();
     let half = match skips {
-        true if columns > rows => (columns / 2).next_multiple_of(skipping::PANEL),
+        true if columns > rows => (columns / 2).next_multiple_of(skipping::panel_width()),
         _ => (rows.max(columns) / 2).next_multiple_of(ALIGNMENT),
     };
     if parts == 1 || half < MIN_PART_SIDE || rows * columns * left.ncols() < 2 * MIN_PART_PRODUCTS {

@@ -64,7 +64,7 @@ mod tests {
                 kernel: if dense { 1 } else { [3, 5][case % 2] },
                 stride: random.random_range(1..3),
                 // Zeros are skipped only in wide layers.
-                outputs: random.random_range(if case % 5 == 0 { 64..140 } else { 1..20 }),
+                outputs: random.random_range(if case % 5 == 0 { 128..200 } else { 1..20 }),
                 relu: case % 3 != 0,
                 enlarged: None,
             };

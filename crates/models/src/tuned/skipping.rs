@@ -10,8 +10,8 @@ use pulp::{Arch, Simd, WithSimd};
 const DEPTH: usize = 64;
 /// The vectors of sums held in registers: enough to keep two multipliers busy.
 const VECTORS: usize = 8;
-/// The columns of the right factor taken at once, with 256-bit vectors.
-pub(super) const PANEL: usize = 64;
+/// With fewer columns, finding the zeros costs more than skipping them saves.
+const LEAST_COLUMNS: usize = 64;
 /// The rows taken at once, so that their runs and sums stay in cache.
 const ROWS: usize = 256;
 const SAMPLE: usize = 1024;
@@ -22,9 +22,22 @@ const MOST_FILLED: f64 = 0.7;
 pub(super) fn pays(left: &[f32], columns: usize) -> bool {
     // A large odd stride meets every row and column, whatever the shape.
     let sample = (0..SAMPLE).filter_map(|draw| left.get(draw * 1_000_003 % left.len().max(1)));
-    columns >= PANEL
+    columns >= panel_width().max(LEAST_COLUMNS)
         && !matches!(Arch::new(), Arch::Scalar)
         && (sample.filter(|&&value| value != 0.0).count() as f64) < MOST_FILLED * SAMPLE as f64
+}
+
+/// The columns of the right factor taken at once on this processor. Fewer take just as long.
+pub(super) fn panel_width() -> usize {
+    struct Width;
+    impl WithSimd for Width {
+        type Output = usize;
+
+        fn with_simd<S: Simd>(self, _: S) -> usize {
+            VECTORS * S::F32_LANES
+        }
+    }
+    Arch::new().dispatch(Width)
 }
 
 /// Writes or adds `left · right` to `into`, which is row-major. The factors may be row-major or column-major.
