@@ -174,7 +174,9 @@ fn a_sweep_resumes_a_run_that_was_stopped_and_restarts_one_that_gave_an_error() 
     }
     here.run(&sweep("same")).succeeded();
     here.run(&format!("train --config rows.toml {long} --out unbroken")).succeeded();
-    assert!(resumptions(&here, "same/runs/1")[0] > 0 && here.model("same/runs/1") == here.model("unbroken"));
+    let starts = resumptions(&here, "same/runs/1");
+    assert!(matches!(starts[..], [0, step] if step > 0), "{starts:?}");
+    assert!(here.model("same/runs/1") == here.model("unbroken"));
 
     here.write("rows.csv", patients(600, 0.9, 1));
     assert!(here.run(&sweep("changed")).stdout.contains("other data"));
