@@ -55,8 +55,9 @@ def test_the_schema_takes_every_config_and_refuses_mistakes(command):
     schema = json.loads(command("causalrep schema").stdout)
     jsonschema.Draft7Validator.check_schema(schema)
     validator = jsonschema.Draft7Validator(schema)
-    configs = [*ROOT.glob("configs/*.toml"), *ROOT.glob("crates/engine/tests/format-*/**/config.toml")]
-    assert len(configs) > 10
+    built_in = list(ROOT.glob("crates/runs/configs/*.toml"))
+    configs = [*built_in, *ROOT.glob("crates/engine/tests/format-*/**/config.toml")]
+    assert len(built_in) > 10
     for path in configs:
         validator.validate(tomllib.loads(path.read_text()))
     for mistake in [

@@ -158,6 +158,15 @@ fn every_config_of_the_project_is_built_in() {
 }
 
 #[test]
+fn a_built_in_config_is_found_under_its_folders_name_too() {
+    // With `.toml`, these would be real files of this crate.
+    for name in ["configs/toy_linear", "./configs/toy_linear"] {
+        assert_eq!(Config::load(name.as_ref(), &[]).unwrap().data.kind.to_string(), "toy-linear");
+    }
+    assert!(Config::load("elsewhere/toy_linear.toml".as_ref(), &[]).is_err());
+}
+
+#[test]
 fn a_folder_in_use_is_never_written_to() {
     let dir = tempfile::tempdir().unwrap();
     let (path, config) = (dir.path().join("run"), Config::default());

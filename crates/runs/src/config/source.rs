@@ -70,8 +70,12 @@ impl Source {
         }
     }
 
+    /// `name` may lack its `.toml`, and may start with `configs/`, the folder that these come from.
     pub fn built_in(name: String) -> Result<Self, ConfigError> {
-        let matches = |known: &str| known == name || known.strip_suffix(".toml") == Some(&name);
+        let path = Path::new(&name);
+        let wanted = ["configs", "./configs"].iter().find_map(|folder| path.strip_prefix(folder).ok());
+        let wanted = wanted.unwrap_or(path);
+        let matches = |known: &str| wanted == known || wanted == Path::new(known).with_extension("");
         if let Some((known, text)) = BUILT_IN.iter().chain(&SWEEPS).find(|(known, _)| matches(known)) {
             return Ok(Self { name: format!("{known} (built in)"), text: (*text).to_owned() });
         }
