@@ -3,7 +3,6 @@
 pub mod onnx;
 #[cfg(feature = "pretrained")]
 mod pretrained;
-mod protobuf;
 mod tensorboard;
 
 #[cfg(feature = "pretrained")]

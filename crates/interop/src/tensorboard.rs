@@ -6,10 +6,38 @@ use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crc::{CRC_32_ISCSI, Crc};
-
-use crate::protobuf::Message;
+use prost::Message;
 
 static CASTAGNOLI: Crc<u32> = Crc::<u32>::new(&CRC_32_ISCSI);
+
+/// TensorFlow's `event.proto`, with the fields that we write. It has a `file_version` or a `summary`.
+#[derive(Clone, PartialEq, Message)]
+struct Event {
+    #[prost(double, tag = "1")]
+    wall_time: f64,
+    #[prost(int64, tag = "2")]
+    step: i64,
+    #[prost(string, optional, tag = "3")]
+    file_version: Option<String>,
+    #[prost(message, optional, tag = "5")]
+    summary: Option<Summary>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+struct Summary {
+    #[prost(message, repeated, tag = "1")]
+    value: Vec<Scalar>,
+}
+
+/// `Summary.Value`
+#[derive(Clone, PartialEq, Message)]
+struct Scalar {
+    #[prost(string, tag = "1")]
+    tag: String,
+    /// Written even when it is 0: its presence says that this is a scalar.
+    #[prost(float, required, tag = "2")]
+    simple_value: f32,
+}
 
 /// An event file, open for writing.
 #[derive(Debug)]
@@ -18,25 +46,20 @@ pub struct EventFile(File);
 impl EventFile {
     /// Starts the file afresh.
     pub fn create(path: &Path) -> io::Result<Self> {
-        const FILE_VERSION: u32 = 3;
         let mut file = Self(File::create(path)?);
-        file.write(Message::default().nested(FILE_VERSION, "brain.Event:2")).map(|()| file)
+        file.write(Event { file_version: Some("brain.Event:2".into()), ..Event::default() })?;
+        Ok(file)
     }
 
     /// Adds a point at `step` to each named curve.
     pub fn add(&mut self, step: usize, scalars: impl Iterator<Item = (String, f32)>) -> io::Result<()> {
-        const STEP: u32 = 2;
-        const SUMMARY: u32 = 5;
-        let values = scalars.map(|(tag, value)| Message::default().nested(1, tag).float(2, value));
-        self.write(
-            Message::default().int(STEP, step as i64).nested(SUMMARY, Message::default().each(1, values)),
-        )
+        let value = scalars.map(|(tag, simple_value)| Scalar { tag, simple_value }).collect();
+        self.write(Event { step: step as i64, summary: Some(Summary { value }), ..Event::default() })
     }
 
-    fn write(&mut self, event: Message) -> io::Result<()> {
-        const WALL_TIME: u32 = 1;
+    fn write(&mut self, event: Event) -> io::Result<()> {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-        let Message(event) = event.double(WALL_TIME, now.as_secs_f64());
+        let event = Event { wall_time: now.as_secs_f64(), ..event }.encode_to_vec();
         let length = (event.len() as u64).to_le_bytes();
         self.0.write_all(&[&length[..], &checksum(&length), &event, &checksum(&event)].concat())
     }
