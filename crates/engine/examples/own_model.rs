@@ -34,7 +34,8 @@ fn draw(rows: usize, agreement: f32, random: &mut Pcg64Mcg, device: &Device) -> 
     let mut values = Vec::new();
     for _ in 0..rows {
         let [a, b, noise]: [f32; 3] = [(); 3].map(|()| random.random_range(-1.0..1.0));
-        let (label, agrees) = (a + b + 0.8 * noise > 0.0, random.random::<f32>() < agreement);
+        let label = a + b + 0.8 * noise > 0.0;
+        let agrees = random.random::<f32>() < agreement;
         // P(y) / P(y | site) makes the label independent of the site.
         let weight = 0.5 / if agrees { agreement } else { 1.0 - agreement };
         values.extend([a, b, f32::from(label == agrees), f32::from(label), weight]);
@@ -64,7 +65,8 @@ impl ModuleMapper for Descent {
 
 /// The features' R² with the label and with the site, where the two are independent.
 fn train(mut report: impl FnMut(usize, &[(&str, f64)])) -> Result<[f32; 2], ObjectiveError> {
-    let (device, mut random) = (Device::flex().autodiff(), Pcg64Mcg::seed_from_u64(0));
+    let device = Device::flex().autodiff();
+    let mut random = Pcg64Mcg::seed_from_u64(0);
     device.seed(0);
     let mut encoder = Encoder {
         hidden: LinearConfig::new(3, 32).init(&device),

@@ -3,7 +3,7 @@
 use burn::prelude::*;
 use causalrep_runs::config::Backend;
 
-use crate::Error;
+use crate::error::Error;
 
 /// An opened backend.
 #[derive(Debug, Clone)]

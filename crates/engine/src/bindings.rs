@@ -5,20 +5,22 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use causalrep_data::{Column, Held, HeldArray, Sparse};
 use causalrep_metrics::{Matrix, linalg};
+use causalrep_runs::Config;
 use causalrep_runs::config::OneOrMore;
 
-use crate::dataset::HELD_NAME;
-use crate::predictor::Stored;
+use crate::apply::{Predictor, Stored};
+use crate::error::Error;
 pub use crate::score::held::Code;
-use crate::table_options::config_of_settings;
-use crate::{Config, Error, Predictor};
+use crate::setup::HELD_NAME;
+use crate::setup::config_of_settings;
 
 /// The config that these `KEY=VALUE` settings describe, with `rows` as its training rows.
 pub fn config(settings: &[String], rows: Held) -> Result<Config, Error> {
     let mut config = config_of_settings("config", settings)?;
     // The stored config names no real file; this is what rerunning it says of that.
     config.data.origin = Some("the Python program that trained this run".into());
-    (config.data.train, config.data.held) = (Some(OneOrMore(vec![HELD_NAME.into()])), Some(rows));
+    config.data.train = Some(OneOrMore(vec![HELD_NAME.into()]));
+    config.data.held = Some(rows);
     Ok(config)
 }
 
@@ -42,7 +44,8 @@ pub fn apply(
         Rows::File(path) => (path.as_path(), None),
         Rows::Held(held) => (HELD_NAME.as_ref(), Some(held)),
     };
-    let (readout, mut values) = (predicts.then(|| predictor.readout()).transpose()?, Vec::new());
+    let readout = predicts.then(|| predictor.readout()).transpose()?;
+    let mut values = Vec::new();
     predictor.for_each_chunk(input, &predictor.table, |features, _| {
         let mut outputs: Matrix = match readout {
             Some((readout, _)) => readout.apply(&features),

@@ -9,51 +9,59 @@
 //! # Ok::<(), causalrep_engine::Error>(())
 //! ```
 //!
-//! [`Predictor`] applies or exports a stored run, [`audit()`] and [`score()`] judge any representation,
-//! and [`losses`] has the objectives for a model of your own.
+//! [`train`] turns a [`Config`] into a [`Run`], whose [`Results`] hold each [`Method`]'s [`Scores`] and a
+//! [`Verdict`]. [`Predictor`] applies or exports a stored run, [`audit()`] and [`score()`] judge any
+//! representation, and [`losses`] has the objectives for a model of your own.
+
+// Each module imports only from the groups above its own; a test holds them to it. `run` tells the story.
+mod backend;
+mod error;
+pub mod losses;
+mod monitor;
+mod threads;
+
+mod rows;
+
+mod training;
+
+mod model;
+
+mod pinpoint;
+mod setup;
+
+mod apply;
+mod methods;
+mod score;
+
+mod judge;
+mod store;
 
 mod audit;
-mod backend;
-mod batches;
 #[doc(hidden)]
 pub mod bindings;
-mod block;
-mod dataset;
-mod disentangle;
-mod encoder;
-mod error;
-mod evaluate;
-mod exhibits;
-mod export;
-mod inspect;
-mod job;
-mod limits;
-pub mod losses;
-mod methods;
-mod model;
-mod monitor;
-mod optimiser;
-mod outcomes;
-mod output;
-mod pinpoint;
-mod predictor;
-mod resident;
 mod run;
-mod score;
-mod table_options;
-mod threads;
-mod trainer;
-mod validation;
-mod verdict;
-mod views;
 
+pub use apply::{Output, Predictor};
 pub use audit::{AuditReport, Subject, audit};
 pub use backend::{Compute, DeviceInfo, devices};
-pub use causalrep_runs::config::Backend;
-pub use causalrep_runs::{Config, Results};
+pub use causalrep_runs::audit::Audit;
+pub use causalrep_runs::config::{Backend, Method};
+pub use causalrep_runs::disentanglement::Disentanglement;
+pub use causalrep_runs::metrics::{Metrics, Scores, Status, Treatment, Verdict};
+pub use causalrep_runs::score::ScoredFile;
+pub use causalrep_runs::{Config, ConfigError, Results, config};
 pub use error::Error;
 pub use monitor::Progress;
-pub use output::Output;
-pub use predictor::Predictor;
-pub use run::{Destination, Run, check_data, train};
+pub use run::{check_data, train};
 pub use score::{ScoreOptions, ScoreReport, score};
+pub use store::{Destination, Run};
+
+/// The types inside [`Results`], [`Audit`] and [`ScoredFile`].
+pub mod results {
+    pub use causalrep_runs::audit::*;
+    pub use causalrep_runs::disentanglement::*;
+    pub use causalrep_runs::metrics::*;
+    pub use causalrep_runs::score::{
+        Column, DropReason, DroppedColumn, Estimator, Pair, Reference, Score, ScoredFile, Supervised, Support,
+    };
+}

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use causalrep_interop::EventFile;
 use causalrep_runs::{LogLine, RunDir, StoreError};
 
-use crate::Error;
+use crate::error::Error;
 
 /// How far one stage has come. Stages may run side by side.
 #[derive(Debug, Clone, Copy)]

@@ -1,81 +1,21 @@
-//! A whole run, from a config to a run directory.
+//! A whole run on one page: load, find the shortcut, train, judge, store.
 
-use std::collections::BTreeMap;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
 
-use causalrep_data::Inputs;
-use causalrep_runs::config::Method;
-use causalrep_runs::metrics::{Metrics, Selection};
-use causalrep_runs::{Config, ModelFile, Results, Resumed, RunDir};
+use causalrep_data::{Inputs, Observed};
+use causalrep_runs::config::{Method, PinpointerKind};
+use causalrep_runs::{Config, Results, RunDir};
 
-use crate::dataset::Loaded;
-use crate::job::Job;
-use crate::monitor::Monitor;
-use crate::{
-    Compute, Error, Progress, dataset, disentangle, evaluate, inspect, limits, methods, validation, verdict,
-};
-
-/// Where to store a run. Nothing is ever overwritten.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub enum Destination {
-    /// This folder, which must be new or empty.
-    Exactly(PathBuf),
-    /// This folder or, if it is taken, the first free one with `-2`, `-3` and so on after its name.
-    Numbered(PathBuf),
-    /// This folder, going on from the checkpoints of the run in it, which must have the same config and data.
-    /// A finished run is returned as it is, and a new or empty folder starts one.
-    Resuming(PathBuf),
-}
-
-impl Destination {
-    /// Starts the run and has `monitor` store in it, unless it is there and finished.
-    pub(crate) fn open<'a>(
-        &self,
-        config: &Config,
-        fingerprint: &str,
-        monitor: &'a Monitor,
-    ) -> Result<ControlFlow<Run, &'a RunDir>, Error> {
-        let (directory, log) = match self {
-            Self::Exactly(path) => (RunDir::create(path, config, fingerprint)?, Vec::new()),
-            Self::Numbered(path) => (RunDir::create_numbered(path, config, fingerprint)?, Vec::new()),
-            Self::Resuming(path) => match RunDir::resume(path, config, fingerprint)? {
-                Resumed::Unfinished(directory, log) => (directory, log),
-                Resumed::Finished(metrics) => return Ok(ControlFlow::Break(Run::at(path, metrics))),
-            },
-        };
-        Ok(ControlFlow::Continue(monitor.store_in(directory, log)))
-    }
-}
-
-/// A finished run.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Run {
-    /// The run directory.
-    pub dir: PathBuf,
-    /// Its `report.html`.
-    pub report: PathBuf,
-    /// What it measured.
-    pub metrics: Results,
-}
-
-impl Run {
-    pub(crate) fn store(
-        directory: &RunDir,
-        model: &ModelFile,
-        report: &str,
-        metrics: Results,
-    ) -> Result<Self, Error> {
-        directory.finish(model, report, &metrics)?;
-        Ok(Self::at(directory.path(), metrics))
-    }
-
-    fn at(dir: &Path, metrics: Results) -> Self {
-        Self { dir: dir.to_owned(), report: RunDir::report_path(dir), metrics }
-    }
-}
+use crate::backend::Compute;
+use crate::error::Error;
+use crate::methods::{self, Learner, Models, Plan};
+use crate::model::{Model, TrainedVae};
+use crate::monitor::{Monitor, Progress};
+use crate::pinpoint::{Confounder, Search};
+use crate::setup::{self, Settled};
+use crate::store::{self, Destination, Run};
+use crate::training::Trainer;
+use crate::{judge, threads};
 
 /// Trains every method of `config`, evaluates them and stores the run.
 ///
@@ -85,17 +25,19 @@ pub fn train(
     destination: &Destination,
     progress: impl Fn(Progress) + Send + Sync + 'static,
 ) -> Result<Run, Error> {
+    train_watched(config, destination, &Monitor::new(progress))
+}
+
+/// Not generic, so that it is compiled here once and not in each caller.
+fn train_watched(config: &Config, destination: &Destination, monitor: &Monitor) -> Result<Run, Error> {
     config.validate()?;
-    limits::check_without_data(config)?;
+    setup::check_without_data(config)?;
     if let Destination::Exactly(path) = destination {
         RunDir::check_free(path)?;
     }
-    let (compute, monitor) = (Compute::open(config.backend)?, Monitor::new(progress));
-    let mut config = config.clone();
-    config.backend = compute.backend;
-    config.methods = Some(config.methods());
-    let run = if config.disentangles() { disentangle::run } else { against_shortcuts };
-    run(config, destination, &compute, &monitor)
+    let compute = Compute::open(config.backend)?;
+    let run = if config.disentangles() { disentangle } else { against_shortcuts };
+    run(config, destination, &compute, monitor)
 }
 
 /// Reads the data of `config` as [`train`] would, and trains nothing.
@@ -103,94 +45,137 @@ pub fn check_data(config: &Config) -> Result<(), Error> {
     config.validate()?;
     let monitor = Monitor::new(|_| ());
     if config.disentangles() {
-        dataset::load_unlabelled(config, &monitor).map(drop)
+        setup::load_unlabelled(config, config.backend, &monitor).map(drop)
     } else {
-        dataset::load(&mut config.clone(), &monitor).map(drop)
+        setup::load(config, config.backend, &monitor).map(drop)
     }
 }
 
 fn against_shortcuts(
-    mut config: Config,
+    config: &Config,
     destination: &Destination,
     compute: &Compute,
     monitor: &Monitor,
 ) -> Result<Run, Error> {
-    let Loaded { dataset, groups, encoder } = dataset::load(&mut config, monitor)?;
-    let job = Job::new(&config, &dataset, compute.device(), monitor)?;
-    let fingerprint = dataset.fingerprint(&groups);
-    let directory = match destination.open(&config, &fingerprint, monitor)? {
+    let loaded = setup::load(config, compute.backend, monitor)?;
+    let config = &loaded.config;
+    let set = loaded.training_set()?;
+    let trainer = Trainer::new(&set, config.training.shift, compute, monitor);
+    let fingerprint = loaded.dataset.fingerprint(&loaded.groups);
+    let directory = match destination.open(config, &fingerprint, monitor)? {
         ControlFlow::Continue(directory) => directory,
         ControlFlow::Break(finished) => return Ok(finished),
     };
-    let trained = match methods::train_all(&job, &groups) {
-        // Some mistakes, such as the number of a factor that does not exist, show only now.
-        Err(error) if error.is_bad_input() && !matches!(error, Error::Store(_)) => {
-            directory.abandon();
-            return Err(error);
-        }
-        trained => trained?,
-    };
-    let judged = config.stored_method();
-    let stored =
-        trained.models.get(&judged).ok_or_else(|| Error::System(format!("{judged} was not trained")))?;
-    let (representation, gallery) = inspect::inspect(&job, &trained.confounder, stored)?;
-    let confounder = trained.confounder.summary(&job)?;
 
-    let (mut methods, mut held_out, mut top_inputs) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-    let weights = trained.confounder.weights_against_all(&job)?;
-    for (&method, model) in trained.models.iter().filter(|_| !config.lacks_labels()) {
-        methods.insert(method, evaluate::scores(model, &dataset)?);
-        held_out.insert(method, validation::of(&job, model, &weights)?);
-        top_inputs.extend(inspect::top_inputs(&job, model)?.map(|terms| (method, terms)));
-    }
-    let record = std::mem::take(&mut *monitor.record());
-    let is_told =
-        |method: &Method| method.reads_groups() || (method.uses_confounder() && !dataset.observed.is_empty());
-    let with_group_labels: Vec<Method> = trained.models.keys().copied().filter(is_told).collect();
-    let metrics = Metrics {
-        format: Metrics::FORMAT,
-        dataset: dataset.description.clone(),
-        fingerprint,
-        notes: dataset.notes.iter().cloned().chain(record.notes).collect(),
-        seed: config.seed,
-        device: compute.label(),
-        judged,
-        verdict: verdict::judge(&config, &confounder, &representation),
-        splits: evaluate::splits(&dataset),
-        methods,
-        validation: held_out,
-        selection: Selection {
-            rule: selection_rule(&config),
-            used_group_labels: !with_group_labels.is_empty(),
-            with_group_labels,
-            kept_steps: record.kept_steps,
-        },
-        confounder,
-        representation,
-        top_inputs,
+    let learner = Learner::new(&set, &trainer, config);
+    let trained = match config.unsupervised {
+        true => learn_from_views(config, &learner),
+        false => learn_from_labels(config, &learner, &loaded.groups),
     };
-    let model = ModelFile {
-        format: ModelFile::FORMAT,
-        method: judged,
-        preprocessor: dataset.preprocessor.clone(),
-        encoder,
-        kind: stored.kind(&config, &dataset.target),
-        tensors: stored.tensors(job.inputs.width()),
-    };
-    let report = causalrep_report::render(&metrics, &record.log, &gallery)?;
-    dataset.all_inputs().try_for_each(Inputs::check_reads)?;
-    Run::store(directory, &model, &report, Results::Supervised(Box::new(metrics)))
+    // Some mistakes, such as the number of a factor that does not exist, show only now.
+    let (confounder, models) = trained.inspect_err(|error| {
+        if error.is_bad_input() && !matches!(error, Error::Store(_)) {
+            directory.abandon();
+        }
+    })?;
+
+    let (metrics, gallery) = judge::results(&loaded, &set, &trainer, &confounder, &models, fingerprint)?;
+    let file = store::predictor_file(&loaded, &models[&metrics.judged]);
+    let report = causalrep_report::render(&metrics, &monitor.record().log, &gallery)?;
+    loaded.dataset.all_inputs().try_for_each(Inputs::check_reads)?;
+    Run::store(directory, &file, &report, Results::Supervised(Box::new(metrics)))
 }
 
-fn selection_rule(config: &Config) -> String {
-    let score = if config.unsupervised {
-        "the loss on their views, which needs no label"
-    } else if config.methods().iter().any(|method| method.is_rival()) {
-        "the partial R² given C for CAUSAL-REP, the accuracy of its own worst group for GroupDRO, else the log-likelihood"
-    } else {
-        "the partial R² given C for CAUSAL-REP, the log-likelihood for the baselines"
+/// `groups` reach only the methods that ask for them.
+fn learn_from_labels(
+    config: &Settled,
+    learner: &Learner,
+    groups: &[Observed],
+) -> Result<(Confounder, Models), Error> {
+    let plan = Plan::of(config);
+    let with_confounder = || {
+        let (mut confounder, vae) = find_shortcut(config, learner)?;
+        let mut models = Models::new();
+        // CAUSAL-REP comes first, as it may take a factor out of the confounder.
+        if plan.has_causal_rep {
+            models.insert(Method::CausalRep, train_until_signal(learner, &mut confounder)?);
+        }
+        models.extend(plan.train_controls(learner, &confounder)?);
+        models.extend(plan.read_out_vae(learner, vae.as_ref(), &confounder)?);
+        Ok((confounder, models))
     };
-    format!(
-        "Each network keeps the weights that scored best on held-out training rows: {score}. No test rows are used."
-    )
+    let without_confounder = || plan.train_baselines(learner, &config.rivals, groups);
+    let ((confounder, mut models), baselines) =
+        threads::side_by_side(config.backend, with_confounder, without_confounder)?;
+    models.extend(baselines);
+    Ok((confounder, models))
+}
+
+/// A factor that leaves the features nothing to find may be the cause itself, so they are trained again
+/// without it.
+fn train_until_signal(learner: &Learner, confounder: &mut Confounder) -> Result<Model, Error> {
+    let mut stage = Method::CausalRep.to_string();
+    loop {
+        let model = methods::causal_rep(learner, &stage, confounder)?;
+        let signal = judge::signal(learner.set, confounder, learner.objective.is_weighted(), &model)?;
+        match confounder.reconsider(learner.set, signal)? {
+            Some(number) => stage = format!("{} without factor {number}", Method::CausalRep),
+            None => return Ok(model),
+        }
+    }
+}
+
+/// A label, if there is one, reaches only the read-outs.
+fn learn_from_views(config: &Settled, learner: &Learner) -> Result<(Confounder, Models), Error> {
+    let plan = Plan::of(config);
+    let unlabelled = learner.set.without_labels();
+    let blind = Learner { set: &unlabelled, ..*learner };
+    let (mut confounder, vae) = find_shortcut(config, &blind)?;
+    let features = plan.train_on_views(&blind, &config.views, &confounder)?;
+
+    confounder.reweigh(learner.set)?;
+    let mut models = plan.read_out_views(learner, &features, &confounder)?;
+    models.extend(plan.read_out_vae(learner, vae.as_ref(), &confounder)?);
+    Ok((confounder, models))
+}
+
+/// The confounder, and the VAE if it is a source or a baseline.
+fn find_shortcut(config: &Settled, learner: &Learner) -> Result<(Confounder, Option<TrainedVae>), Error> {
+    let Learner { set, trainer, .. } = *learner;
+    let vae = setup::needs_vae(config).then(|| TrainedVae::train(set, trainer, &config.vae)).transpose()?;
+    let source = vae.as_ref().filter(|_| config.pinpointer.uses(PinpointerKind::Vae));
+    let code = source.map(|vae| vae.code(trainer));
+    let confounder = Search::new(set, config, code).find()?;
+    Ok((confounder, vae))
+}
+
+fn disentangle(
+    config: &Config,
+    destination: &Destination,
+    compute: &Compute,
+    monitor: &Monitor,
+) -> Result<Run, Error> {
+    let loaded = setup::load_unlabelled(config, compute.backend, monitor)?;
+    let config = &loaded.config;
+    let set = loaded.training_set()?;
+    let trainer = Trainer::new(&set, 0, compute, monitor);
+    let fingerprint = loaded.dataset.fingerprint();
+    let directory = match destination.open(config, &fingerprint, monitor)? {
+        ControlFlow::Continue(directory) => directory,
+        ControlFlow::Break(finished) => return Ok(finished),
+    };
+
+    let scorer = judge::CodeScorer::new(&set, config.vae.scoring_seconds);
+    let judged = threads::each(config.backend, &Plan::of(config).autoencoders, |(method, recipe)| {
+        let model = recipe.train(&method.to_string(), &set, &trainer, &config.vae, &config.penalty)?;
+        scorer.judge(*method, model, &loaded.dataset.splits)
+    })?;
+
+    let stored = judged.first().ok_or_else(|| Error::System("no autoencoder was trained".into()))?;
+    let file = store::autoencoder_file(&loaded, &stored.model);
+    let verdict = scorer.verdict(&stored.model)?;
+    let (results, galleries) = judge::code_results(&loaded, &trainer, judged, verdict, fingerprint);
+    let report = causalrep_report::render_disentanglement(&results, &monitor.record().log, &galleries)?;
+    loaded.dataset.all_inputs().try_for_each(Inputs::check_reads)?;
+    Run::store(directory, &file, &report, Results::Disentangled(Box::new(results)))
 }

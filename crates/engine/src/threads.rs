@@ -9,7 +9,7 @@ use std::thread::{self, ScopedJoinHandle};
 use causalrep_runs::config::Backend;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::Error;
+use crate::error::Error;
 
 fn pool(threads: usize) -> Result<ThreadPool, Error> {
     let built = ThreadPoolBuilder::new().num_threads(threads).build();
@@ -20,15 +20,23 @@ fn joined<T>(handle: ScopedJoinHandle<T>) -> T {
     handle.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
+/// Two small jobs side by side use a CPU's cores better than one spread over them.
 pub(crate) fn side_by_side<A: Send, B: Send>(
-    first: impl FnOnce() -> A + Send,
-    second: impl FnOnce() -> B + Send,
+    backend: Backend,
+    first: impl FnOnce() -> Result<A, Error> + Send,
+    second: impl FnOnce() -> Result<B, Error> + Send,
 ) -> Result<(A, B), Error> {
     let threads = rayon::current_num_threads();
-    let (first_pool, second_pool) = (pool(threads)?, pool(threads)?);
+    if backend != Backend::Cpu || threads == 1 {
+        return Ok((first()?, second()?));
+    }
+    let first_pool = pool(threads)?;
+    let second_pool = pool(threads)?;
     thread::scope(|scope| {
         let second = scope.spawn(|| second_pool.install(second));
-        Ok((first_pool.install(first), joined(second)))
+        let first = first_pool.install(first);
+        let second = joined(second);
+        Ok((first?, second?))
     })
 }
 
@@ -41,7 +49,8 @@ pub(crate) fn each<T: Sync, R: Send>(
     if backend != Backend::Cpu {
         return items.iter().map(work).collect();
     }
-    let (threads, next) = (rayon::current_num_threads(), AtomicUsize::new(0));
+    let threads = rayon::current_num_threads();
+    let next = AtomicUsize::new(0);
     let workers = threads.min(items.len());
     let worker = || -> Result<Vec<(usize, R)>, Error> {
         let places = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));

@@ -90,7 +90,7 @@ pub fn softmax(logits: &mut Matrix) -> Vec<f64> {
 }
 
 /// The columns of `left`, then those of `right`.
-pub fn beside(left: &Matrix, right: &Matrix) -> Matrix {
+pub fn hstack(left: &Matrix, right: &Matrix) -> Matrix {
     let split = left.ncols();
     Matrix::from_fn(left.nrows(), split + right.ncols(), |i, j| {
         if j < split { left[(i, j)] } else { right[(i, j - split)] }

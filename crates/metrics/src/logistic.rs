@@ -3,7 +3,7 @@
 use crate::NumericError;
 use crate::linalg::{self, Matrix};
 
-/// The fit has converged when no slope of the loss is steeper than this.
+/// The fit has converged when no entry of the gradient is larger than this.
 const TOLERANCE: f64 = 1e-6;
 
 /// Minimises the weighted mean cross-entropy plus `½ ridges[j] · ‖row j‖²`, from `start`.

@@ -137,7 +137,7 @@ fn a_constant_column_adds_nothing() {
     // A third column also sends the plane's rows through the general search.
     for (name, draw) in KINDS {
         let codes = sample(3000, 2, draw, 1);
-        let padded = linalg::beside(&codes, &Matrix::full(3000, 1, -7.0));
+        let padded = linalg::hstack(&codes, &Matrix::full(3000, 1, -7.0));
         assert!((exact(&codes) - exact(&padded)).abs() < TOLERANCE, "{name}");
     }
 }

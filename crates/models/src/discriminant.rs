@@ -14,7 +14,7 @@ const RIDGE: f64 = 1e-3;
 #[derive(Debug, Clone)]
 pub struct Discriminant {
     /// `[inputs, categories]`
-    slopes: Matrix,
+    coefficients: Matrix,
     /// `[classes, categories]`
     offsets: Matrix,
 }
@@ -55,7 +55,7 @@ impl Discriminant {
         let (mut shares, mut weights) = (classes.times(&prior), vec![0.0; x.nrows()]);
         weights[..known.len()].fill(1.0);
         let mut model =
-            Self { slopes: Matrix::zeros(x.ncols(), count), offsets: Matrix::zeros(width, count) };
+            Self { coefficients: Matrix::zeros(x.ncols(), count), offsets: Matrix::zeros(width, count) };
         for step in 0..=STEPS {
             if certain || step == 0 {
                 shares.subrows_mut(0, known.len()).copy_from(&given);
@@ -66,9 +66,9 @@ impl Discriminant {
             let cross = means.transposed_times(&shared);
             let covariance =
                 &spread - &cross - cross.transpose() + means.transposed_times(&gram.times(&means));
-            model.slopes =
+            model.coefficients =
                 linalg::product(inverse(&covariance)?.as_ref(), means.subrows(width, count).transpose());
-            let at_means = means.times(&model.slopes);
+            let at_means = means.times(&model.coefficients);
             model.offsets = Matrix::from_fn(width, count, |class, k| {
                 prior[(class, k)].ln() - at_means[(class, k)] - at_means[(width + k, k)] / 2.0
             });
@@ -80,7 +80,7 @@ impl Discriminant {
 
     /// Each row's probability of each category.
     pub fn posterior(&self, x: &Matrix, classes: &Matrix) -> Matrix {
-        let mut logits = x.times(&self.slopes) + classes.times(&self.offsets);
+        let mut logits = x.times(&self.coefficients) + classes.times(&self.offsets);
         linalg::softmax(&mut logits);
         logits
     }
@@ -88,7 +88,7 @@ impl Discriminant {
 
 /// The means of d dᵀ and d xᵀ, where d is the one-hot class and the one-hot category.
 fn expected_moments(x: &Matrix, classes: &Matrix, shares: &Matrix, weights: &[f64]) -> (Matrix, Matrix) {
-    let design = linalg::beside(classes, shares);
+    let design = linalg::hstack(classes, shares);
     let (mut gram, first) = (linalg::cross_moment(&design, &design, weights), classes.ncols());
     gram.submatrix_mut(first, first, shares.ncols(), shares.ncols()).fill(0.0);
     (first..).zip(linalg::mean(shares, weights)).for_each(|(k, share)| gram[(k, k)] = share);

@@ -18,13 +18,15 @@ pub fn independent_directions(x: &Matrix, random: &mut impl Rng) -> Result<Matri
         let squashed = Matrix::from_fn(x.nrows(), width, |i, j| {
             scores[(i, j)] / scores[(i, j)].mul_add(scores[(i, j)], 1.0).sqrt()
         });
-        let slopes = Matrix::from_fn(x.nrows(), width, |i, j| {
+        let derivatives = Matrix::from_fn(x.nrows(), width, |i, j| {
             let rest = 1.0 - squashed[(i, j)].powi(2);
             rest * rest.sqrt()
         });
-        let (pull, slopes) = (linalg::cross_moment(x, &squashed, &ones), linalg::mean(&slopes, &ones));
-        rotation =
-            orthonormal(&Matrix::from_fn(width, width, |i, j| pull[(i, j)] - slopes[j] * rotation[(i, j)]))?;
+        let (pull, derivatives) =
+            (linalg::cross_moment(x, &squashed, &ones), linalg::mean(&derivatives, &ones));
+        rotation = orthonormal(&Matrix::from_fn(width, width, |i, j| {
+            pull[(i, j)] - derivatives[j] * rotation[(i, j)]
+        }))?;
     }
     Ok(rotation)
 }

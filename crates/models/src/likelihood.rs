@@ -79,9 +79,12 @@ mod tests {
             let outputs = outputs.require_grad();
             let misfit = Likelihood::Bernoulli.misfit(outputs.clone(), inputs);
             assert!((misfit.clone().into_scalar::<f64>() / expected - 1.0).abs() < 1e-6);
-            let slopes: Vec<f64> = outputs.grad(&misfit.backward()).unwrap().try_into_vec_as().unwrap();
-            for ((logit, target), slope) in pairs().zip(slopes) {
-                assert!((slope * 4.0 - (1.0 / (1.0 + (-logit).exp()) - target)).abs() < 1e-6, "at {logit}");
+            let gradient: Vec<f64> = outputs.grad(&misfit.backward()).unwrap().try_into_vec_as().unwrap();
+            for ((logit, target), derivative) in pairs().zip(gradient) {
+                assert!(
+                    (derivative * 4.0 - (1.0 / (1.0 + (-logit).exp()) - target)).abs() < 1e-6,
+                    "at {logit}"
+                );
             }
         }
     }

@@ -65,7 +65,7 @@ impl Readout {
     ) -> Result<Self, NumericError> {
         let standardiser = checked_standardiser(features, outcomes, weights)?;
         let width = features.ncols();
-        let inputs = linalg::beside(&standardiser.apply(features), &Matrix::ones(features.nrows(), 1));
+        let inputs = linalg::hstack(&standardiser.apply(features), &Matrix::ones(features.nrows(), 1));
         let ridges = [vec![ridge; width], vec![0.0]].concat();
         let start = Matrix::zeros(width + 1, outcomes.ncols());
         let fitted = logistic::fit(&inputs, outcomes, weights, &ridges, start, LOGISTIC_STEPS)?;

@@ -16,15 +16,15 @@ pub(crate) fn partial_r2_loss(
     ridge: f64,
     positivity: f64,
 ) -> Result<Loss, ObjectiveError> {
-    let (values, slopes) = terms_and_slopes(&features, batch, ridge, positivity)?;
+    let (values, gradient) = terms_and_gradient(&features, batch, ridge, positivity)?;
     let [pns, penalty] =
         values.map(|value| Tensor::<1>::full([1], value, (&features.device(), features.dtype())));
     // Zero in value, with the gradient of both terms.
-    let carrier = (constant(&slopes, &features) * features).sum();
+    let carrier = (constant(&gradient, &features) * features).sum();
     Ok(Loss::new("pns", carrier.clone() - carrier.without_autodiff() + pns).plus("positivity", penalty))
 }
 
-fn terms_and_slopes(
+fn terms_and_gradient(
     features: &Tensor<2>,
     batch: &Batch,
     ridge: f64,
@@ -66,22 +66,22 @@ fn terms_and_slopes(
     let variance = y.squared_norm_l2() + VARIANCE_FLOOR;
     let explained: f64 = (0..y.ncols()).map(|j| dot(beta.col_as_slice(j), covariance.col_as_slice(j))).sum();
     let unexplained = 1.0 + UNEXPLAINED_FLOOR - explained / variance;
-    let mut slopes = linalg::product((&y - residuals.times(&beta)).as_ref(), beta.transpose());
+    let mut gradient = linalg::product((&y - residuals.times(&beta)).as_ref(), beta.transpose());
     let (of_pns, share, mut penalty) = (-1.0 / (unexplained * variance), positivity / width as f64, 0.0);
     for (j, scale) in scales.into_iter().enumerate() {
         let left = 1.0 + UNEXPLAINED_FLOOR - on_c.col(j).squared_norm_l2();
         penalty -= share * left.ln();
-        let (column, f, of_penalty) = (slopes.col_as_slice_mut(j), f.col_as_slice(j), 2.0 * share / left);
-        for (slope, fitted) in column.iter_mut().zip(fitted.col_as_slice(j)) {
-            *slope = *slope * of_pns + fitted * of_penalty;
+        let (column, f, of_penalty) = (gradient.col_as_slice_mut(j), f.col_as_slice(j), 2.0 * share / left);
+        for (derivative, fitted) in column.iter_mut().zip(fitted.col_as_slice(j)) {
+            *derivative = *derivative * of_pns + fitted * of_penalty;
         }
-        // Back through the scaling. Centring changes nothing, since the slopes are centred already.
+        // Back through the scaling. Centring changes nothing, since the gradient is centred already.
         let along = dot(column, f);
-        for ((slope, value), root) in column.iter_mut().zip(f).zip(&roots) {
-            *slope = (*slope - value * along) * scale * root;
+        for ((derivative, value), root) in column.iter_mut().zip(f).zip(&roots) {
+            *derivative = (*derivative - value * along) * scale * root;
         }
     }
-    Ok(([0.5 * unexplained.ln(), penalty], slopes))
+    Ok(([0.5 * unexplained.ln(), penalty], gradient))
 }
 
 fn dot(left: &[f64], right: &[f64]) -> f64 {

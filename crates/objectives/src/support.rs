@@ -7,7 +7,7 @@ use causalrep_metrics::NumericError;
 use crate::solve::read;
 use crate::{ObjectiveError, gaps};
 
-/// Keeps a collapsed latent from dividing by zero, and a closed gap from an infinite slope.
+/// Keeps a collapsed latent from dividing by zero, and a closed gap from an infinite derivative.
 const EPSILON: f64 = 1e-12;
 /// The width of a soft rank's step, as a share of the interquartile range.
 const RANK_SOFTNESS: f64 = 0.1;

@@ -85,11 +85,11 @@ impl Page<'_> {
 
 fn explain(treatment: &Treatment) -> &'static str {
     match treatment {
-        Treatment::Adjusted => "Part of C.",
-        Treatment::Removed => "Part of C. It lies in a few inputs, which are kept out of f.",
-        Treatment::Listed => "A candidate only: nothing shows that it is a shortcut.",
-        Treatment::DecidesLabel => "Not used: it decides the label, so it may be the cause.",
-        Treatment::HoldsSignal => "Not used: f found nothing beyond it, so it may be the cause.",
+        Treatment::Adjusted => "Adjusted for.",
+        Treatment::Removed => "Removed: its inputs are kept from the model.",
+        Treatment::Listed => "A candidate only.",
+        Treatment::DecidesLabel => "Not used: it decides the label.",
+        Treatment::HoldsSignal => "Not used: it may be the cause.",
         Treatment::Dropped => "Not used, as the config asks.",
     }
 }

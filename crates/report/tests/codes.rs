@@ -51,11 +51,9 @@ fn score(columns: usize, factors: usize, text: &str) -> Score {
             irs: 0.7,
             mig: 0.2,
             dci: 0.3,
-            dci_completeness: 0.3,
-            dci_informativeness: 0.8,
-            sap: 0.1,
             information: vec![vec![0.25; factors]; columns],
             importance: vec![vec![0.75; factors]; columns],
+            ..Supervised::default()
         }),
         notes: vec![text.into()],
     }

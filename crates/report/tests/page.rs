@@ -13,7 +13,7 @@ fn terms() -> Value {
 fn confounder() -> Value {
     let factor = json!({
         "number": 1, "source": "ppca", "description": MARKUP, "values": null, "link": 0.5, "uncertainty": 0.0,
-        "treatment": "removed", "top_inputs": terms(),
+        "treatment": "removed", "reason": format!("Because {MARKUP}"), "top_inputs": terms(),
     });
     json!({
         "eigenvalues": [0.0, 0.0], "factors": [factor], "adjusted": true, "removed_inputs": [MARKUP],

@@ -33,7 +33,8 @@ pub struct StageState {
     /// The wall time of those steps.
     pub seconds: f64,
     /// What the loss carries from step to step.
-    pub memory: Vec<f64>,
+    #[serde(rename = "memory")]
+    pub loss_state: Vec<f64>,
 }
 
 #[derive(Serialize, Deserialize)]

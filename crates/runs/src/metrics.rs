@@ -254,6 +254,9 @@ pub struct FactorSummary {
     pub uncertainty: f64,
     /// What was done about it.
     pub treatment: Treatment,
+    /// Why, as a sentence. Empty in results that were stored without one.
+    #[serde(default)]
+    pub reason: String,
     /// The words or columns that go with it most, by their correlation.
     pub top_inputs: Vec<Term>,
 }

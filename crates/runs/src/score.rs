@@ -1,5 +1,6 @@
 //! What `causalrep score` measures of a code. A run of autoencoders stores the same for each method.
 
+pub use causalrep_metrics::disentanglement::{MEASURES, Measure, Supervised, headline_measures};
 use serde::{Deserialize, Serialize};
 
 /// A code's scores, as `causalrep score --json` prints them.
@@ -136,27 +137,4 @@ pub struct Pair {
     pub shuffled: f64,
     /// Where the gap is, in the columns' own units.
     pub emptiest: [f64; 2],
-}
-
-/// The scores against the true factors. Higher is better for each.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Supervised {
-    /// The factors that vary.
-    pub factors: Vec<String>,
-    /// The interventional robustness score.
-    pub irs: f64,
-    /// The mutual information gap.
-    pub mig: f64,
-    /// DCI's disentanglement.
-    pub dci: f64,
-    /// DCI's completeness.
-    pub dci_completeness: f64,
-    /// DCI's informativeness, on rows that its predictor was not fitted to.
-    pub dci_informativeness: f64,
-    /// Separated attribute predictability.
-    pub sap: f64,
-    /// For each column and factor: their mutual information, as a share of the factor's entropy.
-    pub information: Vec<Vec<f64>>,
-    /// For each column and factor: the column's share in predicting the factor.
-    pub importance: Vec<Vec<f64>>,
 }

@@ -292,7 +292,7 @@ pub(crate) struct Audit {
 pub(crate) struct Score {
     /// A table or array with a row for each example and a column for each dimension
     pub codes: PathBuf,
-    /// The true factors of the same rows, in the same order; adds MIG, DCI, SAP and IRS
+    /// The true factors of the same rows, in the same order; adds the scores against them, such as MIG and DCI
     #[arg(long, value_name = "FILE")]
     pub factors: Option<PathBuf>,
     /// Print JSON in place of the table

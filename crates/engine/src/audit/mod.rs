@@ -1,19 +1,25 @@
-//! Algorithm 1: pinpoint C, check the assumptions, then score each feature of a given representation.
+//! Algorithm 1: find the confounder, check the assumptions, then score each feature of a given representation.
+//!
+//! A [`Subject`] names the representation, and gives its values on the training rows. `scores` conditions them
+//! on the confounder that training with the same config would find.
 
 mod scores;
 mod subject;
 
 use causalrep_runs::Config;
-use causalrep_runs::audit::{Audit, PredictiveCheck};
+use causalrep_runs::audit::Audit;
 use causalrep_runs::config::PinpointerKind;
-use causalrep_runs::metrics::Treatment;
 
 pub use subject::Subject;
 
-use crate::job::Job;
-use crate::monitor::Monitor;
-use crate::pinpoint::{self, Confounder, TrainedVae};
-use crate::{Compute, Error, Progress, dataset, exhibits};
+use crate::backend::Compute;
+use crate::error::Error;
+use crate::judge::{confounder_summary, exhibits};
+use crate::model::TrainedVae;
+use crate::monitor::{Monitor, Progress};
+use crate::pinpoint::Search;
+use crate::setup;
+use crate::training::Trainer;
 
 /// A finished audit.
 #[derive(Debug, Clone)]
@@ -32,6 +38,14 @@ pub fn audit(
     subject: Option<&Subject>,
     progress: impl Fn(Progress) + Send + Sync + 'static,
 ) -> Result<AuditReport, Error> {
+    audit_watched(config, subject, &Monitor::new(progress))
+}
+
+fn audit_watched(
+    config: &Config,
+    subject: Option<&Subject>,
+    monitor: &Monitor,
+) -> Result<AuditReport, Error> {
     config.validate()?;
     if config.disentangles() || config.lacks_labels() {
         return Err(Error::Unsuitable(
@@ -40,60 +54,46 @@ pub fn audit(
                 .into(),
         ));
     }
-    let (compute, monitor) = (Compute::open(config.backend)?, Monitor::new(progress));
-    let source = subject.map(|subject| subject.open(config, &compute, &monitor)).transpose()?;
-    let mut config = config.clone();
-    let data = &mut config.data;
-    if data.test.is_some()
-        || !data.eval.is_empty()
-        || source.as_ref().is_some_and(subject::Source::needs_every_row)
-    {
-        (data.test, data.eval, data.test_share) = (None, Default::default(), 0.0);
-    }
-    let dataset = dataset::load(&mut config, &monitor)?.dataset;
-    let job = Job::new(&config, &dataset, compute.device(), &monitor)?;
-    let features = source.map(|source| source.features(&job)).transpose()?;
+    let compute = Compute::open(config.backend)?;
+    let source = subject.map(|subject| subject.open(config, &compute, monitor)).transpose()?;
+    let needs_every_row = source.as_ref().is_some_and(subject::Source::needs_every_row);
+    let loaded = setup::load(&without_test_rows(config, needs_every_row), compute.backend, monitor)?;
+    let config = &loaded.config;
+    let set = loaded.training_set()?;
+    let trainer = Trainer::new(&set, config.training.shift, &compute, monitor);
+    let features = source.map(|source| source.features(&set, &config.data)).transpose()?;
 
-    let vae = config.pinpointer.uses(PinpointerKind::Vae).then(|| TrainedVae::train(&job)).transpose()?;
-    let mut confounder = pinpoint::find(&job, vae.as_ref())?;
-    let check = if features.is_some() { complete(&job, &mut confounder)? } else { None };
-    let mut summary = confounder.summary(&job)?;
-    if features.is_some() {
-        summary.removed_inputs.clear();
-    }
-    let score = |features| scores::of(&job, &dataset.target, &confounder, &summary, features, check);
+    let uses_vae = config.pinpointer.uses(PinpointerKind::Vae);
+    let vae = uses_vae.then(|| TrainedVae::train(&set, &trainer, &config.vae)).transpose()?;
+    let search = Search::new(&set, config, vae.as_ref().map(|vae| vae.code(&trainer)));
+    let (confounder, check) =
+        if features.is_some() { search.find_for_audit()? } else { (search.find()?, None) };
+    // With no subject, this is what training would do.
+    let would_remove = features.is_none() && config.objective.is_weighted();
+    let summary = confounder_summary(&set, &confounder, &confounder.adjustment(&set, would_remove).removed)?;
+    let score = |features| scores::of(&set, &loaded.dataset.target, &confounder, &summary, features, check);
     let representation = features.map(score).transpose()?;
     let audit = Audit {
         format: Audit::FORMAT,
-        dataset: dataset.description.clone(),
-        notes: dataset.notes.clone(),
+        dataset: loaded.dataset.description.clone(),
+        notes: loaded.dataset.notes.clone(),
         seed: config.seed,
         confounder: summary,
         representation,
     };
-    let html = causalrep_report::render_audit(&audit, &exhibits::of_factors(&job, &confounder)?)?;
+    let html = causalrep_report::render_audit(&audit, &exhibits::of_factors(&set, &confounder)?)?;
     Ok(AuditReport { audit, html })
 }
 
-/// Training may go without C, but Algorithm 1 may not: it conditions on a factor that decides the
-/// label, and falls back on PPCA unless the config says what C is.
-fn complete(job: &Job, confounder: &mut Confounder) -> Result<Option<PredictiveCheck>, Error> {
-    for factor in &mut confounder.factors {
-        // An audit removes no input, and weights no row.
-        if matches!(factor.treatment, Treatment::DecidesLabel | Treatment::Removed) {
-            factor.treatment = Treatment::Adjusted;
-        }
+/// A copy of `config` that reads no test file. A share of the training file stays held out as in training,
+/// unless the subject `needs_every_row`.
+fn without_test_rows(config: &Config, needs_every_row: bool) -> Config {
+    let mut config = config.clone();
+    let data = &mut config.data;
+    if data.test.is_some() || !data.eval.is_empty() || needs_every_row {
+        data.test = None;
+        data.eval.clear();
+        data.test_share = 0.0;
     }
-    let pinpointer = &job.config.pinpointer;
-    let is_open = |factor: &&pinpoint::Factor| {
-        factor.source == PinpointerKind::Ppca && factor.values.is_none() && !factor.demanded
-    };
-    let has_model = pinpointer.uses(PinpointerKind::Auto) || pinpointer.uses(PinpointerKind::Ppca);
-    if !has_model || !pinpointer.drop.is_empty() || !confounder.with(Treatment::in_use).iter().all(is_open) {
-        return Ok(None);
-    }
-    confounder.factors.iter_mut().for_each(|factor| factor.treatment = Treatment::Listed);
-    let (check, factor) = pinpoint::checked_factor(job)?;
-    confounder.factors.extend(factor);
-    Ok(Some(check))
+    config
 }

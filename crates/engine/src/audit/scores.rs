@@ -10,10 +10,11 @@ use causalrep_runs::audit::{
 use causalrep_runs::metrics::{ConfounderSummary, Status, Verdict};
 
 use super::subject::Features;
-use crate::job::Job;
-use crate::outcomes::{pick, quantile_bins};
+use crate::error::Error;
+use crate::judge::verdict;
 use crate::pinpoint::Confounder;
-use crate::{Error, verdict};
+use crate::rows::TrainingSet;
+use crate::rows::{pick, quantile_bins};
 
 const RESAMPLES: usize = 200;
 /// The share of a feature that C explains, past which positivity is weak, and past which it fails.
@@ -25,7 +26,7 @@ const ROWS_PER_COEFFICIENT: [f64; 2] = [10.0, 2.0];
 const STRATA: usize = 10;
 
 pub(super) fn of(
-    job: &Job,
+    set: &TrainingSet,
     target: &Target,
     confounder: &Confounder,
     summary: &ConfounderSummary,
@@ -33,7 +34,8 @@ pub(super) fn of(
     predictive_check: Option<PredictiveCheck>,
 ) -> Result<AuditedRepresentation, Error> {
     let Features { description, names, rows, values } = features;
-    let (columns, count) = (confounder.columns(&rows), names.len());
+    let columns = confounder.columns(&rows);
+    let count = names.len();
     let [mean, variances] = values.moments();
     let varies: Vec<bool> =
         (0..count).map(|j| values.col(j).iter().any(|&value| value != values[(0, j)])).collect();
@@ -70,9 +72,9 @@ pub(super) fn of(
         ),
     ]);
     let identified = verdict.status != Status::NotIdentified && !scored.is_empty();
-    let mut random = job.random("bootstrap");
+    let mut random = set.random("bootstrap");
     let scores = identified
-        .then(|| pns_scores(&kept, &columns, &job.outcomes.of(&rows), RESAMPLES, &mut random))
+        .then(|| pns_scores(&kept, &columns, &set.outcomes.of(&rows), RESAMPLES, &mut random))
         .transpose()?;
 
     let mut features = Vec::new();
@@ -96,7 +98,7 @@ pub(super) fn of(
                 .map(|(scores, k)| interval(scores.conditional[k])),
             unconditional_pns: found.map(|(scores, k)| interval(scores.unconditional[k])),
             bounds: found
-                .map(|_| bounds(job, target, &rows, values.col_as_slice(j), &columns))
+                .map(|_| bounds(set, target, &rows, values.col_as_slice(j), &columns))
                 .transpose()?
                 .flatten(),
         });
@@ -154,7 +156,7 @@ fn observability(degenerate: usize, count: usize, rows_each: f64) -> (Status, St
 
 /// PN, PS and PNS of a two-valued feature for one of two classes, within strata of its propensity given C.
 fn bounds(
-    job: &Job,
+    set: &TrainingSet,
     target: &Target,
     rows: &[usize],
     values: &[f64],
@@ -179,12 +181,12 @@ fn bounds(
         }
         _ => quantile_bins(&propensities, STRATA).0,
     };
-    let (feature, labels): (Vec<bool>, _) =
-        (values.iter().map(|&value| value == highest).collect(), pick(&job.outcomes.classes, rows));
+    let feature: Vec<bool> = values.iter().map(|&value| value == highest).collect();
+    let labels = pick(&set.outcomes.classes, rows);
     for class in [1, 0] {
         let outcome: Vec<bool> = labels.iter().map(|&label| label == class).collect();
         let found =
-            causation(&feature, &outcome, &strata, RESAMPLES, &mut job.random("bootstrap of bounds"))?;
+            causation(&feature, &outcome, &strata, RESAMPLES, &mut set.random("bootstrap of bounds"))?;
         if let Some(found) = found.filter(|found| found.effect >= 0.0) {
             let [pns, pn, ps] = [found.pns, found.pn, found.ps]
                 .map(|bound| Bound { lower: interval(bound.lower), upper: bound.upper });

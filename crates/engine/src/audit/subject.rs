@@ -5,12 +5,16 @@ use std::path::{Path, PathBuf};
 use causalrep_data::{Form, read_matrix};
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_models::Standardiser;
-use causalrep_runs::config::closest;
+use causalrep_runs::config::{Data, closest};
 use causalrep_runs::{Config, RunDir};
 
-use crate::job::Job;
+use crate::apply::Predictor;
+use crate::backend::Compute;
+use crate::error::Error;
+use crate::judge::directions;
 use crate::monitor::Monitor;
-use crate::{Compute, Error, Predictor, inspect};
+use crate::rows::TrainingSet;
+use crate::setup::table_options;
 
 /// Enough for narrow intervals, and quick to resample.
 const MOST_ROWS: usize = 20_000;
@@ -79,33 +83,31 @@ impl Source<'_> {
         matches!(self, Self::Embeddings(_) | Self::Held(..) | Self::Run { own: false, .. })
     }
 
-    pub fn features(self, job: &Job) -> Result<Features, Error> {
+    pub fn features(self, set: &TrainingSet, data: &Data) -> Result<Features, Error> {
         let rows: Vec<usize> =
-            job.rows.validation.iter().chain(&job.rows.fit).copied().take(MOST_ROWS).collect();
+            set.rows.validation.iter().chain(&set.rows.fit).copied().take(MOST_ROWS).collect();
         let features = match self {
-            Self::Run { dir, predictor, own } => of_run(job, dir, &predictor, own, rows)?,
+            Self::Run { dir, predictor, own } => of_run(set, data, dir, &predictor, own, rows)?,
             Self::Embeddings(path) => {
                 let (names, values) = read_matrix(path, MOST_FEATURES)?;
-                let values = aligned(job, path, &values, names.len(), &rows)?;
+                let values = aligned(set, path, &values, names.len(), &rows)?;
                 Features { description: format!("the embeddings in {}", path.display()), names, rows, values }
             }
             Self::Held(names, values) => {
-                let values = aligned(job, "features".as_ref(), values, names.len(), &rows)?;
+                let values = aligned(set, "features".as_ref(), values, names.len(), &rows)?;
                 Features { description: "the given features".into(), names: names.to_vec(), rows, values }
             }
             Self::Columns(wanted) => {
                 let mut inputs = Vec::new();
                 for input in
-                    wanted.iter().map(|name| inputs_named(job, name)).collect::<Result<Vec<_>, _>>()?.concat()
+                    wanted.iter().map(|name| inputs_named(set, name)).collect::<Result<Vec<_>, _>>()?.concat()
                 {
                     if !inputs.contains(&input) {
                         inputs.push(input);
                     }
                 }
-                let (names, values) = (
-                    inputs.iter().map(|&j| job.names[j].clone()).collect(),
-                    job.block(&rows).columns(&inputs),
-                );
+                let names = inputs.iter().map(|&j| set.names[j].clone()).collect();
+                let values = set.block(&rows).columns(&inputs);
                 Features { description: format!("the columns {}", wanted.join(", ")), names, rows, values }
             }
         };
@@ -120,27 +122,29 @@ impl Source<'_> {
 
 /// A run's features are near-copies of one another, so their uncorrelated directions are scored.
 fn of_run(
-    job: &Job,
+    set: &TrainingSet,
+    data: &Data,
     dir: &Path,
     predictor: &Predictor,
     own: bool,
     rows: Vec<usize>,
 ) -> Result<Features, Error> {
-    let rows = if own { job.rows.validation.clone() } else { rows };
-    let raw = match &job.config.data.train {
-        _ if predictor.preprocessor == *job.preprocessor => predictor.features(job.inputs, &rows)?,
+    let rows = if own { set.rows.validation.clone() } else { rows };
+    let raw = match &data.train {
+        _ if predictor.preprocessor == *set.preprocessor => predictor.features(set.inputs, &rows)?,
         Some(paths) if !own => {
-            let (mut values, mut width) = (Vec::new(), 1);
+            let mut values = Vec::new();
+            let mut width = 1;
             predictor.for_each_chunk(
-                (&paths[0], job.config.data.held.as_ref()),
-                &crate::table_options::table_options(&job.config.data),
+                (&paths[0], data.held.as_ref()),
+                &table_options(data),
                 |features, _| {
                     width = features.ncols();
                     values.extend(linalg::gather(&features, 0..features.nrows()));
                     Ok(())
                 },
             )?;
-            aligned(job, &paths[0], &values, width, &rows)?
+            aligned(set, &paths[0], &values, width, &rows)?
         }
         _ => {
             let dir = dir.display();
@@ -151,8 +155,7 @@ fn of_run(
     };
     let ones = vec![1.0; rows.len()];
     let standardised = Standardiser::fit(&raw, &ones).apply(&raw);
-    let values =
-        linalg::product(standardised.as_ref(), inspect::directions(&standardised, &ones)?.1.as_ref());
+    let values = linalg::product(standardised.as_ref(), directions(&standardised, &ones)?.1.as_ref());
     let held_out = if own { ", on its held-out training rows" } else { "" };
     Ok(Features {
         description: format!("the uncorrelated directions of the features of {}{held_out}", dir.display()),
@@ -162,8 +165,15 @@ fn of_run(
     })
 }
 
-fn aligned(job: &Job, path: &Path, values: &[f32], width: usize, rows: &[usize]) -> Result<Matrix, Error> {
-    let (given, expected) = (values.len() / width.max(1), job.inputs.rows());
+fn aligned(
+    set: &TrainingSet,
+    path: &Path,
+    values: &[f32],
+    width: usize,
+    rows: &[usize],
+) -> Result<Matrix, Error> {
+    let given = values.len() / width.max(1);
+    let expected = set.inputs.rows();
     if given != expected {
         return Err(Error::Unsuitable(format!(
             "{}: has {given} rows, but the data has {expected}; give one row for each, in the same order",
@@ -174,11 +184,12 @@ fn aligned(job: &Job, path: &Path, values: &[f32], width: usize, rows: &[usize])
 }
 
 /// A number's one input; a category's inputs but the first, which the others imply.
-fn inputs_named(job: &Job, name: &str) -> Result<Vec<usize>, Error> {
-    if matches!(job.preprocessor.form(), Form::Images(_)) {
+fn inputs_named(set: &TrainingSet, name: &str) -> Result<Vec<usize>, Error> {
+    if matches!(set.form(), Form::Images(_)) {
         return Err(Error::Unsuitable("images have no columns to audit; use --run or --embeddings".into()));
     }
-    let (sources, name) = (job.preprocessor.sources(), name.trim());
+    let sources = set.preprocessor.sources();
+    let name = name.trim();
     let find = |same: &dyn Fn(&str) -> bool| {
         let category = || {
             sources
@@ -186,12 +197,12 @@ fn inputs_named(job: &Job, name: &str) -> Result<Vec<usize>, Error> {
                 .find(|(column, _)| same(column))
                 .map(|(_, inputs)| inputs.clone().skip(1).collect())
         };
-        job.names.iter().position(|input| same(input)).map(|input| vec![input]).or_else(category)
+        set.names.iter().position(|input| same(input)).map(|input| vec![input]).or_else(category)
     };
     find(&|known| known == name)
         .or_else(|| find(&|known| known.to_lowercase() == name.to_lowercase()))
         .ok_or_else(|| {
-            let known = sources.iter().map(|(column, _)| column).chain(&job.names).map(String::as_str);
+            let known = sources.iter().map(|(column, _)| column).chain(&set.names).map(String::as_str);
             let hint = closest(name, known)
                 .map_or("; label, group and ignored columns are not".into(), |near| {
                     format!("; did you mean {near}?")

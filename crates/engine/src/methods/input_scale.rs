@@ -3,27 +3,28 @@
 use causalrep_data::Form;
 use causalrep_metrics::linalg::{Matrix, Operator};
 
-use crate::job::Job;
 use crate::pinpoint::Adjustment;
+use crate::rows::TrainingSet;
 
 /// 0 for the inputs that `adjustment` removes. With `weigh_terms`, a term of a text is scaled by how
 /// unevenly it falls over the classes (the naive Bayes log-count ratio), so that telling terms are
 /// learnt sooner than rare accidents.
-pub(super) fn of(job: &Job, adjustment: &Adjustment, weigh_terms: bool) -> Option<Vec<f32>> {
-    let weigh_terms = weigh_terms && job.preprocessor.form() == Form::Text;
+pub(super) fn of(set: &TrainingSet, adjustment: &Adjustment, weigh_terms: bool) -> Option<Vec<f32>> {
+    let weigh_terms = weigh_terms && set.form() == Form::Text;
     if !weigh_terms && adjustment.removed.is_empty() {
         return None;
     }
-    let mut scale = vec![1.0; job.inputs.width()];
+    let mut scale = vec![1.0; set.inputs.width()];
     adjustment.removed.iter().for_each(|&column| scale[column] = 0.0);
     if !weigh_terms {
         return Some(scale);
     }
-    let (rows, classes) = (&job.rows.fit, job.outcomes.count);
+    let rows = &set.rows.fit;
+    let classes = set.outcomes.count;
     let members = Matrix::from_fn(rows.len(), classes, |i, class| {
-        if job.outcomes.classes[rows[i]] == class { adjustment.weights[rows[i]] } else { 0.0 }
+        if set.outcomes.classes[rows[i]] == class { adjustment.weights[rows[i]] } else { 0.0 }
     });
-    let counts = job.block(rows).transposed_times(&members);
+    let counts = set.block(rows).transposed_times(&members);
     let total = |class| {
         counts
             .col_as_slice(class)

@@ -1,8 +1,15 @@
-//! The methods. Each trains from a [`Job`] and gives a [`Model`].
+//! The methods.
+//!
+//! [`needs`] is the one match from a method to what it needs and how it trains. A [`Plan`] sorts a config's
+//! methods by those needs, which sets the order of training. Each method trains with a [`Learner`], which has
+//! the rows and the settings of the network, and gives a [`Model`]; an autoencoder follows a `Recipe`.
 
+mod autoencoders;
 mod causal_rep;
 mod erm;
 mod input_scale;
+mod learner;
+mod needs;
 mod readout;
 mod rivals;
 mod subset;
@@ -11,106 +18,131 @@ mod unsupervised;
 use std::collections::BTreeMap;
 
 use causalrep_data::Observed;
-use causalrep_runs::config::{Backend, Form, Method, PinpointerKind};
+use causalrep_models::Network;
+use causalrep_runs::config::{Method, Rivals, Views};
 
-use crate::job::Job;
-use crate::model::Model;
-use crate::pinpoint::{self, Adjustment, Confounder, TrainedVae};
-use crate::threads::side_by_side;
-use crate::{Error, inspect, verdict};
+pub(crate) use causal_rep::as_configured as causal_rep;
+pub(crate) use learner::Learner;
 
-/// On few rows, a correlation above this may fail the signal check, but is no sign that there is none.
-const LEAST_CORRELATION: f64 = 0.2;
+use crate::error::Error;
+use crate::model::{Model, TrainedVae};
+use crate::pinpoint::{Adjustment, Confounder};
+use crate::setup::Settled;
+use crate::threads;
+use autoencoders::Recipe;
+use needs::{Needs, OnConfounder, OnGroups, OnLabels, Weights, needs};
+use unsupervised::Pretext;
 
-pub(crate) struct Trained {
-    pub confounder: Confounder,
-    pub models: BTreeMap<Method, Model>,
+pub(crate) type Models = BTreeMap<Method, Model>;
+
+/// What was learnt from views: the scale of the inputs, and the network.
+pub(crate) type Features = BTreeMap<Method, (Option<Vec<f32>>, Network)>;
+
+/// The methods of a run by what they need, each list in the config's order.
+#[derive(Default)]
+pub(crate) struct Plan {
+    pub has_causal_rep: bool,
+    pub autoencoders: Vec<(Method, Recipe)>,
+    on_labels: Vec<(Method, OnLabels)>,
+    on_groups: Vec<(Method, OnGroups)>,
+    on_confounder: Vec<(Method, OnConfounder)>,
+    on_vae: Vec<(Method, Weights)>,
+    on_views: Vec<(Method, Pretext, Weights)>,
 }
 
-/// Trains every method of the config. `groups` reach only those that are marked as reading them.
-pub(crate) fn train_all(job: &Job, groups: &[Observed]) -> Result<Trained, Error> {
-    if job.config.unsupervised {
-        return unsupervised::train_all(job);
-    }
-    let plain = || train_without_confounder(job, groups);
-    // Two small jobs side by side use the cores better than one spread over them.
-    let (trained, plain) = if job.config.backend == Backend::Cpu && rayon::current_num_threads() > 1 {
-        side_by_side(|| train_on_confounder(job), plain)?
-    } else {
-        (Ok(train_on_confounder(job)?), plain())
-    };
-    let mut trained = trained?;
-    trained.models.extend(plain?);
-    Ok(trained)
-}
-
-fn train_without_confounder(job: &Job, groups: &[Observed]) -> Result<BTreeMap<Method, Model>, Error> {
-    let (mut methods, mut models) = (job.config.methods(), BTreeMap::new());
-    // So that DFR finds `erm` done.
-    methods.sort();
-    for method in methods {
-        let model = match method {
-            Method::Erm | Method::Linear => erm::train(job, method, &Adjustment::none(job))?,
-            _ if method.is_rival() => rivals::train(job, method, groups, models.get(&Method::Erm))?,
-            _ => continue,
-        };
-        models.insert(method, model);
-    }
-    Ok(models)
-}
-
-/// C, and the VAE if it is a source of C or a baseline.
-fn pinpoint(job: &Job) -> Result<(Confounder, Option<TrainedVae>), Error> {
-    let vae = needs_vae(job.config).then(|| TrainedVae::train(job)).transpose()?;
-    let source = vae.as_ref().filter(|_| job.config.pinpointer.uses(PinpointerKind::Vae));
-    Ok((pinpoint::find(job, source)?, vae))
-}
-
-pub(crate) fn needs_vae(config: &causalrep_runs::Config) -> bool {
-    config.pinpointer.uses(PinpointerKind::Vae)
-        || config.methods().iter().any(|method| method.features_of() == Method::Vae)
-}
-
-fn train_on_confounder(job: &Job) -> Result<Trained, Error> {
-    let ((mut confounder, vae), mut methods) = (pinpoint(job)?, job.config.methods());
-    // CAUSAL-REP comes first, as it may take a factor out of C.
-    methods.sort();
-    let mut models = BTreeMap::new();
-    for method in methods {
-        let model = match (method, &vae) {
-            (Method::CausalRep, _) => train_causal_rep(job, &mut confounder)?,
-            (Method::Vae, Some(vae)) => readout::on_vae(job, vae, &job.equal_weights())?,
-            (Method::VaeWeighted, Some(vae)) => {
-                readout::on_vae(job, vae, &confounder.weights_against_all(job)?)?
+impl Plan {
+    pub fn of(config: &Settled) -> Self {
+        let mut plan = Self::default();
+        for method in config.methods() {
+            match needs(method, config) {
+                Needs::Retraining => plan.has_causal_rep = true,
+                Needs::Labels(train) => plan.on_labels.push((method, train)),
+                Needs::Groups(train) => plan.on_groups.push((method, train)),
+                Needs::Confounder(train) => plan.on_confounder.push((method, train)),
+                Needs::Vae(weights) => plan.on_vae.push((method, weights)),
+                Needs::Views(pretext, weights) => plan.on_views.push((method, pretext, weights)),
+                Needs::RowsAlone(recipe) => plan.autoencoders.push((method, recipe)),
             }
-            (Method::ErmWeighted, _) => erm::train(job, method, &confounder.adjustment(job, true))?,
-            (Method::Eq67Unweighted, _) => {
-                causal_rep::train(job, &method.to_string(), Form::Eq67, &confounder.adjustment(job, false))?
-            }
-            _ => continue,
-        };
-        models.insert(method, model);
+        }
+        plan
     }
-    Ok(Trained { confounder, models })
-}
 
-/// A factor that leaves f nothing to find may be the cause itself, so f is trained again without it.
-fn train_causal_rep(job: &Job, confounder: &mut Confounder) -> Result<Model, Error> {
-    let (objective, mut stage) = (&job.config.objective, Method::CausalRep.to_string());
-    loop {
-        let model = causal_rep::train(
-            job,
-            &stage,
-            objective.form,
-            &confounder.adjustment(job, objective.is_weighted()),
-        )?;
-        let signal = inspect::signal(job, confounder, &model)?;
-        if verdict::has_signal(signal.z) || signal.correlation > LEAST_CORRELATION {
-            return Ok(model);
+    /// The methods that know nothing of the confounder.
+    pub fn train_baselines(
+        &self,
+        learner: &Learner,
+        rivals: &Rivals,
+        groups: &[Observed],
+    ) -> Result<Models, Error> {
+        let mut models = Models::new();
+        for &(method, train) in &self.on_labels {
+            models.insert(method, train(learner, &method.to_string(), rivals)?);
         }
-        match confounder.release_one(job)? {
-            Some(number) => stage = format!("{} without factor {number}", Method::CausalRep),
-            None => return Ok(model),
+        for &(method, train) in &self.on_groups {
+            models.insert(
+                method,
+                train(learner, &method.to_string(), rivals, groups, models.get(&Method::Erm))?,
+            );
         }
+        Ok(models)
+    }
+
+    /// The methods that take the confounder as CAUSAL-REP has left it.
+    pub fn train_controls(&self, learner: &Learner, confounder: &Confounder) -> Result<Models, Error> {
+        let controls = self.on_confounder.iter();
+        controls
+            .map(|&(method, train)| Ok((method, train(learner, &method.to_string(), confounder)?)))
+            .collect()
+    }
+
+    /// There is a `vae` whenever a method needs one.
+    pub fn read_out_vae(
+        &self,
+        learner: &Learner,
+        vae: Option<&TrainedVae>,
+        confounder: &Confounder,
+    ) -> Result<Models, Error> {
+        let Some(vae) = vae else { return Ok(Models::new()) };
+        let read_out = |&(method, weights): &(Method, Weights)| {
+            Ok((method, readout::on_vae(learner, vae, &weights.of(learner, confounder)?)?))
+        };
+        self.on_vae.iter().map(read_out).collect()
+    }
+
+    /// One network for each set of methods that differ only in their read-outs. `blind` has no labels.
+    pub fn train_on_views(
+        &self,
+        blind: &Learner,
+        views: &Views,
+        confounder: &Confounder,
+    ) -> Result<Features, Error> {
+        let adjustment = confounder.adjustment(blind.set, blind.objective.is_weighted());
+        let pretexts = self.on_views.iter().map(|&(method, pretext, _)| (method.features_of(), pretext));
+        let pretexts = Vec::from_iter(BTreeMap::from_iter(pretexts));
+        let trained = threads::each(blind.trainer.backend(), &pretexts, |&(method, pretext)| {
+            Ok((method, unsupervised::train(blind, &method.to_string(), pretext, views, &adjustment)?))
+        })?;
+        Ok(trained.into_iter().collect())
+    }
+
+    pub fn read_out_views(
+        &self,
+        learner: &Learner,
+        features: &Features,
+        confounder: &Confounder,
+    ) -> Result<Models, Error> {
+        let mut models = Models::new();
+        for (source, (scale, network)) in features {
+            for &(method, _, weights) in
+                self.on_views.iter().filter(|(method, ..)| method.features_of() == *source)
+            {
+                let adjustment = Adjustment::weighing(weights.of(learner, confounder)?);
+                models.insert(
+                    method,
+                    readout::on_features(learner, network.clone(), scale.clone(), &adjustment)?,
+                );
+            }
+        }
+        Ok(models)
     }
 }

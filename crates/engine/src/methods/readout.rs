@@ -4,12 +4,11 @@ use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_models::{Network, Readout, Standardiser};
 use causalrep_runs::config::ReadoutKind;
 
-use crate::Error;
-use crate::batches::Feed;
-use crate::job::Job;
-use crate::model::Model;
-use crate::outcomes::pick;
-use crate::pinpoint::{Adjustment, TrainedVae};
+use super::learner::Learner;
+use crate::error::Error;
+use crate::model::{Model, TrainedVae};
+use crate::pinpoint::Adjustment;
+use crate::rows::{Outcomes, TrainingSet, pick};
 
 /// Enough to fit a few dozen coefficients exactly.
 const MOST_ROWS: usize = 65_536;
@@ -18,102 +17,114 @@ const MOST_ROWS: usize = 65_536;
 const LIGHT_RIDGE: f64 = 1e-3;
 const HEAVIER_RIDGES: [f64; 6] = [0.01, 0.1, 0.3, 1.0, 3.0, 10.0];
 
-/// The prediction from f alone. With no label, f is only standardised.
+/// The prediction from the features alone. With no label, they are only standardised.
 pub(super) fn on_features(
-    job: &Job,
+    learner: &Learner,
     network: Network,
     scale: Option<Vec<f32>>,
     adjustment: &Adjustment,
 ) -> Result<Model, Error> {
-    let (config, rows, weights) = (&job.config.readout, job.rows.sample(MOST_ROWS), &adjustment.weights);
-    let feed = Feed::new(job, scale.as_deref());
+    let settings = learner.readout;
+    let rows = learner.set.rows.sample(MOST_ROWS);
+    let weights = &adjustment.weights;
+    let feed = learner.trainer.feed(scale.as_deref());
     let features = feed.map(rows, |input| network.forward(input))?;
-    if job.config.lacks_labels() {
+    if !learner.set.has_labels {
         let readout = Readout::of_nothing(Standardiser::fit(&features, &pick(weights, rows)));
-        return Ok(Model { scale, network, readout, device: job.device.clone() });
+        return Ok(Model { scale, network, readout, device: learner.device().clone() });
     }
-    if job.outcomes.values.is_some() {
-        let held_out = feed.map(&job.rows.validation, |input| network.forward(input))?;
-        let readout = of_number(job, adjustment, (&features, rows), &held_out)?;
-        return Ok(Model { scale, network, readout, device: job.device.clone() });
+    if learner.set.outcomes.values.is_some() {
+        let held_out = feed.map(&learner.set.rows.validation, |input| network.forward(input))?;
+        let readout = of_number(learner, adjustment, (&features, rows), &held_out)?;
+        return Ok(Model { scale, network, readout, device: learner.device().clone() });
     }
-    let readout = fit(job, &features, rows, weights, config.kind, config.ridge)?;
-    let mut model = Model { scale, network, readout, device: job.device.clone() };
-    calibrate(job, &mut model, weights)?;
+    let readout = fit(learner.set, &features, rows, weights, settings.kind, settings.ridge)?;
+    let mut model = Model { scale, network, readout, device: learner.device().clone() };
+    calibrate(learner.set, &mut model, weights)?;
     Ok(model)
 }
 
 /// The VAE baseline: a read-out on the posterior means.
-pub(super) fn on_vae(job: &Job, vae: &TrainedVae, weights: &[f64]) -> Result<Model, Error> {
-    let rows = job.rows.sample(MOST_ROWS);
-    let readout = fit(job, &vae.means(job, rows)?, rows, weights, ReadoutKind::Logistic, LIGHT_RIDGE)?;
-    Ok(Model { scale: None, network: vae.encoder(), readout, device: job.device.clone() })
+pub(super) fn on_vae(learner: &Learner, vae: &TrainedVae, weights: &[f64]) -> Result<Model, Error> {
+    let rows = learner.set.rows.sample(MOST_ROWS);
+    let readout = fit(
+        learner.set,
+        &vae.code(learner.trainer).means(rows)?,
+        rows,
+        weights,
+        ReadoutKind::Logistic,
+        LIGHT_RIDGE,
+    )?;
+    Ok(Model { scale: None, network: vae.encoder(), readout, device: learner.device().clone() })
 }
 
 fn fit(
-    job: &Job,
+    set: &TrainingSet,
     features: &Matrix,
     rows: &[usize],
     weights: &[f64],
     kind: ReadoutKind,
     ridge: f64,
 ) -> Result<Readout, Error> {
-    let (outcomes, weights) = (job.outcomes.of(rows), pick(weights, rows));
+    let outcomes = set.outcomes.of(rows);
+    let weights = pick(weights, rows);
     let readout = match kind {
-        _ if job.outcomes.values.is_some() => Readout::linear(features, &outcomes, &weights, LIGHT_RIDGE),
+        _ if set.outcomes.values.is_some() => Readout::linear(features, &outcomes, &weights, LIGHT_RIDGE),
         ReadoutKind::Linear => Readout::linear(features, &outcomes, &weights, ridge),
         ReadoutKind::Logistic => Readout::logistic(features, &outcomes, &weights, ridge),
     };
-    Ok(in_label_units(job, readout?))
+    Ok(in_label_units(&set.outcomes, readout?))
 }
 
 /// Least squares, with any observed C regressed out so that a trace of it in f does not stand in for its own
 /// effect. A deep f has fitted the noise of its `rows` in its weak directions, so the `held_out` ones choose the ridge.
 fn of_number(
-    job: &Job,
+    learner: &Learner,
     adjustment: &Adjustment,
     (features, rows): (&Matrix, &[usize]),
     held_out: &Matrix,
 ) -> Result<Readout, Error> {
-    let given_c = |values: Matrix, rows: &[usize]| match adjustment.observed_columns(rows) {
+    let given_confounder = |values: Matrix, rows: &[usize]| match adjustment.observed_columns(rows) {
         Some(confounders) => linalg::residuals(&values, &confounders, &pick(&adjustment.weights, rows)),
         None => Ok(values),
     };
-    let (outcomes, weights, validation) =
-        (job.outcomes.of(rows), pick(&adjustment.weights, rows), &job.rows.validation);
-    let (standardiser, intercept) =
-        (Standardiser::fit(features, &weights), linalg::mean(&outcomes, &weights));
-    let inputs = given_c(standardiser.apply(features), rows)?;
+    let outcomes = learner.set.outcomes.of(rows);
+    let weights = pick(&adjustment.weights, rows);
+    let validation = &learner.set.rows.validation;
+    let standardiser = Standardiser::fit(features, &weights);
+    let intercept = linalg::mean(&outcomes, &weights);
+    let inputs = given_confounder(standardiser.apply(features), rows)?;
     let fitted = |ridge: f64| {
         let coefficients = linalg::regress(&inputs, &outcomes, &weights, ridge)?;
         let readout =
             Readout { standardiser: standardiser.clone(), coefficients, intercept: intercept.clone() };
-        let errors = given_c(readout.apply(held_out) - job.outcomes.of(validation), validation)?;
+        let errors =
+            given_confounder(readout.apply(held_out) - learner.set.outcomes.of(validation), validation)?;
         Ok::<_, Error>((linalg::mean_square(&errors, &pick(&adjustment.weights, validation))[0], readout))
     };
     let mut best = fitted(LIGHT_RIDGE)?;
-    for ridge in HEAVIER_RIDGES.into_iter().filter(|_| !job.config.representation.is_one_layer()) {
+    for ridge in HEAVIER_RIDGES.into_iter().filter(|_| !learner.representation.is_one_layer()) {
         best = Some(fitted(ridge)?).filter(|(error, _)| *error < best.0).unwrap_or(best);
     }
-    Ok(in_label_units(job, best.1))
+    Ok(in_label_units(&learner.set.outcomes, best.1))
 }
 
 /// Undoes the standardising of a continuous label.
-pub(super) fn in_label_units(job: &Job, mut readout: Readout) -> Readout {
-    if let Some((_, label)) = &job.outcomes.values {
+pub(super) fn in_label_units(outcomes: &Outcomes, mut readout: Readout) -> Readout {
+    if let Some((_, label)) = &outcomes.values {
         readout.rescale(label.scale[0], label.mean[0]);
     }
     readout
 }
 
 /// Scales the logits to fit the held-out rows, so that probabilities can be trusted. No class changes.
-fn calibrate(job: &Job, model: &mut Model, weights: &[f64]) -> Result<(), Error> {
-    let rows = &job.rows.validation;
-    let logits = model.readout.apply(&model.features(job.inputs, rows)?);
+fn calibrate(set: &TrainingSet, model: &mut Model, weights: &[f64]) -> Result<(), Error> {
+    let rows = &set.rows.validation;
+    let logits = model.readout.apply(&model.features(set.inputs, rows)?);
     let surprise = |factor: f64| -> f64 {
         let totals = linalg::softmax(&mut (&logits * factor));
         let of_row = |(i, &row): (usize, &usize)| {
-            weights[row] * (totals[i] - factor * logits[(i, job.outcomes.classes[row])])
+            weights[row] * (totals[i] - factor * logits[(i, set.outcomes.classes[row])])
         };
         rows.iter().enumerate().map(of_row).sum()
     };

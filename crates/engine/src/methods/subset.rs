@@ -1,22 +1,30 @@
 //! The paper's Eq 28: each feature is one input, or none. They are chosen greedily, by partial R² given C.
 
+use burn::prelude::Device;
 use causalrep_metrics::effective_share;
 use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_models::Network;
 
-use crate::Error;
-use crate::batches::upload;
-use crate::job::Job;
-use crate::outcomes::pick;
+use crate::error::Error;
 use crate::pinpoint::Adjustment;
+use crate::rows::TrainingSet;
+use crate::rows::pick;
+use crate::training::upload;
 
 const MOST_ROWS: usize = 65_536;
 /// An input that C and those already chosen explain more of has no positivity, or adds nothing.
 const MOST_EXPLAINED: f64 = 0.99;
 
-pub(super) fn select(job: &Job, adjustment: &Adjustment, features: usize) -> Result<Network, Error> {
-    let (rows, width) = (job.rows.sample(MOST_ROWS), job.inputs.width());
-    let (block, weights) = (job.block(rows), pick(&adjustment.weights, rows));
+pub(super) fn select(
+    set: &TrainingSet,
+    adjustment: &Adjustment,
+    features: usize,
+    device: &Device,
+) -> Result<Network, Error> {
+    let rows = set.rows.sample(MOST_ROWS);
+    let width = set.inputs.width();
+    let block = set.block(rows);
+    let weights = pick(&adjustment.weights, rows);
     let total: f64 = weights.iter().sum();
     // Each input's weighted covariance with the centred `x`, squared and summed over x's columns.
     let shared = |x: &Matrix| -> Vec<f64> {
@@ -29,7 +37,7 @@ pub(super) fn select(job: &Job, adjustment: &Adjustment, features: usize) -> Res
 
     let mut variances: Vec<f64> = shared(&Matrix::ones(rows.len(), 1)).iter().map(|square| -square).collect();
     for (&row, weight) in rows.iter().zip(&weights) {
-        job.inputs.visit(row, |column, value| variances[column] += f64::from(value).powi(2) * weight / total);
+        set.inputs.visit(row, |column, value| variances[column] += f64::from(value).powi(2) * weight / total);
     }
     let mut left = variances.clone();
     adjustment.removed.iter().for_each(|&column| left[column] = 0.0);
@@ -38,13 +46,14 @@ pub(super) fn select(job: &Job, adjustment: &Adjustment, features: usize) -> Res
     let least_gain = (sample * width as f64).ln() / sample;
 
     let mut given = adjustment.columns(rows);
-    let (mut newest, mut outcomes) = (linalg::centred(&given, &weights), job.outcomes.of(rows));
+    let mut newest = linalg::centred(&given, &weights);
+    let mut outcomes = set.outcomes.of(rows);
     let mut weight = vec![0.0; width * features];
     for feature in 0..features {
         left.iter_mut().zip(shared(&unit(&newest)?)).for_each(|(left, explained)| *left -= explained);
         outcomes = linalg::residuals(&outcomes, &given, &weights)?;
-        let (covariances, unexplained) =
-            (shared(&outcomes), linalg::mean_square(&outcomes, &weights).iter().sum::<f64>());
+        let covariances = shared(&outcomes);
+        let unexplained = linalg::mean_square(&outcomes, &weights).iter().sum::<f64>();
         let open =
             (0..width).filter(|&column| left[column] > (1.0 - MOST_EXPLAINED) * variances[column] + 1e-10);
         let best = open
@@ -54,7 +63,7 @@ pub(super) fn select(job: &Job, adjustment: &Adjustment, features: usize) -> Res
         weight[column * features + feature] = 1.0;
         let values = block.columns(&[column]);
         newest = linalg::residuals(&values, &given, &weights)?;
-        given = linalg::beside(&given, &values);
+        given = linalg::hstack(&given, &values);
     }
-    Ok(Network::linear(upload(weight, features, job.device)))
+    Ok(Network::linear(upload(weight, features, device)))
 }

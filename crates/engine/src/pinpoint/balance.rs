@@ -6,8 +6,8 @@ use causalrep_models::Readout;
 
 use super::SAMPLE;
 use super::factor::{Factor, joint_columns};
-use crate::Error;
-use crate::job::Job;
+use crate::error::Error;
+use crate::rows::TrainingSet;
 
 /// Nearly none, so that P(y | C) can reach 0 and 1 where the data does.
 const RIDGE: f64 = 1e-6;
@@ -16,37 +16,38 @@ const MOST_STRATA: usize = 64;
 /// In a smaller stratum, one label alone may be chance, so an average row is added to its counts.
 const SMALL_STRATUM: f64 = 30.0;
 
-pub(super) struct Balance {
+#[derive(Clone, Default)]
+pub(crate) struct Balance {
     /// P(y) / P(y | C) for every training row.
     pub weights: Vec<f64>,
     pub share_without_overlap: f64,
 }
 
 impl Balance {
-    pub fn of(job: &Job, factors: &[&Factor]) -> Result<Self, Error> {
+    pub(super) fn of(set: &TrainingSet, factors: &[&Factor], max_weight: f64) -> Result<Self, Error> {
         // One class stands for no label, which nothing can decide.
-        if factors.is_empty() || job.outcomes.count == 1 {
-            return Ok(Self { weights: job.equal_weights(), share_without_overlap: 0.0 });
+        if factors.is_empty() || set.outcomes.count == 1 {
+            return Ok(Self { weights: set.equal_weights(), share_without_overlap: 0.0 });
         }
-        let propensities = match strata(job, factors) {
-            Some(strata) => counted(job, &strata),
-            None => modelled(job, |rows| joint_columns(factors, rows))?,
+        let propensities = match strata(set, factors) {
+            Some(strata) => counted(set, &strata),
+            None => modelled(set, |rows| joint_columns(factors, rows))?,
         };
         let mut without_overlap = share_without_overlap(&propensities);
         // Rows in the wrong cluster would pass for overlap, so the scores behind the clusters are tested too.
         for factor in factors.iter().filter(|factor| factor.values.is_some() && factor.scores.ncols() > 0) {
-            let given_scores = modelled(job, |rows| linalg::select(&factor.scores, rows))?;
+            let given_scores = modelled(set, |rows| linalg::select(&factor.scores, rows))?;
             without_overlap = without_overlap.max(share_without_overlap(&given_scores));
         }
-        let weights =
-            balancing_weights(&propensities, &job.outcomes.classes, job.config.objective.max_weight)?;
+        let weights = balancing_weights(&propensities, &set.outcomes.classes, max_weight)?;
         Ok(Self { weights, share_without_overlap: without_overlap })
     }
 }
 
 /// Each row's combination of values, if the factors are discrete and have few.
-fn strata(job: &Job, factors: &[&Factor]) -> Option<Vec<usize>> {
-    let (mut strata, mut count) = (vec![0; job.inputs.rows()], 1);
+fn strata(set: &TrainingSet, factors: &[&Factor]) -> Option<Vec<usize>> {
+    let mut strata = vec![0; set.inputs.rows()];
+    let mut count = 1;
     for factor in factors {
         let values = factor.values.as_ref().filter(|values| count * values.names.len() <= MOST_STRATA)?;
         strata.iter_mut().zip(&values.codes).for_each(|(stratum, code)| *stratum += code * count);
@@ -55,22 +56,23 @@ fn strata(job: &Job, factors: &[&Factor]) -> Option<Vec<usize>> {
     Some(strata)
 }
 
-fn counted(job: &Job, strata: &[usize]) -> Matrix {
-    let mut counts = Matrix::zeros(MOST_STRATA, job.outcomes.count);
-    strata.iter().zip(&job.outcomes.classes).for_each(|(&stratum, &class)| counts[(stratum, class)] += 1.0);
+fn counted(set: &TrainingSet, strata: &[usize]) -> Matrix {
+    let mut counts = Matrix::zeros(MOST_STRATA, set.outcomes.count);
+    strata.iter().zip(&set.outcomes.classes).for_each(|(&stratum, &class)| counts[(stratum, class)] += 1.0);
     let sizes: Vec<f64> = counts.row_iter().map(|row| row.sum()).collect();
     let shares: Vec<f64> = counts.col_iter().map(|column| column.sum() / strata.len() as f64).collect();
     Matrix::from_fn(strata.len(), counts.ncols(), |row, class| {
-        let (stratum, added) = (strata[row], f64::from(sizes[strata[row]] < SMALL_STRATUM));
+        let stratum = strata[row];
+        let added = f64::from(sizes[strata[row]] < SMALL_STRATUM);
         (counts[(stratum, class)] + added * shares[class]) / (sizes[stratum] + added)
     })
 }
 
-fn modelled(job: &Job, columns: impl Fn(&[usize]) -> Matrix) -> Result<Matrix, Error> {
-    let sample = job.rows.sample(SAMPLE);
+fn modelled(set: &TrainingSet, columns: impl Fn(&[usize]) -> Matrix) -> Result<Matrix, Error> {
+    let sample = set.rows.sample(SAMPLE);
     let model =
-        Readout::logistic(&columns(sample), &job.outcomes.one_hot(sample), &vec![1.0; sample.len()], RIDGE)?;
-    let mut propensities = job.for_all_rows(|rows| Ok(model.apply(&columns(rows))))?;
+        Readout::logistic(&columns(sample), &set.outcomes.one_hot(sample), &vec![1.0; sample.len()], RIDGE)?;
+    let mut propensities = set.for_all_rows(|rows| Ok(model.apply(&columns(rows))))?;
     linalg::softmax(&mut propensities);
     Ok(propensities)
 }

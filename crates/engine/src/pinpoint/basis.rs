@@ -1,19 +1,18 @@
-//! The principal directions of the inputs, which several sources of C start from.
+//! The principal directions of the inputs, which several sources start from.
 
 use causalrep_data::{Form, ImageShape};
 use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_models::Principal;
-use causalrep_runs::config::PinpointerKind;
 
 use super::SAMPLE;
-use crate::Error;
-use crate::block::Block;
-use crate::job::Job;
+use crate::error::Error;
+use crate::rows::Block;
+use crate::rows::TrainingSet;
 
 /// A marked pixel among digits needs this many.
 pub(super) const SEARCH_WIDTH: usize = 50;
 /// For the linear models that predict a label or a confounder.
-const MODEL_WIDTH: usize = 200;
+pub(super) const MODEL_WIDTH: usize = 200;
 /// Fewer rows for each direction would let a fit on them memorise.
 const ROWS_PER_DIRECTION: usize = 10;
 /// Directions with less of the first one's variance are rounding error.
@@ -21,7 +20,7 @@ const RANK_FLOOR: f64 = 1e-8;
 /// That of a category with 4% of the rows: rarer ones are not blown up further.
 const LEAST_SPREAD: f64 = 0.2;
 
-pub(crate) struct Basis {
+pub(super) struct Basis {
     /// Its directions apply to the inputs as they are.
     pub principal: Principal,
     /// What each input was multiplied by to find them.
@@ -32,13 +31,11 @@ pub(crate) struct Basis {
 }
 
 impl Basis {
-    pub fn fit(job: &Job) -> Result<Self, Error> {
-        let (pinpointer, sample) = (&job.config.pinpointer, job.rows.sample(SAMPLE));
-        let models = pinpointer.uses(PinpointerKind::Errors) || pinpointer.uses(PinpointerKind::Observed);
-        let wanted = pinpointer.directions.0.map_or(0, |count| count + 1);
-        let count = wanted.max(if models { MODEL_WIDTH } else { SEARCH_WIDTH });
-        let view = View::of(job, job.block(sample));
-        let mut principal = Principal::fit(&view, count, &mut job.random("principal directions"))?;
+    /// Finds `count` directions. With `mirrors`, left and right do not matter in an image.
+    pub fn fit(set: &TrainingSet, count: usize, mirrors: bool) -> Result<Self, Error> {
+        let sample = set.rows.sample(SAMPLE);
+        let view = View::of(set, set.block(sample), mirrors);
+        let mut principal = Principal::fit(&view, count, &mut set.random("principal directions"))?;
         principal.directions = view.apply(&principal.directions);
         let Principal { eigenvalues, directions, mean, .. } = &principal;
         let rank = eigenvalues
@@ -52,15 +49,15 @@ impl Basis {
     }
 
     /// The whitened scores of `rows`.
-    pub fn scores(&self, job: &Job, rows: &[usize]) -> Matrix {
-        linalg::minus(&job.block(rows).times(&self.whitening), &self.offsets)
+    pub fn scores(&self, set: &TrainingSet, rows: &[usize]) -> Matrix {
+        linalg::minus(&set.block(rows).times(&self.whitening), &self.offsets)
     }
 
     /// The places of `rows` along the first `count` directions, in the inputs' units.
-    pub fn project(&self, job: &Job, rows: &[usize], count: usize) -> Matrix {
+    pub fn project(&self, set: &TrainingSet, rows: &[usize], count: usize) -> Matrix {
         let directions = self.principal.directions.subcols(0, count).to_owned();
         let centre = directions.transposed_times(&linalg::column(&self.principal.mean));
-        linalg::minus(&job.block(rows).times(&directions), centre.col_as_slice(0))
+        linalg::minus(&set.block(rows).times(&directions), centre.col_as_slice(0))
     }
 }
 
@@ -75,9 +72,10 @@ struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    fn of(job: &Job, block: Block<'a>) -> Self {
-        let (mut scale, mut mirrored) = (vec![1.0; job.inputs.width()], None);
-        match job.preprocessor.form() {
+    fn of(set: &TrainingSet, block: Block<'a>, mirrors: bool) -> Self {
+        let mut scale = vec![1.0; set.inputs.width()];
+        let mut mirrored = None;
+        match set.form() {
             Form::Table => {
                 scale = block
                     .variances()
@@ -85,9 +83,7 @@ impl<'a> View<'a> {
                     .map(|variance| variance.sqrt().max(LEAST_SPREAD).recip())
                     .collect()
             }
-            Form::Images(shape) if job.config.training.flip || job.config.views.flip == Some(true) => {
-                mirrored = Some(shape)
-            }
+            Form::Images(shape) if mirrors => mirrored = Some(shape),
             _ => {}
         }
         Self { block, scale, mirrored }

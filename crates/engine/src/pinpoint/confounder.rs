@@ -1,47 +1,49 @@
 //! The factors in use, together: what a method trains against.
 
-use causalrep_metrics::{Matrix, effective_share};
+use causalrep_metrics::{Dependence, Matrix};
 use causalrep_runs::config::PinpointerKind;
-use causalrep_runs::metrics::{ConfounderSummary, FactorSummary, Treatment};
+use causalrep_runs::metrics::Treatment;
 
 use super::balance::Balance;
 use super::factor::{Factor, joint_columns};
-use crate::Error;
-use crate::exhibits::factor_terms;
-use crate::job::Job;
+use super::policy::Policy;
+use crate::error::Error;
+use crate::rows::TrainingSet;
 
 pub(crate) struct Confounder {
     /// In the order of their numbers.
     pub factors: Vec<Factor>,
-    eigenvalues: Vec<f64>,
-    /// For every training row, against the factors that are adjusted for.
-    pub weights: Vec<f64>,
-    share_without_overlap: f64,
+    /// The spectrum of the factor model, if there is one.
+    pub eigenvalues: Vec<f64>,
+    /// Against the factors that are adjusted for.
+    balance: Balance,
+    policy: Policy,
+    max_weight: f64,
 }
 
 pub(crate) struct Adjustment<'a> {
     factors: Vec<&'a Factor>,
     /// For every training row.
     pub weights: Vec<f64>,
-    /// The inputs to keep out of f.
+    /// The inputs to keep from the model.
     pub removed: Vec<usize>,
 }
 
 impl Adjustment<'_> {
-    pub fn none(job: &Job) -> Self {
-        Self::weighing(job.equal_weights())
+    pub fn none(set: &TrainingSet) -> Self {
+        Self::weighing(set.equal_weights())
     }
 
     pub fn weighing(weights: Vec<f64>) -> Self {
         Self { factors: Vec::new(), weights, removed: Vec::new() }
     }
 
-    /// C for `rows`.
+    /// The confounder for `rows`.
     pub fn columns(&self, rows: &[usize]) -> Matrix {
         joint_columns(&self.factors, rows)
     }
 
-    /// The part of C that was observed, if any, for `rows`.
+    /// The part that was observed, if any, for `rows`.
     pub fn observed_columns(&self, rows: &[usize]) -> Option<Matrix> {
         let mut observed = self.factors.clone();
         observed.retain(|factor| factor.source == PinpointerKind::Observed);
@@ -50,96 +52,78 @@ impl Adjustment<'_> {
 }
 
 impl Confounder {
-    pub(super) fn new(job: &Job, factors: Vec<Factor>, eigenvalues: Vec<f64>) -> Result<Self, Error> {
-        let mut confounder = Self { factors, eigenvalues, weights: Vec::new(), share_without_overlap: 0.0 };
-        confounder.reweigh(job)?;
+    pub(super) fn new(
+        set: &TrainingSet,
+        factors: Vec<Factor>,
+        eigenvalues: Vec<f64>,
+        policy: Policy,
+        max_weight: f64,
+    ) -> Result<Self, Error> {
+        let mut confounder = Self { factors, eigenvalues, balance: Balance::default(), policy, max_weight };
+        confounder.reweigh(set)?;
         Ok(confounder)
     }
 
-    pub fn reweigh(&mut self, job: &Job) -> Result<(), Error> {
-        let balance = Balance::of(job, &self.with(|treatment| treatment == Treatment::Adjusted))?;
-        (self.weights, self.share_without_overlap) = (balance.weights, balance.share_without_overlap);
+    /// Fits the weights again, to the labels of `set`.
+    pub fn reweigh(&mut self, set: &TrainingSet) -> Result<(), Error> {
+        self.balance = Balance::of(set, &self.adjusted(), self.max_weight)?;
         Ok(())
     }
 
+    /// For every training row, against the factors that are adjusted for.
+    pub fn weights(&self) -> &[f64] {
+        &self.balance.weights
+    }
+
     /// Against `factors`, which include the adjusted ones. Usually they are no others, and need no second fit.
-    fn balance(&self, job: &Job, factors: &[&Factor]) -> Result<Balance, Error> {
-        if factors.iter().any(|factor| factor.treatment != Treatment::Adjusted) {
-            return Balance::of(job, factors);
+    pub fn balance(&self, set: &TrainingSet, factors: &[&Factor]) -> Result<Balance, Error> {
+        if factors.iter().any(|factor| factor.treatment() != Treatment::Adjusted) {
+            return Balance::of(set, factors, self.max_weight);
         }
-        Ok(Balance { weights: self.weights.clone(), share_without_overlap: self.share_without_overlap })
+        Ok(self.balance.clone())
     }
 
     pub fn with(&self, wanted: impl Fn(Treatment) -> bool) -> Vec<&Factor> {
-        self.factors.iter().filter(|factor| wanted(factor.treatment)).collect()
+        self.factors.iter().filter(|factor| wanted(factor.treatment())).collect()
     }
 
-    /// C for `rows`, from every factor in use.
+    pub fn adjusted(&self) -> Vec<&Factor> {
+        self.with(|treatment| treatment == Treatment::Adjusted)
+    }
+
+    /// Its columns for `rows`, from every factor in use.
     pub fn columns(&self, rows: &[usize]) -> Matrix {
         joint_columns(&self.with(Treatment::in_use), rows)
     }
 
-    /// As `weights`, but against the removed factors too, which a baseline still sees.
-    pub fn weights_against_all(&self, job: &Job) -> Result<Vec<f64>, Error> {
-        Ok(self.balance(job, &self.with(Treatment::in_use))?.weights)
+    /// As [`Self::weights`], but against the removed factors too, which a baseline still sees.
+    pub fn weights_against_all(&self, set: &TrainingSet) -> Result<Vec<f64>, Error> {
+        Ok(self.balance(set, &self.with(Treatment::in_use))?.weights)
     }
 
-    /// Without `weighted`, it is the paper's: C enters the loss, and nothing else is done.
-    pub fn adjustment(&self, job: &Job, weighted: bool) -> Adjustment<'_> {
+    /// Without `weighted`, it is the paper's: the confounder enters the loss, and nothing else is done.
+    pub fn adjustment(&self, set: &TrainingSet, weighted: bool) -> Adjustment<'_> {
         if !weighted {
-            return Adjustment { factors: self.with(Treatment::in_use), ..Adjustment::none(job) };
+            return Adjustment { factors: self.with(Treatment::in_use), ..Adjustment::none(set) };
         }
-        let factors = self.with(|treatment| treatment == Treatment::Adjusted);
-        Adjustment { factors, weights: self.weights.clone(), removed: self.removed(job) }
+        Adjustment { factors: self.adjusted(), weights: self.weights().to_vec(), removed: self.removed() }
     }
 
-    fn removed(&self, job: &Job) -> Vec<usize> {
-        let in_use = self.with(|treatment| treatment.in_use() && job.config.objective.remove);
-        let mut removed: Vec<usize> =
-            in_use.iter().flat_map(|factor| factor.footprint.inputs.iter().copied()).collect();
+    fn removed(&self) -> Vec<usize> {
+        let in_use = self.with(|treatment| treatment.in_use() && self.policy.removes_inputs());
+        let mut removed: Vec<usize> = in_use.iter().flat_map(|factor| factor.own_inputs()).copied().collect();
         removed.sort_unstable();
         removed.dedup();
         removed
     }
 
-    /// Takes the last discovered factor out of use, and gives its number.
-    pub fn release_one(&mut self, job: &Job) -> Result<Option<usize>, Error> {
-        let last =
-            |wanted| self.factors.iter().rposition(|factor| factor.treatment == wanted && !factor.demanded);
-        let Some(place) = last(Treatment::Adjusted).or(last(Treatment::Removed)) else { return Ok(None) };
-        self.factors[place].treatment = Treatment::HoldsSignal;
-        self.reweigh(job)?;
+    /// Shows the policy the `signal` of a model that was trained against this. If it takes a factor out of use,
+    /// gives that factor's number.
+    pub fn reconsider(&mut self, set: &TrainingSet, signal: Dependence) -> Result<Option<usize>, Error> {
+        let evidence: Vec<_> = self.factors.iter().map(Factor::evidence).collect();
+        let Some(place) = self.policy.suspect(&evidence, &signal) else { return Ok(None) };
+        self.factors[place].revise(|evidence| evidence.signal = Some(signal));
+        self.reweigh(set)?;
         Ok(Some(place + 1))
-    }
-
-    pub fn summary(&self, job: &Job) -> Result<ConfounderSummary, Error> {
-        let in_use = self.with(Treatment::in_use);
-        let judged = if in_use.is_empty() {
-            self.with(|treatment| treatment == Treatment::DecidesLabel)
-        } else {
-            in_use.clone()
-        };
-        let balance = self.balance(job, &judged)?;
-        let describe = |(number, factor): (usize, &Factor)| {
-            Ok(FactorSummary {
-                number,
-                source: factor.source,
-                description: factor.description.clone(),
-                values: factor.values.as_ref().map(|values| values.names.len()),
-                link: factor.link(job)?,
-                uncertainty: factor.uncertainty,
-                treatment: factor.treatment,
-                top_inputs: factor_terms(job, factor),
-            })
-        };
-        let removed = self.adjustment(job, job.config.objective.is_weighted()).removed;
-        Ok(ConfounderSummary {
-            eigenvalues: self.eigenvalues.clone(),
-            factors: (1..).zip(&self.factors).map(describe).collect::<Result<_, Error>>()?,
-            adjusted: !in_use.is_empty(),
-            removed_inputs: removed.into_iter().map(|input| job.names[input].clone()).collect(),
-            share_without_overlap: balance.share_without_overlap,
-            effective_share: effective_share(&balance.weights),
-        })
     }
 }

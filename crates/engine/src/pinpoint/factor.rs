@@ -1,120 +1,71 @@
-//! One candidate for the common cause, whatever found it.
+//! A candidate, and what the policy makes of it.
+
+use std::ops::Deref;
 
 use causalrep_metrics::linalg::{self, Matrix};
-use causalrep_metrics::r_squared;
-use causalrep_runs::config::PinpointerKind;
 use causalrep_runs::metrics::Treatment;
 
-use super::SAMPLE;
-use super::footprint::Footprint;
-use crate::Error;
-use crate::job::Job;
-use crate::outcomes::pick;
+use super::candidate::Candidate;
+use super::evidence::Evidence;
+use super::policy::{self, Decision, Policy};
 
-/// Each value takes a column of C in every batch, so rarer ones past this are pooled.
-const MOST_VALUES: usize = 64;
-
-/// The value that a discrete factor takes in every training row.
-#[derive(Clone)]
-pub(crate) struct Values {
-    pub codes: Vec<usize>,
-    pub names: Vec<String>,
-}
-
-impl Values {
-    /// Leaves out the values that no row takes.
-    pub fn new(codes: &[usize], name: impl Fn(usize) -> String) -> Self {
-        let mut counts = vec![0.0; codes.iter().max().map_or(0, |last| last + 1)];
-        codes.iter().for_each(|&code| counts[code] += 1.0);
-        let mut kept = crate::block::largest(&counts, usize::MAX);
-        let pooled = kept.len() > MOST_VALUES;
-        kept.truncate(MOST_VALUES - usize::from(pooled));
-        kept.sort_unstable();
-        let places: Vec<usize> =
-            (0..counts.len()).map(|code| kept.binary_search(&code).unwrap_or(kept.len())).collect();
-        Self {
-            codes: pick(&places, codes),
-            names: kept.iter().map(|&code| name(code)).chain(pooled.then(|| "the rest".into())).collect(),
-        }
-    }
-}
-
+/// Its decision cannot be set: it always follows from its evidence.
 pub(crate) struct Factor {
-    pub source: PinpointerKind,
-    pub description: String,
-    /// Every training row's place along each of its directions. There may be none if it is discrete.
-    pub scores: Matrix,
-    pub values: Option<Values>,
-    pub uncertainty: f64,
-    pub treatment: Treatment,
-    /// Whether the config insists on it, so that no evidence sets it aside.
-    pub demanded: bool,
-    pub footprint: Footprint,
+    candidate: Candidate,
+    evidence: Evidence,
+    policy: Policy,
+    decision: Decision,
+}
+
+impl Deref for Factor {
+    type Target = Candidate;
+
+    fn deref(&self) -> &Candidate {
+        &self.candidate
+    }
 }
 
 impl Factor {
-    /// A certain factor, not yet in use.
-    pub fn continuous(source: PinpointerKind, description: String, scores: Matrix) -> Self {
-        Self {
-            source,
-            description,
-            scores,
-            values: None,
-            uncertainty: 0.0,
-            treatment: Treatment::Listed,
-            demanded: false,
-            footprint: Footprint::default(),
-        }
+    pub(super) fn new(candidate: Candidate, policy: Policy) -> Self {
+        let evidence = Evidence::of(candidate.finding);
+        Self { decision: policy.decide(&evidence), candidate, evidence, policy }
     }
 
-    pub fn discrete(source: PinpointerKind, description: String, values: Values) -> Self {
-        let scores = Matrix::zeros(values.codes.len(), 0);
-        Self { values: Some(values), ..Self::continuous(source, description, scores) }
+    /// Adds to the evidence, and decides again.
+    pub(super) fn revise(&mut self, add: impl FnOnce(&mut Evidence)) {
+        add(&mut self.evidence);
+        self.put_before(self.policy);
     }
 
-    /// Puts it in use.
-    pub fn adopt(&mut self, job: &Job) {
-        let removable = self.footprint.complete && job.config.objective.remove;
-        self.treatment = if removable { Treatment::Removed } else { Treatment::Adjusted };
+    pub(super) fn put_before(&mut self, policy: Policy) {
+        self.policy = policy;
+        self.decision = policy.decide(&self.evidence);
     }
 
-    /// Its part of C for `rows`: one-hot values, or scores.
-    pub fn columns(&self, rows: &[usize]) -> Matrix {
-        match &self.values {
-            Some(values) => linalg::one_hot(&pick(&values.codes, rows), values.names.len()),
-            None => linalg::select(&self.scores, rows),
-        }
+    pub(super) fn evidence(&self) -> Evidence {
+        self.evidence
     }
 
-    /// The larger of what the label explains of one of its columns, and what it explains of a class.
-    pub fn link(&self, job: &Job) -> Result<f64, Error> {
-        let rows = job.rows.sample(SAMPLE);
-        link(&self.columns(rows), &job.outcomes.one_hot(rows))
+    pub(super) fn is_demanded(&self) -> bool {
+        self.policy.is_demanded(&self.evidence)
+    }
+
+    pub fn treatment(&self) -> Treatment {
+        self.decision.treatment
+    }
+
+    pub fn reason(&self) -> &str {
+        &self.decision.reason
+    }
+
+    /// The inputs to keep from a model while it is in use.
+    pub fn own_inputs(&self) -> &[usize] {
+        if policy::is_removable(&self.finding) { &self.footprint.showing } else { &self.footprint.repeating }
     }
 }
 
-/// The largest R² of a column of either matrix on the whole of the other.
-pub(super) fn link(a: &Matrix, b: &Matrix) -> Result<f64, Error> {
-    let ones = vec![1.0; a.nrows()];
-    Ok(r_squared(a, b, &ones)?.into_iter().chain(r_squared(b, a, &ones)?).fold(0.0, f64::max))
-}
-
-/// C for `rows`, made of `factors`: a constant if there are none.
+/// The columns of all `factors` for `rows`: a constant if there are none.
 pub(super) fn joint_columns(factors: &[&Factor], rows: &[usize]) -> Matrix {
     let parts = factors.iter().map(|factor| factor.columns(rows));
-    parts.reduce(|left, right| linalg::beside(&left, &right)).unwrap_or_else(|| Matrix::zeros(rows.len(), 1))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn unused_values_go_and_rare_ones_are_pooled() {
-        let few = Values::new(&[4, 1, 4], |code| code.to_string());
-        assert_eq!((few.codes, few.names), (vec![1, 0, 1], vec!["1".to_owned(), "4".to_owned()]));
-        let codes: Vec<usize> = (0..100).chain(37..100).collect();
-        let many = Values::new(&codes, |code| code.to_string());
-        assert_eq!((many.codes[36], many.codes[37], many.names[63].as_str()), (63, 0, "the rest"));
-    }
+    parts.reduce(|left, right| linalg::hstack(&left, &right)).unwrap_or_else(|| Matrix::zeros(rows.len(), 1))
 }

@@ -48,7 +48,8 @@ impl Choice {
         });
         let narrow = self.dropped.iter().filter(|column| column.reason == DropReason::Collapsed).count();
         let collapse = self.widest.filter(|_| narrow > 0).map(|(j, Moments { kurtosis, .. })| {
-            let (name, have) = (&names[j], if narrow == 1 { "column has" } else { "columns have" });
+            let name = &names[j];
+            let have = if narrow == 1 { "column has" } else { "columns have" };
             let fix = if kurtosis > OUTLIER_KURTOSIS {
                 format!("Outliers widen it (kurtosis {kurtosis:.0}): remove their rows, or leave it out")
             } else {

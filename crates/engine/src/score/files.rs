@@ -8,8 +8,8 @@ use causalrep_metrics::{Matrix, linalg};
 
 use super::columns::Choice;
 use super::{ScoreOptions, listed};
-use crate::Error;
-use crate::table_options::table_overrides;
+use crate::error::Error;
+use crate::setup::table_overrides;
 
 const MAX_COLUMNS: usize = 1_024;
 const MAX_FACTORS: usize = 256;
@@ -19,7 +19,8 @@ const MAX_VALUES: usize = 250_000_000;
 const FILE_COLUMN: &str = "file";
 
 pub(super) fn codes(path: &Path, options: &ScoreOptions) -> Result<(Vec<String>, Matrix), Error> {
-    let (table, mut ignore) = (table_overrides(&options.set)?, options.ignore.clone());
+    let table = table_overrides(&options.set)?;
+    let mut ignore = options.ignore.clone();
     let has_files = |table: Table| table.columns().iter().any(|name| name == FILE_COLUMN);
     if path.is_file() && !array::is_array(path) && Table::open(path, &table, &ignore).is_ok_and(has_files) {
         ignore.push(FILE_COLUMN.into());
@@ -55,7 +56,8 @@ pub(super) fn chosen_factors(
 ) -> Result<Factors, Error> {
     let width = all.names.len();
     if all.values.len() != rows * width {
-        let (own, codes) = (all.values.len() / width, codes.display());
+        let own = all.values.len() / width;
+        let codes = codes.display();
         let problem = format!(
             "has {own} rows, but {codes} has {rows}; give the factors of the same rows, in the same order"
         );

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use causalrep_data::{Factors, Held, held_factors};
-use causalrep_metrics::disentanglement::{irs, mig, sap};
+use causalrep_metrics::disentanglement::{Comparison, MEASURES};
 use causalrep_metrics::{Matrix, NumericError};
 
 use super::{ScoreOptions, ScoreReport, arranged, files, supervised};
-use crate::Error;
+use crate::error::Error;
 
 /// What errors call the code.
 const NAME: &str = "Z";
@@ -38,7 +38,7 @@ impl Code {
         Ok([gap.lower, gap.upper])
     }
 
-    /// One score against the true `factors`: `mig`, `dci`, `sap` or `irs`.
+    /// One score against the true `factors`, by its key in the JSON.
     pub fn against(&self, score: &str, factors: &Held, options: &ScoreOptions) -> Result<f64, Error> {
         let (codes, order) = self.arranged(options)?;
         let truth = files::chosen_factors(named(factors)?, NAME.as_ref(), codes.nrows(), options)?;
@@ -47,13 +47,10 @@ impl Code {
         if factors.is_empty() {
             return Err(Error::Unsuitable(format!("no factor can be used. {}", notes.join(" "))));
         }
-        Ok(match score {
-            "mig" => mig(&codes, &factors)?.gap,
-            "dci" => supervised::seeded_dci(&codes, &factors, options.seed)?.disentanglement,
-            "sap" => sap(&codes, &factors)?,
-            "irs" => irs(&codes, &factors)?,
-            _ => return Err(Error::Unsuitable(format!("there is no score named {score}"))),
-        })
+        let measure = MEASURES.iter().find(|measure| measure.key == score);
+        let measure = measure.ok_or_else(|| Error::Unsuitable(format!("there is no score named {score}")))?;
+        let mut random = supervised::random(options.seed);
+        Ok((measure.compute)(&mut Comparison::new(&codes, &factors, &mut random))?)
     }
 
     fn arranged(&self, options: &ScoreOptions) -> Result<(Matrix, Vec<usize>), Error> {

@@ -1,4 +1,7 @@
 //! Scoring a code: how independent its columns' supports are and, given the true factors, how well it parts them.
+//!
+//! The code comes from `files` or is `held` in memory. `columns` picks those that vary, `support` and `pairs`
+//! measure them alone, and `supervised` compares them with the factors. The result is a [`ScoreReport`].
 
 mod columns;
 mod files;
@@ -16,7 +19,7 @@ use causalrep_metrics::{Matrix, NumericError, linalg};
 use causalrep_report::Cloud;
 use causalrep_runs::score::{Score, ScoredFile};
 
-use crate::Error;
+use crate::error::Error;
 use columns::Choice;
 
 /// How a code is read and scored.
@@ -132,7 +135,8 @@ fn measure_chosen(
     factors: Option<&Factors>,
     options: &ScoreOptions,
 ) -> Result<Score, Error> {
-    let (rows, mut notes) = (codes.nrows(), Vec::new());
+    let rows = codes.nrows();
+    let mut notes = Vec::new();
     let (codes, order) = arranged(codes, &kept, options.seed);
     let columns = columns::described(&codes, &kept, names, &mut notes);
     let support = (kept.len() > 1).then(|| support::of(&codes, options, &mut notes)).transpose()?;

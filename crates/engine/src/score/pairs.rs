@@ -26,7 +26,8 @@ pub(super) fn of(
     options: &ScoreOptions,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Pair>, NumericError> {
-    let (rows, width) = (codes.nrows().min(MAX_ROWS), codes.ncols());
+    let rows = codes.nrows().min(MAX_ROWS);
+    let width = codes.ncols();
     if rows < codes.nrows() {
         notes.push(format!("Pairs were scored on {rows} random rows."));
     }
@@ -53,7 +54,8 @@ pub(super) fn of(
 
 fn pair(codes: &Matrix, rows: usize, columns: [usize; 2], seed: u64) -> Result<Pair, NumericError> {
     let codes = Matrix::from_fn(rows, 2, |i, j| codes[(i, columns[j])]);
-    let (gap, mut random) = (ioss(&codes, None)?, stream(seed, "pairs"));
+    let gap = ioss(&codes, None)?;
+    let mut random = stream(seed, "pairs");
     let references = (0..SHUFFLES).map(|_| Ok(ioss(&shuffled(&codes, &mut random), None)?.lower));
     let shuffled = references.sum::<Result<f64, NumericError>>()? / SHUFFLES as f64;
     Ok(Pair { columns, ioss: gap.lower, shuffled, emptiest: [gap.emptiest[0], gap.emptiest[1]] })
@@ -62,7 +64,8 @@ fn pair(codes: &Matrix, rows: usize, columns: [usize; 2], seed: u64) -> Result<P
 /// For each two columns, the summed squared correlations of their values and squares. A missing corner
 /// shows in the values, a wedge in a value and a square, and a ring or a cross in the squares.
 fn dependence(codes: &Matrix) -> Matrix {
-    let (rows, width) = (codes.nrows().min(SCREENED_ROWS), codes.ncols());
+    let rows = codes.nrows().min(SCREENED_ROWS);
+    let width = codes.ncols();
     let values = standardised(&codes.subrows(0, rows).to_owned());
     let squares = standardised(&Matrix::from_fn(rows, width, |i, j| values[(i, j)].powi(2)));
     let [plain, mixed, squared] = [(&values, &values), (&values, &squares), (&squares, &squares)]

@@ -1,7 +1,7 @@
 //! The scores against the true factors.
 
-use causalrep_data::{Factors, stream};
-use causalrep_metrics::disentanglement::{BINS, Dci, Factor, dci, irs, mig, sap};
+use causalrep_data::{Factors, Stream, stream};
+use causalrep_metrics::disentanglement::{BINS, Comparison, Dci, Factor};
 use causalrep_metrics::{Matrix, NumericError};
 use causalrep_runs::score::Supervised;
 
@@ -18,7 +18,8 @@ pub(super) fn usable_factors(
     order: &[usize],
     notes: &mut Vec<String>,
 ) -> Result<(Vec<String>, Vec<Factor>), NumericError> {
-    let (rows, width) = (order.len(), truth.names.len());
+    let rows = order.len();
+    let width = truth.names.len();
     NumericError::check_size("values of the factors", rows * width, truth.values.len())?;
     NumericError::check_size("kinds of the factors", width, truth.ordered.len())?;
     let mut all = Vec::new();
@@ -45,8 +46,9 @@ pub(super) fn usable_factors(
     Ok(all.into_iter().map(|(name, factor, _)| (name.clone(), factor)).unzip())
 }
 
-pub(super) fn seeded_dci(codes: &Matrix, factors: &[Factor], seed: u64) -> Result<Dci, NumericError> {
-    dci(codes, factors, &mut stream(seed, "forests"))
+/// What the scores draw from.
+pub(super) fn random(seed: u64) -> Stream {
+    stream(seed, "forests")
 }
 
 /// Row `i` of `codes` is row `order[i]` of `truth`. There are no scores if no factor can be used.
@@ -57,12 +59,15 @@ pub(super) fn of(
     seed: u64,
     notes: &mut Vec<String>,
 ) -> Result<Option<Supervised>, NumericError> {
-    let (rows, (names, factors)) = (codes.nrows(), usable_factors(truth, order, notes)?);
+    let rows = codes.nrows();
+    let (names, factors) = usable_factors(truth, order, notes)?;
     if factors.is_empty() {
         return Ok(None);
     }
 
-    let (mig, dci) = (mig(codes, &factors)?, seeded_dci(codes, &factors, seed)?);
+    let mut random = random(seed);
+    let mut comparison = Comparison::new(codes, &factors, &mut random);
+    let dci = comparison.dci()?;
     notes.push(format!(
         "MIG cuts each column into {BINS} bins. DCI uses a random forest of {} trees for each factor, fitted to {} rows and \
          tested on {}. MIG, IRS and SAP use all {rows} rows.",
@@ -83,15 +88,5 @@ pub(super) fn of(
             "With one column, DCI's completeness is 1, and MIG and SAP have no runner-up to subtract.".into(),
         );
     }
-    Ok(Some(Supervised {
-        factors: names,
-        irs: irs(codes, &factors)?,
-        mig: mig.gap,
-        dci: dci.disentanglement,
-        dci_completeness: dci.completeness,
-        dci_informativeness: dci.informativeness,
-        sap: sap(codes, &factors)?,
-        information: mig.information,
-        importance: dci.importance,
-    }))
+    comparison.scores(names).map(Some)
 }

@@ -56,14 +56,16 @@ pub(super) fn of(
 
 fn reference(codes: &Matrix, options: &ScoreOptions) -> Result<Reference, NumericError> {
     let shuffles = if codes.nrows() * codes.ncols() > MANY_VALUES { 2 } else { SHUFFLES };
-    let (mut random, start) = (stream(options.seed, "shuffles"), Instant::now());
+    let mut random = stream(options.seed, "shuffles");
+    let start = Instant::now();
     let gaps = (1..=shuffles as u32).rev().map(|left| {
         let codes = shuffled(codes, &mut random);
         let budget: Duration = options.budget.saturating_sub(start.elapsed()) / left;
         ioss(&codes, Some(budget))
     });
     let gaps: Vec<Gap> = gaps.collect::<Result<_, _>>()?;
-    let (found, count): (Vec<f64>, _) = (gaps.iter().map(|gap| gap.lower).collect(), shuffles as f64);
+    let found: Vec<f64> = gaps.iter().map(|gap| gap.lower).collect();
+    let count = shuffles as f64;
     Ok(Reference {
         mean: found.iter().sum::<f64>() / count,
         sd: moments(&found).sd * (count / (count - 1.0)).sqrt(),

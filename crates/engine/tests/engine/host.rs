@@ -64,7 +64,7 @@ fn readouts_match_scikit_learn() {
 #[test]
 fn repeated_and_constant_features_do_not_break_a_readout() {
     let features =
-        linalg::beside(&linalg::beside(&matrix("features"), &matrix("features")), &Matrix::ones(23, 1));
+        linalg::hstack(&linalg::hstack(&matrix("features"), &matrix("features")), &Matrix::ones(23, 1));
     // A feature given twice shares its coefficient, which halves the penalty.
     let readout =
         Readout::linear(&features, &matrix("continuous"), &weights(), 2.0 * number("ridge")).unwrap();

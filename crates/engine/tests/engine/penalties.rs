@@ -91,7 +91,7 @@ pub fn check(
     let means = tensor(code, device).require_grad();
     let found = penalty(means.clone());
     assert_close(what, &values(found.clone()), &[reference(code)], 1e-4);
-    let slope = |place: usize| {
+    let derivative = |place: usize| {
         let [up, down] = [STEP, -STEP].map(|step| {
             let mut moved = code.to_vec();
             moved[place] += step;
@@ -99,8 +99,8 @@ pub fn check(
         });
         (up - down) / (2.0 * STEP)
     };
-    let slopes: Vec<f64> = (0..code.len()).map(slope).collect();
-    assert_close(what, &values(means.grad(&found.backward()).unwrap()), &slopes, 1e-3);
+    let gradient: Vec<f64> = (0..code.len()).map(derivative).collect();
+    assert_close(what, &values(means.grad(&found.backward()).unwrap()), &gradient, 1e-3);
 }
 
 fn probes(count: usize) -> Vec<f32> {
@@ -168,8 +168,8 @@ fn a_collapsed_or_broken_code_gives_no_panic() {
             .into_iter()
             .fold(ioss_penalty(means, &probes(10), 0.01).unwrap(), |sum, term| sum + term.unwrap())
     };
-    let slopes = values(means.grad(&penalties(means.clone()).backward()).unwrap());
-    assert!(slopes.iter().all(|slope| slope.is_finite()));
+    let gradient = values(means.grad(&penalties(means.clone()).backward()).unwrap());
+    assert!(gradient.iter().all(|derivative| derivative.is_finite()));
     assert!(values(penalties(means * f32::NAN))[0].is_nan());
     assert!(hausdorff_penalty(Tensor::ones([9, 1], &device), Scaling::Raw).is_err());
     assert!(ioss_penalty(Tensor::ones([9, 2], &device), &[0.5], 0.0).is_err());

@@ -139,7 +139,7 @@ fn noise_scores_near_nothing() {
 #[test]
 fn a_repeated_column_shares_its_importance_and_closes_the_gaps() {
     let values = levels(400, &[3, 5], &mut random(3));
-    let twice = linalg::beside(&values, &values);
+    let twice = linalg::hstack(&values, &values);
     assert_close(&supervised(&twice, &values), &[0.0, 0.0, 1.0, 0.5, 1.0, 1.0], 1e-9);
     assert!(matches!(total_correlation(&twice), Err(NumericError::Singular)));
 }

@@ -82,14 +82,14 @@ impl AdamState {
         drop(averages);
         parts.into_par_iter().enumerate().for_each_init(Vec::new, |sums, (place, state)| {
             let span = place * size..place * size + state[0].len();
-            let mut slopes = whole.map_or(&[][..], |whole| &whole[span.clone()]);
+            let mut gradient = whole.map_or(&[][..], |whole| &whole[span.clone()]);
             if band.is_some() {
                 sums.resize(span.len(), 0.0);
                 products.write(span, sums);
-                add(sums, slopes);
-                slopes = sums;
+                add(sums, gradient);
+                gradient = sums;
             }
-            update_part(state, slopes, rates, fresh);
+            update_part(state, gradient, rates, fresh);
         });
         let upload = |data| Tensor::from_data(data, &device);
         let [weights, first, second] = state.map(upload);
@@ -99,7 +99,7 @@ impl AdamState {
 
 fn update_part(
     [weights, first, second, average]: [&mut [f32]; 4],
-    slopes: &[f32],
+    gradient: &[f32],
     rates: AdamRates,
     fresh: f32,
 ) {
@@ -108,9 +108,11 @@ fn update_part(
     pulp::Arch::new().dispatch(
         #[inline(always)]
         move || {
-            for (((weight, first), second), &slope) in weights.iter_mut().zip(first).zip(second).zip(slopes) {
-                let mean = flushed(*first * FIRST_DECAY + slope * (1.0 - FIRST_DECAY));
-                let square = flushed(*second * SECOND_DECAY + slope * slope * (1.0 - SECOND_DECAY));
+            for (((weight, first), second), &derivative) in
+                weights.iter_mut().zip(first).zip(second).zip(gradient)
+            {
+                let mean = flushed(*first * FIRST_DECAY + derivative * (1.0 - FIRST_DECAY));
+                let square = flushed(*second * SECOND_DECAY + derivative * derivative * (1.0 - SECOND_DECAY));
                 *weight = flushed(*weight - mean * rates.size / (square.sqrt() + rates.epsilon));
                 (*first, *second) = (mean, square);
             }

@@ -14,7 +14,7 @@ use burn::prelude::*;
 
 use super::operation::Values;
 
-/// Past this a logit's slope is held at 1e-13, which keeps later products clear of subnormal numbers.
+/// Past this a logit's derivative is held at 1e-13, which keeps later products clear of subnormal numbers.
 const LARGEST_LOGIT: f32 = 30.0;
 /// Adding this rounds a small float to a whole number, which then fills its lowest bits.
 const ROUNDING: f32 = 12_582_912.0;
@@ -32,7 +32,7 @@ trait TunedBernoulli: Backend {
 
 impl TunedBernoulli for Flex {
     fn bernoulli_sum(logits: FlexTensor, targets: FlexTensor) -> FlexTensor {
-        sum_and_slopes(logits, targets).0
+        sum_and_gradient(logits, targets).0
     }
 }
 
@@ -40,9 +40,9 @@ impl<C: CheckpointStrategy> TunedBernoulli for Autodiff<Flex, C> {
     fn bernoulli_sum(logits: FloatTensor<Self>, targets: FloatTensor<Self>) -> FloatTensor<Self> {
         let (logits, node) = logits.into_parts();
         let shape = logits.layout().shape().clone();
-        let (sum, slopes) = sum_and_slopes(logits, targets.into_parts().0);
+        let (sum, gradient) = sum_and_gradient(logits, targets.into_parts().0);
         match SumBackward.prepare::<C>([node]).compute_bound().stateful() {
-            OpsKind::Tracked(node) => node.finish((slopes, shape), sum),
+            OpsKind::Tracked(node) => node.finish((gradient, shape), sum),
             OpsKind::UnTracked(node) => node.finish(sum),
         }
     }
@@ -55,39 +55,39 @@ impl Backward<Flex, 1> for SumBackward {
     type State = (Vec<f32>, Shape);
 
     fn backward(self, ops: Ops<Self::State, 1>, grads: &mut Gradients, _: &mut Checkpointer) {
-        let ((mut slopes, shape), scale) =
+        let ((mut gradient, shape), scale) =
             (ops.state, Values::of(grads.consume::<Flex>(&ops.node)).slice()[0]);
-        slopes.iter_mut().for_each(|slope| *slope *= scale);
+        gradient.iter_mut().for_each(|derivative| *derivative *= scale);
         if let [Some(parent)] = ops.parents {
-            grads.register::<Flex>(parent.id, FlexTensor::from_data(TensorData::new(slopes, shape)));
+            grads.register::<Flex>(parent.id, FlexTensor::from_data(TensorData::new(gradient, shape)));
         }
     }
 }
 
-fn sum_and_slopes(logits: FlexTensor, targets: FlexTensor) -> (FlexTensor, Vec<f32>) {
+fn sum_and_gradient(logits: FlexTensor, targets: FlexTensor) -> (FlexTensor, Vec<f32>) {
     let [logits, targets] = [logits, targets].map(Values::of);
-    let (mut sum, mut slopes) = (0.0, vec![0.0; logits.slice().len()]);
+    let (mut sum, mut gradient) = (0.0, vec![0.0; logits.slice().len()]);
     let blocks =
-        slopes.chunks_mut(BLOCK).zip(logits.slice().chunks(BLOCK).zip(targets.slice().chunks(BLOCK)));
+        gradient.chunks_mut(BLOCK).zip(logits.slice().chunks(BLOCK).zip(targets.slice().chunks(BLOCK)));
     // A sum for each place in a block leaves the additions free to run side by side.
     let mut sums = [0.0_f32; BLOCK];
     pulp::Arch::new().dispatch(
         #[inline(always)]
         || {
-            for (slopes, (logits, targets)) in blocks {
-                for (((slope, sum), &logit), &target) in
-                    slopes.iter_mut().zip(&mut sums).zip(logits).zip(targets)
+            for (gradient, (logits, targets)) in blocks {
+                for (((derivative, sum), &logit), &target) in
+                    gradient.iter_mut().zip(&mut sums).zip(logits).zip(targets)
                 {
                     let small = exp(-if logit.abs() < LARGEST_LOGIT { logit.abs() } else { LARGEST_LOGIT });
                     let (rectified, numerator) = if logit > 0.0 { (logit, 1.0) } else { (0.0, small) };
                     *sum += rectified - target * logit + ln_1p(small);
-                    *slope = numerator / (1.0 + small) - target;
+                    *derivative = numerator / (1.0 + small) - target;
                 }
             }
         },
     );
     sums.iter().for_each(|&part| sum += f64::from(part));
-    (FlexTensor::from_data(TensorData::new(vec![sum as f32], [1])), slopes)
+    (FlexTensor::from_data(TensorData::new(vec![sum as f32], [1])), gradient)
 }
 
 /// For x from −30 to 0: a power of two times Taylor's series of the remainder.

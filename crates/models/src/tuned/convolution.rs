@@ -5,7 +5,8 @@ use faer::Accum;
 use rayon::prelude::*;
 
 use super::kernels::{
-    MAX_PARTS, Saved, Slopes, activate, add, add_positions, deactivate, multiply, view, view_mut, zeros,
+    LayerGradients, MAX_PARTS, Saved, activate, add, add_positions, deactivate, multiply, view, view_mut,
+    zeros,
 };
 use super::patches::{Frame, Scratch, patches, spread};
 use super::skipping;
@@ -44,20 +45,25 @@ pub(super) fn forward(
     output
 }
 
-pub(super) fn backward(layer: &Geometry, saved: &Saved, output_slopes: &[f32], wants_input: bool) -> Slopes {
+pub(super) fn backward(
+    layer: &Geometry,
+    saved: &Saved,
+    output_gradient: &[f32],
+    wants_input: bool,
+) -> LayerGradients {
     let skips = skipping::pays(saved.input, layer.outputs);
-    summed_parts(layer, layer, saved, output_slopes, wants_input, |block, scratch| {
+    summed_parts(layer, layer, saved, output_gradient, wants_input, |block, scratch| {
         multiply(
-            view_mut(block.weight_slopes, layer.outputs),
+            view_mut(block.weight_gradient, layer.outputs),
             Accum::Add,
             patches(layer, block.input, scratch).transpose(),
-            view(block.slopes, layer.outputs),
+            view(block.gradient, layer.outputs),
             skips,
         );
         if wants_input {
             let (weight, skips) =
-                (view(saved.weight, layer.outputs), skipping::pays(block.slopes, layer.patch()));
-            spread(layer, block.slopes, weight, block.input_slopes, scratch, skips);
+                (view(saved.weight, layer.outputs), skipping::pays(block.gradient, layer.patch()));
+            spread(layer, block.gradient, weight, block.input_gradient, scratch, skips);
         }
     })
 }
@@ -66,11 +72,11 @@ pub(super) fn backward(layer: &Geometry, saved: &Saved, output_slopes: &[f32], w
 pub(super) struct Block<'a> {
     pub input: &'a [f32],
     /// Before any ReLU.
-    pub slopes: &'a [f32],
+    pub gradient: &'a [f32],
     /// To be added to.
-    pub weight_slopes: &'a mut [f32],
+    pub weight_gradient: &'a mut [f32],
     /// To be written, if they are wanted.
-    pub input_slopes: &'a mut [f32],
+    pub input_gradient: &'a mut [f32],
 }
 
 /// A backward pass that does `work` on every block, with room for the patches of `patched`.
@@ -78,42 +84,46 @@ pub(super) fn summed_parts(
     layer: &Geometry,
     patched: &Geometry,
     saved: &Saved,
-    output_slopes: &[f32],
+    output_gradient: &[f32],
     wants_input: bool,
     work: impl Fn(Block, &mut Scratch) + Sync,
-) -> Slopes {
+) -> LayerGradients {
     let (inputs, outputs) = (layer.input_values(), layer.output_values());
     let rows = saved.input.len() / inputs;
     let ((part, block), frame) = (cuts(patched, rows), Frame::of(patched));
-    let mut input_slopes = zeros(if wants_input { saved.input.len() } else { 0 });
-    let mut targets: Vec<&mut [f32]> = input_slopes.chunks_mut(part * inputs).collect();
+    let mut input_gradient = zeros(if wants_input { saved.input.len() } else { 0 });
+    let mut targets: Vec<&mut [f32]> = input_gradient.chunks_mut(part * inputs).collect();
     targets.resize_with(rows.div_ceil(part), Default::default);
 
-    let part_slopes = |(index, target): (usize, &mut [f32])| {
+    let part_gradient = |(index, target): (usize, &mut [f32])| {
         let (mut weight, mut bias) = (vec![0.0; saved.weight.len()], vec![0.0; layer.outputs]);
-        let (mut scratch, mut slopes) = (Scratch::new(&frame), Vec::new());
+        let (mut scratch, mut gradient) = (Scratch::new(&frame), Vec::new());
         let (first, end, mut targets) =
             (index * part, rows.min((index + 1) * part), target.chunks_mut(block * inputs));
         for start in (first..end).step_by(block) {
             let stop = end.min(start + block);
             let span = start * outputs..stop * outputs;
-            slopes.clear();
-            slopes.extend(output_slopes[span.clone()].iter().zip(&saved.output[span]).map(deactivate(layer)));
-            add_positions(&mut bias, &slopes);
-            let (input, input_slopes) =
+            gradient.clear();
+            gradient
+                .extend(output_gradient[span.clone()].iter().zip(&saved.output[span]).map(deactivate(layer)));
+            add_positions(&mut bias, &gradient);
+            let (input, input_gradient) =
                 (&saved.input[start * inputs..stop * inputs], targets.next().unwrap_or_default());
-            work(Block { input, slopes: &slopes, weight_slopes: &mut weight, input_slopes }, &mut scratch);
+            work(
+                Block { input, gradient: &gradient, weight_gradient: &mut weight, input_gradient },
+                &mut scratch,
+            );
         }
         (weight, bias)
     };
-    let mut parts = targets.into_par_iter().enumerate().map(part_slopes).collect::<Vec<_>>().into_iter();
+    let mut parts = targets.into_par_iter().enumerate().map(part_gradient).collect::<Vec<_>>().into_iter();
     let (mut weight, mut bias) =
         parts.next().unwrap_or_else(|| (vec![0.0; saved.weight.len()], vec![0.0; layer.outputs]));
     for (more_weight, more_bias) in parts {
         add(&mut weight, &more_weight);
         add(&mut bias, &more_bias);
     }
-    Slopes { input: input_slopes, weight, bias }
+    LayerGradients { input: input_gradient, weight, bias }
 }
 
 /// The images in a part, which one thread takes, and in a block of that part.

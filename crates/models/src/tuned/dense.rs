@@ -4,7 +4,7 @@ use faer::{Accum, MatMut, MatRef};
 use rayon::prelude::*;
 
 use super::kernels::{
-    MAX_PARTS, MIN_SHARED_VALUES, Saved, Slopes, activate, add_positions, deactivate, multiply, view,
+    LayerGradients, MAX_PARTS, MIN_SHARED_VALUES, Saved, activate, add_positions, deactivate, multiply, view,
     view_mut, zeros,
 };
 use super::skipping;
@@ -31,38 +31,43 @@ pub(super) fn forward(
     output
 }
 
-pub(super) fn backward(layer: &Geometry, saved: &Saved, output_slopes: &[f32], wants_input: bool) -> Slopes {
-    let slopes = deactivated(layer, saved.output, output_slopes);
+pub(super) fn backward(
+    layer: &Geometry,
+    saved: &Saved,
+    output_gradient: &[f32],
+    wants_input: bool,
+) -> LayerGradients {
+    let gradient = deactivated(layer, saved.output, output_gradient);
     let of_weight = || {
         let skips = skipping::pays(saved.input, layer.outputs);
-        product(view(saved.input, layer.channels).transpose(), view(&slopes, layer.outputs), skips)
+        product(view(saved.input, layer.channels).transpose(), view(&gradient, layer.outputs), skips)
     };
-    let (weight, rest) = rayon::join(of_weight, || all_but_weight(layer, saved, &slopes, wants_input));
-    Slopes { weight, ..rest }
+    let (weight, rest) = rayon::join(of_weight, || all_but_weight(layer, saved, &gradient, wants_input));
+    LayerGradients { weight, ..rest }
 }
 
-/// As [`backward`], but for `weight` it gives the slopes before any ReLU: the right factor of that gradient.
+/// As [`backward`], but for `weight` it gives the gradient before any ReLU: the right factor of that gradient.
 pub(super) fn backward_factored(
     layer: &Geometry,
     saved: &Saved,
-    output_slopes: &[f32],
+    output_gradient: &[f32],
     wants_input: bool,
-) -> Slopes {
-    let slopes = deactivated(layer, saved.output, output_slopes);
-    let rest = all_but_weight(layer, saved, &slopes, wants_input);
-    Slopes { weight: slopes, ..rest }
+) -> LayerGradients {
+    let gradient = deactivated(layer, saved.output, output_gradient);
+    let rest = all_but_weight(layer, saved, &gradient, wants_input);
+    LayerGradients { weight: gradient, ..rest }
 }
 
-fn all_but_weight(layer: &Geometry, saved: &Saved, slopes: &[f32], wants_input: bool) -> Slopes {
+fn all_but_weight(layer: &Geometry, saved: &Saved, gradient: &[f32], wants_input: bool) -> LayerGradients {
     let (weights, mut bias) = (view(saved.weight, layer.outputs), vec![0.0; layer.outputs]);
-    add_positions(&mut bias, slopes);
-    let skips = skipping::pays(slopes, layer.channels);
-    let input = wants_input.then(|| product(view(slopes, layer.outputs), weights.transpose(), skips));
-    Slopes { input: input.unwrap_or_default(), weight: Vec::new(), bias }
+    add_positions(&mut bias, gradient);
+    let skips = skipping::pays(gradient, layer.channels);
+    let input = wants_input.then(|| product(view(gradient, layer.outputs), weights.transpose(), skips));
+    LayerGradients { input: input.unwrap_or_default(), weight: Vec::new(), bias }
 }
 
-fn deactivated(layer: &Geometry, output: &[f32], slopes: &[f32]) -> Vec<f32> {
-    slopes.par_iter().zip(output).with_min_len(MIN_SHARED_VALUES).map(deactivate(layer)).collect()
+fn deactivated(layer: &Geometry, output: &[f32], gradient: &[f32]) -> Vec<f32> {
+    gradient.par_iter().zip(output).with_min_len(MIN_SHARED_VALUES).map(deactivate(layer)).collect()
 }
 
 /// Row by row. With `skips`, the zeros of `left` cost nothing.

@@ -16,7 +16,7 @@ use crate::layer::Geometry;
 
 /// A smaller gradient stays in cache anyway.
 const LEAST_WEIGHTS: usize = 1 << 18;
-/// The rows of a band: each band reads all the slopes, which fewer would spend their time on.
+/// The rows of a band: each band reads the whole gradient, which fewer would spend their time on.
 const BAND: usize = 64;
 
 thread_local! {
@@ -30,11 +30,11 @@ pub(super) fn wants_factors(layer: &Geometry, rows: usize) -> bool {
     layer.is_dense() && weights >= LEAST_WEIGHTS.max(2 * factors) && HELD.with_borrow(Option::is_some)
 }
 
-/// Keeps `inputsᵀ · slopes` as part of the gradient of `weight`, which must be a parameter itself.
-pub(super) fn hold(weight: NodeId, layer: Geometry, inputs: Values, slopes: Vec<f32>) {
+/// Keeps `inputsᵀ · gradient` as part of the gradient of `weight`, which must be a parameter itself.
+pub(super) fn hold(weight: NodeId, layer: Geometry, inputs: Values, gradient: Vec<f32>) {
     let skips = skipping::pays(inputs.slice(), layer.outputs);
     HELD.with_borrow_mut(|held| {
-        held.get_or_insert_default().push((weight, Factors { layer, inputs, slopes, skips }))
+        held.get_or_insert_default().push((weight, Factors { layer, inputs, gradient, skips }))
     });
 }
 
@@ -72,7 +72,7 @@ pub struct Gradient {
 struct Factors {
     layer: Geometry,
     inputs: Values,
-    slopes: Vec<f32>,
+    gradient: Vec<f32>,
     skips: bool,
 }
 
@@ -88,13 +88,13 @@ impl Products {
 
     /// Writes the values `span` of the sum, which are whole rows, to `into`.
     pub fn write(&self, span: Range<usize>, into: &mut [f32]) {
-        for (place, Factors { layer, inputs, slopes, skips }) in self.0.iter().enumerate() {
+        for (place, Factors { layer, inputs, gradient, skips }) in self.0.iter().enumerate() {
             let (inputs, columns) = (view(inputs.slice(), layer.channels).transpose(), layer.outputs);
             multiply(
                 view_mut(into, columns),
                 if place == 0 { Accum::Replace } else { Accum::Add },
                 inputs.subrows(span.start / columns, span.len() / columns),
-                view(slopes, columns),
+                view(gradient, columns),
                 *skips,
             );
         }

@@ -19,7 +19,7 @@ pub(super) struct Saved<'a> {
     pub output: &'a [f32],
 }
 
-pub(super) struct Slopes {
+pub(super) struct LayerGradients {
     /// Empty unless it was asked for.
     pub input: Vec<f32>,
     pub weight: Vec<f32>,
@@ -41,15 +41,15 @@ pub(super) fn activate(layer: &Geometry, output: &mut [f32], bias: &[f32]) {
     }
 }
 
-/// The slope before any ReLU, from the slope after it and the output.
+/// The derivative before any ReLU, from the derivative after it and the output.
 pub(super) fn deactivate(layer: &Geometry) -> impl Fn((&f32, &f32)) -> f32 + Sync + Send + use<> {
     let floor = floor(layer);
-    move |(&slope, &output)| if output > floor { slope } else { 0.0 }
+    move |(&derivative, &output)| if output > floor { derivative } else { 0.0 }
 }
 
-/// Adds the `slopes` of every position to those of the `bias`.
-pub(super) fn add_positions(bias: &mut [f32], slopes: &[f32]) {
-    slopes.chunks_exact(bias.len()).for_each(|position| add(bias, position));
+/// Adds the `gradient` of every position to those of the `bias`.
+pub(super) fn add_positions(bias: &mut [f32], gradient: &[f32]) {
+    gradient.chunks_exact(bias.len()).for_each(|position| add(bias, position));
 }
 
 /// On this thread. With `skips`, the zeros of `left` cost nothing.

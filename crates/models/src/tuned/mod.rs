@@ -75,7 +75,7 @@ mod tests {
             narrow_cases += usize::from(!geometry.is_dense() && narrow::suits(&geometry));
             let layer = Layer::new(geometry, &mut random, &device);
             let rows = random.random_range(1..200);
-            let [input, slopes] = [geometry.input_values(), geometry.output_values()].map(|columns| {
+            let [input, gradient] = [geometry.input_values(), geometry.output_values()].map(|columns| {
                 let draw = |_| random.random_range(-1.0..1.0) * f32::from(random.random_bool(0.6));
                 let values: Vec<f32> = (0..rows * columns).map(draw).collect();
                 // Transposed, to meet tensors that are not contiguous.
@@ -84,7 +84,7 @@ mod tests {
             let [tuned, plain, expected] = [Layer::forward, Layer::forward_plain, by_conv2d].map(|forward| {
                 let input = Tensor::<2>::from_data(input.clone(), &device).require_grad();
                 let output = forward(&layer, input.clone().transpose());
-                let grads = (output.clone() * Tensor::<2>::from_data(slopes.clone(), &device).transpose())
+                let grads = (output.clone() * Tensor::<2>::from_data(gradient.clone(), &device).transpose())
                     .sum()
                     .backward();
                 [

@@ -7,7 +7,7 @@ use faer::Accum;
 use rayon::prelude::*;
 
 use super::convolution::{cuts, summed_parts};
-use super::kernels::{Saved, Slopes, activate, multiply, view, view_mut, zeros};
+use super::kernels::{LayerGradients, Saved, activate, multiply, view, view_mut, zeros};
 use super::patches::{Frame, Scratch, patches, spread};
 use crate::layer::Geometry;
 
@@ -37,24 +37,29 @@ pub(super) fn forward(
     output
 }
 
-pub(super) fn backward(layer: &Geometry, saved: &Saved, output_slopes: &[f32], wants_input: bool) -> Slopes {
+pub(super) fn backward(
+    layer: &Geometry,
+    saved: &Saved,
+    output_gradient: &[f32],
+    wants_input: bool,
+) -> LayerGradients {
     let (mirror, weight) = (mirror(layer), mirrored(layer, saved.weight));
-    let found = summed_parts(layer, &mirror, saved, output_slopes, wants_input, |block, scratch| {
-        let patches = patches(&mirror, block.slopes, scratch);
+    let found = summed_parts(layer, &mirror, saved, output_gradient, wants_input, |block, scratch| {
+        let patches = patches(&mirror, block.gradient, scratch);
         let inputs = view(block.input, layer.channels);
         multiply(
-            view_mut(block.weight_slopes, layer.channels),
+            view_mut(block.weight_gradient, layer.channels),
             Accum::Add,
             patches.transpose(),
             inputs,
             false,
         );
         if wants_input {
-            let target = view_mut(block.input_slopes, layer.channels);
+            let target = view_mut(block.input_gradient, layer.channels);
             multiply(target, Accum::Replace, patches, view(&weight, layer.channels), false);
         }
     });
-    Slopes { weight: mirrored(&mirror, &found.weight), ..found }
+    LayerGradients { weight: mirrored(&mirror, &found.weight), ..found }
 }
 
 fn mirror(layer: &Geometry) -> Geometry {

@@ -94,8 +94,9 @@ impl Backward<Flex, 3> for LayerBackward {
 
     fn backward(self, ops: Ops<Self::State, 3>, grads: &mut Gradients, _: &mut Checkpointer) {
         let geometry = self.0;
-        let slopes = Values::of(grads.consume::<Flex>(&ops.node));
-        let shrunk = geometry.enlarged.map(|sides| enlarge::rearranged(&geometry, sides, slopes.slice(), 1));
+        let gradient = Values::of(grads.consume::<Flex>(&ops.node));
+        let shrunk =
+            geometry.enlarged.map(|sides| enlarge::rearranged(&geometry, sides, gradient.slice(), 1));
         let [input, weight, output] = ops.state.map(Values::of);
         let saved = kernels::Saved { input: input.slice(), weight: weight.slice(), output: output.slice() };
         let [input_node, weight_node, bias_node] = ops.parents;
@@ -110,7 +111,7 @@ impl Backward<Flex, 3> for LayerBackward {
             false => convolution::backward,
         };
         let found =
-            backward(&geometry, &saved, shrunk.as_deref().unwrap_or(slopes.slice()), input_node.is_some());
+            backward(&geometry, &saved, shrunk.as_deref().unwrap_or(gradient.slice()), input_node.is_some());
         if let Some(node) = input_node {
             grads.register::<Flex>(node.id, matrix(found.input, geometry.input_values()));
         }

@@ -47,20 +47,20 @@ pub(super) fn patches<'a>(layer: &Geometry, images: &'a [f32], scratch: &'a mut 
     view(&patches[..used], layer.patch())
 }
 
-/// Carries `slopes` back through the weight to the patches, and adds those up into `images`.
+/// Carries `gradient` back through the weight to the patches, and adds those up into `images`.
 pub(super) fn spread(
     layer: &Geometry,
-    slopes: &[f32],
+    gradient: &[f32],
     weight: MatRef<f32>,
     images: &mut [f32],
     scratch: &mut Scratch,
     skips: bool,
 ) {
     let Scratch { frame, patches, padded } = scratch;
-    let slopes = view(slopes, layer.outputs);
-    patches.resize(slopes.nrows() * layer.patch(), 0.0);
+    let gradient = view(gradient, layer.outputs);
+    patches.resize(gradient.nrows() * layer.patch(), 0.0);
     padded.resize(frame.values, 0.0);
-    multiply(view_mut(patches, layer.patch()), Accum::Replace, slopes, weight.transpose(), skips);
+    multiply(view_mut(patches, layer.patch()), Accum::Replace, gradient, weight.transpose(), skips);
     for (patches, image) in patches
         .chunks_exact(layer.positions() * layer.patch())
         .zip(images.chunks_exact_mut(layer.input_values()))

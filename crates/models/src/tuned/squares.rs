@@ -55,9 +55,9 @@ impl Backward<Flex, 1> for SquaresBackward {
     fn backward(self, ops: Ops<Self::State, 1>, grads: &mut Gradients, _: &mut Checkpointer) {
         let scale = 2.0 * Values::of(grads.consume::<Flex>(&ops.node)).slice()[0];
         let shape = ops.state.layout().shape().clone();
-        let slopes: Vec<f32> = Values::of(ops.state).slice().iter().map(|value| value * scale).collect();
+        let gradient: Vec<f32> = Values::of(ops.state).slice().iter().map(|value| value * scale).collect();
         if let [Some(parent)] = ops.parents {
-            grads.register::<Flex>(parent.id, FlexTensor::from_data(TensorData::new(slopes, shape)));
+            grads.register::<Flex>(parent.id, FlexTensor::from_data(TensorData::new(gradient, shape)));
         }
     }
 }

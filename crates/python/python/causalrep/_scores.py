@@ -54,7 +54,7 @@ def score(
     Z, budget, min_spread
         As for `ioss`.
     factors : array or frame, optional
-        The true factors of the same rows, which add MIG, DCI, SAP and IRS.
+        The true factors of the same rows, which add the scores against them, such as MIG and DCI.
     categorical : list of str or int
         The factors, by name or place, whose numbers have no order.
     random_state : int, RandomState or None

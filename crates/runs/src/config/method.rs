@@ -59,44 +59,76 @@ choices! {
     }
 }
 
+/// What a method learns from, which decides the runs that it can be part of.
+#[derive(Clone, Copy, PartialEq)]
+enum Family {
+    /// The label or, in an unsupervised run, views; against C.
+    CausalRep,
+    /// The label alone.
+    Plain,
+    /// The label, with something of CAUSAL-REP's against C.
+    Control,
+    /// The label, and groups that it finds or is told.
+    Rival { reads_groups: bool },
+    /// Views of each row.
+    Views,
+    /// The rows alone.
+    Autoencoder,
+    /// The features of that method, with other row weights in the read-out.
+    Reweighting(Method),
+}
+
 impl Method {
+    fn family(self) -> Family {
+        match self {
+            Self::CausalRep => Family::CausalRep,
+            Self::Erm | Self::Linear => Family::Plain,
+            Self::ErmWeighted | Self::Eq67Unweighted => Family::Control,
+            Self::Jtt | Self::Eiil | Self::Xrm => Family::Rival { reads_groups: false },
+            Self::GroupDro | Self::Dfr => Family::Rival { reads_groups: true },
+            Self::Contrastive | Self::SubjectId | Self::Untrained => Family::Views,
+            Self::Vae
+            | Self::BetaVae
+            | Self::FactorVae
+            | Self::BetaTcvae
+            | Self::IossVae
+            | Self::Hfs
+            | Self::SupportVae => Family::Autoencoder,
+            Self::CausalRepUnweighted => Family::Reweighting(Self::CausalRep),
+            Self::VaeWeighted => Family::Reweighting(Self::Vae),
+            Self::ContrastiveWeighted => Family::Reweighting(Self::Contrastive),
+            Self::SubjectIdWeighted => Family::Reweighting(Self::SubjectId),
+            Self::UntrainedWeighted => Family::Reweighting(Self::Untrained),
+        }
+    }
+
     /// Whether it can be part of a run of autoencoders.
     pub fn is_autoencoder(self) -> bool {
-        use Method::*;
-        matches!(self, Vae | BetaVae | FactorVae | BetaTcvae | IossVae | Hfs | SupportVae)
+        self.family() == Family::Autoencoder
     }
 
     /// Whether it reads `[rivals]`.
     pub fn is_rival(self) -> bool {
-        matches!(self, Self::Jtt | Self::Eiil | Self::Xrm) || self.reads_groups()
+        matches!(self.family(), Family::Rival { .. })
     }
 
     /// Whether it trains on the true groups.
     pub fn reads_groups(self) -> bool {
-        matches!(self, Self::GroupDro | Self::Dfr)
+        self.family() == Family::Rival { reads_groups: true }
     }
 
     /// Whether its training or its read-out depends on C.
     pub fn uses_confounder(self) -> bool {
-        matches!(self, Self::CausalRep | Self::ErmWeighted | Self::Eq67Unweighted)
-            || self.features_of() != self
+        matches!(self.family(), Family::CausalRep | Family::Control | Family::Reweighting(_))
     }
 
     /// The method that trains its features: itself, unless only their read-outs differ.
     pub fn features_of(self) -> Self {
-        match self {
-            Self::CausalRepUnweighted => Self::CausalRep,
-            Self::VaeWeighted => Self::Vae,
-            Self::ContrastiveWeighted => Self::Contrastive,
-            Self::SubjectIdWeighted => Self::SubjectId,
-            Self::UntrainedWeighted => Self::Untrained,
-            other => other,
-        }
+        if let Family::Reweighting(method) = self.family() { method } else { self }
     }
 
     fn needs_views(self) -> bool {
-        self == Self::CausalRepUnweighted
-            || matches!(self.features_of(), Self::Contrastive | Self::SubjectId | Self::Untrained)
+        self == Self::CausalRepUnweighted || self.features_of().family() == Family::Views
     }
 }
 
@@ -134,7 +166,9 @@ impl Config {
     }
 
     pub(super) fn check_methods(&self) -> Checked {
-        let (methods, kind, stored) = (self.methods(), self.data.kind, self.stored_method());
+        let methods = self.methods();
+        let kind = self.data.kind;
+        let stored = self.stored_method();
         let refuse =
             |wrong: &dyn Fn(Method) -> bool, why: &str| match methods.iter().find(|&&method| wrong(method)) {
                 Some(method) => require("methods", false, format!("has \"{method}\", {why}")),

@@ -5,9 +5,15 @@ mod panels;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Method, closest};
+use crate::score;
 
 /// The measures that a sweep can report, and whether a higher one is better.
-const MEASURES: [(&str, bool); 17] = [
+fn measures() -> impl Iterator<Item = (&'static str, bool)> {
+    OWN_MEASURES.into_iter().chain(score::MEASURES.iter().map(|measure| (measure.key, true)))
+}
+
+/// Those that need no true factors.
+const OWN_MEASURES: [(&str, bool); 11] = [
     ("accuracy", true),
     ("balanced_accuracy", true),
     ("worst_group_accuracy", true),
@@ -19,12 +25,6 @@ const MEASURES: [(&str, bool); 17] = [
     ("ioss", false),
     ("total_correlation", false),
     ("wasserstein_dependency", false),
-    ("irs", true),
-    ("mig", true),
-    ("sap", true),
-    ("dci", true),
-    ("dci_completeness", true),
-    ("dci_informativeness", true),
 ];
 
 /// The results of a sweep.
@@ -86,7 +86,8 @@ impl Summary {
 
     /// What a reader of the table must know.
     pub fn caption(&self) -> String {
-        let (failed, runs) = (self.failures.len(), self.runs);
+        let failed = self.failures.len();
+        let runs = self.runs;
         let failures = (failed > 0).then(|| format!("{failed} of {runs} runs failed, and are in no mean."));
         let parts = ["Mean ± sd over seeds.".to_owned()].into_iter().chain(self.rule.clone()).chain(failures);
         parts.collect::<Vec<_>>().join(" ")
@@ -117,13 +118,14 @@ impl Figure {
 
     /// Reads `SPLIT.MEASURE`. The error says what is wrong with it.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let names = MEASURES.map(|(name, _)| name);
+        let names: Vec<&str> = measures().map(|(name, _)| name).collect();
         match text.rsplit_once('.') {
             Some((split, measure)) if names.contains(&measure) => {
                 Ok(Self { split: split.into(), measure: measure.into() })
             }
             parts => {
-                let near = closest(parts.map_or(text, |(_, measure)| measure), names).unwrap_or("accuracy");
+                let near = closest(parts.map_or(text, |(_, measure)| measure), names.iter().copied())
+                    .unwrap_or("accuracy");
                 Err(format!(
                     "has \"{text}\"; write a split and a measure, such as \"test.{near}\". The measures are: {}",
                     names.join(", ")
@@ -134,7 +136,7 @@ impl Figure {
 
     /// Whether a higher value is better.
     pub fn rises(&self) -> bool {
-        MEASURES.contains(&(self.measure.as_str(), true))
+        measures().any(|(name, rises)| rises && name == self.measure)
     }
 }
 

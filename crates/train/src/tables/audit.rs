@@ -30,8 +30,8 @@ fn scores(audited: &AuditedRepresentation) -> Vec<String> {
         features.truncate(MOST_FEATURES);
     }
     let rows = features.iter().map(|feature| {
-        let (explained, reason) =
-            (format!("{:.3}", feature.r2_with_confounder), feature.reason.clone().unwrap_or_default());
+        let explained = format!("{:.3}", feature.r2_with_confounder);
+        let reason = feature.reason.clone().unwrap_or_default();
         vec![
             feature.name.clone(),
             cell(feature.conditional_pns),

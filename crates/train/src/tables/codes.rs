@@ -3,7 +3,9 @@
 use causalrep_runs::config::Method;
 use causalrep_runs::disentanglement::{CodeScores, Disentanglement};
 use causalrep_runs::metrics::SplitSummary;
-use causalrep_runs::score::{DropReason, Pair, Score, ScoredFile, Supervised, Support};
+use causalrep_runs::score::{
+    DropReason, MEASURES, Measure, Pair, Score, ScoredFile, Supervised, Support, headline_measures,
+};
 
 use super::layout::{aligned, headed, heading, printable, verdict, wrapped};
 
@@ -45,7 +47,8 @@ fn independence(score: &Score, support: &Support) -> String {
     let range = |lower: f64, upper: f64| {
         if upper > lower { format!("{lower:.3} to {upper:.3}") } else { format!("{lower:.3}") }
     };
-    let (shuffled, estimator) = (&support.shuffled, &support.estimator);
+    let shuffled = &support.shuffled;
+    let estimator = &support.estimator;
     let mut rows = vec![
         row(
             "IOSS",
@@ -94,17 +97,10 @@ fn pairs(score: &Score, pairs: &[Pair]) -> String {
 }
 
 fn against_factors(scores: &Supervised) -> String {
-    let parts = format!(
-        "completeness {:.3}, informativeness {:.3}",
-        scores.dci_completeness, scores.dci_informativeness
-    );
-    let rows = [
-        ("IRS", scores.irs, "outliers raise it"),
-        ("MIG", scores.mig, ""),
-        ("DCI", scores.dci, &parts),
-        ("SAP", scores.sap, ""),
-    ];
-    let rows = rows.map(|(name, value, remark)| vec![name.into(), format!("{value:.3}"), remark.into()]);
+    let row = |measure: &Measure| {
+        Some(vec![measure.label.into(), format!("{:.3}", measure.of(scores)?), measure.meaning.into()])
+    };
+    let rows: Vec<Vec<String>> = MEASURES.iter().filter_map(row).collect();
     format!("Against the true factors (higher is better)\n{}", aligned(&rows))
 }
 
@@ -131,7 +127,7 @@ fn methods_on(split: &SplitSummary, results: &Disentanglement) -> String {
     scored.sort_by_key(|&(&method, _)| method != results.stored);
     let mut header = vec!["", "recon.", "-ELBO", "active", "IOSS (shuffled)", "kurtosis"];
     if scored.iter().any(|(_, scores)| scores.score.supervised.is_some()) {
-        header.extend(["IRS", "MIG", "DCI", "SAP"]);
+        header.extend(headline_measures().map(|measure| measure.label));
     }
     let title = printable(&format!("{}: {}, {} rows", split.name, split.description, split.rows));
     format!("{title}\n{}", headed(&header, scored.into_iter().map(method_row)))
@@ -152,7 +148,8 @@ fn method_row((method, CodeScores { fit, score }): (&Method, &CodeScores)) -> Ve
         kurtosis.map_or("-".into(), |largest| format!("{largest:.1}")),
     ];
     if let Some(scores) = &score.supervised {
-        row.extend([scores.irs, scores.mig, scores.dci, scores.sap].map(|value| format!("{value:.3}")));
+        let cell = |measure: &Measure| measure.of(scores).map_or("-".into(), |value| format!("{value:.3}"));
+        row.extend(headline_measures().map(cell));
     }
     row
 }

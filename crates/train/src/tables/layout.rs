@@ -52,7 +52,8 @@ pub(super) fn wrapped(text: &str) -> String {
     for long in text.split('\n') {
         let last_column = long.rfind("   ").map(|gap| long[..gap].chars().count() + 3);
         let indent = last_column.filter(|&column| column < WIDTH / 2).unwrap_or(4);
-        let (mut line, mut length) = (String::new(), 0);
+        let mut line = String::new();
+        let mut length = 0;
         for word in long.split_inclusive(' ') {
             if length > indent && length + word.trim_end().chars().count() > WIDTH {
                 lines.push(line.trim_end().to_owned());

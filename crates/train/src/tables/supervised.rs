@@ -2,7 +2,7 @@
 
 use causalrep_runs::metrics::{ConfounderSummary, FactorSummary, Metrics, Scores, Term};
 
-use super::layout::{aligned, headed, heading, verdict};
+use super::layout::{aligned, headed, heading, verdict, wrapped};
 
 const MOST_TERMS: usize = 4;
 
@@ -20,8 +20,20 @@ pub(super) fn factors(confounder: &ConfounderSummary) -> Option<String> {
     };
     let named = confounder.factors.iter().any(|factor| !factor.top_inputs.is_empty());
     let header = ["", "treatment", "link", "what it is", if named { "goes with" } else { "" }];
-    (!confounder.factors.is_empty())
-        .then(|| format!("Factors\n{}", headed(&header, confounder.factors.iter().map(row))))
+    let table = headed(&header, confounder.factors.iter().map(row));
+    (!confounder.factors.is_empty()).then(|| format!("Factors\n{table}{}", reasons(confounder)))
+}
+
+/// Each reason once, after the numbers of the factors that it applies to.
+fn reasons(confounder: &ConfounderSummary) -> String {
+    let mut rows: Vec<Vec<String>> = Vec::new();
+    for factor in confounder.factors.iter().filter(|factor| !factor.reason.is_empty()) {
+        match rows.iter_mut().find(|row| row[1] == factor.reason) {
+            Some(row) => row[0] += &format!(", {}", factor.number),
+            None => rows.push(vec![factor.number.to_string(), factor.reason.clone()]),
+        }
+    }
+    if rows.is_empty() { String::new() } else { format!("\n\nWhy\n{}", wrapped(&aligned(&rows))) }
 }
 
 pub(super) fn run(metrics: &Metrics) -> String {

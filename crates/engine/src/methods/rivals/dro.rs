@@ -1,36 +1,56 @@
 //! GroupDRO: groups are sampled evenly, and the loss leans towards those that are fitted worst.
 
-use causalrep_data::Stream;
+use causalrep_data::{Observed, Stream};
 use causalrep_metrics::{Matrix, classification, linalg};
 use causalrep_models::{Network, l2_penalty};
 use causalrep_objectives::{Loss, cross_entropy};
-use causalrep_runs::config::Method;
+use causalrep_runs::config::Rivals;
 
 use super::groups::{Groups, balancing};
-use crate::Error;
-use crate::batches::{Feed, Sampler, download_matrix, upload_matrix};
-use crate::job::Job;
+use super::reference::note_share;
+use crate::error::Error;
 use crate::methods::erm::Plain;
+use crate::methods::learner::Learner;
 use crate::model::Model;
-use crate::outcomes::pick;
 use crate::pinpoint::Adjustment;
-use crate::trainer::{self, Schedule, Stage};
+use crate::rows::pick;
+use crate::training::Stage;
+use crate::training::{Feed, Sampler, download_matrix, upload_matrix};
 
 /// Keeps a batch's weights from summing to 0 when it holds none of the leading groups.
 const LEAST_LOG_WEIGHT: f64 = -60.0;
 
-pub(super) fn train(job: &Job, method: Method, groups: &Groups) -> Result<Model, Error> {
-    let (adjustment, name) = (Adjustment::weighing(balancing(&groups.of_row)), method.to_string());
-    let plain = Plain::new(job, method, &adjustment);
-    let stage = WorstGroup {
-        job,
+pub fn on_true_groups(
+    learner: &Learner,
+    name: &str,
+    rivals: &Rivals,
+    truth: &[Observed],
+) -> Result<Model, Error> {
+    train(learner, name, rivals.dro_step, &Groups::of_columns(learner.set, truth))
+}
+
+/// `minority` says which of two environments each row was found to be in.
+pub(super) fn on_environments(
+    learner: &Learner,
+    name: &str,
+    rivals: &Rivals,
+    minority: Vec<bool>,
+) -> Result<Model, Error> {
+    note_share(learner.trainer.monitor, name, &minority, "are in its minority environment");
+    train(learner, name, rivals.dro_step, &Groups::by_class(learner.set, minority))
+}
+
+fn train(learner: &Learner, name: &str, step: f64, groups: &Groups) -> Result<Model, Error> {
+    let adjustment = Adjustment::weighing(balancing(&groups.of_row));
+    let plain = Plain::new(learner, &adjustment);
+    let mut stage = WorstGroup {
+        learner,
         groups,
         feed: plain.feed(),
-        sampler: Sampler::new(job, &adjustment.weights)?,
-        adversary: Adversary { step: job.config.rivals.dro_step, log_weights: vec![0.0; groups.count] },
+        sampler: Sampler::new(learner.set, &adjustment.weights)?,
+        adversary: Adversary { step, log_weights: vec![0.0; groups.count] },
     };
-    let (start, schedule) = (plain.start(&name), Schedule::of(job));
-    Ok(plain.finish(trainer::fit((job.config.seed, job.monitor), &name, stage, start, &schedule)?))
+    Ok(plain.finish(learner.trainer.fit(name, &mut stage, plain.start(name), &learner.schedule())?))
 }
 
 struct Adversary {
@@ -57,7 +77,7 @@ impl Adversary {
 }
 
 struct WorstGroup<'a> {
-    job: &'a Job<'a>,
+    learner: &'a Learner<'a>,
     groups: &'a Groups,
     feed: Feed<'a>,
     sampler: Sampler<'a>,
@@ -68,9 +88,11 @@ impl Stage for WorstGroup<'_> {
     type Model = Network;
 
     fn loss(&mut self, network: &Network, _: usize, random: &mut Stream) -> Result<Loss, Error> {
-        let Job { config, device, outcomes, .. } = self.job;
-        let rows = self.sampler.draw(config.training.batch_size, random);
-        let logits = network.forward(self.feed.augmented(&config.training, &rows, random));
+        let Learner { training, objective, set, .. } = self.learner;
+        let outcomes = &set.outcomes;
+        let device = self.learner.device();
+        let rows = self.sampler.draw(training.batch_size, random);
+        let logits = network.forward(self.feed.augmented(training, &rows, random));
         let losses =
             surprises(download_matrix(logits.clone().without_autodiff())?, &pick(&outcomes.classes, &rows));
         let weights = linalg::column(&self.adversary.weigh(&pick(&self.groups.of_row, &rows), &losses));
@@ -79,23 +101,23 @@ impl Stage for WorstGroup<'_> {
             upload_matrix(&outcomes.of(&rows), device),
             upload_matrix(&weights, device),
         );
-        Ok(Loss::new("robust cross-entropy", robust)
-            .plus("l2", l2_penalty(network, device) * config.objective.l2))
+        Ok(Loss::new("robust cross-entropy", robust).plus("l2", l2_penalty(network, device) * objective.l2))
     }
 
     fn validate(&self, network: &Network) -> Result<f64, Error> {
-        let (rows, classes) = (&self.job.rows.validation, &self.job.outcomes.classes);
+        let rows = &self.learner.set.rows.validation;
+        let classes = &self.learner.set.outcomes.classes;
         let guesses = linalg::argmax(&self.feed.map(rows, |input| network.forward(input))?);
         Ok(classification(&guesses, &pick(classes, rows), &pick(&self.groups.of_row, rows))?
             .worst_group_accuracy)
     }
 
-    fn memory(&self) -> Vec<f64> {
+    fn state(&self) -> Vec<f64> {
         self.adversary.log_weights.clone()
     }
 
-    fn recall(&mut self, memory: Vec<f64>) -> Option<()> {
-        (memory.len() == self.groups.count).then(|| self.adversary.log_weights = memory)
+    fn load_state(&mut self, state: Vec<f64>) -> Option<()> {
+        (state.len() == self.groups.count).then(|| self.adversary.log_weights = state)
     }
 }
 

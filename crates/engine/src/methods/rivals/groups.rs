@@ -5,8 +5,8 @@ use std::hash::Hash;
 
 use causalrep_data::{Observed, ObservedValues};
 
-use crate::job::Job;
-use crate::outcomes::quantile_bins;
+use crate::rows::TrainingSet;
+use crate::rows::quantile_bins;
 
 /// A column of many numbers is cut into this many equal bins.
 const BINS: usize = 4;
@@ -18,21 +18,21 @@ pub(super) struct Groups {
 }
 
 impl Groups {
-    pub fn by_class<T: Hash + Eq>(job: &Job, environments: Vec<T>) -> Self {
+    pub fn by_class<T: Hash + Eq>(set: &TrainingSet, environments: Vec<T>) -> Self {
         let mut numbers = HashMap::new();
         let number = |key| {
             let next = numbers.len();
             *numbers.entry(key).or_insert(next)
         };
-        let of_row = environments.into_iter().zip(&job.outcomes.classes).map(number).collect();
+        let of_row = environments.into_iter().zip(&set.outcomes.classes).map(number).collect();
         Self { of_row, count: numbers.len() }
     }
 
     /// The environments are the crossed values of `columns`; a missing value is one more.
-    pub fn of_columns(job: &Job, columns: &[Observed]) -> Self {
+    pub fn of_columns(set: &TrainingSet, columns: &[Observed]) -> Self {
         let codes: Vec<Vec<Option<usize>>> = columns.iter().map(|column| levels(&column.values)).collect();
         let crossed = |row: usize| codes.iter().map(|column| column[row]).collect::<Vec<_>>();
-        Self::by_class(job, (0..job.inputs.rows()).map(crossed).collect())
+        Self::by_class(set, (0..set.inputs.rows()).map(crossed).collect())
     }
 }
 

@@ -1,0 +1,12 @@
+//! A stored run, put to use.
+//!
+//! A [`Predictor`] opens the run's model. It streams the rows of a file through it to an [`Output`], or
+//! writes it as ONNX.
+
+mod export;
+mod output;
+mod predictor;
+
+pub use output::Output;
+pub use predictor::Predictor;
+pub(crate) use predictor::Stored;

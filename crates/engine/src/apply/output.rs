@@ -1,0 +1,152 @@
+//! Writing rows of results as they come.
+
+use std::io::{self, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use causalrep_metrics::{Matrix, linalg};
+use causalrep_runs::{NewFile, StoreError, as_text};
+
+use crate::error::Error;
+
+/// Room for any number of rows, so that the header can be written again once that is known.
+const NPY_HEADER_BYTES: usize = 128;
+
+/// Where results go. A file appears whole or not at all.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Output {
+    /// Standard output.
+    Stdout,
+    /// A file that must not exist.
+    New(PathBuf),
+    /// A file that may.
+    Replacing(PathBuf),
+}
+
+impl Output {
+    fn path(&self) -> &Path {
+        match self {
+            Self::Stdout => Path::new("standard output"),
+            Self::New(path) | Self::Replacing(path) => path,
+        }
+    }
+
+    fn has_extension(&self, wanted: &str) -> bool {
+        self.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+    }
+
+    fn open(&self) -> Result<Option<NewFile>, StoreError> {
+        match self {
+            Self::Stdout => Ok(None),
+            _ => NewFile::for_user(self.path(), matches!(self, Self::Replacing(_))).map(Some),
+        }
+    }
+
+    pub(crate) fn fill(&self, bytes: &[u8]) -> Result<(), Error> {
+        match self.open()? {
+            Some(file) => Ok(file.fill(bytes)?),
+            None => io::stdout().write_all(bytes).map_err(|cause| self.failure(cause)),
+        }
+    }
+
+    fn failure(&self, cause: io::Error) -> Error {
+        if cause.kind() == io::ErrorKind::BrokenPipe {
+            Error::ClosedPipe
+        } else {
+            StoreError::write(self.path(), cause).into()
+        }
+    }
+}
+
+pub(crate) struct CsvWriter<'a> {
+    output: &'a Output,
+    file: Option<NewFile>,
+    /// Until it is written.
+    header: Option<Vec<String>>,
+}
+
+impl<'a> CsvWriter<'a> {
+    pub fn new(output: &'a Output, header: Vec<String>) -> Result<Self, Error> {
+        let others = ["npy", "npz", "parquet", "json", "jsonl", "gz", "xlsx", "safetensors"];
+        if others.iter().any(|extension| output.has_extension(extension)) {
+            return Err(Error::Unsuitable(format!(
+                "{}: this would be CSV; name it .csv or .tsv",
+                output.path().display()
+            )));
+        }
+        Ok(Self { output, file: output.open()?, header: Some(header) })
+    }
+
+    /// Writes `rows` rows, each with its name in front if there are `names`.
+    pub fn write(
+        &mut self,
+        names: Option<Vec<String>>,
+        rows: usize,
+        cells: impl Fn(usize) -> Vec<String>,
+    ) -> Result<(), Error> {
+        let separator = if self.output.has_extension("tsv") { b'\t' } else { b',' };
+        let mut write = || -> io::Result<()> {
+            let mut chunk = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
+            if let Some(header) = self.header.take() {
+                chunk.write_record(names.as_ref().map(|_| "file".to_owned()).into_iter().chain(header))?;
+            }
+            for row in 0..rows {
+                chunk.write_record(
+                    names.as_ref().map(|names| as_text(&names[row])).into_iter().chain(cells(row)),
+                )?;
+            }
+            let bytes = chunk.into_inner().map_err(csv::IntoInnerError::into_error)?;
+            self.file.as_mut().map_or_else(|| io::stdout().write_all(&bytes), |file| file.write_all(&bytes))
+        };
+        write().map_err(|cause| self.output.failure(cause))
+    }
+
+    pub fn finish(mut self) -> Result<(), Error> {
+        self.write(None, 0, |_| Vec::new())?;
+        Ok(self.file.map_or(Ok(()), NewFile::finish)?)
+    }
+}
+
+pub(crate) struct NpyWriter<'a> {
+    output: &'a Output,
+    file: NewFile,
+    width: usize,
+}
+
+impl<'a> NpyWriter<'a> {
+    /// `None` unless the output is named `.npy`.
+    pub fn new(output: &'a Output, width: usize) -> Result<Option<Self>, Error> {
+        let Some(file) = output.has_extension("npy").then(|| output.open()).transpose()?.flatten() else {
+            return Ok(None);
+        };
+        let mut writer = Self { output, file, width };
+        writer.write_header(0)?;
+        Ok(Some(writer))
+    }
+
+    fn write_header(&mut self, rows: usize) -> Result<(), Error> {
+        let text = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({rows}, {}), }}", self.width);
+        let length = NPY_HEADER_BYTES - 10;
+        let header = [
+            b"\x93NUMPY\x01\x00",
+            &(length as u16).to_le_bytes()[..],
+            format!("{text:0$}\n", length - 1).as_bytes(),
+        ]
+        .concat();
+        self.file
+            .rewind()
+            .and_then(|()| self.file.write_all(&header))
+            .map_err(|cause| self.output.failure(cause))
+    }
+
+    pub fn write(&mut self, rows: &Matrix) -> Result<(), Error> {
+        let bytes: Vec<u8> =
+            linalg::gather(rows, 0..rows.nrows()).into_iter().flat_map(f32::to_le_bytes).collect();
+        self.file.write_all(&bytes).map_err(|cause| self.output.failure(cause))
+    }
+
+    pub fn finish(mut self, rows: usize) -> Result<(), Error> {
+        self.write_header(rows)?;
+        Ok(self.file.finish()?)
+    }
+}

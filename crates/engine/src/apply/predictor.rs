@@ -1,0 +1,192 @@
+//! A stored model, applied to new files.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use causalrep_data::table::TableOptions;
+use causalrep_data::{DataError, Held, Inputs, Preprocessor, Target};
+use causalrep_metrics::{Matrix, linalg};
+use causalrep_models::Readout;
+use causalrep_runs::{Config, ModelFile, ModelKind, RunDir, StoreError, as_text};
+
+use super::output::{CsvWriter, NpyWriter, Output};
+use crate::backend::Compute;
+use crate::error::Error;
+use crate::model::Autoencoder;
+use crate::model::Model;
+use crate::monitor::Display;
+use crate::monitor::Progress;
+use crate::setup::Encoder;
+use crate::setup::table_overrides;
+
+pub(crate) enum Stored {
+    /// With a read-out if it has a target.
+    Features(Box<Model>, Option<Target>),
+    Autoencoder(Box<Autoencoder>),
+}
+
+/// CAUSAL-REP's representation f and the prediction from f alone, or an autoencoder's code.
+///
+/// Files are streamed, and a row's result does not depend on the other rows.
+pub struct Predictor {
+    pub(crate) stored: Stored,
+    pub(crate) preprocessor: Preprocessor,
+    pub(crate) encoder: Option<Encoder>,
+    pub(crate) table: TableOptions,
+}
+
+impl Predictor {
+    /// Loads the model of the run in `dir`, whichever backend trained it. `progress` hears of a
+    /// pretrained encoder's work.
+    pub fn open(
+        dir: &Path,
+        compute: &Compute,
+        progress: impl Fn(Progress) + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
+        Self::load(dir, compute, &(Arc::new(progress) as Display))
+    }
+
+    pub(crate) fn load(dir: &Path, compute: &Compute, display: &Display) -> Result<Self, Error> {
+        let file = ModelFile::read(dir)?;
+        let with_target = |representation, target: Option<&Target>| {
+            let model = Model::load(&file, representation, target, compute.device())?;
+            Ok(Stored::Features(Box::new(model), target.cloned()))
+        };
+        let stored = match &file.kind {
+            ModelKind::Predictor { target, representation } => with_target(representation, Some(target)),
+            ModelKind::Features { features } => with_target(features, None),
+            ModelKind::Autoencoder { vae } => Autoencoder::load(&file, vae, compute.device())
+                .map(|model| Stored::Autoencoder(Box::new(model))),
+        };
+        let stored = stored.map_err(|problem| StoreError::Read { path: ModelFile::path_in(dir), problem })?;
+        let encoder = file.encoder.as_ref().map(|record| Encoder::open(&record.name, display)).transpose()?;
+        if let Some(encoder) =
+            encoder.as_ref().filter(|encoder| Some(&encoder.record) != file.encoder.as_ref())
+        {
+            return Err(Error::Unsuitable(format!(
+                "the files of the encoder {} are not those that {} was trained with; restore them, or train again",
+                encoder.record.name,
+                dir.display()
+            )));
+        }
+        // What had to be said of the training file's text holds for its successors; its layout is detected afresh.
+        let trained =
+            Config::load(&RunDir::config_path(dir), &[]).map(|config| config.data).unwrap_or_default();
+        let table =
+            TableOptions { encoding: trained.encoding, decimal: trained.decimal, ..TableOptions::default() };
+        Ok(Self { stored, preprocessor: file.preprocessor, encoder, table })
+    }
+
+    /// Says how tables are to be read, as `KEY=VALUE` for `data.separator`, `data.header`, `data.names`,
+    /// `data.encoding` or `data.decimal`.
+    pub fn set(&mut self, overrides: &[String]) -> Result<(), Error> {
+        let given = table_overrides(overrides)?;
+        let encoding = given.encoding.or(self.table.encoding.take());
+        let decimal = given.decimal.or(self.table.decimal);
+        self.table = TableOptions { encoding, decimal, ..given };
+        Ok(())
+    }
+
+    /// Writes a CSV row for each row of `input`, in order: the `file` of an image, the `prediction`,
+    /// and the probability of each class. Gives the number of rows.
+    pub fn predict(&self, input: &Path, output: &Output) -> Result<usize, Error> {
+        let (readout, classes) = self.readout()?;
+        let probabilities = classes.iter().map(|class| format!("probability_{class}"));
+        let mut writer =
+            CsvWriter::new(output, std::iter::once("prediction".into()).chain(probabilities).collect())?;
+        let rows = self.for_each_chunk((input, None), &self.table, |features, names| {
+            let mut outputs = readout.apply(&features);
+            if classes.is_empty() {
+                return writer
+                    .write(names, outputs.nrows(), |row| vec![(outputs[(row, 0)] as f32).to_string()]);
+            }
+            let best = linalg::argmax(&outputs);
+            linalg::softmax(&mut outputs);
+            writer.write(names, best.len(), |row| {
+                let probabilities = (0..classes.len()).map(|class| format!("{:.6}", outputs[(row, class)]));
+                std::iter::once(as_text(&classes[best[row]])).chain(probabilities).collect()
+            })
+        })?;
+        writer.finish()?;
+        Ok(rows)
+    }
+
+    /// Writes the standardised features of each row of `input`, or an autoencoder's posterior means, in
+    /// order: as `.npy` if the output is named so, else as CSV. Gives the number of rows.
+    pub fn encode(&self, input: &Path, output: &Output) -> Result<usize, Error> {
+        let header = self.feature_names();
+        let width = header.len();
+        let options = &self.table;
+        if let Some(mut writer) = NpyWriter::new(output, width)? {
+            let rows = self.for_each_chunk((input, None), options, |features, _| {
+                writer.write(&self.standardised(features))
+            })?;
+            return writer.finish(rows).map(|()| rows);
+        }
+        let mut writer = CsvWriter::new(output, header)?;
+        let rows = self.for_each_chunk((input, None), options, |features, names| {
+            let features = self.standardised(features);
+            writer.write(names, features.nrows(), |row| {
+                (0..width).map(|j| (features[(row, j)] as f32).to_string()).collect()
+            })
+        })?;
+        writer.finish().map(|()| rows)
+    }
+
+    /// With the names of its classes, of which a continuous label has none.
+    pub(crate) fn readout(&self) -> Result<(&Readout, &[String]), Error> {
+        match &self.stored {
+            Stored::Features(model, Some(Target::Classes(names))) => Ok((&model.readout, names)),
+            Stored::Features(model, Some(Target::Continuous)) => Ok((&model.readout, &[])),
+            _ => Err(Error::Unsuitable("this run had no label to predict; use `causalrep encode`".into())),
+        }
+    }
+
+    pub(crate) fn feature_names(&self) -> Vec<String> {
+        match &self.stored {
+            Stored::Features(model, _) => (1..=model.readout.standardiser.mean.len())
+                .map(|number| format!("feature_{number}"))
+                .collect(),
+            Stored::Autoencoder(model) => model.names(),
+        }
+    }
+
+    pub(crate) fn standardised(&self, features: Matrix) -> Matrix {
+        match &self.stored {
+            Stored::Features(model, _) => model.readout.standardiser.apply(&features),
+            Stored::Autoencoder(_) => features,
+        }
+    }
+
+    pub(crate) fn features(&self, inputs: &Inputs, rows: &[usize]) -> Result<Matrix, Error> {
+        match &self.stored {
+            Stored::Features(model, _) => model.features(inputs, rows),
+            Stored::Autoencoder(model) => model.codes(inputs, rows),
+        }
+    }
+
+    /// Calls `take` with the features of some rows at a time, and their file names if they are images.
+    /// With rows that are `held`, `input` is only their name.
+    pub(crate) fn for_each_chunk(
+        &self,
+        (input, held): (&Path, Option<&Held>),
+        options: &TableOptions,
+        mut take: impl FnMut(Matrix, Option<Vec<String>>) -> Result<(), Error>,
+    ) -> Result<usize, Error> {
+        let embedder = self.encoder.as_ref().map(|encoder| encoder.embedder.as_ref());
+        let mut rows = 0;
+        let mut failure = None;
+        let take = &mut |inputs: Inputs, names| {
+            let all: Vec<usize> = (0..inputs.rows()).collect();
+            rows += all.len();
+            failure = self.features(&inputs, &all).and_then(|features| take(features, names)).err();
+            // The reader has only its own errors to stop with.
+            failure.as_ref().map_or(Ok(()), |error| Err(DataError::Unavailable(error.to_string())))
+        };
+        let read = match held {
+            Some(held) => self.preprocessor.read_held(input, held, embedder, take),
+            None => self.preprocessor.read(input, options, embedder, take),
+        };
+        failure.map_or(read.map(|()| rows).map_err(Error::from), Err)
+    }
+}

@@ -1,0 +1,121 @@
+//! Judges autoencoders.
+//!
+//! A [`CodeScorer`] measures each one's `fit` and scores its code on every evaluation split, and `checks` turns
+//! the scores of held-out training rows into a verdict. [`code_results`] gathers them as `metrics.json` has them.
+
+mod checks;
+mod fit;
+mod gallery;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use causalrep_data::{Factors, Sample, Unlabelled};
+use causalrep_metrics::Matrix;
+use causalrep_report::CodeGallery;
+use causalrep_runs::config::Method;
+use causalrep_runs::disentanglement::{CodeScores, Disentanglement, Fit};
+use causalrep_runs::metrics::{Metrics, Selection, SplitSummary, Verdict};
+use causalrep_runs::score::Score;
+
+use crate::error::Error;
+use crate::model::{Autoencoder, active};
+use crate::rows::TrainingSet;
+use crate::score::{self, ScoreOptions};
+use crate::setup::Loaded;
+use crate::training::Trainer;
+
+const SELECTION_RULE: &str = "Each autoencoder keeps the weights of its last step; the validation score is the ELBO of \
+     held-out training rows. Neither test rows nor true factors reach training.";
+
+pub(crate) struct Judged {
+    pub model: Autoencoder,
+    method: Method,
+    validation: Fit,
+    scores: BTreeMap<String, CodeScores>,
+    gallery: CodeGallery,
+}
+
+pub(crate) struct CodeScorer<'a> {
+    set: &'a TrainingSet<'a>,
+    options: ScoreOptions,
+}
+
+impl<'a> CodeScorer<'a> {
+    /// Each exact score may take `seconds`.
+    pub fn new(set: &'a TrainingSet<'a>, seconds: f64) -> Self {
+        let budget = Duration::from_secs_f64(seconds);
+        Self { set, options: ScoreOptions { seed: set.seed, budget, ..ScoreOptions::default() } }
+    }
+
+    pub fn judge(&self, method: Method, model: Autoencoder, splits: &[Sample]) -> Result<Judged, Error> {
+        let set = self.set;
+        let mut scores = BTreeMap::new();
+        let mut shown = None;
+        for split in splits {
+            let rows: Vec<usize> = (0..split.inputs.rows()).collect();
+            let codes = model.codes(&split.inputs, &rows)?;
+            let fit = fit::measure(&model, &split.inputs, &rows, &mut set.random("posterior draws"))?;
+            let score = self.score(&model, &codes, split.factors.as_ref())?;
+            scores.insert(split.name.clone(), CodeScores { fit, score });
+            shown.get_or_insert(codes);
+        }
+        let validation =
+            fit::measure(&model, set.inputs, &set.rows.validation, &mut set.random("posterior draws"))?;
+        Ok(Judged { gallery: gallery::of(set, &model, shown.as_ref())?, model, method, validation, scores })
+    }
+
+    /// On held-out training rows.
+    pub fn verdict(&self, model: &Autoencoder) -> Result<Verdict, Error> {
+        let codes = model.codes(self.set.inputs, &self.set.rows.validation)?;
+        Ok(checks::judge(&self.score(model, &codes, None)?))
+    }
+
+    /// Which latents count is settled on training rows: on unfamiliar rows, a dead latent can come alive.
+    fn score(&self, model: &Autoencoder, codes: &Matrix, factors: Option<&Factors>) -> Result<Score, Error> {
+        let held_out = model.codes(self.set.inputs, &self.set.rows.validation)?;
+        let collapsed: Vec<bool> = active(&held_out).into_iter().map(|active| !active).collect();
+        score::measure(codes, &model.names(), &collapsed, factors, &self.options)
+    }
+}
+
+pub(crate) fn code_results(
+    loaded: &Loaded<Unlabelled>,
+    trainer: &Trainer,
+    judged: Vec<Judged>,
+    verdict: Verdict,
+    fingerprint: String,
+) -> (Disentanglement, BTreeMap<Method, CodeGallery>) {
+    let Loaded { config, dataset, .. } = loaded;
+    let summary = |split: &Sample| SplitSummary {
+        name: split.name.clone(),
+        description: split.description.clone(),
+        rows: split.inputs.rows(),
+    };
+    let mut results = Disentanglement {
+        format: Metrics::FORMAT,
+        dataset: dataset.description.clone(),
+        fingerprint,
+        notes: dataset.notes.clone(),
+        seed: config.seed,
+        device: trainer.compute.label(),
+        stored: config.stored_method(),
+        verdict,
+        splits: dataset.splits.iter().map(summary).collect(),
+        methods: BTreeMap::new(),
+        validation: BTreeMap::new(),
+        selection: Selection {
+            rule: SELECTION_RULE.into(),
+            used_group_labels: false,
+            with_group_labels: Vec::new(),
+            kept_steps: trainer.monitor.record().kept_steps.clone(),
+        },
+    };
+    let mut galleries = BTreeMap::new();
+    for Judged { method, validation, scores, gallery, .. } in judged {
+        results.methods.insert(method, scores);
+        results.validation.insert(method, validation);
+        galleries.insert(method, gallery);
+    }
+    (results, galleries)
+}

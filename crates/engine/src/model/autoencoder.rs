@@ -1,0 +1,120 @@
+//! What every autoencoder ends with: a VAE around the mean row, and the axes of its code.
+
+use std::collections::BTreeMap;
+
+use burn::prelude::*;
+use causalrep_data::Inputs;
+use causalrep_metrics::linalg::{self, Matrix, Operator};
+use causalrep_models::{Input, Likelihood, Network, Posterior, Vae};
+use causalrep_runs::{ModelFile, StoredTensor, config};
+
+use super::layers::{likelihood, stored_layers, vae_architectures};
+use crate::error::Error;
+use crate::training::{Feed, upload};
+
+const MEAN: &str = "inputs.mean";
+const OFFSET: &str = "outputs.offset";
+const AXES: &str = "code.axes";
+const HALVES: [&str; 2] = ["encoder.", "decoder."];
+/// The usual bar for an active latent (Burda et al. 2016), on the variance of its posterior mean.
+const LEAST_ACTIVE_VARIANCE: f64 = 0.01;
+
+/// Whether each latent varies over the rows of `codes`.
+pub(crate) fn active(codes: &Matrix) -> Vec<bool> {
+    codes.moments()[1].iter().map(|&variance| variance > LEAST_ACTIVE_VARIANCE).collect()
+}
+
+/// What stays fixed while a VAE trains. Starting from the mean row saves it learning the background.
+#[derive(Debug, Clone)]
+pub(crate) struct Frame {
+    pub likelihood: Likelihood,
+    /// `[1, inputs]`, taken from each row.
+    mean: Tensor<2>,
+    /// `[1, inputs]`, added to the decoder's outputs.
+    offset: Tensor<2>,
+}
+
+impl Frame {
+    pub fn new(likelihood: Likelihood, mean: &[f64], device: &Device) -> Self {
+        let mean: Vec<f32> = mean.iter().map(|&value| value as f32).collect();
+        let offset = mean.iter().map(|&value| likelihood.output_for(value)).collect();
+        let width = mean.len();
+        Self { likelihood, mean: upload(mean, width, device), offset: upload(offset, width, device) }
+    }
+
+    pub fn encode(&self, vae: &Vae, inputs: Tensor<2>) -> Posterior {
+        vae.encode(inputs - self.mean.clone())
+    }
+
+    /// As [`Self::encode`] but for rounding, and quicker on a black background.
+    pub fn encode_in_training(&self, vae: &Vae, inputs: Tensor<2>) -> Posterior {
+        Posterior::of(vae.encoder.forward_centred(inputs, self.mean.clone()))
+    }
+
+    pub fn decode(&self, vae: &Vae, latents: Tensor<2>) -> Tensor<2> {
+        vae.decoder.forward(latents) + self.offset.clone()
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Autoencoder {
+    pub vae: Vae,
+    pub frame: Frame,
+    /// The code is the VAE's posterior mean times this. Its columns have length 1, as the prior's do.
+    pub axes: Matrix,
+    pub device: Device,
+}
+
+impl Autoencoder {
+    pub fn names(&self) -> Vec<String> {
+        (1..=self.axes.ncols()).map(|number| format!("z{number}")).collect()
+    }
+
+    pub fn feed<'a>(&'a self, inputs: &'a Inputs) -> Feed<'a> {
+        Feed::new(inputs, None, &self.device)
+    }
+
+    pub fn codes(&self, inputs: &Inputs, rows: &[usize]) -> Result<Matrix, Error> {
+        let means = |input: Input| self.frame.encode(&self.vae, input.dense(inputs.width())).mean;
+        Ok(self.feed(inputs).map(rows, means)?.times(&self.axes))
+    }
+
+    /// What [`Self::codes`] applies: the mean row, the encoder and the axes.
+    pub fn encoding(&self) -> (Vec<f32>, &Network, &Matrix) {
+        (self.frame.mean.to_data().iter().collect(), &self.vae.encoder, &self.axes)
+    }
+
+    /// The autoencoder of `file`, or what is wrong with it.
+    pub fn load(file: &ModelFile, vae: &config::Vae, device: &Device) -> Result<Self, String> {
+        let width = file.preprocessor.width();
+        let layers = vae_architectures(vae, &file.preprocessor);
+        if width == 0 {
+            return Err("it describes no inputs".into());
+        }
+        let row = |name| file.values(name, &[width]).map(|values| upload(values, width, device));
+        let half = |half: usize| {
+            layers[half].load(|name, shape| file.values(&format!("{}{name}", HALVES[half]), shape), device)
+        };
+        Ok(Self {
+            frame: Frame {
+                likelihood: likelihood(vae, &file.preprocessor),
+                mean: row(MEAN)?,
+                offset: row(OFFSET)?,
+            },
+            vae: Vae { encoder: half(0)?, decoder: half(1)? },
+            axes: linalg::from_rows(&file.values(AXES, &[vae.latents; 2])?, vae.latents),
+            device: device.clone(),
+        })
+    }
+
+    /// What [`Self::load`] reads.
+    pub fn tensors(&self) -> BTreeMap<String, StoredTensor> {
+        let row = |row: &Tensor<2>| StoredTensor::vector(row.to_data().iter::<f32>().collect());
+        let latents = self.axes.nrows();
+        let axes = StoredTensor { shape: vec![latents; 2], values: linalg::gather(&self.axes, 0..latents) };
+        let own = [(MEAN, row(&self.frame.mean)), (OFFSET, row(&self.frame.offset)), (AXES, axes)];
+        let layers =
+            stored_layers(&self.vae.encoder, HALVES[0]).chain(stored_layers(&self.vae.decoder, HALVES[1]));
+        own.into_iter().map(|(name, tensor)| (name.to_owned(), tensor)).chain(layers).collect()
+    }
+}

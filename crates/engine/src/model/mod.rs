@@ -1,0 +1,15 @@
+//! What training ends with.
+//!
+//! A method against shortcuts gives a [`Model`], a network and a read-out, and a disentangling one gives an
+//! [`Autoencoder`]. Each turns into the tensors of a model file and back. A [`TrainedVae`] is never stored: it
+//! is a source of candidates, or a baseline.
+
+mod autoencoder;
+mod layers;
+mod predictive;
+mod vae;
+
+pub(crate) use autoencoder::{Autoencoder, Frame, active};
+pub(crate) use layers::{architecture, likelihood, vae_architectures};
+pub(crate) use predictive::Model;
+pub(crate) use vae::{TrainedVae, VaeCode};

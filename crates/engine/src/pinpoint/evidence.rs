@@ -1,0 +1,97 @@
+//! What has been measured of a candidate, as plain numbers. It is all that the policy sees of the data.
+
+use causalrep_metrics::Dependence;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Evidence {
+    pub finding: Finding,
+    /// How many two-valued directions were in use before this one was weighed.
+    pub adopted_before: usize,
+    /// Whether another factor says the same thing better.
+    pub is_superseded: bool,
+    /// The share of rows whose label it all but decides. Measured only if it would otherwise be used.
+    pub without_overlap: Option<f64>,
+    /// What a model trained against it added to it. Kept only for the factor that is blamed for a failure.
+    pub signal: Option<Dependence>,
+    pub instruction: Option<Instruction>,
+}
+
+impl Evidence {
+    /// As its source leaves it.
+    pub fn of(finding: Finding) -> Self {
+        Self {
+            finding,
+            adopted_before: 0,
+            is_superseded: false,
+            without_overlap: None,
+            signal: None,
+            instruction: None,
+        }
+    }
+}
+
+/// What a source measured.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Finding {
+    /// A factor model's leading directions.
+    Leading {
+        /// The ratio of eigenvalues that sets them apart from the rest.
+        gap: f64,
+        directions: usize,
+        is_ppca: bool,
+        /// The clusters that stand in for them, if any do.
+        clusters: Option<Separation>,
+    },
+    /// The principal directions that a predictive check chose.
+    Predictive,
+    TwoValued(Split, Extent),
+    /// A column of a table that the config does not name.
+    Column,
+    /// A column that the config names.
+    Observed,
+    Topics,
+    Errors,
+}
+
+/// How well some clusters stand in for the directions that they were fitted to.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Separation {
+    /// The expected share of rows in the wrong cluster, against always guessing the largest.
+    pub uncertainty: f64,
+    /// The share of the directions' variance that lies between the clusters.
+    pub explained: f64,
+}
+
+/// How a direction splits the rows in two.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Split {
+    /// 1 for exactly two values and 3 for a normal variable; the worse of fitted and held-out rows.
+    pub index: f64,
+    /// Its R² with the label.
+    pub link: f64,
+    /// Whether it was fitted on the principal directions, and not on a few inputs.
+    pub is_broad: bool,
+    /// Whether the inputs take values between black and white.
+    pub among_greys: bool,
+}
+
+/// What it would take to leave out the inputs that show a two-valued factor.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Extent {
+    /// How many inputs are tied to it; in text, how many single words.
+    pub tied: usize,
+    /// Given the factor, their share of what all inputs say of the label.
+    pub lost_signal: f64,
+    /// Given the factor, their share of all inputs' variance.
+    pub lost_variance: f64,
+    /// How well the other inputs still predict it. Not measured if the loss is too large anyway, or if
+    /// no input, or every input, would go.
+    pub leak: Option<Dependence>,
+}
+
+/// What the config says of a factor, by its number.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Instruction {
+    Keep,
+    Drop,
+}

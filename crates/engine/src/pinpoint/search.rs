@@ -1,0 +1,205 @@
+//! Runs the sources that the config names, and puts their candidates before the policy.
+
+use std::cell::OnceCell;
+
+use causalrep_data::Form;
+use causalrep_runs::Config;
+use causalrep_runs::audit::PredictiveCheck;
+use causalrep_runs::config::{Pinpointer, PinpointerKind};
+use causalrep_runs::metrics::Treatment;
+
+use super::balance::Balance;
+use super::basis::{Basis, MODEL_WIDTH, SEARCH_WIDTH};
+use super::candidate::Candidate;
+use super::confounder::Confounder;
+use super::evidence::Instruction;
+use super::factor::Factor;
+use super::policy::Policy;
+use super::shortlist;
+use super::sources::{directions, errors, leading, observed, predictive, table_columns, topics, two_valued};
+use crate::error::Error;
+use crate::model::VaeCode;
+use crate::rows::TrainingSet;
+
+/// One way of finding candidates.
+struct Source {
+    /// Of factors that go equally with the label, those of the lower turn are numbered first.
+    turn: u8,
+    /// How many principal directions it needs, should it ask for them.
+    width: usize,
+    find: fn(&Search, PinpointerKind) -> Result<Vec<Factor>, Error>,
+}
+
+impl Source {
+    fn of(kind: PinpointerKind) -> Self {
+        let source = |turn, width, find| Self { turn, width, find };
+        match kind {
+            PinpointerKind::Observed => source(0, MODEL_WIDTH, |search, _| search.observed()),
+            PinpointerKind::TwoValued => source(1, SEARCH_WIDTH, |search, _| {
+                let directions = two_valued::find(search.set, search.basis()?)?;
+                shortlist::of_directions(search.set, directions, search.policy)
+            }),
+            PinpointerKind::Vae | PinpointerKind::Ppca | PinpointerKind::Mixture => {
+                source(2, SEARCH_WIDTH, |search, kind| search.leading(kind))
+            }
+            // What is left of `auto` on a table.
+            PinpointerKind::Auto => {
+                source(3, 0, |search, _| Ok(search.decided(table_columns::find(search.set)?)))
+            }
+            PinpointerKind::Topics => source(4, 0, |search, _| {
+                Ok(search.decided([topics::find(search.set, search.settings.topics)?]))
+            }),
+            PinpointerKind::Errors => source(5, MODEL_WIDTH, |search, _| {
+                Ok(search.decided([errors::find(search.set, search.basis()?)?]))
+            }),
+            PinpointerKind::None => source(6, 0, |_, _| Ok(Vec::new())),
+        }
+    }
+}
+
+/// The sources of `settings` in their turns, with `auto` spelt out.
+fn kinds(settings: &Pinpointer, form: Form) -> Vec<PinpointerKind> {
+    use PinpointerKind::{Auto, Mixture, Ppca, TwoValued, Vae};
+    let mut kinds = settings.kind.to_vec();
+    if settings.uses(Auto) && form != Form::Table {
+        kinds.retain(|&kind| kind != Auto && kind != TwoValued);
+        kinds.push(TwoValued);
+    }
+    if settings.uses(Auto) && ![Vae, Ppca, Mixture].into_iter().any(|model| settings.uses(model)) {
+        kinds.push(Ppca);
+    }
+    kinds.sort_by_key(|&kind| Source::of(kind).turn);
+    kinds
+}
+
+pub(crate) struct Search<'a> {
+    set: &'a TrainingSet<'a>,
+    settings: &'a Pinpointer,
+    kinds: Vec<PinpointerKind>,
+    policy: Policy,
+    /// Whether left and right do not matter in an image.
+    mirrors: bool,
+    max_weight: f64,
+    vae: Option<VaeCode<'a>>,
+    basis: OnceCell<Basis>,
+    eigenvalues: OnceCell<Vec<f64>>,
+}
+
+impl<'a> Search<'a> {
+    /// `vae` is there if the config names it as a source.
+    pub fn new(set: &'a TrainingSet<'a>, config: &'a Config, vae: Option<VaeCode<'a>>) -> Self {
+        let Config { pinpointer, objective, training, views, .. } = config;
+        Self {
+            set,
+            settings: pinpointer,
+            kinds: kinds(pinpointer, set.form()),
+            policy: Policy::new(pinpointer, set.form(), objective.remove),
+            mirrors: training.flip || views.flip == Some(true),
+            max_weight: objective.max_weight,
+            vae,
+            basis: OnceCell::new(),
+            eigenvalues: OnceCell::new(),
+        }
+    }
+
+    pub fn find(&self) -> Result<Confounder, Error> {
+        let mut factors = Vec::new();
+        for &kind in &self.kinds {
+            factors.extend((Source::of(kind).find)(self, kind)?);
+        }
+        let mut factors = shortlist::without_repeats(self.set, factors, self.policy)?;
+        for factor in factors.iter_mut().filter(|factor| factor.treatment().in_use() && !factor.is_demanded())
+        {
+            let share = Balance::of(self.set, &[factor], self.max_weight)?.share_without_overlap;
+            factor.revise(|evidence| evidence.without_overlap = Some(share));
+        }
+        let mut factors = self.ranked(factors)?;
+        self.apply_instructions(&mut factors)?;
+        let eigenvalues = self.eigenvalues.get().cloned().unwrap_or_default();
+        Confounder::new(self.set, factors, eigenvalues, self.policy, self.max_weight)
+    }
+
+    /// As [`Self::find`], with the same numbers, for Algorithm 1. With the check, if it fell back on one.
+    pub fn find_for_audit(&self) -> Result<(Confounder, Option<PredictiveCheck>), Error> {
+        let policy = self.policy.for_audit();
+        let mut confounder = self.find()?;
+        confounder.factors.iter_mut().for_each(|factor| factor.put_before(policy));
+        let evidence: Vec<_> = confounder.factors.iter().map(Factor::evidence).collect();
+        if !policy.needs_fallback(&evidence) {
+            return Ok((confounder, None));
+        }
+        for factor in confounder.factors.iter_mut().filter(|factor| factor.treatment().in_use()) {
+            factor.revise(|evidence| evidence.is_superseded = true);
+        }
+        let (check, candidate) = predictive::find(self.set, self.basis()?)?;
+        confounder.factors.extend(candidate.map(|candidate| Factor::new(candidate, policy)));
+        Ok((confounder, Some(check)))
+    }
+
+    /// Fitted when it is first needed.
+    fn basis(&self) -> Result<&Basis, Error> {
+        if let Some(basis) = self.basis.get() {
+            return Ok(basis);
+        }
+        let fixed = self.settings.directions.0.map_or(0, |count| count + 1);
+        let width = self.kinds.iter().map(|&kind| Source::of(kind).width).fold(fixed, usize::max);
+        let basis = Basis::fit(self.set, width, self.mirrors)?;
+        Ok(self.basis.get_or_init(|| basis))
+    }
+
+    fn decided(&self, candidates: impl IntoIterator<Item = Candidate>) -> Vec<Factor> {
+        candidates.into_iter().map(|candidate| Factor::new(candidate, self.policy)).collect()
+    }
+
+    fn observed(&self) -> Result<Vec<Factor>, Error> {
+        let find = |column| observed::find(self.set, column, self.settings.labelled_rows, || self.basis());
+        Ok(self.decided(self.set.observed.iter().map(find).collect::<Result<Vec<_>, _>>()?))
+    }
+
+    fn leading(&self, kind: PinpointerKind) -> Result<Vec<Factor>, Error> {
+        let count = self.settings.directions.0;
+        let directions = match self.vae {
+            Some(code) => directions::of_code(self.set, code, count)?,
+            None => directions::of_inputs(self.set, self.basis()?, count),
+        };
+        self.eigenvalues.get_or_init(|| directions.eigenvalues.clone());
+        let mut clusterings =
+            leading::clusterings(self.set, &directions, self.settings.clusters.0)?.into_iter();
+        let clusters =
+            clusterings.find(|clusters| self.policy.accepts_clusters(directions.gap, clusters.separation));
+        Ok(self.decided([leading::candidate(kind, directions, clusters)]))
+    }
+
+    /// Observed columns as the config lists them, then the rest by their link, with mere candidates last.
+    fn ranked(&self, factors: Vec<Factor>) -> Result<Vec<Factor>, Error> {
+        let mut ranked = Vec::new();
+        for factor in factors {
+            let rank = match factor.source == PinpointerKind::Observed {
+                true => f64::INFINITY,
+                false => factor.link(self.set)? + f64::from(factor.treatment() != Treatment::Listed),
+            };
+            ranked.push((rank, factor));
+        }
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        Ok(ranked.into_iter().map(|(_, factor)| factor).collect())
+    }
+
+    /// `keep` and `drop` come last, so that they change no factor's number.
+    fn apply_instructions(&self, factors: &mut [Factor]) -> Result<(), Error> {
+        let count = factors.len();
+        let Pinpointer { keep, drop, .. } = self.settings;
+        for (key, numbers, instruction) in
+            [("keep", keep, Instruction::Keep), ("drop", drop, Instruction::Drop)]
+        {
+            for &number in numbers.iter() {
+                let factor = factors.get_mut(number - 1).ok_or_else(|| {
+                    Error::Unsuitable(format!(
+                        "`pinpointer.{key}` has {number}, but there are {count} factors; `causalrep audit` lists them"
+                    ))
+                })?;
+                factor.revise(|evidence| evidence.instruction = Some(instruction));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,99 @@
+//! All that training may see. The evaluation splits and their groups are not part of it, nor is any setting.
+//!
+//! A [`TrainingSet`] has the inputs, their labels as [`Outcomes`], and a [`Holdout`] that divides them. A
+//! [`Block`] gives statistics of some of its rows.
+
+mod block;
+mod outcomes;
+
+use causalrep_data::{Form, Inputs, Observed, Preprocessor, Previews, Stream, hold_out, stream};
+use causalrep_metrics::Matrix;
+
+pub(crate) use block::{Block, largest};
+pub(crate) use outcomes::{Outcomes, pick, quantile_bins};
+
+use crate::error::Error;
+
+/// More rows would slow every validation and add little to it.
+const MAX_VALIDATION_ROWS: usize = 4096;
+const CHUNK: usize = 4096;
+
+/// The training rows, divided at random.
+#[derive(Clone)]
+pub(crate) struct Holdout {
+    pub fit: Vec<usize>,
+    pub validation: Vec<usize>,
+}
+
+impl Holdout {
+    pub fn new(count: usize, validation_share: f64, seed: u64) -> Self {
+        let held_out = (count as f64 * validation_share) as usize;
+        let (fit, validation) =
+            hold_out(count, held_out.clamp((count / 2).min(10), MAX_VALIDATION_ROWS), seed);
+        Self { fit, validation }
+    }
+
+    /// A random sample of the rows to fit, of at most `most`.
+    pub fn sample(&self, most: usize) -> &[usize] {
+        &self.fit[..self.fit.len().min(most)]
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct TrainingSet<'a> {
+    pub inputs: &'a Inputs,
+    pub preprocessor: &'a Preprocessor,
+    /// Of each input column.
+    pub names: Vec<String>,
+    /// The columns that the config names as confounders.
+    pub observed: &'a [Observed],
+    pub previews: &'a Previews,
+    pub outcomes: Outcomes,
+    /// Whether `outcomes` are real labels.
+    pub has_labels: bool,
+    pub rows: Holdout,
+    pub seed: u64,
+}
+
+impl TrainingSet<'_> {
+    /// For the stages that must not see a label.
+    pub fn without_labels(&self) -> Self {
+        Self { outcomes: Outcomes::none(self.inputs.rows()), has_labels: false, ..self.clone() }
+    }
+
+    pub fn form(&self) -> Form {
+        self.preprocessor.form()
+    }
+
+    pub fn random(&self, purpose: &str) -> Stream {
+        stream(self.seed, purpose)
+    }
+
+    pub fn all_rows(&self) -> Vec<usize> {
+        (0..self.inputs.rows()).collect()
+    }
+
+    /// Whether `input` is a run of several words.
+    pub fn is_phrase(&self, input: usize) -> bool {
+        self.preprocessor.form() == Form::Text && self.names[input].contains(' ')
+    }
+
+    pub fn equal_weights(&self) -> Vec<f64> {
+        vec![1.0; self.inputs.rows()]
+    }
+
+    /// The rows that `compute` gives, over all training rows and a few thousand at a time.
+    pub fn for_all_rows(&self, compute: impl Fn(&[usize]) -> Result<Matrix, Error>) -> Result<Matrix, Error> {
+        let mut all = Matrix::zeros(0, 0);
+        for rows in self.all_rows().chunks(CHUNK) {
+            let part = compute(rows)?;
+            all.resize_with(self.inputs.rows(), part.ncols(), |_, _| 0.0);
+            all.subrows_mut(rows[0], rows.len()).copy_from(part);
+        }
+        Ok(all)
+    }
+
+    pub fn block<'b>(&'b self, rows: &'b [usize]) -> Block<'b> {
+        Block::new(self.inputs, rows)
+    }
+}

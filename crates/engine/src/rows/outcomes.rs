@@ -1,0 +1,96 @@
+//! The training labels, in the forms that the stages need.
+
+use causalrep_data::{Labels, Target};
+use causalrep_metrics::linalg::{self, Matrix, Operator};
+use causalrep_models::Standardiser;
+
+/// A continuous label is cut into this many equal bins wherever classes are needed.
+const BINS: usize = 5;
+
+#[derive(Clone)]
+pub(crate) struct Outcomes {
+    /// Each row's class, or its bin.
+    pub classes: Vec<usize>,
+    pub count: usize,
+    /// A continuous label, standardised, and how.
+    pub values: Option<(Matrix, Standardiser)>,
+}
+
+impl Outcomes {
+    pub fn new(labels: &Labels, target: &Target) -> Self {
+        match labels {
+            Labels::Classes(classes) => {
+                Self { classes: classes.clone(), count: Self::width_of(target), values: None }
+            }
+            Labels::Values(values) => {
+                let (classes, count) = quantile_bins(values, BINS);
+                let column = linalg::column(values);
+                // Not `Standardiser::fit`, whose floor would flatten a label in tiny units.
+                let [mean, variance] = column.moments();
+                let standardiser =
+                    Standardiser { mean, scale: vec![variance[0].sqrt().max(f64::MIN_POSITIVE)] };
+                Self { classes, count, values: Some((standardiser.apply(&column), standardiser)) }
+            }
+        }
+    }
+
+    /// One class for all `rows`, which stands for no label.
+    pub fn none(rows: usize) -> Self {
+        Self { classes: vec![0; rows], count: 1, values: None }
+    }
+
+    /// The number of outputs that predict `target`.
+    pub fn width_of(target: &Target) -> usize {
+        match target {
+            Target::Classes(names) => names.len(),
+            Target::Continuous => 1,
+        }
+    }
+
+    pub fn width(&self) -> usize {
+        if self.values.is_some() { 1 } else { self.count }
+    }
+
+    /// What is predicted for `rows`: one-hot classes, or the standardised label.
+    pub fn of(&self, rows: &[usize]) -> Matrix {
+        self.values.as_ref().map_or_else(|| self.one_hot(rows), |(values, _)| linalg::select(values, rows))
+    }
+
+    pub fn one_hot(&self, rows: &[usize]) -> Matrix {
+        linalg::one_hot(&pick(&self.classes, rows), self.count)
+    }
+}
+
+/// Each value's bin, of up to `most` with about as many rows each, and their number. Ties share a bin.
+pub(crate) fn quantile_bins(values: &[f64], most: usize) -> (Vec<usize>, usize) {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let mut edges: Vec<f64> =
+        (1..most).filter_map(|bin| sorted.get(bin * sorted.len() / most)).copied().collect();
+    edges.dedup();
+    // A value on an edge goes below it, unless that would leave the last bin empty.
+    if edges.last() == sorted.last() {
+        let top = edges.pop();
+        edges.extend(sorted.iter().rfind(|&&value| Some(value) < top));
+        edges.dedup();
+    }
+    (values.iter().map(|value| edges.partition_point(|edge| edge < value)).collect(), edges.len() + 1)
+}
+
+/// The entries `rows` of `values`.
+pub(crate) fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
+    rows.iter().map(|&row| values[row]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_bin_is_empty_whatever_the_ties() {
+        assert_eq!(quantile_bins(&[5.0, 1.0, 3.0, 2.0, 4.0, 6.0], 3), (vec![1, 0, 0, 0, 1, 2], 3));
+        assert_eq!(quantile_bins(&[0.0, 1.0, 1.0, 1.0, 1.0, 1.0], 3), (vec![0, 1, 1, 1, 1, 1], 2));
+        assert_eq!(quantile_bins(&[0.0, 0.0, 0.0, 0.0, 0.0, 1.0], 3), (vec![0, 0, 0, 0, 0, 1], 2));
+        assert_eq!(quantile_bins(&[2.0; 4], 3), (vec![0; 4], 1));
+    }
+}

@@ -1,0 +1,101 @@
+//! From the user's config to a dataset and a settled config. Neither is changed afterwards.
+//!
+//! [`load`] opens the encoder, reads the dataset, fills in the defaults that depend on it, and refuses what
+//! cannot work. What it gives, a [`Loaded`], still holds the test rows; its `training_set` does not.
+
+mod dataset;
+mod encoder;
+mod limits;
+mod settled;
+mod table_options;
+
+use causalrep_data::{Dataset, Observed, Previews, Unlabelled};
+use causalrep_runs::config::Backend;
+use causalrep_runs::{Config, EncoderRecord};
+
+pub(crate) use dataset::HELD_NAME;
+pub(crate) use encoder::Encoder;
+pub(crate) use limits::{check_without_data, needs_vae};
+pub(crate) use settled::Settled;
+pub(crate) use table_options::{config_of_settings, table_options, table_overrides};
+
+use crate::error::Error;
+use crate::monitor::Monitor;
+use crate::rows::{Holdout, Outcomes, TrainingSet};
+
+const AUTOENCODER_VALIDATION_SHARE: f64 = 0.1;
+
+pub(crate) struct Loaded<D> {
+    pub config: Settled,
+    pub dataset: D,
+    /// The true groups of the training rows, if a method is to train on them.
+    pub groups: Vec<Observed>,
+    pub encoder: Option<EncoderRecord>,
+}
+
+/// `backend` is the one that was opened for `config`.
+pub(crate) fn load(config: &Config, backend: Backend, monitor: &Monitor) -> Result<Loaded<Dataset>, Error> {
+    let encoder = open_encoder(config, monitor)?;
+    let (dataset, groups) = dataset::labelled(config, encoder.as_ref())?;
+    let config = Settled::for_dataset(config, backend, &dataset)?;
+    limits::check(&config, &dataset, &groups)?;
+    Ok(Loaded { config, dataset, groups, encoder: encoder.map(|encoder| encoder.record) })
+}
+
+/// As [`load`], for a run of autoencoders.
+pub(crate) fn load_unlabelled(
+    config: &Config,
+    backend: Backend,
+    monitor: &Monitor,
+) -> Result<Loaded<Unlabelled>, Error> {
+    let encoder = open_encoder(config, monitor)?;
+    let dataset = dataset::unlabelled(config, encoder.as_ref())?;
+    let config = Settled::for_autoencoders(config, backend);
+    limits::check_autoencoders(&config, &dataset.preprocessor)?;
+    Ok(Loaded { config, dataset, groups: Vec::new(), encoder: encoder.map(|encoder| encoder.record) })
+}
+
+fn open_encoder(config: &Config, monitor: &Monitor) -> Result<Option<Encoder>, Error> {
+    config.data.encoder.as_ref().map(|name| Encoder::open(name, &monitor.display)).transpose()
+}
+
+impl<D> Loaded<D> {
+    fn divide(&self, rows: usize, validation_share: f64) -> Result<Holdout, Error> {
+        limits::check_rows(rows, self.config.data.held.is_some())?;
+        Ok(Holdout::new(rows, validation_share, self.config.seed))
+    }
+}
+
+impl Loaded<Dataset> {
+    pub fn training_set(&self) -> Result<TrainingSet<'_>, Error> {
+        let Dataset { train, preprocessor, observed, previews, target, .. } = &self.dataset;
+        Ok(TrainingSet {
+            inputs: &train.inputs,
+            preprocessor,
+            names: preprocessor.names(),
+            observed,
+            previews,
+            outcomes: Outcomes::new(&train.labels, target),
+            has_labels: !self.config.lacks_labels(),
+            rows: self.divide(train.inputs.rows(), self.config.training.validation_share)?,
+            seed: self.config.seed,
+        })
+    }
+}
+
+impl Loaded<Unlabelled> {
+    pub fn training_set(&self) -> Result<TrainingSet<'_>, Error> {
+        let Unlabelled { train, preprocessor, .. } = &self.dataset;
+        Ok(TrainingSet {
+            inputs: train,
+            preprocessor,
+            names: preprocessor.names(),
+            observed: &[],
+            previews: &Previews::Inputs,
+            outcomes: Outcomes::none(train.rows()),
+            has_labels: false,
+            rows: self.divide(train.rows(), AUTOENCODER_VALIDATION_SHARE)?,
+            seed: self.config.seed,
+        })
+    }
+}

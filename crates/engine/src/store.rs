@@ -1,0 +1,106 @@
+//! Where a run is stored, and its model as a file.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use causalrep_data::{Dataset, Unlabelled};
+use causalrep_runs::config::{Method, RepresentationKind};
+use causalrep_runs::{Config, ModelFile, ModelKind, Results, Resumed, RunDir};
+
+use crate::error::Error;
+use crate::model::{Autoencoder, Model};
+use crate::monitor::Monitor;
+use crate::setup::Loaded;
+
+/// Where to store a run. Nothing is ever overwritten.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Destination {
+    /// This folder, which must be new or empty.
+    Exactly(PathBuf),
+    /// This folder or, if it is taken, the first free one with `-2`, `-3` and so on after its name.
+    Numbered(PathBuf),
+    /// This folder, going on from the checkpoints of the run in it, which must have the same config and data.
+    /// A finished run is returned as it is, and a new or empty folder starts one.
+    Resuming(PathBuf),
+}
+
+impl Destination {
+    /// Starts the run and has `monitor` store in it, unless it is there and finished.
+    pub(crate) fn open<'a>(
+        &self,
+        config: &Config,
+        fingerprint: &str,
+        monitor: &'a Monitor,
+    ) -> Result<ControlFlow<Run, &'a RunDir>, Error> {
+        let (directory, log) = match self {
+            Self::Exactly(path) => (RunDir::create(path, config, fingerprint)?, Vec::new()),
+            Self::Numbered(path) => (RunDir::create_numbered(path, config, fingerprint)?, Vec::new()),
+            Self::Resuming(path) => match RunDir::resume(path, config, fingerprint)? {
+                Resumed::Unfinished(directory, log) => (directory, log),
+                Resumed::Finished(metrics) => return Ok(ControlFlow::Break(Run::at(path, metrics))),
+            },
+        };
+        Ok(ControlFlow::Continue(monitor.store_in(directory, log)))
+    }
+}
+
+/// A finished run.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Run {
+    /// The run directory.
+    pub dir: PathBuf,
+    /// Its `report.html`.
+    pub report: PathBuf,
+    /// What it measured.
+    pub metrics: Results,
+}
+
+impl Run {
+    pub(crate) fn store(
+        directory: &RunDir,
+        model: &ModelFile,
+        report: &str,
+        metrics: Results,
+    ) -> Result<Self, Error> {
+        directory.finish(model, report, &metrics)?;
+        Ok(Self::at(directory.path(), metrics))
+    }
+
+    fn at(dir: &Path, metrics: Results) -> Self {
+        Self { dir: dir.to_owned(), report: RunDir::report_path(dir), metrics }
+    }
+}
+
+pub(crate) fn predictor_file(loaded: &Loaded<Dataset>, model: &Model) -> ModelFile {
+    let Loaded { config, dataset, encoder, .. } = loaded;
+    let method = config.stored_method();
+    let mut representation = config.representation.clone();
+    representation.features = Some(model.readout.standardiser.mean.len());
+    if method == Method::Linear {
+        representation.kind = RepresentationKind::Linear;
+    }
+    ModelFile {
+        format: ModelFile::FORMAT,
+        method,
+        preprocessor: dataset.preprocessor.clone(),
+        encoder: encoder.clone(),
+        kind: match config.lacks_labels() {
+            true => ModelKind::Features { features: representation },
+            false => ModelKind::Predictor { target: dataset.target.clone(), representation },
+        },
+        tensors: model.tensors(dataset.train.inputs.width()),
+    }
+}
+
+pub(crate) fn autoencoder_file(loaded: &Loaded<Unlabelled>, model: &Autoencoder) -> ModelFile {
+    ModelFile {
+        format: ModelFile::FORMAT,
+        method: loaded.config.stored_method(),
+        preprocessor: loaded.dataset.preprocessor.clone(),
+        encoder: loaded.encoder.clone(),
+        kind: ModelKind::Autoencoder { vae: loaded.config.vae.clone() },
+        tensors: model.tensors(),
+    }
+}

@@ -1,0 +1,131 @@
+//! Drawing rows, and putting them on the device as a network reads them.
+
+use burn::prelude::*;
+use causalrep_data::Inputs;
+use causalrep_metrics::{Matrix, linalg};
+use causalrep_models::Input;
+use causalrep_runs::config::Training;
+use rand::distr::weighted::WeightedIndex;
+use rand::{Rng, RngExt};
+
+use super::moves::Move;
+use super::resident::Resident;
+use super::transfer::{download, upload};
+use crate::error::Error;
+use crate::rows::{TrainingSet, pick};
+
+/// Rows sent through a network at once outside training.
+const CHUNK: usize = 256;
+
+/// Rows as one network reads them.
+#[derive(Clone, Copy)]
+pub(crate) struct Feed<'a> {
+    pub inputs: &'a Inputs,
+    /// What each column is multiplied by.
+    pub scale: Option<&'a [f32]>,
+    pub device: &'a Device,
+    /// The same `inputs`, if the device has them already.
+    pub(super) resident: Option<&'a Resident>,
+}
+
+impl<'a> Feed<'a> {
+    pub fn new(inputs: &'a Inputs, scale: Option<&'a [f32]>, device: &'a Device) -> Self {
+        Self { inputs, scale, device, resident: None }
+    }
+
+    fn values(&self, rows: &[usize]) -> Vec<f32> {
+        self.scaled(self.inputs.batch(rows))
+    }
+
+    pub fn scaled(&self, mut values: Vec<f32>) -> Vec<f32> {
+        if let Some(scale) = self.scale {
+            for row in values.chunks_exact_mut(scale.len()) {
+                row.iter_mut().zip(scale).for_each(|(value, scale)| *value *= scale);
+            }
+        }
+        values
+    }
+
+    /// `rows` with their zeros written out.
+    pub fn dense(&self, rows: &[usize]) -> Tensor<2> {
+        match self.resident {
+            Some(resident) => resident.select(rows, self.scale),
+            None => upload(self.values(rows), self.inputs.width(), self.device),
+        }
+    }
+
+    fn batch(&self, rows: &[usize]) -> Input {
+        let Inputs::Sparse(_) = self.inputs else { return self.dense(rows).into() };
+        let mut entries = Vec::new();
+        for (place, &row) in rows.iter().enumerate() {
+            self.inputs.visit(row, |column, value| {
+                entries.push((place, column, value * self.scale.map_or(1.0, |scale| scale[column])));
+            });
+        }
+        Input::sparse(rows.len(), entries, self.device)
+    }
+
+    /// A training batch: images are moved at random as `[training]` asks.
+    pub fn augmented(&self, training: &Training, rows: &[usize], random: &mut impl Rng) -> Input {
+        let (Inputs::Images(images), true) = (self.inputs, training.shift > 0 || training.flip) else {
+            return self.batch(rows);
+        };
+        let moves: Vec<Move> =
+            rows.iter().map(|_| Move::draw(training.shift, training.flip, random)).collect();
+        if let Some(resident) = self.resident {
+            return resident.moved(self.dense(rows), &moves).into();
+        }
+        let shape = images.shape();
+        let mut values = self.values(rows);
+        values
+            .chunks_exact_mut(shape.values())
+            .zip(moves)
+            .for_each(|(image, change)| change.apply(shape, image));
+        upload(values, shape.values(), self.device).into()
+    }
+
+    /// Applies `network` to `rows`, of which there is at least one, leaving the result on the device.
+    pub fn through(&self, rows: &[usize], network: impl Fn(Input) -> Tensor<2>) -> Tensor<2> {
+        Tensor::cat(rows.chunks(CHUNK).map(|chunk| network(self.batch(chunk))).collect(), 0)
+    }
+
+    /// Applies `network` to `rows`. A short chunk is filled up, since a product's rounding depends on
+    /// its size, and a row's result must not depend on the rows beside it.
+    pub fn map(&self, rows: &[usize], network: impl Fn(Input) -> Tensor<2>) -> Result<Matrix, Error> {
+        let mut values = Vec::new();
+        let mut columns = 0;
+        for chunk in rows.chunks(CHUNK) {
+            let full: Vec<usize> = chunk.iter().copied().cycle().take(CHUNK).collect();
+            let output = network(self.batch(&full));
+            columns = output.dims()[1];
+            values.extend(&download(output)?[..chunk.len() * columns]);
+        }
+        Ok(linalg::from_rows::<f32>(&values, columns))
+    }
+}
+
+/// Draws training rows, each in proportion to its weight.
+///
+/// That has the expectation of a weighted loss, without spending most of a batch on rows that
+/// hardly count.
+pub(crate) struct Sampler<'a> {
+    rows: &'a [usize],
+    chances: WeightedIndex<f64>,
+}
+
+impl<'a> Sampler<'a> {
+    pub fn new(set: &'a TrainingSet, weights: &[f64]) -> Result<Self, Error> {
+        Self::over(&set.rows.fit, pick(weights, &set.rows.fit))
+    }
+
+    /// `weights` has one for each of `rows`.
+    pub fn over(rows: &'a [usize], weights: Vec<f64>) -> Result<Self, Error> {
+        let chances = WeightedIndex::new(weights)
+            .map_err(|error| Error::System(format!("the row weights are unusable: {error}")))?;
+        Ok(Self { rows, chances })
+    }
+
+    pub fn draw(&self, count: usize, random: &mut impl Rng) -> Vec<usize> {
+        (0..count).map(|_| self.rows[random.sample(&self.chances)]).collect()
+    }
+}

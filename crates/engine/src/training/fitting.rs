@@ -1,0 +1,99 @@
+//! A stage as far as it has come: one gradient step, and one check.
+
+use std::time::Instant;
+
+use burn::prelude::*;
+use causalrep_data::stream;
+use causalrep_metrics::NumericError;
+use causalrep_models::Gradients;
+use causalrep_objectives::ObjectiveError;
+use causalrep_runs::{LogLine, StageState};
+
+use super::optimiser::Optimiser;
+use super::schedule::Schedule;
+use super::stage::Stage;
+use super::terms::{Unread, diverged};
+use crate::error::Error;
+
+/// The stage is behind a pointer, so that the loop is compiled once for each kind of model.
+pub(super) struct Fitting<'a, M: Module> {
+    pub stage: &'a mut dyn Stage<Model = M>,
+    pub state: StageState,
+    pub model: M,
+    pub optimiser: Optimiser,
+    /// The averaged weights that validated best.
+    pub best: Option<M>,
+    pub unread: Unread,
+}
+
+impl<'a, M: Module> Fitting<'a, M> {
+    pub fn new(name: &str, stage: &'a mut dyn Stage<Model = M>, model: M, averaging: f64) -> Self {
+        Self {
+            stage,
+            state: StageState { stage: name.to_owned(), ..StageState::default() },
+            model,
+            optimiser: Optimiser::new(averaging),
+            best: None,
+            unread: Unread::default(),
+        }
+    }
+
+    pub fn step(mut self, seed: u64, schedule: &Schedule) -> Result<Self, Error> {
+        let began = Instant::now();
+        let step = self.state.step + 1;
+        self.state.step = step;
+        let mut random = stream(seed, &format!("{} step {step}", self.state.stage));
+        let loss = self.stage.loss(&self.model, step, &mut random).map_err(|error| self.explain(error))?;
+        self.unread.add(&loss, &mut self.state)?;
+        let gradients = Gradients::of(&loss.total());
+        drop(loss);
+        self.model = self.optimiser.step(self.model, gradients, step, schedule.learning_rate_at(step));
+        self.state.seconds += began.elapsed().as_secs_f64();
+        Ok(self)
+    }
+
+    pub fn check(&mut self, schedule: &Schedule) -> Result<LogLine, Error> {
+        self.unread.read(&mut self.state)?;
+        let candidate = self.optimiser.averaged(&self.model);
+        let step = self.state.step;
+        let validation = self.stage.validate(&candidate).map_err(|error| self.explain(error))?;
+        if !validation.is_finite() {
+            return Err(diverged(&self.state, step, "the validation score".into()));
+        }
+        // With no early stopping, keeping an earlier step would only hold a second copy of the weights.
+        let is_kept = match schedule.patience {
+            Some(_) => self.state.best.is_none_or(|(_, best)| validation > best),
+            None => step == schedule.steps,
+        };
+        if is_kept {
+            self.best = Some(candidate);
+            self.state.best = Some((step, validation));
+        }
+        let steps = (step - std::mem::replace(&mut self.state.checked_step, step)) as f64;
+        Ok(LogLine {
+            format: LogLine::FORMAT,
+            stage: self.state.stage.clone(),
+            step,
+            terms: std::mem::take(&mut self.state.sums)
+                .into_iter()
+                .map(|(term, sum)| (term, sum / steps))
+                .collect(),
+            validation,
+            step_seconds: std::mem::take(&mut self.state.seconds) / steps,
+        })
+    }
+
+    /// An earlier loss that was not finite is the cause of whatever followed it.
+    fn explain(&mut self, error: Error) -> Error {
+        match (self.unread.read(&mut self.state), error) {
+            (Err(earlier), _) => earlier,
+            // The ridge keeps the inner fit solvable for any finite features.
+            (_, Error::Numeric(ObjectiveError::Numeric(NumericError::Singular))) => diverged(
+                &self.state,
+                self.state.step,
+                "the features' covariance, in the loss term `pns`,".into(),
+            ),
+            (_, error) => error,
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! How long a stage trains, how fast, and when it is checked.
+
+use causalrep_data::Form;
+use causalrep_runs::StageState;
+use causalrep_runs::config::Training;
+
+use crate::rows::TrainingSet;
+
+pub(crate) struct Schedule {
+    pub steps: usize,
+    pub learning_rate: f64,
+    pub averaging: f64,
+    pub check_every: usize,
+    /// Whether there are also checks before the first regular one.
+    pub checks_early: bool,
+    /// `None` runs every step and keeps the last.
+    pub patience: Option<usize>,
+    /// The share of the steps, at the end, over which the learning rate falls to zero.
+    pub cool_down: f64,
+}
+
+impl Schedule {
+    /// As `[training]` says. A network can learn a small table, and then its noise, before the first regular check.
+    pub fn of(training: &Training, set: &TrainingSet) -> Self {
+        let Training { steps, learning_rate, averaging, check_every, patience, batch_size, .. } = *training;
+        let checks_early = matches!(set.form(), Form::Table | Form::Array)
+            && set.rows.fit.len() < check_every.saturating_mul(batch_size);
+        Self {
+            steps,
+            learning_rate,
+            averaging,
+            check_every,
+            checks_early,
+            patience: Some(patience),
+            cool_down: 0.0,
+        }
+    }
+
+    pub(super) fn checks_at(&self, step: usize) -> bool {
+        // 4, 6, 8, 12, 16, 24 and so on.
+        let is_early =
+            self.checks_early && (4..self.check_every).contains(&step) && step >> step.trailing_zeros() <= 3;
+        is_early || step.is_multiple_of(self.check_every) || step == self.steps
+    }
+
+    pub(super) fn is_over(&self, state: &StageState) -> bool {
+        let since_best = state.checked_step - state.best.map_or(0, |(step, _)| step);
+        state.step >= self.steps
+            || self.patience.is_some_and(|checks| since_best >= checks * self.check_every)
+    }
+
+    pub(super) fn learning_rate_at(&self, step: usize) -> f64 {
+        let left = (self.steps + 1 - step) as f64 / self.steps as f64;
+        self.learning_rate * (left / self.cool_down).min(1.0)
+    }
+}
