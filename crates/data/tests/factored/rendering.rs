@@ -64,9 +64,35 @@ fn smaller_images_average_the_area_of_the_full_ones() {
     }
 }
 
+/// `scripts/sprite_reference.py` measured those images of dSprites (Matthey, Higgins, Hassabis and Lerchner 2017).
+#[test]
+fn rendered_images_have_the_moments_of_real_ones() {
+    let real: Vec<&str> = include_str!("real_sprites.csv").lines().skip(1).collect();
+    let mut exact = 0;
+    for line in &real {
+        let cells: Vec<f64> = line.split(',').map(|cell| cell.parse().unwrap()).collect();
+        let points = white([0.0, cells[0], cells[1], cells[2], cells[3], cells[4]].map(|level| level as u8));
+        let moment = |centre: (f64, f64), [across, down]: [i32; 2]| {
+            let terms = points.iter().map(|(x, y)| (x - centre.0).powi(across) * (y - centre.1).powi(down));
+            terms.sum::<f64>() / points.len() as f64
+        };
+        let [x, y] = [[1, 0], [0, 1]].map(|powers| moment((0.5, 0.5), powers));
+        let central =
+            [[2, 0], [1, 1], [0, 2], [3, 0], [0, 3]].map(|powers| moment((x + 0.5, y + 0.5), powers));
+        let found = [&[points.len() as f64, x, y][..], &central].concat();
+        let errors: Vec<f64> =
+            found.iter().zip(&cells[5..]).map(|(found, real)| (found - real).abs()).collect();
+        // What a few pixels on the outline can change.
+        let bounds = [3.5, 0.15, 0.15, 0.7, 0.7, 0.7, 6.0, 6.0];
+        assert!(errors.iter().zip(bounds).all(|(&error, bound)| error < bound), "{line}: {found:?}");
+        exact += usize::from(errors.iter().all(|&error| error < 0.006));
+    }
+    assert!(real.len() >= 100 && 4 * exact > 3 * real.len(), "{exact} are exact");
+}
+
 #[test]
 #[ignore = "needs real images: set CAUSALREP_DSPRITES to a dSprites .npz"]
-fn rendered_images_match_real_ones() {
+fn rendered_images_match_real_ones_pixel_by_pixel() {
     let path = std::env::var_os("CAUSALREP_DSPRITES").expect("set CAUSALREP_DSPRITES to a dSprites .npz");
     let [mut images, mut latents] =
         ["imgs", "latents_values"].map(|entry| Array::open(&PathBuf::from(&path), Some(entry)).unwrap());

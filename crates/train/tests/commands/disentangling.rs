@@ -1,4 +1,4 @@
-use causalrep_data::stream;
+use causalrep_data::{Mnist, stream};
 use rand::RngExt;
 use serde_json::Value;
 
@@ -92,21 +92,46 @@ fn correlated_factors_of_a_table_are_separated_and_never_reach_training() {
     here.run("causalrep predict run --input apart.csv").failed(2, &["no label", "causalrep encode"]);
 }
 
+/// The summed variance of the pixels of the 3s among the first 1,200 digits, at half their size.
+fn spread_of_threes() -> f64 {
+    let digits = Mnist::embedded().unwrap().train;
+    let threes: Vec<_> =
+        (0..1200).filter(|&row| digits.labels[row] == 3).map(|row| digits.images.image(row)).collect();
+    let variance = |pixel: usize| {
+        let corner = pixel / 14 * 56 + pixel % 14 * 2;
+        let level = |image: &[u8]| {
+            [0, 1, 28, 29].map(|step| f64::from(image[corner + step])).iter().sum::<f64>() / 1020.0
+        };
+        let moment =
+            |power| threes.iter().map(|image| level(image).powi(power)).sum::<f64>() / threes.len() as f64;
+        moment(2) - moment(1).powi(2)
+    };
+    (0..14 * 14).map(variance).sum()
+}
+
 #[test]
 fn convolutions_train_on_a_flat_folder_and_dense_layers_on_a_lone_array() {
     let here = Workspace::new();
-    photos(&here, "photos", 0..300, 0.5);
+    photos(&here, "photos", 0..1200, 0.5);
     let values: Vec<f64> = (0..600).map(|place| f64::from(place % 7 * (place % 6))).collect();
     here.write("values.npy", floats(6, &values));
     let cases = [
-        ("photos/three", "three", "--set vae.kind=conv --set vae.channels=[4,4] --set data.resolution=14"),
-        ("values.npy", "values", ""),
+        (
+            "photos/three",
+            "three",
+            "--set vae.kind=conv --set vae.channels=[8,8] --set data.resolution=14",
+            spread_of_threes(),
+        ),
+        // Five columns vary, and each is standardised.
+        ("values.npy", "values", "", 5.0),
     ];
-    for (input, name, options) in cases {
+    for (input, name, options, of_the_mean_row) in cases {
         here.run(&format!("causalrep init {input} --unlabelled")).succeeded();
-        let small = "--backend cpu --set vae.steps=100 --set vae.hidden=[16] --set vae.batch_size=16";
+        let small = "--backend cpu --set vae.steps=1000 --set vae.learning_rate=0.005 --set vae.hidden=[32] --set vae.batch_size=32";
         here.run(&format!("train --config {name}.toml --out {name}-run {small} {options}")).succeeded();
-        assert!(figure(&here.metrics(&format!("{name}-run")), "vae", "test", "reconstruction") > 0.0);
+        // Training starts from the mean row, so that is what learning nothing would score.
+        let error = figure(&here.metrics(&format!("{name}-run")), "vae", "test", "squared_error");
+        assert!(error < 0.75 * of_the_mean_row, "{name}: {error} against {of_the_mean_row}");
         let code = here.run(&format!("causalrep encode {name}-run --input {input}")).succeeded().stdout;
         assert!(code.lines().next().unwrap().ends_with("z9,z10") && code.lines().count() > 100);
     }

@@ -10,7 +10,11 @@ fn features_learnt_without_labels_give_shape_and_not_colour() {
     here.run(&format!("train {SHORT} --set vae.steps=50 --out run")).succeeded();
     let metrics = here.metrics("run");
     assert_eq!(metrics["methods"].as_object().unwrap().len(), 10);
-    assert!(worst(&metrics, "causal-rep") > 0.62, "{}", metrics["methods"]["causal-rep"]);
+    // The weighted read-out alone gets far on any features, so those of an untrained network are the floor.
+    let [ours, contrastive, untrained] =
+        ["causal-rep", "contrastive-weighted", "untrained-weighted"].map(|method| worst(&metrics, method));
+    assert!(ours > 0.7 && ours > untrained + 0.02, "{ours} against {untrained}");
+    assert!(contrastive > untrained + 0.01, "{contrastive} against {untrained}");
     for method in ["contrastive", "subject-id", "vae", "untrained"] {
         assert!(worst(&metrics, &format!("{method}-weighted")) > worst(&metrics, method) + 0.1, "{method}");
     }
