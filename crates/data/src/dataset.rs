@@ -1,7 +1,8 @@
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use crate::{Factors, Images, Inputs, Preprocessor, stream};
+use crate::pictures::Picture;
+use crate::{Factors, Inputs, Preprocessor, stream};
 
 /// What is predicted.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,16 +68,23 @@ pub enum ObservedValues {
     Numbers(Vec<Option<f64>>),
 }
 
-/// How to show each training row, where the inputs are an encoder's embeddings.
+/// How to show each training row, where its inputs would tell a reader little.
 #[derive(Debug, Clone, Default)]
 pub enum Previews {
     /// The inputs can be shown as they are.
     #[default]
     Inputs,
-    /// Thumbnails.
-    Images(Images),
+    /// The images themselves, which are decoded only if they are shown.
+    Pictures(Vec<Picture>),
     /// The start of each text.
     Texts(Vec<String>),
+}
+
+impl Previews {
+    pub(crate) fn of_texts<'a>(texts: impl IntoIterator<Item = &'a String>) -> Self {
+        const CHARACTERS: usize = 200;
+        Self::Texts(texts.into_iter().map(|text| text.chars().take(CHARACTERS).collect()).collect())
+    }
 }
 
 /// Training rows and the splits to evaluate on.

@@ -15,6 +15,9 @@ pub enum DataError {
     /// The request cannot be met from the data at hand.
     #[error("{0}")]
     Unavailable(String),
+    /// A model could not be downloaded.
+    #[error("{0}")]
+    Transfer(String),
     /// No mirror delivered a file whole.
     #[error(
         "could not download {name}:\n  {}\nRun the command again, or get the files another way and set `data.dir` to their folder",

@@ -10,6 +10,7 @@ use etcetera::BaseStrategy;
 use md5::Md5;
 use sha2::{Digest, Sha256};
 use ureq::config::RedirectAuthHeaders;
+use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::spelling::listed;
@@ -17,6 +18,7 @@ use crate::table::shown;
 use crate::{DataError, inflation};
 
 const CACHE_VARIABLE: &str = "CAUSALREP_CACHE";
+const MAX_REDIRECTS: u32 = 10;
 const PATIENCE: Duration = Duration::from_secs(30);
 /// Gzip can make a file slightly larger.
 const COMPRESSION_OVERHEAD: u64 = 1 << 16;
@@ -152,15 +154,7 @@ impl Download {
         into: &mut File,
         progress: &mut dyn FnMut(u64, Option<u64>),
     ) -> io::Result<()> {
-        let mut request = agent(patience).get(url);
-        if let Some(token) = token {
-            request = request.header("Authorization", format!("Bearer {token}"));
-        }
-        let response = request.call().map_err(|error| match error {
-            ureq::Error::StatusCode(404) => io::Error::new(io::ErrorKind::NotFound, error),
-            ureq::Error::StatusCode(401 | 403) => io::Error::new(io::ErrorKind::PermissionDenied, error),
-            _ => io::Error::other(error),
-        })?;
+        let response = get(url, token, patience, MAX_REDIRECTS)?;
         let total = response.body().content_length();
         let mut body = response.into_body().into_with_config().limit(limit).reader();
         let mut received = 0;
@@ -171,6 +165,44 @@ impl Download {
         })?;
         into.sync_all()
     }
+
+    /// The header `name` of the first answer to `url` that has it, without leaving that host. The rest is as for
+    /// [`Self::stream`].
+    pub fn header(
+        url: &str,
+        token: Option<&str>,
+        patience: Duration,
+        name: &str,
+    ) -> io::Result<Option<String>> {
+        let origin = url.match_indices('/').nth(2).map_or(url, |(end, _)| &url[..end]);
+        let mut url = url.to_owned();
+        for _ in 0..MAX_REDIRECTS {
+            let response = get(&url, token, patience, 0)?;
+            let header = |name: &str| response.headers().get(name)?.to_str().ok();
+            match (header(name), header("location").filter(|location| location.starts_with('/'))) {
+                (None, Some(location)) => url = format!("{origin}{location}"),
+                (value, _) => return Ok(value.map(String::from)),
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn get(
+    url: &str,
+    token: Option<&str>,
+    patience: Duration,
+    redirects: u32,
+) -> io::Result<Response<ureq::Body>> {
+    let mut request = agent(patience).get(url).config().max_redirects(redirects).build();
+    if let Some(token) = token {
+        request = request.header("Authorization", format!("Bearer {token}"));
+    }
+    request.call().map_err(|error| match error {
+        ureq::Error::StatusCode(404) => io::Error::new(io::ErrorKind::NotFound, error),
+        ureq::Error::StatusCode(401 | 403) => io::Error::new(io::ErrorKind::PermissionDenied, error),
+        _ => io::Error::other(error),
+    })
 }
 
 impl RemoteFile {

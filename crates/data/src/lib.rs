@@ -1,5 +1,9 @@
 //! Datasets, generators and downloads for causalrep.
 //!
+//! [`Files`] describes the user's own data, and types such as [`ColoredMnist`] a published set. Each loads into a
+//! [`Dataset`]: the training [`Inputs`], their labels, the evaluation splits, and the [`Preprocessor`] that was
+//! fitted to the training rows and reads new files alike.
+//!
 //! ```
 //! use causalrep_data::{ColoredMnist, Coloring, Mnist};
 //!
@@ -55,13 +59,15 @@ pub use error::DataError;
 pub use factored::{FactorSet, Factored, Sampling, paper_levels};
 pub use factors::Factors;
 pub use fetch::{Checksum, Download, FetchProgress, RemoteFile, cache_dir};
-pub use files::{FileKind, Files, Source, held_factors, read_factors};
+pub use files::{FileKind, Files, Shown, Source, held_factors, read_factors};
 pub use held::{Column, Held, HeldArray};
 pub use images::{ImageShape, Images};
 pub use inputs::{Dense, Inputs, Sparse};
 pub use matrix::{read_codes, read_matrix};
 pub use mnist::{Digits, Mnist};
-pub use preprocess::{Embedder, Featurising, Form, Items, Numeric, NumericColumn, Preprocessor, Standard};
+pub use preprocess::{
+    Embedder, Featurising, Form, Items, Numeric, NumericColumn, Preprocessor, Standard, holds_pictures,
+};
 pub use random::{Stream, stream};
-pub use survey::{starter_config, starter_config_unlabelled};
+pub use survey::{EncoderChoice, starter_config, starter_config_unlabelled};
 pub use toy::ToyLinear;

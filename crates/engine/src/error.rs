@@ -60,7 +60,7 @@ impl Error {
     /// Whether the request was at fault, as against a run that failed on the way.
     pub fn is_bad_input(&self) -> bool {
         match self {
-            Self::Data(error) => !matches!(error, DataError::Download { .. }),
+            Self::Data(error) => !matches!(error, DataError::Download { .. } | DataError::Transfer(_)),
             Self::Store(error) => !matches!(error, StoreError::Write { .. }),
             _ => matches!(self, Self::Config(_) | Self::Unsuitable(_)),
         }

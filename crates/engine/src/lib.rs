@@ -13,35 +13,28 @@
 //! [`Verdict`]. [`Predictor`] applies or exports a stored run, [`audit()`] and [`score()`] judge any
 //! representation, and [`losses`] has the objectives for a model of your own.
 
-// Each module imports only from the groups above its own; a test holds them to it. `run` tells the story.
-mod backend;
-mod error;
-pub mod losses;
-mod monitor;
-mod threads;
-
-mod rows;
-
-mod training;
-
-mod model;
-
-mod pinpoint;
-mod setup;
-
+// `run` tells the whole story. No two modules import each other: `tests/engine/layout.rs` has their order.
 mod apply;
-mod methods;
-mod score;
-
-mod judge;
-mod store;
-
 mod audit;
+mod backend;
 #[doc(hidden)]
 pub mod bindings;
+mod error;
+mod judge;
+pub mod losses;
+mod methods;
+mod model;
+mod monitor;
+mod pinpoint;
+mod rows;
 mod run;
+mod score;
+mod setup;
+mod store;
+mod threads;
+mod training;
 
-pub use apply::{Output, Predictor};
+pub use apply::{EmbedOptions, Output, Predictor, embed};
 pub use audit::{AuditReport, Subject, audit};
 pub use backend::{Compute, DeviceInfo, devices};
 pub use causalrep_runs::audit::Audit;

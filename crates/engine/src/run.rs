@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use causalrep_data::{Inputs, Observed};
-use causalrep_runs::config::{Method, PinpointerKind};
+use causalrep_runs::config::{Backend, Method, PinpointerKind};
 use causalrep_runs::{Config, Results, RunDir};
 
 use crate::backend::Compute;
@@ -37,17 +37,18 @@ fn train_watched(config: &Config, destination: &Destination, monitor: &Monitor) 
     }
     let compute = Compute::open(config.backend)?;
     let run = if config.disentangles() { disentangle } else { against_shortcuts };
-    run(config, destination, &compute, monitor)
+    run(&destination.in_its_format(config), destination, &compute, monitor)
 }
 
 /// Reads the data of `config` as [`train`] would, and trains nothing.
 pub fn check_data(config: &Config) -> Result<(), Error> {
     config.validate()?;
     let monitor = Monitor::new(|_| ());
+    let compute = Compute::open(Backend::Cpu)?;
     if config.disentangles() {
-        setup::load_unlabelled(config, config.backend, &monitor).map(drop)
+        setup::load_unlabelled(config, &compute, &monitor).map(drop)
     } else {
-        setup::load(config, config.backend, &monitor).map(drop)
+        setup::load(config, &compute, &monitor).map(drop)
     }
 }
 
@@ -57,7 +58,7 @@ fn against_shortcuts(
     compute: &Compute,
     monitor: &Monitor,
 ) -> Result<Run, Error> {
-    let loaded = setup::load(config, compute.backend, monitor)?;
+    let loaded = setup::load(config, compute, monitor)?;
     let config = &loaded.config;
     let set = loaded.training_set()?;
     let trainer = Trainer::new(&set, config.training.shift, compute, monitor);
@@ -155,7 +156,7 @@ fn disentangle(
     compute: &Compute,
     monitor: &Monitor,
 ) -> Result<Run, Error> {
-    let loaded = setup::load_unlabelled(config, compute.backend, monitor)?;
+    let loaded = setup::load_unlabelled(config, compute, monitor)?;
     let config = &loaded.config;
     let set = loaded.training_set()?;
     let trainer = Trainer::new(&set, 0, compute, monitor);

@@ -26,6 +26,17 @@ pub enum Destination {
 }
 
 impl Destination {
+    /// `config`, in the format of any run that it resumes, so that an encoder goes on as it began.
+    pub(crate) fn in_its_format(&self, config: &Config) -> Config {
+        let mut config = config.clone();
+        if let Self::Resuming(dir) = self
+            && let Ok(stored) = Config::load(&RunDir::config_path(dir), &[])
+        {
+            config.format = config.format.min(stored.format);
+        }
+        config
+    }
+
     /// Starts the run and has `monitor` store in it, unless it is there and finished.
     pub(crate) fn open<'a>(
         &self,
@@ -82,7 +93,7 @@ pub(crate) fn predictor_file(loaded: &Loaded<Dataset>, model: &Model) -> ModelFi
         representation.kind = RepresentationKind::Linear;
     }
     ModelFile {
-        format: ModelFile::FORMAT,
+        format: ModelFile::format_for(loaded.encoder.as_ref()),
         method,
         preprocessor: dataset.preprocessor.clone(),
         encoder: encoder.clone(),
@@ -96,7 +107,7 @@ pub(crate) fn predictor_file(loaded: &Loaded<Dataset>, model: &Model) -> ModelFi
 
 pub(crate) fn autoencoder_file(loaded: &Loaded<Unlabelled>, model: &Autoencoder) -> ModelFile {
     ModelFile {
-        format: ModelFile::FORMAT,
+        format: ModelFile::format_for(loaded.encoder.as_ref()),
         method: loaded.config.stored_method(),
         preprocessor: loaded.dataset.preprocessor.clone(),
         encoder: loaded.encoder.clone(),

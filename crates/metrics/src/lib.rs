@@ -1,6 +1,7 @@
 //! Group accuracy, PNS scores and the dense statistics behind them, in `f64` on the host.
 //!
-//! A matrix has a row for each example. Row weights need not sum to 1.
+//! A matrix has a row for each example. Row weights need not sum to 1. [`linalg`] has the algebra that the rest
+//! is built on; [`audit`] scores features against a label, and [`support`] and [`disentanglement`] score a code.
 //!
 //! ```
 //! let scores = causalrep_metrics::classification(&[0, 1, 1], &[0, 1, 0], &[0, 0, 1])?;

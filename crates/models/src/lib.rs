@@ -1,10 +1,14 @@
 //! Pinpointers, representations, VAEs and read-outs. Networks are Burn modules; the rest is fitted on
 //! the host in `f64`. Nothing here reads or writes files.
 //!
-//! An image is one row of a matrix: its pixels line by line, with their channels together.
+//! An [`Architecture`] describes a [`Network`], and two of those make a [`Vae`]. A [`Readout`] predicts from a
+//! network's features. [`frozen`] has the networks of pretrained encoders.
+//!
+//! Outside `frozen`, an image is one row of a matrix: its pixels line by line, with their channels together.
 
 mod convex;
 mod discriminant;
+pub mod frozen;
 mod independent;
 mod input;
 mod l2;

@@ -1,4 +1,7 @@
 //! Losses on Burn tensors: CAUSAL-REP with labels or views, their baselines, and the ELBO with its penalties.
+//!
+//! [`CausalRep`] scores features against a [`Batch`] of confounders and outcomes, and gives a [`Loss`]: named terms
+//! that are logged apart and summed for the gradient. The other losses are plain functions of tensors.
 
 mod adjusted;
 mod causal_rep;

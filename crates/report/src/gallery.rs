@@ -28,7 +28,12 @@ pub struct Exhibit {
 
 #[derive(Debug, Clone)]
 pub(crate) enum Body {
-    Images { png_base64: String, count: usize },
+    Images {
+        png_base64: String,
+        count: usize,
+    },
+    /// JPEG files in base 64.
+    Photos(Vec<String>),
     Texts(Vec<String>),
     Terms(Vec<Term>),
 }
@@ -37,6 +42,12 @@ impl Exhibit {
     /// Some documents.
     pub fn texts(caption: String, texts: Vec<String>) -> Self {
         Self { caption, body: Body::Texts(texts) }
+    }
+
+    /// Some JPEG files.
+    pub fn photos(caption: String, files: &[Vec<u8>]) -> Self {
+        let encoded = files.iter().map(|file| base64::engine::general_purpose::STANDARD.encode(file));
+        Self { caption, body: Body::Photos(encoded.collect()) }
     }
 
     /// Some words or columns.

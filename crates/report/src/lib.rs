@@ -1,4 +1,6 @@
 //! The pages of runs, audits, scores and sweeps: one file each, with no scripts and no network.
+//!
+//! Each `render` function takes stored results and, for a run or an audit, the [`Exhibit`]s that the engine chose.
 
 mod audit;
 mod bars;

@@ -1,5 +1,8 @@
 //! The causalrep config, and the versioned formats of a run directory.
 //!
+//! A [`Config`] is read and checked here. A [`RunDir`] holds it beside the run's log and [`Checkpoints`] and, once
+//! the run is finished, its [`ModelFile`] and [`Results`].
+//!
 //! ```
 //! use causalrep_runs::Config;
 //!
@@ -34,7 +37,7 @@ pub use directory::{RunDir, parse_versioned};
 pub use error::{ConfigError, StoreError};
 pub use lock::try_lock;
 pub use log::{LogFile, LogLine};
-pub use model_file::{EncoderRecord, ModelFile, ModelKind, StoredTensor};
+pub use model_file::{EncoderRecord, ModelFile, ModelKind, Preparation, StoredTensor};
 pub use new_file::NewFile;
 pub use results::Results;
 pub use resume::Resumed;

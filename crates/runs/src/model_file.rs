@@ -39,6 +39,26 @@ pub struct EncoderRecord {
     pub name: String,
     /// The SHA-256 of its files.
     pub fingerprint: String,
+    /// The commit that they came from, if the hub named one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// How rows were prepared for it. Format 1 has none, and one way of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub preparation: Option<Preparation>,
+}
+
+/// How rows are prepared for a pretrained encoder.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Preparation {
+    /// The side of an image in pixels.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resolution: Option<usize>,
+    /// What is put before each text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prefix: Option<String>,
+    /// The most tokens of a text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_tokens: Option<usize>,
 }
 
 /// The model of a run, with all that is needed to use it.
@@ -84,8 +104,13 @@ pub enum ModelKind {
 }
 
 impl ModelFile {
-    /// The version that this release writes.
-    pub const FORMAT: u32 = 1;
+    /// The latest version. Only a [`Preparation`] needs it.
+    pub const FORMAT: u32 = 2;
+
+    /// The earliest version that can hold a model with this `encoder`.
+    pub fn format_for(encoder: Option<&EncoderRecord>) -> u32 {
+        if encoder.is_some_and(|encoder| encoder.preparation.is_some()) { Self::FORMAT } else { 1 }
+    }
 
     /// Where the run in `dir` keeps its model.
     pub fn path_in(dir: &Path) -> PathBuf {

@@ -60,7 +60,7 @@ fn a_mistake_in_an_override_names_the_override() {
         ("agreement=0.5", "under [data]"),
         ("data.agreement", "KEY=VALUE"),
         ("methods=[\"contrastive\"]", "unsupervised = true"),
-        ("format=2", "upgrade"),
+        ("format=3", "upgrade"),
         ("backend=3", "a word in quotes"),
         ("data.dir=", "is empty"),
     ];

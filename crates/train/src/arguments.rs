@@ -43,6 +43,8 @@ pub(crate) enum Command {
     /// Write a model's features for each row of a file
     #[command(after_help = "Examples:\n  causalrep encode run --input new.csv --out z.npy")]
     Encode(Apply),
+    /// Write a pretrained encoder's embedding of each image or text
+    Embed(Embed),
     /// Write a model as ONNX, with its numeric preprocessing
     Export(Export),
     /// Score a representation's features, or list the candidate shortcuts
@@ -196,6 +198,9 @@ pub(crate) struct Init {
     /// The data has no label: write a config for autoencoders
     #[arg(long, conflicts_with = "label")]
     pub unlabelled: bool,
+    /// A pretrained encoder for images or texts, or none [default: DINOv2 for photographs]
+    #[arg(long, value_name = "NAME", conflicts_with = "unlabelled")]
+    pub encoder: Option<String>,
     /// The config to write [default: the data's name, with .toml]
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
@@ -212,6 +217,9 @@ pub(crate) struct Export {
     /// The file to write
     #[arg(long, value_name = "FILE")]
     pub onnx: PathBuf,
+    /// The run's pretrained encoder, if its folder has moved
+    #[arg(long, value_name = "DIR")]
+    pub encoder: Option<String>,
     /// Replace that file if it exists
     #[arg(long)]
     pub force: bool,
@@ -242,7 +250,44 @@ pub(crate) struct Apply {
     /// Replace that file if it exists
     #[arg(long)]
     pub force: bool,
+    /// The run's pretrained encoder, if its folder has moved
+    #[arg(long, value_name = "DIR")]
+    pub encoder: Option<String>,
     /// Say how to read the input, such as data.decimal=, or data.encoding=shift_jis; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// Where to compute
+    #[arg(long, value_parser = backends(), default_value = "auto")]
+    pub backend: Backend,
+}
+
+#[derive(Debug, Args)]
+#[command(
+    after_help = "Examples:\n  causalrep embed photos/ --encoder facebook/dinov2-small --out photos.csv\n  \
+    causalrep embed reviews.csv --encoder intfloat/e5-small-v2 --prefix 'query: ' --out reviews.npy"
+)]
+pub(crate) struct Embed {
+    /// Images, a table of texts or image paths, or a .txt file with a text on each line
+    pub data: PathBuf,
+    /// A Hugging Face id, perhaps with @revision, or a folder
+    #[arg(long, value_name = "NAME")]
+    pub encoder: String,
+    /// A .npy, .csv or .tsv file [default: CSV on standard output]
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// Replace that file if it exists
+    #[arg(long)]
+    pub force: bool,
+    /// The column of texts or image paths [default: the evident one]
+    #[arg(long, value_name = "NAME")]
+    pub column: Option<String>,
+    /// The side in pixels that an image encoder sees [default: its own]
+    #[arg(long, value_name = "N")]
+    pub resolution: Option<usize>,
+    /// Put this before each text [default: the encoder's default prompt]
+    #[arg(long, value_name = "TEXT")]
+    pub prefix: Option<String>,
+    /// Say how to read a table, such as data.encoding=shift_jis; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
     /// Where to compute

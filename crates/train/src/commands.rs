@@ -3,15 +3,16 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use causalrep_data::{Download, cache_dir, starter_config, starter_config_unlabelled};
+use causalrep_data::{Download, EncoderChoice, cache_dir, starter_config, starter_config_unlabelled};
 use causalrep_engine::{
-    Backend, Compute, Config, Destination, Error, Output, Predictor, Progress, ScoreOptions, Subject,
+    Backend, Compute, Config, Destination, EmbedOptions, Error, Output, Predictor, Progress, ScoreOptions,
+    Subject,
 };
 use causalrep_runs::config::OneOrMore;
 use causalrep_runs::{NewFile, RunDir};
 use clap::CommandFactory;
 
-use crate::arguments::{Apply, Audit, Causalrep, Completions, Export, Init, Score, Settings, Train};
+use crate::arguments::{Apply, Audit, Causalrep, Completions, Embed, Export, Init, Score, Settings, Train};
 use crate::progress::{DownloadBar, stage_bars};
 use crate::tables;
 
@@ -34,11 +35,29 @@ pub(crate) fn init(arguments: Init) -> Result<String, Error> {
     let text = if arguments.unlabelled {
         starter_config_unlabelled(&arguments.path, folder)?
     } else {
-        starter_config(&arguments.path, arguments.label.as_deref(), folder)?
+        starter_config(
+            &arguments.path,
+            arguments.label.as_deref(),
+            folder,
+            encoder_choice(arguments.encoder),
+        )?
     };
     file.fill(text.as_bytes())?;
     tell(&format!("Wrote {}. Check it, then run: train --config {}\n", out.display(), quoted(&out)));
     Ok(text.trim_end().into())
+}
+
+fn encoder_choice(named: Option<String>) -> EncoderChoice {
+    match named {
+        Some(name) if name.eq_ignore_ascii_case("none") => EncoderChoice::None,
+        // The config may be saved elsewhere, and its paths are relative to it.
+        Some(name) if Path::new(&name).is_dir() => {
+            EncoderChoice::Named(std::path::absolute(&name).map_or(name, |path| path.display().to_string()))
+        }
+        Some(name) => EncoderChoice::Named(name),
+        None if cfg!(feature = "pretrained") => EncoderChoice::Auto,
+        None => EncoderChoice::None,
+    }
 }
 
 /// `path` as one word of a shell command.
@@ -74,12 +93,39 @@ pub(crate) fn apply(
     arguments: Apply,
     write: fn(&Predictor, &Path, &Output) -> Result<usize, Error>,
 ) -> Result<String, Error> {
-    let mut predictor = Predictor::open(&arguments.run, &Compute::open(arguments.backend)?, stage_bars())?;
+    let mut predictor = open(&arguments.run, arguments.encoder.as_deref(), arguments.backend)?;
     predictor.set(&arguments.set)?;
-    let Some(out) = arguments.out else {
-        return write(&predictor, &arguments.input, &Output::Stdout).map(|_| String::new());
-    };
-    let rows = write(&predictor, &arguments.input, &output(&out, arguments.force))?;
+    write_rows(arguments.out, arguments.force, |output| write(&predictor, &arguments.input, output))
+}
+
+pub(crate) fn embed(arguments: Embed) -> Result<String, Error> {
+    let mut options = EmbedOptions::default();
+    options.column = arguments.column;
+    options.resolution = arguments.resolution;
+    options.prefix = arguments.prefix;
+    options.set = arguments.set;
+    let compute = Compute::open(arguments.backend)?;
+    write_rows(arguments.out, arguments.force, |output| {
+        causalrep_engine::embed(&arguments.data, &arguments.encoder, &options, &compute, output, stage_bars())
+    })
+}
+
+fn open(run: &Path, encoder: Option<&str>, backend: Backend) -> Result<Predictor, Error> {
+    let compute = Compute::open(backend)?;
+    match encoder {
+        Some(encoder) => Predictor::open_with_encoder(run, encoder, &compute, stage_bars()),
+        None => Predictor::open(run, &compute, stage_bars()),
+    }
+}
+
+/// `write` gives the number of rows.
+fn write_rows(
+    out: Option<PathBuf>,
+    force: bool,
+    write: impl FnOnce(&Output) -> Result<usize, Error>,
+) -> Result<String, Error> {
+    let Some(out) = out else { return write(&Output::Stdout).map(|_| String::new()) };
+    let rows = write(&output(&out, force))?;
     Ok(format!("Wrote {rows} row{} to {}", if rows == 1 { "" } else { "s" }, out.display()))
 }
 
@@ -88,7 +134,7 @@ fn output(path: &Path, force: bool) -> Output {
 }
 
 pub(crate) fn export(arguments: Export) -> Result<String, Error> {
-    let predictor = Predictor::open(&arguments.run, &Compute::open(Backend::Cpu)?, stage_bars())?;
+    let predictor = open(&arguments.run, arguments.encoder.as_deref(), Backend::Cpu)?;
     let signature = predictor.export_onnx(&output(&arguments.onnx, arguments.force))?;
     Ok(format!("Wrote {}\n  {}", arguments.onnx.display(), signature.join("\n  ")))
 }
@@ -136,7 +182,8 @@ fn audit_config(arguments: &Audit) -> Result<Config, Error> {
                 Some(OneOrMore(vec![std::path::absolute(data).unwrap_or_else(|_| data.clone())]));
         }
         Some(data) => {
-            let text = starter_config(data, arguments.label.as_deref(), Path::new("."))?;
+            let text =
+                starter_config(data, arguments.label.as_deref(), Path::new("."), encoder_choice(None))?;
             return Ok(Config::parse(&format!("the config for {}", data.display()), &text, overrides)?);
         }
         None => {}
@@ -151,8 +198,11 @@ pub(crate) fn score(arguments: Score) -> Result<String, Error> {
     options.seed = arguments.seed;
     options.budget = arguments.budget.unwrap_or(options.budget);
     options.min_spread = arguments.min_spread.unwrap_or(options.min_spread);
-    (options.entry, options.ignore, options.set) = (arguments.entry, arguments.ignore, arguments.set);
-    (options.factors_entry, options.factor_columns) = (arguments.factors_entry, arguments.factor_columns);
+    options.entry = arguments.entry;
+    options.ignore = arguments.ignore;
+    options.set = arguments.set;
+    options.factors_entry = arguments.factors_entry;
+    options.factor_columns = arguments.factor_columns;
     options.categorical = arguments.categorical;
     let report = causalrep_engine::score(&arguments.codes, arguments.factors.as_deref(), &options)?;
     write_page(page.zip(arguments.html), &report.html)?;

@@ -58,6 +58,7 @@ fn run(command: Command, program: std::io::Result<PathBuf>) -> u8 {
         Command::Reproduce(arguments) => return sweep::reproduce(arguments, program),
         Command::Predict(arguments) => commands::apply(arguments, Predictor::predict),
         Command::Encode(arguments) => commands::apply(arguments, Predictor::encode),
+        Command::Embed(arguments) => commands::embed(arguments),
         Command::Audit(arguments) => commands::audit(arguments),
         Command::Score(arguments) => commands::score(arguments),
         Command::Export(arguments) => commands::export(arguments),
@@ -78,10 +79,6 @@ unsafe fn prepare_environment() {
     // With no desktop session, Mesa's device-selection layer prints lines that start with "error:".
     if cfg!(target_os = "linux") && is_unset("XDG_RUNTIME_DIR") {
         set("NODEVICE_SELECT", "1");
-    }
-    // Without it, candle counts the processors again for every matrix product.
-    if let Some(cores) = std::thread::available_parallelism().ok().filter(|_| is_unset("RAYON_NUM_THREADS")) {
-        set("RAYON_NUM_THREADS", &cores.to_string());
     }
 }
 

@@ -7,7 +7,7 @@ use super::cells::{Cells, Origin, Sides};
 use super::factors::{FACTOR_ENTRIES, Factor};
 use super::fates::{Fate, Fates};
 use super::roles::Roles;
-use super::{Files, Source};
+use super::{Files, Shown, Source};
 use crate::array::{self, Array, Element, Entry};
 use crate::matrix::choose_entry;
 use crate::preprocess::{ArrayEncoder, ArrayFile};
@@ -24,8 +24,9 @@ pub(super) fn load<P: Purpose>(
         let problem = "the label cannot be its own confounder; remove it from `pinpointer.columns`";
         return Err(DataError::file(&files.train.inputs, problem));
     }
+    let shown = if let Some(Shown::Column(name)) = &files.show { Some(name) } else { None };
     let taken: Vec<&str> =
-        files.groups.iter().chain(&files.observed).map(String::as_str).chain(label).collect();
+        files.groups.iter().chain(&files.observed).chain(shown).map(String::as_str).chain(label).collect();
     let groups = if files.evaluation.is_empty() { &files.groups[..] } else { &[] };
     let sides = |source, rows, groups, observed| match label {
         Some(label) if P::LABELLED => labelled_sides(source, rows, label, groups, observed),

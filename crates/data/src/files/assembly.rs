@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::cells::Sides;
 use super::fates::{Fate, Fates};
+use super::roles::Roles;
 use super::{Files, Source};
 use crate::{DataError, Inputs, Preprocessor, Previews, Sample, Unlabelled};
 
@@ -91,6 +92,12 @@ impl<'a, P: Purpose> Assembly<'a, P> {
         if (train.rows(), test.rows()) != (self.count(Fate::Train), self.count(Fate::Test)) {
             return Err(DataError::file(path, "changed while it was being read; run the command again"));
         }
+        let table = || Roles::of_training::<P>(self.files).map(|roles| roles.table);
+        let previews = self
+            .files
+            .show
+            .as_ref()
+            .map_or(Ok(previews), |shown| shown.previews(self.files, table, &self.fates))?;
         let file = file_name(path);
         if test.rows() > 0 {
             self.push("test", format!("held out from {file}"), test);

@@ -11,6 +11,7 @@ mod label_free;
 mod labelled;
 mod labels;
 mod roles;
+mod shown;
 mod tables;
 mod unlabelled;
 
@@ -22,6 +23,7 @@ pub(crate) use self::factors::FACTOR_ENTRIES;
 pub use self::factors::{held_factors, read_factors};
 use self::label_free::WithoutLabels;
 use self::labelled::WithLabels;
+pub use self::shown::Shown;
 use self::unlabelled::WithFactors;
 use crate::preprocess::ItemKind;
 use crate::table::TableOptions;
@@ -76,6 +78,8 @@ pub struct Files {
     pub categorical: Vec<String>,
     /// Whether the label is a number; `None` makes it a class if it is text or has few distinct integers.
     pub continuous: Option<bool>,
+    /// What a report shows for each row of a table or an array.
+    pub show: Option<Shown>,
     /// How to read tables.
     pub table: TableOptions,
 }

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::Files;
 use super::assembly::Purpose;
 use super::cells::{Cells, Sides};
+use super::{Files, Shown};
 use crate::DataError;
 use crate::preprocess::{Layout, Sheet};
 use crate::spelling::listed;
@@ -34,7 +34,10 @@ impl Roles {
         let table = sheet.open()?;
         let label = Vec::from_iter(find_label::<P>(files, &sheet, &table)?);
         let observed = find_all(&table, &files.observed, "pinpointer.columns")?;
-        let ignored = find_all(&table, &files.ignore, "data.ignore")?;
+        let mut ignored = find_all(&table, &files.ignore, "data.ignore")?;
+        if let Some(Shown::Column(name)) = &files.show {
+            ignored.push(table.find(name, "data.show")?);
+        }
         // Training reads no groups, so its file needs them only if it is also the one evaluated on.
         let evaluated = files.evaluation.is_empty();
         let groups = match evaluated {

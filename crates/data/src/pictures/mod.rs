@@ -1,7 +1,12 @@
 //! Image files: JPEG, PNG, BMP and WebP, in folders or in zips.
+//!
+//! `listing` finds each [`Picture`], which is read only when it is needed. `decode` makes its pixels upright and
+//! opaque; `resize` then fits them to a network of our own, and `framing` to a pretrained one or a report.
 
 mod decode;
+mod framing;
 mod listing;
+mod pillow;
 mod resize;
 
 use std::fmt;
@@ -11,13 +16,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use image::DynamicImage;
-use image::imageops::FilterType;
 use rayon::prelude::*;
 use zip::ZipReadOptions;
 use zip::read::ZipArchiveMetadata;
 
 use crate::store::Filling;
 use crate::{DataError, ImageShape, Images, inflation};
+pub use framing::{Framing, Rounding};
 pub use listing::{by_class, is_picture, list};
 pub use resize::reshape;
 
@@ -88,15 +93,21 @@ impl Picture {
         Ok(reshape(image.as_bytes(), shape_of(&image), shape))
     }
 
-    /// Its RGB pixels as pretrained encoders expect them: the shorter side is resized to `scaled`,
-    /// bicubically or else bilinearly, and the central square of `side` is kept.
-    pub fn decode_zoomed(&self, side: u32, scaled: u32, bicubic: bool) -> Result<Vec<u8>, DataError> {
-        let scaled = scaled.max(side);
-        for length in [side as usize, scaled as usize] {
-            check(ImageShape { height: length, width: length, channels: 3 })?;
-        }
-        let filter = if bicubic { FilterType::CatmullRom } else { FilterType::Triangle };
-        Ok(resize::zoom(self.image()?, side, scaled, filter))
+    /// Its RGB pixels as a pretrained encoder expects them.
+    pub fn decode_framed(&self, framing: Framing) -> Result<Vec<u8>, DataError> {
+        check_framing(framing)?;
+        Ok(framing.apply(self.image()?))
+    }
+
+    /// As [`Self::decode_framed`], with the resizing that models of format 1 were trained on.
+    pub fn decode_as_format_1(&self, framing: Framing) -> Result<Vec<u8>, DataError> {
+        check_framing(framing)?;
+        Ok(framing.apply_as_format_1(self.image()?))
+    }
+
+    /// A JPEG file of it, at most `side` pixels wide and high.
+    pub fn thumbnail(&self, side: u32) -> Result<Vec<u8>, DataError> {
+        framing::thumbnail(self.image()?, side).map_err(|problem| self.error(problem))
     }
 
     /// Grey or RGB, of 8 bits.
@@ -160,6 +171,11 @@ pub fn natural_shape(pictures: &[Picture]) -> Result<ImageShape, DataError> {
 fn shape_of(image: &DynamicImage) -> ImageShape {
     let channels = image.color().channel_count().into();
     ImageShape { height: image.height() as usize, width: image.width() as usize, channels }
+}
+
+fn check_framing(Framing { side, shorter_side, .. }: Framing) -> Result<(), DataError> {
+    let square = |side: u32| ImageShape { height: side as usize, width: side as usize, channels: 3 };
+    check(square(side)).and(check(square(shorter_side.unwrap_or(side))))
 }
 
 fn check(ImageShape { height, width, channels }: ImageShape) -> Result<(), DataError> {

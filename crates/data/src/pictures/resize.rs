@@ -1,8 +1,5 @@
 //! Cropping, resizing and changing the channels of pixels.
 
-use image::DynamicImage;
-use image::imageops::FilterType;
-
 use super::decode::over_white;
 use crate::ImageShape;
 
@@ -106,19 +103,4 @@ fn taps(from: usize, to: usize) -> Vec<Vec<(usize, f32)>> {
         (start / to..end.div_ceil(to)).map(|source| (source, shared(source) as f32 / from as f32)).collect()
     };
     (0..to).map(|pixel| if to > from { interpolated(pixel) } else { covered(pixel) }).collect()
-}
-
-/// torchvision's `Resize(scaled)` then `CenterCrop(side)`, with its rounding, as RGB.
-pub(super) fn zoom(mut image: DynamicImage, side: u32, scaled: u32, filter: FilterType) -> Vec<u8> {
-    /// A longer strip is cut first, as it would be enlarged only to be thrown away.
-    const MAX_ASPECT: u32 = 4;
-    let shorter = image.width().min(image.height());
-    let [width, height] = [image.width(), image.height()].map(|length| length.min(shorter * MAX_ASPECT));
-    if (width, height) != (image.width(), image.height()) {
-        image = image.crop_imm((image.width() - width) / 2, (image.height() - height) / 2, width, height);
-    }
-    let [width, height] =
-        [width, height].map(|length| (u64::from(length) * u64::from(scaled) / u64::from(shorter)) as u32);
-    let [left, top] = [width, height].map(|length| (f64::from(length - side) / 2.0).round_ties_even() as u32);
-    image.resize_exact(width, height, filter).crop_imm(left, top, side, side).into_rgb8().into_raw()
 }

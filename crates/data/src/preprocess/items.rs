@@ -5,16 +5,15 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::pixels::{DEFAULT_SIDE, kept_shape};
+use super::pixels::kept_shape;
 use super::scaling::Scaling;
 use super::vocabulary::{Corpus, Vocabulary};
 use super::{Encoding, Sheet, quoted};
 use crate::pictures::{self, Picture};
 use crate::spelling::listed;
-use crate::table::Table;
-use crate::{DataError, Dense, Embedder, Featurising, ImageShape, Inputs, Items, Preprocessor, Previews};
+use crate::table::{Table, TableOptions};
+use crate::{DataError, Dense, Embedder, Featurising, Inputs, Items, Preprocessor, Previews};
 
-const PREVIEW_CHARACTERS: usize = 200;
 /// The rows that are looked at to find the column of texts or paths.
 const SAMPLE_ROWS: usize = 200;
 
@@ -97,6 +96,37 @@ pub(crate) fn is_collection(path: &Path) -> bool {
     path.is_dir() || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
 }
 
+/// The picture that `cell` names, relative to the `file` that has it; or the problem and its fix.
+pub(crate) fn picture_named(cell: &str, file: &Path) -> Result<Picture, String> {
+    let dir = file.parent().unwrap_or(file);
+    // A table saved on Windows separates folders with backslashes.
+    let spellings = [dir.join(cell), dir.join(cell.replace('\\', "/"))];
+    spellings.into_iter().find(|path| path.is_file()).map(Picture::file).ok_or_else(|| {
+        let path = if cell.len() < 300 { dir.join(cell).display().to_string() } else { quoted(cell) };
+        match cell {
+            "" => "the image's path is missing; fill it in, or remove the row".to_owned(),
+            _ => format!("there is no file {path}; paths are relative to the table's folder"),
+        }
+    })
+}
+
+/// Whether `path` is an image, holds some, or is a table with their paths: in `column`, if that is given.
+pub fn holds_pictures(path: &Path, options: &TableOptions, column: Option<&str>) -> Result<bool, DataError> {
+    path.metadata().map_err(|error| DataError::file(path, format!("cannot be read: {error}")))?;
+    if is_collection(path) || pictures::is_picture(path) {
+        return Ok(pictures::list(path).is_ok_and(|found| !found.is_empty()));
+    }
+    // Lines of prose need not be a table, and the reader will say what is wrong with anything else.
+    let Ok(mut table) = Table::open(path, options, &Vec::from_iter(column.map(String::from))) else {
+        return Ok(false);
+    };
+    let named = column.map(|name| table.find(name, "--column")).transpose()?;
+    let names_one = |cell: &str| pictures::is_picture(Path::new(cell));
+    let mut places = named.map_or(0..table.columns().len(), |place| place..place + 1);
+    let has_row = table.advance().unwrap_or(false);
+    Ok(places.any(|place| names_one(&table.columns()[place]) || (has_row && names_one(table.cell(place)))))
+}
+
 impl Items {
     pub(crate) fn len(&self) -> usize {
         match self {
@@ -111,24 +141,8 @@ impl Items {
         match self {
             Self::Texts(texts) => texts.push(cell.to_owned()),
             Self::Pictures(pictures) => {
-                let dir = path.parent().unwrap_or(path);
-                // A table saved on Windows separates folders with backslashes.
-                let spellings = [dir.join(cell), dir.join(cell.replace('\\', "/"))];
-                let file = spellings.into_iter().find(|file| file.is_file()).ok_or_else(|| {
-                    let problem = match cell {
-                        "" => "the image's path is missing; fill it in, or remove the row".to_owned(),
-                        _ => format!(
-                            "there is no file {}; paths are relative to the table's folder",
-                            if cell.len() < 300 {
-                                dir.join(cell).display().to_string()
-                            } else {
-                                quoted(cell)
-                            }
-                        ),
-                    };
-                    table.error(Some(column), problem)
-                })?;
-                pictures.push(Picture::file(file));
+                pictures
+                    .push(picture_named(cell, path).map_err(|problem| table.error(Some(column), problem))?);
             }
         }
         Ok(())
@@ -153,20 +167,23 @@ impl Items {
         Ok(values)
     }
 
-    fn previews(&self) -> Result<Previews, DataError> {
-        Ok(match self {
-            Self::Texts(texts) => Previews::Texts(
-                texts.iter().map(|text| text.chars().take(PREVIEW_CHARACTERS).collect()).collect(),
-            ),
-            Self::Pictures(pictures) => {
-                let shape = ImageShape { height: DEFAULT_SIDE, width: DEFAULT_SIDE, channels: 3 };
-                Previews::Images(pictures::decode_all(pictures, shape)?)
-            }
-        })
+    fn previews(&self) -> Previews {
+        match self {
+            Self::Texts(texts) => Previews::of_texts(texts),
+            Self::Pictures(pictures) => Previews::Pictures(pictures.clone()),
+        }
     }
 }
 
 impl Preprocessor {
+    /// Reads texts, or else pictures, and gives an encoder's embeddings of `width` as they are. `column` has
+    /// them in a table.
+    pub fn for_embedding(of_texts: bool, width: usize, column: Option<String>) -> Self {
+        let of = if of_texts { ItemKind::Texts } else { ItemKind::Pictures };
+        let encoding = Encoding::Embedding { of, scaling: Scaling::unit(width) };
+        Self { input: column, is_unscaled: true, ..Self::new(encoding) }
+    }
+
     /// Fits to the training rows `items`, and gives their inputs.
     pub(crate) fn fit_items(
         items: &Items,
@@ -191,7 +208,7 @@ impl Preprocessor {
                 })?;
                 scaling.apply(&mut values);
                 let inputs = Inputs::Dense(Dense::new(width, values)?);
-                (Encoding::Embedding { of: items.kind(), scaling }, inputs, items.previews()?)
+                (Encoding::Embedding { of: items.kind(), scaling }, inputs, items.previews())
             }
             (Items::Texts(texts), None) => {
                 let corpus = Corpus::new(texts);
@@ -200,9 +217,11 @@ impl Preprocessor {
                 (Encoding::Text(vocabulary), Inputs::Sparse(rows), Previews::Inputs)
             }
             (Items::Pictures(pictures), None) => {
-                let shape = kept_shape(pictures::natural_shape(pictures)?, options.resolution)?;
+                let natural = pictures::natural_shape(pictures)?;
+                let shape = kept_shape(natural, options.resolution)?;
+                let previews = if natural.width > shape.width { items.previews() } else { Previews::Inputs };
                 let images = pictures::decode_all(pictures, shape)?;
-                (Encoding::Images { shape, scale: None }, Inputs::Images(images), Previews::Inputs)
+                (Encoding::Images { shape, scale: None }, Inputs::Images(images), previews)
             }
         };
         Ok((Self::new(encoding), inputs, previews))
@@ -229,7 +248,9 @@ impl Preprocessor {
                     ))
                 })?;
                 let mut values = if items.len() == 0 { Vec::new() } else { items.embedded(embedder)? };
-                scaling.apply(&mut values);
+                if !self.is_unscaled {
+                    scaling.apply(&mut values);
+                }
                 Dense::new(width, values).map(Inputs::Dense)
             }
             _ => Err(DataError::Unavailable(format!("the model reads {}", self.accepted()))),

@@ -21,7 +21,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 pub(crate) use array_file::ArrayFile;
 pub(crate) use arrays::ArrayEncoder;
 pub(crate) use columns::{Columns, TableEncoder};
-pub(crate) use items::{ItemKind, is_collection};
+pub use items::holds_pictures;
+pub(crate) use items::{ItemKind, is_collection, picture_named};
 pub use numeric::{Numeric, NumericColumn};
 pub(crate) use profile::Profile;
 pub use scaling::Standard;
@@ -97,6 +98,9 @@ pub struct Preprocessor {
     /// The order of the training file's columns, if its header did not name them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) layout: Option<Layout>,
+    /// Whether embeddings are left as they are, not even clipped. No model is trained so.
+    #[serde(skip)]
+    is_unscaled: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -124,7 +128,7 @@ fn validated<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Encoding, D::
 
 impl Preprocessor {
     fn new(encoding: Encoding) -> Self {
-        Self { encoding, input: None, layout: None }
+        Self { encoding, input: None, layout: None, is_unscaled: false }
     }
 
     /// For a dataset that makes its own images.

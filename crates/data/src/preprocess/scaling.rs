@@ -68,6 +68,10 @@ impl Scaling {
         Self::fit(&columns, false)
     }
 
+    pub fn unit(width: usize) -> Self {
+        Self(vec![Standard { mean: 0.0, sd: 1.0 }; width])
+    }
+
     pub fn width(&self) -> usize {
         self.0.len()
     }

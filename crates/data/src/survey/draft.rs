@@ -2,6 +2,7 @@
 
 use std::path::{self, Path, PathBuf};
 
+use super::encoders::EncoderChoice;
 use crate::DataError;
 use crate::table::shown;
 
@@ -13,11 +14,12 @@ const MAX_CLIMB: usize = 2;
 pub(super) struct Draft {
     text: String,
     config_dir: PathBuf,
+    pub encoder: EncoderChoice,
 }
 
 impl Draft {
-    pub fn new(config_dir: &Path) -> Self {
-        Self { text: "[data]\n".to_owned(), config_dir: resolved(config_dir) }
+    pub fn new(config_dir: &Path, encoder: EncoderChoice) -> Self {
+        Self { text: "[data]\n".to_owned(), config_dir: resolved(config_dir), encoder }
     }
 
     pub fn line(&mut self, line: &str) {
@@ -64,6 +66,10 @@ impl Draft {
             return Ok(());
         };
         self.set_path("test", test)
+    }
+
+    pub fn names_encoder(&self) -> bool {
+        self.text.contains("\nencoder = ")
     }
 
     pub fn finish(self) -> String {

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::describe_file;
 use super::draft::{Draft, classes, resolved};
 use super::siblings::{evaluation, is_training, listing, name};
+use super::{describe_file, encoders};
 use crate::table::{is_table, shown};
 use crate::{DataError, array, pictures};
 
@@ -79,5 +79,7 @@ fn images(train: &Path, names: &BTreeSet<String>, draft: &mut Draft) -> Result<(
     draft.comment(&format!("Each folder is a class. {}", classes(names.iter())));
     draft.set_path("train", train)?;
     let is_labelled = |test: &PathBuf| class_names(test).is_some_and(|found| found.is_subset(names));
-    draft.set_test(evaluation(train).into_iter().find(is_labelled).as_deref())
+    draft.set_test(evaluation(train).into_iter().find(is_labelled).as_deref())?;
+    encoders::for_images(&pictures::list(train)?, draft);
+    Ok(())
 }

@@ -3,6 +3,7 @@
 mod arrays;
 mod columns;
 mod draft;
+mod encoders;
 mod folders;
 mod siblings;
 mod tables;
@@ -11,20 +12,32 @@ mod unlabelled;
 use std::path::Path;
 
 use self::draft::Draft;
+pub use self::encoders::EncoderChoice;
 pub use self::unlabelled::starter_config_unlabelled;
 use crate::table::extension;
 use crate::{DataError, array, pictures};
 
 /// A short, commented TOML config for the data at `path`, to be saved in `config_dir`.
 /// `label` names the label's column, entry or file; without it, the label is guessed.
-pub fn starter_config(path: &Path, label: Option<&str>, config_dir: &Path) -> Result<String, DataError> {
-    let mut draft = Draft::new(config_dir);
+pub fn starter_config(
+    path: &Path,
+    label: Option<&str>,
+    config_dir: &Path,
+    encoder: EncoderChoice,
+) -> Result<String, DataError> {
+    let mut draft = Draft::new(config_dir, encoder);
     if extension(path) == "zip" {
         folders::describe_classes(path, &mut draft)?;
     } else if path.is_dir() {
         folders::describe(path, label, &mut draft)?;
     } else {
         describe_file(path, label, &mut draft)?;
+    }
+    if matches!(draft.encoder, EncoderChoice::Named(_)) && !draft.names_encoder() {
+        return Err(DataError::file(
+            path,
+            "it has no images or texts for an encoder to read; leave out `--encoder`",
+        ));
     }
     Ok(draft.finish())
 }

@@ -4,8 +4,10 @@ use std::path::Path;
 
 use super::columns::{Column, LABEL_NAMES, MAX_CLASSES, Sample, sample};
 use super::draft::{Draft, array, classes, quoted};
+use super::encoders;
 use super::siblings::evaluation;
 use crate::DataError;
+use crate::preprocess::picture_named;
 use crate::table::{Table, TableOptions};
 
 const TEXT_NAMES: [&str; 10] = [
@@ -77,6 +79,12 @@ pub(super) fn describe(path: &Path, label: Option<&str>, draft: &mut Draft) -> R
     let kept = match input {
         Some((_, key, column)) => {
             draft.set(key, &column.name);
+            if column.holds_pictures() {
+                let named = column.values.keys().filter_map(|cell| picture_named(cell, path).ok());
+                encoders::for_images(&Vec::from_iter(named), draft);
+            } else {
+                encoders::for_texts(draft);
+            }
             others.into_iter().filter(|other| leak(other, label).is_none()).collect()
         }
         None => ignore_leaks(others, label, draft),

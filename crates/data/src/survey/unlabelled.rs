@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::arrays::{INPUT_NAMES, usual};
 use super::columns::sample;
 use super::draft::{Draft, array, resolved};
+use super::encoders::EncoderChoice;
 use super::folders::data_files;
 use super::siblings::{evaluation, is_training, listing};
 use super::tables::SENTENCE_WORDS;
@@ -18,7 +19,7 @@ const FACTORS_NOTE: &str = "True factors are never inputs: the learned code is o
 
 /// As [`starter_config`](super::starter_config), for autoencoders, which need no label.
 pub fn starter_config_unlabelled(path: &Path, config_dir: &Path) -> Result<String, DataError> {
-    let mut draft = Draft::new(config_dir);
+    let mut draft = Draft::new(config_dir, EncoderChoice::None);
     describe(path, &mut draft)?;
     Ok(format!("methods = [\"support-vae\", \"vae\"]\n\n{}", draft.finish()))
 }

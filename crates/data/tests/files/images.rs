@@ -65,12 +65,10 @@ fn a_table_names_images_relative_to_itself() {
 }
 
 #[test]
-fn embedded_pictures_have_thumbnails() {
+fn embedded_pictures_are_kept_for_the_report() {
     let folder = Folder::new();
     let dataset = by_class(&folder).load(&Featurising { embedder: Some(&Ruler), ..OPTIONS }, 0).unwrap();
     assert_eq!(dataset.preprocessor.form(), Form::Embedding);
-    assert!(
-        matches!(&dataset.previews, Previews::Images(images) if images.shape().width == 32 && images.count() == 2)
-    );
+    assert!(matches!(&dataset.previews, Previews::Pictures(pictures) if pictures.len() == 2));
     assert_eq!(read_with(&dataset, &folder.path("train/9"), Some(&Ruler)).unwrap().0, [[-1.0, 0.0]]);
 }

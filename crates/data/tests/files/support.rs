@@ -64,6 +64,7 @@ pub fn files(kind: FileKind, train: PathBuf) -> Files {
         ignore: Vec::new(),
         categorical: Vec::new(),
         continuous: None,
+        show: None,
         table: TableOptions::default(),
     }
 }

@@ -42,6 +42,10 @@ impl Output {
         }
     }
 
+    pub(crate) fn check_free(&self) -> Result<(), Error> {
+        Ok(self.open().map(drop)?)
+    }
+
     pub(crate) fn fill(&self, bytes: &[u8]) -> Result<(), Error> {
         match self.open()? {
             Some(file) => Ok(file.fill(bytes)?),
@@ -107,7 +111,47 @@ impl<'a> CsvWriter<'a> {
     }
 }
 
-pub(crate) struct NpyWriter<'a> {
+/// Rows of numbers: as `.npy` if the output is named so, else as CSV.
+pub(crate) struct MatrixWriter<'a> {
+    format: Format<'a>,
+    rows: usize,
+}
+
+enum Format<'a> {
+    Npy(NpyWriter<'a>),
+    Csv(CsvWriter<'a>),
+}
+
+impl<'a> MatrixWriter<'a> {
+    pub fn new(output: &'a Output, header: Vec<String>) -> Result<Self, Error> {
+        let format = match NpyWriter::new(output, header.len())? {
+            Some(writer) => Format::Npy(writer),
+            None => Format::Csv(CsvWriter::new(output, header)?),
+        };
+        Ok(Self { format, rows: 0 })
+    }
+
+    /// Only CSV has room for the rows' `names`.
+    pub fn write(&mut self, names: Option<Vec<String>>, rows: &Matrix) -> Result<(), Error> {
+        self.rows += rows.nrows();
+        let cells = |row: usize| rows.row(row).iter().map(|&value| (value as f32).to_string()).collect();
+        match &mut self.format {
+            Format::Npy(writer) => writer.write(rows),
+            Format::Csv(writer) => writer.write(names, rows.nrows(), cells),
+        }
+    }
+
+    /// Gives the number of rows.
+    pub fn finish(self) -> Result<usize, Error> {
+        match self.format {
+            Format::Npy(writer) => writer.finish(self.rows)?,
+            Format::Csv(writer) => writer.finish()?,
+        }
+        Ok(self.rows)
+    }
+}
+
+struct NpyWriter<'a> {
     output: &'a Output,
     file: NewFile,
     width: usize,

@@ -7,17 +7,17 @@ use causalrep_data::table::TableOptions;
 use causalrep_data::{DataError, Held, Inputs, Preprocessor, Target};
 use causalrep_metrics::{Matrix, linalg};
 use causalrep_models::Readout;
-use causalrep_runs::{Config, ModelFile, ModelKind, RunDir, StoreError, as_text};
+use causalrep_runs::{Config, EncoderRecord, ModelFile, ModelKind, RunDir, StoreError, as_text};
 
-use super::output::{CsvWriter, NpyWriter, Output};
+use super::output::{CsvWriter, MatrixWriter, Output};
 use crate::backend::Compute;
 use crate::error::Error;
 use crate::model::Autoencoder;
 use crate::model::Model;
 use crate::monitor::Display;
 use crate::monitor::Progress;
-use crate::setup::Encoder;
 use crate::setup::table_overrides;
+use crate::setup::{Encoder, Request};
 
 pub(crate) enum Stored {
     /// With a read-out if it has a target.
@@ -43,10 +43,26 @@ impl Predictor {
         compute: &Compute,
         progress: impl Fn(Progress) + Send + Sync + 'static,
     ) -> Result<Self, Error> {
-        Self::load(dir, compute, &(Arc::new(progress) as Display))
+        Self::load(dir, None, compute, &(Arc::new(progress) as Display))
     }
 
-    pub(crate) fn load(dir: &Path, compute: &Compute, display: &Display) -> Result<Self, Error> {
+    /// As [`Self::open`], for a run whose pretrained `encoder` is now at this folder or Hugging Face id. Its files
+    /// must be the same.
+    pub fn open_with_encoder(
+        dir: &Path,
+        encoder: &str,
+        compute: &Compute,
+        progress: impl Fn(Progress) + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
+        Self::load(dir, Some(encoder), compute, &(Arc::new(progress) as Display))
+    }
+
+    pub(crate) fn load(
+        dir: &Path,
+        moved: Option<&str>,
+        compute: &Compute,
+        display: &Display,
+    ) -> Result<Self, Error> {
         let file = ModelFile::read(dir)?;
         let with_target = |representation, target: Option<&Target>| {
             let model = Model::load(&file, representation, target, compute.device())?;
@@ -59,16 +75,7 @@ impl Predictor {
                 .map(|model| Stored::Autoencoder(Box::new(model))),
         };
         let stored = stored.map_err(|problem| StoreError::Read { path: ModelFile::path_in(dir), problem })?;
-        let encoder = file.encoder.as_ref().map(|record| Encoder::open(&record.name, display)).transpose()?;
-        if let Some(encoder) =
-            encoder.as_ref().filter(|encoder| Some(&encoder.record) != file.encoder.as_ref())
-        {
-            return Err(Error::Unsuitable(format!(
-                "the files of the encoder {} are not those that {} was trained with; restore them, or train again",
-                encoder.record.name,
-                dir.display()
-            )));
-        }
+        let encoder = open_encoder(dir, file.encoder.as_ref(), moved, compute, display)?;
         // What had to be said of the training file's text holds for its successors; its layout is detected afresh.
         let trained =
             Config::load(&RunDir::config_path(dir), &[]).map(|config| config.data).unwrap_or_default();
@@ -114,23 +121,11 @@ impl Predictor {
     /// Writes the standardised features of each row of `input`, or an autoencoder's posterior means, in
     /// order: as `.npy` if the output is named so, else as CSV. Gives the number of rows.
     pub fn encode(&self, input: &Path, output: &Output) -> Result<usize, Error> {
-        let header = self.feature_names();
-        let width = header.len();
-        let options = &self.table;
-        if let Some(mut writer) = NpyWriter::new(output, width)? {
-            let rows = self.for_each_chunk((input, None), options, |features, _| {
-                writer.write(&self.standardised(features))
-            })?;
-            return writer.finish(rows).map(|()| rows);
-        }
-        let mut writer = CsvWriter::new(output, header)?;
-        let rows = self.for_each_chunk((input, None), options, |features, names| {
-            let features = self.standardised(features);
-            writer.write(names, features.nrows(), |row| {
-                (0..width).map(|j| (features[(row, j)] as f32).to_string()).collect()
-            })
+        let mut writer = MatrixWriter::new(output, self.feature_names())?;
+        self.for_each_chunk((input, None), &self.table, |features, names| {
+            writer.write(names, &self.standardised(features))
         })?;
-        writer.finish().map(|()| rows)
+        writer.finish()
     }
 
     /// With the names of its classes, of which a continuous label has none.
@@ -189,4 +184,33 @@ impl Predictor {
         };
         failure.map_or(read.map(|()| rows).map_err(Error::from), Err)
     }
+}
+
+/// The encoder of the run in `dir`, from where it has `moved` to, if anywhere.
+fn open_encoder(
+    dir: &Path,
+    record: Option<&EncoderRecord>,
+    moved: Option<&str>,
+    compute: &Compute,
+    display: &Display,
+) -> Result<Option<Encoder>, Error> {
+    let run = dir.display();
+    let Some(record) = record else {
+        let unused = format!("{run} was trained with no pretrained encoder; leave out --encoder");
+        return moved.map_or(Ok(None), |_| Err(Error::Unsuitable(unused)));
+    };
+    let name = moved.unwrap_or(&record.name);
+    if moved.is_none() && Path::new(name).is_absolute() && !Path::new(name).exists() {
+        return Err(Error::Unsuitable(format!(
+            "{run} was trained with the encoder in {name}, which is not there; give its new place with --encoder"
+        )));
+    }
+    let commit = record.commit.clone().filter(|_| moved.is_none());
+    let encoder = Request { name, commit, ..Request::of_record(record) }.open(compute.device(), display)?;
+    if encoder.record.fingerprint != record.fingerprint {
+        return Err(Error::Unsuitable(format!(
+            "the files of the encoder {name} are not those that {run} was trained with; restore them, or train again"
+        )));
+    }
+    Ok(Some(encoder))
 }

@@ -57,7 +57,7 @@ fn audit_watched(
     let compute = Compute::open(config.backend)?;
     let source = subject.map(|subject| subject.open(config, &compute, monitor)).transpose()?;
     let needs_every_row = source.as_ref().is_some_and(subject::Source::needs_every_row);
-    let loaded = setup::load(&without_test_rows(config, needs_every_row), compute.backend, monitor)?;
+    let loaded = setup::load(&without_test_rows(config, needs_every_row), &compute, monitor)?;
     let config = &loaded.config;
     let set = loaded.training_set()?;
     let trainer = Trainer::new(&set, config.training.shift, &compute, monitor);

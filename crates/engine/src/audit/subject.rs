@@ -64,7 +64,7 @@ impl Subject {
     ) -> Result<Source<'_>, Error> {
         Ok(match self {
             Self::Run(dir) => {
-                let predictor = Box::new(Predictor::load(dir, compute, &monitor.display)?);
+                let predictor = Box::new(Predictor::load(dir, None, compute, &monitor.display)?);
                 let trained = Config::load(&RunDir::config_path(dir), &[])?;
                 let rows_of =
                     |config: &Config| (config.data.clone(), config.seed, config.training.validation_share);

@@ -5,12 +5,13 @@
 
 use std::collections::HashMap;
 
-use causalrep_data::pictures::reshape;
+use causalrep_data::pictures::{Picture, reshape};
 use causalrep_data::{Form, ImageShape, Images, Inputs, Previews};
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_report::Exhibit;
 use causalrep_runs::config::PinpointerKind;
 use causalrep_runs::metrics::{Term, Treatment};
+use rayon::prelude::*;
 
 use crate::error::Error;
 use crate::pinpoint::{Confounder, Factor};
@@ -20,12 +21,15 @@ use crate::rows::largest;
 const IMAGES: usize = 12;
 /// Larger images are shrunk, to keep the page small.
 const MOST_SIDE: usize = 64;
+/// Enough to tell what a photograph shows.
+const PHOTO_SIDE: u32 = 160;
 const TEXTS: usize = 4;
 const TERMS: usize = 8;
 const MOST_FOR_A_FACTOR: usize = 12;
 
 enum Medium<'a> {
     Images(&'a Images),
+    Pictures(&'a [Picture]),
     Texts(&'a [String]),
     Terms,
 }
@@ -33,9 +37,10 @@ enum Medium<'a> {
 impl<'a> Medium<'a> {
     fn of(set: &TrainingSet<'a>) -> Self {
         match (set.previews, set.inputs) {
-            (Previews::Images(images), _) | (_, Inputs::Images(images)) => Self::Images(images),
+            (Previews::Pictures(pictures), _) => Self::Pictures(pictures),
             (Previews::Texts(texts), _) => Self::Texts(texts),
-            _ => Self::Terms,
+            (Previews::Inputs, Inputs::Images(images)) => Self::Images(images),
+            (Previews::Inputs, _) => Self::Terms,
         }
     }
 
@@ -51,6 +56,7 @@ impl<'a> Medium<'a> {
             Self::Images(images) => {
                 strip(caption, images.shape(), choose(IMAGES).into_iter().map(|row| images.image(row)))?
             }
+            Self::Pictures(pictures) => photos(caption, pictures, &choose(IMAGES)),
             Self::Texts(texts) => {
                 Exhibit::texts(caption, choose(TEXTS).into_iter().map(|row| texts[row].clone()).collect())
             }
@@ -67,6 +73,18 @@ impl<'a> Medium<'a> {
         let is_left = linalg::mean_square(&left, &ones).iter().sum::<f64>() > 1e-6;
         Ok(set.block(&set.rows.validation).correlations(if is_left { &left } else { x }))
     }
+}
+
+/// A file that cannot be read by now must not cost the run, so the caption names it.
+fn photos(mut caption: String, pictures: &[Picture], rows: &[usize]) -> Exhibit {
+    let mut files = Vec::new();
+    for thumbnail in rows.par_iter().map(|&row| pictures[row].thumbnail(PHOTO_SIDE)).collect::<Vec<_>>() {
+        match thumbnail {
+            Ok(file) => files.push(file),
+            Err(error) => caption += &format!(" (not shown: {error})"),
+        }
+    }
+    Exhibit::photos(caption, &files)
 }
 
 /// Some images in a line.
@@ -88,9 +106,14 @@ pub(crate) fn terms(names: &[String], weights: &[f64], count: usize) -> Vec<Term
     largest(weights, count).into_iter().map(|j| Term { name: names[j].clone(), weight: weights[j] }).collect()
 }
 
+/// Whether a row is best described by the names of its inputs.
+pub(super) fn shows_terms(set: &TrainingSet) -> bool {
+    matches!(Medium::of(set), Medium::Terms) && set.form() != Form::Embedding
+}
+
 /// The inputs that go most with any column of `factor`, if inputs have names.
 pub(crate) fn factor_terms(set: &TrainingSet, factor: &Factor) -> Vec<Term> {
-    if matches!(set.form(), Form::Images(_) | Form::Embedding) {
+    if !shows_terms(set) {
         return Vec::new();
     }
     let rows = &set.rows.validation;
@@ -107,7 +130,7 @@ pub(crate) fn factor_terms(set: &TrainingSet, factor: &Factor) -> Vec<Term> {
 
 /// That a table's column goes with itself is no news; its proxies are.
 fn hide_own_inputs(factor: &Factor, correlations: &mut Matrix) {
-    if factor.source == PinpointerKind::Auto {
+    if factor.source == PinpointerKind::Auto && correlations.nrows() > 0 {
         factor.own_inputs().iter().for_each(|&input| correlations.row_mut(input).fill(0.0));
     }
 }

@@ -149,6 +149,9 @@ pub(super) fn inspect(
 /// The words or columns that move the prediction most when each alone rises by its standard deviation.
 /// With two classes, a positive weight favours the second.
 pub(crate) fn top_inputs(set: &TrainingSet, model: &Model) -> Result<Option<Vec<Term>>, Error> {
+    if !exhibits::shows_terms(set) {
+        return Ok(None);
+    }
     let width = set.inputs.width();
     let [means, variances] = set.block(&set.rows.fit).moments();
     // The last row is the unmoved one: an empty text, or the mean row.

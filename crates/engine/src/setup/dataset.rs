@@ -1,10 +1,10 @@
 //! From `[data]` to a dataset.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use causalrep_data::{
     self as data, Celeba, ColoredMnist, Coloring, Counterfactual, Dataset, FactorSet, Factored, Featurising,
-    FileKind, Files, Mnist, Observed, Reviews, Source, ToyLinear, Unlabelled, cache_dir,
+    FileKind, Files, Mnist, Observed, Reviews, Shown, Source, ToyLinear, Unlabelled, cache_dir,
 };
 use causalrep_runs::Config;
 use causalrep_runs::config::{ColorFollows, Corpus, Data, DataKind, Sampling, Shortcut, Task};
@@ -201,6 +201,10 @@ fn files(config: &Config) -> Result<Files, Error> {
         ignore: data.ignore.to_vec(),
         categorical: data.categorical.to_vec(),
         continuous: (data.task != Task::Auto).then_some(data.task == Task::Regression),
+        // Loading the config has given a file its whole path.
+        show: data.show.clone().map(|name| {
+            if Path::new(&name).is_absolute() { Shown::File(name.into()) } else { Shown::Column(name) }
+        }),
         table: table_options(data),
     })
 }

@@ -10,15 +10,15 @@ mod settled;
 mod table_options;
 
 use causalrep_data::{Dataset, Observed, Previews, Unlabelled};
-use causalrep_runs::config::Backend;
 use causalrep_runs::{Config, EncoderRecord};
 
 pub(crate) use dataset::HELD_NAME;
-pub(crate) use encoder::Encoder;
+pub(crate) use encoder::{Encoder, Request};
 pub(crate) use limits::{check_without_data, needs_vae};
 pub(crate) use settled::Settled;
 pub(crate) use table_options::{config_of_settings, table_options, table_overrides};
 
+use crate::backend::Compute;
 use crate::error::Error;
 use crate::monitor::Monitor;
 use crate::rows::{Holdout, Outcomes, TrainingSet};
@@ -33,11 +33,10 @@ pub(crate) struct Loaded<D> {
     pub encoder: Option<EncoderRecord>,
 }
 
-/// `backend` is the one that was opened for `config`.
-pub(crate) fn load(config: &Config, backend: Backend, monitor: &Monitor) -> Result<Loaded<Dataset>, Error> {
-    let encoder = open_encoder(config, monitor)?;
+pub(crate) fn load(config: &Config, compute: &Compute, monitor: &Monitor) -> Result<Loaded<Dataset>, Error> {
+    let encoder = open_encoder(config, compute, monitor)?;
     let (dataset, groups) = dataset::labelled(config, encoder.as_ref())?;
-    let config = Settled::for_dataset(config, backend, &dataset)?;
+    let config = Settled::for_dataset(config, compute.backend, &dataset)?;
     limits::check(&config, &dataset, &groups)?;
     Ok(Loaded { config, dataset, groups, encoder: encoder.map(|encoder| encoder.record) })
 }
@@ -45,18 +44,19 @@ pub(crate) fn load(config: &Config, backend: Backend, monitor: &Monitor) -> Resu
 /// As [`load`], for a run of autoencoders.
 pub(crate) fn load_unlabelled(
     config: &Config,
-    backend: Backend,
+    compute: &Compute,
     monitor: &Monitor,
 ) -> Result<Loaded<Unlabelled>, Error> {
-    let encoder = open_encoder(config, monitor)?;
+    let encoder = open_encoder(config, compute, monitor)?;
     let dataset = dataset::unlabelled(config, encoder.as_ref())?;
-    let config = Settled::for_autoencoders(config, backend);
+    let config = Settled::for_autoencoders(config, compute.backend);
     limits::check_autoencoders(&config, &dataset.preprocessor)?;
     Ok(Loaded { config, dataset, groups: Vec::new(), encoder: encoder.map(|encoder| encoder.record) })
 }
 
-fn open_encoder(config: &Config, monitor: &Monitor) -> Result<Option<Encoder>, Error> {
-    config.data.encoder.as_ref().map(|name| Encoder::open(name, &monitor.display)).transpose()
+fn open_encoder(config: &Config, compute: &Compute, monitor: &Monitor) -> Result<Option<Encoder>, Error> {
+    let request = Request::of_config(&config.data, config.format);
+    request.map(|request| request.open(compute.device(), &monitor.display)).transpose()
 }
 
 impl<D> Loaded<D> {

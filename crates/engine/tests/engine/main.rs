@@ -2,9 +2,11 @@
 #![cfg(test)]
 
 mod host;
+mod layout;
 mod losses;
 mod penalties;
 mod reference;
+mod released;
 mod resuming;
 mod stored_runs;
 mod views;

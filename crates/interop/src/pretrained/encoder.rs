@@ -1,69 +1,74 @@
 //! A pretrained model behind its cache of embeddings.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use burn::prelude::Device;
 use causalrep_data::pictures::Picture;
 use causalrep_data::{DataError, Embedder};
 use rayon::prelude::*;
-use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::Hub;
-use super::bert::Bert;
-use super::files::{CONFIG, ModelFiles, cause};
-use super::resnet::{Architecture, Resnet};
+use super::families::{self, Model};
+use super::files::{ModelFiles, hex};
+use super::hub::{Hub, Progress};
+use super::settings::Settings;
 use super::store::{Key, Store};
 
-const SUPPORTED: &str = "for images, timm's resnet18, resnet34, resnet50, resnet101 and resnet152 (such as `timm/resnet18.a1_in1k`); for text, models of type bert (such as `sentence-transformers/all-MiniLM-L6-v2`)";
-/// Between saves to the cache, and between reports of progress.
-const ROWS_PER_THREAD: usize = 16;
-
-/// Told what is being done, how much of it is done, and the total (0 if unknown).
-pub type Progress = Box<dyn Fn(&str, u64, u64) + Send + Sync>;
-
-enum Model {
-    Images(Resnet),
-    Text(Box<Bert>),
-}
+/// The tokens of a batch on the CPU, whose activations should stay in a core's cache,
+const CPU_TOKENS: usize = 400;
+/// and elsewhere, where each launch should have much to do but no buffer may pass 128 MiB.
+const DEVICE_TOKENS: usize = 4096;
+/// Elsewhere, one batch is prepared while another is on the device.
+const DEVICE_WORKERS: usize = 2;
 
 /// A frozen pretrained encoder of images or of texts.
 pub struct Encoder {
     name: String,
     model: Model,
+    settings: Settings,
     fingerprint: String,
+    is_on_cpu: bool,
     store: Option<Mutex<Store>>,
     progress: Progress,
 }
 
-impl Encoder {
-    /// Opens a folder, or a Hugging Face id with an optional `@revision`, with [`Hub::from_environment`].
-    pub fn open(name: &str, progress: Progress) -> Result<Self, DataError> {
-        Self::open_with(name, &Hub::from_environment(), progress)
-    }
+/// A pass over some rows, which the workers share.
+struct Pass<'a> {
+    /// The batches that nobody has taken.
+    waiting: std::iter::Enumerate<std::slice::Iter<'a, Vec<usize>>>,
+    embeddings: Vec<f32>,
+    done: u64,
+    /// With the number of its batch. The first one counts, whichever thread met it.
+    failure: Option<(usize, DataError)>,
+}
 
-    /// As [`Self::open`], with another hub or cache.
-    pub fn open_with(name: &str, hub: &Hub, progress: Progress) -> Result<Self, DataError> {
-        let mut files = ModelFiles::new(name, hub, &progress)?;
-        let config = files.required(
-            CONFIG,
-            r#"for weights from torchvision, write one that says {"architecture": "resnet18"} or the like"#,
-        )?;
-        let config: Value = files.parse(CONFIG, &config)?;
-        let kind = config["architecture"].as_str().or(config["model_type"].as_str()).unwrap_or("unnamed");
-        let model = match Architecture::named(kind) {
-            Some(architecture) => Model::Images(Resnet::load(architecture, &config, &mut files)?),
-            None if kind == "bert" => Model::Text(Box::new(Bert::load(&config, &mut files)?)),
-            None => {
-                return Err(DataError::Unavailable(format!(
-                    "the encoder `{name}` has the architecture `{kind}`, which is not supported. Supported are: {SUPPORTED}"
-                )));
+impl Encoder {
+    /// Opens a folder, or a Hugging Face id with an optional `@revision`, and puts its network on `device`.
+    pub fn open(
+        name: &str,
+        settings: &Settings,
+        hub: &Hub,
+        device: &Device,
+        progress: Progress,
+    ) -> Result<Self, DataError> {
+        let mut files = ModelFiles::new(name, settings, hub, &progress)?;
+        let (model, is_format_1) = families::load(&mut files, settings, device)?;
+        let mut settings = Settings { commit: files.commit(), is_format_1, ..Settings::default() };
+        match &model {
+            Model::Images(model) => settings.resolution = Some(model.side()),
+            Model::Text(model) => {
+                settings.prefers_text = true;
+                settings.prefix = Some(model.splitter.prefix.clone());
+                settings.max_tokens = Some(model.splitter.max_tokens);
             }
-        };
+        }
         let fingerprint = files.fingerprint();
-        let mut encoder = Self { name: name.into(), model, fingerprint, store: None, progress };
+        let is_on_cpu = *device == Device::flex();
+        let mut encoder =
+            Self { name: name.into(), model, settings, fingerprint, is_on_cpu, store: None, progress };
         let store =
-            hub.cache.as_ref().and_then(|dir| Store::open(dir, &encoder.fingerprint, encoder.width()).ok());
+            hub.cache.as_ref().and_then(|dir| Store::open(dir, &encoder.store_name(), encoder.width()).ok());
         encoder.store = store.map(Mutex::new);
         Ok(encoder)
     }
@@ -73,18 +78,34 @@ impl Encoder {
         &self.fingerprint
     }
 
-    /// Each distinct row is computed once and alone, so that no row can affect another.
-    fn embed<Row: Sync>(
+    /// With these, the same files give the same embeddings.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn store_name(&self) -> String {
+        let Settings { resolution, prefix, max_tokens, is_format_1, .. } = &self.settings;
+        let described = serde_json::json!([self.fingerprint, resolution, prefix, max_tokens]);
+        if *is_format_1 {
+            self.fingerprint.clone()
+        } else {
+            hex(Sha256::new_with_prefix(described.to_string()))
+        }
+    }
+
+    /// Each distinct row that the store lacks is computed once, and stored as soon as its batch is done. `tokens`
+    /// is about how much work a row is.
+    fn embed(
         &self,
         what: &str,
-        rows: &[Row],
-        key: impl Fn(&Row) -> Result<Key, DataError> + Sync,
-        compute: impl Fn(&Row) -> Result<Vec<f32>, DataError> + Sync,
+        keys: &[Key],
+        tokens: &(dyn Fn(usize) -> Result<usize, DataError> + Sync),
+        compute: &(dyn Fn(&[usize]) -> Result<Vec<f32>, DataError> + Sync),
     ) -> Result<Vec<f32>, DataError> {
-        let keys = in_order(rows.par_iter().map(&key))?;
         let width = self.width();
-        let mut embeddings = vec![0.0; rows.len() * width];
-        let (mut first_rows, mut missing) = (HashMap::new(), Vec::new());
+        let mut embeddings = vec![0.0; keys.len() * width];
+        let mut first_rows = HashMap::new();
+        let mut missing = Vec::new();
         self.with_store(|store| store.refresh().ok());
         for (row, key) in keys.iter().enumerate() {
             if *first_rows.entry(key).or_insert(row) == row {
@@ -94,28 +115,52 @@ impl Encoder {
                 }
             }
         }
-        let (mut done, total) = (0, missing.len() as u64);
-        for batch in missing.chunks(ROWS_PER_THREAD * rayon::current_num_threads()) {
-            let computed = in_order(batch.par_iter().map(|&row| compute(&rows[row])))?;
-            if !computed.iter().flatten().all(|value| value.is_finite()) {
-                let problem = format!(
-                    "the encoder `{}` gives values that are not finite; check its weights",
-                    self.name
-                );
-                return Err(DataError::Unavailable(problem));
+        let sized = in_order(missing.par_iter().map(|&row| Ok((tokens(row)?, row))))?;
+        let batches = by_length(sized, if self.is_on_cpu { CPU_TOKENS } else { DEVICE_TOKENS });
+        let pass =
+            Mutex::new(Pass { waiting: batches.iter().enumerate(), embeddings, done: 0, failure: None });
+        let next = || Some(locked(&pass)).filter(|pass| pass.failure.is_none())?.waiting.next();
+        let workers = if self.is_on_cpu { rayon::current_num_threads() } else { DEVICE_WORKERS };
+        (0..workers).into_par_iter().for_each(|_| {
+            while let Some((number, batch)) = next() {
+                let computed = compute(batch).and_then(|values| self.finite(values));
+                let mut pass = locked(&pass);
+                match computed {
+                    Ok(values) => {
+                        let rows = || batch.iter().zip(values.chunks_exact(width));
+                        self.with_store(|store| {
+                            store.append(rows().map(|(&row, values)| (keys[row], values))).ok()
+                        });
+                        rows().for_each(|(row, values)| {
+                            pass.embeddings[row * width..][..width].copy_from_slice(values)
+                        });
+                        pass.done += batch.len() as u64;
+                        (self.progress)(what, pass.done, missing.len() as u64);
+                    }
+                    Err(_) if pass.failure.as_ref().is_some_and(|(first, _)| *first < number) => {}
+                    Err(error) => pass.failure = Some((number, error)),
+                }
             }
-            self.with_store(|store| store.append(batch.iter().map(|&row| keys[row]).zip(&computed)).ok());
-            for (&row, values) in batch.iter().zip(&computed) {
-                embeddings[row * width..][..width].copy_from_slice(values);
-            }
-            done += batch.len() as u64;
-            (self.progress)(what, done, total);
+        });
+        let Pass { mut embeddings, failure, .. } = pass.into_inner().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, error)) = failure {
+            return Err(error);
         }
         for (row, key) in keys.iter().enumerate() {
             let first = first_rows[key] * width;
             embeddings.copy_within(first..first + width, row * width);
         }
         Ok(embeddings)
+    }
+
+    fn finite(&self, values: Vec<f32>) -> Result<Vec<f32>, DataError> {
+        let problem =
+            || format!("the encoder `{}` gives values that are not finite; check its weights", self.name);
+        if values.iter().all(|value| value.is_finite()) {
+            Ok(values)
+        } else {
+            Err(DataError::Unavailable(problem()))
+        }
     }
 
     /// The cache only saves time, so its failures are not errors.
@@ -134,28 +179,55 @@ impl Encoder {
 impl Embedder for Encoder {
     fn width(&self) -> usize {
         match &self.model {
-            Model::Images(resnet) => resnet.width,
-            Model::Text(bert) => bert.width,
+            Model::Images(model) => model.width,
+            Model::Text(model) => model.width,
         }
     }
 
     fn texts(&self, texts: &[String]) -> Result<Vec<f32>, DataError> {
-        let Model::Text(bert) = &self.model else {
+        let Model::Text(model) = &self.model else {
             return Err(self.wrong_input("images", "texts", "sentence-transformers/all-MiniLM-L6-v2"));
         };
-        self.embed("embedding texts", texts, |text| Ok(Sha256::digest(text).into()), |text| bert.embed(text))
+        let keys: Vec<Key> = texts.par_iter().map(|text| Sha256::digest(text).into()).collect();
+        self.embed("embedding texts", &keys, &|row| Ok(model.splitter.tokens(&texts[row])?.len()), &|rows| {
+            model.embed(&Vec::from_iter(rows.iter().map(|&row| texts[row].as_str())))
+        })
     }
 
     fn pictures(&self, pictures: &[Picture]) -> Result<Vec<f32>, DataError> {
-        let Model::Images(resnet) = &self.model else {
-            return Err(self.wrong_input("texts", "images", "timm/resnet18.a1_in1k"));
+        let Model::Images(model) = &self.model else {
+            return Err(self.wrong_input("texts", "images", "facebook/dinov2-small"));
         };
-        let key = |picture: &Picture| {
+        let keys = in_order(pictures.par_iter().map(|picture| {
             let crop = picture.crop().map_or(u64::MAX, u64::from).to_le_bytes();
             Ok(Sha256::new().chain_update(crop).chain_update(picture.bytes()?).finalize().into())
-        };
-        self.embed("embedding images", pictures, key, |picture| resnet.embed(picture))
+        }))?;
+        self.embed("embedding images", &keys, &|_| Ok(model.tokens), &|rows| {
+            model.embed(&Vec::from_iter(rows.iter().map(|&row| &pictures[row])))
+        })
     }
+}
+
+fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Batches of rows of like length, the longest first, each with at most `most_tokens` unless it is one row.
+fn by_length(mut sized: Vec<(usize, usize)>, most_tokens: usize) -> Vec<Vec<usize>> {
+    sized.sort_by_key(|&(tokens, _)| std::cmp::Reverse(tokens));
+    let mut batches: Vec<Vec<usize>> = Vec::new();
+    let mut filled = 0;
+    for (tokens, row) in sized {
+        filled += tokens.max(1);
+        match batches.last_mut() {
+            Some(batch) if filled <= most_tokens => batch.push(row),
+            _ => {
+                batches.push(vec![row]);
+                filled = tokens.max(1);
+            }
+        }
+    }
+    batches
 }
 
 /// The results, or the error of the first row that has one, whichever thread met it.
@@ -163,11 +235,4 @@ fn in_order<T: Send>(
     results: impl ParallelIterator<Item = Result<T, DataError>>,
 ) -> Result<Vec<T>, DataError> {
     results.collect::<Vec<_>>().into_iter().collect()
-}
-
-pub(crate) fn failed(error: candle_core::Error) -> DataError {
-    DataError::Unavailable(format!(
-        "the encoder failed ({}); check that its files are of one model",
-        cause(&error)
-    ))
 }

@@ -1,119 +1,169 @@
 //! The files of a model, from a folder or the hub, and their fingerprint.
 
-use std::collections::HashMap;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
+use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::path::{Path, PathBuf};
 
-use candle_core::{Device, Tensor};
 use causalrep_data::DataError;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::hub::Repository;
-use super::{Hub, Progress};
+use super::hub::{Hub, Progress};
+use super::repository::{MAX_FILE_BYTES, Repository};
+use super::settings::Settings;
 
-pub(crate) const CONFIG: &str = "config.json";
-pub(crate) const WEIGHTS: &str = "model.safetensors";
-/// The largest supported models are under 2 GiB.
-pub(crate) const MAX_FILE_BYTES: u64 = 8 << 30;
+pub(super) const CONFIG: &str = "config.json";
+pub(super) const WEIGHTS: &str = "model.safetensors";
 
-pub(crate) struct ModelFiles<'a> {
-    name: &'a str,
+pub(super) struct ModelFiles<'a> {
+    pub name: &'a str,
     /// `None` for a folder.
     repository: Option<Repository<'a>>,
     progress: &'a Progress,
-    /// Over every file read so far.
+    /// Over the files opened so far.
     hasher: Sha256,
 }
 
 impl<'a> ModelFiles<'a> {
-    pub fn new(name: &'a str, hub: &'a Hub, progress: &'a Progress) -> Result<Self, DataError> {
+    pub fn new(
+        name: &'a str,
+        settings: &Settings,
+        hub: &'a Hub,
+        progress: &'a Progress,
+    ) -> Result<Self, DataError> {
         if Path::new(name).is_file() {
             let problem = format!("an encoder is a folder with {CONFIG} and {WEIGHTS}; name the folder");
             return Err(DataError::File { path: name.into(), problem });
         }
-        let repository = if Path::new(name).is_dir() { None } else { Some(Repository::new(hub, name)?) };
+        let repository =
+            if Path::new(name).is_dir() { None } else { Some(Repository::find(hub, name, settings)?) };
         Ok(Self { name, repository, progress, hasher: Sha256::new() })
+    }
+
+    pub fn commit(&self) -> Option<String> {
+        self.repository.as_ref()?.commit.clone()
+    }
+
+    pub fn fingerprint(self) -> String {
+        hex(self.hasher)
     }
 
     /// `fix` says what to do if there is no such file.
     pub fn required(&mut self, file: &str, fix: &str) -> Result<Vec<u8>, DataError> {
-        self.read(file, false)?.ok_or_else(|| {
-            let name = self.name;
-            DataError::Unavailable(if self.repository.is_some() && file == CONFIG {
-                format!("the encoder `{name}` is not a folder, and the hub has no such model with a {CONFIG}; check the name")
-            } else {
-                format!("the encoder `{name}` has no {file}; {fix}")
-            })
-        })
+        let opened = self.open_hashed(file)?.ok_or_else(|| self.missing(file, fix))?;
+        self.read(file, opened)
+    }
+
+    pub fn required_json(&mut self, file: &str, fix: &str) -> Result<Value, DataError> {
+        let bytes = self.required(file, fix)?;
+        self.parse(file, &bytes)
     }
 
     pub fn optional_json<T: DeserializeOwned>(&mut self, file: &str) -> Result<Option<T>, DataError> {
-        self.read(file, true)?.map(|bytes| self.parse(file, &bytes)).transpose()
+        let opened = self.open(file, true)?.map(|opened| self.hashed(file, opened)).transpose()?;
+        opened.map(|opened| self.parse(file, &self.read(file, opened)?)).transpose()
     }
 
-    pub fn parse<T: DeserializeOwned>(&self, file: &str, bytes: &[u8]) -> Result<T, DataError> {
-        let unmarked = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        serde_json::from_slice(unmarked).map_err(|error| self.invalid(file, error))
+    /// A file that only gives defaults for the [`Settings`]. A run stores those, so it is not fingerprinted.
+    pub fn defaults<T: DeserializeOwned + Default>(&self, file: &str) -> Result<T, DataError> {
+        let opened = self.open(file, true)?;
+        opened.map_or_else(|| Ok(T::default()), |opened| self.parse(file, &self.read(file, opened)?))
     }
 
-    pub fn weights(&mut self) -> Result<HashMap<String, Tensor>, DataError> {
-        let fix =
-            "pickled weights (.bin, .pth) are never loaded, so save them with `safetensors.torch.save_file`";
-        let bytes = self.required(WEIGHTS, fix)?;
-        candle_core::safetensors::load_buffer(&bytes, &Device::Cpu).map_err(|error| {
-            self.error(WEIGHTS, format!("it is cut short or damaged ({}); get a fresh copy", cause(&error)))
+    /// `value`, which is from `file`, as a type. A null counts as a key that is left out.
+    pub fn typed<T: DeserializeOwned>(&self, file: &str, value: &Value) -> Result<T, DataError> {
+        let mut value = value.clone();
+        value.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, value| !value.is_null()));
+        serde_json::from_value(value).map_err(|error| self.invalid(file, error))
+    }
+
+    /// Whether `file` can be had with no request.
+    pub fn has_at_hand(&self, file: &str) -> bool {
+        self.path(file).is_file()
+    }
+
+    pub fn open_hashed(&mut self, file: &str) -> Result<Option<File>, DataError> {
+        self.open(file, false)?.map(|opened| self.hashed(file, opened)).transpose()
+    }
+
+    pub fn path(&self, file: &str) -> PathBuf {
+        let dir = self.repository.as_ref().and_then(|repository| repository.dir.as_deref());
+        dir.unwrap_or(self.name.as_ref()).join(file)
+    }
+
+    pub fn missing(&self, file: &str, fix: &str) -> DataError {
+        let name = self.name;
+        DataError::Unavailable(if self.repository.is_some() && file == CONFIG {
+            format!(
+                "the encoder `{name}` is not a folder, and the hub has no such model with a {CONFIG}; check the name"
+            )
+        } else {
+            format!("the encoder `{name}` has no {file}; {fix}")
         })
-    }
-
-    pub fn fingerprint(self) -> String {
-        self.hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
-    }
-
-    pub fn misfit(&self, cause: impl Display) -> DataError {
-        self.error(WEIGHTS, format!("it does not fit the model in {CONFIG} ({cause})"))
     }
 
     pub fn invalid(&self, file: &str, cause: impl Display) -> DataError {
         self.error(file, format!("it is not valid or not supported ({cause})"))
     }
 
-    pub fn error(&self, file: &str, problem: String) -> DataError {
-        let dir = self.repository.as_ref().and_then(Repository::dir).unwrap_or_else(|| self.name.into());
-        DataError::File { path: dir.join(file), problem }
+    /// The first of `rules` that does not hold, as an error of `file`.
+    pub fn check(&self, file: &str, rules: &[(bool, &str)]) -> Result<(), DataError> {
+        rules.iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, rule)| Err(self.invalid(file, rule)))
     }
 
-    fn read(&mut self, file: &str, optional: bool) -> Result<Option<Vec<u8>>, DataError> {
-        let unreadable = |error: io::Error| self.error(file, format!("it cannot be read ({error})"));
+    fn error(&self, file: &str, problem: String) -> DataError {
+        DataError::File { path: self.path(file), problem }
+    }
+
+    fn unreadable(&self, file: &str, error: io::Error) -> DataError {
+        self.error(file, format!("it cannot be read ({error})"))
+    }
+
+    fn parse<T: DeserializeOwned>(&self, file: &str, bytes: &[u8]) -> Result<T, DataError> {
+        let unmarked = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        self.typed(file, &serde_json::from_slice(unmarked).map_err(|error| self.invalid(file, error))?)
+    }
+
+    fn open(&self, file: &str, optional: bool) -> Result<Option<File>, DataError> {
         let opened = match &self.repository {
             Some(repository) => repository.open(file, optional, self.progress)?,
-            None => match File::open(Path::new(self.name).join(file)) {
+            None => match File::open(self.path(file)) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-                opened => Some(opened.map_err(unreadable)?),
+                opened => Some(opened.map_err(|error| self.unreadable(file, error))?),
             },
         };
-        let Some(mut opened) = opened else { return Ok(None) };
-        if opened.metadata().map_err(unreadable)?.len() > MAX_FILE_BYTES {
+        if opened
+            .as_ref()
+            .and_then(|opened| opened.metadata().ok())
+            .is_some_and(|found| found.len() > MAX_FILE_BYTES)
+        {
             return Err(self.error(file, "it is past the limit of 8 GiB; use a smaller model".into()));
         }
+        Ok(opened)
+    }
+
+    fn hashed(&mut self, file: &str, mut opened: File) -> Result<File, DataError> {
+        let mut add = || {
+            self.hasher.update(format!("{file} {}\n", opened.metadata()?.len()));
+            let mut blocks = BufReader::with_capacity(1 << 16, &opened);
+            while !blocks.fill_buf()?.is_empty() {
+                self.hasher.update(blocks.buffer());
+                blocks.consume(blocks.buffer().len());
+            }
+            opened.rewind()
+        };
+        add().map(|()| opened).map_err(|error| self.unreadable(file, error))
+    }
+
+    fn read(&self, file: &str, mut opened: File) -> Result<Vec<u8>, DataError> {
         let mut bytes = Vec::new();
-        opened.read_to_end(&mut bytes).map_err(unreadable)?;
-        self.hasher.update(format!("{file} {}\n", bytes.len()));
-        self.hasher.update(&bytes);
-        Ok(Some(bytes))
+        opened.read_to_end(&mut bytes).map_err(|error| self.unreadable(file, error))?;
+        Ok(bytes)
     }
 }
 
-/// Whether `part` is safe as one part of a path or an address.
-pub(crate) fn is_plain_name(part: &str) -> bool {
-    (1..=96).contains(&part.len())
-        && !part.starts_with('.')
-        && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
-}
-
-/// Candle's message, without the backtrace that it may append.
-pub(crate) fn cause(error: &candle_core::Error) -> String {
-    error.to_string().lines().next().unwrap_or_default().to_owned()
+pub(super) fn hex(hasher: Sha256) -> String {
+    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -1,20 +1,33 @@
-//! Frozen pretrained encoders, run on the CPU through candle.
+//! Frozen pretrained encoders.
 //!
 //! ```no_run
 //! use causalrep_data::Embedder;
-//! use causalrep_interop::Encoder;
+//! use causalrep_interop::{Encoder, Hub, Settings};
 //!
-//! let encoder = Encoder::open("sentence-transformers/all-MiniLM-L6-v2", Box::new(|_, _, _| {}))?;
+//! let name = "sentence-transformers/all-MiniLM-L6-v2";
+//! let device = burn::prelude::Device::flex();
+//! let encoder = Encoder::open(name, &Settings::default(), &Hub::from_environment(), &device, Box::new(|_, _, _| {}))?;
 //! assert_eq!(encoder.texts(&["A fine book.".into()])?.len(), 384);
 //! # Ok::<(), causalrep_data::DataError>(())
 //! ```
+//!
+//! `files` reads a model from a folder or from a `repository` on the [`Hub`]. `families` has the one match from
+//! its config to a loader in `images` or `text`, which puts its `weights` into the networks of
+//! `causalrep_models::frozen`. An [`Encoder`] shares rows out in batches, and keeps their embeddings in a `store`.
 
-mod bert;
+mod blocks;
 mod encoder;
+mod families;
 mod files;
 mod hub;
-mod resnet;
+mod images;
+mod pooling;
+mod repository;
+mod settings;
 mod store;
+mod text;
+mod weights;
 
-pub use encoder::{Encoder, Progress};
-pub use hub::Hub;
+pub use encoder::Encoder;
+pub use hub::{Hub, Progress};
+pub use settings::Settings;

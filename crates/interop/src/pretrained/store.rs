@@ -1,6 +1,6 @@
 //! Embeddings on disk, so that a row is computed once.
 //!
-//! Each encoder has one file of records that only grows: a key, the values as little-endian `f32`,
+//! An encoder has, for each of its settings, one file of records that only grows: a key, the values as little-endian `f32`,
 //! and a checksum. A record that fails its checksum is a miss, and a later one replaces it.
 
 use std::collections::HashMap;
@@ -16,11 +16,11 @@ const KEY_BYTES: usize = 32;
 const CHECKSUM_BYTES: usize = 8;
 
 /// The SHA-256 of a row's content.
-pub(crate) type Key = [u8; KEY_BYTES];
+pub(super) type Key = [u8; KEY_BYTES];
 
-pub(crate) struct Store {
+pub(super) struct Store {
     file: File,
-    fingerprint: String,
+    name: String,
     record_bytes: u64,
     /// Where the latest record of each key starts, among those before `indexed`.
     starts: HashMap<Key, u64>,
@@ -28,14 +28,14 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    pub fn open(cache: &Path, fingerprint: &str, width: usize) -> io::Result<Self> {
+    pub fn open(cache: &Path, name: &str, width: usize) -> io::Result<Self> {
         let dir = cache.join("embeddings").join(FORMAT);
-        let path = dir.join(format!("{fingerprint}.bin"));
+        let path = dir.join(format!("{name}.bin"));
         let file = fs::create_dir_all(&dir)
             .and_then(|()| File::options().read(true).write(true).create(true).truncate(false).open(&path))
             .or_else(|_| File::open(&path))?;
         let record_bytes = (KEY_BYTES + width * size_of::<f32>() + CHECKSUM_BYTES) as u64;
-        Ok(Self { file, fingerprint: fingerprint.into(), record_bytes, starts: HashMap::new(), indexed: 0 })
+        Ok(Self { file, name: name.into(), record_bytes, starts: HashMap::new(), indexed: 0 })
     }
 
     /// Indexes the records added since the last call, by this process or another.
@@ -62,7 +62,7 @@ impl Store {
         Some(values.as_chunks().0.iter().map(|&value| f32::from_le_bytes(value)).collect())
     }
 
-    pub fn append<'a>(&mut self, rows: impl Iterator<Item = (Key, &'a Vec<f32>)>) -> io::Result<()> {
+    pub fn append<'a>(&mut self, rows: impl Iterator<Item = (Key, &'a [f32])>) -> io::Result<()> {
         let mut records = Vec::new();
         for (key, values) in rows {
             let start = records.len();
@@ -90,7 +90,7 @@ impl Store {
     }
 
     fn checksum(&self, body: &[u8]) -> [u8; CHECKSUM_BYTES] {
-        let digest = Sha256::new().chain_update(&self.fingerprint).chain_update(body).finalize();
+        let digest = Sha256::new().chain_update(&self.name).chain_update(body).finalize();
         std::array::from_fn(|index| digest[index])
     }
 }

@@ -92,7 +92,7 @@ fn sum_and_gradient(logits: FlexTensor, targets: FlexTensor) -> (FlexTensor, Vec
 
 /// For x from −30 to 0: a power of two times Taylor's series of the remainder.
 #[inline(always)]
-fn exp(x: f32) -> f32 {
+pub(crate) fn exp(x: f32) -> f32 {
     let shifted = x * LOG2_E + ROUNDING;
     let r = x - (shifted - ROUNDING) * LN_2;
     let tail = 1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0));

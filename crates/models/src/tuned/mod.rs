@@ -18,7 +18,7 @@ use burn::prelude::*;
 use burn::tensor::DType;
 
 pub use adam::{AdamRates, AdamState};
-pub(crate) use bernoulli::bernoulli_sum;
+pub(crate) use bernoulli::{bernoulli_sum, exp};
 pub use gradients::{Gradient, Gradients};
 pub(crate) use operation::layer;
 pub(crate) use squares::sum_of_squares;

@@ -21,7 +21,9 @@ const MOST_FILLED: f64 = 0.7;
 /// Whether skipping is the faster way to multiply `left` by a matrix of so many `columns`.
 pub(super) fn pays(left: &[f32], columns: usize) -> bool {
     // A large odd stride meets every row and column, whatever the shape.
-    let sample = (0..SAMPLE).filter_map(|draw| left.get(draw * 1_000_003 % left.len().max(1)));
+    let stride = 1_000_003 % left.len().max(1);
+    let next = |&place: &usize| Some((place + stride).checked_sub(left.len()).unwrap_or(place + stride));
+    let sample = std::iter::successors(Some(0), next).take(SAMPLE).filter_map(|place| left.get(place));
     columns >= panel_width().max(LEAST_COLUMNS)
         && !matches!(Arch::new(), Arch::Scalar)
         && (sample.filter(|&&value| value != 0.0).count() as f64) < MOST_FILLED * SAMPLE as f64

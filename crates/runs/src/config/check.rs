@@ -76,9 +76,12 @@ pub(super) fn distinct<T: PartialEq + fmt::Display>(key: &'static str, items: &[
 impl Config {
     pub(super) fn check(&self) -> Checked {
         let Self { pinpointer, vae, objective, training, .. } = self;
-        let later =
-            format!("is {} and this release reads format {}; upgrade causalrep", self.format, Self::FORMAT);
-        require("format", self.format == Self::FORMAT, later)?;
+        let later = format!(
+            "is {} and this release reads formats 1 to {}; upgrade causalrep",
+            self.format,
+            Self::FORMAT
+        );
+        require("format", (1..=Self::FORMAT).contains(&self.format), later)?;
         // TOML's integers are signed.
         within("seed", self.seed, 0..=i64::MAX as u64)?;
         self.check_methods()?;
@@ -177,6 +180,8 @@ impl Data {
         share("data.label_noise", self.label_noise(), 0.0..=1.0)?;
         let most = if self.kind == DataKind::ColoredMnist || self.kind.has_factors() { 64 } else { MAX_SIDE };
         self.resolution.map_or(Ok(()), |side| within("data.resolution", side, 4..=most))?;
+        let unused = "is used only with `data.encoder`; add that, or remove this key";
+        require("data.prefix", self.prefix.is_none() || self.encoder.is_some(), unused)?;
         self.check_files()?;
         self.check_sampling()?;
         within("data.ngrams", self.ngrams, 1..=3)?;

@@ -59,7 +59,7 @@ section! {
         /// A table's decimal mark.
         decimal: Option<char> = None,
 
-        /// The side of an image in pixels.
+        /// The side of an image in pixels, as the network or the encoder sees it.
         resolution: Option<usize> = None,
         /// The longest run of words that is a term.
         ngrams: usize = 2,
@@ -71,6 +71,10 @@ section! {
         counts: bool = false,
         /// A frozen pretrained encoder: a Hugging Face id or a folder.
         encoder: Option<String> = None,
+        /// What is put before each text for the encoder, in place of its default prompt.
+        prefix: Option<String> = None,
+        /// What reports show for each row of numbers: a column of image paths or texts, or a file with a line for each.
+        show: Option<String> = None,
 
         /// How often the shortcut agrees with the label in training.
         agreement: f64 = 0.9,
@@ -179,11 +183,11 @@ choices! {
 
 const FILES: &str = "train test eval test_share origin label task groups factors categorical";
 const TABLES: &str = "ignore separator header names encoding decimal";
-const WORDS: &str = "ngrams min_documents max_terms counts encoder";
+const WORDS: &str = "ngrams min_documents max_terms counts encoder prefix";
 const SAMPLED: &str = "sampling correlation pairs confounder spread rows test_rows resolution";
 const KEYS: [(DataKind, &[&str]); 13] = [
-    (DataKind::Table, &[FILES, TABLES]),
-    (DataKind::Array, &[FILES, "array resolution"]),
+    (DataKind::Table, &[FILES, TABLES, "show"]),
+    (DataKind::Array, &[FILES, "array resolution show"]),
     (DataKind::Images, &[FILES, TABLES, "path resolution encoder"]),
     (DataKind::Text, &[FILES, TABLES, WORDS, "text"]),
     (
@@ -204,6 +208,11 @@ impl DataKind {
     /// Whether it is one of the user's own, read from `data.train`.
     pub fn reads_files(self) -> bool {
         self.takes("train")
+    }
+
+    /// Whether its rows are documents.
+    pub fn reads_text(self) -> bool {
+        self.takes("ngrams")
     }
 
     /// Whether it is a published set of images with known factors and no label.

@@ -62,6 +62,7 @@ impl Config {
             let problem = "there is no [data] section; `causalrep init <your data>` writes one";
             return Err(source.error(None, problem.into()));
         }
+        let states_encoders_format = table.contains_key("format") && config.data.encoder.is_some();
         for Override { assignment, place, .. } in overrides {
             let error = |problem: String| ConfigError::at(place, problem);
             assign(&mut table, assignment).map_err(error)?;
@@ -78,6 +79,10 @@ impl Config {
         let mut written = table.get("data").and_then(Value::as_table).into_iter().flat_map(Table::keys);
         if let Some(key) = written.find(|key| !config.data.kind.takes(key)) {
             return Err(refuse(&format!("data.{key}"), config.data.kind.refusal(key)));
+        }
+        config.data.encoder.take_if(|name| name.eq_ignore_ascii_case("none"));
+        if config.data.encoder.is_some() && !states_encoders_format && overriding("format").is_none() {
+            config.format = config.format.max(Self::FORMAT);
         }
         config.check().map_err(|invalid| refuse(invalid.key, invalid.to_string()))?;
         if let Some((key, advice)) = config.foreign_keys().into_iter().find(|(key, _)| has(&table, key)) {
@@ -111,6 +116,12 @@ impl Config {
             let local = resolve(&base("data.encoder", folder), encoder.as_ref());
             if local.is_dir() {
                 *encoder = local.to_string_lossy().into_owned();
+            }
+        }
+        if let Some(show) = &mut data.show {
+            let file = resolve(&base("data.show", folder), show.as_ref());
+            if file.is_file() {
+                *show = file.to_string_lossy().into_owned();
             }
         }
         Ok(config)

@@ -33,7 +33,7 @@ section! {
     /// An experiment.
     Config {
         /// The version of this format.
-        format: u32 = Config::FORMAT,
+        format: u32 = 1,
         /// Decides every random draw.
         seed: u64 = 0,
         /// Where to train.
@@ -69,8 +69,9 @@ section! {
 }
 
 impl Config {
-    /// The version that this release writes.
-    pub const FORMAT: u32 = 1;
+    /// The latest version. It differs from 1 only in how rows are prepared for a pretrained encoder, so only a
+    /// config with one is given it.
+    pub const FORMAT: u32 = 2;
 
     /// The sections and keys that only other kinds of run read, and what to say if one is written.
     fn foreign_keys(&self) -> Vec<(&'static str, &'static str)> {

@@ -47,6 +47,8 @@ fn assert_trains_like_the_cpu(here: &Workspace, backend: &str) {
             |backend| figure(&here.metrics(&format!("sprites-{backend}")), method, "test", "negative_elbo");
         assert!((loss(backend) / loss("cpu") - 1.0).abs() < 1e-3, "{method}");
     }
+    #[cfg(feature = "pretrained")]
+    crate::encoders::assert_embeds_like_the_cpu(backend);
 }
 
 fn device_line(outcome: Outcome, backend: &str) -> String {

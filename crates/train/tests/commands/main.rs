@@ -6,11 +6,16 @@ mod auditing;
 mod backends;
 mod comforts;
 mod disentangling;
+#[cfg(feature = "pretrained")]
+mod encoders;
 mod exporting;
 mod fetching;
 mod guide;
 mod limits;
 mod mistakes;
+#[cfg(feature = "pretrained")]
+#[path = "../../../interop/tests/encoders/models.rs"]
+mod models;
 mod mutated;
 #[path = "../../../data/tests/files/mutation.rs"]
 mod mutation;

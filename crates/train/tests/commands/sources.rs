@@ -189,6 +189,50 @@ fn a_cause_that_takes_two_values_is_not_adjusted_away() {
 }
 
 #[test]
+fn every_factor_has_its_reason_in_the_terminal_and_the_report() {
+    let here = with_files(reviews, 0.9);
+    here.write("run.toml", format!("[data]\n{TEXT}"));
+    let printed = here
+        .run("train --config run.toml --backend cpu --out run --set training.steps=50")
+        .succeeded()
+        .stdout;
+    let printed = printed.split_whitespace().collect::<Vec<_>>().join(" ");
+    let page = here.read("run/report.html").replace("&#39;", "'");
+    let metrics = here.metrics("run");
+    let factors = metrics["confounder"]["factors"].as_array().unwrap();
+    assert!(factors.len() > 1 && factors[0]["reason"].as_str().unwrap().contains("a few inputs"));
+    for reason in factors.iter().map(|factor| factor["reason"].as_str().unwrap()) {
+        assert!(reason.ends_with('.') && printed.contains(reason) && page.contains(reason), "{reason}");
+    }
+}
+
+#[test]
+fn auto_is_ppca_and_two_valued() {
+    let here = Workspace::new();
+    // One strong direction with no clusters, which `ppca` alone would adopt.
+    let labels: Vec<u8> =
+        (0..600).map(|row| u8::from(f64::from(row).sin() + (f64::from(row) * 0.37).sin() > 0.0)).collect();
+    let x: Vec<f64> = (0..600)
+        .flat_map(|row| {
+            (1..=6).map(move |j| {
+                (1..=5).map(|k| f64::from(row * k * k).sin()).sum::<f64>() + (f64::from(row * j) * 0.37).sin()
+            })
+        })
+        .collect();
+    here.write(
+        "train.npz",
+        samples::npz(&[("x", samples::floats(6, &x)), ("y", samples::npy("|u1", &[600], &labels))]),
+    );
+    let [auto, spelt_out, alone] = [("auto", "auto"), ("spelt", "['two-valued','ppca']"), ("alone", "ppca")]
+        .map(|(run, kind)| {
+            let options = format!("--set training.steps=50 --set pinpointer.kind={kind}");
+            here.train_own(run, "kind = 'array'\ntrain = 'train.npz'", &options)["confounder"].take()
+        });
+    assert_eq!(auto, spelt_out);
+    assert_eq!((&auto["adjusted"], &alone["adjusted"]), (&false.into(), &true.into()));
+}
+
+#[test]
 fn a_marked_pixel_is_found_by_default() {
     let here = Workspace::new();
     here.run("train --config marked_mnist.toml --backend cpu --out run --set training.steps=300").succeeded();

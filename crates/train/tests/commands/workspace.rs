@@ -58,6 +58,7 @@ impl Workspace {
             env!("CARGO_BIN_EXE_causalrep")
         });
         command.args(words).current_dir(self.0.path()).env("CAUSALREP_CACHE", self.path("cache"));
+        command.env("HF_HOME", self.path("hub")).env("HF_HUB_OFFLINE", "1").env_remove("HF_HUB_CACHE");
         command
     }
 

@@ -29,8 +29,14 @@ impl Predictor {
         let mut graph = Graph::default();
         let mut metadata = Metadata::new();
         let rows = inputs::preprocessed(&mut graph, self.preprocessor.numeric(), &mut metadata);
-        metadata
-            .extend(self.encoder.as_ref().map(|encoder| ("encoder", json!(encoder.record.name).to_string())));
+        if let Some(record) = self.encoder.as_ref().map(|encoder| &encoder.record) {
+            metadata.push(("encoder", json!(record.name).to_string()));
+            metadata
+                .extend(record.commit.as_ref().map(|commit| ("encoder_commit", json!(commit).to_string())));
+            metadata.extend(
+                record.preparation.as_ref().map(|how| ("encoder_preparation", json!(how).to_string())),
+            );
+        }
         let features = match &self.stored {
             Stored::Features(model, _) => features(&mut graph, model, rows),
             Stored::Autoencoder(model) => code(&mut graph, model, &rows),
