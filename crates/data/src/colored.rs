@@ -120,6 +120,7 @@ impl ColoredMnist {
             preprocessor: Preprocessor::for_images(self.shape()),
             train: examples,
             observed: observed.into_iter().collect(),
+            weights: None,
             previews: Previews::Inputs,
             splits: splits.collect::<Result<_, DataError>>()?,
         })

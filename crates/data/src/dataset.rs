@@ -76,14 +76,26 @@ pub enum Previews {
     Inputs,
     /// The images themselves, which are decoded only if they are shown.
     Pictures(Vec<Picture>),
-    /// The start of each text.
+    /// Each text.
     Texts(Vec<String>),
+    /// The texts behind words, which can be shown as they are. To save memory, most may have been left empty.
+    Documents(Vec<String>),
 }
 
 impl Previews {
-    pub(crate) fn of_texts<'a>(texts: impl IntoIterator<Item = &'a String>) -> Self {
-        const CHARACTERS: usize = 200;
-        Self::Texts(texts.into_iter().map(|text| text.chars().take(CHARACTERS).collect()).collect())
+    /// A few thousand of `texts`, evenly spread, unless `all` are needed.
+    pub(crate) fn of_documents(texts: &[String], all: bool) -> Self {
+        let step = if all { 1 } else { texts.len().div_ceil(4096) };
+        let kept = |(row, text): (usize, &String)| if row % step == 0 { text.clone() } else { String::new() };
+        Self::Documents(texts.iter().enumerate().map(kept).collect())
+    }
+
+    /// The text of each row, if rows have any.
+    pub fn texts(&self) -> Option<&[String]> {
+        match self {
+            Self::Texts(texts) | Self::Documents(texts) => Some(texts),
+            Self::Inputs | Self::Pictures(_) => None,
+        }
     }
 }
 
@@ -104,6 +116,8 @@ pub struct Dataset {
     pub train: Examples,
     /// The confounders that the config asks training to see.
     pub observed: Vec<Observed>,
+    /// The user's weight for each training row, if any: none is negative, and not all are zero.
+    pub weights: Option<Vec<f64>>,
     /// The training rows for a reader's eyes.
     pub previews: Previews,
     /// The evaluation splits.

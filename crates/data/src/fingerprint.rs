@@ -39,6 +39,7 @@ impl Dataset {
             }
         }
         self.splits.iter().for_each(|split| add_places(&mut sum, &split.attributes));
+        add_numbers(&mut sum, self.weights.as_deref().unwrap_or_default());
         for column in self.observed.iter().chain(more) {
             match &column.values {
                 ObservedValues::Categories { codes, .. } => {

@@ -49,7 +49,7 @@ mod survey;
 pub mod table;
 mod toy;
 
-pub use benchmarks::{Celeba, Corpus, Counterfactual, Reviews};
+pub use benchmarks::{Celeba, Corpus, Counterfactual, Reviews, Waterbirds};
 pub use colored::{ColoredMnist, Coloring};
 pub use dataset::{
     Dataset, Examples, Labels, Observed, ObservedValues, Previews, Sample, Split, Target, Unlabelled,
@@ -67,6 +67,7 @@ pub use matrix::{read_codes, read_matrix};
 pub use mnist::{Digits, Mnist};
 pub use preprocess::{
     Embedder, Featurising, Form, Items, Numeric, NumericColumn, Preprocessor, Standard, holds_pictures,
+    read_document, words,
 };
 pub use random::{Stream, stream};
 pub use survey::{EncoderChoice, starter_config, starter_config_unlabelled};

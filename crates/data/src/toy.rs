@@ -56,6 +56,7 @@ impl ToyLinear {
             preprocessor,
             train,
             observed: Vec::new(),
+            weights: None,
             previews: Previews::Inputs,
             splits: parts
                 .zip([("test", TRAINING_CORRELATION), ("ood", OOD_CORRELATION)])

@@ -9,6 +9,8 @@ mod counterfactual;
 mod mutation;
 #[path = "benchmarks/reviews.rs"]
 mod reviews;
+#[path = "benchmarks/waterbirds.rs"]
+mod waterbirds;
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -26,6 +28,7 @@ const OPTIONS: Featurising = Featurising {
     min_documents: 1,
     max_terms: 100_000,
     counts: false,
+    keeps_texts: false,
     resolution: None,
     embedder: None,
 };

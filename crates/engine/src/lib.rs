@@ -21,6 +21,7 @@ mod backend;
 pub mod bindings;
 mod error;
 mod judge;
+mod linear;
 pub mod losses;
 mod methods;
 mod model;

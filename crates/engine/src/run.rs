@@ -37,7 +37,7 @@ fn train_watched(config: &Config, destination: &Destination, monitor: &Monitor) 
     }
     let compute = Compute::open(config.backend)?;
     let run = if config.disentangles() { disentangle } else { against_shortcuts };
-    run(&destination.in_its_format(config), destination, &compute, monitor)
+    run(&destination.as_begun(config), destination, &compute, monitor)
 }
 
 /// Reads the data of `config` as [`train`] would, and trains nothing.
@@ -100,6 +100,8 @@ fn learn_from_labels(
         // CAUSAL-REP comes first, as it may take a factor out of the confounder.
         if plan.has_causal_rep {
             models.insert(Method::CausalRep, train_until_signal(learner, &mut confounder)?);
+        } else if config.methods().contains(&Method::ErmWeighted) {
+            confounder.settle_erasure(learner.set, learner.erasing())?;
         }
         models.extend(plan.train_controls(learner, &confounder)?);
         models.extend(plan.read_out_vae(learner, vae.as_ref(), &confounder)?);
@@ -113,12 +115,17 @@ fn learn_from_labels(
 }
 
 /// A factor that leaves the features nothing to find may be the cause itself, so they are trained again
-/// without it.
+/// without it. A linear model must find nothing either, or weak training would let a shortcut back in.
 fn train_until_signal(learner: &Learner, confounder: &mut Confounder) -> Result<Model, Error> {
     let mut stage = Method::CausalRep.to_string();
     loop {
+        confounder.settle_erasure(learner.set, learner.erasing())?;
         let model = methods::causal_rep(learner, &stage, confounder)?;
         let signal = judge::signal(learner.set, confounder, learner.objective.is_weighted(), &model)?;
+        if !confounder.is_doubted_by(&signal) {
+            return Ok(model);
+        }
+        let signal = judge::linear_signal(learner.set, confounder)?;
         match confounder.reconsider(learner.set, signal)? {
             Some(number) => stage = format!("{} without factor {number}", Method::CausalRep),
             None => return Ok(model),
@@ -130,7 +137,7 @@ fn train_until_signal(learner: &Learner, confounder: &mut Confounder) -> Result<
 fn learn_from_views(config: &Settled, learner: &Learner) -> Result<(Confounder, Models), Error> {
     let plan = Plan::of(config);
     let unlabelled = learner.set.without_labels();
-    let blind = Learner { set: &unlabelled, ..*learner };
+    let blind = learner.on(&unlabelled);
     let (mut confounder, vae) = find_shortcut(config, &blind)?;
     let features = plan.train_on_views(&blind, &config.views, &confounder)?;
 
@@ -146,7 +153,8 @@ fn find_shortcut(config: &Settled, learner: &Learner) -> Result<(Confounder, Opt
     let vae = setup::needs_vae(config).then(|| TrainedVae::train(set, trainer, &config.vae)).transpose()?;
     let source = vae.as_ref().filter(|_| config.pinpointer.uses(PinpointerKind::Vae));
     let code = source.map(|vae| vae.code(trainer));
-    let confounder = Search::new(set, config, code).find()?;
+    let namer = setup::Namer::new(config, trainer.compute, trainer.monitor);
+    let confounder = Search::new(set, config, code, &namer).find()?;
     Ok((confounder, vae))
 }
 

@@ -26,15 +26,14 @@ pub enum Destination {
 }
 
 impl Destination {
-    /// `config`, in the format of any run that it resumes, so that an encoder goes on as it began.
-    pub(crate) fn in_its_format(&self, config: &Config) -> Config {
-        let mut config = config.clone();
+    /// `config`, with the format and the defaults of any run that it resumes.
+    pub(crate) fn as_begun(&self, config: &Config) -> Config {
         if let Self::Resuming(dir) = self
             && let Ok(stored) = Config::load(&RunDir::config_path(dir), &[])
         {
-            config.format = config.format.min(stored.format);
+            return config.resuming(&stored);
         }
-        config
+        config.clone()
     }
 
     /// Starts the run and has `monitor` store in it, unless it is there and finished.
@@ -89,7 +88,7 @@ pub(crate) fn predictor_file(loaded: &Loaded<Dataset>, model: &Model) -> ModelFi
     let method = config.stored_method();
     let mut representation = config.representation.clone();
     representation.features = Some(model.readout.standardiser.mean.len());
-    if method == Method::Linear {
+    if method == Method::Linear || (model.network.is_linear() && !representation.is_one_layer()) {
         representation.kind = RepresentationKind::Linear;
     }
     ModelFile {

@@ -128,6 +128,32 @@ impl Network {
         self
     }
 
+    /// Whether it is one linear map.
+    pub fn is_linear(&self) -> bool {
+        matches!(&self.layers[..], [only] if only.geometry.is_dense())
+    }
+
+    /// The network that gives, for any row, what this one gives once the orthonormal `directions`,
+    /// `[inputs, count]`, are projected out of it. Its first layer must be dense.
+    #[must_use]
+    pub fn erasing(mut self, directions: Tensor<2>) -> Self {
+        let weight = self.layers[0].weight.val();
+        let along = directions.clone().matmul(directions.transpose().matmul(weight.clone()));
+        self.layers[0].weight = Param::from_tensor(weight - along);
+        self
+    }
+
+    /// This network with its outputs repeated in turn, up to `count` of them.
+    #[must_use]
+    pub fn repeating(mut self, count: usize, device: &Device) -> Self {
+        let Some(Layer { weight, bias, geometry }) = self.layers.pop() else { return self };
+        let widened = |values: TensorData| -> Vec<f32> {
+            let values: Vec<f32> = values.iter::<f32>().collect();
+            values.chunks(geometry.outputs).flat_map(|row| row.iter().copied().cycle().take(count)).collect()
+        };
+        self.with_last_layer(widened(weight.val().into_data()), widened(bias.val().into_data()), device)
+    }
+
     /// The linear map with this `[inputs, outputs]` weight and no bias.
     pub fn linear(weight: Tensor<2>) -> Self {
         let [inputs, outputs] = weight.dims();

@@ -21,7 +21,9 @@ SMALL = {"hidden": [32], "steps": 200}
 @parametrize_with_checks(
     [
         CausalRepClassifier(**SMALL),
+        CausalRepClassifier(steps=100),
         CausalRepRegressor(**SMALL),
+        CausalRepRegressor(steps=100),
         UnsupervisedCausalRep(hidden=[16], steps=20),
         IossVae(hidden=[16], steps=20),
     ]

@@ -231,6 +231,9 @@ pub struct ConfounderSummary {
     pub adjusted: bool,
     /// The inputs that were kept out of f.
     pub removed_inputs: Vec<String>,
+    /// How many directions were projected out of the inputs.
+    #[serde(default)]
+    pub erased_directions: usize,
     /// The share of training rows whose label C all but decides.
     pub share_without_overlap: f64,
     /// The effective sample size under the balancing weights, as a share of the rows.
@@ -240,8 +243,11 @@ pub struct ConfounderSummary {
 /// One candidate for C.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct FactorSummary {
-    /// What `pinpointer.keep` and `pinpointer.drop` call it.
+    /// Its place in the list, which may differ with other rows or another seed.
     pub number: usize,
+    /// What `pinpointer.shortcuts` and `pinpointer.causes` call it. Empty in results that were stored without one.
+    #[serde(default)]
+    pub name: String,
     /// What found it.
     pub source: PinpointerKind,
     /// What it is, in a few words.
@@ -275,7 +281,7 @@ pub enum Treatment {
     DecidesLabel,
     /// Nothing: given it, f found no signal, so it may be the cause.
     HoldsSignal,
-    /// Nothing, as `pinpointer.drop` asks.
+    /// Nothing, as `pinpointer.causes` or `pinpointer.drop` asks.
     Dropped,
 }
 

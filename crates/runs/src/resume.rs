@@ -76,8 +76,8 @@ fn check_config(dir: &Path, config: &Config) -> Result<(), StoreError> {
         return Ok(());
     }
     let stored = Config::load(&path, &[]).map_err(|error| StoreError::read(&path, error))?;
-    let [then, now] =
-        [&stored, config].map(|config| config.to_table().map_err(|error| StoreError::read(&path, error)));
+    let [then, now] = [&stored.resuming(&stored), config]
+        .map(|config| config.to_table().map_err(|error| StoreError::read(&path, error)));
     match first_change("", Some(&then?.into()), Some(&now?.into())) {
         Some(change) => Err(StoreError::unusable(
             dir,

@@ -26,6 +26,10 @@ const TRAINING: (&str, RangeInclusive<u32>) = ("training", 1..=162_770);
 const VALIDATION: (&str, RangeInclusive<u32>) = ("validation", 162_771..=182_637);
 const TEST: (&str, RangeInclusive<u32>) = ("test", 182_638..=u32::MAX);
 
+const HELD_OUT: (&str, RangeInclusive<u32>) = ("validation or test", 162_771..=u32::MAX);
+/// A rare group of a natural test split is topped up to this size, which takes in all of CelebA's held-out blond men.
+const TOPPED_UP: usize = 400;
+
 /// A recipe for the paper's CelebA task.
 #[derive(Debug, Clone)]
 pub struct Celeba {
@@ -39,6 +43,8 @@ pub struct Celeba {
     pub agreement: f64,
     /// The most faces in training, and in each split.
     pub rows: usize,
+    /// If set, faces are taken as they come, and the one split, `test`, has this many and a top-up of rare groups.
+    pub natural_test_rows: Option<usize>,
     /// The side of the central square that is kept, in pixels.
     pub crop: usize,
     /// Whether to evaluate on the official validation partition in place of the test one.
@@ -92,18 +98,33 @@ impl Celeba {
             Err(ORIGIN.missing(&images, &problem))
         };
         let training = partition(TRAINING)?;
-        let testing = partition(if self.tuning { VALIDATION } else { TEST })?;
+        let testing = partition(match (self.natural_test_rows, self.tuning) {
+            (Some(_), _) => HELD_OUT,
+            (None, true) => VALIDATION,
+            (None, false) => TEST,
+        })?;
 
         let mut notes = Vec::new();
         let mut sample = |name: &str, cells: &Cells<'_>, agreement| {
             self.counts(cells, agreement, name, [&classes, &groups], &mut notes)
         };
-        let mut train = training.take(sample("training", &training, self.agreement)?);
-        train.shuffle(&mut random);
         let mut splits = Vec::new();
-        for (name, agreement) in [("test", self.agreement), ("balanced", 0.5), ("ood", 1.0 - self.agreement)]
-        {
-            splits.push((name, testing.take(sample(&format!("the split `{name}`"), &testing, agreement)?)));
+        let mut train;
+        if let Some(rows) = self.natural_test_rows {
+            train = training.all();
+            train.shuffle(&mut random);
+            let spare = train.split_off(self.rows.min(train.len()));
+            let pool = if self.tuning { spare } else { testing.all() };
+            check(!pool.is_empty(), "no training face is left for `data.tuning`; lower `data.rows`")?;
+            splits.push(("test", topped_up(pool, rows)));
+        } else {
+            train = training.take(sample("training", &training, self.agreement)?);
+            train.shuffle(&mut random);
+            let agreements = [("test", self.agreement), ("balanced", 0.5), ("ood", 1.0 - self.agreement)];
+            for (name, agreement) in agreements {
+                let counts = sample(&format!("the split `{name}`"), &testing, agreement)?;
+                splits.push((name, testing.take(counts)));
+            }
         }
 
         let (preprocessor, inputs, previews) = Preprocessor::fit_items(&self.items(&train), options)?;
@@ -114,12 +135,17 @@ impl Celeba {
                 classes[1],
                 groups[1],
                 describe(&train),
-                if self.tuning { ", evaluated on the validation partition" } else { "" }
+                match (self.tuning, self.natural_test_rows) {
+                    (false, _) => "",
+                    (true, None) => ", evaluated on the validation partition",
+                    (true, Some(_)) => ", evaluated on other training faces",
+                }
             ),
             notes,
             target: Target::Classes(classes),
             train: Examples { inputs, labels: labels(&train) },
             observed: shortcut(self.observe_shortcut, &groups, &group_codes(&train)),
+            weights: None,
             attributes: groups,
             previews,
             splits: self.decode(&splits, &preprocessor, options)?,
@@ -206,10 +232,28 @@ impl<'a> Cells<'a> {
         Self(cells)
     }
 
+    /// In the order of their numbers.
+    fn all(&self) -> Vec<Face<'a>> {
+        let mut faces = self.take([[usize::MAX; 2]; 2]);
+        faces.sort_by_key(|face| face.number);
+        faces
+    }
+
     fn take(&self, counts: [[usize; 2]; 2]) -> Vec<Face<'a>> {
         let cells = self.0.iter().flatten().zip(counts.into_iter().flatten());
         cells.flat_map(|(cell, count)| cell.iter().take(count)).copied().collect()
     }
+}
+
+/// `rows` of `faces`, then more of any group that has few. No seed changes them, so each is embedded only once.
+fn topped_up(mut faces: Vec<Face>, rows: usize) -> Vec<Face> {
+    faces.shuffle(&mut stream(0, "celeba test"));
+    let mut counts = [[0; 2]; 2];
+    let is_taken = |(place, face): &(usize, Face)| {
+        counts[face.label][face.group] += 1;
+        *place < rows || counts[face.label][face.group] <= TOPPED_UP
+    };
+    faces.into_iter().enumerate().filter(is_taken).map(|(_, face)| face).collect()
 }
 
 fn labels(faces: &[Face]) -> Labels {

@@ -79,6 +79,7 @@ impl Counterfactual {
             preprocessor,
             train: Examples { inputs, labels },
             observed: Vec::new(),
+            weights: None,
             previews,
             splits,
         })

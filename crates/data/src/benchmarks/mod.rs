@@ -1,4 +1,4 @@
-//! The paper's experiments on CelebA and on reviews, made from local copies of the public data.
+//! Experiments on CelebA, Waterbirds and reviews, made from local copies of the public data.
 
 mod attributes;
 mod celeba;
@@ -7,11 +7,13 @@ mod counterfactual;
 mod origin;
 mod reviews;
 mod sample;
+mod waterbirds;
 
 pub use celeba::Celeba;
 pub use corpus::Corpus;
 pub use counterfactual::Counterfactual;
 pub use reviews::Reviews;
+pub use waterbirds::Waterbirds;
 
 use crate::{DataError, Observed, ObservedValues};
 

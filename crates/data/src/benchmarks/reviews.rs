@@ -80,6 +80,7 @@ impl Reviews {
             preprocessor,
             train: Examples { inputs, labels },
             observed: shortcut(self.observe_shortcut, &attributes, &groups),
+            weights: None,
             attributes,
             previews,
             splits,

@@ -25,11 +25,18 @@ pub(super) fn load<P: Purpose>(
         return Err(DataError::file(&files.train.inputs, problem));
     }
     let shown = if let Some(Shown::Column(name)) = &files.show { Some(name) } else { None };
-    let taken: Vec<&str> =
-        files.groups.iter().chain(&files.observed).chain(shown).map(String::as_str).chain(label).collect();
+    let taken: Vec<&str> = files
+        .groups
+        .iter()
+        .chain(&files.observed)
+        .chain(&files.weights)
+        .chain(shown)
+        .map(String::as_str)
+        .chain(label)
+        .collect();
     let groups = if files.evaluation.is_empty() { &files.groups[..] } else { &[] };
-    let sides = |source, rows, groups, observed| match label {
-        Some(label) if P::LABELLED => labelled_sides(source, rows, label, groups, observed),
+    let sides = |source, rows, groups, observed, weights| match label {
+        Some(label) if P::LABELLED => labelled_sides(source, rows, label, groups, observed, weights),
         _ => factor_sides(source, rows, label, groups),
     };
     let (file, own) = match &files.held {
@@ -42,7 +49,7 @@ pub(super) fn load<P: Purpose>(
         }
         _ => {
             let file = ArrayFile::open(&files.train.inputs, files.input.as_deref(), &taken)?;
-            let own = sides(&files.train, file.rows, groups, &files.observed)?;
+            let own = sides(&files.train, file.rows, groups, &files.observed, files.weights.as_deref())?;
             (file, own)
         }
     };
@@ -61,7 +68,7 @@ pub(super) fn load<P: Purpose>(
 
     for (name, source) in &files.evaluation {
         let file = preprocessor.open_array(&source.inputs, &taken)?;
-        let sides = sides(source, file.rows, &files.groups, &[])?;
+        let sides = sides(source, file.rows, &files.groups, &[], None)?;
         let mut encoder = ArrayEncoder::new(&preprocessor, &file, file.rows)?;
         file.each_row(|row, values| encoder.push(row, values))?;
         assembly.add(name, source, sides, encoder.take()?)?;
@@ -80,6 +87,7 @@ fn labelled_sides(
     label: &str,
     groups: &[String],
     observed: &[String],
+    weights: Option<&str>,
 ) -> Result<Sides, DataError> {
     let entries = array::entries(&source.inputs)?;
     let named = |name: &str, key: &str| {
@@ -116,7 +124,8 @@ fn labelled_sides(
     };
     let all = |names: &[String], key| names.iter().map(|name| named(name, key)).collect::<Result<_, _>>();
     let (groups, observed) = (all(groups, "data.groups")?, all(observed, "pinpointer.columns")?);
-    Ok(Sides { rows, label: Some(label), groups, observed, factors: Vec::new() })
+    let weights = weights.map(|name| named(name, "data.weights")).transpose()?;
+    Ok(Sides { rows, label: Some(label), groups, observed, weights, factors: Vec::new() })
 }
 
 /// The entries `names` and `label` as factors. They are in the file of labels, if `source` has one.

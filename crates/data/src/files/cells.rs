@@ -22,6 +22,7 @@ pub(super) struct Sides {
     pub label: Option<Cells>,
     pub groups: Vec<Cells>,
     pub observed: Vec<Cells>,
+    pub weights: Option<Cells>,
     /// From the entries of an archive, which may have several columns.
     pub factors: Vec<Factor>,
 }
@@ -30,7 +31,9 @@ impl Sides {
     /// Adds the current row of `table`.
     pub fn push(&mut self, table: &Table) {
         self.rows += 1;
-        for cells in self.label.iter_mut().chain(&mut self.groups).chain(&mut self.observed) {
+        for cells in
+            self.label.iter_mut().chain(&mut self.groups).chain(&mut self.observed).chain(&mut self.weights)
+        {
             cells.push(table);
         }
     }

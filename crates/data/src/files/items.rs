@@ -23,7 +23,12 @@ pub(super) fn load<P: Purpose>(
     let path = &files.train.inputs;
     let (items, sides, input, layout) = if files.held.is_none() && is_collection(path) {
         let groups = if files.evaluation.is_empty() { &files.groups[..] } else { &[] };
-        let (items, sides) = from_folders::<P>(files, kind, path, &[groups, &files.observed].concat())?;
+        let (items, sides) = from_folders::<P>(
+            files,
+            kind,
+            path,
+            &[groups, &files.observed, files.weights.as_slice()].concat(),
+        )?;
         (items, sides, files.input.clone(), None)
     } else {
         let mut roles = Roles::of_training::<P>(files)?;

@@ -33,6 +33,7 @@ impl Purpose for WithoutLabels {
             preprocessor: rows.preprocessor,
             train: Examples { labels: Labels::Classes(vec![0; rows.train.rows()]), inputs: rows.train },
             observed: self.0,
+            weights: None,
             previews,
             splits: Vec::new(),
         })

@@ -6,6 +6,7 @@ use super::cells::{Cells, Origin, Sides};
 use super::fates::{self, Fate};
 use super::groups::{self, Grouped};
 use super::labels::Labelling;
+use super::weights;
 use crate::spelling::listed;
 use crate::{DataError, Dataset, Examples, Labels, Observed, Previews, Sample, Split, Unlabelled};
 
@@ -16,6 +17,7 @@ pub(super) struct WithLabels {
     source: String,
     train: Labels,
     observed: Vec<Observed>,
+    weights: Option<Vec<f64>>,
     /// Of each split.
     splits: Vec<(Labels, Grouped)>,
 }
@@ -41,11 +43,12 @@ impl Purpose for WithLabels {
         }
         let observed = sides.observed.iter().map(|cells| groups::observed(files, cells, &rows));
         let observed = observed.collect::<Result<_, _>>()?;
+        let weights = sides.weights.map(|cells| weights::read(&cells, &rows)).transpose()?;
         let source = match label.origin {
             Origin::Folders(_) => "labelled by folder".to_owned(),
             _ => format!("label {}", label.name),
         };
-        Ok(Self { labelling, source, train, observed, splits })
+        Ok(Self { labelling, source, train, observed, weights, splits })
     }
 
     fn add(&mut self, files: &Files, sides: Sides) -> Result<(), DataError> {
@@ -72,6 +75,7 @@ impl Purpose for WithLabels {
             preprocessor: rows.preprocessor,
             train: Examples { inputs: rows.train, labels: self.train },
             observed: self.observed,
+            weights: self.weights,
             previews,
             splits: rows.splits.into_iter().zip(labels).zip(groups).map(split).collect(),
         })

@@ -14,6 +14,7 @@ mod roles;
 mod shown;
 mod tables;
 mod unlabelled;
+mod weights;
 
 use std::path::PathBuf;
 
@@ -72,6 +73,8 @@ pub struct Files {
     pub groups: Vec<String>,
     /// The columns or entries that become [`Dataset::observed`]. They are never inputs.
     pub observed: Vec<String>,
+    /// The column or entry that becomes [`Dataset::weights`]. It is never an input.
+    pub weights: Option<String>,
     /// Other columns that are not inputs.
     pub ignore: Vec<String>,
     /// Columns that hold categories even where they look like numbers.

@@ -25,8 +25,15 @@ impl Roles {
     pub fn of_training<P: Purpose>(files: &Files) -> Result<Self, DataError> {
         // With no label, the factors are what tells a header from a row.
         let factors = files.groups.iter().filter(|_| !P::LABELLED && files.evaluation.is_empty());
-        let expected =
-            files.label.iter().chain(&files.input).chain(&files.observed).chain(factors).cloned().collect();
+        let expected = files
+            .label
+            .iter()
+            .chain(&files.input)
+            .chain(&files.observed)
+            .chain(&files.weights)
+            .chain(factors)
+            .cloned()
+            .collect();
         let sheet = match &files.held {
             Some(held) => Sheet::held(&files.train.inputs, held),
             None => Sheet::new(&files.train.inputs, &files.table, expected, None)?,
@@ -38,6 +45,14 @@ impl Roles {
         if let Some(Shown::Column(name)) = &files.show {
             ignored.push(table.find(name, "data.show")?);
         }
+        let weights = files.weights.as_ref().map(|name| table.find(name, "data.weights")).transpose()?;
+        if weights.is_some_and(|column| label.contains(&column)) {
+            return Err(DataError::file(
+                &sheet.path,
+                "the label cannot be its own weight; change `data.weights`",
+            ));
+        }
+        ignored.extend(weights);
         // Training reads no groups, so its file needs them only if it is also the one evaluated on.
         let evaluated = files.evaluation.is_empty();
         let groups = match evaluated {
@@ -66,8 +81,9 @@ impl Roles {
                 named: !table.has_header() && files.table.names.is_some(),
             }
         });
-        let sides =
+        let mut sides =
             sides(&sheet, &table, label.first().copied(), if evaluated { &groups } else { &[] }, &observed);
+        sides.weights = weights.map(|column| Cells::of_column(&sheet, &table, column));
         Ok(Self { sheet, table, sides, taken, layout })
     }
 

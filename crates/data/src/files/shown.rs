@@ -63,7 +63,7 @@ impl Shown {
         let are_pictures = 2 * cells.iter().filter(|cell| is_picture(Path::new(cell))).count() > cells.len();
         let rows = cells.iter().enumerate().filter(|&(row, _)| fates[row] == Fate::Train);
         if !are_pictures {
-            return Ok(Previews::of_texts(rows.map(|(_, text)| text)));
+            return Ok(Previews::Texts(rows.map(|(_, text)| text.clone()).collect()));
         }
         let picture = |(row, cell): (usize, &String)| {
             picture_named(cell, path)

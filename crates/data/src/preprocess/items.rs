@@ -169,7 +169,7 @@ impl Items {
 
     fn previews(&self) -> Previews {
         match self {
-            Self::Texts(texts) => Previews::of_texts(texts),
+            Self::Texts(texts) => Previews::Texts(texts.clone()),
             Self::Pictures(pictures) => Previews::Pictures(pictures.clone()),
         }
     }
@@ -212,9 +212,10 @@ impl Preprocessor {
             }
             (Items::Texts(texts), None) => {
                 let corpus = Corpus::new(texts);
+                let previews = Previews::of_documents(texts, options.keeps_texts);
                 drop(items);
                 let (vocabulary, rows) = Vocabulary::fit(corpus, options)?;
-                (Encoding::Text(vocabulary), Inputs::Sparse(rows), Previews::Inputs)
+                (Encoding::Text(vocabulary), Inputs::Sparse(rows), previews)
             }
             (Items::Pictures(pictures), None) => {
                 let natural = pictures::natural_shape(pictures)?;

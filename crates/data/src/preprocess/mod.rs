@@ -27,7 +27,8 @@ pub use numeric::{Numeric, NumericColumn};
 pub(crate) use profile::Profile;
 pub use scaling::Standard;
 pub(crate) use sheet::{Layout, Sheet};
-pub(crate) use words::{read_document, text_files};
+pub(crate) use words::text_files;
+pub use words::{read_document, words};
 
 use self::pixels::PixelScale;
 use self::scaling::Scaling;
@@ -66,6 +67,8 @@ pub struct Featurising<'a> {
     pub max_terms: usize,
     /// Whether a term's value is its count, rather than 1.
     pub counts: bool,
+    /// Whether every training text is kept beside its terms, to be searched.
+    pub keeps_texts: bool,
     /// The side of an image. `None` keeps images of up to 32 pixels a side, and makes others 32 x 32.
     pub resolution: Option<usize>,
     /// An encoder whose embeddings replace the terms or pixels.

@@ -24,7 +24,7 @@ const ENTITIES: [(&str, char); 9] = [
 
 /// The lower-cased words of `text`, each followed by a space. One more space marks a break that no
 /// term may cross: the end of a sentence or line, or an HTML tag.
-pub(super) fn words(text: &str) -> String {
+pub fn words(text: &str) -> String {
     let mut words = String::with_capacity(text.len() + 2);
     let lower =
         if text.is_ascii() { text.to_lowercase() } else { text.nfc().collect::<String>().to_lowercase() };
@@ -107,7 +107,7 @@ pub(crate) fn text_files(dir: &Path) -> Result<Vec<PathBuf>, DataError> {
 }
 
 /// A whole file as text: in `encoding` if given, else by its byte-order mark, else UTF-8 or Windows-1252.
-pub(crate) fn read_document(path: &Path, encoding: Option<&str>) -> Result<String, DataError> {
+pub fn read_document(path: &Path, encoding: Option<&str>) -> Result<String, DataError> {
     let bytes = std::fs::read(path).map_err(|error| DataError::file(path, error.to_string()))?;
     let named = |label: &str| Encoding::for_label(label.as_bytes());
     let encoding = match encoding {

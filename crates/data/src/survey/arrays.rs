@@ -1,10 +1,9 @@
 //! A config for an .npy, .npz or safetensors file.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::columns::{LABEL_NAMES, MAX_CLASSES};
-use super::draft::{Draft, classes};
+use super::draft::{Draft, classes, tally};
 use super::siblings::{beside, evaluation, name, swapped};
 use crate::DataError;
 use crate::array::{Array, Element, Entry, entries};
@@ -152,10 +151,13 @@ fn describe_labels(
             format!("there are {} labels for {rows} rows of inputs; name others with `--label`", cells.len());
         return Err(DataError::file(path, problem));
     }
-    let values: BTreeSet<_> = cells.into_iter().collect();
+    let values = tally(cells);
     let is_class =
-        is_text || (values.len() <= MAX_CLASSES && values.iter().all(|value| value.parse::<i64>().is_ok()));
-    let holds = if is_class { classes(values.iter()) } else { format!("{} different numbers", values.len()) };
+        is_text || (values.len() <= MAX_CLASSES && values.keys().all(|value| value.parse::<i64>().is_ok()));
+    if is_class {
+        draft.class_sizes = values.values().copied().collect();
+    }
+    let holds = if is_class { classes(values.keys()) } else { format!("{} different numbers", values.len()) };
     draft.comment(&format!("{} {holds}", if is_guess { "A guess: check it. It has" } else { "It has" }));
     Ok(())
 }

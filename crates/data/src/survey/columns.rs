@@ -105,6 +105,17 @@ impl Column {
         }
     }
 
+    pub fn holds_classes(&self) -> bool {
+        !self.is_numeric() || (self.is_integer() && self.values.len() <= MAX_CLASSES)
+    }
+
+    /// How many rows have each value.
+    pub fn sizes(&self) -> Vec<usize> {
+        let mut sizes = vec![0; self.values.len()];
+        self.codes.iter().flatten().for_each(|&code| sizes[usize::from(code)] += 1);
+        sizes
+    }
+
     pub fn is_numeric(&self) -> bool {
         self.numbers == self.present
     }

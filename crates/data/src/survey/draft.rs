@@ -1,5 +1,6 @@
 //! Writes TOML in which the user's text stays text, in values and in comments.
 
+use std::collections::BTreeMap;
 use std::path::{self, Path, PathBuf};
 
 use super::encoders::EncoderChoice;
@@ -11,15 +12,25 @@ const LISTED: usize = 8;
 /// A path that climbs further than this from the config is written in full.
 const MAX_CLIMB: usize = 2;
 
+/// Classes are balanced if one is this many times the size of another.
+const UNEVEN: f64 = 1.5;
+
 pub(super) struct Draft {
     text: String,
     config_dir: PathBuf,
     pub encoder: EncoderChoice,
+    /// How many rows each class has, if the label is a class.
+    pub class_sizes: Vec<usize>,
 }
 
 impl Draft {
     pub fn new(config_dir: &Path, encoder: EncoderChoice) -> Self {
-        Self { text: "[data]\n".to_owned(), config_dir: resolved(config_dir), encoder }
+        Self {
+            text: "[data]\n".to_owned(),
+            config_dir: resolved(config_dir),
+            encoder,
+            class_sizes: Vec::new(),
+        }
     }
 
     pub fn line(&mut self, line: &str) {
@@ -72,7 +83,17 @@ impl Draft {
         self.text.contains("\nencoder = ")
     }
 
-    pub fn finish(self) -> String {
+    pub fn finish(mut self) -> String {
+        let sizes = || self.class_sizes.iter().map(|&size| size as f64);
+        let ratio = sizes().fold(0.0, f64::max) / sizes().fold(f64::INFINITY, f64::min);
+        if ratio >= UNEVEN {
+            self.line("\n[objective]");
+            self.comment(&format!(
+                "The largest class has {ratio:.1} times the rows of the smallest. This makes each class count equally;\n\
+                 without it, accuracy over all rows is higher, but a rare class is seldom predicted."
+            ));
+            self.set("balance", "classes");
+        }
         self.text
     }
 }
@@ -91,6 +112,13 @@ pub(super) fn quoted(text: &str) -> String {
 /// A TOML array of names.
 pub(super) fn array<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     format!("[{}]", names.into_iter().map(quoted).collect::<Vec<_>>().join(", "))
+}
+
+/// How often each of `labels` occurs.
+pub(super) fn tally(labels: impl IntoIterator<Item = String>) -> BTreeMap<String, usize> {
+    let mut counts = BTreeMap::new();
+    labels.into_iter().for_each(|label| *counts.entry(label).or_default() += 1);
+    counts
 }
 
 /// Such as `2 classes: "no", "yes"`, on one line.

@@ -29,7 +29,8 @@ pub(super) fn for_images(sample: &[Picture], draft: &mut Draft) {
         EncoderChoice::Auto if are_photos() => {
             draft.comment(
                 "Photographs need a pretrained encoder. The first run downloads this one (88 MB) from Hugging Face.\n\
-                 Without it, a small network trains on the images shrunk to 32 x 32.",
+                 Without it, a small network trains on the images shrunk to 32 x 32. Shortcuts are named by a second\n\
+                 model, SigLIP (813 MB), unless [pinpointer] has namer = \"none\".",
             );
             draft.set("encoder", FOR_IMAGES);
             draft.comment("resolution = 112  # four times as fast as its own 224 pixels, but less accurate");

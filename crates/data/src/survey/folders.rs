@@ -1,9 +1,9 @@
 //! A config for a folder: of class folders, of splits, or with one file of data.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::draft::{Draft, classes, resolved};
+use super::draft::{Draft, classes, resolved, tally};
 use super::siblings::{evaluation, is_training, listing, name};
 use super::{describe_file, encoders};
 use crate::table::{is_table, shown};
@@ -46,17 +46,17 @@ pub(super) fn describe(dir: &Path, label: Option<&str>, draft: &mut Draft) -> Re
 
 /// For a folder or zip that can only be one of class folders; the error says why it is not.
 pub(super) fn describe_classes(root: &Path, draft: &mut Draft) -> Result<(), DataError> {
-    let names: BTreeSet<_> = pictures::by_class(root)?.into_iter().map(|(_, class)| class).collect();
+    let names = tally(pictures::by_class(root)?.into_iter().map(|(_, class)| class));
     if names.len() < 2 {
         let fix = "name the folder that directly holds a folder of images for each class";
-        return Err(DataError::file(root, format!("its images make {}; {fix}", classes(names.iter()))));
+        return Err(DataError::file(root, format!("its images make {}; {fix}", classes(names.keys()))));
     }
     images(root, &names, draft)
 }
 
-/// The names of the class folders in `dir`, if two or more hold images.
-fn class_names(dir: &Path) -> Option<BTreeSet<String>> {
-    let names: BTreeSet<_> = pictures::by_class(dir).ok()?.into_iter().map(|(_, class)| class).collect();
+/// The class folders in `dir` and their sizes, if two or more hold images.
+fn class_names(dir: &Path) -> Option<BTreeMap<String, usize>> {
+    let names = tally(pictures::by_class(dir).ok()?.into_iter().map(|(_, class)| class));
     (names.len() > 1).then_some(names)
 }
 
@@ -74,11 +74,14 @@ pub(super) fn data_files(entries: &[PathBuf]) -> Option<Vec<PathBuf>> {
     (!files.is_empty()).then_some(files)
 }
 
-fn images(train: &Path, names: &BTreeSet<String>, draft: &mut Draft) -> Result<(), DataError> {
+fn images(train: &Path, names: &BTreeMap<String, usize>, draft: &mut Draft) -> Result<(), DataError> {
     draft.set("kind", "images");
-    draft.comment(&format!("Each folder is a class. {}", classes(names.iter())));
+    draft.class_sizes = names.values().copied().collect();
+    draft.comment(&format!("Each folder is a class. {}", classes(names.keys())));
     draft.set_path("train", train)?;
-    let is_labelled = |test: &PathBuf| class_names(test).is_some_and(|found| found.is_subset(names));
+    let is_labelled = |test: &PathBuf| {
+        class_names(test).is_some_and(|found| found.keys().all(|class| names.contains_key(class)))
+    };
     draft.set_test(evaluation(train).into_iter().find(is_labelled).as_deref())?;
     encoders::for_images(&pictures::list(train)?, draft);
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::columns::{Column, LABEL_NAMES, MAX_CLASSES, Sample, sample};
+use super::columns::{Column, LABEL_NAMES, Sample, sample};
 use super::draft::{Draft, array, classes, quoted};
 use super::encoders;
 use super::siblings::evaluation;
@@ -76,6 +76,9 @@ pub(super) fn describe(path: &Path, label: Option<&str>, draft: &mut Draft) -> R
     }
     draft.comment(&label_note(label, &sample, given.is_none()));
     draft.set("label", &label.name);
+    if label.holds_classes() {
+        draft.class_sizes = label.sizes();
+    }
     let kept = match input {
         Some((_, key, column)) => {
             draft.set(key, &column.name);
@@ -133,7 +136,7 @@ fn has_columns(path: &Path, names: &[String]) -> bool {
 }
 
 fn label_note(label: &Column, sample: &Sample, is_guess: bool) -> String {
-    let holds = if !label.is_numeric() || (label.is_integer() && label.values.len() <= MAX_CLASSES) {
+    let holds = if label.holds_classes() {
         classes(label.values.keys())
     } else {
         "numbers of many values".to_owned()

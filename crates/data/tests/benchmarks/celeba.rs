@@ -40,6 +40,7 @@ fn official() -> TempDir {
 
 fn recipe(dir: &TempDir) -> Celeba {
     Celeba {
+        natural_test_rows: None,
         dir: dir.path().into(),
         target: "smiling".into(),
         spurious: "Male".into(),
@@ -132,4 +133,26 @@ fn mistakes_name_their_cause() {
 fn a_mutated_table_of_attributes_causes_no_panic() {
     let dir = official();
     mutation::survives(&dir.path().join("list_attr_celeba.txt"), 100, || recipe(&dir).load(&OPTIONS, 0));
+}
+
+#[test]
+fn natural_faces_are_tested_on_both_other_partitions_or_on_spare_training_ones() {
+    let dir = official();
+    let natural = |tuning| Celeba { natural_test_rows: Some(10), rows: 50, tuning, ..recipe(&dir) };
+    let data = natural(false).load(&OPTIONS, 0).unwrap();
+    assert_faces(&data.train, &observed(&data), 0);
+    // Every group is rare here, so all of its faces are taken.
+    assert_eq!(
+        (names(&data), labels(&data.train).len(), data.splits[0].attributes.len()),
+        (vec!["test"], 50, 160)
+    );
+    let other = natural(false).load(&OPTIONS, 1).unwrap();
+    assert!(
+        other.splits[0].examples.inputs == data.splits[0].examples.inputs
+            && other.train.inputs != data.train.inputs
+    );
+
+    let spare = &natural(true).load(&OPTIONS, 0).unwrap().splits[0];
+    assert_faces(&spare.examples, &spare.attributes, 0);
+    assert_eq!(spare.attributes.len(), 30);
 }

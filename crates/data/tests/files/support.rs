@@ -14,6 +14,7 @@ pub const OPTIONS: Featurising = Featurising {
     min_documents: 1,
     max_terms: 1_000,
     counts: false,
+    keeps_texts: false,
     resolution: None,
     embedder: None,
 };
@@ -61,6 +62,7 @@ pub fn files(kind: FileKind, train: PathBuf) -> Files {
         input: None,
         groups: Vec::new(),
         observed: Vec::new(),
+        weights: None,
         ignore: Vec::new(),
         categorical: Vec::new(),
         continuous: None,

@@ -134,7 +134,7 @@ fn embeddings_are_standardised_by_the_training_rows() {
     let files = corpus(&folder, &["é".repeat(100), "é".repeat(300)]);
     let dataset = files.load(&Featurising { embedder: Some(&Ruler), ..OPTIONS }, 0).unwrap();
     assert_eq!(rows(&dataset.train.inputs), [[-1.0, 0.0], [1.0, 0.0]]);
-    assert!(matches!(&dataset.previews, Previews::Texts(texts) if texts[1] == "é".repeat(200)));
+    assert!(matches!(&dataset.previews, Previews::Texts(texts) if texts[1].starts_with(&"é".repeat(200))));
     let new = folder.write("new.txt", "x".repeat(250));
     assert_eq!(read_with(&dataset, &new, Some(&Ruler)).unwrap().0, [[0.5, 0.0]]);
     assert_refused(read(&dataset, &new), &["encoder"]);

@@ -54,8 +54,14 @@ fn embed_watched(
     let has_pictures = holds_pictures(input, &table, column.as_deref())?;
     output.check_free()?;
     let preparation = Preparation { resolution, prefix, max_tokens: None };
-    let request =
-        Request { name, prefers_text: !has_pictures, commit: None, preparation, is_format_1: false };
+    let request = Request {
+        name,
+        prefers_text: !has_pictures,
+        commit: None,
+        preparation,
+        is_format_1: false,
+        is_offline: false,
+    };
     let encoder = request.open(compute.device(), display)?;
 
     let reads_text = encoder.record.preparation.as_ref().is_some_and(|settled| settled.max_tokens.is_some());

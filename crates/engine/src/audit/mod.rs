@@ -32,7 +32,7 @@ pub struct AuditReport {
 }
 
 /// Audits `subject` on the training rows of `config`. With no subject, lists the candidate shortcuts
-/// under the numbers that training with the same config gives them.
+/// under the names and numbers that training with the same config gives them.
 pub fn audit(
     config: &Config,
     subject: Option<&Subject>,
@@ -65,18 +65,19 @@ fn audit_watched(
 
     let uses_vae = config.pinpointer.uses(PinpointerKind::Vae);
     let vae = uses_vae.then(|| TrainedVae::train(&set, &trainer, &config.vae)).transpose()?;
-    let search = Search::new(&set, config, vae.as_ref().map(|vae| vae.code(&trainer)));
+    let namer = setup::Namer::new(config, &compute, monitor);
+    let search = Search::new(&set, config, vae.as_ref().map(|vae| vae.code(&trainer)), &namer);
     let (confounder, check) =
         if features.is_some() { search.find_for_audit()? } else { (search.find()?, None) };
     // With no subject, this is what training would do.
     let would_remove = features.is_none() && config.objective.is_weighted();
-    let summary = confounder_summary(&set, &confounder, &confounder.adjustment(&set, would_remove).removed)?;
+    let summary = confounder_summary(&set, &confounder, &confounder.adjustment(&set, would_remove))?;
     let score = |features| scores::of(&set, &loaded.dataset.target, &confounder, &summary, features, check);
     let representation = features.map(score).transpose()?;
     let audit = Audit {
         format: Audit::FORMAT,
         dataset: loaded.dataset.description.clone(),
-        notes: loaded.dataset.notes.clone(),
+        notes: loaded.dataset.notes.iter().chain(&monitor.record().notes).cloned().collect(),
         seed: config.seed,
         confounder: summary,
         representation,

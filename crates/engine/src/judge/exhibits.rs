@@ -3,8 +3,6 @@
 //! In those rows C and the label go together, so a plain sample of either would seem to show the
 //! other too. C is therefore shown with the label held fixed, and f with C held fixed.
 
-use std::collections::HashMap;
-
 use causalrep_data::pictures::{Picture, reshape};
 use causalrep_data::{Form, ImageShape, Images, Inputs, Previews};
 use causalrep_metrics::linalg::{self, Matrix};
@@ -15,8 +13,7 @@ use rayon::prelude::*;
 
 use crate::error::Error;
 use crate::pinpoint::{Confounder, Factor};
-use crate::rows::TrainingSet;
-use crate::rows::largest;
+use crate::rows::{TrainingSet, largest, take_evenly};
 
 const IMAGES: usize = 12;
 /// Larger images are shrunk, to keep the page small.
@@ -24,6 +21,7 @@ const MOST_SIDE: usize = 64;
 /// Enough to tell what a photograph shows.
 const PHOTO_SIDE: u32 = 160;
 const TEXTS: usize = 4;
+const TEXT_CHARACTERS: usize = 200;
 const TERMS: usize = 8;
 const MOST_FOR_A_FACTOR: usize = 12;
 
@@ -40,7 +38,7 @@ impl<'a> Medium<'a> {
             (Previews::Pictures(pictures), _) => Self::Pictures(pictures),
             (Previews::Texts(texts), _) => Self::Texts(texts),
             (Previews::Inputs, Inputs::Images(images)) => Self::Images(images),
-            (Previews::Inputs, _) => Self::Terms,
+            (Previews::Inputs | Previews::Documents(_), _) => Self::Terms,
         }
     }
 
@@ -58,7 +56,8 @@ impl<'a> Medium<'a> {
             }
             Self::Pictures(pictures) => photos(caption, pictures, &choose(IMAGES)),
             Self::Texts(texts) => {
-                Exhibit::texts(caption, choose(TEXTS).into_iter().map(|row| texts[row].clone()).collect())
+                let start = |row: usize| texts[row].chars().take(TEXT_CHARACTERS).collect();
+                Exhibit::texts(caption, choose(TEXTS).into_iter().map(start).collect())
             }
             Self::Terms => Exhibit::terms(caption, terms(&set.names, correlations, TERMS)),
         })
@@ -162,7 +161,7 @@ pub(crate) fn of_factors(set: &TrainingSet, confounder: &Confounder) -> Result<V
             if !members.is_empty() && !is_mirror {
                 let caption = format!(
                     "{}: {:.0}% of the rows",
-                    values.names[j],
+                    factor.name.sides.get(j).unwrap_or(&values.names[j]),
                     100.0 * members.len() as f64 / rows.len() as f64
                 );
                 shown.push(medium.show(
@@ -211,17 +210,4 @@ fn extremes(rows: &[usize], keys: &[f64], count: usize, group: impl Fn(usize) ->
     let order = || keyed.iter().map(|&(_, row)| row);
     let highest = take_evenly(order().rev(), count / 2, &group);
     take_evenly(order(), count / 2, &group).into_iter().chain(highest.into_iter().rev()).collect()
-}
-
-/// The first `count` of `rows`, taking from each group in turn.
-fn take_evenly<'a>(
-    rows: impl Iterator<Item = &'a usize>,
-    count: usize,
-    group: impl Fn(usize) -> usize,
-) -> Vec<usize> {
-    let mut seen: HashMap<usize, usize> = HashMap::new();
-    let mut turn = |row| *seen.entry(group(row)).and_modify(|turn| *turn += 1).or_default();
-    let mut turns: Vec<(usize, usize)> = rows.map(|&row| (turn(row), row)).collect();
-    turns.sort_by_key(|&(turn, _)| turn);
-    turns.into_iter().take(count).map(|(_, row)| row).collect()
 }

@@ -5,14 +5,14 @@ use causalrep_runs::metrics::{ConfounderSummary, FactorSummary, Treatment};
 
 use super::exhibits::factor_terms;
 use crate::error::Error;
-use crate::pinpoint::{Confounder, Factor};
+use crate::pinpoint::{Adjustment, Confounder, Factor};
 use crate::rows::TrainingSet;
 
-/// `removed` are the inputs that were kept from the model.
+/// `adjustment` says what was kept from the model.
 pub(crate) fn confounder_summary(
     set: &TrainingSet,
     confounder: &Confounder,
-    removed: &[usize],
+    adjustment: &Adjustment,
 ) -> Result<ConfounderSummary, Error> {
     let in_use = confounder.with(Treatment::in_use);
     let adjusted = !in_use.is_empty();
@@ -22,6 +22,7 @@ pub(crate) fn confounder_summary(
     let describe = |(number, factor): (usize, &Factor)| {
         Ok(FactorSummary {
             number,
+            name: factor.name.text.clone(),
             source: factor.source,
             description: factor.description.clone(),
             values: factor.values.as_ref().map(|values| values.names.len()),
@@ -32,11 +33,14 @@ pub(crate) fn confounder_summary(
             top_inputs: factor_terms(set, factor),
         })
     };
+    let erasure = adjustment.erasure(set);
+    let erased = erasure.map(|erasure| erasure.directions(set, &adjustment.removed, |_| true)).transpose()?;
     Ok(ConfounderSummary {
         eigenvalues: confounder.eigenvalues.clone(),
         factors: (1..).zip(&confounder.factors).map(describe).collect::<Result<_, Error>>()?,
         adjusted,
-        removed_inputs: removed.iter().map(|&input| set.names[input].clone()).collect(),
+        removed_inputs: adjustment.removed.iter().map(|&input| set.names[input].clone()).collect(),
+        erased_directions: erased.map_or(0, |directions| directions.ncols()),
         share_without_overlap: balance.share_without_overlap,
         effective_share: effective_share(&balance.weights),
     })

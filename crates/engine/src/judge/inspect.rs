@@ -7,14 +7,12 @@ use causalrep_models::Standardiser;
 use causalrep_report::Gallery;
 use causalrep_runs::metrics::{FeatureScore, RepresentationSummary, Term};
 
-use super::exhibits;
+use super::{exhibits, validation};
 use crate::error::Error;
 use crate::model::Model;
 use crate::pinpoint::Confounder;
-use crate::rows::TrainingSet;
-use crate::rows::{pick, quantile_bins};
-use crate::training::download_matrix;
-use crate::training::{Viewer, repeated};
+use crate::rows::{TrainingSet, pick, quantile_bins};
+use crate::training::{Viewer, download_matrix, repeated};
 
 const MOST_DIRECTIONS_SHOWN: usize = 10;
 /// Directions of f with less of its variance are not listed.
@@ -33,7 +31,23 @@ pub(crate) fn signal(
     weighted: bool,
     model: &Model,
 ) -> Result<Dependence, Error> {
-    let rows = &set.rows.validation;
+    added(set, confounder, weighted, &set.rows.validation, &validation::standardised(set, model)?)
+}
+
+/// The same of a tuned regression, on every row that it was cross-validated on. It does not depend on how well a
+/// network happened to train.
+pub(crate) fn linear_signal(set: &TrainingSet, confounder: &Confounder) -> Result<Dependence, Error> {
+    let tuned = confounder.adjustment(set, true).problem(set).tune(None)?;
+    added(set, confounder, true, &tuned.folds.rows, &set.outcomes.predictions(&tuned.outputs))
+}
+
+fn added(
+    set: &TrainingSet,
+    confounder: &Confounder,
+    weighted: bool,
+    rows: &[usize],
+    predictions: &Matrix,
+) -> Result<Dependence, Error> {
     // A removed factor is left out: f cannot see it, and conditioning on it would only cost rows.
     let mut given = confounder.adjustment(set, weighted).columns(rows);
     // Where the factor is really the cause, rows near its cut leave some signal along the same direction.
@@ -44,10 +58,7 @@ pub(crate) fn signal(
             given = linalg::hstack(&linalg::hstack(&given, &scores), &linalg::one_hot(&bins, count));
         }
     }
-    let predictions = model.readout.apply(&model.features(set.inputs, rows)?);
-    let predictions =
-        set.outcomes.values.as_ref().map_or(predictions.clone(), |(_, label)| label.apply(&predictions));
-    Ok(dependence(&predictions, &given, &set.outcomes.of(rows), &pick(confounder.weights(), rows))?)
+    Ok(dependence(predictions, &given, &set.outcomes.of(rows), &pick(confounder.weights(), rows))?)
 }
 
 /// The variances of all uncorrelated directions of the standardised `features`, and the leading ones' axes.

@@ -5,6 +5,7 @@
 //! `exhibits` picks the rows to show. `codes` does the same for autoencoders.
 
 mod codes;
+mod cost;
 mod evaluate;
 pub(crate) mod exhibits;
 mod factors;
@@ -15,5 +16,5 @@ pub(crate) mod verdict;
 
 pub(crate) use codes::{CodeScorer, code_results};
 pub(crate) use factors::confounder_summary;
-pub(crate) use inspect::{directions, signal};
+pub(crate) use inspect::{directions, linear_signal, signal};
 pub(crate) use results::results;

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use causalrep_data::Dataset;
 use causalrep_report::Gallery;
+use causalrep_runs::Config;
 use causalrep_runs::config::Method;
 use causalrep_runs::metrics::{Metrics, Selection};
 
 use super::factors::confounder_summary;
 use super::inspect::{self, Sample};
-use super::{evaluate, validation, verdict};
+use super::{cost, evaluate, validation, verdict};
 use crate::error::Error;
 use crate::methods::Models;
 use crate::pinpoint::Confounder;
@@ -29,7 +30,7 @@ pub(crate) fn results(
     let judged = config.stored_method();
     let weighted = config.objective.is_weighted();
     let stored = models.get(&judged).ok_or_else(|| Error::System(format!("{judged} was not trained")))?;
-    let held_out = stored.features(set.inputs, &set.rows.validation)?;
+    let held_out = stored.for_checks().features(set.inputs, &set.rows.validation)?;
     let sample = if set.has_labels {
         Sample::of_labels(set, confounder, weighted, stored, held_out.clone())?
     } else {
@@ -37,7 +38,7 @@ pub(crate) fn results(
         Sample::of_views(set, confounder, &viewer, stored)?
     };
     let (representation, gallery) = inspect::inspect(set, confounder, sample, held_out)?;
-    let summary = confounder_summary(set, confounder, &confounder.adjustment(set, weighted).removed)?;
+    let summary = confounder_summary(set, confounder, &confounder.adjustment(set, weighted))?;
 
     let mut methods = BTreeMap::new();
     let mut validation = BTreeMap::new();
@@ -48,6 +49,10 @@ pub(crate) fn results(
         validation.insert(method, validation::of(set, model, &weights)?);
         top_inputs.extend(inspect::top_inputs(set, model)?.map(|terms| (method, terms)));
     }
+    let cost = match validation.get(&judged).filter(|_| judged.uses_confounder()) {
+        Some(ours) => cost::check(set, confounder, ours, validation.get(&Method::Erm))?,
+        None => None,
+    };
     let is_told =
         |method: &Method| method.reads_groups() || (method.uses_confounder() && !set.observed.is_empty());
     let with_group_labels: Vec<Method> = models.keys().copied().filter(is_told).collect();
@@ -60,12 +65,12 @@ pub(crate) fn results(
         seed: set.seed,
         device: trainer.compute.label(),
         judged,
-        verdict: verdict::judge(judged, set.has_labels, &summary, &representation),
+        verdict: verdict::judge(judged, set.has_labels, &summary, &representation, cost),
         splits: evaluate::splits(dataset),
         methods,
         validation,
         selection: Selection {
-            rule: selection_rule(config.unsupervised, models.keys().any(|method| method.is_rival())),
+            rule: selection_rule(config, models.keys().any(|method| method.is_rival())),
             used_group_labels: !with_group_labels.is_empty(),
             with_group_labels,
             kept_steps: record.kept_steps.clone(),
@@ -77,15 +82,21 @@ pub(crate) fn results(
     Ok((metrics, gallery))
 }
 
-fn selection_rule(is_unsupervised: bool, has_rivals: bool) -> String {
-    let score = if is_unsupervised {
+fn selection_rule(config: &Config, has_rivals: bool) -> String {
+    let score = if config.unsupervised {
         "the loss on their views, which needs no label"
     } else if has_rivals {
         "the partial R² given C for CAUSAL-REP, the accuracy of its own worst group for GroupDRO, else the log-likelihood"
     } else {
         "the partial R² given C for CAUSAL-REP, the log-likelihood for the baselines"
     };
+    let choice = match config.training.cross_validate {
+        Some(true) => {
+            "Cross-validation on the training rows chooses a linear model's penalty, and whether hidden layers do better. "
+        }
+        _ => "",
+    };
     format!(
-        "Each network keeps the weights that scored best on held-out training rows: {score}. No test rows are used."
+        "{choice}Each network keeps the weights that scored best on held-out training rows: {score}. No test rows are used."
     )
 }

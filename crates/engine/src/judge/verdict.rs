@@ -17,6 +17,7 @@ pub(crate) fn judge(
     has_labels: bool,
     confounder: &ConfounderSummary,
     representation: &RepresentationSummary,
+    cost: Option<(Status, String)>,
 ) -> Verdict {
     let mut checks = vec![("pinpointed", pinpointed(confounder))];
     if !has_labels {
@@ -24,6 +25,7 @@ pub(crate) fn judge(
     } else {
         checks.extend([("overlap", overlap(confounder)), ("signal", signal(confounder, representation))]);
     }
+    checks.extend(cost.map(|finding| ("cause", finding)));
     if !stored.uses_confounder() {
         let finding =
             format!("The stored model is {stored}, which does not use C: it may rely on any factor listed.");
@@ -60,7 +62,7 @@ pub(crate) fn pinpointed(confounder: &ConfounderSummary) -> (Status, String) {
         let advice = if confounder.factors.is_empty() {
             ""
         } else {
-            " If a factor is a shortcut, put its number in `pinpointer.keep`."
+            " If a factor is a shortcut, put its name in `pinpointer.shortcuts`."
         };
         return (
             Status::Warning,
@@ -68,7 +70,8 @@ pub(crate) fn pinpointed(confounder: &ConfounderSummary) -> (Status, String) {
         );
     };
     let what = match &in_use().collect::<Vec<_>>()[..] {
-        [only] => only.description.clone(),
+        [only] if only.description.contains(&only.name) => only.description.clone(),
+        [only] => format!("\"{}\" ({})", only.name, only.description),
         many => format!(
             "factors {}",
             many.iter().map(|factor| factor.number.to_string()).collect::<Vec<_>>().join(", ")
@@ -108,6 +111,13 @@ fn overlap(confounder: &ConfounderSummary) -> (Status, String) {
             Status::Warning,
             format!(
                 "Overlap is thin: the factors together decide {decided:.0}% of the labels. No weights were needed, as {removal}."
+            ),
+        ),
+        (Status::Warning | Status::NotIdentified, _) if confounder.erased_directions > 0 => (
+            Status::Warning,
+            format!(
+                "Overlap is thin: the factors together decide {decided:.0}% of the labels. So the result rests on \
+                 erasing them, which assumes that they only shift the inputs."
             ),
         ),
         (Status::Ok, None) if is_thin => (

@@ -7,20 +7,37 @@ use causalrep_objectives::{self as objectives, Batch, CausalRep, Loss};
 use causalrep_runs::config::{Form, RepresentationKind};
 
 use super::learner::Learner;
-use super::{input_scale, readout, subset};
+use super::{choice, erm, input_scale, readout, subset};
 use crate::error::Error;
 use crate::model::Model;
 use crate::pinpoint::{Adjustment, Confounder};
-use crate::training::Stage;
-use crate::training::{Feed, Sampler, download, upload_matrix, upload_weights};
+use crate::training::{Feed, Sampler, Stage, download, upload_matrix, upload_weights};
 
 /// A linear map's L2 penalty is this many times `objective.l2`, for features of variance 1.
 const LINEAR_L2: f64 = 40.0;
+const STANDARDISED_ROWS: usize = 65_536;
 
-/// As `[objective]` describes it.
+/// As the config describes it. Under cross-validation, with nothing to adjust for, it is the plain model.
 pub(crate) fn as_configured(learner: &Learner, stage: &str, confounder: &Confounder) -> Result<Model, Error> {
     let adjustment = confounder.adjustment(learner.set, learner.objective.is_weighted());
-    train(learner, stage, learner.objective.form, &adjustment)
+    let against_confounder =
+        |learner: &Learner, stage: &str| train(learner, stage, learner.objective.form, &adjustment);
+    if !learner.cross_validates() {
+        return against_confounder(learner, stage);
+    }
+    let model = match adjustment.is_empty() {
+        true => erm::network(learner, stage)?,
+        false => choice::linear_or_network(learner, stage, &adjustment, &against_confounder)?,
+    };
+    let Learner { set, representation, .. } = learner;
+    if !adjustment.is_empty() && !model.network.is_linear() {
+        return Ok(model);
+    }
+    model.with_features(
+        representation.feature_count(set.outcomes.width()),
+        set.inputs,
+        set.rows.sample(STANDARDISED_ROWS),
+    )
 }
 
 pub(super) fn eq67_unweighted(
@@ -42,10 +59,11 @@ fn train(learner: &Learner, stage: &str, form: Form, adjustment: &Adjustment) ->
     // Eqs 27 and 28 combine the inputs as they are.
     let free = !matches!(representation.kind, RepresentationKind::Convex | RepresentationKind::Subset);
     let scale = input_scale::of(set, adjustment, free);
+    let erased = input_scale::erased(learner, adjustment)?;
     let scored = Scored {
         learner,
         adjustment,
-        feed: trainer.feed(scale.as_deref()),
+        feed: trainer.feed(scale.as_deref()).erasing(erased.as_ref()),
         sampler: Sampler::new(set, &adjustment.weights)?,
         objective: CausalRep::new(form, objective.ridge, objective.positivity),
     };
@@ -69,7 +87,7 @@ fn train(learner: &Learner, stage: &str, form: Form, adjustment: &Adjustment) ->
             trainer.fit(stage, &mut Features { scored, forward }, start, &schedule)?
         }
     };
-    readout::on_features(learner, network, scale, adjustment)
+    readout::on_features(learner, input_scale::fold_in(network, erased.as_ref()), scale, adjustment)
 }
 
 /// Adds the L2 penalty of `model` to a `loss` that ignores the scale of its `features`.

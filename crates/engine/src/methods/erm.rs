@@ -6,31 +6,43 @@ use causalrep_models::{Architecture, Network, Readout, l2_penalty};
 use causalrep_objectives::{Loss, cross_entropy, squared_error};
 
 use super::learner::Learner;
-use super::{input_scale, readout};
+use super::{choice, input_scale, readout};
 use crate::error::Error;
+use crate::linear::Problem;
 use crate::model::Model;
 use crate::pinpoint::{Adjustment, Confounder};
-use crate::training::{Feed, Sampler, download, upload_matrix, upload_weights};
-use crate::training::{Schedule, Stage};
+use crate::training::{Feed, Sampler, Schedule, Stage, download, upload_matrix, upload_weights};
 
+/// Whatever method it is trained for, its random draws are those of `erm`, so that it comes out the same.
 pub(super) fn network(learner: &Learner, name: &str) -> Result<Model, Error> {
-    adjusted(learner, name, &Adjustment::none(learner.set))
+    let adjustment = Adjustment::none(learner.set);
+    if !learner.cross_validates() {
+        return adjusted(learner, name, &adjustment);
+    }
+    choice::linear_or_network(learner, name, &adjustment, &|learner, stage| {
+        Plain::new(learner, &adjustment)?.fit(stage, &Schedule { draws: Some("erm"), ..learner.schedule() })
+    })
 }
 
-/// With CAUSAL-REP's row weights, and without the inputs that it removes.
+/// With CAUSAL-REP's row weights, and without the inputs that it removes or erases.
 pub(super) fn weighted(learner: &Learner, name: &str, confounder: &Confounder) -> Result<Model, Error> {
     adjusted(learner, name, &confounder.adjustment(learner.set, true))
 }
 
 pub(super) fn adjusted(learner: &Learner, name: &str, adjustment: &Adjustment) -> Result<Model, Error> {
-    Plain::new(learner, adjustment).fit(name, &learner.schedule())
+    Plain::new(learner, adjustment)?.fit(name, &learner.schedule())
 }
 
 /// One linear map of the inputs as they are.
 pub(super) fn linear(learner: &Learner, name: &str) -> Result<Model, Error> {
     let set = learner.set;
+    let adjustment = Adjustment::none(set);
+    if learner.cross_validates() {
+        return choice::linear(learner, name, &Problem { weighs_terms: false, ..adjustment.problem(set) });
+    }
     let layers = Architecture::new([1, 1, set.inputs.width()], &[], &[], set.outcomes.width());
-    Plain { learner, weights: &set.equal_weights(), layers, scale: None }.fit(name, &learner.schedule())
+    Plain { learner, weights: &adjustment.weights, layers, scale: None, erased: None }
+        .fit(name, &learner.schedule())
 }
 
 /// A network whose outputs are the prediction, before it is trained.
@@ -39,17 +51,18 @@ pub(super) struct Plain<'a> {
     weights: &'a [f64],
     layers: Architecture,
     scale: Option<Vec<f32>>,
+    erased: Option<Tensor<2>>,
 }
 
 impl<'a> Plain<'a> {
-    pub fn new(learner: &'a Learner, adjustment: &'a Adjustment) -> Self {
-        let layers = learner.layers(learner.set.outcomes.width());
-        Self {
+    pub fn new(learner: &'a Learner, adjustment: &'a Adjustment) -> Result<Self, Error> {
+        Ok(Self {
             learner,
             weights: &adjustment.weights,
-            layers,
+            layers: learner.layers(learner.set.outcomes.width()),
             scale: input_scale::of(learner.set, adjustment, true),
-        }
+            erased: input_scale::erased(learner, adjustment)?,
+        })
     }
 
     pub fn start(&self, stage: &str) -> Network {
@@ -57,7 +70,7 @@ impl<'a> Plain<'a> {
     }
 
     pub fn feed(&self) -> Feed<'_> {
-        self.learner.trainer.feed(self.scale.as_deref())
+        self.learner.trainer.feed(self.scale.as_deref()).erasing(self.erased.as_ref())
     }
 
     /// Trains it by its likelihood.
@@ -65,15 +78,15 @@ impl<'a> Plain<'a> {
         let Self { learner, weights, .. } = *self;
         let mut likelihood =
             Likelihood { learner, weights, feed: self.feed(), sampler: Sampler::new(learner.set, weights)? };
-        Ok(self.finish(learner.trainer.fit(stage, &mut likelihood, self.start(stage), schedule)?))
+        let start = self.start(schedule.draws.unwrap_or(stage));
+        Ok(self.finish(learner.trainer.fit(stage, &mut likelihood, start, schedule)?))
     }
 
     pub fn finish(&self, network: Network) -> Model {
-        let readout = readout::in_label_units(
-            &self.learner.set.outcomes,
-            Readout::identity(self.learner.set.outcomes.width()),
-        );
-        Model { scale: self.scale.clone(), network, readout, device: self.learner.device().clone() }
+        let outcomes = &self.learner.set.outcomes;
+        let readout = readout::in_label_units(outcomes, Readout::identity(outcomes.width()));
+        let network = input_scale::fold_in(network, self.erased.as_ref());
+        Model::new(self.scale.clone(), network, readout, self.learner.device())
     }
 }
 

@@ -1,14 +1,18 @@
-//! What each input is multiplied by before a network reads it.
+//! What is done to each input before a network reads it.
 
+use burn::prelude::*;
 use causalrep_data::Form;
-use causalrep_metrics::linalg::{Matrix, Operator};
+use causalrep_models::Network;
 
+use super::learner::Learner;
+use crate::error::Error;
+use crate::linear::term_ratios;
 use crate::pinpoint::Adjustment;
-use crate::rows::TrainingSet;
+use crate::rows::{TrainingSet, pick};
+use crate::training::upload_matrix;
 
 /// 0 for the inputs that `adjustment` removes. With `weigh_terms`, a term of a text is scaled by how
-/// unevenly it falls over the classes (the naive Bayes log-count ratio), so that telling terms are
-/// learnt sooner than rare accidents.
+/// unevenly it falls over the classes, so that telling terms are learnt sooner than rare accidents.
 pub(super) fn of(set: &TrainingSet, adjustment: &Adjustment, weigh_terms: bool) -> Option<Vec<f32>> {
     let weigh_terms = weigh_terms && set.form() == Form::Text;
     if !weigh_terms && adjustment.removed.is_empty() {
@@ -16,28 +20,24 @@ pub(super) fn of(set: &TrainingSet, adjustment: &Adjustment, weigh_terms: bool) 
     }
     let mut scale = vec![1.0; set.inputs.width()];
     adjustment.removed.iter().for_each(|&column| scale[column] = 0.0);
-    if !weigh_terms {
-        return Some(scale);
+    if weigh_terms {
+        scale = term_ratios(set, &set.rows.fit, &pick(&adjustment.weights, &set.rows.fit), &scale);
     }
-    let rows = &set.rows.fit;
-    let classes = set.outcomes.count;
-    let members = Matrix::from_fn(rows.len(), classes, |i, class| {
-        if set.outcomes.classes[rows[i]] == class { adjustment.weights[rows[i]] } else { 0.0 }
-    });
-    let counts = set.block(rows).transposed_times(&members);
-    let total = |class| {
-        counts
-            .col_as_slice(class)
-            .iter()
-            .zip(&scale)
-            .map(|(count, &kept)| (count + 1.0) * f64::from(kept))
-            .sum()
-    };
-    let totals: Vec<f64> = (0..classes).map(total).collect();
-    let log_shares = Matrix::from_fn(classes, scale.len(), |class, term| {
-        ((counts[(term, class)] + 1.0) / totals[class].max(1.0)).ln()
-    });
-    let [_, variances] = log_shares.moments();
-    // For two classes, twice the standard deviation is the size of the difference.
-    Some(scale.iter().zip(variances).map(|(kept, variance)| kept * 2.0 * variance.sqrt() as f32).collect())
+    Some(scale.into_iter().map(|value| value as f32).collect())
+}
+
+/// The directions that `adjustment` erases, found without the held-out rows.
+pub(super) fn erased(learner: &Learner, adjustment: &Adjustment) -> Result<Option<Tensor<2>>, Error> {
+    let Some(erasure) = adjustment.erasure(learner.set) else { return Ok(None) };
+    let held_out = learner.set.rows.validation.len();
+    let directions = erasure.directions(learner.set, &adjustment.removed, |place| place >= held_out)?;
+    Ok((directions.ncols() > 0).then(|| upload_matrix(&directions, learner.device())))
+}
+
+/// `network`, which was trained on rows without the `erased` directions, made to take them out itself.
+pub(super) fn fold_in(network: Network, erased: Option<&Tensor<2>>) -> Network {
+    match erased {
+        Some(directions) => network.erasing(directions.clone()),
+        None => network,
+    }
 }

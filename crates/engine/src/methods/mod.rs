@@ -6,6 +6,7 @@
 
 mod autoencoders;
 mod causal_rep;
+mod choice;
 mod erm;
 mod input_scale;
 mod learner;

@@ -54,16 +54,16 @@ pub(super) fn needs(method: Method, config: &Config) -> Needs {
         }),
         Method::Dfr => Needs::Groups(dfr::train),
 
-        Method::CausalRepUnweighted => Needs::Views(Pretext::CausalRep, Weights::Equal),
-        Method::Contrastive => Needs::Views(Pretext::InfoNce, Weights::Equal),
+        Method::CausalRepUnweighted => Needs::Views(Pretext::CausalRep, Weights::Plain),
+        Method::Contrastive => Needs::Views(Pretext::InfoNce, Weights::Plain),
         Method::ContrastiveWeighted => Needs::Views(Pretext::InfoNce, Weights::AgainstAll),
-        Method::SubjectId => Needs::Views(Pretext::NameSubject, Weights::Equal),
+        Method::SubjectId => Needs::Views(Pretext::NameSubject, Weights::Plain),
         Method::SubjectIdWeighted => Needs::Views(Pretext::NameSubject, Weights::AgainstAll),
-        Method::Untrained => Needs::Views(Pretext::None, Weights::Equal),
+        Method::Untrained => Needs::Views(Pretext::None, Weights::Plain),
         Method::UntrainedWeighted => Needs::Views(Pretext::None, Weights::AgainstAll),
 
         Method::Vae if config.disentangles() => Needs::RowsAlone(Recipe::plain(1.0)),
-        Method::Vae => Needs::Vae(Weights::Equal),
+        Method::Vae => Needs::Vae(Weights::Plain),
         Method::VaeWeighted => Needs::Vae(Weights::AgainstAll),
         Method::BetaVae => Needs::RowsAlone(Recipe::plain(penalty.beta_vae)),
         Method::FactorVae => Needs::RowsAlone(Recipe::penalised(Penalty::Critic, penalty.factor_vae)),
@@ -79,7 +79,7 @@ pub(super) fn needs(method: Method, config: &Config) -> Needs {
 /// The row weights of a read-out.
 #[derive(Clone, Copy)]
 pub(super) enum Weights {
-    Equal,
+    Plain,
     /// Against the factors that are adjusted for, since the features cannot see the removed ones.
     AsCausalRep,
     /// Against every factor in use.
@@ -89,7 +89,7 @@ pub(super) enum Weights {
 impl Weights {
     pub fn of(self, learner: &Learner, confounder: &Confounder) -> Result<Vec<f64>, Error> {
         match self {
-            Self::Equal => Ok(learner.set.equal_weights()),
+            Self::Plain => Ok(learner.set.plain_weights()),
             Self::AsCausalRep => {
                 Ok(confounder.adjustment(learner.set, learner.objective.is_weighted()).weights)
             }

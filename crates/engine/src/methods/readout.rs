@@ -31,15 +31,15 @@ pub(super) fn on_features(
     let features = feed.map(rows, |input| network.forward(input))?;
     if !learner.set.has_labels {
         let readout = Readout::of_nothing(Standardiser::fit(&features, &pick(weights, rows)));
-        return Ok(Model { scale, network, readout, device: learner.device().clone() });
+        return Ok(Model::new(scale, network, readout, learner.device()));
     }
     if learner.set.outcomes.values.is_some() {
         let held_out = feed.map(&learner.set.rows.validation, |input| network.forward(input))?;
         let readout = of_number(learner, adjustment, (&features, rows), &held_out)?;
-        return Ok(Model { scale, network, readout, device: learner.device().clone() });
+        return Ok(Model::new(scale, network, readout, learner.device()));
     }
     let readout = fit(learner.set, &features, rows, weights, settings.kind, settings.ridge)?;
-    let mut model = Model { scale, network, readout, device: learner.device().clone() };
+    let mut model = Model::new(scale, network, readout, learner.device());
     calibrate(learner.set, &mut model, weights)?;
     Ok(model)
 }
@@ -55,7 +55,7 @@ pub(super) fn on_vae(learner: &Learner, vae: &TrainedVae, weights: &[f64]) -> Re
         ReadoutKind::Logistic,
         LIGHT_RIDGE,
     )?;
-    Ok(Model { scale: None, network: vae.encoder(), readout, device: learner.device().clone() })
+    Ok(Model::new(None, vae.encoder(), readout, learner.device()))
 }
 
 fn fit(

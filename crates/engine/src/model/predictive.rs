@@ -27,17 +27,58 @@ pub(crate) struct Model {
     pub network: Network,
     pub readout: Readout,
     pub device: Device,
+    /// If this was fitted on every training row, the same model without the held-out ones.
+    checked: Option<Box<Model>>,
 }
 
 impl Model {
+    pub fn new(scale: Option<Vec<f32>>, network: Network, readout: Readout, device: &Device) -> Self {
+        Self { scale, network, readout, device: device.clone(), checked: None }
+    }
+
+    /// `twin` stands in for this model wherever the held-out rows judge it.
+    pub fn checked_by(self, twin: Self) -> Self {
+        Self { checked: Some(Box::new(twin)), ..self }
+    }
+
+    /// This model or its twin: the one that never saw the held-out rows.
+    pub fn for_checks(&self) -> &Self {
+        self.checked.as_deref().unwrap_or(self)
+    }
+
+    /// A model whose network gives its outputs, as one with `count` features that are standardised on `rows`.
+    /// The features are those outputs, repeated in turn.
+    pub fn with_features(self, count: usize, inputs: &Inputs, rows: &[usize]) -> Result<Self, Error> {
+        let Self { scale, network, readout, device, checked } = self;
+        let outputs = readout.intercept.len();
+        let network = network.repeating(count.max(outputs), &device);
+        let checked =
+            checked.map(|twin| twin.with_features(count, inputs, rows).map(Box::new)).transpose()?;
+        let mut model = Self { scale, network, readout, device, checked };
+        let standardiser = Standardiser::fit(&model.features(inputs, rows)?, &vec![1.0; rows.len()]);
+        let at_mean = model.readout.apply(&linalg::from_rows(&standardiser.mean[..outputs], outputs));
+        let coefficients = Matrix::from_fn(standardiser.mean.len(), outputs, |j, output| match j < outputs {
+            true => model.readout.coefficients[(j, output)] * standardiser.scale[j],
+            false => 0.0,
+        });
+        model.readout =
+            Readout { standardiser, coefficients, intercept: at_mean.row(0).iter().copied().collect() };
+        Ok(model)
+    }
+
     pub fn features(&self, inputs: &Inputs, rows: &[usize]) -> Result<Matrix, Error> {
         let feed = Feed::new(inputs, self.scale.as_deref(), &self.device);
         feed.map(rows, |input| self.network.forward(input))
     }
 
-    /// For every row: the logit of each class, or the label in the user's units.
+    /// For each of `rows`: the logit of each class, or the label in the user's units.
+    pub fn predictions(&self, inputs: &Inputs, rows: &[usize]) -> Result<Matrix, Error> {
+        Ok(self.readout.apply(&self.features(inputs, rows)?))
+    }
+
+    /// The predictions for every row.
     pub fn outputs(&self, inputs: &Inputs) -> Result<Matrix, Error> {
-        Ok(self.readout.apply(&self.features(inputs, &(0..inputs.rows()).collect::<Vec<_>>())?))
+        self.predictions(inputs, &Vec::from_iter(0..inputs.rows()))
     }
 
     /// The model of `file`, or what is wrong with it.
@@ -66,7 +107,7 @@ impl Model {
             readout.coefficients = linalg::from_rows(&find(WEIGHT, &[features, outputs])?, outputs);
             readout.intercept = vector(BIAS, outputs)?;
         }
-        Ok(Self { scale: Some(scale), network, readout, device: device.clone() })
+        Ok(Self::new(Some(scale), network, readout, device))
     }
 
     /// What [`Self::load`] reads, for a model of `width` inputs.

@@ -29,6 +29,7 @@ impl TrainedVae {
             checks_early: false,
             patience: Some(CHECKS),
             cool_down: 0.0,
+            draws: None,
         };
         let mut stage = Elbo {
             set,

@@ -7,7 +7,7 @@ use causalrep_models::Readout;
 use super::SAMPLE;
 use super::factor::{Factor, joint_columns};
 use crate::error::Error;
-use crate::rows::TrainingSet;
+use crate::rows::{TrainingSet, class_totals, pick, share_out};
 
 /// Nearly none, so that P(y | C) can reach 0 and 1 where the data does.
 const RIDGE: f64 = 1e-6;
@@ -39,8 +39,22 @@ impl Balance {
             let given_scores = modelled(set, |rows| linalg::select(&factor.scores, rows))?;
             without_overlap = without_overlap.max(share_without_overlap(&given_scores));
         }
-        let weights = balancing_weights(&propensities, &set.outcomes.classes, max_weight)?;
+        let mut weights = balancing_weights(&propensities, &set.outcomes.classes, max_weight)?;
+        if set.weights.is_some() {
+            keep_class_totals(set, &mut weights);
+        }
         Ok(Self { weights, share_without_overlap: without_overlap })
+    }
+}
+
+/// Rescales each class's `weights`, so that times the user's own they have the total that those have alone.
+fn keep_class_totals(set: &TrainingSet, weights: &mut [f64]) {
+    let own = set.own_weights();
+    let classes = &set.outcomes.classes;
+    let mut both: Vec<f64> = weights.iter().zip(&own).map(|(weight, own)| weight * own).collect();
+    share_out(&mut both, classes, &class_totals(&own, classes, set.outcomes.count));
+    for ((weight, both), own) in weights.iter_mut().zip(both).zip(own).filter(|(_, own)| *own > 0.0) {
+        *weight = both / own;
     }
 }
 
@@ -58,7 +72,9 @@ fn strata(set: &TrainingSet, factors: &[&Factor]) -> Option<Vec<usize>> {
 
 fn counted(set: &TrainingSet, strata: &[usize]) -> Matrix {
     let mut counts = Matrix::zeros(MOST_STRATA, set.outcomes.count);
-    strata.iter().zip(&set.outcomes.classes).for_each(|(&stratum, &class)| counts[(stratum, class)] += 1.0);
+    for ((&stratum, &class), weight) in strata.iter().zip(&set.outcomes.classes).zip(set.own_weights()) {
+        counts[(stratum, class)] += weight;
+    }
     let sizes: Vec<f64> = counts.row_iter().map(|row| row.sum()).collect();
     let shares: Vec<f64> = counts.col_iter().map(|column| column.sum() / strata.len() as f64).collect();
     Matrix::from_fn(strata.len(), counts.ncols(), |row, class| {
@@ -70,8 +86,9 @@ fn counted(set: &TrainingSet, strata: &[usize]) -> Matrix {
 
 fn modelled(set: &TrainingSet, columns: impl Fn(&[usize]) -> Matrix) -> Result<Matrix, Error> {
     let sample = set.rows.sample(SAMPLE);
-    let model =
-        Readout::logistic(&columns(sample), &set.outcomes.one_hot(sample), &vec![1.0; sample.len()], RIDGE)?;
+    let weights: Vec<f64> =
+        pick(&set.own_weights(), sample).iter().map(|weight| weight.max(f64::EPSILON)).collect();
+    let model = Readout::logistic(&columns(sample), &set.outcomes.one_hot(sample), &weights, RIDGE)?;
     let mut propensities = set.for_all_rows(|rows| Ok(model.apply(&columns(rows))))?;
     linalg::softmax(&mut propensities);
     Ok(propensities)

@@ -7,6 +7,7 @@ use causalrep_runs::config::PinpointerKind;
 use super::SAMPLE;
 use super::evidence::Finding;
 use super::footprint::Footprint;
+use super::names::Name;
 use crate::error::Error;
 use crate::rows::{TrainingSet, pick};
 
@@ -41,6 +42,8 @@ impl Values {
 pub(crate) struct Candidate {
     pub source: PinpointerKind,
     pub description: String,
+    /// Empty until it is named.
+    pub name: Name,
     /// Every training row's place along each of its directions. There may be none if it is discrete.
     pub scores: Matrix,
     pub values: Option<Values>,
@@ -60,6 +63,7 @@ impl Candidate {
         Self {
             source,
             description,
+            name: Name::default(),
             scores,
             values: None,
             uncertainty: 0.0,
@@ -76,6 +80,10 @@ impl Candidate {
     ) -> Self {
         let scores = Matrix::zeros(values.codes.len(), 0);
         Self { values: Some(values), ..Self::continuous(source, finding, description, scores) }
+    }
+
+    pub(super) fn named(self, name: Name) -> Self {
+        Self { name, ..self }
     }
 
     /// Its part of the confounder for `rows`: one-hot values, or scores.

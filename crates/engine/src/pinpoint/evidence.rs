@@ -14,6 +14,8 @@ pub(super) struct Evidence {
     /// What a model trained against it added to it. Kept only for the factor that is blamed for a failure.
     pub signal: Option<Dependence>,
     pub instruction: Option<Instruction>,
+    /// The words or columns that it rests on. Measured once the factors have their numbers, so it changes none.
+    pub footing: Option<Footing>,
 }
 
 impl Evidence {
@@ -26,6 +28,7 @@ impl Evidence {
             without_overlap: None,
             signal: None,
             instruction: None,
+            footing: None,
         }
     }
 }
@@ -50,7 +53,50 @@ pub(super) enum Finding {
     /// A column that the config names.
     Observed,
     Topics,
-    Errors,
+    /// With how its commonest value lies apart from the others, unless that is one class and no more.
+    Errors(Option<Grouping>),
+    WithinClass(Grouping),
+    /// The config describes it by words, a pattern or phrases.
+    Described {
+        /// Whether some inputs merely repeat it.
+        has_inputs: bool,
+    },
+}
+
+/// How two groups lie within the classes.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Grouping {
+    /// The Mahalanobis distance between them.
+    pub apart: f64,
+    /// The rows in the middle third of the way between them, as a share of the smaller group.
+    pub crowding: f64,
+    /// Their multiple correlation with the label,
+    pub link: f64,
+    /// and that in standard errors.
+    pub link_z: f64,
+    /// The fewer rows that either group has outside its commonest class.
+    pub least: usize,
+    /// How surely anything else tells the classes apart, in standard errors.
+    pub other_signal_z: f64,
+}
+
+/// What a discrete factor rests on.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Footing {
+    Words {
+        /// How many words come with it, nearly always.
+        block: usize,
+    },
+    Columns {
+        /// How many it explains a good part of.
+        followers: usize,
+        /// Whether the nearest one takes exactly two values,
+        is_two_valued: bool,
+        /// and whether another is its opposite.
+        is_one_hot: bool,
+        /// How many take two values and are no copy of that one.
+        other_two_valued: usize,
+    },
 }
 
 /// How well some clusters stand in for the directions that they were fitted to.
@@ -89,7 +135,7 @@ pub(super) struct Extent {
     pub leak: Option<Dependence>,
 }
 
-/// What the config says of a factor, by its number.
+/// What the config says of a factor.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Instruction {
     Keep,

@@ -2,12 +2,17 @@
 
 use std::ops::Deref;
 
+use causalrep_data::Form;
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_runs::metrics::Treatment;
 
 use super::candidate::Candidate;
-use super::evidence::Evidence;
+use super::evidence::{Evidence, Finding};
+use super::footing;
+use super::names::Name;
 use super::policy::{self, Decision, Policy};
+use crate::error::Error;
+use crate::rows::TrainingSet;
 
 /// Its decision cannot be set: it always follows from its evidence.
 pub(crate) struct Factor {
@@ -40,6 +45,28 @@ impl Factor {
     pub(super) fn put_before(&mut self, policy: Policy) {
         self.policy = policy;
         self.decision = policy.decide(&self.evidence);
+    }
+
+    pub(super) fn rename(&mut self, name: Name) {
+        self.candidate.name = name;
+    }
+
+    /// Measures which words or columns it rests on, and decides again.
+    pub(super) fn find_footing(&mut self, set: &TrainingSet) -> Result<(), Error> {
+        let Candidate { values: Some(values), footprint, finding, .. } = &mut self.candidate else {
+            return Ok(());
+        };
+        if set.form() == Form::Text && matches!(finding, Finding::TwoValued(..)) {
+            footprint.narrow(set, &values.codes);
+        }
+        let footing = footing::measure(set, values)?;
+        self.revise(|evidence| evidence.footing = footing);
+        Ok(())
+    }
+
+    /// Whether it is in use unasked, though it is one column that may as well be the cause.
+    pub fn may_be_cause(&self) -> bool {
+        self.policy.is_doubtful(&self.evidence)
     }
 
     pub(super) fn evidence(&self) -> Evidence {

@@ -6,6 +6,7 @@ use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_metrics::{Dependence, dependence};
 
 use super::evidence::Extent;
+use super::footing::without_ordinary_phrases;
 use super::policy::{self, INSERTED, REPEATED, SIGNIFICANT, TIED};
 use crate::error::Error;
 use crate::rows::{TrainingSet, pick};
@@ -18,6 +19,21 @@ pub(super) struct Footprint {
     pub showing: Vec<usize>,
     /// Those that say little else.
     pub repeating: Vec<usize>,
+    /// Those of `showing` that are there in their own right, and not as a phrase with one of its words.
+    shown: Vec<usize>,
+}
+
+impl Footprint {
+    pub fn of(inputs: Vec<usize>) -> Self {
+        Self { showing: inputs.clone(), repeating: inputs, shown: Vec::new() }
+    }
+
+    /// Leaves the ordinary uses of a text's words in the model.
+    pub fn narrow(&mut self, set: &TrainingSet, sides: &[usize]) {
+        for terms in [&mut self.showing, &mut self.repeating] {
+            *terms = without_ordinary_phrases(set, terms, &self.shown, sides);
+        }
+    }
 }
 
 /// `sides` is 0 or 1 for every training row.
@@ -47,6 +63,7 @@ pub(super) fn measure(set: &TrainingSet, sides: &[usize]) -> Result<(Footprint, 
     let footprint = Footprint {
         showing: with_phrases(set, &shown, &by_factor),
         repeating: with_phrases(set, &above(REPEATED), &by_factor),
+        shown: shown.clone(),
     };
     let mut extent = Extent {
         tied: above(TIED).into_iter().filter(|&j| !set.is_phrase(j)).count(),

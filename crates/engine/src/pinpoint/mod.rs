@@ -2,16 +2,19 @@
 //!
 //! Each of the `sources` measures the training rows and gives candidates, each with its `evidence`. The `policy`
 //! alone turns evidence into a treatment and a reason, and a [`Factor`] is a candidate with that decision. A
-//! [`Search`] runs the sources that the config names and numbers the factors. It gives a [`Confounder`], from
-//! which a method takes an [`Adjustment`]: columns to condition on, row weights, and inputs to leave out.
+//! [`Search`] runs the sources that the config names and gives each factor a number and a name. It gives a [`Confounder`], from
+//! which a method takes an [`Adjustment`]: columns to condition on, row weights, and inputs to leave out or erase.
 
 mod balance;
 mod basis;
 mod candidate;
 mod confounder;
+mod divisions;
 mod evidence;
 mod factor;
+mod footing;
 mod footprint;
+mod names;
 mod policy;
 mod search;
 mod shortlist;
@@ -19,6 +22,7 @@ mod sources;
 
 pub(crate) use confounder::{Adjustment, Confounder};
 pub(crate) use factor::Factor;
+pub(crate) use names::Describer;
 pub(crate) use policy::{LEAST_SIGNAL_Z, MOST_WITHOUT_OVERLAP};
 pub(crate) use search::Search;
 

@@ -1,8 +1,11 @@
-//! What to adjust for. Every threshold and rule is here, and nothing here reads a row.
+//! What to adjust for. Every threshold and rule is in this module, and nothing here reads a row.
 //!
 //! [`Policy::decide`] turns a candidate's [`Evidence`] into a treatment and its reason. The other functions
-//! choose between candidates, or say that a costly measurement would change nothing. `docs/method.md` has
+//! choose between candidates, or say that a costly measurement would change nothing. `docs/shortcuts.md` has
 //! the same rules as a table.
+
+mod causes;
+mod groups;
 
 use causalrep_data::Form;
 use causalrep_metrics::Dependence;
@@ -10,6 +13,10 @@ use causalrep_runs::config::{Pinpointer, PinpointerKind};
 use causalrep_runs::metrics::Treatment;
 
 use super::evidence::{Evidence, Extent, Finding, Instruction, Separation, Split};
+pub(super) use causes::{COUNTED, IN_BLOCK};
+pub(super) use groups::{
+    MOST_GROUPS_LISTED, are_groups_worth_listing, case_of_groups, is_a_division, is_same_division, is_whole,
+};
 
 // Leading directions. All images have some, and without a shortcut they hold the true cause. So using them
 // needs a gap in the spectrum, well-separated clusters, or some of each.
@@ -64,6 +71,17 @@ pub(crate) const MOST_WITHOUT_OVERLAP: f64 = 0.5;
 pub(crate) const LEAST_SIGNAL_Z: f64 = 3.0;
 /// On few rows, a correlation above this may fall short of that, but is no sign that there is no signal.
 const LEAST_SIGNAL_CORRELATION: f64 = 0.2;
+/// A mark or boilerplate is given back only if the signal is shown to be under this, by two standard errors.
+const RULED_OUT: f64 = 0.15;
+/// Words that the user names are only removed, with no weights, once they decide the label in this share of the rows.
+const THIN_OVERLAP: f64 = 0.02;
+
+// Erasing.
+
+/// Unasked, factors are erased only if they have at most this share of the inputs' directions,
+const MOST_ERASED: f64 = 0.25;
+/// and unless a model that sees them is better by this many standard errors, where they say nothing of the label.
+const ERASING_COSTS_Z: f64 = 3.0;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Decision {
@@ -82,13 +100,15 @@ pub(super) struct Policy {
     fixes_model: bool,
     wants_clusters: bool,
     searches_ppca: bool,
+    /// The config describes the shortcut, and names no source.
+    is_told: bool,
     removes_inputs: bool,
     /// An audit conditions on a factor; it removes no input.
     audits: bool,
 }
 
 /// The case for using a factor, or the case against it.
-type Case = Result<String, String>;
+pub(super) type Case = Result<String, String>;
 
 /// Which to keep of the leading directions and a two-valued one.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -109,6 +129,8 @@ impl Policy {
             fixes_model: pinpointer.directions.0.is_some() || pinpointer.clusters.0.is_some(),
             wants_clusters: uses(Mixture) || pinpointer.clusters.0.is_some(),
             searches_ppca: uses(Auto) || uses(Ppca),
+            is_told: pinpointer.kind[..] == [Auto]
+                && (pinpointer.searches_texts() || !pinpointer.phrases.is_empty()),
             removes_inputs,
             audits: false,
         }
@@ -123,11 +145,17 @@ impl Policy {
         let decision = |treatment, reason| Decision { treatment, reason };
         let case = match evidence.instruction {
             Some(Instruction::Drop) => {
-                return decision(Treatment::Dropped, "`pinpointer.drop` has it.".into());
+                return decision(
+                    Treatment::Dropped,
+                    "`pinpointer.causes` or `pinpointer.drop` has it.".into(),
+                );
             }
-            Some(Instruction::Keep) => Ok("`pinpointer.keep` has it.".into()),
+            Some(Instruction::Keep) => Ok("`pinpointer.shortcuts` or `pinpointer.keep` has it.".into()),
             None if evidence.is_superseded => Err("Another factor describes the same thing better.".into()),
-            None => self.case(evidence),
+            None if self.is_told && !self.is_demanded(evidence) => {
+                Err("The config describes the shortcut, so other candidates are only listed.".into())
+            }
+            None => self.case(evidence).and_then(|reason| self.objection(evidence).map_or(Ok(reason), Err)),
         };
         let mut reason = match case {
             Ok(reason) => reason,
@@ -152,6 +180,15 @@ impl Policy {
                 return decision(Treatment::HoldsSignal, reason);
             }
         }
+        let is_thin = evidence.without_overlap.is_some_and(|share| share > THIN_OVERLAP);
+        if evidence.finding == (Finding::Described { has_inputs: true })
+            && is_thin
+            && self.removes_inputs
+            && !self.audits
+        {
+            reason += " It all but decides some labels, so its words are left out, and no rows are weighted.";
+            return decision(Treatment::Removed, reason);
+        }
         if is_removable(&evidence.finding) && self.removes_inputs && !self.audits {
             reason += " It lies in a few inputs, which can be left out at little cost.";
             return decision(Treatment::Removed, reason);
@@ -162,7 +199,26 @@ impl Policy {
     /// Whether the config settles its treatment, so that no evidence can.
     pub fn is_demanded(&self, evidence: &Evidence) -> bool {
         let is_fixed = self.fixes_model && matches!(evidence.finding, Finding::Leading { .. });
-        is_fixed || evidence.instruction.is_some() || evidence.finding == Finding::Observed
+        let is_given = matches!(evidence.finding, Finding::Observed | Finding::Described { .. });
+        is_fixed || is_given || evidence.instruction.is_some()
+    }
+
+    /// Whether it is in use unasked, though it is one column that may as well be the cause.
+    pub fn is_doubtful(&self, evidence: &Evidence) -> bool {
+        let is_in_use = self.decide(evidence).treatment.in_use();
+        is_in_use && !self.is_demanded(evidence) && evidence.footing.is_some_and(causes::is_one_column)
+    }
+
+    /// The case against a factor that the search found in a few words or columns.
+    fn objection(&self, evidence: &Evidence) -> Option<String> {
+        let is_unasked = match evidence.finding {
+            // `auto` never looks for these in a table, so there the config has asked for them.
+            Finding::TwoValued(..) => self.form != Form::Table,
+            Finding::WithinClass(_) | Finding::Errors(_) => true,
+            Finding::Leading { .. } => !self.names_model && !self.fixes_model,
+            _ => false,
+        };
+        causes::objection(evidence.footing.filter(|_| is_unasked)?).map(String::from)
     }
 
     pub fn removes_inputs(&self) -> bool {
@@ -179,7 +235,10 @@ impl Policy {
                 Err("Any column of a table may be a cause, so only you can call it a shortcut.".into())
             }
             Finding::Observed => Ok("`pinpointer.columns` names it.".into()),
-            Finding::Topics | Finding::Errors => Ok("`pinpointer.kind` asks for this source.".into()),
+            Finding::Described { .. } => Ok("The config describes it.".into()),
+            Finding::WithinClass(grouping) => case_of_groups(grouping, evidence.adopted_before),
+            Finding::Errors(grouping) => groups::case_of_errors(grouping, self.form),
+            Finding::Topics => Ok("`pinpointer.kind` asks for this source.".into()),
             Finding::Predictive => Ok(
                 "No shortcut was evident, so the audit conditions on the directions that fit held-out rows."
                     .into(),
@@ -292,7 +351,13 @@ impl Policy {
                 |evidence| self.decide(evidence).treatment == treatment && !self.is_demanded(evidence);
             factors.iter().rposition(is_suspect)
         };
-        last(Treatment::Adjusted).or(last(Treatment::Removed)).filter(|_| lacks_signal(signal))
+        // Marks and boilerplate are seldom causes, so for them it is not enough that no signal could be shown.
+        let error = if signal.z == 0.0 { 0.0 } else { signal.correlation / signal.z };
+        let is_open =
+            matches!(self.form, Form::Images(_) | Form::Text) && signal.correlation + 2.0 * error > RULED_OUT;
+        last(Treatment::Adjusted)
+            .or(last(Treatment::Removed).filter(|_| !is_open))
+            .filter(|_| lacks_signal(signal))
     }
 
     /// Training may go without a confounder, but Algorithm 1 may not. So an audit falls back on the directions
@@ -304,6 +369,16 @@ impl Policy {
         };
         self.searches_ppca && factors.iter().all(is_open)
     }
+}
+
+/// Whether factors with this many `directions` may be erased unasked from inputs of this `width`.
+pub(super) fn may_erase(directions: usize, width: usize) -> bool {
+    directions as f64 <= MOST_ERASED * width as f64
+}
+
+/// `lead` is that of a model from which nothing is erased, in standard errors.
+pub(super) fn is_erasing_harmless(lead: f64) -> bool {
+    lead < ERASING_COSTS_Z
 }
 
 /// Whether a direction could be adopted, whatever inputs it lies in.

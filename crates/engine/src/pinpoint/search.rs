@@ -12,11 +12,14 @@ use super::balance::Balance;
 use super::basis::{Basis, MODEL_WIDTH, SEARCH_WIDTH};
 use super::candidate::Candidate;
 use super::confounder::Confounder;
-use super::evidence::Instruction;
+use super::evidence::{Finding, Instruction};
 use super::factor::Factor;
+use super::names::{self, Describer};
 use super::policy::Policy;
-use super::shortlist;
-use super::sources::{directions, errors, leading, observed, predictive, table_columns, topics, two_valued};
+use super::sources::{
+    described, directions, errors, leading, observed, predictive, table_columns, topics, two_valued,
+};
+use super::{divisions, shortlist};
 use crate::error::Error;
 use crate::model::VaeCode;
 use crate::rows::TrainingSet;
@@ -27,48 +30,67 @@ struct Source {
     turn: u8,
     /// How many principal directions it needs, should it ask for them.
     width: usize,
-    find: fn(&Search, PinpointerKind) -> Result<Vec<Factor>, Error>,
+    /// It is shown the factors that have their numbers already.
+    find: fn(&Search, PinpointerKind, &[Factor]) -> Result<Vec<Factor>, Error>,
 }
+
+/// Sources from this turn on are numbered after all others, so that the numbers in a stored config keep their meaning.
+const LATE: u8 = 7;
 
 impl Source {
     fn of(kind: PinpointerKind) -> Self {
         let source = |turn, width, find| Self { turn, width, find };
         match kind {
-            PinpointerKind::Observed => source(0, MODEL_WIDTH, |search, _| search.observed()),
-            PinpointerKind::TwoValued => source(1, SEARCH_WIDTH, |search, _| {
+            PinpointerKind::Observed => source(0, MODEL_WIDTH, |search, _, _| search.observed()),
+            PinpointerKind::TwoValued => source(1, SEARCH_WIDTH, |search, _, _| {
                 let directions = two_valued::find(search.set, search.basis()?)?;
                 shortlist::of_directions(search.set, directions, search.policy)
             }),
             PinpointerKind::Vae | PinpointerKind::Ppca | PinpointerKind::Mixture => {
-                source(2, SEARCH_WIDTH, |search, kind| search.leading(kind))
+                source(2, SEARCH_WIDTH, |search, kind, _| search.leading(kind))
             }
             // What is left of `auto` on a table.
             PinpointerKind::Auto => {
-                source(3, 0, |search, _| Ok(search.decided(table_columns::find(search.set)?)))
+                source(3, 0, |search, _, _| Ok(search.decided(table_columns::find(search.set)?)))
             }
-            PinpointerKind::Topics => source(4, 0, |search, _| {
+            PinpointerKind::Topics => source(4, 0, |search, _, _| {
                 Ok(search.decided([topics::find(search.set, search.settings.topics)?]))
             }),
-            PinpointerKind::Errors => source(5, MODEL_WIDTH, |search, _| {
+            PinpointerKind::Errors => source(5, MODEL_WIDTH, |search, _, _| {
                 Ok(search.decided([errors::find(search.set, search.basis()?)?]))
             }),
-            PinpointerKind::None => source(6, 0, |_, _| Ok(Vec::new())),
+            PinpointerKind::None => source(6, 0, |_, _, _| Ok(Vec::new())),
+            PinpointerKind::Words => source(LATE, 0, |search, _, _| {
+                Ok(search.decided(described::in_texts(search.set, search.settings)?))
+            }),
+            PinpointerKind::Phrases => source(LATE + 1, MODEL_WIDTH, |search, _, _| {
+                let Search { set, settings, describer, .. } = *search;
+                Ok(search.decided([described::in_images(set, settings, describer, || search.basis())?]))
+            }),
+            PinpointerKind::WithinClass => {
+                source(LATE + 2, 0, |search, _, earlier| divisions::find(search.set, earlier, search.policy))
+            }
         }
     }
 }
 
 /// The sources of `settings` in their turns, with `auto` spelt out.
-fn kinds(settings: &Pinpointer, form: Form) -> Vec<PinpointerKind> {
-    use PinpointerKind::{Auto, Mixture, Ppca, TwoValued, Vae};
+fn kinds(settings: &Pinpointer, set: &TrainingSet) -> Vec<PinpointerKind> {
+    use PinpointerKind::{Auto, Mixture, Phrases, Ppca, TwoValued, Vae, WithinClass, Words};
     let mut kinds = settings.kind.to_vec();
-    if settings.uses(Auto) && form != Form::Table {
+    if settings.uses(Auto) && set.form() != Form::Table {
         kinds.retain(|&kind| kind != Auto && kind != TwoValued);
         kinds.push(TwoValued);
     }
     if settings.uses(Auto) && ![Vae, Ppca, Mixture].into_iter().any(|model| settings.uses(model)) {
         kinds.push(Ppca);
     }
+    let has_classes = set.has_labels && set.outcomes.values.is_none();
+    kinds.extend((settings.uses(Auto) && has_classes && set.is_embedding()).then_some(WithinClass));
+    kinds.extend(settings.searches_texts().then_some(Words));
+    kinds.extend((!settings.phrases.is_empty()).then_some(Phrases));
     kinds.sort_by_key(|&kind| Source::of(kind).turn);
+    kinds.dedup();
     kinds
 }
 
@@ -81,39 +103,52 @@ pub(crate) struct Search<'a> {
     mirrors: bool,
     max_weight: f64,
     vae: Option<VaeCode<'a>>,
+    describer: &'a dyn Describer,
     basis: OnceCell<Basis>,
     eigenvalues: OnceCell<Vec<f64>>,
 }
 
 impl<'a> Search<'a> {
     /// `vae` is there if the config names it as a source.
-    pub fn new(set: &'a TrainingSet<'a>, config: &'a Config, vae: Option<VaeCode<'a>>) -> Self {
+    pub fn new(
+        set: &'a TrainingSet<'a>,
+        config: &'a Config,
+        vae: Option<VaeCode<'a>>,
+        describer: &'a dyn Describer,
+    ) -> Self {
         let Config { pinpointer, objective, training, views, .. } = config;
         Self {
             set,
             settings: pinpointer,
-            kinds: kinds(pinpointer, set.form()),
+            kinds: kinds(pinpointer, set),
             policy: Policy::new(pinpointer, set.form(), objective.remove),
             mirrors: training.flip || views.flip == Some(true),
             max_weight: objective.max_weight,
             vae,
+            describer,
             basis: OnceCell::new(),
             eigenvalues: OnceCell::new(),
         }
     }
 
     pub fn find(&self) -> Result<Confounder, Error> {
+        let (early, late): (Vec<_>, Vec<_>) =
+            self.kinds.iter().partition(|&&kind| Source::of(kind).turn < LATE);
         let mut factors = Vec::new();
-        for &kind in &self.kinds {
-            factors.extend((Source::of(kind).find)(self, kind)?);
+        for kind in early {
+            factors.extend((Source::of(kind).find)(self, kind, &[])?);
         }
         let mut factors = shortlist::without_repeats(self.set, factors, self.policy)?;
-        for factor in factors.iter_mut().filter(|factor| factor.treatment().in_use() && !factor.is_demanded())
-        {
-            let share = Balance::of(self.set, &[factor], self.max_weight)?.share_without_overlap;
-            factor.revise(|evidence| evidence.without_overlap = Some(share));
-        }
+        self.measure_overlap(&mut factors)?;
         let mut factors = self.ranked(factors)?;
+        self.measure_footing(&mut factors)?;
+        for kind in late {
+            let mut found = (Source::of(kind).find)(self, kind, &factors)?;
+            self.measure_overlap(&mut found)?;
+            self.measure_footing(&mut found)?;
+            factors.extend(found);
+        }
+        names::give(self.set, &mut factors, self.describer)?;
         self.apply_instructions(&mut factors)?;
         let eigenvalues = self.eigenvalues.get().cloned().unwrap_or_default();
         Confounder::new(self.set, factors, eigenvalues, self.policy, self.max_weight)
@@ -132,7 +167,8 @@ impl<'a> Search<'a> {
             factor.revise(|evidence| evidence.is_superseded = true);
         }
         let (check, candidate) = predictive::find(self.set, self.basis()?)?;
-        confounder.factors.extend(candidate.map(|candidate| Factor::new(candidate, policy)));
+        let name = || names::Name::exact("the principal directions".into());
+        confounder.factors.extend(candidate.map(|candidate| Factor::new(candidate.named(name()), policy)));
         Ok((confounder, Some(check)))
     }
 
@@ -172,11 +208,15 @@ impl<'a> Search<'a> {
 
     /// Observed columns as the config lists them, then the rest by their link, with mere candidates last.
     fn ranked(&self, factors: Vec<Factor>) -> Result<Vec<Factor>, Error> {
+        // `errors` keeps its number whether or not it is adopted.
+        let is_mere_candidate = |factor: &Factor| {
+            factor.treatment() == Treatment::Listed && factor.source != PinpointerKind::Errors
+        };
         let mut ranked = Vec::new();
         for factor in factors {
             let rank = match factor.source == PinpointerKind::Observed {
                 true => f64::INFINITY,
-                false => factor.link(self.set)? + f64::from(factor.treatment() != Treatment::Listed),
+                false => factor.link(self.set)? + f64::from(!is_mere_candidate(&factor)),
             };
             ranked.push((rank, factor));
         }
@@ -184,21 +224,39 @@ impl<'a> Search<'a> {
         Ok(ranked.into_iter().map(|(_, factor)| factor).collect())
     }
 
-    /// `keep` and `drop` come last, so that they change no factor's number.
-    fn apply_instructions(&self, factors: &mut [Factor]) -> Result<(), Error> {
-        let count = factors.len();
-        let Pinpointer { keep, drop, .. } = self.settings;
-        for (key, numbers, instruction) in
-            [("keep", keep, Instruction::Keep), ("drop", drop, Instruction::Drop)]
-        {
-            for &number in numbers.iter() {
-                let factor = factors.get_mut(number - 1).ok_or_else(|| {
-                    Error::Unsuitable(format!(
-                        "`pinpointer.{key}` has {number}, but there are {count} factors; `causalrep audit` lists them"
-                    ))
-                })?;
-                factor.revise(|evidence| evidence.instruction = Some(instruction));
+    /// Of the factors whose treatment may depend on it.
+    fn measure_overlap(&self, factors: &mut [Factor]) -> Result<(), Error> {
+        for factor in factors.iter_mut().filter(|factor| factor.treatment().in_use()) {
+            if !factor.is_demanded() || matches!(factor.finding, Finding::Described { .. }) {
+                let share = Balance::of(self.set, &[factor], self.max_weight)?.share_without_overlap;
+                factor.revise(|evidence| evidence.without_overlap = Some(share));
             }
+        }
+        Ok(())
+    }
+
+    /// Of the factors that were found, and not given.
+    fn measure_footing(&self, factors: &mut [Factor]) -> Result<(), Error> {
+        let is_found = |factor: &&mut Factor| !factor.is_demanded() && factor.finding != Finding::Column;
+        factors.iter_mut().filter(is_found).try_for_each(|factor| factor.find_footing(self.set))
+    }
+
+    /// They come last, so that they change no factor's number or name.
+    fn apply_instructions(&self, factors: &mut [Factor]) -> Result<(), Error> {
+        let mut instructions = vec![None; factors.len()];
+        for (key, is_shortcut, ids) in self.settings.instructions() {
+            let instruction = if is_shortcut { Instruction::Keep } else { Instruction::Drop };
+            for id in &ids {
+                let place = names::find(factors, key, id)?;
+                if instructions[place].replace(instruction).is_some_and(|other| other != instruction) {
+                    return Err(Error::Unsuitable(format!(
+                        "`{key}` has {id}, which the config calls a shortcut too; remove one"
+                    )));
+                }
+            }
+        }
+        for (factor, instruction) in factors.iter_mut().zip(instructions) {
+            factor.revise(|evidence| evidence.instruction = instruction);
         }
         Ok(())
     }

@@ -1,16 +1,20 @@
-//! All that training may see. The evaluation splits and their groups are not part of it, nor is any setting.
+//! All that training may see. The evaluation splits and their groups are not part of it.
 //!
 //! A [`TrainingSet`] has the inputs, their labels as [`Outcomes`], and a [`Holdout`] that divides them. A
 //! [`Block`] gives statistics of some of its rows.
 
 mod block;
+mod columns;
 mod outcomes;
+mod weights;
 
 use causalrep_data::{Form, Inputs, Observed, Preprocessor, Previews, Stream, hold_out, stream};
 use causalrep_metrics::Matrix;
+use causalrep_runs::config::Balance;
 
 pub(crate) use block::{Block, largest};
-pub(crate) use outcomes::{Outcomes, pick, quantile_bins};
+pub(crate) use outcomes::{Outcomes, pick, quantile_bins, take_evenly};
+pub(crate) use weights::{class_totals, share_out};
 
 use crate::error::Error;
 
@@ -51,6 +55,9 @@ pub(crate) struct TrainingSet<'a> {
     pub outcomes: Outcomes,
     /// Whether `outcomes` are real labels.
     pub has_labels: bool,
+    /// Those of `data.weights`, if any.
+    pub weights: Option<&'a [f64]>,
+    pub balance: Balance,
     pub rows: Holdout,
     pub seed: u64,
 }
@@ -76,10 +83,6 @@ impl TrainingSet<'_> {
     /// Whether `input` is a run of several words.
     pub fn is_phrase(&self, input: usize) -> bool {
         self.preprocessor.form() == Form::Text && self.names[input].contains(' ')
-    }
-
-    pub fn equal_weights(&self) -> Vec<f64> {
-        vec![1.0; self.inputs.rows()]
     }
 
     /// The rows that `compute` gives, over all training rows and a few thousand at a time.

@@ -1,5 +1,7 @@
 //! The training labels, in the forms that the stages need.
 
+use std::collections::HashMap;
+
 use causalrep_data::{Labels, Target};
 use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_models::Standardiser;
@@ -56,6 +58,14 @@ impl Outcomes {
         self.values.as_ref().map_or_else(|| self.one_hot(rows), |(values, _)| linalg::select(values, rows))
     }
 
+    /// A regression's `outputs` with a column for each class: it gives two classes only one, their log-odds.
+    pub fn predictions(&self, outputs: &Matrix) -> Matrix {
+        match self.width() {
+            2 => Matrix::from_fn(outputs.nrows(), 2, |i, class| outputs[(i, 0)] * (class as f64 - 0.5)),
+            _ => outputs.clone(),
+        }
+    }
+
     pub fn one_hot(&self, rows: &[usize]) -> Matrix {
         linalg::one_hot(&pick(&self.classes, rows), self.count)
     }
@@ -80,6 +90,19 @@ pub(crate) fn quantile_bins(values: &[f64], most: usize) -> (Vec<usize>, usize) 
 /// The entries `rows` of `values`.
 pub(crate) fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
     rows.iter().map(|&row| values[row]).collect()
+}
+
+/// The first `count` of `rows`, taking from each group in turn.
+pub(crate) fn take_evenly<'a>(
+    rows: impl Iterator<Item = &'a usize>,
+    count: usize,
+    group: impl Fn(usize) -> usize,
+) -> Vec<usize> {
+    let mut seen: HashMap<usize, usize> = HashMap::new();
+    let mut turn = |row| *seen.entry(group(row)).and_modify(|turn| *turn += 1).or_default();
+    let mut turns: Vec<(usize, usize)> = rows.map(|&row| (turn(row), row)).collect();
+    turns.sort_by_key(|&(turn, _)| turn);
+    turns.into_iter().take(count).map(|(_, row)| row).collect()
 }
 
 #[cfg(test)]

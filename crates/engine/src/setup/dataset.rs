@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use causalrep_data::{
     self as data, Celeba, ColoredMnist, Coloring, Counterfactual, Dataset, FactorSet, Factored, Featurising,
-    FileKind, Files, Mnist, Observed, Reviews, Shown, Source, ToyLinear, Unlabelled, cache_dir,
+    FileKind, Files, Mnist, Observed, Reviews, Shown, Source, ToyLinear, Unlabelled, Waterbirds, cache_dir,
 };
 use causalrep_runs::Config;
 use causalrep_runs::config::{ColorFollows, Corpus, Data, DataKind, Sampling, Shortcut, Task};
@@ -72,20 +72,21 @@ pub(super) fn unlabelled(config: &Config, encoder: Option<&Encoder>) -> Result<U
         DataKind::Cars3d => sampled(FactorSet::Cars3d)?,
         DataKind::Mpi3d => sampled(FactorSet::Mpi3d)?,
         DataKind::Smallnorb => sampled(FactorSet::Smallnorb)?,
-        _ => files(config)?.load_unlabelled(&data.factors, &featurising(data, encoder), *seed)?,
+        _ => files(config)?.load_unlabelled(&data.factors, &featurising(config, encoder), *seed)?,
     })
 }
 
-fn featurising<'a>(data: &Data, encoder: Option<&'a Encoder>) -> Featurising<'a> {
-    let Data { ngrams, min_documents, max_terms, counts, resolution, .. } = *data;
+fn featurising<'a>(config: &Config, encoder: Option<&'a Encoder>) -> Featurising<'a> {
+    let Data { ngrams, min_documents, max_terms, counts, resolution, .. } = config.data;
+    let keeps_texts = config.pinpointer.searches_texts();
     let embedder = encoder.map(|encoder| encoder.embedder.as_ref());
-    Featurising { ngrams, min_documents, max_terms, counts, resolution, embedder }
+    Featurising { ngrams, min_documents, max_terms, counts, keeps_texts, resolution, embedder }
 }
 
 fn read(config: &Config, encoder: Option<&Encoder>) -> Result<Dataset, Error> {
     let Config { data, seed, .. } = config;
     let Data { agreement, rows, tuning, .. } = data.clone();
-    let options = featurising(data, encoder);
+    let options = featurising(config, encoder);
     let folder = |name: &str| data.dir.clone().map_or_else(|| cache_dir().map(|cache| cache.join(name)), Ok);
     let corpus = match data.corpus {
         Corpus::Kindle => data::Corpus::Kindle,
@@ -106,11 +107,16 @@ fn read(config: &Config, encoder: Option<&Encoder>) -> Result<Dataset, Error> {
             spurious: data.spurious.clone(),
             agreement,
             rows,
+            natural_test_rows: data.natural.then_some(data.test_rows),
             crop: data.crop,
             tuning,
             observe_shortcut: observes_shortcut(config, &data.spurious)?,
         }
         .load(&options, *seed)?,
+        DataKind::Waterbirds => {
+            let observe_shortcut = observes_shortcut(config, "background")?;
+            Waterbirds { dir: folder("waterbirds")?, tuning, observe_shortcut }.load(&options)?
+        }
         DataKind::Reviews => Reviews {
             dir: folder(&data.corpus.to_string())?,
             corpus,
@@ -198,6 +204,7 @@ fn files(config: &Config) -> Result<Files, Error> {
             .chain(data.groups.iter().filter(|_| reads_groups(config)))
             .cloned()
             .collect(),
+        weights: data.weights.clone(),
         ignore: data.ignore.to_vec(),
         categorical: data.categorical.to_vec(),
         continuous: (data.task != Task::Auto).then_some(data.task == Task::Regression),

@@ -23,6 +23,8 @@ pub(crate) struct Request<'a> {
     /// What is left out comes from the encoder's files.
     pub preparation: Preparation,
     pub is_format_1: bool,
+    /// Whether only the cache may be used.
+    pub is_offline: bool,
 }
 
 impl<'a> Request<'a> {
@@ -38,6 +40,7 @@ impl<'a> Request<'a> {
                 max_tokens: None,
             },
             is_format_1: format == 1,
+            is_offline: false,
         })
     }
 
@@ -49,6 +52,7 @@ impl<'a> Request<'a> {
             prefers_text: preparation.max_tokens.is_some(),
             commit: record.commit.clone(),
             is_format_1: record.preparation.is_none(),
+            is_offline: false,
             preparation,
         }
     }
@@ -62,11 +66,12 @@ impl<'a> Request<'a> {
             let [step, steps] = [done, total].map(|count| count as usize);
             display(crate::monitor::Progress { stage, step, steps, kept_step: None, stop: None });
         };
-        let Self { name, prefers_text, commit, preparation, is_format_1 } = self;
+        let Self { name, prefers_text, commit, preparation, is_format_1, is_offline } = self;
         let Preparation { resolution, prefix, max_tokens } = preparation;
         let asked = Settings { prefers_text, resolution, prefix, max_tokens, commit, is_format_1 };
-        let encoder =
-            causalrep_interop::Encoder::open(name, &asked, &Hub::from_environment(), device, Box::new(show))?;
+        let mut hub = Hub::from_environment();
+        hub.offline |= is_offline;
+        let encoder = causalrep_interop::Encoder::open(name, &asked, &hub, device, Box::new(show))?;
 
         let Settings { resolution, prefix, max_tokens, commit, is_format_1, .. } = encoder.settings().clone();
         let record = EncoderRecord {

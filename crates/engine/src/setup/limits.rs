@@ -1,6 +1,6 @@
 //! Refuses a run that cannot work, before anything is allocated or written.
 
-use causalrep_data::{Dataset, Form, Labels, Observed, Preprocessor, Target};
+use causalrep_data::{Dataset, Form, Inputs, Labels, Observed, Preprocessor, Target};
 use causalrep_models::Architecture;
 use causalrep_runs::Config;
 use causalrep_runs::config::{self, Method, PinpointerKind, RepresentationKind, SupportPenalty, VaeKind};
@@ -69,6 +69,10 @@ pub(super) fn check(config: &Config, dataset: &Dataset, groups: &[Observed]) -> 
         Method::CausalRep => config.unsupervised && config.objective.form == config::Form::Softmax,
         source => matches!(source, Method::Contrastive | Method::SubjectId),
     };
+    let can_erase = matches!(dataset.train.inputs, Inputs::Dense(_))
+        && matches!(representation.kind, RepresentationKind::Mlp | RepresentationKind::Linear)
+        && config.objective.is_weighted()
+        && !config.unsupervised;
     let problem = match form {
         _ if is_huge => {
             format!("a training label is beyond ±{MAX_LABEL:e}; rescale the label, or take its logarithm")
@@ -104,6 +108,15 @@ pub(super) fn check(config: &Config, dataset: &Dataset, groups: &[Observed]) -> 
         }
         _ if config.objective.form == config::Form::Softmax && dataset.target == Target::Continuous => {
             "`objective.form` is \"softmax\", which needs classes; use \"partial-r2\", or set `data.task`"
+                .into()
+        }
+        _ if config.objective.balance == config::Balance::Classes && dataset.target == Target::Continuous => {
+            "`objective.balance` is \"classes\", but the label is a number; remove it, or set `data.task`"
+                .into()
+        }
+        _ if config.objective.erase == Some(true) && !can_erase => {
+            "`objective.erase` needs dense rows of numbers, labels, row weights, and \"mlp\" or \"linear\" \
+             features; remove it"
                 .into()
         }
         _ if pinpointer.directions.0 > Some(width) => {

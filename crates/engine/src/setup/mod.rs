@@ -6,15 +6,18 @@
 mod dataset;
 mod encoder;
 mod limits;
+mod namer;
 mod settled;
 mod table_options;
 
 use causalrep_data::{Dataset, Observed, Previews, Unlabelled};
+use causalrep_runs::config::Balance;
 use causalrep_runs::{Config, EncoderRecord};
 
 pub(crate) use dataset::HELD_NAME;
 pub(crate) use encoder::{Encoder, Request};
 pub(crate) use limits::{check_without_data, needs_vae};
+pub(crate) use namer::Namer;
 pub(crate) use settled::Settled;
 pub(crate) use table_options::{config_of_settings, table_options, table_overrides};
 
@@ -68,7 +71,7 @@ impl<D> Loaded<D> {
 
 impl Loaded<Dataset> {
     pub fn training_set(&self) -> Result<TrainingSet<'_>, Error> {
-        let Dataset { train, preprocessor, observed, previews, target, .. } = &self.dataset;
+        let Dataset { train, preprocessor, observed, weights, previews, target, .. } = &self.dataset;
         Ok(TrainingSet {
             inputs: &train.inputs,
             preprocessor,
@@ -77,6 +80,8 @@ impl Loaded<Dataset> {
             previews,
             outcomes: Outcomes::new(&train.labels, target),
             has_labels: !self.config.lacks_labels(),
+            weights: weights.as_deref(),
+            balance: self.config.objective.balance,
             rows: self.divide(train.inputs.rows(), self.config.training.validation_share)?,
             seed: self.config.seed,
         })
@@ -94,6 +99,8 @@ impl Loaded<Unlabelled> {
             previews: &Previews::Inputs,
             outcomes: Outcomes::none(train.rows()),
             has_labels: false,
+            weights: None,
+            balance: Balance::None,
             rows: self.divide(train.rows(), AUTOENCODER_VALIDATION_SHARE)?,
             seed: self.config.seed,
         })

@@ -2,15 +2,18 @@
 
 use std::ops::Deref;
 
-use causalrep_data::{Dataset, Form, Target};
+use causalrep_data::{Dataset, Form, Inputs, Target};
 use causalrep_runs::Config;
-use causalrep_runs::config::{Backend, Representation, RepresentationKind, Views};
+use causalrep_runs::config::{Backend, Objective, Readout, Representation, RepresentationKind, Views};
 
 use crate::error::Error;
 use crate::rows::Outcomes;
 
 /// With no label to say what matters, the features must keep more.
 const UNSUPERVISED_FEATURES: usize = 64;
+/// Past either of these, cross-validation would take far longer than a network, so it is not the default.
+const MOST_CROSS_VALIDATED_CLASSES: usize = 100;
+const MOST_CROSS_VALIDATED_VALUES: usize = 1 << 28;
 
 /// A copy of the user's config in which nothing is left to `auto`. It can be read, but not changed.
 pub(crate) struct Settled(Config);
@@ -39,9 +42,37 @@ impl Settled {
         let adds_to_label =
             dataset.target == Target::Continuous && !dataset.observed.is_empty() && !written.unsupervised;
         config.objective.weighted.get_or_insert(!adds_to_label);
+        let is_wanted =
+            written.training.cross_validate.unwrap_or_else(|| suits_cross_validation(written, dataset));
+        config.training.cross_validate = Some(is_wanted && allows_linear_model(&config));
         config.representation = representation(&config.representation, form, &dataset.target);
         Ok(Self(config))
     }
+}
+
+/// Whether the config leaves the model to us, and the data is of a kind and size for it.
+fn suits_cross_validation(written: &Config, dataset: &Dataset) -> bool {
+    let Representation { kind, hidden, features, .. } = &written.representation;
+    let penalties = |objective: &Objective| [objective.l2, objective.ridge, objective.positivity];
+    let is_open = matches!(kind, RepresentationKind::Auto | RepresentationKind::Linear)
+        && hidden.is_none()
+        && features.is_none()
+        && penalties(&written.objective) == penalties(&Objective::default())
+        && written.readout == Readout::default();
+    let is_suited = match &dataset.train.inputs {
+        Inputs::Images(_) => false,
+        Inputs::Sparse(_) => true,
+        dense @ Inputs::Dense(_) => dense.rows() * dense.width() <= MOST_CROSS_VALIDATED_VALUES,
+    };
+    is_open && is_suited && Outcomes::width_of(&dataset.target) <= MOST_CROSS_VALIDATED_CLASSES
+}
+
+/// A config that asks for one of the paper's own losses or families gets that.
+fn allows_linear_model(config: &Config) -> bool {
+    !config.unsupervised
+        && config.objective.is_weighted()
+        && config.objective.form == Objective::default().form
+        && !matches!(config.representation.kind, RepresentationKind::Convex | RepresentationKind::Subset)
 }
 
 fn with_methods(written: &Config, backend: Backend) -> Config {

@@ -23,6 +23,8 @@ pub(crate) struct Feed<'a> {
     pub inputs: &'a Inputs,
     /// What each column is multiplied by.
     pub scale: Option<&'a [f32]>,
+    /// Directions that are then projected out of dense rows: `[inputs, count]`.
+    pub(super) erased: Option<&'a Tensor<2>>,
     pub device: &'a Device,
     /// The same `inputs`, if the device has them already.
     pub(super) resident: Option<&'a Resident>,
@@ -30,7 +32,11 @@ pub(crate) struct Feed<'a> {
 
 impl<'a> Feed<'a> {
     pub fn new(inputs: &'a Inputs, scale: Option<&'a [f32]>, device: &'a Device) -> Self {
-        Self { inputs, scale, device, resident: None }
+        Self { inputs, scale, erased: None, device, resident: None }
+    }
+
+    pub fn erasing(self, erased: Option<&'a Tensor<2>>) -> Self {
+        Self { erased, ..self }
     }
 
     fn values(&self, rows: &[usize]) -> Vec<f32> {
@@ -48,9 +54,13 @@ impl<'a> Feed<'a> {
 
     /// `rows` with their zeros written out.
     pub fn dense(&self, rows: &[usize]) -> Tensor<2> {
-        match self.resident {
+        let rows = match self.resident {
             Some(resident) => resident.select(rows, self.scale),
             None => upload(self.values(rows), self.inputs.width(), self.device),
+        };
+        match self.erased {
+            Some(erased) => rows.clone() - rows.matmul(erased.clone()).matmul(erased.clone().transpose()),
+            None => rows,
         }
     }
 

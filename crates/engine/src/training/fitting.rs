@@ -42,7 +42,8 @@ impl<'a, M: Module> Fitting<'a, M> {
         let began = Instant::now();
         let step = self.state.step + 1;
         self.state.step = step;
-        let mut random = stream(seed, &format!("{} step {step}", self.state.stage));
+        let mut random =
+            stream(seed, &format!("{} step {step}", schedule.draws.unwrap_or(&self.state.stage)));
         let loss = self.stage.loss(&self.model, step, &mut random).map_err(|error| self.explain(error))?;
         self.unread.add(&loss, &mut self.state)?;
         let gradients = Gradients::of(&loss.total());

@@ -86,7 +86,7 @@ mod tests {
         training.shift = 2;
         training.flip = true;
         let [found, expected] = [Some(&resident), None].map(|resident| {
-            let feed = Feed { inputs: &inputs, scale: Some(&scale), device: &device, resident };
+            let feed = Feed { inputs: &inputs, scale: Some(&scale), erased: None, device: &device, resident };
             feed.augmented(&training, &rows, &mut stream(0, "moves")).dense(30).into_data()
         });
         assert_eq!(found, expected);

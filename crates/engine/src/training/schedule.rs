@@ -17,6 +17,8 @@ pub(crate) struct Schedule {
     pub patience: Option<usize>,
     /// The share of the steps, at the end, over which the learning rate falls to zero.
     pub cool_down: f64,
+    /// The name that its random numbers are drawn under, if not the stage's own.
+    pub draws: Option<&'static str>,
 }
 
 impl Schedule {
@@ -33,6 +35,7 @@ impl Schedule {
             checks_early,
             patience: Some(patience),
             cool_down: 0.0,
+            draws: None,
         }
     }
 

@@ -8,13 +8,14 @@ use causalrep_engine::{Config, Method, Metrics, Scores, Status};
 fn sources(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
         Ok(entries) => entries.flat_map(|entry| sources(&entry.unwrap().path())).collect(),
+        Err(_) if path.extension().is_some_and(|extension| extension != "rs") => Vec::new(),
         Err(_) => vec![path.with_extension("rs")],
     }
 }
 
 #[test]
 fn a_module_imports_only_from_those_before_it() {
-    let order = "error losses backend monitor threads rows training model pinpoint setup score apply methods judge \
+    let order = "error losses backend monitor threads rows linear training model pinpoint setup score apply methods judge \
                  store audit bindings run";
     let order: Vec<&str> = order.split(' ').collect();
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");

@@ -13,12 +13,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
 from ._report import CausalRepWarning, Report
-from ._rows import Inputs, Rows, checked_array, is_pandas, is_table, named_columns
+from ._rows import FEW_ROWS, Inputs, Rows, checked_array, is_pandas, is_table, named_columns
 from ._run import Run, StrPath, scratch
 from ._settings import Config, RandomState, assignments, flattened, seed, thread_count
-
-# With fewer, the command refuses to train: its checks rest on a handful of held-out rows.
-FEW_ROWS = 50
 
 
 class Estimator(TransformerMixin, BaseEstimator):
@@ -77,9 +74,12 @@ class Estimator(TransformerMixin, BaseEstimator):
             return dict(super()._repr_mimebundle_(**options))
         return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
-    def _fit(self, X: Inputs, rows: Rows, defaults: Config) -> Self:
-        """Trains on `rows`, which were made of `X`. A named parameter outranks `config`, and that the `defaults`."""
-        named = flattened({key: getattr(self, name) for name, key in self._KEYS.items()})
+    def _fit(self, X: Inputs, rows: Rows, defaults: Config, derived: Config | None = None) -> Self:
+        """Trains on `rows`, which were made of `X`.
+
+        A named parameter, or a key `derived` from one, outranks `config`, and that the `defaults`.
+        """
+        named = flattened({key: getattr(self, name) for name, key in self._KEYS.items()}) | flattened(derived)
         common = {"backend": self.backend, "seed": seed(self.random_state)}
         keys = rows.config({**defaults, **flattened(self.config), **named, **common})
         with scratch() as folder:
@@ -99,6 +99,7 @@ class Estimator(TransformerMixin, BaseEstimator):
             notes.append(f"With only {count} rows, the verdict and the stopping point are unreliable.")
         elif verdict["status"] == "not-identified":
             notes.append(f"The verdict is not-identified: {' '.join(verdict['reasons'])} See `report_`.")
+        notes += [check["finding"] for check in verdict["checks"] if check["name"] == "cause"]
         for note in notes:
             warnings.warn(note, CausalRepWarning, stacklevel=4)
 

@@ -40,10 +40,11 @@ class FeatureLearner(Estimator):
         Parameters
         ----------
         pinpointer : str or list of str, optional
-            How the shortcut C is found: "auto", "ppca", "two-valued", "mixture", "vae", "topics", "errors"
-            or "none". The default is "auto", or only the `confounders` if `fit` is given some.
+            How the shortcut C is found: "auto", "ppca", "two-valued", "within-class", "mixture", "vae",
+            "topics", "errors" or "none". The default is "auto", or only the `confounders` if `fit` is given some.
         representation : {"auto", "mlp", "conv", "linear", "convex", "subset"}, optional
-            The family of networks.
+            The family of networks. Unless it, `hidden`, `features` or `l2` is set, cross-validation tunes a
+            linear model, and takes hidden layers only where they do better.
         hidden : list of int, optional
             The widths of the dense layers.
         features : int, optional

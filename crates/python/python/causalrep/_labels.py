@@ -1,4 +1,4 @@
-"""Labels, checked as scikit-learn checks them."""
+"""Labels and weights, checked as scikit-learn checks them."""
 
 from typing import Any
 
@@ -31,6 +31,21 @@ def add_classes(rows: Rows, y: ArrayLike | None) -> NDArray[Any]:
 
 def add_values(rows: Rows, y: ArrayLike | None) -> None:
     rows.add_label(getattr(y, "name", None), _checked(y).astype(np.float64))
+
+
+def checked_weights(sample_weight: ArrayLike | None, count: int) -> NDArray[np.float64] | None:
+    """One for each of `count` rows; a single number stands for all."""
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.shape not in ((), (count,)):
+        raise ValueError(f"sample_weight has the shape {weights.shape}; give one weight for each of {count} rows")
+    assert_all_finite(weights, input_name="sample_weight")
+    if (weights < 0).any():
+        raise ValueError("sample_weight has a negative value; give numbers that are 0 or more")
+    if not weights.any():
+        raise ValueError("every sample_weight is zero; at least one must be non-zero")
+    return np.broadcast_to(weights, count)
 
 
 def parsed_classes(names: list[str]) -> NDArray[Any]:

@@ -15,6 +15,10 @@ from . import _native
 # An array, a pandas frame, a SciPy sparse matrix, or a sequence of strings.
 Inputs = Any
 Column = list[str] | NDArray[np.float64]
+# With fewer, the command refuses to train: its checks rest on a handful of held-out rows.
+FEW_ROWS = 50
+# With fewer, an estimator does too.
+LEAST_ROWS = 10
 
 
 def is_pandas(value: object, kind: str) -> bool:
@@ -124,11 +128,36 @@ class Rows:
         if is_categorical(values):
             self.keys.setdefault("data.categorical", []).append(name)
 
-    def add_label(self, name: object, values: NDArray[Any], classes: Sequence[str] = ()) -> None:
-        """With `classes`, the `values` are places among them."""
-        name = name if isinstance(name, str) and name.strip() else "y"
+    def _unused(self, name: str) -> str:
         while name.strip() in [other.strip() for other in self.names]:
             name += "_"
+        return name
+
+    def add_weights(self, weights: NDArray[np.float64] | None) -> None:
+        """Call it last. scikit-learn's conventions want a whole weight to equal so many copies of a row.
+
+        Training samples its rows, so that holds only on average. An array of few rows, where the draw matters
+        most, is therefore sorted and its rows are copied, which makes it exact.
+        """
+        copies = np.ones(self.count) if weights is None else weights
+        is_few = self.count < FEW_ROWS and LEAST_ROWS <= copies.sum() < FEW_ROWS
+        if self.array is not None and is_few and (copies % 1 == 0).all():
+            self._sort_and_copy(copies.astype(np.intp))
+        elif weights is not None:
+            self.keys["data.weights"] = self._unused("sample_weight")
+            self.add(self.keys["data.weights"], weights)
+
+    def _sort_and_copy(self, copies: NDArray[np.intp]) -> None:
+        dense = self.array.toarray() if sparse.issparse(self.array) else self.array
+        order = sorted(range(self.count), key=lambda row: (dense[row].tobytes(), self.columns[-1][1][row]))
+        rows = np.repeat(order, copies[order])
+        self.count = len(rows)
+        self.array = self.array[rows]
+        self.columns = [(name, column(np.asarray(cells)[rows])) for name, cells in self.columns]
+
+    def add_label(self, name: object, values: NDArray[Any], classes: Sequence[str] = ()) -> None:
+        """With `classes`, the `values` are places among them."""
+        name = self._unused(name if isinstance(name, str) and name.strip() else "y")
         self.add(name, values)
         self.classes = list(classes)
         self.keys |= {"data.label": name, "data.task": "classification" if classes else "regression"}

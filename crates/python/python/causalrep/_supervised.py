@@ -1,20 +1,30 @@
 """CAUSAL-REP with labels."""
 
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils.class_weight import compute_sample_weight
 
 from ._features import FeatureLearner
-from ._labels import add_classes, add_values
+from ._labels import add_classes, add_values, checked_weights
 from ._rows import Inputs, Rows
+from ._settings import Config, RandomState
 
 WITHOUT_BASELINES = {"methods": ["causal-rep"]}
+ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
 
 
 class CausalRepClassifier(ClassifierMixin, FeatureLearner):
-    """Predicts a class from features that ignore a shortcut. See `__init__` for the parameters.
+    """Predicts a class from features that ignore a shortcut. See `__init__` for the other parameters.
+
+    Parameters
+    ----------
+    class_weight : "balanced" or dict, optional
+        "balanced" makes each class count equally, and a dict gives each class's weight. By default classes
+        count equally if a shortcut is adjusted for, and otherwise by their sizes.
 
     Attributes
     ----------
@@ -31,7 +41,48 @@ class CausalRepClassifier(ClassifierMixin, FeatureLearner):
 
     classes_: NDArray[Any]
 
-    def fit(self, X: Inputs, y: ArrayLike, confounders: Any = None) -> Self:
+    # For pickles from before it was a parameter.
+    class_weight: ClassWeight = None
+
+    # scikit-learn reads the parameters from this signature, so it must spell out those that it passes on.
+    def __init__(
+        self,
+        *,
+        pinpointer: str | Sequence[str] | None = None,
+        representation: str | None = None,
+        hidden: Sequence[int] | None = None,
+        features: int | None = None,
+        steps: int | None = None,
+        batch_size: int | None = None,
+        learning_rate: float | None = None,
+        l2: float | None = None,
+        backend: str = "auto",
+        threads: int | None = None,
+        random_state: RandomState = 0,
+        config: Config | None = None,
+        class_weight: ClassWeight = None,
+    ) -> None:
+        super().__init__(
+            pinpointer=pinpointer,
+            representation=representation,
+            hidden=hidden,
+            features=features,
+            steps=steps,
+            batch_size=batch_size,
+            learning_rate=learning_rate,
+            l2=l2,
+            backend=backend,
+            threads=threads,
+            random_state=random_state,
+            config=config,
+        )
+        self.class_weight = class_weight
+
+    __init__.__doc__ = FeatureLearner.__init__.__doc__
+
+    def fit(
+        self, X: Inputs, y: ArrayLike, confounders: Any = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Find the shortcut, learn features that ignore it, and fit the read-out.
 
         Parameters
@@ -43,11 +94,24 @@ class CausalRepClassifier(ClassifierMixin, FeatureLearner):
             The labels.
         confounders : array, series, frame, str or list of str, optional
             The shortcut's values, which may have gaps, or the names of columns of `X`. Predicting needs neither.
+        sample_weight : array of shape (rows,), optional
+            How much each row counts in training.
         """
         rows = Rows.of(X, least_rows=2)
         rows.add_confounders(confounders)
         classes = add_classes(rows, y)
-        self._fit(X, rows, WITHOUT_BASELINES)
+        weights = checked_weights(sample_weight, rows.count)
+        balance = None
+        if isinstance(self.class_weight, Mapping):
+            of_classes = compute_sample_weight(dict(self.class_weight), np.ravel(np.asarray(y)))
+            weights = checked_weights(of_classes if weights is None else of_classes * weights, rows.count)
+            balance = "none"
+        elif self.class_weight == "balanced":
+            balance = "classes"
+        elif self.class_weight is not None:
+            raise ValueError(f'class_weight must be "balanced", a dict or None, not {self.class_weight!r}')
+        rows.add_weights(weights)
+        self._fit(X, rows, WITHOUT_BASELINES, {"objective.balance": balance})
         # With `data.test_share`, a rare class may be in no training row.
         self.classes_ = classes[[rows.classes.index(name) for name in self._run.description["classes"]]]
         return self
@@ -71,11 +135,14 @@ class CausalRepRegressor(RegressorMixin, FeatureLearner):
         The verdict, and what was adjusted for.
     """
 
-    def fit(self, X: Inputs, y: ArrayLike, confounders: Any = None) -> Self:
+    def fit(
+        self, X: Inputs, y: ArrayLike, confounders: Any = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """As `CausalRepClassifier.fit`, for a `y` of numbers."""
         rows = Rows.of(X, least_rows=2)
         rows.add_confounders(confounders)
         add_values(rows, y)
+        rows.add_weights(checked_weights(sample_weight, rows.count))
         return self._fit(X, rows, WITHOUT_BASELINES)
 
     def predict(self, X: Inputs) -> NDArray[np.float64]:

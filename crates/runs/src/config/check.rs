@@ -4,8 +4,7 @@ use std::fmt::{self, Debug};
 use std::ops::RangeInclusive;
 
 use super::{
-    Config, Data, DataKind, Form, Pinpointer, PinpointerKind, Representation, RepresentationKind, Sampling,
-    Vae,
+    Config, Data, DataKind, Form, PinpointerKind, Representation, RepresentationKind, Sampling, Vae,
 };
 
 pub(super) const MAX_STEPS: usize = 100_000_000;
@@ -132,8 +131,10 @@ impl Config {
         require("objective.form", self.objective.form != Form::Eq21, problem)?;
         let is_free = !matches!(self.representation.kind, Convex | Subset);
         require("representation.kind", is_free, format!("must be \"conv\", \"mlp\" or \"linear\" {with}"))?;
-        let problem = format!("has \"errors\", which needs labels and cannot be used {with}");
-        require("pinpointer.kind", !self.pinpointer.uses(PinpointerKind::Errors), problem)?;
+        for kind in [PinpointerKind::Errors, PinpointerKind::WithinClass] {
+            let problem = format!("has \"{kind}\", which needs labels and cannot be used {with}");
+            require("pinpointer.kind", !self.pinpointer.uses(kind), problem)?;
+        }
         self.views.check()
     }
 
@@ -231,31 +232,6 @@ impl Data {
         let mark = self.decimal.is_none_or(|mark| ['.', ','].contains(&mark));
         require("data.decimal", mark, "must be \".\" or \",\"")?;
         share("data.test_share", self.test_share, 0.0..=0.5)
-    }
-}
-
-impl Pinpointer {
-    fn check(&self) -> Checked {
-        use PinpointerKind::{Mixture, Observed, Ppca, Vae};
-        require("pinpointer.kind", !self.kind.is_empty(), "is empty; use \"none\" to adjust for nothing")?;
-        distinct("pinpointer.kind", &self.kind)?;
-        let models = [Vae, Ppca, Mixture].into_iter().filter(|&kind| self.uses(kind)).count();
-        require("pinpointer.kind", models <= 1, "may have only one of \"vae\", \"ppca\" and \"mixture\"")?;
-        let (observes, named) = (self.uses(Observed), !self.columns.is_empty());
-        require("pinpointer.kind", named || !observes, "is \"observed\"; add `columns = [\"<name>\"]`")?;
-        let unused = "is used only by `kind = \"observed\"`; add that, or remove this key";
-        require("pinpointer.columns", observes || !named, unused)?;
-        require("pinpointer.columns", self.columns.len() <= 16, "is too long; use at most 16")?;
-        distinct("pinpointer.columns", &self.columns)?;
-        if let Some(rows) = self.labelled_rows {
-            require("pinpointer.labelled_rows", observes, unused)?;
-            within("pinpointer.labelled_rows", rows, 20..=100_000_000)?;
-        }
-        within("pinpointer.topics", self.topics, 2..=64)?;
-        self.keep.iter().try_for_each(|&number| within("pinpointer.keep", number, 1..=100))?;
-        self.drop.iter().try_for_each(|&number| within("pinpointer.drop", number, 1..=100))?;
-        let both = self.drop.iter().any(|number| self.keep.contains(number));
-        require("pinpointer.drop", !both, "has a number that `keep` has too; remove one")
     }
 }
 

@@ -41,6 +41,8 @@ section! {
         array: Option<String> = None,
         /// The columns whose values form the evaluation groups.
         groups: OneOrMore<String> = OneOrMore(Vec::new()),
+        /// The column or entry that holds each training row's weight.
+        weights: Option<String> = None,
         /// The columns or entries that hold the true factors, which only the scores read.
         factors: OneOrMore<String> = OneOrMore(Vec::new()),
         /// Columns to leave out.
@@ -98,6 +100,8 @@ section! {
         target: String = "Smiling".into(),
         /// The CelebA attribute that goes with it.
         spurious: String = "Male".into(),
+        /// Whether CelebA's faces are taken as they come, whatever `agreement` says.
+        natural: bool = false,
         /// The side of the central square of a CelebA image that is used.
         crop: usize = 148,
         /// The reviews.
@@ -164,6 +168,8 @@ choices! {
         Mpi3d,
         /// smallNORB.
         Smallnorb,
+        /// Water birds and land birds, mostly on their own background.
+        Waterbirds,
     }
 }
 
@@ -181,11 +187,11 @@ choices! {
     }
 }
 
-const FILES: &str = "train test eval test_share origin label task groups factors categorical";
+const FILES: &str = "train test eval test_share origin label task groups weights factors categorical";
 const TABLES: &str = "ignore separator header names encoding decimal";
 const WORDS: &str = "ngrams min_documents max_terms counts encoder prefix";
 const SAMPLED: &str = "sampling correlation pairs confounder spread rows test_rows resolution";
-const KEYS: [(DataKind, &[&str]); 13] = [
+const KEYS: [(DataKind, &[&str]); 14] = [
     (DataKind::Table, &[FILES, TABLES, "show"]),
     (DataKind::Array, &[FILES, "array resolution show"]),
     (DataKind::Images, &[FILES, TABLES, "path resolution encoder"]),
@@ -195,7 +201,8 @@ const KEYS: [(DataKind, &[&str]); 13] = [
         &["classes agreement label_noise resolution shortcut color_follows extra_agreements"],
     ),
     (DataKind::ToyLinear, &["rows core_only"]),
-    (DataKind::Celeba, &["target spurious agreement rows tuning crop resolution encoder"]),
+    (DataKind::Celeba, &["target spurious agreement natural rows test_rows tuning crop resolution encoder"]),
+    (DataKind::Waterbirds, &["tuning resolution encoder"]),
     (DataKind::Reviews, &[WORDS, "corpus inject together agreement label_noise rows tuning"]),
     (DataKind::Counterfactual, &[WORDS, "corpus tuning"]),
     (DataKind::Dsprites, &[SAMPLED]),

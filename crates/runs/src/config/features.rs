@@ -79,6 +79,10 @@ section! {
         max_weight: f64 = 50.0,
         /// Whether a two-valued factor's own inputs are kept out of f.
         remove: bool = true,
+        /// Whether a factor's direction is projected out of dense inputs: by default for embeddings, unless that costs accuracy.
+        erase: Option<bool> = None,
+        /// Whether each class counts equally.
+        balance: Balance = Balance::Auto,
     }
 }
 
@@ -86,6 +90,18 @@ impl Objective {
     /// `weighted`, or its usual default.
     pub fn is_weighted(&self) -> bool {
         self.weighted.unwrap_or(true)
+    }
+}
+
+choices! {
+    /// `objective.balance`
+    Balance {
+        /// As `classes` for a model that adjusts for a shortcut, else as `none`.
+        Auto,
+        /// Each class counts equally.
+        Classes,
+        /// Each class counts by its size.
+        None,
     }
 }
 
@@ -124,6 +140,9 @@ section! {
         check_every: usize = 100,
         /// Validations without a gain before stopping.
         patience: usize = 5,
+        /// Whether cross-validation tunes a linear model, and chooses between it and any hidden layers. By default
+        /// yes, except for pixels and where the config gives the layers or the loss.
+        cross_validate: Option<bool> = None,
     }
 }
 

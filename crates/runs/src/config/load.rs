@@ -95,10 +95,20 @@ impl Config {
         }
 
         // The stored config must repeat the run from any folder.
-        let data = &mut config.data;
+        let Self { data, pinpointer, .. } = &mut config;
         let base = |key: &str, usual: &Path| {
             overriding(key).map_or(usual, |change| change.folder.as_path()).to_owned()
         };
+        let use_folder = |name: &mut String, key: &str, usual: &Path| {
+            let local = resolve(&base(key, usual), name.as_ref());
+            if local.is_dir() {
+                *name = local.to_string_lossy().into_owned();
+            }
+        };
+        use_folder(&mut pinpointer.namer, "pinpointer.namer", folder);
+        if let Some(list) = &mut pinpointer.word_list {
+            *list = resolve(&base("pinpointer.word_list", folder), list);
+        }
         data.dir = data.dir.take().map(|dir| resolve(&base("data.dir", folder), &dir));
         let folder = data.dir.as_deref().unwrap_or(folder);
         let labels = data.label.take_if(|label| data.kind == DataKind::Array && is_npy(label));
@@ -113,10 +123,7 @@ impl Config {
             train.0.push(resolve(&base("data.label", folder), labels.as_ref()));
         }
         if let Some(encoder) = &mut data.encoder {
-            let local = resolve(&base("data.encoder", folder), encoder.as_ref());
-            if local.is_dir() {
-                *encoder = local.to_string_lossy().into_owned();
-            }
+            use_folder(encoder, "data.encoder", folder);
         }
         if let Some(show) = &mut data.show {
             let file = resolve(&base("data.show", folder), show.as_ref());

@@ -21,10 +21,12 @@ pub use auto::Auto;
 pub use autoencoders::{Likelihood, Penalty, SupportPenalty, SupportVae, Vae, VaeKind};
 pub use data::{ColorFollows, Corpus, Data, DataKind, Sampling, Shortcut, Task};
 use declare::{choices, section};
-pub use features::{Form, Objective, Readout, ReadoutKind, Representation, RepresentationKind, Training};
+pub use features::{
+    Balance, Form, Objective, Readout, ReadoutKind, Representation, RepresentationKind, Training,
+};
 pub use method::Method;
 pub use one_or_more::OneOrMore;
-pub use pinpointer::{Pinpointer, PinpointerKind};
+pub use pinpointer::{FactorId, Pinpointer, PinpointerKind};
 pub use rivals::Rivals;
 pub use suggest::closest;
 pub use views::Views;
@@ -88,6 +90,7 @@ impl Config {
                     "rivals",
                     "data.groups",
                     "data.task",
+                    "data.weights",
                 ],
                 "is read only by \"causal-rep\"; remove it (autoencoders read [vae] and `data.factors`)",
             ),
@@ -108,12 +111,28 @@ impl Config {
             ),
             (
                 self.lacks_labels(),
-                &["readout", "data.test", "data.eval", "data.test_share", "data.groups"],
+                &["readout", "data.test", "data.eval", "data.test_share", "data.groups", "data.weights"],
                 "needs a label; remove it, or set `data.label` (or `data.task`, if folders give the classes)",
             ),
         ];
         let foreign = lists.into_iter().filter(|(applies, ..)| *applies);
         foreign.flat_map(|(_, keys, advice)| keys.iter().map(move |&key| (key, advice))).collect()
+    }
+
+    /// This config, to go on with a run that stored `begun`. A run keeps its format, and one from before
+    /// `training.cross_validate` keeps the defaults of its time.
+    #[must_use]
+    pub fn resuming(&self, begun: &Self) -> Self {
+        let mut config = self.clone();
+        config.format = self.format.min(begun.format);
+        if begun.training.cross_validate.is_none() && !self.disentangles() {
+            config.training.cross_validate.get_or_insert(false);
+            config.objective.erase.get_or_insert(false);
+            if self.objective.balance == Balance::Auto {
+                config.objective.balance = Balance::None;
+            }
+        }
+        config
     }
 
     /// The text of the config that a run stores.

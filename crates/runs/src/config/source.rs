@@ -14,10 +14,12 @@ macro_rules! built_in {
     ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../configs/", $name)))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 19] = built_in![
+const BUILT_IN: [(&str, &str); 23] = built_in![
     "adult.toml",
+    "birds.toml",
     "cars3d.toml",
     "celeba.toml",
+    "celeba_blond.toml",
     "colored_mnist.toml",
     "colored_mnist_10.toml",
     "counterfactual_imdb.toml",
@@ -27,11 +29,13 @@ const BUILT_IN: [(&str, &str); 19] = built_in![
     "dsprites_full.toml",
     "marked_mnist.toml",
     "mpi3d.toml",
+    "newsgroups.toml",
     "reviews_amazon.toml",
     "reviews_kindle.toml",
     "reviews_tripadvisor.toml",
     "reviews_yelp.toml",
     "smallnorb.toml",
+    "stormfront.toml",
     "toy_linear.toml",
     "unsupervised_mnist.toml",
 ];

@@ -14,12 +14,13 @@ pub(super) fn factors(confounder: &ConfounderSummary) -> Option<String> {
             factor.number.to_string(),
             factor.treatment.to_string(),
             format!("{:.2}", factor.link),
+            factor.name.clone(),
             factor.description.clone(),
             terms,
         ]
     };
     let named = confounder.factors.iter().any(|factor| !factor.top_inputs.is_empty());
-    let header = ["", "treatment", "link", "what it is", if named { "goes with" } else { "" }];
+    let header = ["", "treatment", "link", "name", "what it is", if named { "goes with" } else { "" }];
     let table = headed(&header, confounder.factors.iter().map(row));
     (!confounder.factors.is_empty()).then(|| format!("Factors\n{table}{}", reasons(confounder)))
 }

@@ -214,3 +214,70 @@ fn stored_runs_with_encoders_predict_as_they_did() {
         assert_same_numbers(&found, &fs::read_to_string(run.join("features.csv")).unwrap(), 1e-3);
     }
 }
+
+/// The tiny model's words mean nothing, so the right answers come from its embeddings, by brute force.
+#[test]
+fn siglip_names_factors_and_tells_which_phrase_fits_an_image() {
+    let here = Workspace::new();
+    // The first column says which of two pictures a row shows.
+    picture(&here.path(""), 130, 66);
+    picture(&here.path(""), 30, 150);
+    let row = |row: usize| {
+        format!("{},{},{},{}\n", row % 2, row % 7, ["130x66.bmp", "30x150.bmp"][row % 2], row / 2 % 2)
+    };
+    here.write("rows.csv", format!("a,b,path,label\n{}", String::from_iter((0..80).map(row))));
+    install(models::tiny("siglip"), here.path("siglip"));
+    let words = ["good", "bad", "very", "not", "very bad", "not good", "good good good", "bad not"];
+    here.write("words.txt", words.join("\r\n"));
+    here.write("phrases.txt", words.map(|word| format!("a photo of a {word}\n")).concat());
+    let [pictures, phrases] = ["rows.csv --column path", "phrases.txt"].map(|rows| {
+        let values =
+            numbers(&here.run(&format!("causalrep embed {rows} --encoder siglip")).succeeded().stdout);
+        let unit = |row: &[f64]| Vec::from_iter(row.iter().map(|value| value / dot(row, row).sqrt()));
+        Vec::from_iter(values.chunks(12).map(unit))
+    });
+    let data = "[data]\nkind = 'table'\ntrain = 'rows.csv'\nlabel = 'label'\nshow = 'path'\ntest_share = 0\n[pinpointer]\nnamer = 'siglip'";
+    let first_factor = |keys: &str| {
+        here.write("run.toml", format!("{data}\n{keys}"));
+        let audit = here.run("causalrep audit run.toml --json").succeeded().stdout;
+        serde_json::from_str::<Value>(&audit).unwrap()["confounder"]["factors"][0].take()
+    };
+
+    let lead = |word: &usize| {
+        let of_picture =
+            |(row, picture): (usize, &Vec<f64>)| dot(picture, &phrases[*word]) * [1.0, -1.0][row % 2];
+        pictures.iter().enumerate().map(of_picture).sum::<f64>()
+    };
+    let mut order = Vec::from_iter(0..words.len());
+    order.sort_by(|a, b| lead(a).total_cmp(&lead(b)));
+    let mut expected = [order[0], order[7]].map(|word| words[word]);
+    let named = first_factor("word_list = 'words.txt'\nkind = 'two-valued'");
+    let mut found = Vec::from_iter(named["name"].as_str().unwrap().split(" ↔ "));
+    found.sort_unstable();
+    expected.sort_unstable();
+    assert_eq!(found, expected);
+
+    let pairs = (0..8).flat_map(|first| (0..first).map(move |second| [first, second]));
+    for pair in pairs.take(10) {
+        let keys = format!(
+            "kind = 'none'\nphrases = {:?}",
+            pair.map(|word| format!("a photo of a {}", words[word]))
+        );
+        let prefers_first =
+            |picture: &&Vec<f64>| dot(picture, &phrases[pair[0]]) > dot(picture, &phrases[pair[1]]);
+        if pictures.iter().filter(prefers_first).count() % 80 == 0 {
+            here.write("run.toml", format!("{data}\n{keys}"));
+            here.run("causalrep audit run.toml").failed(2, &["describes all of 80 images"]);
+        } else {
+            let factor = first_factor(&keys);
+            assert!(
+                factor["source"] == "phrases" && factor["values"] == 2 && factor["treatment"] == "adjusted"
+            );
+        }
+    }
+    here.run("causalrep audit run.toml --set pinpointer.namer=example/absent").failed(2, &["example/absent"]);
+}
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}

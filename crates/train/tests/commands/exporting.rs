@@ -10,7 +10,8 @@ fn export_names_the_graphs_ends_and_overwrites_nothing() {
     let here = Workspace::new();
     here.write("patients.csv", patients(200, 0.9, 0));
     here.run("causalrep init patients.csv --label outcome").succeeded();
-    here.run("train --config patients.toml --set training.steps=5 --out run").succeeded();
+    here.run("train --config patients.toml --set training.steps=5 --set representation.kind=mlp --out run")
+        .succeeded();
     here.write("model.onnx", "mine");
     here.run("causalrep export run --onnx model.onnx").failed(2, &["model.onnx", "--force"]);
     assert_eq!(here.read("model.onnx"), "mine");

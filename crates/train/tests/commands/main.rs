@@ -4,6 +4,7 @@
 mod applying;
 mod auditing;
 mod backends;
+mod balancing;
 mod comforts;
 mod disentangling;
 #[cfg(feature = "pretrained")]
@@ -19,6 +20,7 @@ mod models;
 mod mutated;
 #[path = "../../../data/tests/files/mutation.rs"]
 mod mutation;
+mod natural;
 mod reproducing;
 mod resuming;
 mod rivals;

@@ -8,7 +8,7 @@ use rand_distr::StandardNormal;
 
 use crate::workspace::Workspace;
 
-fn normal(random: &mut Stream) -> f64 {
+pub fn normal(random: &mut Stream) -> f64 {
     random.sample(StandardNormal)
 }
 

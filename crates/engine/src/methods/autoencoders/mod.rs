@@ -66,6 +66,7 @@ impl Recipe {
             checks_early: false,
             patience: None,
             cool_down: COOL_DOWN,
+            draws: None,
         };
         let mut stage = Objective {
             set,

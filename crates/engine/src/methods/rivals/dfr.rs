@@ -7,11 +7,11 @@ use causalrep_runs::config::Rivals;
 
 use super::groups::{Groups, balancing};
 use crate::error::Error;
-use crate::methods::erm;
 use crate::methods::learner::Learner;
+use crate::methods::{choice, erm};
 use crate::model::Model;
 use crate::pinpoint::Adjustment;
-use crate::rows::{Holdout, TrainingSet, pick};
+use crate::rows::{Holdout, pick};
 
 pub fn train(
     learner: &Learner,
@@ -25,7 +25,7 @@ pub fn train(
         return refit_whole(learner, name, groups);
     }
     let fresh = || erm::network(learner, &format!("{name} features"));
-    let base = erm.cloned().map_or_else(fresh, Ok)?;
+    let base = erm.cloned().map_or_else(fresh, Ok)?.for_checks().clone();
     let Some(hidden) = base.network.without_last_layer() else { return refit_whole(learner, name, groups) };
     let rows = &learner.set.rows.validation;
     let features = learner.trainer.feed(base.scale.as_deref()).map(rows, |input| hidden.forward(input))?;
@@ -43,14 +43,15 @@ pub fn train(
         linalg::gather(&bias, 0..1),
         learner.device(),
     );
-    Ok(Model { network, ..base })
+    Ok(Model::new(base.scale, network, base.readout, learner.device()))
 }
 
-/// A linear model is all last layer. A quarter of the held-out rows stop its training.
+/// A linear model is all last layer. The held-out rows also choose its penalty and its threshold, by cross-validation:
+/// with many inputs it fits the few rows of a rare group exactly, and would never predict their class.
 fn refit_whole(learner: &Learner, name: &str, groups: &Groups) -> Result<Model, Error> {
     let held_out = &learner.set.rows.validation;
-    let (validation, fit) = held_out.split_at(held_out.len() / 4);
-    let rows = Holdout { fit: fit.to_vec(), validation: validation.to_vec() };
-    let set = TrainingSet { rows, ..learner.set.clone() };
-    erm::adjusted(&Learner { set: &set, ..*learner }, name, &Adjustment::weighing(balancing(&groups.of_row)))
+    let (validation, fit) = held_out.split_at(held_out.len().div_ceil(5));
+    let set = choice::with_rows(learner.set, Holdout { fit: fit.to_vec(), validation: validation.to_vec() });
+    let adjustment = Adjustment::weighing(groups.weights(&set));
+    choice::linear(&learner.on(&set), name, &adjustment.problem(&set))
 }

@@ -6,7 +6,7 @@ use causalrep_models::{Network, l2_penalty};
 use causalrep_objectives::{Loss, cross_entropy};
 use causalrep_runs::config::Rivals;
 
-use super::groups::{Groups, balancing};
+use super::groups::Groups;
 use super::reference::note_share;
 use crate::error::Error;
 use crate::methods::erm::Plain;
@@ -41,8 +41,8 @@ pub(super) fn on_environments(
 }
 
 fn train(learner: &Learner, name: &str, step: f64, groups: &Groups) -> Result<Model, Error> {
-    let adjustment = Adjustment::weighing(balancing(&groups.of_row));
-    let plain = Plain::new(learner, &adjustment);
+    let adjustment = Adjustment::weighing(groups.weights(learner.set));
+    let plain = Plain::new(learner, &adjustment)?;
     let mut stage = WorstGroup {
         learner,
         groups,

@@ -28,6 +28,12 @@ impl Groups {
         Self { of_row, count: numbers.len() }
     }
 
+    /// A weight for each row under which every group has the same total, times the user's own.
+    pub fn weights(&self, set: &TrainingSet) -> Vec<f64> {
+        let own = set.own_weights().into_iter();
+        own.zip(balancing(&self.of_row)).map(|(own, balancing)| (own * balancing).max(f64::EPSILON)).collect()
+    }
+
     /// The environments are the crossed values of `columns`; a missing value is one more.
     pub fn of_columns(set: &TrainingSet, columns: &[Observed]) -> Self {
         let codes: Vec<Vec<Option<usize>>> = columns.iter().map(|column| levels(&column.values)).collect();

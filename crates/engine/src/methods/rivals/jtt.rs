@@ -16,6 +16,6 @@ pub fn train(learner: &Learner, name: &str, rivals: &Rivals) -> Result<Model, Er
     let count = wrong.iter().filter(|&&wrong| wrong).count();
     let balancing = ((wrong.len() - count) as f64 / count.max(1) as f64).max(1.0);
     let weight = rivals.jtt_weight.0.map_or(balancing, |weight| weight as f64);
-    let weights = wrong.into_iter().map(|wrong| if wrong { weight } else { 1.0 }).collect();
-    erm::adjusted(learner, name, &Adjustment::weighing(weights))
+    let weights: Vec<f64> = wrong.into_iter().map(|wrong| if wrong { weight } else { 1.0 }).collect();
+    erm::adjusted(learner, name, &Adjustment::weighing(learner.set.weighed(&weights, false)))
 }

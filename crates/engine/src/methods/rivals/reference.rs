@@ -18,7 +18,7 @@ pub(super) fn briefly(learner: &Learner, steps: usize) -> Schedule {
 pub(super) fn logits(learner: &Learner, name: &str, steps: usize) -> Result<Matrix, Error> {
     let adjustment = Adjustment::none(learner.set);
     let model =
-        Plain::new(learner, &adjustment).fit(&format!("{name} reference"), &briefly(learner, steps))?;
+        Plain::new(learner, &adjustment)?.fit(&format!("{name} reference"), &briefly(learner, steps))?;
     model.outputs(learner.set.inputs)
 }
 

@@ -1,10 +1,12 @@
-//! A table for each rule, with a row on either side of each threshold. The figures are those of `docs/method.md`.
+//! A table for each rule, with a row on either side of each threshold. The figures are those of `docs/shortcuts.md`.
 
 use causalrep_data::ImageShape;
 use causalrep_runs::Config;
 use causalrep_runs::metrics::Treatment::{Adjusted, DecidesLabel, Dropped, HoldsSignal, Listed, Removed};
 
 use super::*;
+
+mod natural;
 
 const IMAGES: Form = Form::Images(ImageShape { height: 4, width: 4, channels: 1 });
 const FORMS: [Form; 5] = [IMAGES, Form::Array, Form::Embedding, Form::Table, Form::Text];
@@ -203,7 +205,6 @@ fn a_source_that_is_asked_for_is_used_and_a_tables_column_is_not() {
         &[
             (Evidence::of(Finding::Observed), Adjusted, "pinpointer.columns"),
             (Evidence::of(Finding::Topics), Adjusted, "pinpointer.kind"),
-            (Evidence::of(Finding::Errors), Adjusted, "pinpointer.kind"),
             (Evidence::of(Finding::Predictive), Adjusted, "audit"),
             (Evidence::of(Finding::Column), Listed, "only you"),
         ],

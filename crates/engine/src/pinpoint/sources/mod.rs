@@ -1,10 +1,12 @@
 //! The ways of finding candidates. Rows and labels go in, and evidence comes out; none decides what is used.
 //!
-//! `clusters`, `directions` and `two_point` are parts that sources share.
+//! `clusters`, `directions`, `grouping` and `two_point` are parts that sources share.
 
 mod clusters;
+pub(super) mod described;
 pub(super) mod directions;
 pub(super) mod errors;
+pub(super) mod grouping;
 pub(super) mod leading;
 pub(super) mod observed;
 pub(super) mod predictive;
@@ -12,3 +14,4 @@ pub(super) mod table_columns;
 pub(super) mod topics;
 mod two_point;
 pub(super) mod two_valued;
+pub(super) mod within_class;

@@ -10,8 +10,8 @@ use crate::pinpoint::SAMPLE;
 use crate::pinpoint::basis::Basis;
 use crate::pinpoint::candidate::{Candidate, Values};
 use crate::pinpoint::evidence::Finding;
-use crate::rows::TrainingSet;
-use crate::rows::pick;
+use crate::pinpoint::names::Name;
+use crate::rows::{TrainingSet, pick};
 
 const LEAST_KNOWN: usize = 20;
 const NUMBER_RIDGE: f64 = 0.1;
@@ -43,7 +43,7 @@ pub fn find<'a>(
         true => (None, format!("the observed column {name}")),
         false => (Some(basis()?), format!("the column {name}, filled in from {} rows", known.len())),
     };
-    Ok(match &column.values {
+    let candidate = match &column.values {
         ObservedValues::Categories { names, codes } => {
             let given: Vec<usize> = known.iter().filter_map(|&row| codes[row]).collect();
             let Values { codes: given, names } = Values::new(&given, |code| names[code].clone());
@@ -75,7 +75,8 @@ pub fn find<'a>(
                 ..Candidate::continuous(PinpointerKind::Observed, Finding::Observed, description, powers)
             }
         }
-    })
+    };
+    Ok(candidate.named(Name::exact(name.clone())))
 }
 
 /// Ranks, so that neither units nor outliers matter. Ties share one.

@@ -8,8 +8,8 @@ use crate::pinpoint::SAMPLE;
 use crate::pinpoint::candidate::{Candidate, Values};
 use crate::pinpoint::evidence::Finding;
 use crate::pinpoint::footprint::Footprint;
-use crate::rows::TrainingSet;
-use crate::rows::largest;
+use crate::pinpoint::names::Name;
+use crate::rows::{TrainingSet, largest};
 
 const MOST_LISTED: usize = 8;
 
@@ -57,10 +57,8 @@ pub fn find(set: &TrainingSet) -> Result<Vec<Candidate>, Error> {
             };
             Candidate::discrete(source, Finding::Column, description, Values::new(&codes, name))
         };
-        Candidate {
-            footprint: Footprint { showing: Vec::new(), repeating: inputs.clone().collect() },
-            ..candidate
-        }
+        Candidate { footprint: Footprint::of(inputs.clone().collect()), ..candidate }
+            .named(Name::exact(name.clone()))
     };
     Ok(largest(&links, MOST_LISTED).into_iter().map(of_column).collect())
 }

@@ -1,0 +1,168 @@
+//! A name in words for each factor, such as "forest ↔ sea" or "has NNTP-Posting-Host".
+//!
+//! A source names what the config named. The rest are named here: by `pictures` or `texts` if rows have those, else by
+//! the nearest input. Other rows or another seed may give a factor another number, but a [`Name`] still finds it.
+
+mod pictures;
+mod texts;
+
+use causalrep_data::pictures::Picture;
+use causalrep_data::{Form, Previews, words};
+use causalrep_metrics::Matrix;
+use causalrep_runs::config::{FactorId, PinpointerKind};
+
+use super::SAMPLE;
+use super::factor::Factor;
+use super::policy::TIED;
+use crate::error::Error;
+use crate::rows::{TrainingSet, largest, quantile_bins};
+
+/// The most parts of a name.
+const MOST_LISTED: usize = 4;
+
+/// A model that compares pictures with phrases.
+pub(crate) trait Describer: Sync {
+    /// `[pictures, phrases]`
+    fn similarities(&self, pictures: &[Picture], phrases: &[String]) -> Result<Matrix, Error>;
+    /// The words to name pictures by, or `None` if pictures are not to be named.
+    fn vocabulary(&self) -> Result<Option<Vec<String>>, Error>;
+    /// Told why pictures could not be named. It may let the run go on.
+    fn failed(&self, error: Error) -> Result<(), Error>;
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Name {
+    pub text: String,
+    /// The words that it might have had with other rows.
+    runners_up: Vec<String>,
+    /// A word or two for each value, if it has such.
+    pub sides: Vec<String>,
+}
+
+impl Name {
+    pub(super) fn exact(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+
+    /// From the words that tell each value from the others, best first. `each` of them are shown.
+    fn of_sides(ranked: &[Vec<String>], each: usize) -> Self {
+        let sides: Vec<String> =
+            ranked.iter().map(|words| words[..each.min(words.len())].join(", ")).collect();
+        // Which value comes first is chance.
+        let mut sorted = sides.clone();
+        sorted.sort();
+        Self { text: listed(&sorted, " ↔ "), runners_up: ranked.concat(), sides }
+    }
+
+    /// Of two values, of which only `side` has anything to be called by.
+    fn of_one_side(side: usize, text: String, runners_up: Vec<String>) -> Self {
+        let mut sides = vec!["the others".to_owned(); 2];
+        sides[side].clone_from(&text);
+        Self { text, runners_up, sides }
+    }
+
+    /// The share of the words of `wanted` that it has, or might have had.
+    fn likeness(&self, wanted: &str) -> f64 {
+        if self.text.to_lowercase() == wanted.trim().to_lowercase() {
+            return 2.0;
+        }
+        if self.runners_up.is_empty() {
+            return 0.0;
+        }
+        let own = words(&format!("{} {}", self.text, self.runners_up.join(" ")));
+        let wanted = words(
+            ["has ", "about "].iter().find_map(|verb| wanted.trim().strip_prefix(verb)).unwrap_or(wanted),
+        );
+        let found = wanted.split_whitespace().filter(|word| own.split(' ').any(|own| own == *word));
+        found.count() as f64 / wanted.split_whitespace().count().max(1) as f64
+    }
+}
+
+pub(super) fn listed(parts: &[String], separator: &str) -> String {
+    let more = (parts.len() > MOST_LISTED).then(|| format!("{} more", parts.len() - MOST_LISTED));
+    parts.iter().take(MOST_LISTED).cloned().chain(more).collect::<Vec<_>>().join(separator)
+}
+
+/// Gives every factor a name of its own.
+pub(super) fn give(
+    set: &TrainingSet,
+    factors: &mut [Factor],
+    describer: &dyn Describer,
+) -> Result<(), Error> {
+    let mut unnamed: Vec<usize> =
+        (0..factors.len()).filter(|&place| factors[place].name.text.is_empty()).collect();
+    unnamed.sort_by_key(|&place| !factors[place].treatment().in_use());
+    let wanted: Vec<&Factor> = unnamed.iter().map(|&place| &factors[place]).collect();
+    let mut found = match set.previews {
+        Previews::Pictures(all) => pictures::name(set, all, &wanted, describer)?,
+        Previews::Texts(all) | Previews::Documents(all) => texts::name(set, all, &wanted),
+        Previews::Inputs => Vec::new(),
+    };
+    found.resize(wanted.len(), None);
+    for (place, name) in unnamed.into_iter().zip(found) {
+        let name = name.map_or_else(|| by_inputs(set, &factors[place]), Ok)?;
+        let is_taken = |text: &String| factors.iter().any(|other| other.name.text == *text);
+        let numbered = (2..).map(|copy| format!("{} ({copy})", name.text));
+        let text =
+            [name.text.clone()].into_iter().chain(numbered).find(|text| !is_taken(text)).unwrap_or_default();
+        factors[place].rename(Name { text, ..name });
+    }
+    Ok(())
+}
+
+/// Each row's value and how many there are. A continuous factor has a low, a middle and a high third, and the
+/// middle one is `None`.
+fn sides(factor: &Factor) -> (Vec<Option<usize>>, usize) {
+    if let Some(values) = &factor.values {
+        return (values.codes.iter().copied().map(Some).collect(), values.names.len());
+    }
+    let (bins, count) = quantile_bins(factor.scores.col_as_slice(0), 3);
+    (bins.into_iter().map(|bin| [0, count - 1].iter().position(|&end| end == bin)).collect(), 2)
+}
+
+fn by_inputs(set: &TrainingSet, factor: &Factor) -> Result<Name, Error> {
+    let rows = set.rows.sample(SAMPLE);
+    let explained = set.block(rows).explained(&factor.columns(rows))?;
+    // The first of equals, since copies of an input differ only by rounding or noise.
+    let best = largest(&explained, 1).first().map_or(0.0, |&input| explained[input]);
+    let nearest = explained.iter().position(|&share| share >= (best - 0.02).max(TIED));
+    let is_split = factor.values.as_ref().is_some_and(|values| values.names.len() == 2);
+    // The columns of an embedding that is shown by its pictures or texts mean nothing to a reader.
+    let nearest = nearest.filter(|_| {
+        !matches!(set.previews, Previews::Pictures(_) | Previews::Texts(_))
+            || matches!(set.form(), Form::Images(_))
+    });
+    let is_sharp = factor.source == PinpointerKind::TwoValued;
+    Ok(Name::exact(match (nearest.map(|input| &set.names[input]), set.form()) {
+        (Some(term), Form::Text) if is_split => format!("has {term}"),
+        (Some(column), Form::Table | Form::Array) if is_split => column.clone(),
+        (Some(pixel), Form::Images(_)) if is_sharp => format!("a mark at {pixel}"),
+        _ if is_sharp => "a two-valued direction".into(),
+        _ if factor.source == PinpointerKind::WithinClass => "groups within the classes".into(),
+        _ if factor.source == PinpointerKind::Errors => "the class that a row looks like".into(),
+        _ if factor.source == PinpointerKind::Topics => "topics".into(),
+        _ if factor.values.is_some() => "the main clusters".into(),
+        _ => "the strongest variation".into(),
+    }))
+}
+
+/// The place of the factor that the config's `key` calls `id`.
+pub(super) fn find(factors: &[Factor], key: &str, id: &FactorId) -> Result<usize, Error> {
+    let place = match id {
+        FactorId::Number(number) => number.checked_sub(1).filter(|&place| place < factors.len()),
+        // Of equally good ones the last wins, so they are reversed, with those in use at the end.
+        FactorId::Name(name) => (factors.iter().enumerate().rev())
+            .map(|(place, factor)| (factor.name.likeness(name), factor.treatment().in_use(), place))
+            .filter(|(likeness, ..)| *likeness > 0.5)
+            .max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))
+            .map(|(.., place)| place),
+    };
+    place.ok_or_else(|| {
+        let names: Vec<String> = factors.iter().map(|factor| format!("{:?}", factor.name.text)).collect();
+        let found = match names.len() {
+            0 => "there are 0 factors".into(),
+            count => format!("there are {count} factors ({})", names.join(", ")),
+        };
+        Error::Unsuitable(format!("`{key}` has {id}, but {found}; `causalrep audit` lists them"))
+    })
+}

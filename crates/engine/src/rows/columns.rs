@@ -1,0 +1,64 @@
+//! What kind of numbers the inputs are.
+
+use causalrep_data::{Form, Inputs, Previews};
+
+use super::TrainingSet;
+
+const SAMPLE: usize = 1024;
+/// A rarer value is an outlier of a constant column, as in the corner of an image.
+const LEAST_SHARE: f64 = 0.01;
+/// Fewer columns are more likely measurements than an embedding.
+const LEAST_EMBEDDING_WIDTH: usize = 16;
+
+/// The values that a column takes other than zero, while there are at most two.
+#[derive(Clone, Default)]
+struct Seen {
+    counts: [(f32, usize); 2],
+    has_more: bool,
+}
+
+impl TrainingSet<'_> {
+    /// Whether each input takes exactly two values.
+    pub fn two_valued_inputs(&self) -> Vec<bool> {
+        let rows = self.rows.sample(SAMPLE);
+        let mut columns = vec![Seen::default(); self.inputs.width()];
+        for &row in rows {
+            self.inputs.visit(row, |column, value| {
+                let Seen { counts, has_more } = &mut columns[column];
+                match counts.iter_mut().find(|(known, count)| *count == 0 || *known == value) {
+                    _ if value == 0.0 => {}
+                    Some(entry) => *entry = (value, entry.1 + 1),
+                    None => *has_more = true,
+                }
+            });
+        }
+        let takes_two = |&Seen { counts: [(_, first), (_, second)], has_more }: &Seen| {
+            let mut sizes = [first, second, rows.len() - first - second];
+            sizes.sort_unstable();
+            !has_more && sizes[0] == 0 && sizes[1] as f64 >= LEAST_SHARE * rows.len() as f64
+        };
+        columns.iter().map(takes_two).collect()
+    }
+
+    /// Whether rows are an encoder's output or look like one: many continuous columns with numbers for names.
+    pub fn is_embedding(&self) -> bool {
+        let stem = |name: &'_ str| {
+            name.strip_suffix(|c: char| c.is_ascii_digit())
+                .map(|rest| rest.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned())
+        };
+        let is_numbered = || {
+            let first = self.names.first().and_then(|name| stem(name));
+            first.is_some() && self.names.iter().all(|name| stem(name) == first)
+        };
+        let is_unnamed = match self.form() {
+            Form::Embedding => return true,
+            Form::Images(_) | Form::Text => false,
+            Form::Array => true,
+            Form::Table => !matches!(self.previews, Previews::Inputs) || is_numbered(),
+        };
+        is_unnamed
+            && matches!(self.inputs, Inputs::Dense(_))
+            && self.inputs.width() >= LEAST_EMBEDDING_WIDTH
+            && !self.two_valued_inputs().contains(&true)
+    }
+}

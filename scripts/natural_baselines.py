@@ -1,0 +1,148 @@
+"""scikit-learn's side of scripts/natural_results: logistic regression, tuned by cross-validation on training rows."""
+
+import argparse
+import functools
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, train_test_split
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+LAST_TRAINING_FACE = 162_770
+DINOV2 = "facebook/dinov2-small"
+# A frame with the columns `label` and, for a shortcut, `group`; and its inputs.
+Part = tuple[Any, Any]
+
+
+def faces(folder: Path) -> Any:
+    """The attributes of the images in `folder`, with their paths and whether they are of the training partition."""
+    table = pd.read_csv(folder / "list_attr_celeba.txt", sep=r"\s+", skiprows=1) > 0
+    table = table.loc[sorted(path.name for path in (folder / "img_align_celeba").glob("*.jpg"))]
+    paths = [str(folder.resolve() / "img_align_celeba" / name) for name in table.index]
+    return table.assign(path=paths, trains=[int(name[:6]) <= LAST_TRAINING_FACE for name in table.index])
+
+
+def attributes_with_groups(folder: Path) -> list[str]:
+    held_out = faces(folder).query("not trains")
+    names = held_out.columns.drop(["Male", "Blond_Hair", "path", "trains"])
+    return [name for name in names if np.bincount(2 * held_out[name] + held_out["Male"], minlength=4).min() >= 20]
+
+
+def embedded(rows: Any, program: Path, scratch: Path, *options: str) -> Any:
+    rows.to_csv(scratch / "rows.csv", index=False)
+    command = [str(program), "embed", "rows.csv", "--column", rows.name, "--out", "rows.npy", "--force"]
+    subprocess.run([*command, "--encoder", *options], cwd=scratch, check=True, capture_output=True)
+    return np.load(scratch / "rows.npy").astype(np.float64)
+
+
+@functools.cache
+def parts(task: str, data: Path, celeba: Path | None, program: Path, scratch: Path) -> list[Part]:
+    """The rows to draw training rows from, and the test rows."""
+    if task == "blond" and celeba:
+        table = faces(celeba).rename(columns={"Blond_Hair": "label", "Male": "group"})
+        frames = [table[table.trains], table[~table.trains]]
+        return [(rows, embedded(rows.path, program, scratch, DINOV2, "--resolution", "112")) for rows in frames]
+    folder = data.resolve() / task.removesuffix("-words")
+    files = ["train.csv.gz", "test_bodies.csv.gz"] if task == "newsgroups" else ["train.csv", "test.csv"]
+    frames = [pd.read_csv(folder / file, keep_default_na=False) for file in files]
+    frames = [rows.rename(columns={rows.columns[2]: "group"}) for rows in frames]
+    if task == "birds":
+        return [(rows, embedded(f"{folder}/" + rows.path, program, scratch, DINOV2)) for rows in frames]
+    if task == "stormfront":
+        encoder = "sentence-transformers/all-MiniLM-L6-v2"
+        return [(rows, embedded(rows.text, program, scratch, encoder)) for rows in frames]
+    return [(rows, rows.text.to_numpy()) for rows in frames]
+
+
+def worst_group(task: str, args: argparse.Namespace, scratch: Path, seed: int, is_told: bool) -> float:
+    """Classes, or with `is_told` groups, count equally in the fit and in the accuracy that chooses its penalty."""
+    program = args.train.with_name("causalrep")
+    (train, X), (test, X_test) = parts(task, args.data, args.celeba, program, scratch)
+    if task == "blond":
+        drawn = np.random.default_rng(seed).permutation(len(train))[:8000]
+        train, X = train.iloc[drawn], X[drawn]
+    prepare = StandardScaler() if X.ndim == 2 else TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), min_df=2)
+    strengths = np.logspace(-5, -1, 5) if X.ndim == 2 else np.logspace(-2, 2, 5)
+    X, X_test = prepare.fit_transform(X), prepare.transform(X_test)
+    y = train.label.to_numpy()
+    cells = train.groupby(["label", "group"] if is_told else ["label"]).ngroup().to_numpy()
+    weights = len(y) / (np.bincount(cells)[cells] * (cells.max() + 1))
+
+    def fitted(strength: float, rows: Any) -> Any:
+        return LogisticRegression(C=strength, max_iter=300).fit(X[rows], y[rows], sample_weight=weights[rows])
+
+    def score(strength: float) -> float:
+        folds = StratifiedKFold(3, shuffle=True, random_state=seed).split(cells, cells)
+        return sum(weights[held] @ (fitted(strength, rest).predict(X[held]) == y[held]) for rest, held in folds)
+
+    right = fitted(max(strengths, key=score), np.arange(len(y))).predict(X_test) == test.label.to_numpy()
+    return float(test.assign(right=right).groupby(["label", "group"]).right.mean().min())
+
+
+def plain_sets(data: Path) -> dict[str, Any]:
+    """Frames with a `label` of 0 and 1. One with a column `text` is a corpus."""
+    adult = pd.read_csv(data / "adult/adult.data", header=None, skipinitialspace=True).add_prefix("column")
+    heart = pd.read_csv(data / "sites/heart.csv")
+    brains = pd.read_csv(data / "sites/fcon1000.csv")
+    cancer = datasets.load_breast_cancer(as_frame=True).frame
+
+    def labelled(frame: Any, label: str) -> Any:
+        return frame.drop(columns=label).copy().assign(label=pd.factorize(frame[label], sort=True)[0])
+
+    def corpus(file: str, **options: Any) -> Any:
+        frame = pd.read_csv(data / file, keep_default_na=False, **options).rename(columns=str.lower)
+        return labelled(frame.rename(columns={"sentiment": "label"})[["text", "label"]], "label")
+
+    lines = {"sep": "\t", "names": ["text", "label"], "quoting": 3}
+    return {
+        "adult": labelled(adult, "column14"),
+        "heart": labelled(heart, "label"),
+        "fcon1000": labelled(brains, "label"),
+        "breast cancer": labelled(cancer, "target"),
+        "stormfront": corpus("stormfront/train.csv"),
+        "newsgroups": corpus("newsgroups/test_bodies.csv.gz"),
+        "imdb reviews": corpus("imdb-counterfactual/orig/train.tsv", sep="\t"),
+        "yelp sentences": corpus("review-sentences/yelp_labelled.txt", **lines),
+        "imdb sentences": corpus("review-sentences/imdb_labelled.txt", **lines),
+        "amazon sentences": corpus("review-sentences/amazon_cells_labelled.txt", **lines),
+    }
+
+
+def write_split(rows: Any, seed: int, folder: Path) -> tuple[Any, Any]:
+    """Also writes a config that has only the data's place."""
+    train, test = train_test_split(rows, test_size=0.25, random_state=seed, stratify=rows.label)
+    train.to_csv(folder / "train.csv", index=False)
+    test.to_csv(folder / "test.csv", index=False)
+    kind = "text" if "text" in rows else "table"
+    keys = f'kind = "{kind}"\ntrain = "train.csv"\ntest = "test.csv"\nlabel = "label"\n'
+    (folder / "config.toml").write_text(f'methods = ["causal-rep"]\n[data]\n{keys}')
+    return train, test
+
+
+def auroc_of_file(predictions: Path, test: Any) -> float:
+    return float(roc_auc_score(test.label, pd.read_csv(predictions).iloc[:, -1]))
+
+
+def tuned_auroc(train: Any, test: Any) -> float:
+    grid: dict[str, Any] = {"head__C": np.logspace(-3, 2, 6)}
+    X, X_test = (rows.drop(columns="label") for rows in (train, test))
+    if "text" in train:
+        prepare, X, X_test = TfidfVectorizer(sublinear_tf=True), X.text, X_test.text
+        grid = {"head__C": [0.3, 3, 30], "prepare__ngram_range": [(1, 1), (1, 2)]}
+    else:
+        numbers = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler())
+        is_number = make_column_selector(dtype_include="number")
+        prepare = make_column_transformer((numbers, is_number), remainder=OneHotEncoder(handle_unknown="ignore"))
+    head = LogisticRegression(class_weight="balanced", max_iter=1000)
+    search = GridSearchCV(Pipeline([("prepare", prepare), ("head", head)]), grid, scoring="roc_auc", cv=3)
+    return float(roc_auc_score(test.label, search.fit(X, train.label).decision_function(X_test)))
