@@ -31,6 +31,7 @@ const OPTIONS: Featurising = Featurising {
     keeps_texts: false,
     resolution: None,
     embedder: None,
+    tuned: None,
 };
 
 fn write(dir: &Path, name: &str, contents: impl AsRef<[u8]>) {

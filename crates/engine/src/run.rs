@@ -2,9 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use causalrep_data::{Inputs, Observed};
+use causalrep_data::{Dataset, Inputs, Observed};
 use causalrep_runs::config::{Backend, Method, PinpointerKind};
-use causalrep_runs::{Config, Results, RunDir};
+use causalrep_runs::{Config, ModelFile, Results, RunDir};
 
 use crate::backend::Compute;
 use crate::error::Error;
@@ -80,8 +80,12 @@ fn against_shortcuts(
         }
     })?;
 
-    let (metrics, gallery) = judge::results(&loaded, &set, &trainer, &confounder, &models, fingerprint)?;
-    let file = store::predictor_file(&loaded, &models[&metrics.judged]);
+    let stored = &models[&config.stored_method()];
+    let mut file = store::predictor_file(&loaded, stored);
+    let tuned = fine_tune(config, &learner, &confounder, stored, &mut file)?;
+
+    let (metrics, gallery) =
+        judge::results(&loaded, &set, &trainer, &confounder, &models, tuned.as_ref(), fingerprint)?;
     let report = causalrep_report::render(&metrics, &monitor.record().log, &gallery)?;
     loaded.dataset.all_inputs().try_for_each(Inputs::check_reads)?;
     Run::store(directory, &file, &report, Results::Supervised(Box::new(metrics)))
@@ -131,6 +135,44 @@ fn train_until_signal(learner: &Learner, confounder: &mut Confounder) -> Result<
             None => return Ok(model),
         }
     }
+}
+
+/// If the config asks for it and it helps: adds the encoder's new last blocks to `file`, and gives the dataset with
+/// its evaluation splits embedded by them.
+#[cfg(feature = "pretrained")]
+fn fine_tune(
+    config: &Settled,
+    learner: &Learner,
+    confounder: &Confounder,
+    model: &Model,
+    file: &mut ModelFile,
+) -> Result<Option<Dataset>, Error> {
+    let blocks = config.training.encoder_blocks;
+    let Some(record) = file.encoder.as_ref().filter(|_| blocks > 0) else { return Ok(None) };
+    let device = learner.trainer.device();
+    let open = || setup::Request::of_record(record).open(device, &learner.trainer.monitor.display);
+    let frozen = open()?;
+    let weights = confounder.adjustment(learner.set, learner.objective.is_weighted()).weights;
+    let Some(layers) = methods::fine_tune(learner, &frozen.tunable(blocks)?, model, &weights)? else {
+        return Ok(None);
+    };
+    let mut tuned = open()?;
+    tuned.replace_tail(blocks, &layers, device);
+    let dataset = setup::with_tuned_splits(config, &frozen, &tuned)?;
+    store::add_tuned_encoder(file, tuned.record, &layers);
+    Ok(Some(dataset))
+}
+
+/// Such a build has refused the encoder by now.
+#[cfg(not(feature = "pretrained"))]
+fn fine_tune(
+    _: &Settled,
+    _: &Learner,
+    _: &Confounder,
+    _: &Model,
+    _: &mut ModelFile,
+) -> Result<Option<Dataset>, Error> {
+    Ok(None)
 }
 
 /// A label, if there is one, reaches only the read-outs.

@@ -4,13 +4,14 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use causalrep_data::{Dataset, Unlabelled};
+use causalrep_models::Network;
 use causalrep_runs::config::{Method, RepresentationKind};
-use causalrep_runs::{Config, ModelFile, ModelKind, Results, Resumed, RunDir};
+use causalrep_runs::{Config, EncoderRecord, ModelFile, ModelKind, Results, Resumed, RunDir};
 
 use crate::error::Error;
-use crate::model::{Autoencoder, Model};
+use crate::model::{Autoencoder, Model, stored_layers};
 use crate::monitor::Monitor;
-use crate::setup::Loaded;
+use crate::setup::{Loaded, tuned_prefix};
 
 /// Where to store a run. Nothing is ever overwritten.
 #[derive(Debug, Clone)]
@@ -102,6 +103,15 @@ pub(crate) fn predictor_file(loaded: &Loaded<Dataset>, model: &Model) -> ModelFi
         },
         tensors: model.tensors(dataset.train.inputs.width()),
     }
+}
+
+/// Adds the fine-tuned `layers` of the encoder that `record` describes.
+#[cfg_attr(not(feature = "pretrained"), expect(dead_code, reason = "such a build has no encoder"))]
+pub(crate) fn add_tuned_encoder(file: &mut ModelFile, record: EncoderRecord, layers: &[Network]) {
+    for (place, layer) in layers.iter().enumerate() {
+        file.tensors.extend(stored_layers(layer, &tuned_prefix(place)));
+    }
+    file.encoder = Some(record);
 }
 
 pub(crate) fn autoencoder_file(loaded: &Loaded<Unlabelled>, model: &Autoencoder) -> ModelFile {

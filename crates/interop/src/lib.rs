@@ -9,5 +9,5 @@ mod pretrained;
 mod tensorboard;
 
 #[cfg(feature = "pretrained")]
-pub use pretrained::{Encoder, Hub, Progress, Settings};
+pub use pretrained::{Encoder, Hub, Progress, Settings, Tunable};
 pub use tensorboard::EventFile;

@@ -156,10 +156,20 @@ impl Network {
 
     /// The linear map with this `[inputs, outputs]` weight and no bias.
     pub fn linear(weight: Tensor<2>) -> Self {
+        let bias = Tensor::zeros([weight.dims()[1]], &weight.device());
+        Self::affine(weight, bias)
+    }
+
+    pub(crate) fn affine(weight: Tensor<2>, bias: Tensor<1>) -> Self {
         let [inputs, outputs] = weight.dims();
-        let geometry = Architecture::new([1, 1, inputs], &[], &[], outputs).layers[0];
-        let bias = Param::from_tensor(Tensor::zeros([outputs], &weight.device()));
-        Self { layers: vec![Layer { weight: Param::from_tensor(weight), bias, geometry }] }
+        let geometry = Geometry::dense(inputs, outputs, false);
+        Self {
+            layers: vec![Layer {
+                weight: Param::from_tensor(weight),
+                bias: Param::from_tensor(bias),
+                geometry,
+            }],
+        }
     }
 
     /// Each layer's sizes, with its `[kernel · kernel · channels, outputs]` weight and its bias.

@@ -45,6 +45,9 @@ pub struct EncoderRecord {
     /// How rows were prepared for it. Format 1 has none, and one way of its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub preparation: Option<Preparation>,
+    /// How many of its last blocks were fine-tuned. Their layers are among the model's tensors.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tuned_blocks: Option<usize>,
 }
 
 /// How rows are prepared for a pretrained encoder.

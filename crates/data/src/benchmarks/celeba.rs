@@ -202,7 +202,7 @@ impl Celeba {
         let mut all: Vec<Face> = splits.iter().flat_map(|(_, faces)| faces).copied().collect();
         all.sort_by_key(|face| face.number);
         all.dedup_by_key(|face| face.number);
-        let decoded = preprocessor.apply_items(&self.items(&all), options.embedder)?;
+        let decoded = preprocessor.apply_items(&self.items(&all), options.for_splits())?;
         let row_of = |face: &Face| all.partition_point(|other| other.number < face.number);
         let splits = splits.iter().map(|(name, faces)| {
             let rows: Vec<usize> = faces.iter().map(row_of).collect();

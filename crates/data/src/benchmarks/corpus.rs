@@ -253,5 +253,5 @@ pub(super) fn examples(
     options: &Featurising,
 ) -> Result<Examples, DataError> {
     let (items, labels) = unzip(reviews);
-    Ok(Examples { inputs: preprocessor.apply_items(&items, options.embedder)?, labels })
+    Ok(Examples { inputs: preprocessor.apply_items(&items, options.for_splits())?, labels })
 }

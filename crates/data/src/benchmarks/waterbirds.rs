@@ -50,7 +50,7 @@ impl Waterbirds {
             name: "test".into(),
             description: format!("its {} split", PARTS[part]),
             examples: Examples {
-                inputs: preprocessor.apply_items(&Items::Pictures(test.pictures), options.embedder)?,
+                inputs: preprocessor.apply_items(&Items::Pictures(test.pictures), options.for_splits())?,
                 labels: Labels::Classes(test.labels),
             },
             attributes: test.backgrounds,

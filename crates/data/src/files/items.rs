@@ -57,9 +57,9 @@ pub(super) fn load<P: Purpose>(
     }
     let (mut preprocessor, train, previews) = Preprocessor::fit_and_free(Cow::Owned(train), options)?;
     (preprocessor.input, preprocessor.layout) = (input, layout);
-    let inputs = [train, preprocessor.apply_items(&test, options.embedder)?];
+    let inputs = [train, preprocessor.apply_items(&test, options.for_splits())?];
     for ((name, source), (items, sides)) in files.evaluation.iter().zip(evaluation) {
-        assembly.add(name, source, sides, preprocessor.apply_items(&items, options.embedder)?)?;
+        assembly.add(name, source, sides, preprocessor.apply_items(&items, options.for_splits())?)?;
     }
     let contents = match (preprocessor.form(), kind) {
         (Form::Images(shape), _) => format!("images at {} x {}", shape.width, shape.height),

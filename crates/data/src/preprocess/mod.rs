@@ -73,6 +73,14 @@ pub struct Featurising<'a> {
     pub resolution: Option<usize>,
     /// An encoder whose embeddings replace the terms or pixels.
     pub embedder: Option<&'a dyn Embedder>,
+    /// Another one for the evaluation splits: the same, fine-tuned on the training rows.
+    pub tuned: Option<&'a dyn Embedder>,
+}
+
+impl<'a> Featurising<'a> {
+    pub(crate) fn for_splits(&self) -> Option<&'a dyn Embedder> {
+        self.tuned.or(self.embedder)
+    }
 }
 
 /// What a [`Preprocessor`]'s inputs stand for.
@@ -194,6 +202,11 @@ impl Preprocessor {
             }
             _ => (0..self.width()).map(|column| format!("x[{column}]")).collect(),
         }
+    }
+
+    /// The centre and scale of each column of an encoder's embeddings; empty for other data.
+    pub fn embedding_scales(&self) -> &[Standard] {
+        if let Encoding::Embedding { scaling, .. } = &self.encoding { scaling.columns() } else { &[] }
     }
 
     /// Each column of a table with the input columns made from it; empty for other data.

@@ -17,6 +17,7 @@ pub const OPTIONS: Featurising = Featurising {
     keeps_texts: false,
     resolution: None,
     embedder: None,
+    tuned: None,
 };
 
 pub struct Folder(TempDir);

@@ -73,7 +73,7 @@ fn embed_watched(
     if let Some(problem) = misfit {
         return Err(Error::Unsuitable(format!("the encoder `{name}` {problem}")));
     }
-    let width = encoder.embedder.width();
+    let width = encoder.embedder().width();
     let mut writer =
         MatrixWriter::new(output, (1..=width).map(|number| format!("embedding_{number}")).collect())?;
     let mut failure = None;
@@ -84,7 +84,7 @@ fn embed_watched(
         failure.as_ref().map_or(Ok(()), |error| Err(DataError::Unavailable(error.to_string())))
     };
     let reader = Preprocessor::for_embedding(reads_text, width, column);
-    let read = reader.read(input, &table, Some(encoder.embedder.as_ref()), take);
+    let read = reader.read(input, &table, Some(encoder.embedder()), take);
     failure.map_or(read.map_err(|error| naming_the_option(error).into()), Err)?;
     writer.finish()
 }

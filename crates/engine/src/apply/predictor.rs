@@ -74,8 +74,13 @@ impl Predictor {
             ModelKind::Autoencoder { vae } => Autoencoder::load(&file, vae, compute.device())
                 .map(|model| Stored::Autoencoder(Box::new(model))),
         };
-        let stored = stored.map_err(|problem| StoreError::Read { path: ModelFile::path_in(dir), problem })?;
-        let encoder = open_encoder(dir, file.encoder.as_ref(), moved, compute, display)?;
+        let damaged = |problem| StoreError::Read { path: ModelFile::path_in(dir), problem };
+        let stored = stored.map_err(damaged)?;
+        let mut encoder = open_encoder(dir, file.encoder.as_ref(), moved, compute, display)?;
+        encoder
+            .iter_mut()
+            .try_for_each(|encoder| encoder.restore(&file, compute.device()))
+            .map_err(damaged)?;
         // What had to be said of the training file's text holds for its successors; its layout is detected afresh.
         let trained =
             Config::load(&RunDir::config_path(dir), &[]).map(|config| config.data).unwrap_or_default();
@@ -153,6 +158,11 @@ impl Predictor {
         }
     }
 
+    /// Whether it reads rows through an encoder that nobody else has.
+    pub(crate) fn has_tuned_encoder(&self) -> bool {
+        self.encoder.as_ref().is_some_and(|encoder| encoder.record.tuned_blocks.is_some())
+    }
+
     pub(crate) fn features(&self, inputs: &Inputs, rows: &[usize]) -> Result<Matrix, Error> {
         match &self.stored {
             Stored::Features(model, _) => model.features(inputs, rows),
@@ -168,7 +178,7 @@ impl Predictor {
         options: &TableOptions,
         mut take: impl FnMut(Matrix, Option<Vec<String>>) -> Result<(), Error>,
     ) -> Result<usize, Error> {
-        let embedder = self.encoder.as_ref().map(|encoder| encoder.embedder.as_ref());
+        let embedder = self.encoder.as_ref().map(Encoder::embedder);
         let mut rows = 0;
         let mut failure = None;
         let take = &mut |inputs: Inputs, names| {

@@ -129,9 +129,17 @@ fn of_run(
     own: bool,
     rows: Vec<usize>,
 ) -> Result<Features, Error> {
+    if own && predictor.has_tuned_encoder() {
+        return Err(Error::Unsuitable(format!(
+            "{} fine-tuned its encoder; write its features with `causalrep encode`, and audit those with --embeddings",
+            dir.display()
+        )));
+    }
     let rows = if own { set.rows.validation.clone() } else { rows };
     let raw = match &data.train {
-        _ if predictor.preprocessor == *set.preprocessor => predictor.features(set.inputs, &rows)?,
+        _ if predictor.preprocessor == *set.preprocessor && !predictor.has_tuned_encoder() => {
+            predictor.features(set.inputs, &rows)?
+        }
         Some(paths) if !own => {
             let mut values = Vec::new();
             let mut width = 1;

@@ -18,12 +18,14 @@ use crate::rows::TrainingSet;
 use crate::setup::Loaded;
 use crate::training::{Trainer, Viewer};
 
+/// `tuned` has the evaluation splits as the stored model sees them, if its encoder was fine-tuned.
 pub(crate) fn results(
     loaded: &Loaded<Dataset>,
     set: &TrainingSet,
     trainer: &Trainer,
     confounder: &Confounder,
     models: &Models,
+    tuned: Option<&Dataset>,
     fingerprint: String,
 ) -> Result<(Metrics, Gallery), Error> {
     let Loaded { config, dataset, .. } = loaded;
@@ -45,7 +47,8 @@ pub(crate) fn results(
     let mut top_inputs = BTreeMap::new();
     let weights = confounder.weights_against_all(set)?;
     for (&method, model) in models.iter().filter(|_| set.has_labels) {
-        methods.insert(method, evaluate::scores(model, dataset)?);
+        methods
+            .insert(method, evaluate::scores(model, tuned.filter(|_| method == judged).unwrap_or(dataset))?);
         validation.insert(method, validation::of(set, model, &weights)?);
         top_inputs.extend(inspect::top_inputs(set, model)?.map(|terms| (method, terms)));
     }

@@ -30,6 +30,8 @@ pub(crate) struct Tuned {
     pub outputs: Matrix,
     /// The loss of each of those.
     pub losses: Vec<f64>,
+    /// By how much their weighted mean is under that of a constant.
+    pub gain: f64,
     penalty: f64,
     /// Without the first fold, and with every fold; calibrated.
     maps: [Affine; 2],
@@ -91,12 +93,12 @@ impl Problem<'_> {
         }
         drop(regressions);
         drop(operator);
-        let (kept, Trial { outputs, losses, penalty, maps, .. }) =
+        let (kept, Trial { outputs, losses, loss, penalty, maps }) =
             best.ok_or_else(|| Error::System("no penalty was tried".into()))?;
         if let Some((monitor, name)) = stage {
             monitor.show(name, [step, MOST_PENALTIES], Some(kept));
         }
-        Ok(Tuned { folds, outputs, losses, penalty, maps })
+        Ok(Tuned { folds, outputs, losses, gain: of_constant - loss, penalty, maps })
     }
 
     /// The model without the held-out rows, then the model of every training row.

@@ -8,6 +8,8 @@ mod autoencoders;
 mod causal_rep;
 mod choice;
 mod erm;
+#[cfg(feature = "pretrained")]
+mod fine_tuning;
 mod input_scale;
 mod learner;
 mod needs;
@@ -23,6 +25,8 @@ use causalrep_models::Network;
 use causalrep_runs::config::{Method, Rivals, Views};
 
 pub(crate) use causal_rep::as_configured as causal_rep;
+#[cfg(feature = "pretrained")]
+pub(crate) use fine_tuning::train as fine_tune;
 pub(crate) use learner::Learner;
 
 use crate::error::Error;

@@ -43,7 +43,7 @@ pub(crate) fn likelihood(vae: &config::Vae, inputs: &Preprocessor) -> Likelihood
     }
 }
 
-pub(super) fn stored_layers(network: &Network, prefix: &str) -> impl Iterator<Item = (String, StoredTensor)> {
+pub(crate) fn stored_layers(network: &Network, prefix: &str) -> impl Iterator<Item = (String, StoredTensor)> {
     network.tensors().into_iter().map(move |(name, data)| {
         let tensor = StoredTensor { shape: data.shape().to_vec(), values: data.iter::<f32>().collect() };
         (format!("{prefix}{name}"), tensor)

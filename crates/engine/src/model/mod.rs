@@ -10,6 +10,6 @@ mod predictive;
 mod vae;
 
 pub(crate) use autoencoder::{Autoencoder, Frame, active};
-pub(crate) use layers::{architecture, likelihood, vae_architectures};
+pub(crate) use layers::{architecture, likelihood, stored_layers, vae_architectures};
 pub(crate) use predictive::Model;
 pub(crate) use vae::{TrainedVae, VaeCode};

@@ -115,7 +115,7 @@ impl Confounder {
             let erased = adjustment.problem(set).at_usual_penalty()?;
             let whole = Problem { erasure: None, ..adjustment.problem(set) }.at_usual_penalty()?;
             let lead = lead_in_errors(&whole.losses, &erased.losses, &pick(&self.weights, &whole.folds.rows));
-            self.erases = policy::is_erasing_harmless(lead);
+            self.erases = policy::is_erasing_harmless(erased.gain / whole.gain, lead);
         }
         Ok(())
     }

@@ -80,7 +80,8 @@ const THIN_OVERLAP: f64 = 0.02;
 
 /// Unasked, factors are erased only if they have at most this share of the inputs' directions,
 const MOST_ERASED: f64 = 0.25;
-/// and unless a model that sees them is better by this many standard errors, where they say nothing of the label.
+/// and unless that leaves under this share of what a model gains over a constant, by this many standard errors.
+const LEAST_LEFT_BY_ERASING: f64 = 0.7;
 const ERASING_COSTS_Z: f64 = 3.0;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -376,9 +377,9 @@ pub(super) fn may_erase(directions: usize, width: usize) -> bool {
     directions as f64 <= MOST_ERASED * width as f64
 }
 
-/// `lead` is that of a model from which nothing is erased, in standard errors.
-pub(super) fn is_erasing_harmless(lead: f64) -> bool {
-    lead < ERASING_COSTS_Z
+/// `left` is the share of a model's gain that erasing leaves, and `lead` the cost in standard errors.
+pub(super) fn is_erasing_harmless(left: f64, lead: f64) -> bool {
+    left >= LEAST_LEFT_BY_ERASING || lead < ERASING_COSTS_Z
 }
 
 /// Whether a direction could be adopted, whatever inputs it lies in.

@@ -26,7 +26,7 @@ pub(super) fn labelled(
     config: &Config,
     encoder: Option<&Encoder>,
 ) -> Result<(Dataset, Vec<Observed>), Error> {
-    let mut dataset = read(config, encoder)?;
+    let mut dataset = read(config, featurising(config, encoder))?;
     let groups = take_groups(config, &mut dataset);
     Ok((dataset, groups))
 }
@@ -79,14 +79,23 @@ pub(super) fn unlabelled(config: &Config, encoder: Option<&Encoder>) -> Result<U
 fn featurising<'a>(config: &Config, encoder: Option<&'a Encoder>) -> Featurising<'a> {
     let Data { ngrams, min_documents, max_terms, counts, resolution, .. } = config.data;
     let keeps_texts = config.pinpointer.searches_texts();
-    let embedder = encoder.map(|encoder| encoder.embedder.as_ref());
-    Featurising { ngrams, min_documents, max_terms, counts, keeps_texts, resolution, embedder }
+    let embedder = encoder.map(Encoder::embedder);
+    Featurising { ngrams, min_documents, max_terms, counts, keeps_texts, resolution, embedder, tuned: None }
 }
 
-fn read(config: &Config, encoder: Option<&Encoder>) -> Result<Dataset, Error> {
+/// The dataset again, with the evaluation splits embedded by a `tuned` copy of `encoder`.
+#[cfg(feature = "pretrained")]
+pub(crate) fn with_tuned_splits(
+    config: &Config,
+    encoder: &Encoder,
+    tuned: &Encoder,
+) -> Result<Dataset, Error> {
+    read(config, Featurising { tuned: Some(tuned.embedder()), ..featurising(config, Some(encoder)) })
+}
+
+fn read(config: &Config, options: Featurising) -> Result<Dataset, Error> {
     let Config { data, seed, .. } = config;
     let Data { agreement, rows, tuning, .. } = data.clone();
-    let options = featurising(config, encoder);
     let folder = |name: &str| data.dir.clone().map_or_else(|| cache_dir().map(|cache| cache.join(name)), Ok);
     let corpus = match data.corpus {
         Corpus::Kindle => data::Corpus::Kindle,

@@ -1,16 +1,74 @@
-//! The frozen pretrained encoder, in builds that have one.
+//! The pretrained encoder, in builds that have one.
 
 use burn::prelude::Device;
 use causalrep_data::Embedder;
 use causalrep_runs::config::Data;
-use causalrep_runs::{EncoderRecord, Preparation};
+use causalrep_runs::{EncoderRecord, ModelFile, Preparation};
 
 use crate::error::Error;
 use crate::monitor::Display;
 
+#[cfg(feature = "pretrained")]
+type Pretrained = causalrep_interop::Encoder;
+#[cfg(not(feature = "pretrained"))]
+type Pretrained = dyn Embedder;
+
 pub(crate) struct Encoder {
-    pub embedder: Box<dyn Embedder>,
+    pretrained: Box<Pretrained>,
     pub record: EncoderRecord,
+}
+
+impl Encoder {
+    pub fn embedder(&self) -> &dyn Embedder {
+        self.pretrained.as_ref()
+    }
+}
+
+#[cfg(feature = "pretrained")]
+impl Encoder {
+    /// Fails unless it has this many `blocks` to fine-tune.
+    pub fn tunable(&self, blocks: usize) -> Result<causalrep_interop::Tunable<'_>, Error> {
+        let tunable = self.pretrained.tunable().filter(|tunable| tunable.transformer.blocks.len() >= blocks);
+        tunable.ok_or_else(|| {
+            Error::Unsuitable(format!(
+                "{} has no {blocks} blocks that can be fine-tuned; lower `training.encoder_blocks`, or use a DINOv2, a \
+                 ViT, or a text model that pools by its mean or first token",
+                self.record.name
+            ))
+        })
+    }
+
+    pub fn replace_tail(&mut self, blocks: usize, layers: &[causalrep_models::Network], device: &Device) {
+        self.pretrained.replace_tail(layers, device);
+        self.record.tuned_blocks = Some(blocks);
+    }
+
+    /// Takes the fine-tuned layers of `file`, if it has any.
+    pub fn restore(&mut self, file: &ModelFile, device: &Device) -> Result<(), String> {
+        let Some(blocks) = file.encoder.as_ref().and_then(|record| record.tuned_blocks) else {
+            return Ok(());
+        };
+        let shapes = self.tunable(blocks).map_err(|error| error.to_string())?.transformer.tail_shapes(blocks);
+        let load = |(place, shape): (usize, &causalrep_models::Architecture)| {
+            shape.load(|name, shape| file.values(&format!("{}{name}", tuned_prefix(place)), shape), device)
+        };
+        let layers = shapes.iter().enumerate().map(load).collect::<Result<Vec<_>, _>>()?;
+        self.replace_tail(blocks, &layers, device);
+        Ok(())
+    }
+}
+
+#[cfg(not(feature = "pretrained"))]
+impl Encoder {
+    /// Such a build never has one to restore.
+    pub fn restore(&mut self, _: &ModelFile, _: &Device) -> Result<(), String> {
+        Ok(())
+    }
+}
+
+/// Before the names of the tensors of a fine-tuned layer, in a model file.
+pub(crate) fn tuned_prefix(place: usize) -> String {
+    format!("encoder.{place}.")
 }
 
 /// Which encoder to open, and how.
@@ -79,8 +137,9 @@ impl<'a> Request<'a> {
             fingerprint: encoder.fingerprint().into(),
             commit,
             preparation: (!is_format_1).then_some(Preparation { resolution, prefix, max_tokens }),
+            tuned_blocks: None,
         };
-        Ok(Encoder { embedder: Box::new(encoder), record })
+        Ok(Encoder { pretrained: Box::new(encoder), record })
     }
 
     #[cfg(not(feature = "pretrained"))]

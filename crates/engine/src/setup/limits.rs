@@ -114,6 +114,9 @@ pub(super) fn check(config: &Config, dataset: &Dataset, groups: &[Observed]) -> 
             "`objective.balance` is \"classes\", but the label is a number; remove it, or set `data.task`"
                 .into()
         }
+        _ if config.training.encoder_blocks > 0 && dataset.target == Target::Continuous => {
+            "`training.encoder_blocks` needs classes, but the label is a number; remove it".into()
+        }
         _ if config.objective.erase == Some(true) && !can_erase => {
             "`objective.erase` needs dense rows of numbers, labels, row weights, and \"mlp\" or \"linear\" \
              features; remove it"

@@ -15,7 +15,9 @@ use causalrep_runs::config::Balance;
 use causalrep_runs::{Config, EncoderRecord};
 
 pub(crate) use dataset::HELD_NAME;
-pub(crate) use encoder::{Encoder, Request};
+#[cfg(feature = "pretrained")]
+pub(crate) use dataset::with_tuned_splits;
+pub(crate) use encoder::{Encoder, Request, tuned_prefix};
 pub(crate) use limits::{check_without_data, needs_vae};
 pub(crate) use namer::Namer;
 pub(crate) use settled::Settled;
@@ -38,6 +40,10 @@ pub(crate) struct Loaded<D> {
 
 pub(crate) fn load(config: &Config, compute: &Compute, monitor: &Monitor) -> Result<Loaded<Dataset>, Error> {
     let encoder = open_encoder(config, compute, monitor)?;
+    #[cfg(feature = "pretrained")]
+    if let Some(encoder) = encoder.as_ref().filter(|_| config.training.encoder_blocks > 0) {
+        encoder.tunable(config.training.encoder_blocks)?;
+    }
     let (dataset, groups) = dataset::labelled(config, encoder.as_ref())?;
     let config = Settled::for_dataset(config, compute.backend, &dataset)?;
     limits::check(&config, &dataset, &groups)?;

@@ -54,7 +54,8 @@ impl Describer for Namer<'_> {
     fn similarities(&self, pictures: &[Picture], phrases: &[String]) -> Result<Matrix, Error> {
         // One tower at a time, since each is hundreds of megabytes.
         let embed = |of_texts: bool| {
-            let tower = self.request(of_texts).open(self.compute.device(), &self.monitor.display)?.embedder;
+            let tower = self.request(of_texts).open(self.compute.device(), &self.monitor.display)?;
+            let tower = tower.embedder();
             let values = if of_texts { tower.texts(phrases) } else { tower.pictures(pictures) }?;
             let mut rows = linalg::from_rows(&values, tower.width());
             for mut row in rows.row_iter_mut() {

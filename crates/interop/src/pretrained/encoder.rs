@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use burn::prelude::Device;
 use causalrep_data::pictures::Picture;
 use causalrep_data::{DataError, Embedder};
+use causalrep_models::Network;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
@@ -14,6 +15,7 @@ use super::files::{ModelFiles, hex};
 use super::hub::{Hub, Progress};
 use super::settings::Settings;
 use super::store::{Key, Store};
+use super::tuning::Tunable;
 
 /// The tokens of a batch on the CPU, whose activations should stay in a core's cache,
 const CPU_TOKENS: usize = 400;
@@ -81,6 +83,21 @@ impl Encoder {
     /// With these, the same files give the same embeddings.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// `None` unless it is a transformer that pools by a mean or by its first token.
+    pub fn tunable(&self) -> Option<Tunable<'_>> {
+        Tunable::of(&self.model)
+    }
+
+    /// Puts tuned `layers` into its last blocks. Its embeddings are then no longer those of the cache.
+    pub fn replace_tail(&mut self, layers: &[Network], device: &Device) {
+        let transformer = match &mut self.model {
+            Model::Images(model) => model.transformer_mut(),
+            Model::Text(model) => Some(&mut model.transformer),
+        };
+        transformer.into_iter().for_each(|transformer| transformer.replace_tail(layers, device));
+        self.store = None;
     }
 
     fn store_name(&self) -> String {

@@ -26,8 +26,10 @@ mod repository;
 mod settings;
 mod store;
 mod text;
+mod tuning;
 mod weights;
 
 pub use encoder::Encoder;
 pub use hub::{Hub, Progress};
 pub use settings::Settings;
+pub use tuning::Tunable;

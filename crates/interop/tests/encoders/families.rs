@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use causalrep_data::Embedder;
-use causalrep_interop::{Hub, Settings};
+use causalrep_data::{Embedder, Items};
+use causalrep_interop::{Encoder, Hub, Settings};
+use causalrep_models::Network;
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
@@ -215,4 +216,35 @@ fn the_real_models_match_timm_and_transformers() {
         &[-1.4893, 1.3381, -0.3968, -0.1861, 1.7041, -0.7528],
         0.05,
     );
+}
+
+#[test]
+fn an_encoder_cut_before_its_last_block_gives_the_same_embeddings_and_takes_new_layers() {
+    let dir = tempdir().unwrap();
+    let pictures = vec![picture(dir.path(), 53, 40), picture(dir.path(), 31, 46)];
+    let texts = vec!["not good film".to_owned(), "bad".into()];
+    let device = burn::prelude::Device::flex();
+    for family in ["bert with a prompt", "mpnet", "dinov2", "vit, enlarged"] {
+        let model = tiny(family);
+        let mut encoder = open(&model, &offline(Some(dir.path()))).unwrap();
+        let of_texts = REFERENCE[family]["texts"].is_array();
+        let whole = |encoder: &Encoder| {
+            if of_texts { encoder.texts(&texts) } else { encoder.pictures(&pictures) }.unwrap()
+        };
+        let items = if of_texts { Items::Texts(texts.clone()) } else { Items::Pictures(pictures.clone()) };
+        let tunable = encoder.tunable().unwrap();
+        let in_parts = |layers: &[Network]| -> Vec<f32> {
+            let states = tunable.states(&items, 1).unwrap().into_iter().flatten().collect();
+            tunable.embed(states, layers).into_data().iter().collect()
+        };
+        assert_close(&in_parts(&tunable.transformer.tail_layers(1, &device)), &whole(&encoder), 1e-4);
+
+        let mut random = causalrep_data::stream(0, family);
+        let shapes = tunable.transformer.tail_shapes(1);
+        let others = Vec::from_iter(shapes.iter().map(|shape| shape.init(&mut random, &device)));
+        let expected = in_parts(&others);
+        encoder.replace_tail(&others, &device);
+        assert_close(&whole(&encoder), &expected, 1e-4);
+    }
+    assert!(open(&tiny("siglip"), &offline(None)).unwrap().tunable().is_none());
 }

@@ -20,6 +20,21 @@ pub enum Activation {
     GeluTanh,
 }
 
+impl Activation {
+    pub(super) fn plain(self, sums: Tensor<2>) -> Tensor<2> {
+        match self {
+            Self::None => sums,
+            Self::Relu => relu(sums),
+            Self::Gelu => gelu(sums),
+            Self::GeluTanh => {
+                let cubic = sums.clone() * (sums.clone().square() * 0.044715 + 1.0);
+                // Some drivers' tanh overflows on its way to 1.
+                sums * ((cubic * FRAC_2_PI.sqrt()).clamp(-10.0, 10.0).tanh() + 1.0) * 0.5
+            }
+        }
+    }
+}
+
 /// `activation(x Wᵀ + b + residual)`
 #[derive(Debug)]
 pub struct Dense {
@@ -55,26 +70,26 @@ impl Dense {
 
     /// From `[rows, inputs]` to `[rows, outputs]`, the shape of any `residual`.
     pub fn forward(&self, input: Tensor<2>, residual: Option<Tensor<2>>) -> Tensor<2> {
+        self.apply(input, residual, self.activation)
+    }
+
+    pub(super) fn apply(
+        &self,
+        input: Tensor<2>,
+        residual: Option<Tensor<2>>,
+        activation: Activation,
+    ) -> Tensor<2> {
         let [rows, inputs] = input.dims();
         match &self.weights {
             Weights::Packed(packed) => cpu::map(input, residual, [rows, self.outputs], |values, output| {
                 let starts: Vec<usize> = (0..rows).map(|row| row * inputs).collect();
                 let rows = Rows { values, starts: &starts, runs: &[0], run: inputs };
-                cpu::affine(&rows, packed, self.activation, output);
+                cpu::affine(&rows, packed, activation, output);
             }),
             Weights::Plain(tensors) => {
                 let [weight, bias] = (**tensors).clone();
                 let sums = residual.into_iter().fold(input.matmul(weight) + bias, Tensor::add);
-                match self.activation {
-                    Activation::None => sums,
-                    Activation::Relu => relu(sums),
-                    Activation::Gelu => gelu(sums),
-                    Activation::GeluTanh => {
-                        let cubic = sums.clone() * (sums.clone().square() * 0.044715 + 1.0);
-                        // Some drivers' tanh overflows on its way to 1.
-                        sums * ((cubic * FRAC_2_PI.sqrt()).clamp(-10.0, 10.0).tanh() + 1.0) * 0.5
-                    }
-                }
+                activation.plain(sums)
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Networks whose weights never change: the pretrained encoders.
+//! The pretrained encoders. Their weights never change, but `tail` can train copies of a transformer's last blocks.
 //!
 //! A [`Transformer`] reads sequences and a [`ResNet`] images. Both are made of the same few layers, such as
 //! [`Dense`] and [`Norm`], which take a checkpoint's weights as plain numbers. Each layer has a path in Burn's
@@ -13,6 +13,7 @@ mod cpu;
 mod dense;
 mod norm;
 mod resnet;
+mod tail;
 mod transformer;
 
 pub use attention::Attention;

@@ -47,16 +47,15 @@ pub struct FeedForward {
 impl Transformer {
     /// `tokens` is `[tokens, width]`: sequences of these `lengths`, none of them 0, one after another.
     pub fn forward(&self, tokens: Tensor<2>, lengths: &[usize]) -> Tensor<2> {
-        let through = |tokens: Tensor<2>, block: &Block| {
-            let attended = add_to(tokens, &block.norm, self.norms_first, &block.output, |input| {
-                self.attention.forward(block.projection.forward(input, None), lengths)
-            });
-            block.feed_forward.forward(attended, self.norms_first)
-        };
-        match self.norms_first {
-            true => self.norm.forward(self.blocks.iter().fold(tokens, through)),
-            false => self.blocks.iter().fold(self.norm.forward(tokens), through),
-        }
+        let tokens = self.before_tail(tokens, lengths, 0);
+        if self.norms_first { self.norm.forward(tokens) } else { tokens }
+    }
+
+    pub(super) fn through(&self, block: &Block, tokens: Tensor<2>, lengths: &[usize]) -> Tensor<2> {
+        let attended = add_to(tokens, &block.norm, self.norms_first, &block.output, |input| {
+            self.attention.forward(block.projection.forward(input, None), lengths)
+        });
+        block.feed_forward.forward(attended, self.norms_first)
     }
 }
 

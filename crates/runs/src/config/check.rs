@@ -4,7 +4,7 @@ use std::fmt::{self, Debug};
 use std::ops::RangeInclusive;
 
 use super::{
-    Config, Data, DataKind, Form, PinpointerKind, Representation, RepresentationKind, Sampling, Vae,
+    Config, Data, DataKind, Form, Method, PinpointerKind, Representation, RepresentationKind, Sampling, Vae,
 };
 
 pub(super) const MAX_STEPS: usize = 100_000_000;
@@ -121,7 +121,20 @@ impl Config {
         share("training.validation_share", training.validation_share, 0.01..=0.5)?;
         within("training.check_every", training.check_every, 1..=MAX_STEPS)?;
         within("training.patience", training.patience, 1..=MAX_STEPS)?;
+        self.check_fine_tuning()?;
         within("readout.ridge", self.readout.ridge, RIDGES)
+    }
+
+    fn check_fine_tuning(&self) -> Checked {
+        let training = &self.training;
+        within("training.encoder_blocks", training.encoder_blocks, 0..=MAX_LAYERS)?;
+        within("training.encoder_steps", training.encoder_steps, 1..=MAX_STEPS)?;
+        within("training.encoder_learning_rate", training.encoder_learning_rate, LEARNING_RATES)?;
+        let has_model = !self.unsupervised && self.stored_method() == Method::CausalRep;
+        let is_possible = self.data.encoder.is_some() && self.format > 1 && has_model;
+        let needs =
+            "needs `data.encoder`, format 2, and \"causal-rep\" trained on labels; add those, or remove it";
+        require("training.encoder_blocks", training.encoder_blocks == 0 || is_possible, needs)
     }
 
     fn check_unsupervised(&self) -> Checked {

@@ -143,6 +143,12 @@ section! {
         /// Whether cross-validation tunes a linear model, and chooses between it and any hidden layers. By default
         /// yes, except for pixels and where the config gives the layers or the loss.
         cross_validate: Option<bool> = None,
+        /// How many of the pretrained encoder's last blocks are then fine-tuned.
+        encoder_blocks: usize = 0,
+        /// The most steps of that.
+        encoder_steps: usize = 300,
+        /// Its learning rate.
+        encoder_learning_rate: f64 = 1e-4,
     }
 }
 

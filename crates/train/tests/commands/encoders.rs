@@ -281,3 +281,51 @@ fn siglip_names_factors_and_tells_which_phrase_fits_an_image() {
 fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
+
+#[test]
+fn a_fine_tuned_encoder_is_scored_stored_and_kept_only_if_it_helps() {
+    let here = Workspace::new();
+    install(models::tiny("mpnet"), here.path("model"));
+    install(models::tiny("resnet"), here.path("resnet"));
+    // The label is whether two words are the same, which no linear head reads from the frozen model.
+    let row = |row: usize| {
+        let word = |place: usize| ["good", "bad"][row >> place & 1];
+        format!("{} {} {},{}\n", word(0), word(1), ["very", "not", "very not"][row % 3], word(0) == word(1))
+    };
+    here.write("rows.csv", format!("text,label\n{}", String::from_iter((0..600).map(row))));
+    let data = "kind = 'text'\ntrain = 'rows.csv'\ntest = 'rows.csv'\nlabel = 'label'\nencoder = 'model'";
+    let train = |name: &str, rate: f64| {
+        let options =
+            format!("--set training.encoder_blocks=1 --set training.encoder_learning_rate={rate:e}");
+        let metrics = here.train_own(name, data, &format!("--set pinpointer.kind=none {options}"));
+        let file = causalrep_runs::ModelFile::read(&here.path(name)).unwrap();
+        (metrics, file.encoder.unwrap().tuned_blocks)
+    };
+    let loss = |run: &str| {
+        let predicted = here.run(&format!("causalrep predict {run} --input rows.csv")).succeeded().stdout;
+        let of_row =
+            |(row, line): (usize, &str)| -numbers(&format!("\n{line}"))[usize::from(row % 4 % 3 == 0)].ln();
+        let right = predicted.lines().skip(1).enumerate().filter(|&pair| of_row(pair) < 2_f64.ln()).count();
+        (predicted.lines().skip(1).enumerate().map(of_row).sum::<f64>() / 600.0, right as f64 / 600.0)
+    };
+    let (frozen, none) = train("frozen", 1e-8);
+    let (tuned, blocks) = train("tuned", 0.01);
+    assert_eq!((none, blocks), (None, Some(1)));
+    assert!(
+        frozen["notes"].to_string().contains("stays frozen")
+            && tuned["methods"]["erm"] == frozen["methods"]["erm"]
+    );
+    let [before, after] = ["frozen", "tuned"].map(loss);
+    assert!(after.0 < 0.5 * before.0, "{after:?} against {before:?}");
+    assert_eq!([before.1, after.1], [&frozen, &tuned].map(|metrics| accuracy(metrics, "causal-rep", "test")));
+
+    here.run("causalrep export tuned --onnx tuned.onnx").failed(2, &["fine-tuned"]);
+    for (setting, cause) in [
+        ("training.encoder_blocks=9", "no 9 blocks"),
+        ("data.encoder=resnet", "no 1 blocks"),
+        ("data.encoder=none", "needs `data.encoder`"),
+    ] {
+        here.run(&format!("train --config tuned.toml --set training.encoder_blocks=1 --set {setting}"))
+            .failed(2, &[cause]);
+    }
+}

@@ -26,6 +26,13 @@ impl Predictor {
     /// Writes the model and its numeric preprocessing as ONNX, for batches of any size. Gives a line
     /// for each input and output of the graph.
     pub fn export_onnx(&self, output: &Output) -> Result<Vec<String>, Error> {
+        if self.has_tuned_encoder() {
+            return Err(Error::Unsuitable(
+                "this run fine-tuned its encoder, which an export would lack; use `causalrep predict`, or train \
+                 without `training.encoder_blocks`"
+                    .into(),
+            ));
+        }
         let mut graph = Graph::default();
         let mut metadata = Metadata::new();
         let rows = inputs::preprocessed(&mut graph, self.preprocessor.numeric(), &mut metadata);

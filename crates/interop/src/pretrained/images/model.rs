@@ -3,16 +3,21 @@
 use burn::prelude::*;
 use causalrep_data::DataError;
 use causalrep_data::pictures::Picture;
+use causalrep_models::frozen::Transformer;
 
 use super::preparation::Preparation;
+use super::vit::Vit;
 
 /// From `[batch, side, side, 3]` to an embedding for each image.
-type Network = Box<dyn Fn(Tensor<4>) -> Result<Vec<f32>, DataError> + Send + Sync>;
+pub(super) enum Network {
+    Vit(Box<Vit>),
+    Other(Box<dyn Fn(Tensor<4>) -> Result<Vec<f32>, DataError> + Send + Sync>),
+}
 
 pub struct ImageModel {
     pub(super) preparation: Preparation,
     pub(super) network: Network,
-    pub(super) device: Device,
+    pub device: Device,
     pub width: usize,
     /// About how many tokens of a transformer an image takes the memory of.
     pub tokens: usize,
@@ -23,12 +28,34 @@ impl ImageModel {
         self.preparation.side()
     }
 
+    pub fn vit(&self) -> Option<&Vit> {
+        if let Network::Vit(vit) = &self.network { Some(vit) } else { None }
+    }
+
+    pub fn transformer_mut(&mut self) -> Option<&mut Transformer> {
+        if let Network::Vit(vit) = &mut self.network { Some(&mut vit.transformer) } else { None }
+    }
+
+    /// What a transformer reads of `picture`: `[tokens, width]`.
+    pub fn tokens_of(&self, picture: &Picture) -> Result<Option<Tensor<2>>, DataError> {
+        let image = self.prepared(&[picture])?;
+        Ok(self.vit().map(|vit| vit.tokens(image).flatten(0, 1)))
+    }
+
     pub fn embed(&self, pictures: &[&Picture]) -> Result<Vec<f32>, DataError> {
+        let images = self.prepared(pictures)?;
+        match &self.network {
+            Network::Vit(vit) => vit.embed(images),
+            Network::Other(embed) => embed(images),
+        }
+    }
+
+    fn prepared(&self, pictures: &[&Picture]) -> Result<Tensor<4>, DataError> {
         let shape = [pictures.len(), self.side(), self.side(), 3];
         let mut values = Vec::with_capacity(shape.iter().product());
         for picture in pictures {
             self.preparation.add(picture, &mut values)?;
         }
-        (self.network)(Tensor::from_data(TensorData::new(values, shape), &self.device))
+        Ok(Tensor::from_data(TensorData::new(values, shape), &self.device))
     }
 }

@@ -6,7 +6,7 @@ use causalrep_models::frozen::{Activation, Convolution, ResNet, Residual, Window
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::model::ImageModel;
+use super::model::{ImageModel, Network};
 use super::preparation::Preparation;
 use crate::pretrained::files::{CONFIG, ModelFiles};
 use crate::pretrained::pooling::{download, mean};
@@ -151,7 +151,13 @@ fn load(
     };
     let tokens = preparation.side().pow(2) / PIXELS_PER_TOKEN
         * if *device == Device::flex() { 1 } else { PATCH_COPIES };
-    Ok(ImageModel { preparation, network: Box::new(network), device: device.clone(), width, tokens })
+    Ok(ImageModel {
+        preparation,
+        network: Network::Other(Box::new(network)),
+        device: device.clone(),
+        width,
+        tokens,
+    })
 }
 
 struct Layers<'a> {

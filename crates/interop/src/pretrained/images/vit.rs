@@ -5,13 +5,14 @@ use causalrep_data::DataError;
 use causalrep_models::frozen::{Activation, Attention, Convolution, Dense, FeedForward, Transformer, Window};
 use serde_json::Value;
 
-use super::model::ImageModel;
+use super::model::{ImageModel, Network};
 use super::positions;
 use super::preparation::Preparation;
 use crate::pretrained::blocks::{Layout, SIGLIP, Shape};
 use crate::pretrained::files::ModelFiles;
 use crate::pretrained::pooling::{download, mean};
 use crate::pretrained::settings::Settings;
+use crate::pretrained::tuning::Means;
 use crate::pretrained::weights::Weights;
 
 const VIT: Layout = Layout {
@@ -44,13 +45,13 @@ pub enum Family {
     Siglip,
 }
 
-struct Vit {
+pub struct Vit {
     patches: Convolution,
     /// `[1, 1, width]`, with its position added.
     class_token: Option<Tensor<3>>,
     /// `[1, patches, width]`
     positions: Tensor<3>,
-    transformer: Transformer,
+    pub transformer: Transformer,
     pooling: Pooling,
 }
 
@@ -130,7 +131,7 @@ pub fn load(
     };
     Ok(ImageModel {
         preparation,
-        network: Box::new(move |images| vit.embed(images)),
+        network: Network::Vit(Box::new(vit)),
         device: device.clone(),
         width: if family == Family::Dinov2 { 2 * width } else { width },
         tokens: grid * grid,
@@ -138,11 +139,27 @@ pub fn load(
 }
 
 impl Vit {
-    fn embed(&self, images: Tensor<4>) -> Result<Vec<f32>, DataError> {
+    /// `None` if it pools by attention.
+    pub fn means(&self) -> Option<Means> {
+        let runs = [0..1, 1..usize::MAX];
+        let count = match self.pooling {
+            Pooling::ClassToken => 1,
+            Pooling::ClassTokenAndMeanPatch => 2,
+            Pooling::Probe(_) => return None,
+        };
+        Some(Means { runs: runs[..count].to_vec(), unit_length: false })
+    }
+
+    pub(super) fn tokens(&self, images: Tensor<4>) -> Tensor<3> {
         let mut tokens = self.patches.forward(images, None).flatten::<3>(1, 2) + self.positions.clone();
         if let Some(token) = &self.class_token {
             tokens = Tensor::cat(vec![token.clone().repeat_dim(0, tokens.dims()[0]), tokens], 1);
         }
+        tokens
+    }
+
+    pub(super) fn embed(&self, images: Tensor<4>) -> Result<Vec<f32>, DataError> {
+        let tokens = self.tokens(images);
         let [count, length, width] = tokens.dims();
         let lengths = vec![length; count];
         let states = self.transformer.forward(tokens.flatten(0, 1), &lengths);

@@ -6,13 +6,14 @@ use causalrep_models::frozen::{Dense, Transformer};
 
 use super::splitter::Splitter;
 use crate::pretrained::pooling::{download, largest, mean};
+use crate::pretrained::tuning::Means;
 
 pub struct TextModel {
     pub splitter: Splitter,
     pub(super) tables: Tables,
-    pub(super) transformer: Transformer,
-    pub(super) pooling: Pooling,
-    pub(super) device: Device,
+    pub transformer: Transformer,
+    pub pooling: Pooling,
+    pub device: Device,
     pub width: usize,
 }
 
@@ -25,7 +26,7 @@ pub(super) struct Tables {
     pub padding: Option<u32>,
 }
 
-pub(super) struct Pooling {
+pub struct Pooling {
     pub mode: Mode,
     /// How many tokens at the start are a prompt that it leaves out.
     pub skipped: usize,
@@ -35,7 +36,7 @@ pub(super) struct Pooling {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Mode {
+pub enum Mode {
     Mean,
     First,
     Last,
@@ -43,6 +44,15 @@ pub(super) enum Mode {
 }
 
 impl TextModel {
+    /// What the transformer reads of `text`, if that is anything: `[tokens, width]`.
+    pub fn tokens_of(&self, text: &str) -> Result<Option<Tensor<2>>, DataError> {
+        let tokens = self.splitter.tokens(text)?;
+        let mut inputs = Vec::new();
+        self.tables.look_up(&tokens, &mut inputs)?;
+        let shape = [tokens.len(), self.tables.width];
+        Ok((!tokens.is_empty()).then(|| Tensor::from_data(TensorData::new(inputs, shape), &self.device)))
+    }
+
     /// A text with no tokens gives zeros.
     pub fn embed(&self, texts: &[&str]) -> Result<Vec<f32>, DataError> {
         let mut inputs = Vec::new();
@@ -112,6 +122,16 @@ impl Tables {
 }
 
 impl Pooling {
+    /// `None` if it is no mean of tokens.
+    pub fn means(&self) -> Option<Means> {
+        let run = match (self.mode, &self.head) {
+            (Mode::Mean, None) => self.skipped..usize::MAX,
+            (Mode::First, None) => 0..1,
+            _ => return None,
+        };
+        Some(Means { runs: Vec::from_iter([run]), unit_length: self.unit_length })
+    }
+
     fn of(&self, states: &[f32], width: usize) -> Vec<f32> {
         let Some(last) = states.len().checked_sub(width) else { return vec![0.0; width] };
         let counted = &states[(self.skipped * width).min(last)..];

@@ -124,3 +124,10 @@ fn a_mark_is_given_back_only_if_any_other_signal_is_ruled_out() {
         assert_eq!(policy(form, "").suspect(&mark, &found), expected, "{form:?}, {found:?}");
     }
 }
+
+#[test]
+fn erasing_takes_few_directions_and_stops_at_a_large_and_certain_cost() {
+    assert_eq!([may_erase(4, 16), may_erase(5, 16)], [true, false]);
+    let harmless = [(0.7, 9.0), (0.1, 2.9), (0.69, 3.0)].map(|(left, lead)| is_erasing_harmless(left, lead));
+    assert_eq!(harmless, [true, true, false]);
+}

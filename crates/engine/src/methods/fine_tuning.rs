@@ -1,0 +1,162 @@
+//! `training.encoder_blocks`: trains the encoder's last blocks under a finished model, which stays as it is.
+//!
+//! Rows are drawn by the model's own weights, and it has its erased directions in it, so the shortcut gains nothing.
+//! What the earlier blocks make of a row is computed when it is first drawn, and kept.
+
+use std::collections::HashMap;
+
+use burn::prelude::*;
+use causalrep_data::{Items, Previews, Standard, Stream};
+use causalrep_interop::Tunable;
+use causalrep_metrics::linalg;
+use causalrep_models::Network;
+use causalrep_objectives::{Loss, cross_entropy};
+
+use super::learner::Learner;
+use crate::error::Error;
+use crate::model::Model;
+use crate::rows::pick;
+use crate::training::{Sampler, Schedule, Stage, download, upload_matrix};
+
+const STAGE: &str = "encoder";
+const BATCH: usize = 32;
+const VALIDATION_ROWS: usize = 512;
+/// 2 GiB. Past that, a row's states are computed each time that it is drawn.
+const MOST_KEPT_VALUES: usize = 1 << 29;
+/// The blocks are kept if they lower the held-out loss by this share. The best of several checks gains a little by chance.
+const LEAST_GAIN: f64 = 0.02;
+
+/// The new dense layers of those blocks, unless they are no better than the old ones. `weights` has one for each row.
+pub(crate) fn train(
+    learner: &Learner,
+    encoder: &Tunable,
+    model: &Model,
+    weights: &[f64],
+) -> Result<Option<Vec<Network>>, Error> {
+    let Learner { set, training, trainer, .. } = *learner;
+    let held_out = Sampler::over(&set.rows.validation, pick(weights, &set.rows.validation))?;
+    let mut stage = LastBlocks {
+        learner,
+        encoder,
+        head: model.for_checks(),
+        sampler: Sampler::new(set, weights)?,
+        kept: HashMap::new(),
+        kept_values: 0,
+        validation: Vec::new(),
+    };
+    let mut rows = held_out.draw(VALIDATION_ROWS, &mut set.random("encoder validation"));
+    rows.sort_unstable();
+    stage.validation = stage.states(&rows)?;
+
+    let start = encoder.transformer.tail_layers(training.encoder_blocks, learner.device());
+    let before = -stage.validate(&start)?;
+    let schedule = Schedule {
+        steps: training.encoder_steps,
+        learning_rate: training.encoder_learning_rate,
+        averaging: 0.95,
+        check_every: 50,
+        patience: Some(2),
+        ..learner.schedule()
+    };
+    let layers = trainer.fit(STAGE, &mut stage, start, &schedule)?;
+    let after = -stage.validate(&layers)?;
+    let is_better = after < (1.0 - LEAST_GAIN) * before;
+    let outcome = match is_better {
+        true => "The test scores of causal-rep use the tuned encoder; the verdict is about the frozen one",
+        false => "That is no clear gain, so the encoder stays frozen",
+    };
+    trainer
+        .monitor
+        .note(format!("Fine-tuning took the held-out loss from {before:.3} to {after:.3}. {outcome}."));
+    Ok(is_better.then_some(layers))
+}
+
+/// A training row, and its tokens as they reach the last blocks.
+type State = (usize, Tensor<2>);
+
+struct LastBlocks<'a> {
+    learner: &'a Learner<'a>,
+    encoder: &'a Tunable<'a>,
+    head: &'a Model,
+    sampler: Sampler<'a>,
+    kept: HashMap<usize, Tensor<2>>,
+    kept_values: usize,
+    validation: Vec<State>,
+}
+
+impl LastBlocks<'_> {
+    /// Of those of `rows` that have any tokens, the shortest first: rows of one length share their attention.
+    fn states(&mut self, rows: &[usize]) -> Result<Vec<State>, Error> {
+        let mut missing: Vec<usize> =
+            rows.iter().copied().filter(|row| !self.kept.contains_key(row)).collect();
+        missing.sort_unstable();
+        missing.dedup();
+        let items = match self.learner.set.previews {
+            Previews::Pictures(all) => Items::Pictures(missing.iter().map(|&row| all[row].clone()).collect()),
+            Previews::Texts(all) => Items::Texts(missing.iter().map(|&row| all[row].clone()).collect()),
+            Previews::Inputs | Previews::Documents(_) => {
+                return Err(Error::System("the rows were not embedded".into()));
+            }
+        };
+        let computed = self.encoder.states(&items, self.learner.training.encoder_blocks)?;
+        let fresh: HashMap<usize, Tensor<2>> =
+            missing.into_iter().zip(computed).filter_map(|(row, state)| Some((row, state?))).collect();
+        let state = |row: &usize| Some((*row, self.kept.get(row).or(fresh.get(row))?.clone()));
+        let mut states: Vec<State> = rows.iter().filter_map(state).collect();
+        states.sort_by_key(|(_, state)| state.dims()[0]);
+        if self.kept_values < MOST_KEPT_VALUES {
+            self.kept_values +=
+                fresh.values().map(|state| state.dims().iter().product::<usize>()).sum::<usize>();
+            self.kept.extend(fresh);
+        }
+        match states.is_empty() {
+            true => Err(Error::Unsuitable(
+                "too many texts are empty to fine-tune the encoder on; remove them".into(),
+            )),
+            false => Ok(states),
+        }
+    }
+
+    fn cross_entropy(&self, states: &[State], layers: &[Network]) -> Tensor<1> {
+        let set = self.learner.set;
+        let device = self.learner.device();
+        let (rows, states): (Vec<usize>, Vec<Tensor<2>>) = states.iter().cloned().unzip();
+        let row = |values: &[f64]| upload_matrix(&linalg::from_rows(values, values.len()), device);
+        let standards = set.preprocessor.embedding_scales();
+        let means: Vec<f64> = standards.iter().map(|column| column.mean).collect();
+        // A column that is constant but for rounding has no gradient worth following.
+        let gain = |column: &Standard| if column.sd > 1e-12 { column.sd.recip() } else { 0.0 };
+        let gains: Vec<f64> = standards.iter().map(gain).collect();
+        let inputs = ((self.encoder.embed(states, layers) - row(&means)) * row(&gains))
+            .clamp(-Standard::CLIP, Standard::CLIP);
+
+        let Model { scale, network, readout, .. } = self.head;
+        let scale = scale.iter().map(|scale| row(&Vec::from_iter(scale.iter().copied().map(f64::from))));
+        let features = network.forward(scale.fold(inputs, Tensor::mul));
+        let standardised = (features - row(&readout.standardiser.mean)) / row(&readout.standardiser.scale);
+        let logits =
+            standardised.matmul(upload_matrix(&readout.coefficients, device)) + row(&readout.intercept);
+        cross_entropy(
+            logits,
+            upload_matrix(&set.outcomes.of(&rows), device),
+            Tensor::ones([rows.len(), 1], device),
+        )
+    }
+}
+
+impl Stage for LastBlocks<'_> {
+    type Model = Vec<Network>;
+
+    fn loss(&mut self, layers: &Vec<Network>, _: usize, random: &mut Stream) -> Result<Loss, Error> {
+        let states = self.states(&self.sampler.draw(BATCH, random))?;
+        Ok(Loss::new("cross-entropy", self.cross_entropy(&states, layers)))
+    }
+
+    fn validate(&self, layers: &Vec<Network>) -> Result<f64, Error> {
+        let mut total = 0.0;
+        for states in self.validation.chunks(BATCH) {
+            total += f64::from(download(self.cross_entropy(states, layers))?[0]) * states.len() as f64;
+        }
+        Ok(-total / self.validation.len() as f64)
+    }
+}
