@@ -121,7 +121,11 @@ def main() -> None:
             "resnet": case(tf.ResNetForImageClassification, RESNET, convnext),
             "basic resnet": case(tf.ResNetModel, RESNET | {"layer_type": "basic"}, convnext, 32),
         }
-    print("{\n" + ",\n".join(f"{json.dumps(name)}: {json.dumps(found)}" for name, found in cases.items()) + "\n}")
+    print(
+        "{\n"
+        + ",\n".join(f"{json.dumps(name)}: {json.dumps(found)}" for name, found in cases.items())
+        + "\n}"
+    )
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import argparse
 import functools
 import subprocess
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 LAST_TRAINING_FACE = 162_770
 DINOV2 = "facebook/dinov2-small"
+# One of the newsgroups' four groups has two posts.
+warnings.filterwarnings("ignore", "The least populated class")
 # A frame with the columns `label` and, for a shortcut, `group`; and its inputs.
 Part = tuple[Any, Any]
 
@@ -35,7 +38,9 @@ def faces(folder: Path) -> Any:
 def attributes_with_groups(folder: Path) -> list[str]:
     held_out = faces(folder).query("not trains")
     names = held_out.columns.drop(["Male", "Blond_Hair", "path", "trains"])
-    return [name for name in names if np.bincount(2 * held_out[name] + held_out["Male"], minlength=4).min() >= 20]
+    return [
+        name for name in names if np.bincount(2 * held_out[name] + held_out["Male"], minlength=4).min() >= 20
+    ]
 
 
 def embedded(rows: Any, program: Path, scratch: Path, *options: str) -> Any:
@@ -51,7 +56,9 @@ def parts(task: str, data: Path, celeba: Path | None, program: Path, scratch: Pa
     if task == "blond" and celeba:
         table = faces(celeba).rename(columns={"Blond_Hair": "label", "Male": "group"})
         frames = [table[table.trains], table[~table.trains]]
-        return [(rows, embedded(rows.path, program, scratch, DINOV2, "--resolution", "112")) for rows in frames]
+        return [
+            (rows, embedded(rows.path, program, scratch, DINOV2, "--resolution", "112")) for rows in frames
+        ]
     folder = data.resolve() / task.removesuffix("-words")
     files = ["train.csv.gz", "test_bodies.csv.gz"] if task == "newsgroups" else ["train.csv", "test.csv"]
     frames = [pd.read_csv(folder / file, keep_default_na=False) for file in files]
@@ -71,7 +78,9 @@ def worst_group(task: str, args: argparse.Namespace, scratch: Path, seed: int, i
     if task == "blond":
         drawn = np.random.default_rng(seed).permutation(len(train))[:8000]
         train, X = train.iloc[drawn], X[drawn]
-    prepare = StandardScaler() if X.ndim == 2 else TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), min_df=2)
+    prepare = (
+        StandardScaler() if X.ndim == 2 else TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), min_df=2)
+    )
     strengths = np.logspace(-5, -1, 5) if X.ndim == 2 else np.logspace(-2, 2, 5)
     X, X_test = prepare.fit_transform(X), prepare.transform(X_test)
     y = train.label.to_numpy()
@@ -83,7 +92,9 @@ def worst_group(task: str, args: argparse.Namespace, scratch: Path, seed: int, i
 
     def score(strength: float) -> float:
         folds = StratifiedKFold(3, shuffle=True, random_state=seed).split(cells, cells)
-        return sum(weights[held] @ (fitted(strength, rest).predict(X[held]) == y[held]) for rest, held in folds)
+        return sum(
+            weights[held] @ (fitted(strength, rest).predict(X[held]) == y[held]) for rest, held in folds
+        )
 
     right = fitted(max(strengths, key=score), np.arange(len(y))).predict(X_test) == test.label.to_numpy()
     return float(test.assign(right=right).groupby(["label", "group"]).right.mean().min())
@@ -142,7 +153,9 @@ def tuned_auroc(train: Any, test: Any) -> float:
     else:
         numbers = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler())
         is_number = make_column_selector(dtype_include="number")
-        prepare = make_column_transformer((numbers, is_number), remainder=OneHotEncoder(handle_unknown="ignore"))
+        prepare = make_column_transformer(
+            (numbers, is_number), remainder=OneHotEncoder(handle_unknown="ignore")
+        )
     head = LogisticRegression(class_weight="balanced", max_iter=1000)
     search = GridSearchCV(Pipeline([("prepare", prepare), ("head", head)]), grid, scoring="roc_auc", cv=3)
     return float(roc_auc_score(test.label, search.fit(X, train.label).decision_function(X_test)))

@@ -27,7 +27,9 @@ def of_images(name: str, side: int | None) -> Embed:
 
     def embed(paths: list[str]) -> Any:
         def batch(start: int) -> Any:
-            return torch.stack([prepare(Image.open(path).convert("RGB")) for path in paths[start:][:IMAGE_BATCH]])
+            return torch.stack(
+                [prepare(Image.open(path).convert("RGB")) for path in paths[start:][:IMAGE_BATCH]]
+            )
 
         with ThreadPoolExecutor(1) as pool:
             parts = []
@@ -48,7 +50,9 @@ def of_timm(name: str, side: int | None) -> tuple[Any, Any]:
     model = timm.create_model(f"hf-hub:{name}", pretrained=True, num_classes=0).eval()
     keys = timm.data.resolve_data_config({"input_size": side and (3, side, side)}, model=model)
     model = model.to(memory_format=torch.channels_last)
-    return timm.data.create_transform(**keys), lambda x: model(x.contiguous(memory_format=torch.channels_last))
+    return timm.data.create_transform(**keys), lambda x: model(
+        x.contiguous(memory_format=torch.channels_last)
+    )
 
 
 def of_transformers(name: str, side: int | None) -> tuple[Any, Any]:
@@ -56,7 +60,9 @@ def of_transformers(name: str, side: int | None) -> tuple[Any, Any]:
 
     processor = transformers.AutoImageProcessor.from_pretrained(name)
     kind = transformers.AutoConfig.from_pretrained(name).model_type
-    model = (transformers.SiglipVisionModel if kind == "siglip" else transformers.AutoModel).from_pretrained(name)
+    model = (transformers.SiglipVisionModel if kind == "siglip" else transformers.AutoModel).from_pretrained(
+        name
+    )
     sizes: dict[str, Any] = {}
     if side and kind == "dinov2":
         shortest = side * processor.size["shortest_edge"] // processor.crop_size["height"]

@@ -9,7 +9,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-WORDS = "the a of and to was is it not very film book story people good bad long read would never unputdownable"
+WORDS = (
+    "the a of and to was is it not very film book story people good bad long read would never unputdownable"
+)
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use causalrep_data::{Dataset, Inputs, Observed};
 use causalrep_runs::config::{Backend, Method, PinpointerKind};
-use causalrep_runs::{Config, ModelFile, Results, RunDir};
+use causalrep_runs::{Config, Results, RunDir};
 
 use crate::backend::Compute;
 use crate::error::Error;
@@ -12,7 +12,7 @@ use crate::methods::{self, Learner, Models, Plan};
 use crate::model::{Model, TrainedVae};
 use crate::monitor::{Monitor, Progress};
 use crate::pinpoint::{Confounder, Search};
-use crate::setup::{self, Settled};
+use crate::setup::{self, FineTuned, Loaded, Settled};
 use crate::store::{self, Destination, Run};
 use crate::training::Trainer;
 use crate::{judge, threads};
@@ -74,18 +74,19 @@ fn against_shortcuts(
         false => learn_from_labels(config, &learner, &loaded.groups),
     };
     // Some mistakes, such as the number of a factor that does not exist, show only now.
-    let (confounder, models) = trained.inspect_err(|error| {
+    let (confounder, mut models) = trained.inspect_err(|error| {
         if error.is_bad_input() && !matches!(error, Error::Store(_)) {
             directory.abandon();
         }
     })?;
 
-    let stored = &models[&config.stored_method()];
-    let mut file = store::predictor_file(&loaded, stored);
-    let tuned = fine_tune(config, &learner, &confounder, stored, &mut file)?;
+    let stored = models.get_mut(&Method::CausalRep);
+    let tuned = stored.map(|model| fine_tune(&loaded, &learner, &confounder, model)).transpose()?.flatten();
 
+    let splits = tuned.as_ref().map(|tuned| &tuned.dataset);
     let (metrics, gallery) =
-        judge::results(&loaded, &set, &trainer, &confounder, &models, tuned.as_ref(), fingerprint)?;
+        judge::results(&loaded, &set, &trainer, &confounder, &models, splits, fingerprint)?;
+    let file = store::predictor_file(&loaded, &models[&metrics.judged], tuned.as_ref());
     let report = causalrep_report::render(&metrics, &monitor.record().log, &gallery)?;
     loaded.dataset.all_inputs().try_for_each(Inputs::check_reads)?;
     Run::store(directory, &file, &report, Results::Supervised(Box::new(metrics)))
@@ -137,18 +138,16 @@ fn train_until_signal(learner: &Learner, confounder: &mut Confounder) -> Result<
     }
 }
 
-/// If the config asks for it and it helps: adds the encoder's new last blocks to `file`, and gives the dataset with
-/// its evaluation splits embedded by them.
+/// The encoder's new last blocks, if the config asks for them and they help `model`.
 #[cfg(feature = "pretrained")]
 fn fine_tune(
-    config: &Settled,
+    loaded: &Loaded<Dataset>,
     learner: &Learner,
     confounder: &Confounder,
-    model: &Model,
-    file: &mut ModelFile,
-) -> Result<Option<Dataset>, Error> {
-    let blocks = config.training.encoder_blocks;
-    let Some(record) = file.encoder.as_ref().filter(|_| blocks > 0) else { return Ok(None) };
+    model: &mut Model,
+) -> Result<Option<FineTuned>, Error> {
+    let blocks = learner.training.encoder_blocks;
+    let Some(record) = loaded.encoder.as_ref().filter(|_| blocks > 0) else { return Ok(None) };
     let device = learner.trainer.device();
     let open = || setup::Request::of_record(record).open(device, &learner.trainer.monitor.display);
     let frozen = open()?;
@@ -158,20 +157,18 @@ fn fine_tune(
     };
     let mut tuned = open()?;
     tuned.replace_tail(blocks, &layers, device);
-    let dataset = setup::with_tuned_splits(config, &frozen, &tuned)?;
-    store::add_tuned_encoder(file, tuned.record, &layers);
-    Ok(Some(dataset))
+    let dataset = setup::with_tuned_splits(&loaded.config, &frozen, &tuned)?;
+    Ok(Some(FineTuned { record: tuned.record, layers, dataset }))
 }
 
-/// Such a build has refused the encoder by now.
+/// Such a build has refused any encoder by now.
 #[cfg(not(feature = "pretrained"))]
 fn fine_tune(
-    _: &Settled,
+    _: &Loaded<Dataset>,
     _: &Learner,
     _: &Confounder,
-    _: &Model,
-    _: &mut ModelFile,
-) -> Result<Option<Dataset>, Error> {
+    _: &mut Model,
+) -> Result<Option<FineTuned>, Error> {
     Ok(None)
 }
 

@@ -4,14 +4,13 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use causalrep_data::{Dataset, Unlabelled};
-use causalrep_models::Network;
 use causalrep_runs::config::{Method, RepresentationKind};
-use causalrep_runs::{Config, EncoderRecord, ModelFile, ModelKind, Results, Resumed, RunDir};
+use causalrep_runs::{Config, ModelFile, ModelKind, Results, Resumed, RunDir};
 
 use crate::error::Error;
 use crate::model::{Autoencoder, Model, stored_layers};
 use crate::monitor::Monitor;
-use crate::setup::{Loaded, tuned_prefix};
+use crate::setup::{FineTuned, Loaded, tuned_prefix};
 
 /// Where to store a run. Nothing is ever overwritten.
 #[derive(Debug, Clone)]
@@ -84,7 +83,11 @@ impl Run {
     }
 }
 
-pub(crate) fn predictor_file(loaded: &Loaded<Dataset>, model: &Model) -> ModelFile {
+pub(crate) fn predictor_file(
+    loaded: &Loaded<Dataset>,
+    model: &Model,
+    tuned: Option<&FineTuned>,
+) -> ModelFile {
     let Loaded { config, dataset, encoder, .. } = loaded;
     let method = config.stored_method();
     let mut representation = config.representation.clone();
@@ -92,26 +95,21 @@ pub(crate) fn predictor_file(loaded: &Loaded<Dataset>, model: &Model) -> ModelFi
     if method == Method::Linear || (model.network.is_linear() && !representation.is_one_layer()) {
         representation.kind = RepresentationKind::Linear;
     }
+    let mut tensors = model.tensors(dataset.train.inputs.width());
+    for (place, layer) in tuned.iter().flat_map(|tuned| &tuned.layers).enumerate() {
+        tensors.extend(stored_layers(layer, &tuned_prefix(place)));
+    }
     ModelFile {
         format: ModelFile::format_for(loaded.encoder.as_ref()),
         method,
         preprocessor: dataset.preprocessor.clone(),
-        encoder: encoder.clone(),
+        encoder: tuned.map(|tuned| &tuned.record).or(encoder.as_ref()).cloned(),
         kind: match config.lacks_labels() {
             true => ModelKind::Features { features: representation },
             false => ModelKind::Predictor { target: dataset.target.clone(), representation },
         },
-        tensors: model.tensors(dataset.train.inputs.width()),
+        tensors,
     }
-}
-
-/// Adds the fine-tuned `layers` of the encoder that `record` describes.
-#[cfg_attr(not(feature = "pretrained"), expect(dead_code, reason = "such a build has no encoder"))]
-pub(crate) fn add_tuned_encoder(file: &mut ModelFile, record: EncoderRecord, layers: &[Network]) {
-    for (place, layer) in layers.iter().enumerate() {
-        file.tensors.extend(stored_layers(layer, &tuned_prefix(place)));
-    }
-    file.encoder = Some(record);
 }
 
 pub(crate) fn autoencoder_file(loaded: &Loaded<Unlabelled>, model: &Autoencoder) -> ModelFile {

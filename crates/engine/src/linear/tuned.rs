@@ -126,11 +126,7 @@ impl Problem<'_> {
 
     /// The loss of each of `rows` under another model's `predictions`, calibrated as a regression's are.
     pub fn losses_of(&self, rows: &[usize], predictions: &Matrix) -> Vec<f64> {
-        let outputs = match &self.set.outcomes.values {
-            Some((_, label)) => label.apply(predictions),
-            None if predictions.ncols() == 2 => predictions.subcols(1, 1) - predictions.subcols(0, 1),
-            None => predictions.clone(),
-        };
+        let outputs = self.set.outcomes.outputs(predictions);
         self.targets(rows).losses(&self.calibration(rows, &outputs).apply(&outputs))
     }
 }

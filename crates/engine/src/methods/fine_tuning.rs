@@ -1,4 +1,4 @@
-//! `training.encoder_blocks`: trains the encoder's last blocks under a finished model, which stays as it is.
+//! `training.encoder_blocks`: trains the encoder's last blocks under a finished model, whose logits are then calibrated again.
 //!
 //! Rows are drawn by the model's own weights, and it has its erased directions in it, so the shortcut gains nothing.
 //! What the earlier blocks make of a row is computed when it is first drawn, and kept.
@@ -10,13 +10,14 @@ use causalrep_data::{Items, Previews, Standard, Stream};
 use causalrep_interop::Tunable;
 use causalrep_metrics::linalg;
 use causalrep_models::Network;
+use causalrep_models::regression::{Calibration, Targets};
 use causalrep_objectives::{Loss, cross_entropy};
 
 use super::learner::Learner;
 use crate::error::Error;
 use crate::model::Model;
 use crate::rows::pick;
-use crate::training::{Sampler, Schedule, Stage, download, upload_matrix};
+use crate::training::{Sampler, Schedule, Stage, download_matrix, upload_matrix};
 
 const STAGE: &str = "encoder";
 const BATCH: usize = 32;
@@ -30,7 +31,7 @@ const LEAST_GAIN: f64 = 0.02;
 pub(crate) fn train(
     learner: &Learner,
     encoder: &Tunable,
-    model: &Model,
+    model: &mut Model,
     weights: &[f64],
 ) -> Result<Option<Vec<Network>>, Error> {
     let Learner { set, training, trainer, .. } = *learner;
@@ -49,7 +50,7 @@ pub(crate) fn train(
     stage.validation = stage.states(&rows)?;
 
     let start = encoder.transformer.tail_layers(training.encoder_blocks, learner.device());
-    let before = -stage.validate(&start)?;
+    let (before, _) = stage.calibrated_loss(&start)?;
     let schedule = Schedule {
         steps: training.encoder_steps,
         learning_rate: training.encoder_learning_rate,
@@ -59,7 +60,7 @@ pub(crate) fn train(
         ..learner.schedule()
     };
     let layers = trainer.fit(STAGE, &mut stage, start, &schedule)?;
-    let after = -stage.validate(&layers)?;
+    let (after, calibration) = stage.calibrated_loss(&layers)?;
     let is_better = after < (1.0 - LEAST_GAIN) * before;
     let outcome = match is_better {
         true => "The test scores of causal-rep use the tuned encoder; the verdict is about the frozen one",
@@ -68,6 +69,17 @@ pub(crate) fn train(
     trainer
         .monitor
         .note(format!("Fine-tuning took the held-out loss from {before:.3} to {after:.3}. {outcome}."));
+    if is_better {
+        let offsets =
+            set.outcomes.predictions(&linalg::from_rows(&calibration.offsets, calibration.offsets.len()));
+        model.readout.rescale(calibration.scale, 0.0);
+        model
+            .readout
+            .intercept
+            .iter_mut()
+            .zip(offsets.row(0).iter())
+            .for_each(|(own, offset)| *own += offset);
+    }
     Ok(is_better.then_some(layers))
 }
 
@@ -117,10 +129,10 @@ impl LastBlocks<'_> {
         }
     }
 
-    fn cross_entropy(&self, states: &[State], layers: &[Network]) -> Tensor<1> {
+    fn logits(&self, states: &[State], layers: &[Network]) -> Tensor<2> {
         let set = self.learner.set;
         let device = self.learner.device();
-        let (rows, states): (Vec<usize>, Vec<Tensor<2>>) = states.iter().cloned().unzip();
+        let states = states.iter().map(|(_, state)| state.clone()).collect();
         let row = |values: &[f64]| upload_matrix(&linalg::from_rows(values, values.len()), device);
         let standards = set.preprocessor.embedding_scales();
         let means: Vec<f64> = standards.iter().map(|column| column.mean).collect();
@@ -134,13 +146,19 @@ impl LastBlocks<'_> {
         let scale = scale.iter().map(|scale| row(&Vec::from_iter(scale.iter().copied().map(f64::from))));
         let features = network.forward(scale.fold(inputs, Tensor::mul));
         let standardised = (features - row(&readout.standardiser.mean)) / row(&readout.standardiser.scale);
-        let logits =
-            standardised.matmul(upload_matrix(&readout.coefficients, device)) + row(&readout.intercept);
-        cross_entropy(
-            logits,
-            upload_matrix(&set.outcomes.of(&rows), device),
-            Tensor::ones([rows.len(), 1], device),
-        )
+        standardised.matmul(upload_matrix(&readout.coefficients, device)) + row(&readout.intercept)
+    }
+
+    /// On the held-out rows. Training fits a rare class's few rows too well, which moves the threshold.
+    fn calibrated_loss(&self, layers: &[Network]) -> Result<(f64, Calibration), Error> {
+        let outcomes = &self.learner.set.outcomes;
+        let logits = self.validation.chunks(BATCH).map(|states| self.logits(states, layers)).collect();
+        let outputs = outcomes.outputs(&download_matrix(Tensor::cat(logits, 0))?);
+        let classes = self.validation.iter().map(|(row, _)| outcomes.classes[*row]).collect();
+        let targets = Targets::Classes(classes, outcomes.count);
+        let calibration = targets.calibration(&outputs, &vec![1.0; outputs.nrows()]);
+        let total: f64 = targets.losses(&calibration.apply(&outputs)).iter().sum();
+        Ok((total / outputs.nrows() as f64, calibration))
     }
 }
 
@@ -149,14 +167,15 @@ impl Stage for LastBlocks<'_> {
 
     fn loss(&mut self, layers: &Vec<Network>, _: usize, random: &mut Stream) -> Result<Loss, Error> {
         let states = self.states(&self.sampler.draw(BATCH, random))?;
-        Ok(Loss::new("cross-entropy", self.cross_entropy(&states, layers)))
+        let device = self.learner.device();
+        let rows: Vec<usize> = states.iter().map(|(row, _)| *row).collect();
+        let labels = upload_matrix(&self.learner.set.outcomes.of(&rows), device);
+        let surprise =
+            cross_entropy(self.logits(&states, layers), labels, Tensor::ones([rows.len(), 1], device));
+        Ok(Loss::new("cross-entropy", surprise))
     }
 
     fn validate(&self, layers: &Vec<Network>) -> Result<f64, Error> {
-        let mut total = 0.0;
-        for states in self.validation.chunks(BATCH) {
-            total += f64::from(download(self.cross_entropy(states, layers))?[0]) * states.len() as f64;
-        }
-        Ok(-total / self.validation.len() as f64)
+        Ok(-self.calibrated_loss(layers)?.0)
     }
 }

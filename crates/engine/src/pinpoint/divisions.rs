@@ -2,8 +2,8 @@
 
 use super::factor::Factor;
 use super::policy::{self, MOST_ADOPTED, Policy};
-use super::sources::grouping::Division;
-use super::sources::within_class::{Space, crossed};
+use super::sources::grouping::{Division, crossed};
+use super::sources::within_class::Space;
 use crate::error::Error;
 use crate::rows::{TrainingSet, pick};
 

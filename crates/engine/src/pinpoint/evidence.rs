@@ -74,9 +74,9 @@ pub(super) struct Grouping {
     pub link: f64,
     /// and that in standard errors.
     pub link_z: f64,
-    /// The fewer rows that either group has outside its commonest class.
+    /// The rows that disagree with their label. For two classes, the smallest cell of class and group.
     pub least: usize,
-    /// How surely anything else tells the classes apart, in standard errors.
+    /// How surely anything but they and earlier groups tells the classes apart, in standard errors.
     pub other_signal_z: f64,
 }
 

@@ -30,9 +30,11 @@ struct Source {
     turn: u8,
     /// How many principal directions it needs, should it ask for them.
     width: usize,
-    /// It is shown the factors that have their numbers already.
-    find: fn(&Search, PinpointerKind, &[Factor]) -> Result<Vec<Factor>, Error>,
+    find: Find,
 }
+
+/// It is shown the factors that have their numbers already.
+type Find = fn(&Search, PinpointerKind, &[Factor]) -> Result<Vec<Factor>, Error>;
 
 /// Sources from this turn on are numbered after all others, so that the numbers in a stored config keep their meaning.
 const LATE: u8 = 7;

@@ -9,6 +9,8 @@ const SAMPLE: usize = 1024;
 const LEAST_SHARE: f64 = 0.01;
 /// Fewer columns are more likely measurements than an embedding.
 const LEAST_EMBEDDING_WIDTH: usize = 16;
+/// More is the background of a flattened image, or counts.
+const MOST_AT_FLOOR: f64 = 0.3;
 
 /// The values that a column takes other than zero, while there are at most two.
 #[derive(Clone, Default)]
@@ -60,5 +62,19 @@ impl TrainingSet<'_> {
             && matches!(self.inputs, Inputs::Dense(_))
             && self.inputs.width() >= LEAST_EMBEDDING_WIDTH
             && !self.two_valued_inputs().contains(&true)
+            && self.share_at_floor() < MOST_AT_FLOOR
+    }
+
+    /// The share of dense values that are the least of their column.
+    fn share_at_floor(&self) -> f64 {
+        let rows = self.rows.sample(SAMPLE);
+        let mut floors = vec![(f32::INFINITY, 0); self.inputs.width()];
+        for &row in rows {
+            self.inputs.visit(row, |column, value| match &mut floors[column] {
+                floor if value < floor.0 => *floor = (value, 1),
+                floor => floor.1 += usize::from(value == floor.0),
+            });
+        }
+        floors.iter().map(|&(_, count)| count).sum::<usize>() as f64 / (rows.len() * floors.len()) as f64
     }
 }

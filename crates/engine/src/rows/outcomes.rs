@@ -66,6 +66,15 @@ impl Outcomes {
         }
     }
 
+    /// A model's `predictions` as a regression gives them: the inverse of [`Self::predictions`], with a number standardised.
+    pub fn outputs(&self, predictions: &Matrix) -> Matrix {
+        match &self.values {
+            Some((_, label)) => label.apply(predictions),
+            None if self.count == 2 => predictions.subcols(1, 1) - predictions.subcols(0, 1),
+            None => predictions.clone(),
+        }
+    }
+
     pub fn one_hot(&self, rows: &[usize]) -> Matrix {
         linalg::one_hot(&pick(&self.classes, rows), self.count)
     }

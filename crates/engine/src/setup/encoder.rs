@@ -1,7 +1,8 @@
 //! The pretrained encoder, in builds that have one.
 
 use burn::prelude::Device;
-use causalrep_data::Embedder;
+use causalrep_data::{Dataset, Embedder};
+use causalrep_models::Network;
 use causalrep_runs::config::Data;
 use causalrep_runs::{EncoderRecord, ModelFile, Preparation};
 
@@ -38,7 +39,7 @@ impl Encoder {
         })
     }
 
-    pub fn replace_tail(&mut self, blocks: usize, layers: &[causalrep_models::Network], device: &Device) {
+    pub fn replace_tail(&mut self, blocks: usize, layers: &[Network], device: &Device) {
         self.pretrained.replace_tail(layers, device);
         self.record.tuned_blocks = Some(blocks);
     }
@@ -64,6 +65,16 @@ impl Encoder {
     pub fn restore(&mut self, _: &ModelFile, _: &Device) -> Result<(), String> {
         Ok(())
     }
+}
+
+/// An encoder after `training.encoder_blocks`.
+#[cfg_attr(not(feature = "pretrained"), allow(dead_code, reason = "such a build makes none"))]
+pub(crate) struct FineTuned {
+    pub record: EncoderRecord,
+    /// The dense layers of its last blocks.
+    pub layers: Vec<Network>,
+    /// With the evaluation splits as it embeds them.
+    pub dataset: Dataset,
 }
 
 /// Before the names of the tensors of a fine-tuned layer, in a model file.

@@ -17,7 +17,7 @@ use causalrep_runs::{Config, EncoderRecord};
 pub(crate) use dataset::HELD_NAME;
 #[cfg(feature = "pretrained")]
 pub(crate) use dataset::with_tuned_splits;
-pub(crate) use encoder::{Encoder, Request, tuned_prefix};
+pub(crate) use encoder::{Encoder, FineTuned, Request, tuned_prefix};
 pub(crate) use limits::{check_without_data, needs_vae};
 pub(crate) use namer::Namer;
 pub(crate) use settled::Settled;

@@ -24,6 +24,9 @@ const DEVICE_TOKENS: usize = 4096;
 /// Elsewhere, one batch is prepared while another is on the device.
 const DEVICE_WORKERS: usize = 2;
 
+/// Gives the embeddings of some rows.
+type Compute<'a> = dyn Fn(&[usize]) -> Result<Vec<f32>, DataError> + Sync + 'a;
+
 /// A frozen pretrained encoder of images or of texts.
 pub struct Encoder {
     name: String,
@@ -117,7 +120,7 @@ impl Encoder {
         what: &str,
         keys: &[Key],
         tokens: &(dyn Fn(usize) -> Result<usize, DataError> + Sync),
-        compute: &(dyn Fn(&[usize]) -> Result<Vec<f32>, DataError> + Sync),
+        compute: &Compute,
     ) -> Result<Vec<f32>, DataError> {
         let width = self.width();
         let mut embeddings = vec![0.0; keys.len() * width];

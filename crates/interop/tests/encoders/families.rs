@@ -246,5 +246,5 @@ fn an_encoder_cut_before_its_last_block_gives_the_same_embeddings_and_takes_new_
         encoder.replace_tail(&others, &device);
         assert_close(&whole(&encoder), &expected, 1e-4);
     }
-    assert!(open(&tiny("siglip"), &offline(None)).unwrap().tunable().is_none());
+    assert!(open(tiny("siglip"), &offline(None)).unwrap().tunable().is_none());
 }

@@ -14,12 +14,11 @@ pub struct Patience {
     pub gain: f64,
 }
 
-/// Moves `point` downhill. `evaluate` gives the loss and its gradient. Returns the number of steps.
-pub(super) fn minimise(
-    point: &mut Vec<f64>,
-    patience: Patience,
-    evaluate: &dyn Fn(&[f64]) -> (f64, Vec<f64>),
-) -> usize {
+/// Gives the loss at a point, and its gradient.
+type Evaluate<'a> = &'a dyn Fn(&[f64]) -> (f64, Vec<f64>);
+
+/// Moves `point` downhill. Returns the number of steps.
+pub(super) fn minimise(point: &mut Vec<f64>, patience: Patience, evaluate: Evaluate) -> usize {
     let (mut loss, mut gradient) = evaluate(point);
     let mut history = VecDeque::new();
     let mut idle = 0;

@@ -39,7 +39,9 @@ def checked_weights(sample_weight: ArrayLike | None, count: int) -> NDArray[np.f
         return None
     weights = np.asarray(sample_weight, dtype=np.float64)
     if weights.shape not in ((), (count,)):
-        raise ValueError(f"sample_weight has the shape {weights.shape}; give one weight for each of {count} rows")
+        raise ValueError(
+            f"sample_weight has the shape {weights.shape}; give one weight for each of {count} rows"
+        )
     assert_all_finite(weights, input_name="sample_weight")
     if (weights < 0).any():
         raise ValueError("sample_weight has a negative value; give numbers that are 0 or more")

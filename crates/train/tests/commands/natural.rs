@@ -270,3 +270,29 @@ fn weak_training_does_not_give_a_shortcut_back() {
     let metrics = here.train_own("run", "kind = 'array'\ntrain = 'train.npz'", untrained);
     assert_eq!((removed(&metrics), check(&metrics, "signal")), (vec!["x[0]"], &"not-identified".into()));
 }
+
+#[test]
+fn kinds_of_one_class_and_flattened_images_are_not_taken_for_groups() {
+    let here = Workspace::new();
+    let mut random = stream(0, "kinds");
+    // A third of class 0 has the look that class 1 has, and no other class is divided.
+    let y: Vec<u8> = (0..3000).map(|row| (row % 4) as u8).collect();
+    let row = |(row, &class): (usize, &u8)| {
+        let look = f64::from(class == 1 || row % 12 == 0);
+        let shift = |j: u8| 3.0 * f64::from(j == class) + 8.0 * look * f64::from(j >= 20);
+        Vec::from_iter((0..24).map(|j| shift(j) + normal(&mut random)))
+    };
+    here.write("train.npz", array(24, &Vec::from_iter(y.iter().enumerate().flat_map(row)), &y));
+    let data = "kind = 'array'\ntrain = 'train.npz'";
+    let metrics = here.train_own("kinds", data, "--set pinpointer.kind=within-class --set training.steps=1");
+    assert!(in_use(&metrics).is_empty(), "{}", metrics["confounder"]);
+
+    // The labels are noisy, so each class has both digits.
+    let digits = causalrep_data::Mnist::embedded().unwrap().train;
+    let pixels =
+        |row: usize| Vec::from_iter(digits.images.image(row).iter().step_by(3).map(|&byte| f64::from(byte)));
+    let y: Vec<u8> = (0..2000).map(|row| u8::from((digits.labels[row] == 8) != (row % 4 == 0))).collect();
+    here.write("train.npz", array(262, &Vec::from_iter((0..2000).flat_map(pixels)), &y));
+    let metrics = here.train_own("flat", data, "--set training.steps=1");
+    assert!(!metrics["confounder"].to_string().contains("within-class"), "{}", metrics["confounder"]);
+}

@@ -19,6 +19,8 @@ use crate::rows::{TrainingSet, largest, quantile_bins};
 
 /// The most parts of a name.
 const MOST_LISTED: usize = 4;
+/// A factor that more columns are tied to is not named after one of them.
+const MOST_COLUMNS: usize = 8;
 
 /// A model that compares pictures with phrases.
 pub(crate) trait Describer: Sync {
@@ -126,7 +128,9 @@ fn by_inputs(set: &TrainingSet, factor: &Factor) -> Result<Name, Error> {
     // The first of equals, since copies of an input differ only by rounding or noise.
     let best = largest(&explained, 1).first().map_or(0.0, |&input| explained[input]);
     let nearest = explained.iter().position(|&share| share >= (best - 0.02).max(TIED));
-    let is_split = factor.values.as_ref().is_some_and(|values| values.names.len() == 2);
+    let is_broad =
+        set.form() != Form::Text && explained.iter().filter(|&&share| share >= TIED).count() > MOST_COLUMNS;
+    let is_split = !is_broad && factor.values.as_ref().is_some_and(|values| values.names.len() == 2);
     // The columns of an embedding that is shown by its pictures or texts mean nothing to a reader.
     let nearest = nearest.filter(|_| {
         !matches!(set.previews, Previews::Pictures(_) | Previews::Texts(_))

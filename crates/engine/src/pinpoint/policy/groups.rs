@@ -5,7 +5,7 @@ use causalrep_data::Form;
 use super::Case;
 use crate::pinpoint::evidence::Grouping;
 
-/// With fewer rows outside a group's own class, EM has slid onto the label.
+/// With fewer rows that disagree with their label, EM has slid onto the label.
 const LEAST_STRAYS: usize = 8;
 /// Groups need this many, unless they are clean and `WIDE` apart.
 const ENOUGH_STRAYS: usize = 25;
@@ -54,9 +54,7 @@ pub fn case_of_groups(grouping: Grouping, adopted_before: usize) -> Case {
         ));
     }
     if least < if has(CLEAN) && apart >= WIDE { LEAST_STRAYS } else { ENOUGH_STRAYS } {
-        return Err(format!(
-            "Only {least} rows of one group disagree with the label, too few to tell it from a cause."
-        ));
+        return Err(format!("Only {least} rows disagree with the label, too few to tell it from a cause."));
     }
     if other_signal_z < LEAST_Z {
         return Err(

@@ -51,7 +51,9 @@ fn grouping(set: &TrainingSet, white: &Matrix, looks_like: &[usize]) -> Result<O
     let commonest = largest(&class_totals(&vec![1.0; classes.len()], looks_like, count), 1);
     let start = looks_like.iter().map(|class| f64::from(commonest.contains(class))).collect();
     let groups = Residuals::of(white, &classes)?.two_groups(start);
-    groups.map(|groups| Ok(Division::of(&groups, white, &classes, count)?.grouping)).transpose()
+    groups
+        .map(|groups| Ok(Division::of(&groups, white, &vec![0; classes.len()], &classes, count)?.grouping))
+        .transpose()
 }
 
 /// Each row's class under a logistic regression that was fitted without it.

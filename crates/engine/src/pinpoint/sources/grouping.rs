@@ -17,10 +17,12 @@ pub struct Division {
 }
 
 impl Division {
-    /// `groups` were fitted to the rows of `white`, which is whitened. Each of `classes` is under `class_count`.
+    /// `groups` were fitted to the rows of `white`, which is whitened, inside the `known` groups. Each of `classes` is
+    /// under `class_count`.
     pub fn of(
         groups: &TwoGroups,
         white: &Matrix,
+        known: &[usize],
         classes: &[usize],
         class_count: usize,
     ) -> Result<Self, Error> {
@@ -30,19 +32,23 @@ impl Division {
         codes.iter().zip(classes).for_each(|(&code, &class)| cells[code][class] += 1);
         let sizes = cells.each_ref().map(|cells| cells.iter().sum::<usize>());
         let strays = |side: usize| sizes[side] - cells[side].iter().max().unwrap_or(&0);
+        // One class that straddles the groups has two kinds of row. A shortcut cuts through several classes.
+        let minorities = || cells[0].iter().zip(&cells[1]).map(|(low, high)| *low.min(high));
+        let disagreeing = minorities().sum::<usize>() - minorities().max().unwrap_or(0);
         let smaller = sizes[0].min(sizes[1]).max(1) as f64;
         let between = groups.scores.iter().filter(|score| score.abs() < groups.apart / 6.0).count();
 
         let surprise = centred_within(&Matrix::from_fn(codes.len(), 1, |i, _| codes[i] as f64), classes);
         let variation = (sizes[0] * sizes[1]) as f64 / count;
         let link = (1.0 - surprise.squared_norm_l2() / variation.max(0.5)).max(0.0).sqrt();
+        let labels = linalg::one_hot(classes, class_count);
         let grouping = Grouping {
             apart: groups.apart,
             crowding: between as f64 / smaller,
             link,
             link_z: link * count.sqrt(),
-            least: strays(0).min(strays(1)),
-            other_signal_z: other_signal(white, &linalg::one_hot(classes, class_count), &codes, &surprise)?,
+            least: strays(0).min(strays(1)).min(disagreeing),
+            other_signal_z: other_signal(white, &labels, &crossed(known, &codes), &surprise)?,
         };
         let wrong: f64 = groups.chances.iter().map(|chance| chance.min(1.0 - chance)).sum();
         Ok(Self { codes, grouping, doubt: (wrong / smaller).min(1.0) })
@@ -58,4 +64,13 @@ fn other_signal(white: &Matrix, labels: &Matrix, codes: &[usize], surprise: &Mat
     let trace = others?.transposed_times(&labels_left?).squared_norm_l2() / codes.len() as f64;
     let freedom = ((white.ncols() - 1) * (labels.ncols() - 1)).max(1) as f64;
     Ok((trace - freedom) / (2.0 * freedom).sqrt())
+}
+
+/// A number for each pair of values that occurs.
+pub fn crossed(first: &[usize], second: &[usize]) -> Vec<usize> {
+    let pairs = || first.iter().zip(second);
+    let mut distinct: Vec<_> = pairs().collect();
+    distinct.sort_unstable();
+    distinct.dedup();
+    pairs().map(|pair| distinct.partition_point(|other| *other < pair)).collect()
 }

@@ -8,7 +8,7 @@ use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_models::{Discriminant, Principal, Residuals, centred_within, independent_directions};
 use causalrep_runs::config::PinpointerKind;
 
-use super::grouping::Division;
+use super::grouping::{Division, crossed};
 use crate::error::Error;
 use crate::linear::Folds;
 use crate::pinpoint::SAMPLE;
@@ -73,11 +73,15 @@ impl<'a> Space<'a> {
         if self.scores.ncols() < 2 {
             return Ok(Vec::new());
         }
-        let strata = known.iter().fold(self.classes.clone(), |strata, codes| crossed(&strata, codes));
+        let together =
+            known.iter().fold(vec![0; self.rows.len()], |together, codes| crossed(&together, codes));
+        let strata = crossed(&self.classes, &together);
         let residuals = Residuals::of(&self.scores, &strata)?;
         let fitted = self.starts(&strata, known)?.into_iter().filter_map(|start| residuals.two_groups(start));
         let white = linalg::whitened(&self.scores)?;
-        fitted.map(|groups| Division::of(&groups, &white, &self.classes, self.set.outcomes.count)).collect()
+        fitted
+            .map(|groups| Division::of(&groups, &white, &together, &self.classes, self.set.outcomes.count))
+            .collect()
     }
 
     /// A guess of each row's group from each of the independent components whose class means differ most.
@@ -143,15 +147,6 @@ impl<'a> Space<'a> {
         let candidate = Candidate::discrete(PinpointerKind::WithinClass, finding, description, values);
         Ok(Candidate { uncertainty: division.doubt, ..candidate })
     }
-}
-
-/// A number for each pair of values that occurs.
-pub fn crossed(first: &[usize], second: &[usize]) -> Vec<usize> {
-    let pairs = || first.iter().zip(second);
-    let mut distinct: Vec<_> = pairs().collect();
-    distinct.sort_unstable();
-    distinct.dedup();
-    pairs().map(|pair| distinct.partition_point(|other| *other < pair)).collect()
 }
 
 fn indicators(codes: &[usize]) -> Matrix {
