@@ -13,10 +13,9 @@ use crate::pinpoint::Adjustment;
 use crate::rows::{Holdout, TrainingSet, pick};
 use crate::training::upload_matrix;
 
-/// The lead over the linear model, in standard errors, at which a network wins at once,
+/// The lead over the linear model, in standard errors, at which a network wins. It chose its last step on the same
+/// rows, which flatters it.
 const CLEAR_LEAD: f64 = 2.0;
-/// and at which it wins in the end. It chose its last step on the same rows, which flatters it.
-const LEAST_LEAD: f64 = 1.0;
 /// More folds are not trained once this many rows have been compared.
 const ENOUGH_ROWS: usize = 1000;
 /// A network is trained again on all rows if more than this share of them was held out.
@@ -88,7 +87,7 @@ fn wins(
             break;
         }
     }
-    Ok(lead >= LEAST_LEAD)
+    Ok(lead >= CLEAR_LEAD)
 }
 
 fn refitted(learner: &Learner, problem: &Problem, tuned: Tuned) -> Result<Model, Error> {

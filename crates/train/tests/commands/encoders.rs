@@ -195,9 +195,10 @@ fn stored_runs_with_encoders_predict_as_they_did() {
         ("format-1/resnet", "resnet", models::resnet()),
         ("format-2/bert", "prompted", models::tiny("bert with a prompt")),
         ("format-2/dinov2", "dinov2", models::tiny("dinov2")),
+        ("format-2/tuned", "prompted", models::tiny("bert with a prompt")),
     ] {
         let here = Workspace::new();
-        let run = Path::new(env!("CARGO_MANIFEST_DIR")).join("../engine/tests").join(run);
+        let run = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored").join(run);
         write_rows(&here);
         // A stored run keeps its own length, whatever this says.
         models::write_json(

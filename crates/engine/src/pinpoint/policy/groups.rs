@@ -74,10 +74,12 @@ pub fn case_of_errors(grouping: Option<Grouping>, form: Form) -> Case {
         );
     };
     match form {
-        Form::Images(_) if AMONG_PIXELS.holds_for(&grouping) => Ok(format!(
-            "`pinpointer.kind` asks for this source, and its groups are {:.1} standard deviations apart.",
-            grouping.apart
-        )),
+        Form::Images(_) if AMONG_PIXELS.holds_for(&grouping) && grouping.least >= ENOUGH_STRAYS => {
+            Ok(format!(
+                "`pinpointer.kind` asks for this source, and its groups are {:.1} standard deviations apart.",
+                grouping.apart
+            ))
+        }
         _ => case_of_groups(grouping, 0),
     }
 }

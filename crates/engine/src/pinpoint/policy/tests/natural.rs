@@ -53,6 +53,7 @@ fn errors_need_the_same_evidence_except_among_pixels() {
                 (errors(5.0, 60), Adjusted, "5.0 standard deviations"),
                 (errors(3.1, 60), faint, "3.1 standard deviations"),
                 (errors(3.0, 60), Listed, "not distinct"),
+                (errors(5.0, 24), Listed, "Only 24 rows"),
                 (errors(9.0, 7), Listed, "the label itself"),
                 (Evidence::of(Finding::Errors(None)), Listed, "the label itself"),
             ],
