@@ -32,7 +32,7 @@ impl Encoder {
         let tunable = self.pretrained.tunable().filter(|tunable| tunable.transformer.blocks.len() >= blocks);
         tunable.ok_or_else(|| {
             Error::Unsuitable(format!(
-                "{} has no {blocks} blocks that can be fine-tuned; lower `training.encoder_blocks`, or use a DINOv2, a \
+                "`training.encoder_blocks` cannot be {blocks}: {} has fewer that can be fine-tuned. Lower it, or use a DINOv2, a \
                  ViT, or a text model that pools by its mean or first token",
                 self.record.name
             ))

@@ -288,10 +288,11 @@ fn a_fine_tuned_encoder_is_scored_stored_and_kept_only_if_it_helps() {
     let here = Workspace::new();
     install(models::tiny("mpnet"), here.path("model"));
     install(models::tiny("resnet"), here.path("resnet"));
-    // The label is whether two words are the same, which no linear head reads from the frozen model.
+    // The label is whether the first two words are the same. There are too many texts for a linear head to learn by heart.
     let row = |row: usize| {
         let word = |place: usize| ["good", "bad"][row >> place & 1];
-        format!("{} {} {},{}\n", word(0), word(1), ["very", "not", "very not"][row % 3], word(0) == word(1))
+        let rest = Vec::from_iter((2..7).map(|place| ["very", "not"][row >> place & 1])).join(" ");
+        format!("{} {} {rest},{}\n", word(0), word(1), word(0) == word(1))
     };
     here.write("rows.csv", format!("text,label\n{}", String::from_iter((0..600).map(row))));
     let data = "kind = 'text'\ntrain = 'rows.csv'\ntest = 'rows.csv'\nlabel = 'label'\nencoder = 'model'";
@@ -311,19 +312,19 @@ fn a_fine_tuned_encoder_is_scored_stored_and_kept_only_if_it_helps() {
     };
     let (frozen, none) = train("frozen", 1e-8);
     let (tuned, blocks) = train("tuned", 0.01);
-    assert_eq!((none, blocks), (None, Some(1)));
+    assert_eq!((none, blocks), (None, Some(1)), "{}", tuned["notes"]);
     assert!(
         frozen["notes"].to_string().contains("stays frozen")
             && tuned["methods"]["erm"] == frozen["methods"]["erm"]
     );
     let [before, after] = ["frozen", "tuned"].map(loss);
-    assert!(after.0 < 0.5 * before.0, "{after:?} against {before:?}");
+    assert!(before.1 < 0.95 && after.1 > 0.99 && after.0 < 0.5 * before.0, "{after:?} against {before:?}");
     assert_eq!([before.1, after.1], [&frozen, &tuned].map(|metrics| accuracy(metrics, "causal-rep", "test")));
 
     here.run("causalrep export tuned --onnx tuned.onnx").failed(2, &["fine-tuned"]);
     for (setting, cause) in [
-        ("training.encoder_blocks=9", "no 9 blocks"),
-        ("data.encoder=resnet", "no 1 blocks"),
+        ("training.encoder_blocks=9", "cannot be 9"),
+        ("data.encoder=resnet", "cannot be 1"),
         ("data.encoder=none", "needs `data.encoder`"),
     ] {
         here.run(&format!("train --config tuned.toml --set training.encoder_blocks=1 --set {setting}"))
