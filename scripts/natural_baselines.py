@@ -1,4 +1,4 @@
-"""scikit-learn's side of scripts/natural_results: logistic regression, tuned by cross-validation on training rows."""
+"""scikit-learn's side of the measuring scripts: logistic regression, tuned by cross-validation on training rows."""
 
 import argparse
 import functools
@@ -144,6 +144,32 @@ def auroc_of_file(predictions: Path, test: Any) -> float:
     return float(roc_auc_score(test.label, pd.read_csv(predictions).iloc[:, -1]))
 
 
+def for_table() -> Any:
+    numbers = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler())
+    is_number = make_column_selector(dtype_include="number")
+    return make_column_transformer((numbers, is_number), remainder=OneHotEncoder(handle_unknown="ignore"))
+
+
+def on_unseen_site(train: Any, test: Any, site: str, weighs_sites: bool, is_tuned: bool) -> Any:
+    """Scores of `test`. Classes count equally, and with `weighs_sites` they do so within each site."""
+    keys = [site] * weighs_sites
+    weights = train.groupby(keys or (lambda _: 0)).label.transform("size") / train.groupby(
+        [*keys, "label"]
+    ).label.transform("size")
+    weights = (weights / weights.groupby(train.label).transform("sum") * len(train) / 2).to_numpy()
+    prepare = for_table()
+    X = prepare.fit_transform(train.drop(columns=["label", site]))
+    head = LogisticRegression(max_iter=1000)
+    model = GridSearchCV(
+        head,
+        {"C": np.logspace(-3, 1, 5)},
+        scoring="neg_log_loss",
+        cv=StratifiedKFold(3, shuffle=True, random_state=0),
+    )
+    fitted = (model if is_tuned else head).fit(X, train.label, sample_weight=weights)
+    return fitted.decision_function(prepare.transform(test.drop(columns=["label", site])))
+
+
 def tuned_auroc(train: Any, test: Any) -> float:
     grid: dict[str, Any] = {"head__C": np.logspace(-3, 2, 6)}
     X, X_test = (rows.drop(columns="label") for rows in (train, test))
@@ -151,11 +177,7 @@ def tuned_auroc(train: Any, test: Any) -> float:
         prepare, X, X_test = TfidfVectorizer(sublinear_tf=True), X.text, X_test.text
         grid = {"head__C": [0.3, 3, 30], "prepare__ngram_range": [(1, 1), (1, 2)]}
     else:
-        numbers = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler())
-        is_number = make_column_selector(dtype_include="number")
-        prepare = make_column_transformer(
-            (numbers, is_number), remainder=OneHotEncoder(handle_unknown="ignore")
-        )
+        prepare = for_table()
     head = LogisticRegression(class_weight="balanced", max_iter=1000)
     search = GridSearchCV(Pipeline([("prepare", prepare), ("head", head)]), grid, scoring="roc_auc", cv=3)
     return float(roc_auc_score(test.label, search.fit(X, train.label).decision_function(X_test)))

@@ -13,10 +13,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import log_softmax
-from scipy.stats import entropy
+from scipy.spatial.distance import cdist
+from scipy.special import log_softmax, softmax
+from scipy.stats import binomtest, entropy
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sklearn.mixture import GaussianMixture
 
 Array = NDArray[np.float64]
@@ -99,13 +101,28 @@ def conditional_pns(f: Array, c: Array, y: Array) -> Array:
     return np.array([(part**2 + 2 * part * through_c).sum() / (2 * noise * len(f)) for part in parts])
 
 
-def joint_pns(f: Array, c: Array, y: Array) -> float:
-    design = np.hstack([f, c])
-    fit = LinearRegression().fit(design, y)
-    noise = ((y - fit.predict(design)) ** 2).mean(axis=0).sum()
-    through_f = (f - f.mean(axis=0)) @ fit.coef_[:, : f.shape[1]].T
-    through_c = (c - c.mean(axis=0)) @ fit.coef_[:, f.shape[1] :].T
-    return float((through_f**2 + 2 * through_f * through_c).sum() / (2 * noise * len(f)))
+def cross_fitted(f: Array, c: Array, y: Array) -> tuple[Array, float, float]:
+    """Eq 21 for each feature, Eq 22, and the partial R², from one refit for each row that is left out."""
+
+    def noises(design: Array) -> Array:
+        hat = design @ np.linalg.pinv(design, rcond=1e-9)
+        kept = [np.arange(len(y)) != row for row in range(len(y))]
+        unseen = np.array(
+            [design[~rows][0] @ np.linalg.lstsq(design[rows], y[rows], rcond=1e-9)[0] for rows in kept]
+        )
+        return np.asarray(((y - hat @ y) * (y - unseen)).sum(axis=1))
+
+    given = np.hstack([c, np.ones((len(y), 1))])
+    design = np.hstack([f, given])
+    noise, pulls = noises(design), np.linalg.pinv(design, rcond=1e-9)[: f.shape[1]]
+    beta, centred = pulls @ y, f - f.mean(axis=0)
+    products = beta @ beta.T - (pulls * noise) @ pulls.T
+    through_c = given @ np.linalg.lstsq(given, centred, rcond=1e-9)[0]
+    own, shared = centred.T @ centred / len(y), through_c.T @ through_c / len(y)
+    cross = (beta * (through_c.T @ y / len(y))).sum(axis=1) - (products * shared).sum(axis=1)
+    conditional = (np.diag(products * own) + 2 * cross) / (2 * noise.mean())
+    joint = ((products * own).sum() + 2 * cross.sum()) / (2 * noise.mean())
+    return conditional, float(joint), float(1 - noise.mean() / noises(given).mean())
 
 
 def audit_case(f: Array, c: Array, y: Array) -> dict[str, Any]:
@@ -113,9 +130,11 @@ def audit_case(f: Array, c: Array, y: Array) -> dict[str, Any]:
     return {
         "confounders": c,
         "outcomes": y,
-        "conditional": conditional_pns(f, c, y),
-        "unconditional": np.array([joint_pns(column[:, None], c, y) for column in f.T]),
-        "joint": np.array([joint_pns(f, c, y)]),
+        "in_sample": conditional_pns(f, c, y),
+        "conditional": cross_fitted(f, c, y)[0],
+        "unconditional": np.array([cross_fitted(column[:, None], c, y)[1] for column in f.T]),
+        "joint": np.array([cross_fitted(f, c, y)[1]]),
+        "partial_r2": np.array([cross_fitted(column[:, None], c, y)[2] for column in f.T]),
         "redundancy": np.array(
             [LinearRegression().fit(x, f[:, j]).score(x, f[:, j]) for j, x in enumerate(others)]
         ),
@@ -130,6 +149,39 @@ def ppca_score(components: int, fitted: Array, held_out: Array) -> float:
     return float(pca.score(held_out))
 
 
+def evaluation_values() -> dict[str, Any]:
+    random = np.random.default_rng(3)
+    labels = random.integers(3, size=60)
+    # Few distinct rows, so that there are ties.
+    probabilities = softmax(
+        np.eye(3)[labels] + random.integers(3, size=(60, 3)) * [1.13, 0.87, 0.71], axis=1
+    ).round(7)
+    predicted = probabilities.argmax(axis=1)
+    hits, confidence = predicted == labels, probabilities.max(axis=1)
+    bins = (10 * confidence).astype(int)
+    wilson = binomtest(int(hits.sum()), 60).proportion_ci(method="wilson")
+    return {
+        "labels": labels,
+        "probabilities": probabilities,
+        "accuracy": [hits.mean(), wilson.low, wilson.high],
+        "balanced_accuracy": balanced_accuracy_score(labels, predicted),
+        "auroc": np.mean([roc_auc_score(labels == k, probabilities[:, k]) for k in range(3)]),
+        "calibration_error": np.abs(np.bincount(bins, confidence - hits)).sum() / 60,
+    }
+
+
+def ioss_case(f: Array) -> dict[str, Any]:
+    probes, trim = np.random.default_rng(5).random((40, f.shape[1])).round(3), 0.1
+
+    def penalty(f: Array) -> float:
+        edge = int(np.ceil(trim * len(f)))
+        low, high = np.sort(f, axis=0)[[edge, -1 - edge]]
+        gaps = cdist((low + probes * (high - low)) / np.ptp(f, axis=0), f / np.ptp(f, axis=0)).min(axis=1)
+        return float(np.sort(gaps)[-1 - int(trim * len(probes))])
+
+    return {"probes": probes, "trim": trim, "penalty": penalty(f), "gradient": differences(penalty, f)}
+
+
 def audit_values(inputs: dict[str, Array]) -> dict[str, Any]:
     f, continuous = inputs["features"], inputs["continuous"][:, :1]
     pairs = [
@@ -142,6 +194,7 @@ def audit_values(inputs: dict[str, Array]) -> dict[str, Any]:
     return {
         "features": f,
         "cases": [audit_case(f, c, y) for c, y in pairs],
+        "evaluation": evaluation_values(),
         "fitted_scores": pca.transform(fitted),
         "held_out_scores": pca.transform(held_out),
         "held_out_likelihood": np.array([ppca_score(k, fitted, held_out) for k in range(FEATURES)]),
@@ -205,7 +258,7 @@ def main() -> None:
         for form, by, of in cases
     ]
     values = {"ridge": RIDGE, "positivity": POSITIVITY, **inputs, **host_values(inputs, w), "losses": losses}
-    write(OUT, values)
+    write(OUT, values | {"ioss": ioss_case(inputs["features"])})
     write(AUDIT_OUT, audit_values(inputs))
 
 

@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use crate::{
     DataError, Dataset, Digits, Examples, ImageShape, Images, Inputs, Labels, Mnist, Observed,
-    ObservedValues, Preprocessor, Previews, Split, Stream, Target, stream,
+    ObservedValues, Preprocessor, Previews, Provenance, Split, Stream, Target, stream,
 };
 
 /// Two classes use the first two colours, and so need only two channels.
@@ -103,7 +103,7 @@ impl ColoredMnist {
             .map(|digits| digits.iter().map(u8::to_string).collect::<Vec<_>>().join("/"))
             .collect();
         let (examples, colours) = self.paint(&train, self.agreement)?;
-        let codes = colours.into_iter().map(Some).collect();
+        let codes = colours.iter().copied().map(Some).collect();
         let values = ObservedValues::Categories { names: self.attributes(), codes };
         let observed = self.observe_shortcut.then(|| Observed { name: "shortcut".into(), values });
         Ok(Dataset {
@@ -121,6 +121,7 @@ impl ColoredMnist {
             train: examples,
             observed: observed.into_iter().collect(),
             weights: None,
+            provenance: Provenance::of_shortcut(&self.attributes(), &colours),
             previews: Previews::Inputs,
             splits: splits.collect::<Result<_, DataError>>()?,
         })

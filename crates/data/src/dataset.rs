@@ -32,7 +32,7 @@ pub struct Examples {
     pub labels: Labels,
 }
 
-/// Rows to evaluate on. Only these carry groups, so training cannot read any.
+/// Rows to evaluate on.
 #[derive(Debug, Clone)]
 pub struct Split {
     /// The name under which results are reported.
@@ -66,6 +66,37 @@ pub enum ObservedValues {
     },
     /// Other numbers.
     Numbers(Vec<Option<f64>>),
+}
+
+/// A value for every row, of a few that have names.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Partition {
+    /// What they are values of.
+    pub name: String,
+    /// The name of each value.
+    pub values: Vec<String>,
+    /// Indices into `values`.
+    pub codes: Vec<usize>,
+}
+
+/// What is known of the training rows that training never reads.
+#[derive(Debug, Clone, Default)]
+pub struct Provenance {
+    /// Their groups, column by column. Joined by ", ", a row's values are its name in [`Dataset::attributes`].
+    pub groups: Vec<Partition>,
+    /// The column whose values are to be left out in turn.
+    pub folds: Option<Partition>,
+    /// If one file was divided: the places in it of the training rows, and of the rows that were set aside.
+    pub places: Option<[Vec<usize>; 2]>,
+}
+
+impl Provenance {
+    /// Of a published dataset, whose `attributes` are the values of its shortcut.
+    pub(crate) fn of_shortcut(attributes: &[String], codes: &[usize]) -> Self {
+        let shortcut =
+            Partition { name: "shortcut".into(), values: attributes.to_vec(), codes: codes.to_vec() };
+        Self { groups: Vec::from_iter((attributes.len() > 1).then_some(shortcut)), ..Self::default() }
+    }
 }
 
 /// How to show each training row, where its inputs would tell a reader little.
@@ -120,6 +151,8 @@ pub struct Dataset {
     pub weights: Option<Vec<f64>>,
     /// The training rows for a reader's eyes.
     pub previews: Previews,
+    /// The training rows for whoever judges a model.
+    pub provenance: Provenance,
     /// The evaluation splits.
     pub splits: Vec<Split>,
 }

@@ -25,6 +25,7 @@
 pub mod array;
 mod benchmarks;
 mod colored;
+mod copies;
 mod dataset;
 mod error;
 mod factored;
@@ -51,15 +52,16 @@ mod toy;
 
 pub use benchmarks::{Celeba, Corpus, Counterfactual, Reviews, Waterbirds};
 pub use colored::{ColoredMnist, Coloring};
+pub use copies::{RowKey, originals};
 pub use dataset::{
-    Dataset, Examples, Labels, Observed, ObservedValues, Previews, Sample, Split, Target, Unlabelled,
-    hold_out,
+    Dataset, Examples, Labels, Observed, ObservedValues, Partition, Previews, Provenance, Sample, Split,
+    Target, Unlabelled, hold_out,
 };
 pub use error::DataError;
 pub use factored::{FactorSet, Factored, Sampling, paper_levels};
 pub use factors::Factors;
 pub use fetch::{Checksum, Download, FetchProgress, RemoteFile, cache_dir};
-pub use files::{FileKind, Files, Shown, Source, held_factors, read_factors};
+pub use files::{FileKind, Files, Predictions, Shown, Source, Splitting, held_factors, read_factors};
 pub use held::{Column, Held, HeldArray};
 pub use images::{ImageShape, Images};
 pub use inputs::{Dense, Inputs, Sparse};

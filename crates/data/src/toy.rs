@@ -3,7 +3,9 @@
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use crate::{DataError, Dataset, Examples, Labels, Preprocessor, Previews, Split, Stream, Target, stream};
+use crate::{
+    DataError, Dataset, Examples, Labels, Preprocessor, Previews, Provenance, Split, Stream, Target, stream,
+};
 
 /// The noise on each observed feature. The two causes come first, and are the noisiest.
 const OBSERVATION_NOISE: [f64; 5] = [0.4, 0.4, 0.3, 0.3, 0.3];
@@ -57,6 +59,7 @@ impl ToyLinear {
             train,
             observed: Vec::new(),
             weights: None,
+            provenance: Provenance::default(),
             previews: Previews::Inputs,
             splits: parts
                 .zip([("test", TRAINING_CORRELATION), ("ood", OOD_CORRELATION)])

@@ -11,7 +11,7 @@
 //!
 //! [`train`] turns a [`Config`] into a [`Run`], whose [`Results`] hold each [`Method`]'s [`Scores`] and a
 //! [`Verdict`]. [`Predictor`] applies or exports a stored run, [`audit()`] and [`score()`] judge any
-//! representation, and [`losses`] has the objectives for a model of your own.
+//! model or representation, and [`losses`] has the objectives for a model of your own.
 
 // `run` tells the whole story. No two modules import each other: `tests/engine/layout.rs` has their order.
 mod apply;
@@ -20,6 +20,7 @@ mod backend;
 #[doc(hidden)]
 pub mod bindings;
 mod error;
+mod folds;
 mod judge;
 mod linear;
 pub mod losses;
@@ -35,7 +36,7 @@ mod store;
 mod threads;
 mod training;
 
-pub use apply::{EmbedOptions, Output, Predictor, embed};
+pub use apply::{EmbedOptions, OpenOptions, Output, Predictor, embed};
 pub use audit::{AuditReport, Subject, audit};
 pub use backend::{Compute, DeviceInfo, devices};
 pub use causalrep_runs::audit::Audit;
@@ -45,6 +46,7 @@ pub use causalrep_runs::metrics::{Metrics, Scores, Status, Treatment, Verdict};
 pub use causalrep_runs::score::ScoredFile;
 pub use causalrep_runs::{Config, ConfigError, Results, config};
 pub use error::Error;
+pub use judge::RowTable;
 pub use monitor::Progress;
 pub use run::{check_data, train};
 pub use score::{ScoreOptions, ScoreReport, score};

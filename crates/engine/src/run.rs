@@ -6,8 +6,10 @@ use causalrep_data::{Dataset, Inputs, Observed};
 use causalrep_runs::config::{Backend, Method, PinpointerKind};
 use causalrep_runs::{Config, Results, RunDir};
 
+use crate::apply::Output;
 use crate::backend::Compute;
 use crate::error::Error;
+use crate::judge::Trained;
 use crate::methods::{self, Learner, Models, Plan};
 use crate::model::{Model, TrainedVae};
 use crate::monitor::{Monitor, Progress};
@@ -15,7 +17,7 @@ use crate::pinpoint::{Confounder, Search};
 use crate::setup::{self, FineTuned, Loaded, Settled};
 use crate::store::{self, Destination, Run};
 use crate::training::Trainer;
-use crate::{judge, threads};
+use crate::{folds, judge, threads};
 
 /// Trains every method of `config`, evaluates them and stores the run.
 ///
@@ -69,27 +71,49 @@ fn against_shortcuts(
     };
 
     let learner = Learner::new(&set, &trainer, config);
-    let trained = match config.unsupervised {
-        true => learn_from_views(config, &learner),
-        false => learn_from_labels(config, &learner, &loaded.groups),
-    };
+    let trained = learn(&loaded, &learner).and_then(|(confounder, models)| {
+        let folds = folds::pooled(&loaded, &set, &trainer, &|loaded, learner| Ok(learn(loaded, learner)?.1))?;
+        Ok((confounder, models, folds))
+    });
     // Some mistakes, such as the number of a factor that does not exist, show only now.
-    let (confounder, mut models) = trained.inspect_err(|error| {
+    let (confounder, mut models, folds) = trained.inspect_err(|error| {
         if error.is_bad_input() && !matches!(error, Error::Store(_)) {
             directory.abandon();
         }
     })?;
+    let stored = config.stored_method();
+    // What an adjustment cost is measured against the plain model, and a user who refuses it wants that model.
+    let is_in_doubt = stored.uses_confounder() && !confounder.unasked(&config.pinpointer).is_empty();
+    if is_in_doubt && !config.unsupervised && !models.contains_key(&Method::Erm) {
+        models.insert(Method::Erm, methods::plain(&learner, &Method::Erm.to_string())?);
+    }
+    let own = models.get_mut(&Method::CausalRep);
+    let tuned = own.map(|model| fine_tune(&loaded, &learner, &confounder, model)).transpose()?.flatten();
 
-    let stored = models.get_mut(&Method::CausalRep);
-    let tuned = stored.map(|model| fine_tune(&loaded, &learner, &confounder, model)).transpose()?.flatten();
-
-    let splits = tuned.as_ref().map(|tuned| &tuned.dataset);
-    let (metrics, gallery) =
-        judge::results(&loaded, &set, &trainer, &confounder, &models, splits, fingerprint)?;
-    let file = store::predictor_file(&loaded, &models[&metrics.judged], tuned.as_ref());
+    let trained = Trained {
+        confounder: &confounder,
+        models: &models,
+        tuned: tuned.as_ref().map(|own| &own.dataset),
+        folds,
+    };
+    let (metrics, gallery, rows) = judge::results(&loaded, &set, &trainer, trained, fingerprint)?;
+    let mut files = vec![store::predictor_file(&loaded, stored, &models[&stored], tuned.as_ref())];
+    let plain = models.get(&Method::Erm).filter(|_| stored != Method::Erm);
+    files.extend(plain.map(|plain| store::predictor_file(&loaded, Method::Erm, plain, None)));
     let report = causalrep_report::render(&metrics, &monitor.record().log, &gallery)?;
     loaded.dataset.all_inputs().try_for_each(Inputs::check_reads)?;
-    Run::store(directory, &file, &report, Results::Supervised(Box::new(metrics)))
+    rows.write(&Output::Replacing(RunDir::rows_path(directory.path())))?;
+    Run::store(directory, &files, &report, Results::Supervised(Box::new(metrics)))
+}
+
+fn learn(
+    Loaded { config, groups, .. }: &Loaded<Dataset>,
+    learner: &Learner,
+) -> Result<(Confounder, Models), Error> {
+    match config.unsupervised {
+        true => learn_from_views(config, learner),
+        false => learn_from_labels(config, learner, groups),
+    }
 }
 
 /// `groups` reach only the methods that ask for them.
@@ -213,7 +237,7 @@ fn disentangle(
         ControlFlow::Break(finished) => return Ok(finished),
     };
 
-    let scorer = judge::CodeScorer::new(&set, config.vae.scoring_seconds);
+    let scorer = judge::CodeScorer::new(&set, &config.vae);
     let judged = threads::each(config.backend, &Plan::of(config).autoencoders, |(method, recipe)| {
         let model = recipe.train(&method.to_string(), &set, &trainer, &config.vae, &config.penalty)?;
         scorer.judge(*method, model, &loaded.dataset.splits)
@@ -221,9 +245,9 @@ fn disentangle(
 
     let stored = judged.first().ok_or_else(|| Error::System("no autoencoder was trained".into()))?;
     let file = store::autoencoder_file(&loaded, &stored.model);
-    let verdict = scorer.verdict(&stored.model)?;
-    let (results, galleries) = judge::code_results(&loaded, &trainer, judged, verdict, fingerprint);
+    let found = (scorer.verdict(stored)?, scorer.notes(&judged[1..]));
+    let (results, galleries) = judge::code_results(&loaded, &trainer, judged, found, fingerprint);
     let report = causalrep_report::render_disentanglement(&results, &monitor.record().log, &galleries)?;
     loaded.dataset.all_inputs().try_for_each(Inputs::check_reads)?;
-    Run::store(directory, &file, &report, Results::Disentangled(Box::new(results)))
+    Run::store(directory, &[file], &report, Results::Disentangled(Box::new(results)))
 }

@@ -70,11 +70,11 @@ pub struct Run {
 impl Run {
     pub(crate) fn store(
         directory: &RunDir,
-        model: &ModelFile,
+        models: &[ModelFile],
         report: &str,
         metrics: Results,
     ) -> Result<Self, Error> {
-        directory.finish(model, report, &metrics)?;
+        directory.finish(models, report, &metrics)?;
         Ok(Self::at(directory.path(), metrics))
     }
 
@@ -85,11 +85,11 @@ impl Run {
 
 pub(crate) fn predictor_file(
     loaded: &Loaded<Dataset>,
+    method: Method,
     model: &Model,
     tuned: Option<&FineTuned>,
 ) -> ModelFile {
     let Loaded { config, dataset, encoder, .. } = loaded;
-    let method = config.stored_method();
     let mut representation = config.representation.clone();
     representation.features = Some(model.readout.standardiser.mean.len());
     if method == Method::Linear || (model.network.is_linear() && !representation.is_one_layer()) {

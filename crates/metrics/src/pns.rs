@@ -3,9 +3,10 @@
 //! `features` is `[n, d]`, `confounders` `[n, k]` with `k` possibly 0, and `outcomes` `[n, m]`:
 //! one-hot for classes.
 
+mod left_out;
 mod moments;
 
-pub(crate) use moments::Standardised;
+pub(crate) use moments::{Scores, Standardised};
 
 use crate::NumericError;
 use crate::linalg::{self, Matrix};
@@ -28,7 +29,7 @@ pub fn conditional_pns(
     outcomes: &Matrix,
 ) -> Result<Vec<f64>, NumericError> {
     let columns = Standardised::new(features, confounders, outcomes)?;
-    Ok(columns.moments(&vec![1; features.nrows()])?.scores(0..features.ncols())?.conditional)
+    Ok(columns.moments(&vec![1; features.nrows()])?.scores(0..features.ncols(), None)?.conditional)
 }
 
 /// The share of each feature's variance that C explains; 0 for a constant feature.

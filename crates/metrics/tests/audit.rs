@@ -1,8 +1,8 @@
 //! The audit's measurements, against `scripts/reference_values.py`, closed forms and counted counterfactuals.
 #![cfg(test)]
 
-use causalrep_metrics::audit::{self, Causation, Interval, PnsScores};
-use causalrep_metrics::{Matrix, conditional_pns, linalg};
+use causalrep_metrics::audit::{self, Causation, PnsScores};
+use causalrep_metrics::{Interval, Matrix, conditional_pns, linalg};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use serde_json::Value;
@@ -29,7 +29,12 @@ fn values(intervals: &[Interval]) -> Vec<f64> {
 }
 
 fn every_number(scores: &PnsScores) -> Vec<f64> {
-    let all = scores.conditional.iter().chain(&scores.unconditional).chain([&scores.joint]);
+    let all = scores
+        .conditional
+        .iter()
+        .chain(&scores.unconditional)
+        .chain(&scores.partial_r2)
+        .chain([&scores.joint]);
     all.flat_map(|interval| [interval.value, interval.low, interval.high]).collect()
 }
 
@@ -55,12 +60,14 @@ fn scores_and_redundancy_match_scikit_learn() {
     let features = matrix(&reference["features"]);
     for case in reference["cases"].as_array().unwrap() {
         let (confounders, outcomes) = (matrix(&case["confounders"]), matrix(&case["outcomes"]));
-        let scores = audit::pns_scores(&features, &confounders, &outcomes, 0, &mut random(0)).unwrap();
+        let scores = audit::pns_scores(&features, &confounders, &outcomes, 1, &mut random(0)).unwrap();
         assert_close(&values(&scores.conditional), &vector(&case["conditional"]), 1e-5);
         assert_close(&values(&scores.unconditional), &vector(&case["unconditional"]), 1e-5);
         let Interval { value, low, high } = scores.joint;
         assert_close(&[value, low, high], &vector(&case["joint"]).repeat(3), 1e-5);
-        assert_eq!(values(&scores.conditional), conditional_pns(&features, &confounders, &outcomes).unwrap());
+        assert_close(&values(&scores.partial_r2), &vector(&case["partial_r2"]), 1e-5);
+        let in_sample = conditional_pns(&features, &confounders, &outcomes).unwrap();
+        assert_close(&in_sample, &vector(&case["in_sample"]), 1e-5);
         assert_close(
             &audit::redundancy(&features, &confounders).unwrap(),
             &vector(&case["redundancy"]),
@@ -114,6 +121,22 @@ fn score_intervals_cover_the_true_score_about_95_times_in_100() {
     };
     let covered = (0..200).filter(covers).count();
     assert!((178..=198).contains(&covered), "{covered} of 200");
+}
+
+#[test]
+fn noise_scores_nothing_however_wide_and_a_cause_that_works_against_c_still_ranks_first() {
+    let random = &mut random(9);
+    let [f, c, y] = linear_model(500, random);
+    let noise = Matrix::from_fn(500, 200, |_, _| random.random());
+    let Interval { value, low, high } = audit::pns_scores(&noise, &c, &y, 20, random).unwrap().joint;
+    // In sample it would be over 200 / (2 × 300).
+    assert!(value.abs() < 0.12 && low < 0.0 && high > 0.0, "{value} [{low}, {high}]");
+
+    let against = Matrix::from_fn(500, 1, |i, _| y[(i, 0)] - 4.0 * c[(i, 0)]);
+    let scores = audit::pns_scores(&f, &c, &against, 20, random).unwrap();
+    assert!(scores.conditional[0].high < scores.conditional[1].low);
+    // Given C, the cause is half of the outcome's variance.
+    assert_close(&values(&scores.partial_r2), &[0.5, 0.0], 0.06);
 }
 
 #[test]

@@ -8,7 +8,7 @@ mod worker;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use causalrep_engine::{Destination, Error, Subject, bindings};
+use causalrep_engine::{Destination, Error, Output, Subject, bindings};
 use causalrep_train::tables;
 use pyo3::prelude::*;
 
@@ -33,23 +33,34 @@ fn train(py: Python, settings: Vec<String>, rows: &Rows, out: PathBuf, threads: 
     })
 }
 
-/// Audits at most one of a `run`, some `columns` and the named `features`.
+/// At most one of a run, some columns, some named features and a model's predictions.
+type Audited<'py> = (
+    Option<PathBuf>,
+    Option<Vec<String>>,
+    Option<(Vec<String>, Bound<'py, PyAny>)>,
+    Option<Bound<'py, Rows>>,
+);
+
+/// Gives the report, and writes its rows to the new `rows_file`.
 #[pyfunction]
 fn audit(
     py: Python,
     settings: Vec<String>,
     rows: &Rows,
-    run: Option<PathBuf>,
-    columns: Option<Vec<String>>,
-    features: Option<(Vec<String>, Bound<PyAny>)>,
+    subject: Audited,
+    rows_file: PathBuf,
     threads: usize,
 ) -> PyResult<Report> {
+    let (run, columns, features, predictions) = subject;
+    let predictions = predictions.map(|rows| Subject::HeldPredictions(rows.get().0.clone()));
     let features = features.map(|(names, array)| values(&array).map(|values| Subject::Held(names, values)));
-    let subject = run.map(Subject::Run).or(columns.map(Subject::Columns)).or(features.transpose()?);
+    let subject =
+        run.map(Subject::Run).or(columns.map(Subject::Columns)).or(features.transpose()?).or(predictions);
     let rows = rows.0.clone();
     worker::run(py, threads, move |stop| {
         let config = bindings::config(&settings, rows)?;
         let report = causalrep_engine::audit(&config, subject.as_ref(), stop.on_progress())?;
+        report.rows.write(&Output::New(rows_file))?;
         Ok((report.audit.to_json(), tables::audit(&report.audit), report.html))
     })
 }

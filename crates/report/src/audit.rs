@@ -1,22 +1,46 @@
 //! The page of an audit.
 
 use askama::Template;
-use causalrep_runs::audit::Audit;
+use causalrep_runs::audit::{Audit, ModelStatus};
 
 use crate::curves::{self, Curve};
 use crate::gallery::Body;
 use crate::{Exhibit, ReportError};
 
+/// The exhibits of an audit's report, each list in the order of the audit.
+#[derive(Debug, Clone, Default)]
+pub struct AuditGallery {
+    /// The values or directions of each factor.
+    pub factors: Vec<Vec<Exhibit>>,
+    /// Some rows of each slice, if rows can be shown.
+    pub slices: Vec<Option<Exhibit>>,
+}
+
 #[derive(Template)]
 #[template(path = "audit.html")]
 struct Page<'a> {
     audit: &'a Audit,
-    exhibits: &'a [Vec<Exhibit>],
+    gallery: &'a AuditGallery,
     check: Option<Curve>,
 }
 
-/// The report of an audit, as HTML. `exhibits` has a list for each factor.
-pub fn render_audit(audit: &Audit, exhibits: &[Vec<Exhibit>]) -> Result<String, ReportError> {
+impl Page<'_> {
+    /// Finding nothing in a model is not green, since it may rely on what was not found.
+    fn tone(&self) -> String {
+        match (&self.audit.model, &self.audit.representation) {
+            (Some(model), _) if model.status == ModelStatus::Relies => "warning".into(),
+            (_, Some(audited)) => audited.verdict.status.to_string(),
+            _ => "neutral".into(),
+        }
+    }
+}
+
+fn listed(rows: &[usize]) -> String {
+    Vec::from_iter(rows.iter().map(usize::to_string)).join(", ")
+}
+
+/// The report of an audit, as HTML.
+pub fn render_audit(audit: &Audit, gallery: &AuditGallery) -> Result<String, ReportError> {
     let check = audit.representation.as_ref().and_then(|audited| audited.predictive_check.as_ref());
-    Ok(Page { audit, exhibits, check: check.map(curves::of_check) }.render()?)
+    Ok(Page { audit, gallery, check: check.map(curves::of_check) }.render()?)
 }

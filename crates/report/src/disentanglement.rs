@@ -6,7 +6,7 @@ use askama::Template;
 use causalrep_runs::LogLine;
 use causalrep_runs::config::Method;
 use causalrep_runs::disentanglement::{CodeScores, Disentanglement};
-use causalrep_runs::metrics::{SplitSummary, Status};
+use causalrep_runs::metrics::SplitSummary;
 use causalrep_runs::score::Score;
 
 use crate::bars::BarChart;
@@ -108,16 +108,6 @@ impl Page<'_> {
             .any(|support| {
                 support.ioss_upper > support.ioss || support.shuffled.upper > support.shuffled.mean
             })
-    }
-
-    fn headline(&self) -> &'static str {
-        match self.results.verdict.status {
-            Status::Ok => {
-                "No check failed, which does not show that it is disentangled: look at its traversals."
-            }
-            Status::Warning => "Read the findings before trusting it.",
-            Status::NotIdentified => "A check fails, so its latents should not be read as separate causes.",
-        }
     }
 }
 

@@ -18,9 +18,9 @@ mod sweep;
 use askama::Template;
 use causalrep_runs::LogLine;
 use causalrep_runs::config::Method;
-use causalrep_runs::metrics::{FeatureScore, Metrics, Scores, Status, Treatment};
+use causalrep_runs::metrics::{FeatureScore, Group, Metrics, Scores, SplitSummary, Status, Treatment};
 
-pub use audit::render_audit;
+pub use audit::{AuditGallery, render_audit};
 use bars::BarChart;
 use curves::{Curve, StageCurves};
 pub use disentanglement::{CodeGallery, render_disentanglement};
@@ -30,8 +30,8 @@ pub use score::render_score;
 pub use support::Cloud;
 pub use sweep::{render_reproduction, render_sweep};
 
-/// Groups with fewer rows are marked, since their accuracy is mostly noise.
-const SMALL_GROUP: usize = 30;
+/// The most values, and the most classes, in a factor's table of counts.
+const MOST_COUNTED: usize = 30;
 
 /// Why a report could not be made.
 #[derive(Debug, thiserror::Error)]
@@ -70,23 +70,23 @@ impl Page<'_> {
         self.metrics.representation.features.iter().zip(&self.gallery.features)
     }
 
-    fn headline(&self) -> &'static str {
-        match self.metrics.verdict.status {
-            Status::Ok => {
-                "No check failed. One dataset cannot tell a shortcut from a cause, so look at what was adjusted for below."
-            }
-            Status::Warning => {
-                "An assumption holds only weakly. Read the findings before trusting the features."
-            }
-            Status::NotIdentified => {
-                "An assumption fails, so the features and their PNS scores have no causal reading."
-            }
-        }
+    /// Each method's scores on `split`.
+    fn on(&self, split: &SplitSummary) -> Vec<(&Method, &Scores)> {
+        self.metrics
+            .methods
+            .iter()
+            .filter_map(|(method, splits)| Some((method, splits.get(&split.name)?)))
+            .collect()
+    }
+
+    fn worst_group(&self, split: &SplitSummary) -> Option<&Group> {
+        self.metrics.methods.get(&self.metrics.judged)?.get(&split.name)?.worst_group()
     }
 }
 
-fn explain(treatment: &Treatment) -> &'static str {
+fn explain(treatment: &Treatment, is_audit: bool) -> &'static str {
     match treatment {
+        Treatment::Adjusted | Treatment::Removed if is_audit => "Taken for a shortcut.",
         Treatment::Adjusted => "Adjusted for.",
         Treatment::Removed => "Removed: its inputs are kept from the model.",
         Treatment::Listed => "A candidate only.",

@@ -1,7 +1,7 @@
 //! The page of a scored code.
 
 use askama::Template;
-use causalrep_runs::score::{Column, DropReason, Pair, Score, ScoredFile, Support};
+use causalrep_runs::score::{Column, DropReason, Score, ScoredFile, Standing, Support};
 
 use crate::ReportError;
 use crate::heat::HeatMap;
@@ -12,21 +12,6 @@ use crate::support::{self, Cloud, SupportPlot};
 const MOST_PLOTS: usize = 45;
 const OPEN_PLOTS: usize = 4;
 const MOST_COLUMNS: usize = 50;
-/// A score is above its reference if it is so by this many of the shuffles' deviations,
-const DEVIATIONS: f64 = 3.0;
-/// and by this much, since a few shuffles of discrete columns may all score alike.
-const LEAST_MARGIN: f64 = 0.01;
-/// A pair with a smaller excess is not named.
-const NOTABLE_EXCESS: f64 = 0.05;
-
-/// Where a score stands against its reference.
-#[derive(PartialEq)]
-enum Standing {
-    Above,
-    Within,
-    /// Time ran out, and the intervals allow either.
-    Undecided,
-}
 
 #[derive(Template)]
 #[template(path = "score.html")]
@@ -40,28 +25,10 @@ struct Page<'a> {
 }
 
 impl Page<'_> {
-    /// The pair furthest above its reference, with its names, if it is notably so.
-    fn worst_pair(&self) -> Option<(&Pair, &str, &str)> {
-        let pair = self.score.support.as_ref()?.pairs.first()?;
-        let [first, second] = pair.columns.map(|column| self.score.columns.get(column));
-        (pair.ioss - pair.shuffled > NOTABLE_EXCESS).then_some((pair, &first?.name, &second?.name))
-    }
-
     /// The columns to list: all, or those with the heaviest tails.
     fn columns(&self) -> Vec<&Column> {
         let kurtoses: Vec<f64> = self.score.columns.iter().map(|column| column.kurtosis).collect();
         largest(&kurtoses, MOST_COLUMNS).into_iter().map(|place| &self.score.columns[place]).collect()
-    }
-}
-
-fn standing(Support { ioss, ioss_upper, shuffled, .. }: &Support) -> Standing {
-    let margin = (DEVIATIONS * shuffled.sd).max(LEAST_MARGIN);
-    if *ioss > shuffled.upper + margin {
-        Standing::Above
-    } else if *ioss_upper <= shuffled.mean + margin {
-        Standing::Within
-    } else {
-        Standing::Undecided
     }
 }
 

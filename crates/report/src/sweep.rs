@@ -2,7 +2,7 @@
 
 use askama::Template;
 use causalrep_runs::plot::Panel;
-use causalrep_runs::reproduction::Reproduction;
+use causalrep_runs::reproduction::{Reproduction, Study};
 use causalrep_runs::summary::Summary;
 
 use crate::ReportError;

@@ -88,6 +88,7 @@ fn run(methods: &[Method], splits: &[(&str, &Score)]) -> Disentanglement {
     let split =
         |&(name, _): &(&str, _)| SplitSummary { name: name.into(), description: MARKUP.into(), rows: 9 };
     Disentanglement {
+        summary: String::new(),
         format: 1,
         dataset: MARKUP.into(),
         fingerprint: String::new(),
@@ -200,12 +201,9 @@ fn the_sentence_claims_only_what_the_intervals_show() {
     };
     // The shuffles found 0.5 with a deviation of 0.02, and the pair's found 0.1.
     for (figures, words) in [
-        (
-            [0.57, 0.57, 0.5, 0.4],
-            "is above what independent columns give; the pair most to blame is z2 and z3",
-        ),
-        ([0.57, 0.57, 0.5, 0.11], "is above what independent columns give, and no single pair stands out."),
-        ([0.55, 0.55, 0.5, 0.4], "is not above what independent columns give; the pair furthest above"),
+        ([0.57, 0.57, 0.5, 0.4], "values never occur. The worst pair is z2 and z3"),
+        ([0.57, 0.57, 0.5, 0.11], "values never occur. No single pair stands out."),
+        ([0.55, 0.55, 0.5, 0.4], "is not above what independent columns give. The worst pair is"),
         ([0.55, 0.7, 0.5, 0.4], "Time ran out before it was clear"),
         ([0.55, 0.7, 0.5, 0.4], "0.550 to 0.700"),
         ([0.7, 0.7, 0.8, 0.4], "Time ran out before it was clear"),

@@ -1,7 +1,7 @@
 //! The page, from made-up results.
 #![cfg(test)]
 
-use causalrep_report::{Exhibit, Gallery, render, render_audit};
+use causalrep_report::{AuditGallery, Exhibit, Gallery, render, render_audit};
 use serde_json::{Value, json};
 
 const MARKUP: &str = "<script>\"&";
@@ -14,9 +14,10 @@ fn confounder() -> Value {
     let factor = json!({
         "number": 1, "source": "ppca", "description": MARKUP, "values": null, "link": 0.5, "uncertainty": 0.0,
         "treatment": "removed", "reason": format!("Because {MARKUP}"), "top_inputs": terms(),
+        "counts": [{ "value": MARKUP, "rows": [1] }],
     });
     json!({
-        "eigenvalues": [0.0, 0.0], "factors": [factor], "adjusted": true, "removed_inputs": [MARKUP],
+        "eigenvalues": [0.0, 0.0], "factors": [factor], "adjusted": true, "classes": [MARKUP], "removed_inputs": [MARKUP],
         "share_without_overlap": 0.0, "effective_share": 1.0,
     })
 }
@@ -34,16 +35,24 @@ fn audit_page() -> String {
     let bound = json!({ "lower": interval, "upper": 1.0 });
     let feature = json!({
         "name": MARKUP, "status": "ok", "reason": MARKUP, "r2_with_confounder": 0.0, "conditional_pns": null,
-        "unconditional_pns": interval, "bounds": { "class": MARKUP, "pns": bound, "pn": bound, "ps": bound },
+        "unconditional_pns": interval, "bounds": { "class": MARKUP, "pns": bound, "pn": bound, "ps": bound, "caveat": MARKUP },
+    });
+    let model = json!({
+        "status": "relies", "scores": { "r2": null, "rmse": 1.0, "groups": [] },
+        "shortcuts": [{ "name": MARKUP, "gap": 0.5, "relies": true }],
+        "slices": [{ "name": MARKUP, "rows": 9, "accuracy": interval, "others": 0.9, "examples": [1, 2] }],
     });
     let audit = json!({
+        "summary": format!("{MARKUP} Next: {MARKUP}"), "model": model,
         "format": 1, "dataset": MARKUP, "notes": [MARKUP], "seed": 0, "confounder": confounder(),
         "representation": {
             "description": MARKUP, "rows": 9, "verdict": { "status": "ok", "reasons": [], "checks": [] },
             "predictive_check": { "log_likelihood": [1.0, 2.0], "chosen": 1 }, "joint_pns": interval, "features": [feature],
         },
     });
-    render_audit(&serde_json::from_value(audit).unwrap(), &[exhibits()]).unwrap()
+    let gallery =
+        AuditGallery { factors: vec![exhibits()], slices: exhibits().into_iter().map(Some).collect() };
+    render_audit(&serde_json::from_value(audit).unwrap(), &gallery).unwrap()
 }
 
 fn page(status: &str) -> String {

@@ -2,15 +2,19 @@
 
 use std::fmt;
 
+pub use causalrep_metrics::Interval;
 use serde::{Deserialize, Serialize};
 
-use crate::metrics::{ConfounderSummary, Status, Verdict};
+use crate::metrics::{ConfounderSummary, Scores, Status, Verdict};
 
-/// Algorithm 1 on one representation or, with none, the candidate shortcuts.
+/// The audit of a model or of a representation or, with neither, the candidate shortcuts.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Audit {
     /// The version of this format.
     pub format: u32,
+    /// The finding and the next step, in a few plain sentences.
+    #[serde(default)]
+    pub summary: String,
     /// One line on the data.
     pub dataset: String,
     /// How it was read, and what to bear in mind.
@@ -21,6 +25,8 @@ pub struct Audit {
     pub confounder: ConfounderSummary,
     /// The scores, if a representation was given.
     pub representation: Option<AuditedRepresentation>,
+    /// What a model relies on, if its predictions were given.
+    pub model: Option<AuditedModel>,
 }
 
 impl Audit {
@@ -32,6 +38,65 @@ impl Audit {
         // Nothing in it can fail to serialise: its maps are structs.
         serde_json::to_string_pretty(self).unwrap_or_default()
     }
+}
+
+/// What a model's predictions follow, and where they fail.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct AuditedModel {
+    /// Whether it relies on any shortcut.
+    pub status: ModelStatus,
+    /// How well it predicts these rows.
+    pub scores: Scores,
+    /// Each named group and each factor that could be a shortcut, the one that it follows most first.
+    pub shortcuts: Vec<Reliance>,
+    /// Where it fails, by rank.
+    pub slices: Vec<Slice>,
+}
+
+/// The outcome of a model's audit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ModelStatus {
+    /// Within a class, its predictions follow a named group or a shortcut that was found.
+    Relies,
+    /// They follow none of those. It may rely on something that was neither named nor found.
+    NoneFound,
+}
+
+impl fmt::Display for ModelStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// How far a model's predictions follow one possible shortcut.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reliance {
+    /// The group column, or the factor.
+    pub name: String,
+    /// The factor's number, unless it is only a group.
+    pub factor: Option<usize>,
+    /// Within a class, how far its values lie apart in the share predicted correctly, or in the probability of
+    /// that class. For a continuous label: in the prediction, in standard deviations of the label.
+    pub gap: f64,
+    /// Whether that is more than chance gives, and large enough to matter.
+    pub relies: bool,
+}
+
+/// Some rows on which a model does worse than on the rest.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Slice {
+    /// Their class, and what else they share.
+    pub name: String,
+    /// How many there are.
+    pub rows: usize,
+    /// The share of them predicted correctly; for a continuous label, to within the model's RMSE.
+    pub accuracy: Interval,
+    /// The same share of the other rows of their class or, if they are a whole class, of all other rows.
+    pub others: f64,
+    /// The numbers of up to ten, counted from 1: mistakes first, and the most typical of those first.
+    pub examples: Vec<usize>,
 }
 
 /// The checks and scores of a representation.
@@ -52,6 +117,22 @@ pub struct AuditedRepresentation {
 }
 
 impl AuditedRepresentation {
+    /// Why features are not ranked by their PNS scores.
+    pub const PNS_CAUTION: &str = "The PNS scores fall when a feature works against the confounder, so they can put a true \
+        cause under noise. The features are ranked by what they explain, which does not.";
+
+    /// Its features by rank, then those that have none.
+    pub fn ranked(&self) -> Vec<&AuditedFeature> {
+        let mut features: Vec<&AuditedFeature> = self.features.iter().collect();
+        features.sort_by_key(|feature| feature.rank.unwrap_or(usize::MAX));
+        features
+    }
+
+    /// Why its probabilities of causation may be wrong, if a reason is known.
+    pub fn caveat(&self) -> Option<&str> {
+        self.features.iter().find_map(|feature| feature.bounds.as_ref()?.caveat.as_deref())
+    }
+
     /// Whether any feature has probabilities of causation.
     pub fn has_bounds(&self) -> bool {
         self.features.iter().any(|feature| feature.bounds.is_some())
@@ -78,6 +159,10 @@ pub struct AuditedFeature {
     pub reason: Option<String>,
     /// The share of its variance that C explains.
     pub r2_with_confounder: f64,
+    /// Its place by `partial_r2`, from 1.
+    pub rank: Option<usize>,
+    /// The share of what C leaves of the label that it explains alone.
+    pub partial_r2: Option<Interval>,
     /// Its score given C and the other features (Eq 21).
     pub conditional_pns: Option<Interval>,
     /// Its score given C alone (Eq 22).
@@ -86,15 +171,11 @@ pub struct AuditedFeature {
     pub bounds: Option<Bounds>,
 }
 
-/// An estimate and its 95% bootstrap interval.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Interval {
-    /// The estimate.
-    pub value: f64,
-    /// The interval's lower end.
-    pub low: f64,
-    /// Its upper end.
-    pub high: f64,
+impl AuditedFeature {
+    /// Its partial R², and its conditional and unconditional PNS scores.
+    pub fn scores(&self) -> [Option<Interval>; 3] {
+        [self.partial_r2, self.conditional_pns, self.unconditional_pns]
+    }
 }
 
 /// The probabilities that a feature's higher value causes a class.
@@ -108,6 +189,8 @@ pub struct Bounds {
     pub pn: Bound,
     /// Sufficiency.
     pub ps: Bound,
+    /// Why they may be wrong: the confounder is a guess, or is not wholly adjusted for.
+    pub caveat: Option<String>,
 }
 
 /// What the data allows a probability to be.
@@ -117,12 +200,6 @@ pub struct Bound {
     pub lower: Interval,
     /// The most.
     pub upper: f64,
-}
-
-impl fmt::Display for Interval {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.3} [{:.3}, {:.3}]", self.value, self.low, self.high)
-    }
 }
 
 impl fmt::Display for Bound {

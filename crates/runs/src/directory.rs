@@ -14,7 +14,9 @@ pub(crate) const CONFIG: &str = "config.toml";
 const CURVES: &str = "events.out.tfevents.causalrep";
 pub(crate) const LOG: &str = "log.jsonl";
 const METRICS: &str = "metrics.json";
-pub(crate) const MODEL: &str = "model.safetensors";
+const MODEL: &str = "model.safetensors";
+const PLAIN_MODEL: &str = "model-erm.safetensors";
+const ROWS: &str = "rows.csv";
 const REPORT: &str = "report.html";
 
 /// A run being written.
@@ -91,6 +93,16 @@ impl RunDir {
         dir.join(REPORT)
     }
 
+    /// Where the finished run in `dir` lists its rows.
+    pub fn rows_path(dir: &Path) -> PathBuf {
+        dir.join(ROWS)
+    }
+
+    /// Where the run in `dir` keeps its model, then where it may keep the plain one.
+    pub fn model_paths(dir: &Path) -> [PathBuf; 2] {
+        [MODEL, PLAIN_MODEL].map(|name| dir.join(name))
+    }
+
     /// Where the log goes in TensorBoard's format.
     pub fn curves_path(&self) -> PathBuf {
         self.path.join(CURVES)
@@ -103,12 +115,14 @@ impl RunDir {
         let _ = [CONFIG, CURVES, LOG].map(|name| fs::remove_file(self.path.join(name)));
     }
 
-    /// Stores the results.
-    pub fn finish(&self, model: &ModelFile, report: &str, metrics: &Results) -> Result<(), StoreError> {
-        self.write(
-            MODEL,
-            &model.to_bytes().map_err(|error| StoreError::write(&self.path.join(MODEL), error))?,
-        )?;
+    /// Stores the results. `models` are in the order of [`Self::model_paths`].
+    pub fn finish(&self, models: &[ModelFile], report: &str, metrics: &Results) -> Result<(), StoreError> {
+        for (model, name) in models.iter().zip([MODEL, PLAIN_MODEL]) {
+            self.write(
+                name,
+                &model.to_bytes().map_err(|error| StoreError::write(&self.path.join(name), error))?,
+            )?;
+        }
         self.write(REPORT, report.as_bytes())?;
         let json = serde_json::to_string_pretty(metrics)
             .map_err(|error| StoreError::write(&self.path.join(METRICS), error))?;

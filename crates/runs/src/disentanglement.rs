@@ -13,6 +13,9 @@ use crate::score::Score;
 pub struct Disentanglement {
     /// The version of this format, which it shares with [`Metrics`](crate::metrics::Metrics).
     pub format: u32,
+    /// The finding and the next step, in a few plain sentences.
+    #[serde(default)]
+    pub summary: String,
     /// One line on the data.
     pub dataset: String,
     /// A checksum of its rows and labels, as they were read.

@@ -9,9 +9,9 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
-use crate::StoreError;
 use crate::config::{Method, Representation, Vae};
-use crate::directory::{MODEL, parse_versioned};
+use crate::directory::parse_versioned;
+use crate::{RunDir, StoreError};
 
 /// One key only: safetensors writes several in a random order, which would change the bytes.
 const METADATA_KEY: &str = "causalrep";
@@ -115,18 +115,32 @@ impl ModelFile {
         if encoder.is_some_and(|encoder| encoder.preparation.is_some()) { Self::FORMAT } else { 1 }
     }
 
-    /// Where the run in `dir` keeps its model.
-    pub fn path_in(dir: &Path) -> PathBuf {
-        dir.join(MODEL)
-    }
-
     /// Reads the model of the run in `dir`.
     pub fn read(dir: &Path) -> Result<Self, StoreError> {
-        let path = Self::path_in(dir);
-        let bytes = std::fs::read(&path).map_err(|error| {
-            StoreError::read(&path, format!("{error}; give the folder of a finished run"))
-        })?;
-        Self::from_bytes(&bytes).map_err(|error| StoreError::read(&path, error))
+        Self::read_method(dir, None).map(|(_, model)| model)
+    }
+
+    /// As [`Self::read`], or else the run's model of this `method`; with its file.
+    pub fn read_method(dir: &Path, method: Option<Method>) -> Result<(PathBuf, Self), StoreError> {
+        let mut kept = Vec::new();
+        for path in RunDir::model_paths(dir) {
+            if kept.is_empty() || path.exists() {
+                let bytes = std::fs::read(&path).map_err(|error| {
+                    StoreError::read(&path, format!("{error}; give the folder of a finished run"))
+                })?;
+                let model = Self::from_bytes(&bytes).map_err(|error| StoreError::read(&path, error))?;
+                if method.is_none_or(|method| method == model.method) {
+                    return Ok((path, model));
+                }
+                kept.push(model.method.to_string());
+            }
+        }
+        let wanted = method.map(|method| method.to_string()).unwrap_or_default();
+        let kept = kept.join(" and ");
+        let problem = format!(
+            "it keeps no model of {wanted}, only of {kept}; name another method, or train that one alone"
+        );
+        Err(StoreError::read(dir, problem))
     }
 
     /// The finite values of the tensor `name`, which must have this `shape`; or what is wrong with it.

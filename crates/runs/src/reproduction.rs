@@ -47,6 +47,20 @@ pub struct Study {
 }
 
 impl Study {
+    /// How much of `studies` was run, and the next step.
+    pub fn finding(studies: &[Self]) -> String {
+        let is_whole =
+            |study: &&Self| !study.size.is_empty() && study.not_run.is_empty() && study.failures == 0;
+        let whole = studies.iter().filter(is_whole).count();
+        let next = match whole == studies.len() {
+            true => {
+                "read each study's note on how its protocol differs from the paper's, then compare the figures"
+            }
+            false => "give `--data` the datasets that the others name, and `--retry` any runs that failed",
+        };
+        format!("Studies that ran in full: {whole} of {}. Next: {next}.", studies.len())
+    }
+
     /// Whether any row has a published figure or, if not `published`, lacks one.
     pub fn has_rows(&self, published: bool) -> bool {
         self.rows.iter().any(|row| row.is_published() == published)

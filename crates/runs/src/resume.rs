@@ -77,7 +77,7 @@ fn check_config(dir: &Path, config: &Config) -> Result<(), StoreError> {
     }
     let stored = Config::load(&path, &[]).map_err(|error| StoreError::read(&path, error))?;
     let [then, now] = [&stored.resuming(&stored), config]
-        .map(|config| config.to_table().map_err(|error| StoreError::read(&path, error)));
+        .map(|config| config.as_trained().to_table().map_err(|error| StoreError::read(&path, error)));
     match first_change("", Some(&then?.into()), Some(&now?.into())) {
         Some(change) => Err(StoreError::unusable(
             dir,

@@ -47,6 +47,72 @@ pub struct Score {
     pub notes: Vec<String>,
 }
 
+impl Score {
+    /// A pair with a smaller excess is not named.
+    const NOTABLE_EXCESS: f64 = 0.05;
+
+    /// What its IOSS says, and the next step.
+    pub fn finding(&self) -> String {
+        let Some(support) = &self.support else {
+            return "The IOSS is undefined: it needs two columns that vary. Next: score a wider code.".into();
+        };
+        let (found, next) = match support.standing() {
+            Standing::Above => (
+                "The IOSS is above what independent columns give, so some combinations of the columns' values never occur",
+                "look at the worst pairs, whose columns probably mix the same factors",
+            ),
+            Standing::Within => (
+                "The IOSS is not above what independent columns give",
+                "see what each column does, since a code can mix its factors and still score well",
+            ),
+            Standing::Undecided => (
+                "Time ran out before it was clear whether the IOSS is above what independent columns give",
+                "raise `--budget`, or score fewer columns",
+            ),
+        };
+        let notable = support.pairs.first().filter(|pair| pair.ioss - pair.shuffled > Self::NOTABLE_EXCESS);
+        let pair = notable.and_then(|Pair { columns, ioss, shuffled, .. }| {
+            let [first, second] = columns.map(|column| self.columns.get(column).map(|column| &column.name));
+            Some(format!(
+                " The worst pair is {:.40} and {:.40}: {ioss:.3} against {shuffled:.3}.",
+                first?, second?
+            ))
+        });
+        let others = if self.columns.len() > 2 { " No single pair stands out." } else { "" };
+        format!("{found}.{} Next: {next}.", pair.as_deref().unwrap_or(others))
+    }
+}
+
+/// Where an IOSS stands against its reference.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    /// Above it.
+    Above,
+    /// Not above it.
+    Within,
+    /// Time ran out, and the intervals allow either.
+    Undecided,
+}
+
+impl Support {
+    /// A score is above its reference if it is so by this many of the shuffles' deviations,
+    pub const DEVIATIONS: f64 = 3.0;
+    /// and by this much, since a few shuffles of discrete columns may all score alike.
+    pub const LEAST_MARGIN: f64 = 0.01;
+
+    /// Against what independent columns give.
+    pub fn standing(&self) -> Standing {
+        let margin = (Self::DEVIATIONS * self.shuffled.sd).max(Self::LEAST_MARGIN);
+        if self.ioss > self.shuffled.upper + margin {
+            Standing::Above
+        } else if self.ioss_upper <= self.shuffled.mean + margin {
+            Standing::Within
+        } else {
+            Standing::Undecided
+        }
+    }
+}
+
 /// A column that was scored.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Column {

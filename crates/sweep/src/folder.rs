@@ -133,7 +133,7 @@ impl Folder {
             let number = name.to_str().and_then(|name| name.strip_suffix(".toml")?.parse::<u32>().ok());
             if let Some(number) = number.map(|number| number as usize) {
                 known.insert(
-                    Config::load(&self.path.join(task_file(number, "toml")), &[])?.resolved()?,
+                    Config::load(&self.path.join(task_file(number, "toml")), &[])?.as_trained().resolved()?,
                     number,
                 );
                 last = last.max(number);
@@ -144,16 +144,16 @@ impl Folder {
             for (place, cell) in sweep.cells.iter().enumerate() {
                 let mut config = cell.config.clone();
                 config.seed = seed;
-                let text = config.resolved()?;
-                let number = match known.get(&text) {
+                let key = config.as_trained().resolved()?;
+                let number = match known.get(&key) {
                     Some(&number) => number,
                     None => {
                         // A run whose config was deleted is of unknown settings, and must not pass for this one.
                         let is_free = |&number: &usize| !self.path.join(run_name(number)).exists();
                         last = (last + 1..).find(is_free).unwrap_or_default();
-                        self.write(&task_file(last, "toml"), text.as_bytes())?;
+                        self.write(&task_file(last, "toml"), config.resolved()?.as_bytes())?;
                         self.reopen(last)?;
-                        known.insert(text, last);
+                        known.insert(key, last);
                         last
                     }
                 };

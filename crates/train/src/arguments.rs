@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use causalrep_runs::config::Backend;
+use causalrep_runs::config::{Backend, Method};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::values::{backends, seconds, share};
+use crate::values::{backends, method, seconds, share};
 
 const DATASETS: [&str; 7] =
     ["mnist", "dsprites", "cars3d", "mpi3d", "mpi3d-realistic", "mpi3d-real", "smallnorb"];
@@ -47,7 +47,7 @@ pub(crate) enum Command {
     Embed(Embed),
     /// Write a model as ONNX, with its numeric preprocessing
     Export(Export),
-    /// Score a representation's features, or list the candidate shortcuts
+    /// Test whether a model relies on a shortcut, score a representation's features, or list the candidates
     Audit(Audit),
     /// Measure how disentangled a code is, with or without the true factors
     Score(Score),
@@ -98,6 +98,9 @@ pub(crate) struct Train {
     /// Go on with the run in --out from its checkpoints, or start it if nothing was saved
     #[arg(long, requires = "out")]
     pub resume: bool,
+    /// Also copy the run's rows.csv to this new file: each row's split, prediction, factor values and weight
+    #[arg(long, value_name = "FILE")]
+    pub rows: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]
@@ -217,9 +220,8 @@ pub(crate) struct Export {
     /// The file to write
     #[arg(long, value_name = "FILE")]
     pub onnx: PathBuf,
-    /// The run's pretrained encoder, if its folder has moved
-    #[arg(long, value_name = "DIR")]
-    pub encoder: Option<String>,
+    #[command(flatten)]
+    pub model: Model,
     /// Replace that file if it exists
     #[arg(long)]
     pub force: bool,
@@ -238,6 +240,16 @@ pub(crate) struct Completions {
 }
 
 #[derive(Debug, Args)]
+pub(crate) struct Model {
+    /// erm for the run's plain model, which adjusts for nothing [default: the one that the verdict is about]
+    #[arg(long, value_name = "NAME", value_parser = method)]
+    pub method: Option<Method>,
+    /// The run's pretrained encoder, if its folder has moved
+    #[arg(long, value_name = "DIR")]
+    pub encoder: Option<String>,
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct Apply {
     /// The folder of a finished run
     pub run: PathBuf,
@@ -250,9 +262,8 @@ pub(crate) struct Apply {
     /// Replace that file if it exists
     #[arg(long)]
     pub force: bool,
-    /// The run's pretrained encoder, if its folder has moved
-    #[arg(long, value_name = "DIR")]
-    pub encoder: Option<String>,
+    #[command(flatten)]
+    pub model: Model,
     /// Say how to read the input, such as data.decimal=, or data.encoding=shift_jis; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
@@ -297,6 +308,7 @@ pub(crate) struct Embed {
 
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:\n  causalrep audit reviews.csv --html shortcuts.html\n  \
+    causalrep audit patients.csv --predictions mine.csv --groups site --rows rows.csv\n  \
     causalrep audit patients.csv --label outcome --columns smoker,age\n  causalrep audit --run runs/first")]
 pub(crate) struct Audit {
     /// Labelled data, or a config [default: the config of --run]
@@ -308,6 +320,12 @@ pub(crate) struct Audit {
     /// The column to predict [default: the config's, or a guess]
     #[arg(long, value_name = "NAME")]
     pub label: Option<String>,
+    /// Audit a model: a table with its `prediction`, and perhaps `probability_<class>`, for each row of the data
+    #[arg(long, value_name = "FILE", group = "subject")]
+    pub predictions: Option<PathBuf>,
+    /// Columns that the model should not follow, as data.groups
+    #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "predictions")]
+    pub groups: Vec<String>,
     /// Audit the features of this run
     #[arg(long, value_name = "DIR", group = "subject")]
     pub run: Option<PathBuf>,
@@ -323,7 +341,10 @@ pub(crate) struct Audit {
     /// Also write a page, which shows what each factor looks like
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
-    /// Replace that page if it exists
+    /// Also write each row's label, prediction, slice, factor values and weight, as CSV
+    #[arg(long, value_name = "FILE")]
+    pub rows: Option<PathBuf>,
+    /// Replace those files if they exist
     #[arg(long)]
     pub force: bool,
     #[command(flatten)]

@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 
 use causalrep_data::{Download, EncoderChoice, cache_dir, starter_config, starter_config_unlabelled};
 use causalrep_engine::{
-    Backend, Compute, Config, Destination, EmbedOptions, Error, Output, Predictor, Progress, ScoreOptions,
-    Subject,
+    Backend, Compute, Config, Destination, EmbedOptions, Error, OpenOptions, Output, Predictor, Progress,
+    ScoreOptions, Subject,
 };
 use causalrep_runs::config::OneOrMore;
-use causalrep_runs::{NewFile, RunDir};
+use causalrep_runs::{NewFile, RunDir, StoreError};
 use clap::CommandFactory;
 
-use crate::arguments::{Apply, Audit, Causalrep, Completions, Embed, Export, Init, Score, Settings, Train};
+use crate::arguments::{
+    Apply, Audit, Causalrep, Completions, Embed, Export, Init, Model, Score, Settings, Train,
+};
 use crate::progress::{DownloadBar, stage_bars};
 use crate::tables;
 
@@ -84,7 +86,19 @@ pub(crate) fn train(
         watch(progress);
         show(progress);
     };
+    if arguments.rows.is_some() && config.disentangles() {
+        return Err(Error::Unsuitable(
+            "autoencoders have no predictions or weights to list; leave out --rows".into(),
+        ));
+    }
+    // Tried now and made later, so that an interrupted run leaves no part of it.
+    arguments.rows.iter().try_for_each(|path| NewFile::for_user(path, false).map(drop))?;
     let run = causalrep_engine::train(&config, &destination, progress)?;
+    if let Some(path) = &arguments.rows {
+        let own = RunDir::rows_path(&run.dir);
+        let rows = std::fs::read(&own).map_err(|error| StoreError::read(&own, error))?;
+        NewFile::for_user(path, false)?.fill(&rows)?;
+    }
     Ok(format!("{}\n\nReport: {}", tables::results(&run.metrics), run.report.display()))
 }
 
@@ -93,7 +107,7 @@ pub(crate) fn apply(
     arguments: Apply,
     write: fn(&Predictor, &Path, &Output) -> Result<usize, Error>,
 ) -> Result<String, Error> {
-    let mut predictor = open(&arguments.run, arguments.encoder.as_deref(), arguments.backend)?;
+    let mut predictor = open(&arguments.run, arguments.model, arguments.backend)?;
     predictor.set(&arguments.set)?;
     write_rows(arguments.out, arguments.force, |output| write(&predictor, &arguments.input, output))
 }
@@ -110,12 +124,11 @@ pub(crate) fn embed(arguments: Embed) -> Result<String, Error> {
     })
 }
 
-fn open(run: &Path, encoder: Option<&str>, backend: Backend) -> Result<Predictor, Error> {
-    let compute = Compute::open(backend)?;
-    match encoder {
-        Some(encoder) => Predictor::open_with_encoder(run, encoder, &compute, stage_bars()),
-        None => Predictor::open(run, &compute, stage_bars()),
-    }
+fn open(run: &Path, Model { method, encoder }: Model, backend: Backend) -> Result<Predictor, Error> {
+    let mut options = OpenOptions::default();
+    options.method = method;
+    options.encoder = encoder;
+    Predictor::open_with(run, &options, &Compute::open(backend)?, stage_bars())
 }
 
 /// `write` gives the number of rows.
@@ -134,7 +147,7 @@ fn output(path: &Path, force: bool) -> Output {
 }
 
 pub(crate) fn export(arguments: Export) -> Result<String, Error> {
-    let predictor = open(&arguments.run, arguments.encoder.as_deref(), Backend::Cpu)?;
+    let predictor = open(&arguments.run, arguments.model, Backend::Cpu)?;
     let signature = predictor.export_onnx(&output(&arguments.onnx, arguments.force))?;
     Ok(format!("Wrote {}\n  {}", arguments.onnx.display(), signature.join("\n  ")))
 }
@@ -148,11 +161,14 @@ pub(crate) fn completions(Completions { shell, train }: Completions) -> String {
 
 pub(crate) fn audit(arguments: Audit) -> Result<String, Error> {
     let page = arguments.html.as_deref().map(|path| NewFile::for_user(path, arguments.force)).transpose()?;
+    arguments.rows.iter().try_for_each(|path| NewFile::for_user(path, arguments.force).map(drop))?;
     let config = with_flags(audit_config(&arguments)?, &arguments.settings);
     let subject = (arguments.run.map(Subject::Run))
+        .or(arguments.predictions.map(Subject::Predictions))
         .or(arguments.embeddings.map(Subject::Embeddings))
         .or(arguments.columns.map(Subject::Columns));
     let report = causalrep_engine::audit(&config, subject.as_ref(), stage_bars())?;
+    arguments.rows.iter().try_for_each(|path| report.rows.write(&output(path, arguments.force)))?;
     write_page(page.zip(arguments.html), &report.html)?;
     Ok(if arguments.json { report.audit.to_json() } else { tables::audit(&report.audit) })
 }
@@ -167,7 +183,9 @@ fn write_page(page: Option<(NewFile, PathBuf)>, html: &str) -> Result<(), Error>
 
 /// The config named; else the run's, perhaps on other data; else the one that `init` would write.
 fn audit_config(arguments: &Audit) -> Result<Config, Error> {
-    let overrides = &arguments.settings.set;
+    let groups = format!("data.groups={}", serde_json::Value::from(arguments.groups.clone()));
+    let groups = (!arguments.groups.is_empty()).then_some(groups);
+    let overrides = &Vec::from_iter(arguments.settings.set.iter().cloned().chain(groups));
     let is_config =
         |path: &&PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
     let named = arguments.config.as_ref().or(arguments.data.as_ref().filter(is_config));

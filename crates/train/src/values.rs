@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use causalrep_runs::config::Backend;
+use causalrep_runs::config::{Backend, Method};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 const BACKENDS: [(&str, Backend); 4] =
@@ -21,6 +21,10 @@ pub(crate) fn share(text: &str) -> Result<f64, String> {
 fn number_up_to(most: f64, text: &str) -> Result<f64, String> {
     let number = text.parse().ok().filter(|number| (0.0..=most).contains(number));
     number.ok_or_else(|| format!("expected a number from 0 to {most}"))
+}
+
+pub(crate) fn method(text: &str) -> Result<Method, &'static str> {
+    serde_json::from_value(text.into()).map_err(|_| "expected a method, such as erm or causal-rep")
 }
 
 pub(crate) fn backends() -> impl TypedValueParser<Value = Backend> {

@@ -11,8 +11,8 @@ use super::origin::Origin;
 use super::{check, check_rows, check_share, rounded, shortcut};
 use crate::pictures::{self, Picture};
 use crate::{
-    DataError, Dataset, Dense, Examples, Featurising, Images, Inputs, Items, Labels, Preprocessor, Split,
-    Stream, Target, stream,
+    DataError, Dataset, Dense, Examples, Featurising, Images, Inputs, Items, Labels, Preprocessor,
+    Provenance, Split, Stream, Target, stream,
 };
 
 const ORIGIN: Origin = Origin {
@@ -146,6 +146,7 @@ impl Celeba {
             train: Examples { inputs, labels: labels(&train) },
             observed: shortcut(self.observe_shortcut, &groups, &group_codes(&train)),
             weights: None,
+            provenance: Provenance::of_shortcut(&groups, &group_codes(&train)),
             attributes: groups,
             previews,
             splits: self.decode(&splits, &preprocessor, options)?,

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::Corpus;
 use super::corpus::{Review, Role, choice, examples, sentiments, unzip};
 use super::sample::Fingerprint;
-use crate::{DataError, Dataset, Examples, Featurising, Preprocessor, Split};
+use crate::{DataError, Dataset, Examples, Featurising, Preprocessor, Provenance, Split};
 
 const SIGNS: [(&str, usize); 2] = [("-1", 0), ("1", 1)];
 
@@ -80,6 +80,7 @@ impl Counterfactual {
             train: Examples { inputs, labels },
             observed: Vec::new(),
             weights: None,
+            provenance: Provenance::default(),
             previews,
             splits,
         })

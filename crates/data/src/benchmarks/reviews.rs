@@ -7,7 +7,7 @@ use rand::RngExt;
 use super::corpus::{Review, examples, sentiments, unzip};
 use super::sample::Sampler;
 use super::{Corpus, check, check_rows, check_share, rounded, shortcut};
-use crate::{DataError, Dataset, Examples, Featurising, Preprocessor, Split, Stream, stream};
+use crate::{DataError, Dataset, Examples, Featurising, Preprocessor, Provenance, Split, Stream, stream};
 
 /// A recipe for the paper's review task: four or five stars against one or two.
 #[derive(Debug, Clone)]
@@ -81,6 +81,7 @@ impl Reviews {
             train: Examples { inputs, labels },
             observed: shortcut(self.observe_shortcut, &attributes, &groups),
             weights: None,
+            provenance: Provenance::of_shortcut(&attributes, &groups),
             attributes,
             previews,
             splits,

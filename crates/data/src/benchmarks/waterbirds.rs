@@ -7,7 +7,9 @@ use super::shortcut;
 use crate::pictures::Picture;
 use crate::preprocess::picture_named;
 use crate::table::{Table, TableOptions};
-use crate::{DataError, Dataset, Examples, Featurising, Items, Labels, Preprocessor, Split, Target};
+use crate::{
+    DataError, Dataset, Examples, Featurising, Items, Labels, Preprocessor, Provenance, Split, Target,
+};
 
 const ORIGIN: Origin = Origin {
     name: "Waterbirds",
@@ -62,6 +64,7 @@ impl Waterbirds {
             train: Examples { inputs, labels: Labels::Classes(train.labels) },
             observed: shortcut(self.observe_shortcut, &backgrounds, &train.backgrounds),
             weights: None,
+            provenance: Provenance::of_shortcut(&backgrounds, &train.backgrounds),
             attributes: backgrounds,
             previews,
             splits: vec![split],

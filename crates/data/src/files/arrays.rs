@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::assembly::{Assembly, Purpose, file_name, thousands};
+use super::assembly::{Assembled, Assembly, Purpose, file_name, thousands};
 use super::cells::{Cells, Origin, Sides};
 use super::factors::{FACTOR_ENTRIES, Factor};
 use super::fates::{Fate, Fates};
@@ -18,7 +18,7 @@ pub(super) fn load<P: Purpose>(
     files: &Files,
     options: &Featurising,
     fates: impl Fates,
-) -> Result<P::Output, DataError> {
+) -> Result<Assembled<P::Output>, DataError> {
     let label = files.label.as_deref().or(P::LABELLED.then_some("y"));
     if files.observed.iter().any(|name| Some(name.as_str()) == label) {
         let problem = "the label cannot be its own confounder; remove it from `pinpointer.columns`";
@@ -30,6 +30,7 @@ pub(super) fn load<P: Purpose>(
         .iter()
         .chain(&files.observed)
         .chain(&files.weights)
+        .chain(&files.splitting.folds)
         .chain(shown)
         .map(String::as_str)
         .chain(label)
@@ -49,7 +50,14 @@ pub(super) fn load<P: Purpose>(
         }
         _ => {
             let file = ArrayFile::open(&files.train.inputs, files.input.as_deref(), &taken)?;
-            let own = sides(&files.train, file.rows, groups, &files.observed, files.weights.as_deref())?;
+            let mut own = sides(&files.train, file.rows, groups, &files.observed, files.weights.as_deref())?;
+            let entry = |name: &String, key| named(&files.train, file.rows, name, key);
+            own.folds = files.splitting.folds.as_ref().map(|name| entry(name, "data.folds")).transpose()?;
+            if P::LABELLED && groups.is_empty() {
+                // Beside an evaluation file, the training file need not have them.
+                let all = files.groups.iter().map(|name| entry(name, "data.groups").ok());
+                own.groups = all.collect::<Option<_>>().unwrap_or_default();
+            }
             (file, own)
         }
     };
@@ -89,25 +97,7 @@ fn labelled_sides(
     observed: &[String],
     weights: Option<&str>,
 ) -> Result<Sides, DataError> {
-    let entries = array::entries(&source.inputs)?;
-    let named = |name: &str, key: &str| {
-        let similar = entries.iter().find(|entry| entry.name.eq_ignore_ascii_case(name));
-        let entry = entries.iter().find(|entry| entry.name == name).or(similar).ok_or_else(|| {
-            let names: Vec<&String> = entries.iter().map(|entry| &entry.name).collect();
-            let problem = match names.iter().all(|name| name.is_empty()) {
-                true if key == "data.label" => {
-                    "holds the inputs alone; name the labels too, as in `train = [\"x.npy\", \"y.npy\"]`"
-                        .into()
-                }
-                true => format!(
-                    "holds the inputs alone; save them in an .npz file with `{name}`, which `{key}` names"
-                ),
-                false => format!("has no entry `{name}`; set `{key}` to one of {}", listed(&names)),
-            };
-            DataError::file(&source.inputs, problem)
-        })?;
-        cells(&source.inputs, entry, source, rows)
-    };
+    let named = |name: &str, key: &str| named(source, rows, name, key);
     let label = match &source.labels {
         Some(path) => {
             let entries = array::entries(path)?;
@@ -125,7 +115,27 @@ fn labelled_sides(
     let all = |names: &[String], key| names.iter().map(|name| named(name, key)).collect::<Result<_, _>>();
     let (groups, observed) = (all(groups, "data.groups")?, all(observed, "pinpointer.columns")?);
     let weights = weights.map(|name| named(name, "data.weights")).transpose()?;
-    Ok(Sides { rows, label: Some(label), groups, observed, weights, factors: Vec::new() })
+    Ok(Sides { rows, label: Some(label), groups, observed, weights, ..Sides::default() })
+}
+
+/// The entry `name`, which the config's `key` asks for, beside the `rows` rows of inputs in `source`.
+fn named(source: &Source, rows: usize, name: &str, key: &str) -> Result<Cells, DataError> {
+    let entries = array::entries(&source.inputs)?;
+    let similar = entries.iter().find(|entry| entry.name.eq_ignore_ascii_case(name));
+    let entry = entries.iter().find(|entry| entry.name == name).or(similar).ok_or_else(|| {
+        let names: Vec<&String> = entries.iter().map(|entry| &entry.name).collect();
+        let problem = match names.iter().all(|name| name.is_empty()) {
+            true if key == "data.label" => {
+                "holds the inputs alone; name the labels too, as in `train = [\"x.npy\", \"y.npy\"]`".into()
+            }
+            true => format!(
+                "holds the inputs alone; save them in an .npz file with `{name}`, which `{key}` names"
+            ),
+            false => format!("has no entry `{name}`; set `{key}` to one of {}", listed(&names)),
+        };
+        DataError::file(&source.inputs, problem)
+    })?;
+    cells(&source.inputs, entry, source, rows)
 }
 
 /// The entries `names` and `label` as factors. They are in the file of labels, if `source` has one.

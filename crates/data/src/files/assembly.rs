@@ -1,12 +1,14 @@
 //! What every kind of file shares: rows divided into splits, and gathered with their other columns.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::cells::Sides;
-use super::fates::{Fate, Fates};
+use super::fates::{self, Fate, Fates};
 use super::roles::Roles;
-use super::{Files, Source};
-use crate::{DataError, Inputs, Preprocessor, Previews, Sample, Unlabelled};
+use super::{Files, Source, Splitting};
+use crate::copies::hash;
+use crate::{DataError, Inputs, Preprocessor, Previews, RowKey, Sample, Unlabelled};
 
 /// What becomes of the columns that are not inputs: labels and groups, or factors.
 pub(super) trait Purpose: Sized {
@@ -29,6 +31,13 @@ pub(super) trait Purpose: Sized {
     fn finish(self, files: &Files, rows: Unlabelled, previews: Previews) -> Result<Self::Output, DataError>;
 }
 
+/// A dataset, or what to do instead.
+pub(super) enum Assembled<T> {
+    Done(T),
+    /// Copies of a row fell on both sides of the split: read the file again, and set these rows aside.
+    Regrouped(Arc<[bool]>),
+}
+
 /// A dataset whose other columns are known and whose inputs are still to come.
 pub(super) struct Assembly<'a, P> {
     files: &'a Files,
@@ -36,6 +45,8 @@ pub(super) struct Assembly<'a, P> {
     pub fates: Vec<Fate>,
     pub notes: Vec<String>,
     purpose: P,
+    /// A hash of each row's label, if it has one.
+    labels: Vec<u64>,
     splits: Vec<Sample>,
 }
 
@@ -48,11 +59,12 @@ impl<'a, P: Purpose> Assembly<'a, P> {
                 if fates.is_empty() { "has no rows" } else { "`data.test_share` leaves no training rows" };
             return Err(DataError::file(&files.train.inputs, problem));
         }
+        let labels = sides.label.iter().flat_map(|label| &label.values).map(hash).collect();
         let purpose = P::new(files, sides, &mut fates, &mut notes)?;
         if files.evaluation.is_empty() && files.test_share > 0.0 && !fates.contains(&Fate::Test) {
             notes.push("There are too few rows to set any aside for testing.".to_owned());
         }
-        Ok(Self { files, fates, notes, purpose, splits: Vec::new() })
+        Ok(Self { files, fates, notes, purpose, labels, splits: Vec::new() })
     }
 
     pub fn count(&self, fate: Fate) -> usize {
@@ -87,10 +99,17 @@ impl<'a, P: Purpose> Assembly<'a, P> {
         [train, test]: [Inputs; 2],
         previews: Previews,
         contents: &str,
-    ) -> Result<P::Output, DataError> {
+    ) -> Result<Assembled<P::Output>, DataError> {
         let path = &self.files.train.inputs;
         if (train.rows(), test.rows()) != (self.count(Fate::Train), self.count(Fate::Test)) {
             return Err(DataError::file(path, "changed while it was being read; run the command again"));
+        }
+        let Splitting { groups_copies, set_aside, .. } = &self.files.splitting;
+        if *groups_copies && set_aside.is_none() && test.rows() > 0 {
+            let keys = [&train, &test].map(|inputs| RowKey::all(inputs, None));
+            if let Some(set_aside) = fates::regrouped(&self.fates, keys, &self.labels) {
+                return Ok(Assembled::Regrouped(set_aside));
+            }
         }
         let table = || Roles::of_training::<P>(self.files).map(|roles| roles.table);
         let previews = self
@@ -104,7 +123,7 @@ impl<'a, P: Purpose> Assembly<'a, P> {
         }
         let description = format!("{file}: {} {contents}", thousands(train.rows()));
         let rows = Unlabelled { description, notes: self.notes, preprocessor, train, splits: self.splits };
-        self.purpose.finish(self.files, rows, previews)
+        self.purpose.finish(self.files, rows, previews).map(Assembled::Done)
     }
 }
 

@@ -23,6 +23,7 @@ pub(super) struct Sides {
     pub groups: Vec<Cells>,
     pub observed: Vec<Cells>,
     pub weights: Option<Cells>,
+    pub folds: Option<Cells>,
     /// From the entries of an archive, which may have several columns.
     pub factors: Vec<Factor>,
 }
@@ -31,9 +32,8 @@ impl Sides {
     /// Adds the current row of `table`.
     pub fn push(&mut self, table: &Table) {
         self.rows += 1;
-        for cells in
-            self.label.iter_mut().chain(&mut self.groups).chain(&mut self.observed).chain(&mut self.weights)
-        {
+        let single = [&mut self.label, &mut self.weights, &mut self.folds].into_iter().flatten();
+        for cells in single.chain(&mut self.groups).chain(&mut self.observed) {
             cells.push(table);
         }
     }

@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Files;
 use super::cells::{Cells, FEW_LEVELS, Levels, MAX_LEVELS, number};
 use crate::preprocess::quoted;
-use crate::{DataError, Observed, ObservedValues};
+use crate::{DataError, Observed, ObservedValues, Partition};
+
+/// Each takes a whole training.
+const MOST_FOLDS: usize = 200;
 
 /// The group columns of one split, and the rows that belong to it.
 pub(super) struct Grouped {
@@ -18,7 +21,8 @@ pub(super) fn cross(files: &Files, splits: &[Grouped]) -> Result<(Vec<String>, V
     let Some(first) = splits.first().filter(|split| !split.columns.is_empty()) else {
         return Ok((vec!["all".into()], splits.iter().map(|split| vec![0; split.rows.len()]).collect()));
     };
-    let levels = (0..first.columns.len()).map(|column| levels(files, splits, column));
+    let of_column = |column: usize| splits.iter().map(move |split| (&split.columns[column], &split.rows[..]));
+    let levels = (0..first.columns.len()).map(|column| levels(files, of_column(column)));
     let levels = levels.collect::<Result<Vec<_>, _>>()?;
     // A missing value sorts last.
     let combination = |split: &Grouped, row: usize| -> Vec<usize> {
@@ -36,13 +40,8 @@ pub(super) fn cross(files: &Files, splits: &[Grouped]) -> Result<(Vec<String>, V
         )));
     }
     let name = |codes: &Vec<usize>| {
-        let parts = first.columns.iter().zip(&levels).zip(codes).map(|((cells, levels), &code)| {
-            let name = &cells.name;
-            levels
-                .names
-                .get(code)
-                .map_or_else(|| format!("{name} missing"), |level| format!("{name}={level}"))
-        });
+        let parts = first.columns.iter().zip(&levels).zip(codes);
+        let parts = parts.map(|((cells, levels), &code)| value_name(cells, levels, code));
         parts.collect::<Vec<_>>().join(", ")
     };
     let groups: BTreeMap<_, usize> = seen.iter().zip(0..).collect();
@@ -50,12 +49,45 @@ pub(super) fn cross(files: &Files, splits: &[Grouped]) -> Result<(Vec<String>, V
     Ok((seen.iter().map(name).collect(), splits.iter().map(of_split).collect()))
 }
 
-/// The values of one group column, over all splits.
-fn levels(files: &Files, splits: &[Grouped], column: usize) -> Result<Levels, DataError> {
+fn value_name(cells: &Cells, levels: &Levels, code: usize) -> String {
+    let name = &cells.name;
+    levels.names.get(code).map_or_else(|| format!("{name} missing"), |level| format!("{name}={level}"))
+}
+
+/// One group column in the training `rows`.
+pub(super) fn of_training(files: &Files, cells: &Cells, rows: &[usize]) -> Result<Partition, DataError> {
+    Ok(partition(cells, &levels(files, [(cells, rows)].into_iter())?, rows))
+}
+
+/// The column of `data.folds`. Its numbers are codes, however many.
+pub(super) fn folds(cells: &Cells) -> Result<Partition, DataError> {
+    let rows: Vec<usize> = (0..cells.values.len()).collect();
+    let folds = partition(cells, &cells.census(&rows).levels, &rows);
+    if !(2..=MOST_FOLDS).contains(&folds.values.len()) {
+        let problem = format!(
+            "`data.folds` needs a column with 2 to {MOST_FOLDS} values; name another, or give a number"
+        );
+        return Err(cells.error(None, problem));
+    }
+    Ok(folds)
+}
+
+/// A missing value is one more.
+fn partition(cells: &Cells, levels: &Levels, rows: &[usize]) -> Partition {
+    let code = |&row: &usize| levels.code(&cells.values[row]).unwrap_or(levels.names.len());
+    let codes: Vec<usize> = rows.iter().map(code).collect();
+    let values = (0..=codes.iter().copied().max().unwrap_or(0)).map(|code| value_name(cells, levels, code));
+    Partition { name: cells.name.clone(), values: values.collect(), codes }
+}
+
+/// The values of one group column, over some rows of each file.
+fn levels<'a>(
+    files: &Files,
+    parts: impl Iterator<Item = (&'a Cells, &'a [usize])>,
+) -> Result<Levels, DataError> {
     let mut levels = Levels::default();
-    for split in splits {
-        let cells = &split.columns[column];
-        let values = split.rows.iter().map(|&row| &cells.values[row]);
+    for (cells, rows) in parts {
+        let values = rows.iter().map(|&row| &cells.values[row]);
         values.filter(|cell| !cell.is_empty()).for_each(|cell| levels.add(cell));
         let (count, numeric) = (levels.names.len(), levels.names.iter().all(|name| number(name).is_some()));
         if numeric && count > FEW_LEVELS && !files.is_categorical(&cells.name) {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use super::Files;
-use super::assembly::{Assembly, Purpose};
+use super::assembly::{Assembled, Assembly, Purpose};
 use super::cells::{Cells, Origin, Sides};
 use super::fates::{Fate, Fates};
 use super::roles::Roles;
@@ -19,7 +19,7 @@ pub(super) fn load<P: Purpose>(
     kind: ItemKind,
     options: &Featurising,
     fates: impl Fates,
-) -> Result<P::Output, DataError> {
+) -> Result<Assembled<P::Output>, DataError> {
     let path = &files.train.inputs;
     let (items, sides, input, layout) = if files.held.is_none() && is_collection(path) {
         let groups = if files.evaluation.is_empty() { &files.groups[..] } else { &[] };
@@ -27,7 +27,7 @@ pub(super) fn load<P: Purpose>(
             files,
             kind,
             path,
-            &[groups, &files.observed, files.weights.as_slice()].concat(),
+            &[groups, &files.observed, files.weights.as_slice(), files.splitting.folds.as_slice()].concat(),
         )?;
         (items, sides, files.input.clone(), None)
     } else {

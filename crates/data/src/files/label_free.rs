@@ -4,7 +4,7 @@ use super::assembly::Purpose;
 use super::cells::Sides;
 use super::fates::{self, Fate};
 use super::{Files, groups};
-use crate::{DataError, Dataset, Examples, Labels, Observed, Previews, Target, Unlabelled};
+use crate::{DataError, Dataset, Examples, Labels, Observed, Previews, Provenance, Target, Unlabelled};
 
 /// Makes a [`Dataset`] with no splits.
 pub(super) struct WithoutLabels(Vec<Observed>);
@@ -34,6 +34,7 @@ impl Purpose for WithoutLabels {
             train: Examples { labels: Labels::Classes(vec![0; rows.train.rows()]), inputs: rows.train },
             observed: self.0,
             weights: None,
+            provenance: Provenance::default(),
             previews,
             splits: Vec::new(),
         })

@@ -8,7 +8,9 @@ use super::groups::{self, Grouped};
 use super::labels::Labelling;
 use super::weights;
 use crate::spelling::listed;
-use crate::{DataError, Dataset, Examples, Labels, Observed, Previews, Sample, Split, Unlabelled};
+use crate::{
+    DataError, Dataset, Examples, Labels, Observed, Previews, Provenance, Sample, Split, Unlabelled,
+};
 
 /// Makes a [`Dataset`].
 pub(super) struct WithLabels {
@@ -18,6 +20,7 @@ pub(super) struct WithLabels {
     train: Labels,
     observed: Vec<Observed>,
     weights: Option<Vec<f64>>,
+    provenance: Provenance,
     /// Of each split.
     splits: Vec<(Labels, Grouped)>,
 }
@@ -38,17 +41,31 @@ impl Purpose for WithLabels {
         let train = labelling.apply(&label, &rows)?;
         notes.extend(drop_new_classes(&labelling, &label, fates));
         let (test, mut splits) = (fates::rows(fates, Fate::Test), Vec::new());
+        let of_training = sides.groups.iter().map(|cells| groups::of_training(files, cells, &rows));
+        let provenance = Provenance {
+            // An evaluation file's groups may be fine though these are not, and training does not need them.
+            groups: of_training.collect::<Result<_, _>>().unwrap_or_else(|error| {
+                notes.push(format!("The training rows' groups are not used. {error}."));
+                Vec::new()
+            }),
+            folds: sides.folds.as_ref().map(groups::folds).transpose()?,
+            places: Some([rows.clone(), test.clone()]),
+        };
         if !test.is_empty() {
             splits.push((labelling.apply(&label, &test)?, Grouped { columns: sides.groups, rows: test }));
         }
-        let observed = sides.observed.iter().map(|cells| groups::observed(files, cells, &rows));
+        // With one of two sites left out, there is nothing left to adjust for.
+        let is_fold = files.splitting.set_aside.is_some() && files.test_share == 0.0;
+        let varies = |cells: &&Cells| !is_fold || cells.census(&rows).levels.names.len() > 1;
+        let observed =
+            sides.observed.iter().filter(varies).map(|cells| groups::observed(files, cells, &rows));
         let observed = observed.collect::<Result<_, _>>()?;
         let weights = sides.weights.map(|cells| weights::read(&cells, &rows)).transpose()?;
         let source = match label.origin {
             Origin::Folders(_) => "labelled by folder".to_owned(),
             _ => format!("label {}", label.name),
         };
-        Ok(Self { labelling, source, train, observed, weights, splits })
+        Ok(Self { labelling, source, train, observed, weights, provenance, splits })
     }
 
     fn add(&mut self, files: &Files, sides: Sides) -> Result<(), DataError> {
@@ -77,6 +94,7 @@ impl Purpose for WithLabels {
             observed: self.observed,
             weights: self.weights,
             previews,
+            provenance: self.provenance,
             splits: rows.splits.into_iter().zip(labels).zip(groups).map(split).collect(),
         })
     }

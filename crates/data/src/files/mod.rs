@@ -10,6 +10,7 @@ mod items;
 mod label_free;
 mod labelled;
 mod labels;
+mod predictions;
 mod roles;
 mod shown;
 mod tables;
@@ -17,13 +18,15 @@ mod unlabelled;
 mod weights;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use self::assembly::Purpose;
+use self::assembly::{Assembled, Purpose};
 pub(crate) use self::assembly::{file_name, thousands};
 pub(crate) use self::factors::FACTOR_ENTRIES;
 pub use self::factors::{held_factors, read_factors};
 use self::label_free::WithoutLabels;
 use self::labelled::WithLabels;
+pub use self::predictions::Predictions;
 pub use self::shown::Shown;
 use self::unlabelled::WithFactors;
 use crate::preprocess::ItemKind;
@@ -52,6 +55,17 @@ pub struct Source {
     pub labels: Option<PathBuf>,
 }
 
+/// How the training file is divided, beyond [`Files::test_share`].
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Splitting {
+    /// Whether copies of a row stay on one side.
+    pub groups_copies: bool,
+    /// For each row, whether it is set aside as the split "test", in place of a random share.
+    pub set_aside: Option<Arc<[bool]>>,
+    /// The column or entry that becomes [`Provenance::folds`](crate::Provenance::folds). It is never an input.
+    pub folds: Option<String>,
+}
+
 /// The user's own data.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Files {
@@ -65,6 +79,8 @@ pub struct Files {
     pub evaluation: Vec<(String, Source)>,
     /// If `evaluation` is empty, the share of `train` that is set aside as the split "test".
     pub test_share: f64,
+    /// How that is done.
+    pub splitting: Splitting,
     /// The label's column, or its entry (by default `y`). Folders by class need none.
     pub label: Option<String>,
     /// The column of texts or image paths, or the entry of inputs; `None` finds it if that is unambiguous.
@@ -119,12 +135,20 @@ impl Files {
 
     fn load_for<P: Purpose>(&self, options: &Featurising, seed: u64) -> Result<P::Output, DataError> {
         self.check(options)?;
-        let fates = fates::draw(if self.evaluation.is_empty() { self.test_share } else { 0.0 }, seed);
-        match self.kind {
+        let share = if self.evaluation.is_empty() { self.test_share } else { 0.0 };
+        let fates = fates::draw(share, seed, self.splitting.set_aside.clone());
+        let assembled = match self.kind {
             FileKind::Table => tables::load::<P>(self, fates),
             FileKind::Array => arrays::load::<P>(self, options, fates),
             FileKind::Images => items::load::<P>(self, ItemKind::Pictures, options, fates),
             FileKind::Text => items::load::<P>(self, ItemKind::Texts, options, fates),
+        };
+        match assembled? {
+            Assembled::Done(output) => Ok(output),
+            Assembled::Regrouped(set_aside) => {
+                let splitting = Splitting { set_aside: Some(set_aside), ..self.splitting.clone() };
+                Self { splitting, ..self.clone() }.load_for::<P>(options, seed)
+            }
         }
     }
 

@@ -31,6 +31,7 @@ impl Roles {
             .chain(&files.input)
             .chain(&files.observed)
             .chain(&files.weights)
+            .chain(&files.splitting.folds)
             .chain(factors)
             .cloned()
             .collect();
@@ -52,7 +53,14 @@ impl Roles {
                 "the label cannot be its own weight; change `data.weights`",
             ));
         }
-        ignored.extend(weights);
+        let folds = files.splitting.folds.as_ref().map(|name| table.find(name, "data.folds")).transpose()?;
+        if folds.is_some_and(|column| label.contains(&column)) {
+            return Err(DataError::file(
+                &sheet.path,
+                "the label cannot be left out in turn; change `data.folds`",
+            ));
+        }
+        ignored.extend(weights.into_iter().chain(folds));
         // Training reads no groups, so its file needs them only if it is also the one evaluated on.
         let evaluated = files.evaluation.is_empty();
         let groups = match evaluated {
@@ -81,8 +89,10 @@ impl Roles {
                 named: !table.has_header() && files.table.names.is_some(),
             }
         });
+        let has_groups = evaluated || (P::LABELLED && groups.len() == files.groups.len());
         let mut sides =
-            sides(&sheet, &table, label.first().copied(), if evaluated { &groups } else { &[] }, &observed);
+            sides(&sheet, &table, label.first().copied(), if has_groups { &groups } else { &[] }, &observed);
+        sides.folds = folds.map(|column| Cells::of_column(&sheet, &table, column));
         sides.weights = weights.map(|column| Cells::of_column(&sheet, &table, column));
         Ok(Self { sheet, table, sides, taken, layout })
     }

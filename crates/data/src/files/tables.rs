@@ -1,13 +1,13 @@
 //! A table, in two passes: one to fit, and one to encode into memory of exactly the right size.
 
 use super::Files;
-use super::assembly::{Assembly, Purpose, thousands};
+use super::assembly::{Assembled, Assembly, Purpose, thousands};
 use super::fates::{Fate, Fates};
 use super::roles::{Roles, find_all};
 use crate::preprocess::{Columns, Profile, Sheet, TableEncoder};
 use crate::{DataError, Preprocessor, Previews};
 
-pub(super) fn load<P: Purpose>(files: &Files, fates: impl Fates) -> Result<P::Output, DataError> {
+pub(super) fn load<P: Purpose>(files: &Files, fates: impl Fates) -> Result<Assembled<P::Output>, DataError> {
     let Roles { sheet, mut table, mut sides, taken, layout } = Roles::of_training::<P>(files)?;
     let is_group = |name: &&String| files.groups.contains(name);
     let categorical: Vec<String> = files.categorical.iter().filter(|name| !is_group(name)).cloned().collect();

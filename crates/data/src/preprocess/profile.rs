@@ -50,6 +50,8 @@ pub(crate) struct Profile {
     integers: bool,
     /// How far the first number was from its row's, and whether all others were as far.
     offset: Option<(f64, bool)>,
+    /// Whether each number was above all those before it.
+    rises: bool,
     /// The numbers seen, while they are distinct and the column's name suggests an id.
     distinct: Option<HashSet<u64>>,
     missing: usize,
@@ -75,6 +77,7 @@ impl Profile {
             range: (f64::INFINITY, f64::NEG_INFINITY),
             integers: true,
             offset: None,
+            rises: true,
             distinct: is_id_name(name).then(HashSet::new),
             missing: 0,
             texts: 0,
@@ -122,6 +125,7 @@ impl Profile {
 
     fn add_number(&mut self, value: f64, row: usize) {
         self.numbers.add(value);
+        self.rises &= value > self.range.1;
         self.range = (self.range.0.min(value), self.range.1.max(value));
         self.integers = self.integers && value.fract() == 0.0;
         let (offset, steady) = self.offset.get_or_insert((value - row as f64, true));
@@ -168,6 +172,11 @@ impl Profile {
                 return Err(DataError::Unavailable(format!(
                     "column `{name}` has numbers too large to average; rescale it, or list it in `data.ignore`"
                 )));
+            }
+            if self.rises && self.integers && self.numbers.count >= 5 * ID_ROWS {
+                notes.push(format!(
+                    "Column `{name}` rises in every row, so it looks like an id. If it is one, list it in `data.ignore`."
+                ));
             }
             return Ok(Some(Column {
                 name,

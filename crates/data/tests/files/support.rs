@@ -54,6 +54,7 @@ pub fn source(inputs: PathBuf) -> Source {
 
 pub fn files(kind: FileKind, train: PathBuf) -> Files {
     Files {
+        splitting: Default::default(),
         kind,
         train: source(train),
         held: None,

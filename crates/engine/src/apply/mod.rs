@@ -9,6 +9,7 @@ mod output;
 mod predictor;
 
 pub use embed::{EmbedOptions, embed};
+pub(crate) use output::CsvWriter;
 pub use output::Output;
-pub use predictor::Predictor;
 pub(crate) use predictor::Stored;
+pub use predictor::{OpenOptions, Predictor};

@@ -7,6 +7,7 @@ use causalrep_data::table::TableOptions;
 use causalrep_data::{DataError, Held, Inputs, Preprocessor, Target};
 use causalrep_metrics::{Matrix, linalg};
 use causalrep_models::Readout;
+use causalrep_runs::config::Method;
 use causalrep_runs::{Config, EncoderRecord, ModelFile, ModelKind, RunDir, StoreError, as_text};
 
 use super::output::{CsvWriter, MatrixWriter, Output};
@@ -23,6 +24,16 @@ pub(crate) enum Stored {
     /// With a read-out if it has a target.
     Features(Box<Model>, Option<Target>),
     Autoencoder(Box<Autoencoder>),
+}
+
+/// Which of a run's models to open, and with what.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct OpenOptions {
+    /// [`Method::Erm`] for the plain model, if the run kept one. By default, the model that the verdict is about.
+    pub method: Option<Method>,
+    /// The folder or Hugging Face id that its pretrained encoder is now at. The files must be the same.
+    pub encoder: Option<String>,
 }
 
 /// CAUSAL-REP's representation f and the prediction from f alone, or an autoencoder's code.
@@ -43,27 +54,27 @@ impl Predictor {
         compute: &Compute,
         progress: impl Fn(Progress) + Send + Sync + 'static,
     ) -> Result<Self, Error> {
-        Self::load(dir, None, compute, &(Arc::new(progress) as Display))
+        Self::open_with(dir, &OpenOptions::default(), compute, progress)
     }
 
-    /// As [`Self::open`], for a run whose pretrained `encoder` is now at this folder or Hugging Face id. Its files
-    /// must be the same.
-    pub fn open_with_encoder(
+    /// As [`Self::open`], with these `options`.
+    pub fn open_with(
         dir: &Path,
-        encoder: &str,
+        options: &OpenOptions,
         compute: &Compute,
         progress: impl Fn(Progress) + Send + Sync + 'static,
     ) -> Result<Self, Error> {
-        Self::load(dir, Some(encoder), compute, &(Arc::new(progress) as Display))
+        Self::load(dir, options, compute, &(Arc::new(progress) as Display))
     }
 
     pub(crate) fn load(
         dir: &Path,
-        moved: Option<&str>,
+        options: &OpenOptions,
         compute: &Compute,
         display: &Display,
     ) -> Result<Self, Error> {
-        let file = ModelFile::read(dir)?;
+        let (path, file) = ModelFile::read_method(dir, options.method)?;
+        let moved = options.encoder.as_deref();
         let with_target = |representation, target: Option<&Target>| {
             let model = Model::load(&file, representation, target, compute.device())?;
             Ok(Stored::Features(Box::new(model), target.cloned()))
@@ -74,7 +85,7 @@ impl Predictor {
             ModelKind::Autoencoder { vae } => Autoencoder::load(&file, vae, compute.device())
                 .map(|model| Stored::Autoencoder(Box::new(model))),
         };
-        let damaged = |problem| StoreError::Read { path: ModelFile::path_in(dir), problem };
+        let damaged = |problem| StoreError::Read { path: path.clone(), problem };
         let stored = stored.map_err(damaged)?;
         let mut encoder = open_encoder(dir, file.encoder.as_ref(), moved, compute, display)?;
         encoder

@@ -1,11 +1,18 @@
-//! Algorithm 1: find the confounder, check the assumptions, then score each feature of a given representation.
+//! Finds the confounder, then judges a given model or representation against it.
 //!
-//! A [`Subject`] names the representation, and gives its values on the training rows. `scores` conditions them
-//! on the confounder that training with the same config would find.
+//! A [`Subject`] names what is audited. A representation gives its values on the training rows, and `scores` is the
+//! paper's Algorithm 1 on those. A `model` gives its predictions, and `slices` ranks where those fail. Both are
+//! conditioned on what training with the same config would find.
 
+mod bounds;
+mod model;
 mod scores;
+mod slices;
 mod subject;
+mod summary;
 
+use causalrep_data::Labels;
+use causalrep_report::AuditGallery;
 use causalrep_runs::Config;
 use causalrep_runs::audit::Audit;
 use causalrep_runs::config::PinpointerKind;
@@ -14,7 +21,7 @@ pub use subject::Subject;
 
 use crate::backend::Compute;
 use crate::error::Error;
-use crate::judge::{confounder_summary, exhibits};
+use crate::judge::{RowTable, confounder_summary, exhibits, leaks};
 use crate::model::TrainedVae;
 use crate::monitor::{Monitor, Progress};
 use crate::pinpoint::Search;
@@ -29,6 +36,8 @@ pub struct AuditReport {
     pub audit: Audit,
     /// The same as one page, with what each factor looks like.
     pub html: String,
+    /// Each row's label, factor values and weight; and for a model, its prediction and its first slice.
+    pub rows: RowTable,
 }
 
 /// Audits `subject` on the training rows of `config`. With no subject, lists the candidate shortcuts
@@ -61,29 +70,55 @@ fn audit_watched(
     let config = &loaded.config;
     let set = loaded.training_set()?;
     let trainer = Trainer::new(&set, config.training.shift, &compute, monitor);
-    let features = source.map(|source| source.features(&set, &config.data)).transpose()?;
+    let dataset = &loaded.dataset;
+    let predictions =
+        source.as_ref().map(|source| source.predictions(dataset, monitor)).transpose()?.flatten();
+    let features = source.map(|source| source.features(&set, &config.data)).transpose()?.flatten();
 
     let uses_vae = config.pinpointer.uses(PinpointerKind::Vae);
     let vae = uses_vae.then(|| TrainedVae::train(&set, &trainer, &config.vae)).transpose()?;
     let namer = setup::Namer::new(config, &compute, monitor);
     let search = Search::new(&set, config, vae.as_ref().map(|vae| vae.code(&trainer)), &namer);
-    let (confounder, check) =
-        if features.is_some() { search.find_for_audit()? } else { (search.find()?, None) };
-    // With no subject, this is what training would do.
-    let would_remove = features.is_none() && config.objective.is_weighted();
-    let summary = confounder_summary(&set, &confounder, &confounder.adjustment(&set, would_remove))?;
-    let score = |features| scores::of(&set, &loaded.dataset.target, &confounder, &summary, features, check);
+    let (confounder, check) = match (&features, predictions.as_ref().map(|given| &given.labels)) {
+        (Some(_), _) => search.find_for_audit()?,
+        (_, Some(Labels::Classes(predicted))) => (search.find_for_model(predicted)?, None),
+        _ => (search.find()?, None),
+    };
+    // Except for a representation, this is what training would do.
+    let adjustment = confounder.adjustment(&set, features.is_none() && config.objective.is_weighted());
+    let summary = confounder_summary(dataset, &set, &confounder, &adjustment)?;
+    let score = |features| {
+        scores::of(&set, (config, monitor), &dataset.target, (&confounder, &summary), features, check)
+    };
     let representation = features.map(score).transpose()?;
-    let audit = Audit {
+    let judge = |predictions| model::of(dataset, &set, (&confounder, &summary.classes), predictions);
+    let (model, slices) = predictions.as_ref().map(judge).transpose()?.unzip();
+    let slices = slices.unwrap_or_default();
+
+    let mut rows = RowTable::of_training(dataset);
+    if let Some(predictions) = &predictions {
+        rows.labels("prediction", &dataset.target, &predictions.labels);
+        rows.numbers("slice", &slices::first_of_each_row(&slices, set.inputs.rows()));
+    }
+    rows.confounder(dataset, &confounder, confounder.weights());
+    let leak = leaks::columns(&set);
+    let mut audit = Audit {
         format: Audit::FORMAT,
-        dataset: loaded.dataset.description.clone(),
-        notes: loaded.dataset.notes.iter().chain(&monitor.record().notes).cloned().collect(),
+        summary: String::new(),
+        dataset: dataset.description.clone(),
+        notes: dataset.notes.iter().chain(&leak).chain(&monitor.record().notes).cloned().collect(),
         seed: config.seed,
         confounder: summary,
         representation,
+        model,
     };
-    let html = causalrep_report::render_audit(&audit, &exhibits::of_factors(&set, &confounder)?)?;
-    Ok(AuditReport { audit, html })
+    audit.summary = summary::of(&set, &audit);
+    let examples = slices.iter().map(|found| exhibits::of_rows(&set, "mistakes first".into(), &found.rows));
+    let gallery = AuditGallery {
+        factors: exhibits::of_factors(&set, &confounder)?,
+        slices: examples.collect::<Result<_, _>>()?,
+    };
+    Ok(AuditReport { html: causalrep_report::render_audit(&audit, &gallery)?, audit, rows })
 }
 
 /// A copy of `config` that reads no test file. A share of the training file stays held out as in training,

@@ -1,17 +1,18 @@
-//! The representation to audit, as values on the training rows.
+//! The model or representation to audit, as values on the training rows.
 
 use std::path::{Path, PathBuf};
 
-use causalrep_data::{Form, read_matrix};
+use causalrep_data::{Dataset, Form, Held, Predictions, read_matrix};
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_models::Standardiser;
 use causalrep_runs::config::{Data, closest};
 use causalrep_runs::{Config, RunDir};
 
-use crate::apply::Predictor;
+use crate::apply::{OpenOptions, Predictor};
 use crate::backend::Compute;
 use crate::error::Error;
 use crate::judge::directions;
+use crate::judge::wording::quoted;
 use crate::monitor::Monitor;
 use crate::rows::TrainingSet;
 use crate::setup::table_options;
@@ -20,7 +21,7 @@ use crate::setup::table_options;
 const MOST_ROWS: usize = 20_000;
 const MOST_FEATURES: usize = 1024;
 
-/// A representation to audit.
+/// A representation or a model to audit.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub enum Subject {
@@ -33,6 +34,11 @@ pub enum Subject {
     /// The names of some features, and their values row by row. For the Python package.
     #[doc(hidden)]
     Held(Vec<String>, Vec<f32>),
+    /// A model: a table with its `prediction`, and perhaps its probabilities, for each row of the training file.
+    Predictions(PathBuf),
+    /// The same in memory. For the Python package.
+    #[doc(hidden)]
+    HeldPredictions(Held),
 }
 
 pub(super) enum Source<'a> {
@@ -45,6 +51,7 @@ pub(super) enum Source<'a> {
     Embeddings(&'a Path),
     Columns(&'a [String]),
     Held(&'a [String], &'a [f32]),
+    Predictions(&'a Path, Option<&'a Held>),
 }
 
 pub(super) struct Features {
@@ -64,15 +71,21 @@ impl Subject {
     ) -> Result<Source<'_>, Error> {
         Ok(match self {
             Self::Run(dir) => {
-                let predictor = Box::new(Predictor::load(dir, None, compute, &monitor.display)?);
+                let predictor =
+                    Box::new(Predictor::load(dir, &OpenOptions::default(), compute, &monitor.display)?);
                 let trained = Config::load(&RunDir::config_path(dir), &[])?;
-                let rows_of =
-                    |config: &Config| (config.data.clone(), config.seed, config.training.validation_share);
+                let rows_of = |config: &Config| {
+                    let mut data = config.data.clone();
+                    data.group_copies = Some(data.groups_copies());
+                    (data, config.seed, config.training.validation_share)
+                };
                 Source::Run { dir, predictor, own: rows_of(&trained) == rows_of(config) }
             }
             Self::Embeddings(path) => Source::Embeddings(path),
             Self::Columns(names) => Source::Columns(names),
             Self::Held(names, values) => Source::Held(names, values),
+            Self::Predictions(path) => Source::Predictions(path, None),
+            Self::HeldPredictions(held) => Source::Predictions("predictions".as_ref(), Some(held)),
         })
     }
 }
@@ -80,13 +93,39 @@ impl Subject {
 impl Source<'_> {
     /// Whether its rows are matched to the training file's by position.
     pub fn needs_every_row(&self) -> bool {
-        matches!(self, Self::Embeddings(_) | Self::Held(..) | Self::Run { own: false, .. })
+        matches!(
+            self,
+            Self::Embeddings(_) | Self::Held(..) | Self::Predictions(..) | Self::Run { own: false, .. }
+        )
     }
 
-    pub fn features(self, set: &TrainingSet, data: &Data) -> Result<Features, Error> {
-        let rows: Vec<usize> =
-            set.rows.validation.iter().chain(&set.rows.fit).copied().take(MOST_ROWS).collect();
+    /// If it is a model.
+    pub fn predictions(&self, dataset: &Dataset, monitor: &Monitor) -> Result<Option<Predictions>, Error> {
+        let &Self::Predictions(path, held) = self else { return Ok(None) };
+        let predictions = Predictions::read(path, held, &dataset.target, dataset.train.inputs.rows())?;
+        if !predictions.unused.is_empty() {
+            monitor.note(format!(
+                "Columns of {} that were not read: {}.",
+                path.display(),
+                quoted(predictions.unused.iter())
+            ));
+        }
+        Ok(Some(predictions))
+    }
+
+    /// If it is a representation.
+    pub fn features(self, set: &TrainingSet, data: &Data) -> Result<Option<Features>, Error> {
+        let rows: Vec<usize> = set
+            .rows
+            .validation
+            .iter()
+            .chain(&set.rows.fit)
+            .copied()
+            .filter(|&row| set.is_original(row))
+            .take(MOST_ROWS)
+            .collect();
         let features = match self {
+            Self::Predictions(..) => return Ok(None),
             Self::Run { dir, predictor, own } => of_run(set, data, dir, &predictor, own, rows)?,
             Self::Embeddings(path) => {
                 let (names, values) = read_matrix(path, MOST_FEATURES)?;
@@ -112,7 +151,7 @@ impl Source<'_> {
             }
         };
         match features.names.len() {
-            1..=MOST_FEATURES => Ok(features),
+            1..=MOST_FEATURES => Ok(Some(features)),
             count => Err(Error::Unsuitable(format!(
                 "{count} features cannot be audited; give 1 to {MOST_FEATURES}"
             ))),

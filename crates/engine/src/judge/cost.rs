@@ -1,41 +1,75 @@
-//! What it cost to adjust for a column that may be the cause.
+//! What it cost to adjust for something that the user did not ask for. Only they can tell a shortcut from a cause.
 
-use causalrep_runs::metrics::{Status, Validation};
+use causalrep_metrics::evaluation::{Classified, Figures, Regressed};
+use causalrep_metrics::linalg;
+use causalrep_runs::metrics::Status;
 
-use super::validation;
+use super::verdict::{Finding, finding};
+use super::wording::quoted;
 use crate::error::Error;
-use crate::pinpoint::{Adjustment, Confounder};
-use crate::rows::TrainingSet;
+use crate::model::HeldOut;
+use crate::pinpoint::Factor;
+use crate::rows::{TrainingSet, pick};
 
-/// A warning, if such a column is in use unasked. `ours` and `plain` are the held-out scores of the stored model and
-/// of `erm`; without `erm`, a plain regression stands in.
+/// A cost is real if it is estimated over the first of these, or may be over the second.
+const REAL: [f64; 2] = [0.02, 0.05];
+const MEASURES: [(&str, &str); 3] =
+    [("accuracy", "accuracy"), ("balanced_accuracy", "balanced accuracy"), ("r2", "R²")];
+
+/// `models` are the stored one and the plain one, on the same rows. One column always warns, whatever it cost.
 pub(super) fn check(
     set: &TrainingSet,
-    confounder: &Confounder,
-    ours: &Validation,
-    plain: Option<&Validation>,
-) -> Result<Option<(Status, String)>, Error> {
-    let doubtful = confounder.factors.iter().filter(|factor| factor.may_be_cause());
-    let names: Vec<String> = doubtful.map(|factor| format!("{:?}", factor.name.text)).collect();
-    if names.is_empty() {
-        return Ok(None);
-    }
-    let plain = match plain {
-        Some(plain) => plain.score,
-        None => {
-            let tuned = Adjustment::none(set).problem(set).tune(None)?;
-            let outputs = tuned.outputs.subrows(0, set.rows.validation.len()).to_owned();
-            validation::of_predictions(set, &set.outcomes.predictions(&outputs), &set.equal_weights()).score
+    unasked: &[&Factor],
+    models: Option<&[HeldOut; 2]>,
+) -> Result<Option<Finding>, Error> {
+    let mut is_real = unasked.iter().any(|factor| factor.may_be_cause());
+    let mut cost = String::new();
+    match models.filter(|_| !unasked.is_empty()) {
+        Some(models) => {
+            let [own, lead] = figures(set, models)?;
+            let measured =
+                MEASURES.iter().filter_map(|&(key, name)| Some((name, own.get(key)?.value, *lead.get(key)?)));
+            is_real |= measured.clone().any(|(.., lead)| -lead.value > REAL[0] || -lead.low > REAL[1]);
+            if let Some((name, own, lead)) = measured.min_by(|a, b| a.2.value.total_cmp(&b.2.value)) {
+                cost = format!(" On held-out rows, {name} went from {:.2} to {own:.2}.", own - lead.value);
+            }
         }
-    };
-    let measure = if set.outcomes.values.is_some() { "R²" } else { "accuracy" };
-    let cost = plain.zip(ours.score).map_or(String::new(), |(plain, ours)| {
-        format!(" On held-out rows, {measure} went from {plain:.2} to {ours:.2}.")
-    });
-    let names = names.join(", ");
-    let finding = format!(
-        "The model does not use {names}, which looks like a shortcut but may be the cause.{cost} If it is a cause, set \
-         `pinpointer.causes = [{names}]`; if it is a shortcut, confirm that with `pinpointer.shortcuts = [{names}]`."
+        None if !is_real => return Ok(None),
+        None => {}
+    }
+    let names = quoted(unasked.iter().map(|factor| &factor.name.text));
+    if !is_real {
+        return Ok(Some((Status::Ok, format!("Adjusting for {names} cost next to nothing.{cost}"))));
+    }
+    let listed = Vec::from_iter(unasked.iter().map(|factor| format!("{:?}", factor.name.text))).join(", ");
+    let fact = format!(
+        "The model was kept from using {names}, which looks like a shortcut but may be the cause.{cost}"
     );
-    Ok(Some((Status::Warning, finding)))
+    let next = format!(
+        "if it is a shortcut, confirm that with `pinpointer.shortcuts = [{listed}]`; if it is a cause, refuse it with \
+         `pinpointer.causes = [{listed}]`"
+    );
+    Ok(Some(finding(Status::Warning, fact, &next)))
+}
+
+/// Of the first model, and its lead over the second.
+fn figures(set: &TrainingSet, models: &[HeldOut; 2]) -> Result<[Figures; 2], Error> {
+    let rows = &models[0].rows;
+    let one_group = vec![0; rows.len()];
+    let random = &mut set.random("bootstrap of the cost");
+    Ok(if set.outcomes.values.is_some() {
+        let labels = set.outcomes.of(rows);
+        let [own, plain] = models.each_ref().map(|model| {
+            Regressed::new(model.predictions.col_as_slice(0), labels.col_as_slice(0), &one_group)
+        });
+        let own = own?;
+        [own.figures(random)?, own.lead_over(&plain?, random)?]
+    } else {
+        let labels = pick(&set.outcomes.classes, rows);
+        let [own, plain] = models
+            .each_ref()
+            .map(|model| Classified::new(&linalg::argmax(&model.predictions), &labels, &one_group));
+        let own = own?;
+        [own.figures(random)?, own.lead_over(&plain?, random)?]
+    })
 }

@@ -1,55 +1,225 @@
-//! Scores a trained method. This is the only place that reads the evaluation splits' rows.
+//! Scores the trained methods. This is the only place that reads the evaluation splits' rows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use causalrep_data::{Dataset, Labels, Split, Target};
-use causalrep_metrics::{classification, linalg, regression};
-use causalrep_runs::metrics::{Group, Scores, SplitSummary, ValueGroup};
+use causalrep_data::{Dataset, Labels, Partition, Split, Stream, Target};
+use causalrep_metrics::evaluation::{Classified, Figures, Regressed};
+use causalrep_metrics::linalg::{self, Matrix};
+use causalrep_runs::config::Method;
+use causalrep_runs::metrics::{Fold, Group, Scores, SplitSummary, ValueGroup};
 
 use crate::error::Error;
 use crate::model::Model;
+use crate::rows::{crossed_partitions, pick};
 
-pub(crate) fn scores(model: &Model, dataset: &Dataset) -> Result<BTreeMap<String, Scores>, Error> {
-    dataset.splits.iter().map(|split| Ok((split.name.clone(), on_split(model, dataset, split)?))).collect()
+/// A split, and what each method made of it.
+pub(crate) struct Tested {
+    pub summary: SplitSummary,
+    /// Each row's place in its file.
+    pub places: Vec<usize>,
+    pub labels: Labels,
+    pub groups: Partition,
+    /// The probability of each class, or the predicted value.
+    pub outputs: BTreeMap<Method, Matrix>,
+    /// Which fold each row was left out in, if this is the split of those.
+    pub folds: Option<Partition>,
 }
 
-fn on_split(model: &Model, dataset: &Dataset, split: &Split) -> Result<Scores, Error> {
-    let outputs = model.outputs(&split.examples.inputs)?;
-    let classes = if let Target::Classes(names) = &dataset.target { &names[..] } else { &[] };
-    Ok(match &split.examples.labels {
-        Labels::Classes(labels) => {
-            let found = classification(&linalg::argmax(&outputs), labels, &split.attributes)?;
-            let groups = found.groups.iter().map(|group| Group {
-                label: classes[group.label].clone(),
-                attribute: dataset.attributes[group.attribute].clone(),
-                rows: group.rows,
-                accuracy: group.accuracy,
-            });
-            Scores::Classes {
-                accuracy: found.accuracy,
-                balanced_accuracy: found.balanced_accuracy,
-                worst_group_accuracy: found.worst_group_accuracy,
-                groups: groups.collect(),
+/// What `model` makes of every row of `split`, as [`Tested::outputs`] has it.
+pub(crate) fn outputs(model: &Model, split: &Split) -> Result<Matrix, Error> {
+    let mut outputs = model.outputs(&split.examples.inputs)?;
+    if let Labels::Classes(_) = split.examples.labels {
+        linalg::softmax(&mut outputs);
+    }
+    Ok(outputs)
+}
+
+pub(crate) fn pick_labels(labels: &Labels, rows: &[usize]) -> Labels {
+    match labels {
+        Labels::Classes(classes) => Labels::Classes(pick(classes, rows)),
+        Labels::Values(values) => Labels::Values(pick(values, rows)),
+    }
+}
+
+impl Tested {
+    pub(super) fn of(dataset: &Dataset, split: &Split, outputs: BTreeMap<Method, Matrix>) -> Self {
+        let rows = split.attributes.len();
+        let aside =
+            dataset.provenance.places.as_ref().map(|[_, aside]| aside).filter(|aside| !aside.is_empty());
+        Self {
+            summary: SplitSummary { name: split.name.clone(), description: split.description.clone(), rows },
+            places: aside.cloned().unwrap_or_else(|| (0..rows).collect()),
+            labels: split.examples.labels.clone(),
+            groups: Partition {
+                name: "group".into(),
+                values: dataset.attributes.clone(),
+                codes: split.attributes.clone(),
+            },
+            outputs,
+            folds: None,
+        }
+    }
+
+    pub(super) fn scores(&self, scorer: &Scorer) -> Result<BTreeMap<Method, Scores>, Error> {
+        self.scores_of(&Vec::from_iter(0..self.places.len()), scorer)
+    }
+
+    pub(super) fn by_fold(&self, scorer: &Scorer) -> Result<Vec<Fold>, Error> {
+        let mut all = Vec::new();
+        for (folds, (fold, name)) in
+            self.folds.iter().flat_map(|folds| std::iter::repeat(folds).zip(folds.values.iter().enumerate()))
+        {
+            let rows: Vec<usize> = (0..folds.codes.len()).filter(|&row| folds.codes[row] == fold).collect();
+            if !rows.is_empty() {
+                all.push(Fold {
+                    name: name.clone(),
+                    rows: rows.len(),
+                    methods: self.scores_of(&rows, scorer)?,
+                });
             }
         }
-        Labels::Values(labels) => {
-            let found = regression(outputs.col_as_slice(0), labels, &split.attributes)?;
-            let groups = (found.groups.iter()).map(|&(attribute, rows, rmse)| ValueGroup {
-                attribute: dataset.attributes[attribute].clone(),
-                rows,
-                rmse,
-            });
-            Scores::Values { r2: found.r2, rmse: found.rmse, groups: groups.collect() }
+        Ok(all)
+    }
+
+    fn scores_of(&self, rows: &[usize], scorer: &Scorer) -> Result<BTreeMap<Method, Scores>, Error> {
+        let labels = pick_labels(&self.labels, rows);
+        let groups = Partition { codes: pick(&self.groups.codes, rows), ..self.groups.clone() };
+        let mut predicted = BTreeMap::new();
+        for (&method, outputs) in &self.outputs {
+            let outputs = linalg::select(outputs, rows);
+            let own = match labels {
+                Labels::Classes(_) => Labels::Classes(linalg::argmax(&outputs)),
+                Labels::Values(_) => Labels::Values(outputs.col_as_slice(0).to_vec()),
+            };
+            predicted.insert(method, scorer.compare(&own, Some(&outputs), &labels, &groups)?);
         }
-    })
+        let score = |(&method, own)| {
+            let plain = predicted.get(&Method::Erm).filter(|_| method != Method::Erm);
+            Ok((method, scorer.scores(own, plain, &groups)?))
+        };
+        predicted.iter().map(score).collect()
+    }
 }
 
-pub(crate) fn splits(dataset: &Dataset) -> Vec<SplitSummary> {
-    (dataset.splits.iter())
-        .map(|split| SplitSummary {
-            name: split.name.clone(),
-            description: split.description.clone(),
-            rows: split.attributes.len(),
+/// One model's predictions beside the labels.
+pub(crate) enum Compared {
+    Classes(Classified),
+    Values(Regressed),
+}
+
+pub(crate) struct Scorer<'a> {
+    classes: &'a [String],
+    /// The training rows of each class and group, whose name is in lower case. Empty if the groups are unknown.
+    training_sizes: HashMap<(usize, String), usize>,
+    random: Stream,
+}
+
+impl<'a> Scorer<'a> {
+    pub fn new(dataset: &'a Dataset, random: Stream) -> Self {
+        let mut training_sizes = HashMap::new();
+        if let (Labels::Classes(labels), Some(groups)) =
+            (&dataset.train.labels, crossed_partitions(&dataset.provenance.groups))
+        {
+            let names: Vec<String> = groups.values.iter().map(|name| name.to_lowercase()).collect();
+            for (&class, &code) in labels.iter().zip(&groups.codes) {
+                *training_sizes.entry((class, names[code].clone())).or_default() += 1;
+            }
+        }
+        let classes = if let Target::Classes(names) = &dataset.target { &names[..] } else { &[] };
+        Self { classes, training_sizes, random }
+    }
+
+    /// For predictions of the training rows themselves, whose accuracy is weighted as in training already.
+    pub fn on_training_rows(self) -> Self {
+        Self { training_sizes: HashMap::new(), ..self }
+    }
+
+    /// Any `probabilities` are read only for classes.
+    pub fn compare(
+        &self,
+        predicted: &Labels,
+        probabilities: Option<&Matrix>,
+        labels: &Labels,
+        groups: &Partition,
+    ) -> Result<Compared, Error> {
+        Ok(match (predicted, labels) {
+            (Labels::Classes(predicted), Labels::Classes(labels)) => {
+                let size = |class, group: usize| {
+                    self.training_sizes
+                        .get(&(class, groups.values[group].to_lowercase()))
+                        .copied()
+                        .unwrap_or(0)
+                };
+                let found = Classified::new(predicted, labels, &groups.codes)?.with_training_sizes(size);
+                Compared::Classes(match probabilities {
+                    Some(probabilities) => found.with_probabilities(probabilities)?,
+                    None => found,
+                })
+            }
+            (Labels::Values(predicted), Labels::Values(labels)) => {
+                Compared::Values(Regressed::new(predicted, labels, &groups.codes)?)
+            }
+            _ => return Err(Error::System("classes were compared with numbers".into())),
         })
-        .collect()
+    }
+
+    pub fn scores(
+        &self,
+        own: &Compared,
+        plain: Option<&Compared>,
+        groups: &Partition,
+    ) -> Result<Scores, Error> {
+        // Each starts from the same draws, so that its intervals do not depend on which other methods ran.
+        let random = &mut self.random.clone();
+        let value = |figures: &Figures, key: &str| figures.get(key).map(|interval| interval.value);
+        let intervals = match own {
+            Compared::Classes(own) => own.figures(random)?,
+            Compared::Values(own) => own.figures(random)?,
+        };
+        let against_plain = match (own, plain) {
+            (Compared::Classes(own), Some(Compared::Classes(plain))) => own.lead_over(plain, random)?,
+            (Compared::Values(own), Some(Compared::Values(plain))) => own.lead_over(plain, random)?,
+            _ => Figures::new(),
+        };
+        Ok(match own {
+            Compared::Classes(own) => {
+                let groups = Vec::from_iter(own.groups().into_iter().map(|group| Group {
+                    label: self.classes[group.label].clone(),
+                    attribute: groups.values[group.attribute].clone(),
+                    rows: group.rows,
+                    accuracy: group.accuracy.value,
+                    interval: Some(group.accuracy),
+                }));
+                let [accuracy, balanced_accuracy, worst_group_accuracy] =
+                    ["accuracy", "balanced_accuracy", "worst_group_accuracy"].map(|key| intervals[key].value);
+                let worst = groups.iter().filter(|group| group.accuracy == worst_group_accuracy);
+                Scores::Classes {
+                    accuracy,
+                    balanced_accuracy,
+                    worst_group_accuracy,
+                    worst_group_rows: worst.map(|group| group.rows).max().unwrap_or(0),
+                    training_weighted_accuracy: value(&intervals, "training_weighted_accuracy"),
+                    auroc: value(&intervals, "auroc"),
+                    calibration_error: value(&intervals, "calibration_error"),
+                    intervals,
+                    against_plain,
+                    groups,
+                }
+            }
+            Compared::Values(own) => {
+                let group = |(attribute, rows, rmse): (usize, _, _)| ValueGroup {
+                    attribute: groups.values[attribute].clone(),
+                    rows,
+                    rmse,
+                };
+                Scores::Values {
+                    r2: value(&intervals, "r2"),
+                    rmse: value(&intervals, "rmse").unwrap_or(f64::MAX),
+                    intervals,
+                    against_plain,
+                    groups: own.groups().into_iter().map(group).collect(),
+                }
+            }
+        })
+    }
 }

@@ -106,7 +106,7 @@ pub(crate) fn terms(names: &[String], weights: &[f64], count: usize) -> Vec<Term
 }
 
 /// Whether a row is best described by the names of its inputs.
-pub(super) fn shows_terms(set: &TrainingSet) -> bool {
+pub(crate) fn shows_terms(set: &TrainingSet) -> bool {
     matches!(Medium::of(set), Medium::Terms) && set.form() != Form::Embedding
 }
 
@@ -164,17 +164,31 @@ pub(crate) fn of_factors(set: &TrainingSet, confounder: &Confounder) -> Result<V
                     factor.name.sides.get(j).unwrap_or(&values.names[j]),
                     100.0 * members.len() as f64 / rows.len() as f64
                 );
-                shown.push(medium.show(
-                    set,
-                    caption,
-                    |count| take_evenly(members.iter(), count, label),
-                    correlations.col_as_slice(j),
-                )?);
+                let examples = |count| take_evenly(members.iter(), count, label);
+                shown.push(medium.show(set, caption, examples, correlations.col_as_slice(j))?);
+                if matches!(set.previews, Previews::Documents(_)) {
+                    shown.extend(of_rows(set, "for example".into(), &examples(members.len()))?);
+                }
             }
         }
         Ok(shown)
     };
     confounder.factors.iter().map(of_factor).collect()
+}
+
+/// The first few of `rows`, if they are images or texts.
+pub(crate) fn of_rows(set: &TrainingSet, caption: String, rows: &[usize]) -> Result<Option<Exhibit>, Error> {
+    let mut rows = rows.to_vec();
+    let medium = match (set.previews, Medium::of(set)) {
+        (Previews::Documents(texts), _) => {
+            rows.retain(|&row| !texts[row].is_empty());
+            Medium::Texts(texts)
+        }
+        (_, Medium::Terms) => return Ok(None),
+        (_, medium) => medium,
+    };
+    let first = |count: usize| rows[..count.min(rows.len())].to_vec();
+    (!rows.is_empty()).then(|| medium.show(set, caption, first, &[])).transpose()
 }
 
 /// For each column of `features`, which has the validation rows.

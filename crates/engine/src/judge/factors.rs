@@ -1,7 +1,8 @@
 //! The confounder, as a run or an audit stores it.
 
+use causalrep_data::{Dataset, Partition};
 use causalrep_metrics::effective_share;
-use causalrep_runs::metrics::{ConfounderSummary, FactorSummary, Treatment};
+use causalrep_runs::metrics::{ConfounderSummary, Counts, FactorSummary, Treatment};
 
 use super::exhibits::factor_terms;
 use crate::error::Error;
@@ -10,6 +11,7 @@ use crate::rows::TrainingSet;
 
 /// `adjustment` says what was kept from the model.
 pub(crate) fn confounder_summary(
+    dataset: &Dataset,
     set: &TrainingSet,
     confounder: &Confounder,
     adjustment: &Adjustment,
@@ -31,12 +33,18 @@ pub(crate) fn confounder_summary(
             treatment: factor.treatment(),
             reason: factor.reason().into(),
             top_inputs: factor_terms(set, factor),
+            counts: counts(set, factor.partition()),
         })
     };
     let erasure = adjustment.erasure(set);
     let erased = erasure.map(|erasure| erasure.directions(set, &adjustment.removed, |_| true)).transpose()?;
     Ok(ConfounderSummary {
         eigenvalues: confounder.eigenvalues.clone(),
+        classes: if set.has_labels {
+            set.outcomes.names(&dataset.target, &dataset.train.labels)
+        } else {
+            vec!["all".into()]
+        },
         factors: (1..).zip(&confounder.factors).map(describe).collect::<Result<_, Error>>()?,
         adjusted,
         removed_inputs: adjustment.removed.iter().map(|&input| set.names[input].clone()).collect(),
@@ -44,4 +52,11 @@ pub(crate) fn confounder_summary(
         share_without_overlap: balance.share_without_overlap,
         effective_share: effective_share(&balance.weights),
     })
+}
+
+fn counts(set: &TrainingSet, Partition { values, codes, .. }: Partition) -> Vec<Counts> {
+    let mut all =
+        Vec::from_iter(values.into_iter().map(|value| Counts { value, rows: vec![0; set.outcomes.count] }));
+    codes.iter().zip(&set.outcomes.classes).for_each(|(&code, &class)| all[code].rows[class] += 1);
+    all
 }

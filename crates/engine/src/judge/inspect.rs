@@ -7,7 +7,7 @@ use causalrep_models::Standardiser;
 use causalrep_report::Gallery;
 use causalrep_runs::metrics::{FeatureScore, RepresentationSummary, Term};
 
-use super::{exhibits, validation};
+use super::exhibits;
 use crate::error::Error;
 use crate::model::Model;
 use crate::pinpoint::Confounder;
@@ -31,7 +31,8 @@ pub(crate) fn signal(
     weighted: bool,
     model: &Model,
 ) -> Result<Dependence, Error> {
-    added(set, confounder, weighted, &set.rows.validation, &validation::standardised(set, model)?)
+    let held_out = model.held_out(set)?;
+    added(set, confounder, weighted, &held_out.rows, &held_out.predictions)
 }
 
 /// The same of a tuned regression, on every row that it was cross-validated on. It does not depend on how well a

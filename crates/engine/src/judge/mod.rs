@@ -1,20 +1,33 @@
 //! Judges what was trained.
 //!
-//! [`results`] gathers a run's metrics: `evaluate` scores each model on the test rows, which nothing else reads,
-//! while `validation` and `inspect` use held-out training rows. The `verdict` grades what those found, and
-//! `exhibits` picks the rows to show. `codes` does the same for autoencoders.
+//! [`results`] gathers a run's metrics. `evaluate` scores each model on the test rows, which nothing else reads. The
+//! `checks` use held-out training rows: `verdict` grades the assumptions, `leftover` the adjustment, `outcome` the
+//! model's `marks`, and `cost` what it gave up. `summary` puts all that in words, `exhibits` picks the rows to show, and
+//! `row_table` lists them all. `codes` does the same for autoencoders.
 
+mod checks;
 mod codes;
 mod cost;
 mod evaluate;
 pub(crate) mod exhibits;
 mod factors;
 mod inspect;
+pub(crate) mod leaks;
+pub(crate) mod leftover;
+mod marks;
+mod outcome;
 mod results;
+mod row_table;
+mod summary;
 mod validation;
 pub(crate) mod verdict;
+pub(crate) mod wording;
 
 pub(crate) use codes::{CodeScorer, code_results};
+pub(crate) use evaluate::{Scorer, Tested, outputs, pick_labels};
 pub(crate) use factors::confounder_summary;
 pub(crate) use inspect::{directions, linear_signal, signal};
-pub(crate) use results::results;
+pub(crate) use marks::Marks;
+pub(crate) use results::{Trained, results};
+pub use row_table::RowTable;
+pub(crate) use summary::shortcut;

@@ -3,14 +3,17 @@
 use std::collections::BTreeMap;
 
 use causalrep_data::Dataset;
+use causalrep_metrics::linalg;
 use causalrep_report::Gallery;
 use causalrep_runs::Config;
 use causalrep_runs::config::Method;
 use causalrep_runs::metrics::{Metrics, Selection};
 
+use super::evaluate::{self, Scorer, Tested};
 use super::factors::confounder_summary;
 use super::inspect::{self, Sample};
-use super::{cost, evaluate, validation, verdict};
+use super::row_table::RowTable;
+use super::{checks, leaks, summary, validation};
 use crate::error::Error;
 use crate::methods::Models;
 use crate::pinpoint::Confounder;
@@ -18,17 +21,26 @@ use crate::rows::TrainingSet;
 use crate::setup::Loaded;
 use crate::training::{Trainer, Viewer};
 
-/// `tuned` has the evaluation splits as the stored model sees them, if its encoder was fine-tuned.
+/// What training left to judge.
+pub(crate) struct Trained<'a> {
+    pub confounder: &'a Confounder,
+    /// Those of the config's methods, and perhaps `erm` as well.
+    pub models: &'a Models,
+    /// The evaluation splits as the stored model sees them, if its encoder was fine-tuned.
+    pub tuned: Option<&'a Dataset>,
+    /// The predictions of `data.folds`.
+    pub folds: Option<Tested>,
+}
+
 pub(crate) fn results(
     loaded: &Loaded<Dataset>,
     set: &TrainingSet,
     trainer: &Trainer,
-    confounder: &Confounder,
-    models: &Models,
-    tuned: Option<&Dataset>,
+    trained: Trained,
     fingerprint: String,
-) -> Result<(Metrics, Gallery), Error> {
+) -> Result<(Metrics, Gallery, RowTable), Error> {
     let Loaded { config, dataset, .. } = loaded;
+    let Trained { confounder, models, tuned, folds } = trained;
     let judged = config.stored_method();
     let weighted = config.objective.is_weighted();
     let stored = models.get(&judged).ok_or_else(|| Error::System(format!("{judged} was not trained")))?;
@@ -40,37 +52,67 @@ pub(crate) fn results(
         Sample::of_views(set, confounder, &viewer, stored)?
     };
     let (representation, gallery) = inspect::inspect(set, confounder, sample, held_out)?;
-    let summary = confounder_summary(set, confounder, &confounder.adjustment(set, weighted))?;
+    let adjustment = confounder.adjustment(set, weighted);
+    let summary = confounder_summary(dataset, set, confounder, &adjustment)?;
+    let log = trainer.monitor.record().log.clone();
+    let checked = checks::all(loaded, set, (confounder, &summary), (models, &representation), &log)?;
 
-    let mut methods = BTreeMap::new();
+    let asked = || models.iter().filter(|(method, _)| config.methods().contains(method));
     let mut validation = BTreeMap::new();
     let mut top_inputs = BTreeMap::new();
     let weights = confounder.weights_against_all(set)?;
-    for (&method, model) in models.iter().filter(|_| set.has_labels) {
-        methods
-            .insert(method, evaluate::scores(model, tuned.filter(|_| method == judged).unwrap_or(dataset))?);
+    for (&method, model) in asked().filter(|_| set.has_labels) {
         validation.insert(method, validation::of(set, model, &weights)?);
         top_inputs.extend(inspect::top_inputs(set, model)?.map(|terms| (method, terms)));
     }
-    let cost = match validation.get(&judged).filter(|_| judged.uses_confounder()) {
-        Some(ours) => cost::check(set, confounder, ours, validation.get(&Method::Erm))?,
-        None => None,
-    };
+    let mut splits = Vec::new();
+    for (place, split) in dataset.splits.iter().enumerate() {
+        let seen_by = |method| tuned.filter(|_| method == judged).map_or(split, |tuned| &tuned.splits[place]);
+        let outputs =
+            asked().map(|(&method, model)| Ok((method, evaluate::outputs(model, seen_by(method))?)));
+        splits.push(Tested::of(dataset, split, outputs.collect::<Result<_, Error>>()?));
+    }
+    splits.extend(folds);
+
+    let mut rows = RowTable::of_training(dataset);
+    if set.has_labels {
+        let mut outputs = set.for_all_rows(|rows| stored.predictions(set.inputs, rows))?;
+        if set.outcomes.values.is_none() {
+            linalg::softmax(&mut outputs);
+        }
+        rows.outputs(&dataset.target, &outputs);
+    }
+    rows.confounder(dataset, confounder, &adjustment.weights);
+    let scorer = Scorer::new(dataset, set.random("bootstrap"));
+    let mut methods = BTreeMap::from_iter(validation.keys().map(|&method| (method, BTreeMap::new())));
+    let mut folds = Vec::new();
+    for tested in &splits {
+        for (method, scores) in tested.scores(&scorer)? {
+            methods.entry(method).or_default().insert(tested.summary.name.clone(), scores);
+        }
+        folds.extend(tested.by_fold(&scorer)?);
+        rows.add_split(dataset, tested, judged);
+    }
+
     let is_told =
         |method: &Method| method.reads_groups() || (method.uses_confounder() && !set.observed.is_empty());
     let with_group_labels: Vec<Method> = models.keys().copied().filter(is_told).collect();
+    let leak = leaks::columns(set);
+    let copies = leaks::copies(set, dataset);
     let record = trainer.monitor.record();
-    let metrics = Metrics {
+    let mut metrics = Metrics {
         format: Metrics::FORMAT,
+        summary: String::new(),
         dataset: dataset.description.clone(),
         fingerprint,
-        notes: dataset.notes.iter().chain(&record.notes).cloned().collect(),
+        notes: dataset.notes.iter().chain(&leak).chain(&copies).chain(&record.notes).cloned().collect(),
         seed: set.seed,
         device: trainer.compute.label(),
         judged,
-        verdict: verdict::judge(judged, set.has_labels, &summary, &representation, cost),
-        splits: evaluate::splits(dataset),
+        verdict: checked.verdict,
+        splits: splits.into_iter().map(|tested| tested.summary).collect(),
         methods,
+        folds,
         validation,
         selection: Selection {
             rule: selection_rule(config, models.keys().any(|method| method.is_rival())),
@@ -82,16 +124,17 @@ pub(crate) fn results(
         representation,
         top_inputs,
     };
-    Ok((metrics, gallery))
+    metrics.summary = summary::of(set, &metrics, checked.gain, leak.as_ref());
+    Ok((metrics, gallery, rows))
 }
 
 fn selection_rule(config: &Config, has_rivals: bool) -> String {
     let score = if config.unsupervised {
         "the loss on their views, which needs no label"
     } else if has_rivals {
-        "the partial R² given C for CAUSAL-REP, the accuracy of its own worst group for GroupDRO, else the log-likelihood"
+        "the partial R² given the shortcut for CAUSAL-REP, the accuracy of its own worst group for GroupDRO, else the log-likelihood"
     } else {
-        "the partial R² given C for CAUSAL-REP, the log-likelihood for the baselines"
+        "the partial R² given the shortcut for CAUSAL-REP, the log-likelihood for the baselines"
     };
     let choice = match config.training.cross_validate {
         Some(true) => {

@@ -1,6 +1,6 @@
 //! Scores a trained method on held-out training rows.
 
-use causalrep_metrics::linalg::{self, Matrix};
+use causalrep_metrics::linalg;
 use causalrep_runs::metrics::Validation;
 
 use crate::error::Error;
@@ -9,16 +9,7 @@ use crate::rows::{TrainingSet, pick};
 
 /// `weights` has one for every training row.
 pub(super) fn of(set: &TrainingSet, model: &Model, weights: &[f64]) -> Result<Validation, Error> {
-    Ok(of_predictions(set, &standardised(set, model)?, weights))
-}
-
-/// A model's logits for the held-out rows, or its predictions of the standardised label.
-pub(super) fn standardised(set: &TrainingSet, model: &Model) -> Result<Matrix, Error> {
-    let predictions = model.for_checks().predictions(set.inputs, &set.rows.validation)?;
-    Ok(set.outcomes.values.as_ref().map_or(predictions.clone(), |(_, label)| label.apply(&predictions)))
-}
-
-pub(super) fn of_predictions(set: &TrainingSet, outputs: &Matrix, weights: &[f64]) -> Validation {
+    let outputs = &model.on_validation(set)?.predictions;
     let rows = &set.rows.validation;
     let score = |weights: &[f64]| match &set.outcomes.values {
         Some(_) => {
@@ -35,5 +26,5 @@ pub(super) fn of_predictions(set: &TrainingSet, outputs: &Matrix, weights: &[f64
     };
     let [score, weighted_score] = [vec![1.0; rows.len()], pick(weights, rows)]
         .map(|weights| Some(score(&weights)).filter(|score| score.is_finite()));
-    Validation { score, weighted_score }
+    Ok(Validation { score, weighted_score })
 }

@@ -1,47 +1,30 @@
-//! The checks of a run. They see training rows only.
+//! The checks of a run's assumptions, and the verdict that joins them to those of its `outcome`. They see training
+//! rows only. A finding that warns or fails ends with the next step.
 
 use causalrep_runs::config::Method;
-use causalrep_runs::metrics::{ConfounderSummary, RepresentationSummary, Status, Treatment, Verdict};
+use causalrep_runs::metrics::{ConfounderSummary, FactorSummary, RepresentationSummary, Status, Treatment};
 
-use crate::pinpoint::{LEAST_SIGNAL_Z, MOST_WITHOUT_OVERLAP};
+use super::wording::{names, total};
+use crate::pinpoint::{LEAST_SIGNAL_Z, MOST_WITHOUT_OVERLAP, POOLED};
+
+/// A check's status and its finding.
+pub(crate) type Finding = (Status, String);
 
 /// Each pair is the level past which a check warns, and the level past which it fails.
 const UNCERTAINTY: [f64; 2] = [0.1, 0.5];
 const WITHOUT_OVERLAP: [f64; 2] = [0.1, MOST_WITHOUT_OVERLAP];
 /// Early stopping took the best of many looks at these rows, which lifts z by up to about 2.
 const SIGNAL_Z: [f64; 2] = [5.0, LEAST_SIGNAL_Z];
+/// Choosing a penalty by cross-validation lifts it by less.
+const CROSS_VALIDATED_Z: [f64; 2] = [3.5, LEAST_SIGNAL_Z];
+/// Few rows keep z low however strong the signal. A correlation this high makes up for that by one grade.
+const STRONG: f64 = 0.5;
 const LEAST_EFFECTIVE_SHARE: f64 = 0.1;
-
-pub(crate) fn judge(
-    stored: Method,
-    has_labels: bool,
-    confounder: &ConfounderSummary,
-    representation: &RepresentationSummary,
-    cost: Option<(Status, String)>,
-) -> Verdict {
-    let mut checks = vec![("pinpointed", pinpointed(confounder))];
-    if !has_labels {
-        checks.push(("signal", agreement(representation)));
-    } else {
-        checks.extend([("overlap", overlap(confounder)), ("signal", signal(confounder, representation))]);
-    }
-    checks.extend(cost.map(|finding| ("cause", finding)));
-    if !stored.uses_confounder() {
-        let finding =
-            format!("The stored model is {stored}, which does not use C: it may rely on any factor listed.");
-        checks.push(("method", (Status::Warning, finding)));
-    }
-    Verdict::of(checks)
-}
-
-fn agreement(
-    &RepresentationSummary { partial_correlation, z, .. }: &RepresentationSummary,
-) -> (Status, String) {
-    let status = grade(-z, SIGNAL_Z.map(|level| -level));
-    let amount = if status == Status::Ok { "agree" } else { "are not shown to agree" };
-    let figures = format!("partial correlation {partial_correlation:.2}, z = {z:.1}");
-    (status, format!("Given C, the features of two views of a held-out row {amount} ({figures})."))
-}
+/// A class comes from one source if no more of its rows than this come from others,
+const MOST_STRAYED: f64 = 0.002;
+/// though those have this share of all rows, and chance would give that less often than this.
+const LEAST_ELSEWHERE: f64 = 0.1;
+const BY_CHANCE: f64 = 1e-3;
 
 /// Written so that a NaN fails.
 pub(crate) fn grade(value: f64, [warn, fail]: [f64; 2]) -> Status {
@@ -52,112 +35,186 @@ pub(crate) fn grade(value: f64, [warn, fail]: [f64; 2]) -> Status {
     }
 }
 
-fn first_with(confounder: &ConfounderSummary, treatment: Treatment) -> Option<usize> {
-    confounder.factors.iter().find(|factor| factor.treatment == treatment).map(|factor| factor.number)
+/// `fact`, and the `next` step unless all is well.
+pub(crate) fn finding(status: Status, fact: impl Into<String>, next: &str) -> Finding {
+    let fact = fact.into();
+    (status, if status > Status::Ok { format!("{fact} Next: {next}.") } else { fact })
 }
 
-pub(crate) fn pinpointed(confounder: &ConfounderSummary) -> (Status, String) {
-    let in_use = || confounder.factors.iter().filter(|factor| factor.treatment.in_use());
-    let Some(uncertainty) = in_use().map(|factor| factor.uncertainty).reduce(f64::max) else {
-        let advice = if confounder.factors.is_empty() {
-            ""
-        } else {
-            " If a factor is a shortcut, put its name in `pinpointer.shortcuts`."
+pub(crate) fn with(
+    confounder: &ConfounderSummary,
+    wanted: impl Fn(Treatment) -> bool,
+) -> Vec<&FactorSummary> {
+    confounder.factors.iter().filter(|factor| wanted(factor.treatment)).collect()
+}
+
+pub(super) fn method(stored: Method) -> Option<Finding> {
+    let fact =
+        format!("The stored model is {stored}, which adjusts for no factor, and may rely on any of them.");
+    (!stored.uses_confounder())
+        .then(|| finding(Status::Warning, fact, "add \"causal-rep\" to `methods` to compare"))
+}
+
+pub(crate) fn pinpointed(confounder: &ConfounderSummary) -> Finding {
+    let in_use = with(confounder, Treatment::in_use);
+    let Some(uncertainty) = in_use.iter().map(|factor| factor.uncertainty).reduce(f64::max) else {
+        let next = match confounder.factors.is_empty() {
+            true => "if you know of a shortcut, name it under `[pinpointer]`",
+            false => "if a listed factor is a shortcut, put its name in `pinpointer.shortcuts`",
         };
-        return (
+        return finding(
             Status::Warning,
-            format!("No factor is evidently a shortcut, so nothing was adjusted for.{advice}"),
+            "No factor is evidently a shortcut, so nothing was adjusted for.",
+            next,
         );
     };
-    let what = match &in_use().collect::<Vec<_>>()[..] {
-        [only] if only.description.contains(&only.name) => only.description.clone(),
-        [only] => format!("\"{}\" ({})", only.name, only.description),
-        many => format!(
-            "factors {}",
-            many.iter().map(|factor| factor.number.to_string()).collect::<Vec<_>>().join(", ")
+    let status = grade(uncertainty, UNCERTAINTY);
+    let fact = match status {
+        Status::Ok => format!("It is clear where each row stands on {}.", names(&in_use)),
+        _ => format!(
+            "It is unclear where rows stand on {}: {:.0}% of that is guesswork.",
+            names(&in_use),
+            100.0 * uncertainty
         ),
     };
-    let status = grade(uncertainty, UNCERTAINTY);
-    let advice = if status == Status::Ok { "" } else { " The inputs do not pin it down well." };
-    (status, format!("C is {what}, with {:.1}% doubt.{advice}", uncertainty * 100.0))
+    finding(status, fact, "give its value for more rows, in a column that `pinpointer.columns` names")
+}
+
+/// A failure, if all of some class has one value of a factor that rows are weighted against.
+pub(crate) fn single_source(confounder: &ConfounderSummary) -> Option<Finding> {
+    let of_factor = |factor: &&FactorSummary| {
+        let rows = total(factor.counts.iter().flat_map(|counts| &counts.rows));
+        confounder.classes.iter().enumerate().find_map(|(class, name)| {
+            let size = total(factor.counts.iter().map(|counts| &counts.rows[class]));
+            let source = factor.counts.iter().max_by_key(|counts| counts.rows[class])?;
+            let share = total(&source.rows) / rows;
+            let is_alone = source.rows[class] as f64 >= (1.0 - MOST_STRAYED) * size
+                && share <= 1.0 - LEAST_ELSEWHERE
+                && share.powf(size) < BY_CHANCE
+                && !source.value.ends_with(POOLED);
+            is_alone.then(|| {
+                format!(
+                    "The class {name} comes from one source alone, {}, so no model can tell what marks the class from \
+                     what marks the source.",
+                    source.value
+                )
+            })
+        })
+    };
+    let adjusted = with(confounder, |treatment| treatment == Treatment::Adjusted);
+    let fact = adjusted.iter().filter(|factor| factor.values.is_some()).find_map(of_factor)?;
+    Some(finding(Status::NotIdentified, fact, "add rows of that class from another source"))
 }
 
 pub(crate) fn grade_overlap(confounder: &ConfounderSummary) -> Status {
     grade(confounder.share_without_overlap, WITHOUT_OVERLAP)
 }
 
-fn overlap(confounder: &ConfounderSummary) -> (Status, String) {
+pub(crate) const MORE_OVERLAP: &str = "add rows where it and the label disagree";
+
+pub(super) fn overlap(confounder: &ConfounderSummary) -> Finding {
     let decided = confounder.share_without_overlap * 100.0;
     let effective = confounder.effective_share * 100.0;
     let status = grade_overlap(confounder);
     let is_thin = confounder.effective_share < LEAST_EFFECTIVE_SHARE;
-    let weighs = first_with(confounder, Treatment::Adjusted).is_some();
+    let weighs = !with(confounder, |treatment| treatment == Treatment::Adjusted).is_empty();
+    let deciding = with(confounder, |treatment| treatment == Treatment::DecidesLabel);
+    let tried = with(confounder, |treatment| treatment == Treatment::HoldsSignal);
+    let shortcut =
+        names(&if confounder.adjusted { with(confounder, Treatment::in_use) } else { deciding.clone() });
     let removal = match confounder.removed_inputs.len() {
-        1 => "its one input was kept out of f".to_owned(),
-        count => format!("its {count} inputs were kept out of f"),
+        1 => "its one input was kept from the model".to_owned(),
+        count => format!("its {count} inputs were kept from the model"),
     };
-    match (status, first_with(confounder, Treatment::DecidesLabel)) {
-        (Status::Ok, Some(number)) => (
-            Status::Warning,
-            format!("Factor {number} decides the label, so it was not adjusted for, and f may rely on it."),
-        ),
-        (Status::Ok, None) if !confounder.adjusted => {
-            (Status::Ok, "There is no C to decide the label.".into())
-        }
-        (Status::Ok, None) if !weighs && !is_thin => {
-            (Status::Ok, format!("C leaves the label open; {removal}."))
-        }
-        _ if confounder.adjusted && !weighs => (
+    let thin = format!("The label all but follows from {shortcut} in {decided:.0}% of the rows.");
+    let (status, fact) = match status {
+        Status::Ok if !deciding.is_empty() => (
             Status::Warning,
             format!(
-                "Overlap is thin: the factors together decide {decided:.0}% of the labels. No weights were needed, as {removal}."
+                "The label all but follows from {}, so that was not adjusted for, and the model may rely on it.",
+                names(&deciding)
             ),
         ),
-        (Status::Warning | Status::NotIdentified, _) if confounder.erased_directions > 0 => (
+        Status::Ok if !confounder.adjusted && !tried.is_empty() => {
+            (Status::Ok, format!("Enough rows go against {}.", names(&tried)))
+        }
+        Status::Ok if !confounder.adjusted => {
+            (Status::NotApplicable, "This does not apply, since nothing was adjusted for.".into())
+        }
+        Status::Ok if !weighs && !is_thin => {
+            (Status::Ok, format!("Enough rows go against the shortcut, and {removal}."))
+        }
+        _ if confounder.adjusted && !weighs => {
+            (Status::Warning, format!("{thin} No weights were needed, as {removal}."))
+        }
+        Status::Warning | Status::NotIdentified if confounder.erased_directions > 0 => (
             Status::Warning,
             format!(
-                "Overlap is thin: the factors together decide {decided:.0}% of the labels. So the result rests on \
-                 erasing them, which assumes that they only shift the inputs."
+                "{thin} So the result rests on erasing it, which assumes that it only shifts the inputs."
             ),
         ),
-        (Status::Ok, None) if is_thin => (
+        Status::Ok if is_thin => (
             Status::Warning,
-            format!("Overlap is thin: weighting keeps only {effective:.0}% of the sample in effect."),
+            format!(
+                "Few rows go against {shortcut}: once weighted, they are worth {effective:.0}% of the sample."
+            ),
         ),
-        (Status::Ok, None) => (
+        Status::Ok => (
             Status::Ok,
-            format!("C leaves the label open; weighting keeps {effective:.0}% of the sample in effect."),
+            format!(
+                "Enough rows go against the shortcut: once weighted, they are worth {effective:.0}% of the sample."
+            ),
         ),
         _ => {
-            let outcome =
-                if confounder.adjusted { "" } else { " C was not adjusted for, so f may rely on it." };
-            let finding = format!(
-                "No overlap in {decided:.0}% of the rows: C decides their label, and may be a shortcut or the cause.{outcome} \
-                 Add rows where C and the label disagree."
-            );
-            (status, finding)
+            let outcome = if confounder.adjusted {
+                ""
+            } else {
+                " It was not adjusted for, so the model may rely on it."
+            };
+            (status, format!("{thin} There, a shortcut cannot be told from the cause.{outcome}"))
         }
-    }
+    };
+    finding(status, fact, MORE_OVERLAP)
 }
 
-fn signal(confounder: &ConfounderSummary, representation: &RepresentationSummary) -> (Status, String) {
-    let RepresentationSummary { partial_correlation, z, .. } = *representation;
-    let status = grade(-z, SIGNAL_Z.map(|level| -level));
-    if let Some(number) = first_with(confounder, Treatment::HoldsSignal).filter(|_| z >= LEAST_SIGNAL_Z) {
-        let finding = format!(
-            "Given factor {number}, f adds nothing, so that factor may be the cause. It was not adjusted for, and f may rely on it."
+pub(super) fn signal(
+    confounder: &ConfounderSummary,
+    &RepresentationSummary { partial_correlation, z, .. }: &RepresentationSummary,
+    is_cross_validated: bool,
+) -> Finding {
+    let holding = with(confounder, |treatment| treatment == Treatment::HoldsSignal);
+    if !holding.is_empty() && z >= LEAST_SIGNAL_Z {
+        let fact = format!(
+            "Nothing but {} predicts the label, so that may be the cause. It was not adjusted for, and the model may \
+             rely on it.",
+            names(&holding)
         );
-        return (if confounder.adjusted { Status::Warning } else { Status::NotIdentified }, finding);
+        let status = if confounder.adjusted { Status::Warning } else { Status::NotIdentified };
+        return finding(status, fact, "if it is a shortcut, collect inputs that hold the real cause");
     }
-    let amount = match status {
-        Status::Ok => "predicts the label",
-        Status::Warning => "adds only a weak signal",
-        Status::NotIdentified => "cannot be shown to add anything",
+    let graded = grade(-z, if is_cross_validated { CROSS_VALIDATED_Z } else { SIGNAL_Z }.map(|level| -level));
+    let (status, amount) = match (graded, partial_correlation >= STRONG && z >= LEAST_SIGNAL_Z - 1.0) {
+        (Status::Ok, _) | (Status::Warning, true) => (Status::Ok, "predicts the label"),
+        (Status::Warning, false) => (Status::Warning, "predicts the label only weakly"),
+        (_, true) => (Status::Warning, "seems to predict the label, but too few rows show that"),
+        (_, false) => (Status::NotIdentified, "cannot be shown to predict the label"),
     };
-    (
-        status,
-        format!(
-            "Given C, f {amount} on held-out rows (partial correlation {partial_correlation:.2}, z = {z:.1})."
-        ),
-    )
+    let beyond = if confounder.adjusted { "Beyond the shortcut, the" } else { "The" };
+    let fact = format!(
+        "{beyond} model {amount} (on held-out rows, a correlation of {partial_correlation:.2}, or {z:.1} standard errors)."
+    );
+    finding(status, fact, "add rows, or inputs that say more about the label")
+}
+
+/// The signal of a run with no label.
+pub(super) fn agreement(
+    &RepresentationSummary { partial_correlation, z, .. }: &RepresentationSummary,
+) -> Finding {
+    let status = grade(-z, SIGNAL_Z.map(|level| -level));
+    let amount = if status == Status::Ok { "agree" } else { "are not shown to agree" };
+    let fact = format!(
+        "Beyond any shortcut, the features of two views of a held-out row {amount} (a correlation of \
+         {partial_correlation:.2}, or {z:.1} standard errors)."
+    );
+    finding(status, fact, "train for more steps, or make `[views]` gentler")
 }

@@ -3,7 +3,7 @@
 use causalrep_data::Inputs;
 
 use super::MOST_HELD;
-use crate::rows::{Holdout, TrainingSet};
+use crate::rows::{Holdout, TrainingSet, pick};
 
 const COUNT: usize = 5;
 /// Of the rows outside the first fold; the fewer, the wider they are.
@@ -35,8 +35,9 @@ impl Folds {
         let class = |place: usize| set.outcomes.classes[rows[place]];
         dealt.sort_by(|&a, &b| class(a).cmp(&class(b)).then(weights[rows[a]].total_cmp(&weights[rows[b]])));
         let mut of_place = vec![0; rows.len()];
-        dealt.iter().enumerate().for_each(|(turn, &place)| of_place[place] = 1 + turn % (COUNT - 1));
-        Self { count: COUNT.min(1 + dealt.len()), rows, of_place }
+        let hands = set.deal(&pick(&rows, &dealt), COUNT - 1);
+        dealt.iter().zip(hands).for_each(|(&place, hand)| of_place[place] = 1 + hand);
+        Self { count: of_place.iter().max().map_or(0, |last| last + 1), rows, of_place }
     }
 
     /// The places in `rows` of those in `fold`.

@@ -8,7 +8,7 @@ use super::learner::Learner;
 use super::readout;
 use crate::error::Error;
 use crate::linear::{Folds, Problem, Tuned, lead_in_errors};
-use crate::model::Model;
+use crate::model::{HeldOut, Model};
 use crate::pinpoint::Adjustment;
 use crate::rows::{Holdout, TrainingSet, pick};
 use crate::training::upload_matrix;
@@ -91,7 +91,10 @@ fn wins(
 }
 
 fn refitted(learner: &Learner, problem: &Problem, tuned: Tuned) -> Result<Model, Error> {
-    let [checked, whole] = problem.refit(tuned)?.map(|map| as_model(learner, problem, &map));
+    let predictions = learner.set.outcomes.predictions(&tuned.outputs);
+    let held_out = HeldOut { rows: tuned.folds.rows.clone(), predictions, is_cross_validated: true };
+    let [checked, mut whole] = problem.refit(tuned)?.map(|map| as_model(learner, problem, &map));
+    whole.cross_validated = Some(held_out);
     Ok(whole.checked_by(checked))
 }
 

@@ -14,7 +14,7 @@ use crate::pinpoint::{Adjustment, Confounder};
 use crate::training::{Feed, Sampler, Schedule, Stage, download, upload_matrix, upload_weights};
 
 /// Whatever method it is trained for, its random draws are those of `erm`, so that it comes out the same.
-pub(super) fn network(learner: &Learner, name: &str) -> Result<Model, Error> {
+pub(crate) fn network(learner: &Learner, name: &str) -> Result<Model, Error> {
     let adjustment = Adjustment::none(learner.set);
     if !learner.cross_validates() {
         return adjusted(learner, name, &adjustment);

@@ -70,6 +70,10 @@ pub(crate) fn train(
         .monitor
         .note(format!("Fine-tuning took the held-out loss from {before:.3} to {after:.3}. {outcome}."));
     if is_better {
+        // The blocks were fitted under the head that never saw the held-out rows, and suit no other.
+        let cross_validated = model.cross_validated.take();
+        *model = model.for_checks().clone();
+        model.cross_validated = cross_validated;
         let offsets =
             set.outcomes.predictions(&linalg::from_rows(&calibration.offsets, calibration.offsets.len()));
         model.readout.rescale(calibration.scale, 0.0);

@@ -25,6 +25,7 @@ use causalrep_models::Network;
 use causalrep_runs::config::{Method, Rivals, Views};
 
 pub(crate) use causal_rep::as_configured as causal_rep;
+pub(crate) use erm::network as plain;
 #[cfg(feature = "pretrained")]
 pub(crate) use fine_tuning::train as fine_tune;
 pub(crate) use learner::Learner;

@@ -5,11 +5,13 @@
 //! is a source of candidates, or a baseline.
 
 mod autoencoder;
+mod held_out;
 mod layers;
 mod predictive;
 mod vae;
 
 pub(crate) use autoencoder::{Autoencoder, Frame, active};
+pub(crate) use held_out::HeldOut;
 pub(crate) use layers::{architecture, likelihood, stored_layers, vae_architectures};
 pub(crate) use predictive::Model;
 pub(crate) use vae::{TrainedVae, VaeCode};

@@ -9,9 +9,10 @@ use causalrep_models::{Network, Readout, Standardiser};
 use causalrep_runs::config::Representation;
 use causalrep_runs::{ModelFile, StoredTensor};
 
+use super::HeldOut;
 use super::layers::{architecture, stored_layers};
 use crate::error::Error;
-use crate::rows::Outcomes;
+use crate::rows::{Outcomes, TrainingSet};
 use crate::training::Feed;
 
 const INPUT_SCALE: &str = "inputs.scale";
@@ -29,11 +30,13 @@ pub(crate) struct Model {
     pub device: Device,
     /// If this was fitted on every training row, the same model without the held-out ones.
     checked: Option<Box<Model>>,
+    /// What its cross-validation predicted, if it had one.
+    pub cross_validated: Option<HeldOut>,
 }
 
 impl Model {
     pub fn new(scale: Option<Vec<f32>>, network: Network, readout: Readout, device: &Device) -> Self {
-        Self { scale, network, readout, device: device.clone(), checked: None }
+        Self { scale, network, readout, device: device.clone(), checked: None, cross_validated: None }
     }
 
     /// `twin` stands in for this model wherever the held-out rows judge it.
@@ -46,15 +49,30 @@ impl Model {
         self.checked.as_deref().unwrap_or(self)
     }
 
+    /// Its predictions of as many rows of `set` as it, or a model like it, did not see.
+    pub fn held_out(&self, set: &TrainingSet) -> Result<HeldOut, Error> {
+        Ok(self.cross_validated.clone().map_or_else(|| self.on_validation(set), Ok)?.without_copies(set))
+    }
+
+    /// Its predictions of the validation rows.
+    pub fn on_validation(&self, set: &TrainingSet) -> Result<HeldOut, Error> {
+        let rows = set.rows.validation.clone();
+        let mut predictions = self.for_checks().predictions(set.inputs, &rows)?;
+        if let Some((_, label)) = &set.outcomes.values {
+            predictions = label.apply(&predictions);
+        }
+        Ok(HeldOut { rows, predictions, is_cross_validated: false })
+    }
+
     /// A model whose network gives its outputs, as one with `count` features that are standardised on `rows`.
     /// The features are those outputs, repeated in turn.
     pub fn with_features(self, count: usize, inputs: &Inputs, rows: &[usize]) -> Result<Self, Error> {
-        let Self { scale, network, readout, device, checked } = self;
+        let Self { scale, network, readout, device, checked, cross_validated } = self;
         let outputs = readout.intercept.len();
         let network = network.repeating(count.max(outputs), &device);
         let checked =
             checked.map(|twin| twin.with_features(count, inputs, rows).map(Box::new)).transpose()?;
-        let mut model = Self { scale, network, readout, device, checked };
+        let mut model = Self { scale, network, readout, device, checked, cross_validated };
         let standardiser = Standardiser::fit(&model.features(inputs, rows)?, &vec![1.0; rows.len()]);
         let at_mean = model.readout.apply(&linalg::from_rows(&standardiser.mean[..outputs], outputs));
         let coefficients = Matrix::from_fn(standardiser.mean.len(), outputs, |j, output| match j < outputs {

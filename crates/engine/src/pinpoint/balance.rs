@@ -3,16 +3,18 @@
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_metrics::{balancing_weights, share_without_overlap};
 use causalrep_models::Readout;
+use causalrep_runs::config::PinpointerKind;
 
 use super::SAMPLE;
 use super::factor::{Factor, joint_columns};
 use crate::error::Error;
-use crate::rows::{TrainingSet, class_totals, pick, share_out};
+use crate::rows::{TrainingSet, class_totals, crossed, pick, share_out};
 
 /// Nearly none, so that P(y | C) can reach 0 and 1 where the data does.
 const RIDGE: f64 = 1e-6;
 /// Discrete factors are crossed and counted while they have no more combinations than this.
 const MOST_STRATA: usize = 64;
+const ROWS_PER_STRATUM: usize = 20;
 /// In a smaller stratum, one label alone may be chance, so an average row is added to its counts.
 const SMALL_STRATUM: f64 = 30.0;
 
@@ -58,20 +60,24 @@ fn keep_class_totals(set: &TrainingSet, weights: &mut [f64]) {
     }
 }
 
-/// Each row's combination of values, if the factors are discrete and have few.
+/// Each row's combination of values, if the factors are discrete and have few. Columns that the user named may have
+/// more, so long as each combination has rows enough, since they may act together.
 fn strata(set: &TrainingSet, factors: &[&Factor]) -> Option<Vec<usize>> {
     let mut strata = vec![0; set.inputs.rows()];
-    let mut count = 1;
+    let mut possible = 1_usize;
     for factor in factors {
-        let values = factor.values.as_ref().filter(|values| count * values.names.len() <= MOST_STRATA)?;
-        strata.iter_mut().zip(&values.codes).for_each(|(stratum, code)| *stratum += code * count);
-        count *= values.names.len();
+        let values = factor.unpooled.as_ref().or(factor.values.as_ref())?;
+        strata = crossed(&values.codes, &strata);
+        possible = possible.saturating_mul(values.names.len());
     }
-    Some(strata)
+    let count = strata.iter().max().map_or(0, |last| last + 1);
+    let are_named = factors.iter().all(|factor| factor.source == PinpointerKind::Observed);
+    let has_rows = factors.len() == 1 || count * ROWS_PER_STRATUM <= strata.len();
+    (possible <= MOST_STRATA || (are_named && has_rows)).then_some(strata)
 }
 
 fn counted(set: &TrainingSet, strata: &[usize]) -> Matrix {
-    let mut counts = Matrix::zeros(MOST_STRATA, set.outcomes.count);
+    let mut counts = Matrix::zeros(strata.iter().max().map_or(0, |last| last + 1), set.outcomes.count);
     for ((&stratum, &class), weight) in strata.iter().zip(&set.outcomes.classes).zip(set.own_weights()) {
         counts[(stratum, class)] += weight;
     }

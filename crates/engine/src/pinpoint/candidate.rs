@@ -1,5 +1,6 @@
 //! One candidate for the confounder, whatever found it.
 
+use causalrep_data::Partition;
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_metrics::r_squared;
 use causalrep_runs::config::PinpointerKind;
@@ -9,10 +10,12 @@ use super::evidence::Finding;
 use super::footprint::Footprint;
 use super::names::Name;
 use crate::error::Error;
-use crate::rows::{TrainingSet, pick};
+use crate::rows::{TrainingSet, pick, thirds};
 
 /// Each value takes a column in every batch, so rarer ones past this are pooled.
 const MOST_VALUES: usize = 64;
+/// What those are called.
+pub(crate) const POOLED: &str = "the rest";
 
 /// The value that a discrete factor takes in every training row.
 #[derive(Clone)]
@@ -34,7 +37,7 @@ impl Values {
             (0..counts.len()).map(|code| kept.binary_search(&code).unwrap_or(kept.len())).collect();
         Self {
             codes: pick(&places, codes),
-            names: kept.iter().map(|&code| name(code)).chain(pooled.then(|| "the rest".into())).collect(),
+            names: kept.iter().map(|&code| name(code)).chain(pooled.then(|| POOLED.into())).collect(),
         }
     }
 }
@@ -47,6 +50,10 @@ pub(crate) struct Candidate {
     /// Every training row's place along each of its directions. There may be none if it is discrete.
     pub scores: Matrix,
     pub values: Option<Values>,
+    /// All its values, if `values` pools some.
+    pub unpooled: Option<Values>,
+    /// Whether each row's value was given, if some were filled in.
+    pub known: Option<Vec<bool>>,
     pub uncertainty: f64,
     pub(super) finding: Finding,
     pub(super) footprint: Footprint,
@@ -66,6 +73,8 @@ impl Candidate {
             name: Name::default(),
             scores,
             values: None,
+            unpooled: None,
+            known: None,
             uncertainty: 0.0,
             finding,
             footprint: Footprint::default(),
@@ -92,6 +101,31 @@ impl Candidate {
             Some(values) => linalg::one_hot(&pick(&values.codes, rows), values.names.len()),
             None => linalg::select(&self.scores, rows),
         }
+    }
+
+    /// Its values, or the thirds of its first direction.
+    pub fn bare_partition(&self) -> Partition {
+        let (values, codes) = match self.unpooled.as_ref().or(self.values.as_ref()) {
+            Some(Values { codes, names }) if self.name.sides.len() != names.len() => {
+                (names.clone(), codes.clone())
+            }
+            Some(Values { codes, .. }) => (self.name.sides.clone(), codes.clone()),
+            None => thirds(self.scores.col_as_slice(0)),
+        };
+        Partition { name: self.name.text.clone(), values, codes }
+    }
+
+    /// The same, with names of values that can stand alone, such as "site=north".
+    pub fn partition(&self) -> Partition {
+        let Partition { name, values, codes } = self.bare_partition();
+        let is_column = matches!(self.finding, Finding::Observed | Finding::Column)
+            && self.source != PinpointerKind::Phrases;
+        let whole = |value: String| match value.as_str() {
+            _ if is_column && !value.starts_with(&format!("{name}=")) => format!("{name}={value}"),
+            "low" | "middle" | "high" => format!("{name}: {value}"),
+            _ => value,
+        };
+        Partition { values: values.into_iter().map(whole).collect(), name, codes }
     }
 
     /// The larger of what the label explains of one of its columns, and what it explains of a class.

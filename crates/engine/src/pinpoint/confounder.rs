@@ -1,7 +1,7 @@
 //! The factors in use, together: what a method trains against.
 
 use causalrep_metrics::{Dependence, Matrix};
-use causalrep_runs::config::PinpointerKind;
+use causalrep_runs::config::{Pinpointer, PinpointerKind};
 use causalrep_runs::metrics::Treatment;
 
 use super::balance::Balance;
@@ -139,6 +139,13 @@ impl Confounder {
 
     pub fn adjusted(&self) -> Vec<&Factor> {
         self.with(|treatment| treatment == Treatment::Adjusted)
+    }
+
+    /// The factors in use that the config neither asks for nor confirms.
+    pub fn unasked(&self, settings: &Pinpointer) -> Vec<&Factor> {
+        let mut in_use = self.with(Treatment::in_use);
+        in_use.retain(|factor| !factor.is_demanded() && !settings.confirmed);
+        in_use
     }
 
     /// Its columns for `rows`, from every factor in use.

@@ -2,10 +2,10 @@
 
 use super::factor::Factor;
 use super::policy::{self, MOST_ADOPTED, Policy};
-use super::sources::grouping::{Division, crossed};
+use super::sources::grouping::Division;
 use super::sources::within_class::Space;
 use crate::error::Error;
-use crate::rows::{TrainingSet, pick};
+use crate::rows::{TrainingSet, crossed, pick};
 
 const MOST_GROUPS: usize = 32;
 
@@ -62,6 +62,30 @@ pub(super) fn find(set: &TrainingSet, earlier: &[Factor], policy: Policy) -> Res
         Ok(factor)
     };
     adopted.iter().enumerate().map(factor).collect()
+}
+
+/// A division that a model's `predicted` classes follow, and that none of the `earlier` factors is.
+pub(super) fn followed(
+    set: &TrainingSet,
+    earlier: &[Factor],
+    predicted: &[usize],
+    policy: Policy,
+) -> Result<Option<Factor>, Error> {
+    let space = Space::new(set)?;
+    let shortcuts = earlier.iter().filter(|factor| factor.may_be_shortcut());
+    let known: Vec<Vec<usize>> =
+        shortcuts.filter_map(|factor| Some(pick(&factor.values.as_ref()?.codes, &space.rows))).collect();
+    for split in space.splits_like(predicted, &known)? {
+        let mut factor = Factor::new(space.candidate(&split)?, policy);
+        factor.revise(|evidence| {
+            evidence.adopted_before = known.len();
+            evidence.is_from_predictions = true;
+        });
+        if factor.may_be_shortcut() && known.iter().all(|old| is_new(old, &split)) {
+            return Ok(Some(factor));
+        }
+    }
+    Ok(None)
 }
 
 /// Splits any group of `codes` that is really two. A search of all rows can miss that, since the rows of the other

@@ -9,6 +9,8 @@ pub(super) struct Evidence {
     pub adopted_before: usize,
     /// Whether another factor says the same thing better.
     pub is_superseded: bool,
+    /// Whether it was found by an audited model's predictions, in place of the label.
+    pub is_from_predictions: bool,
     /// The share of rows whose label it all but decides. Measured only if it would otherwise be used.
     pub without_overlap: Option<f64>,
     /// What a model trained against it added to it. Kept only for the factor that is blamed for a failure.
@@ -25,6 +27,7 @@ impl Evidence {
             finding,
             adopted_before: 0,
             is_superseded: false,
+            is_from_predictions: false,
             without_overlap: None,
             signal: None,
             instruction: None,

@@ -69,11 +69,21 @@ impl Factor {
         self.policy.is_doubtful(&self.evidence)
     }
 
+    /// Whether training would adjust for it, were it to go with the label.
+    pub fn may_be_shortcut(&self) -> bool {
+        self.policy.may_be_shortcut(&self.evidence)
+    }
+
+    /// Whether its values were given or read off, and not found by a search.
+    pub fn is_given(&self) -> bool {
+        matches!(self.finding, Finding::Observed | Finding::Column | Finding::Described { .. })
+    }
+
     pub(super) fn evidence(&self) -> Evidence {
         self.evidence
     }
 
-    pub(super) fn is_demanded(&self) -> bool {
+    pub fn is_demanded(&self) -> bool {
         self.policy.is_demanded(&self.evidence)
     }
 

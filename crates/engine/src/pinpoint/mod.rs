@@ -20,6 +20,7 @@ mod search;
 mod shortlist;
 mod sources;
 
+pub(crate) use candidate::POOLED;
 pub(crate) use confounder::{Adjustment, Confounder};
 pub(crate) use factor::Factor;
 pub(crate) use names::Describer;

@@ -12,7 +12,7 @@ use causalrep_metrics::Dependence;
 use causalrep_runs::config::{Pinpointer, PinpointerKind};
 use causalrep_runs::metrics::Treatment;
 
-use super::evidence::{Evidence, Extent, Finding, Instruction, Separation, Split};
+use super::evidence::{Evidence, Extent, Finding, Grouping, Instruction, Separation, Split};
 pub(super) use causes::{COUNTED, IN_BLOCK};
 pub(super) use groups::{
     MOST_GROUPS_LISTED, are_groups_worth_listing, case_of_groups, is_a_division, is_same_division, is_whole,
@@ -153,6 +153,10 @@ impl Policy {
             }
             Some(Instruction::Keep) => Ok("`pinpointer.shortcuts` or `pinpointer.keep` has it.".into()),
             None if evidence.is_superseded => Err("Another factor describes the same thing better.".into()),
+            None if evidence.is_from_predictions => {
+                Err("The model's predictions point to it. Training would not adopt it from these rows."
+                    .into())
+            }
             None if self.is_told && !self.is_demanded(evidence) => {
                 Err("The config describes the shortcut, so other candidates are only listed.".into())
             }
@@ -210,6 +214,19 @@ impl Policy {
         is_in_use && !self.is_demanded(evidence) && evidence.footing.is_some_and(causes::is_one_column)
     }
 
+    /// Whether training would adjust for it, on these rows or on others where it went with the label.
+    pub fn may_be_shortcut(&self, evidence: &Evidence) -> bool {
+        let finding = match evidence.finding {
+            Finding::WithinClass(grouping) => {
+                Finding::WithinClass(Grouping { link: 1.0, link_z: f64::MAX, ..grouping })
+            }
+            finding => finding,
+        };
+        let is_guess = evidence.is_from_predictions && evidence.footing.is_some_and(causes::is_one_column);
+        !is_guess
+            && self.decide(&Evidence { finding, is_from_predictions: false, ..*evidence }).treatment.in_use()
+    }
+
     /// The case against a factor that the search found in a few words or columns.
     fn objection(&self, evidence: &Evidence) -> Option<String> {
         let is_unasked = match evidence.finding {
@@ -264,10 +281,9 @@ impl Policy {
         match (distrust, clusters) {
             (Some(reason), _) => Err(reason.into()),
             (None, Some(_)) if self.wants_clusters => Ok("`pinpointer.kind` asks for clusters.".into()),
-            (None, Some(Separation { uncertainty, explained })) => Ok(format!(
-                "The rows fall into clear clusters, which explain {:.0}% of the strongest variation with {:.1}% doubt.",
-                100.0 * explained,
-                100.0 * uncertainty
+            (None, Some(Separation { explained, .. })) => Ok(format!(
+                "The rows fall into clear clusters, which explain {:.0}% of the strongest variation.",
+                100.0 * explained
             )),
             (None, None) if gap >= CONTINUOUS_GAP => Ok(format!(
                 "It has {gap:.1} times the variance of the next direction, and {CONTINUOUS_GAP} is enough."
@@ -286,9 +302,7 @@ impl Policy {
                 true => {
                     format!("Its link to the label is under {LEAST_LINK}, too weak to mislead a model much.")
                 }
-                false => {
-                    format!("It does not split the rows cleanly in two: its index is over {MOST_INDEX}.")
-                }
+                false => "It does not split the rows cleanly in two.".into(),
             });
         }
         // Any input of a black-and-white image takes two values, and those of a digit nearly do. So a direction
@@ -389,6 +403,11 @@ pub(super) fn is_promising(split: &Split) -> bool {
 
 pub(super) fn is_worth_listing(split: &Split) -> bool {
     split.index <= MOST_LISTED_INDEX
+}
+
+/// Whether a `link` on so many `rows` of so many `classes` is within three standard errors of none.
+pub(super) fn is_unlinked(link: f64, rows: usize, classes: usize) -> bool {
+    (link * rows as f64).sqrt() < ((classes - 1) as f64).sqrt() + 2.0
 }
 
 /// Whether two candidates with this R² between them are one.

@@ -10,16 +10,16 @@ use causalrep_runs::metrics::Treatment;
 
 use super::balance::Balance;
 use super::basis::{Basis, MODEL_WIDTH, SEARCH_WIDTH};
-use super::candidate::Candidate;
+use super::candidate::{Candidate, link};
 use super::confounder::Confounder;
 use super::evidence::{Finding, Instruction};
 use super::factor::Factor;
 use super::names::{self, Describer};
-use super::policy::Policy;
+use super::policy::{self, Policy};
 use super::sources::{
     described, directions, errors, leading, observed, predictive, table_columns, topics, two_valued,
 };
-use super::{divisions, shortlist};
+use super::{SAMPLE, divisions, shortlist};
 use crate::error::Error;
 use crate::model::VaeCode;
 use crate::rows::TrainingSet;
@@ -172,6 +172,59 @@ impl<'a> Search<'a> {
         let name = || names::Name::exact("the principal directions".into());
         confounder.factors.extend(candidate.map(|candidate| Factor::new(candidate.named(name()), policy)));
         Ok((confounder, Some(check)))
+    }
+
+    /// As [`Self::find`], with the same numbers, and then any shortcuts that a model's `predicted` classes point to.
+    /// Rows that were balanced for a test hide those from a search by the label.
+    pub fn find_for_model(&self, predicted: &[usize]) -> Result<Confounder, Error> {
+        let mut confounder = self.find()?;
+        let factors = &mut confounder.factors;
+        if self.kinds.contains(&PinpointerKind::TwoValued)
+            && predicted.iter().any(|&class| class != predicted[0])
+        {
+            let mut relabelled = self.set.clone();
+            relabelled.outcomes.classes = predicted.to_vec();
+            let directions = two_valued::find(&relabelled, self.basis()?)?;
+            for mut factor in shortlist::of_directions(&relabelled, directions, self.policy)? {
+                factor.find_footing(self.set)?;
+                factor.revise(|evidence| evidence.is_from_predictions = true);
+                if !factor.may_be_shortcut() || !self.is_unlinked(&factor)? {
+                    continue;
+                }
+                match self.place_among(&factor, factors)? {
+                    Some(place) if factors[place].may_be_shortcut() => {}
+                    // The search by the label only listed it. It keeps its number.
+                    Some(place) => factors[place] = factor,
+                    None => factors.push(factor),
+                }
+            }
+        }
+        if self.kinds.contains(&PinpointerKind::WithinClass) {
+            factors.extend(divisions::followed(self.set, factors, predicted, self.policy)?);
+        }
+        names::give(self.set, factors, self.describer)?;
+        Ok(confounder)
+    }
+
+    /// Whether `factor` says nothing of the label, so that it is no cause.
+    fn is_unlinked(&self, factor: &Factor) -> Result<bool, Error> {
+        let rows = self.set.rows.sample(SAMPLE).len();
+        Ok(policy::is_unlinked(factor.link(self.set)?, rows, self.set.outcomes.count))
+    }
+
+    /// Of the `known` shortcut, or else the listed factor with as many values, that is the same as `factor`.
+    fn place_among(&self, factor: &Factor, known: &[Factor]) -> Result<Option<usize>, Error> {
+        let rows = self.set.rows.sample(SAMPLE);
+        let columns = factor.columns(rows);
+        let mut same = Vec::new();
+        for (place, other) in known.iter().enumerate() {
+            let others = other.columns(rows);
+            let is_comparable = other.may_be_shortcut() || others.ncols() == columns.ncols();
+            if is_comparable && policy::is_same(link(&columns, &others)?) {
+                same.push(place);
+            }
+        }
+        Ok(same.into_iter().min_by_key(|&place| !known[place].may_be_shortcut()))
     }
 
     /// Fitted when it is first needed.

@@ -6,14 +6,19 @@
 mod block;
 mod columns;
 mod outcomes;
+mod partitions;
 mod weights;
+
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use causalrep_data::{Form, Inputs, Observed, Preprocessor, Previews, Stream, hold_out, stream};
 use causalrep_metrics::Matrix;
 use causalrep_runs::config::Balance;
 
 pub(crate) use block::{Block, largest};
-pub(crate) use outcomes::{Outcomes, pick, quantile_bins, take_evenly};
+pub(crate) use outcomes::{Outcomes, pick, quantile_bins, take_evenly, thirds};
+pub(crate) use partitions::{crossed, crossed_partitions};
 pub(crate) use weights::{class_totals, share_out};
 
 use crate::error::Error;
@@ -30,10 +35,23 @@ pub(crate) struct Holdout {
 }
 
 impl Holdout {
-    pub fn new(count: usize, validation_share: f64, seed: u64) -> Self {
+    /// With `originals`, each copy goes where its original does.
+    pub fn new(count: usize, validation_share: f64, seed: u64, originals: Option<&[usize]>) -> Self {
         let held_out = (count as f64 * validation_share) as usize;
         let (fit, validation) =
             hold_out(count, held_out.clamp((count / 2).min(10), MAX_VALIDATION_ROWS), seed);
+        let Some(originals) = originals else { return Self { fit, validation } };
+        let mut sizes = vec![0; count];
+        originals.iter().for_each(|&original| sizes[original] += 1);
+        let mut is_held = vec![false; count];
+        let mut held = 0;
+        let shuffled = || validation.iter().chain(&fit).copied();
+        for original in shuffled().map(|row| originals[row]) {
+            if held < validation.len() && !std::mem::replace(&mut is_held[original], true) {
+                held += sizes[original];
+            }
+        }
+        let (validation, fit) = shuffled().partition(|&row| is_held[originals[row]]);
         Self { fit, validation }
     }
 
@@ -58,6 +76,8 @@ pub(crate) struct TrainingSet<'a> {
     /// Those of `data.weights`, if any.
     pub weights: Option<&'a [f64]>,
     pub balance: Balance,
+    /// For each row, the first of its copies, if those are kept together.
+    pub originals: Option<Arc<[usize]>>,
     pub rows: Holdout,
     pub seed: u64,
 }
@@ -78,6 +98,21 @@ impl TrainingSet<'_> {
 
     pub fn all_rows(&self) -> Vec<usize> {
         (0..self.inputs.rows()).collect()
+    }
+
+    /// Whether `row` is no copy of an earlier one.
+    pub fn is_original(&self, row: usize) -> bool {
+        self.originals.as_ref().is_none_or(|originals| originals[row] == row)
+    }
+
+    /// A hand for each of `rows`, dealt in turn to so many `hands`. A copy goes with its original.
+    pub fn deal(&self, rows: &[usize], hands: usize) -> Vec<usize> {
+        let mut dealt = HashMap::new();
+        let hand = |&row: &usize| {
+            let next = dealt.len() % hands;
+            *dealt.entry(self.originals.as_ref().map_or(row, |originals| originals[row])).or_insert(next)
+        };
+        rows.iter().map(hand).collect()
     }
 
     /// Whether `input` is a run of several words.

@@ -75,6 +75,23 @@ impl Outcomes {
         }
     }
 
+    /// The name of each class of `target`, or the range of each bin of its `labels`.
+    pub fn names(&self, target: &Target, labels: &Labels) -> Vec<String> {
+        let values = match (target, labels) {
+            (Target::Classes(names), _) => return names.clone(),
+            (_, Labels::Values(values)) => &values[..],
+            (_, Labels::Classes(_)) => &[],
+        };
+        let range = |bin: usize| {
+            let own =
+                || values.iter().zip(&self.classes).filter(|(_, own)| **own == bin).map(|(&value, _)| value);
+            let [low, high] = [own().fold(f64::MAX, f64::min), own().fold(f64::MIN, f64::max)];
+            let digits = (2.0 - (high - low).max(1e-9).log10()).clamp(0.0, 9.0) as usize;
+            if low == high { format!("{low}") } else { format!("{low:.digits$} to {high:.digits$}") }
+        };
+        (0..self.count).map(range).collect()
+    }
+
     pub fn one_hot(&self, rows: &[usize]) -> Matrix {
         linalg::one_hot(&pick(&self.classes, rows), self.count)
     }
@@ -94,6 +111,13 @@ pub(crate) fn quantile_bins(values: &[f64], most: usize) -> (Vec<usize>, usize) 
         edges.dedup();
     }
     (values.iter().map(|value| edges.partition_point(|edge| edge < value)).collect(), edges.len() + 1)
+}
+
+/// The names of the low, the middle and the high third of `values`, and each one's third. Ties may leave fewer.
+pub(crate) fn thirds(values: &[f64]) -> (Vec<String>, Vec<usize>) {
+    let (codes, count) = quantile_bins(values, 3);
+    let names = [&["any"][..], &["low", "high"], &["low", "middle", "high"]][count - 1];
+    (names.iter().map(|&name| name.into()).collect(), codes)
 }
 
 /// The entries `rows` of `values`.

@@ -1,13 +1,15 @@
 //! From `[data]` to a dataset.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use causalrep_data::{
     self as data, Celeba, ColoredMnist, Coloring, Counterfactual, Dataset, FactorSet, Factored, Featurising,
-    FileKind, Files, Mnist, Observed, Reviews, Shown, Source, ToyLinear, Unlabelled, Waterbirds, cache_dir,
+    FileKind, Files, Mnist, Observed, Reviews, Shown, Source, Splitting, ToyLinear, Unlabelled, Waterbirds,
+    cache_dir,
 };
 use causalrep_runs::Config;
-use causalrep_runs::config::{ColorFollows, Corpus, Data, DataKind, Sampling, Shortcut, Task};
+use causalrep_runs::config::{ColorFollows, Corpus, Data, DataKind, Folds, Sampling, Shortcut, Task};
 
 use super::encoder::Encoder;
 use super::table_options::table_options;
@@ -21,12 +23,21 @@ const SHORTCUT: &str = "shortcut";
 pub(crate) const HELD_NAME: &str = "X";
 
 /// The dataset, whose `observed` columns are the pinpointer's alone, and the true groups of its training rows
-/// if a method is to train on them.
+/// if a method is to train on them. Any rows `set_aside` from the user's file are its split.
 pub(super) fn labelled(
     config: &Config,
     encoder: Option<&Encoder>,
+    set_aside: Option<Arc<[bool]>>,
 ) -> Result<(Dataset, Vec<Observed>), Error> {
-    let mut dataset = read(config, featurising(config, encoder))?;
+    let options = featurising(config, encoder);
+    let mut dataset = match set_aside {
+        Some(_) => {
+            let mut files = files(config)?;
+            files.splitting.set_aside = set_aside;
+            files.load(&options, config.seed)?
+        }
+        None => read(config, options)?,
+    };
     let groups = take_groups(config, &mut dataset);
     Ok((dataset, groups))
 }
@@ -202,7 +213,12 @@ fn files(config: &Config) -> Result<Files, Error> {
         evaluation: evaluation
             .map(|(name, paths)| Ok((name.into(), source(paths)?)))
             .collect::<Result<_, Error>>()?,
-        test_share: data.test_share,
+        test_share: if data.folds.is_some() { 0.0 } else { data.test_share },
+        splitting: Splitting {
+            groups_copies: data.groups_copies(),
+            set_aside: None,
+            folds: if let Some(Folds::Column(name)) = &data.folds { Some(name.clone()) } else { None },
+        },
         label: data.label.clone(),
         input: [&data.text, &data.path, &data.array].into_iter().find_map(Clone::clone),
         groups: data.groups.to_vec(),

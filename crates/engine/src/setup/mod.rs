@@ -10,7 +10,9 @@ mod namer;
 mod settled;
 mod table_options;
 
-use causalrep_data::{Dataset, Observed, Previews, Unlabelled};
+use std::sync::Arc;
+
+use causalrep_data::{Dataset, Inputs, Labels, Observed, Previews, RowKey, Unlabelled, originals};
 use causalrep_runs::config::Balance;
 use causalrep_runs::{Config, EncoderRecord};
 
@@ -44,10 +46,23 @@ pub(crate) fn load(config: &Config, compute: &Compute, monitor: &Monitor) -> Res
     if let Some(encoder) = encoder.as_ref().filter(|_| config.training.encoder_blocks > 0) {
         encoder.tunable(config.training.encoder_blocks)?;
     }
-    let (dataset, groups) = dataset::labelled(config, encoder.as_ref())?;
+    let (dataset, groups) = dataset::labelled(config, encoder.as_ref(), None)?;
     let config = Settled::for_dataset(config, compute.backend, &dataset)?;
     limits::check(&config, &dataset, &groups)?;
     Ok(Loaded { config, dataset, groups, encoder: encoder.map(|encoder| encoder.record) })
+}
+
+/// The training file of the `whole` run again, with the rows `set_aside` as its one split.
+pub(crate) fn load_fold(
+    whole: &Loaded<Dataset>,
+    set_aside: Vec<bool>,
+    compute: &Compute,
+    monitor: &Monitor,
+) -> Result<Loaded<Dataset>, Error> {
+    let config = whole.config.for_fold(&whole.dataset.target);
+    let encoder = open_encoder(&config, compute, monitor)?;
+    let (dataset, groups) = dataset::labelled(&config, encoder.as_ref(), Some(set_aside.into()))?;
+    Ok(Loaded { config, dataset, groups, encoder: None })
 }
 
 /// As [`load`], for a run of autoencoders.
@@ -69,15 +84,26 @@ fn open_encoder(config: &Config, compute: &Compute, monitor: &Monitor) -> Result
 }
 
 impl<D> Loaded<D> {
-    fn divide(&self, rows: usize, validation_share: f64) -> Result<Holdout, Error> {
+    fn originals(&self, inputs: &Inputs, labels: Option<&Labels>) -> Option<Arc<[usize]>> {
+        self.config.data.groups_copies().then(|| originals(&RowKey::all(inputs, labels)).into())
+    }
+
+    fn divide(
+        &self,
+        rows: usize,
+        validation_share: f64,
+        originals: Option<&[usize]>,
+    ) -> Result<Holdout, Error> {
         limits::check_rows(rows, self.config.data.held.is_some())?;
-        Ok(Holdout::new(rows, validation_share, self.config.seed))
+        Ok(Holdout::new(rows, validation_share, self.config.seed, originals))
     }
 }
 
 impl Loaded<Dataset> {
     pub fn training_set(&self) -> Result<TrainingSet<'_>, Error> {
         let Dataset { train, preprocessor, observed, weights, previews, target, .. } = &self.dataset;
+        let originals =
+            self.originals(&train.inputs, Some(&train.labels).filter(|_| !self.config.unsupervised));
         Ok(TrainingSet {
             inputs: &train.inputs,
             preprocessor,
@@ -88,7 +114,12 @@ impl Loaded<Dataset> {
             has_labels: !self.config.lacks_labels(),
             weights: weights.as_deref(),
             balance: self.config.objective.balance,
-            rows: self.divide(train.inputs.rows(), self.config.training.validation_share)?,
+            rows: self.divide(
+                train.inputs.rows(),
+                self.config.training.validation_share,
+                originals.as_deref(),
+            )?,
+            originals,
             seed: self.config.seed,
         })
     }
@@ -97,6 +128,7 @@ impl Loaded<Dataset> {
 impl Loaded<Unlabelled> {
     pub fn training_set(&self) -> Result<TrainingSet<'_>, Error> {
         let Unlabelled { train, preprocessor, .. } = &self.dataset;
+        let originals = self.originals(train, None);
         Ok(TrainingSet {
             inputs: train,
             preprocessor,
@@ -107,7 +139,8 @@ impl Loaded<Unlabelled> {
             has_labels: false,
             weights: None,
             balance: Balance::None,
-            rows: self.divide(train.rows(), AUTOENCODER_VALIDATION_SHARE)?,
+            rows: self.divide(train.rows(), AUTOENCODER_VALIDATION_SHARE, originals.as_deref())?,
+            originals,
             seed: self.config.seed,
         })
     }

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use causalrep_data::{Dataset, Form, Inputs, Target};
 use causalrep_runs::Config;
-use causalrep_runs::config::{Backend, Objective, Readout, Representation, RepresentationKind, Views};
+use causalrep_runs::config::{Backend, Objective, Readout, Representation, RepresentationKind, Task, Views};
 
 use crate::error::Error;
 use crate::rows::Outcomes;
@@ -48,6 +48,20 @@ impl Settled {
         config.representation = representation(&config.representation, form, &dataset.target);
         Ok(Self(config))
     }
+
+    /// For training without one fold of the rows, whose label is a `target` of the same kind.
+    pub(super) fn for_fold(&self, target: &Target) -> Self {
+        let mut config = self.0.clone();
+        let Config { data, pinpointer, .. } = &mut config;
+        data.test = None;
+        data.eval.clear();
+        data.task = if *target == Target::Continuous { Task::Regression } else { Task::Classification };
+        // Nobody sees a fold's names, unless the config finds its factors by them.
+        if pinpointer.phrases.is_empty() && pinpointer.shortcuts.is_empty() && pinpointer.causes.is_empty() {
+            pinpointer.namer = "none".into();
+        }
+        Self(config)
+    }
 }
 
 /// Whether the config leaves the model to us, and the data is of a kind and size for it.
@@ -79,6 +93,7 @@ fn with_methods(written: &Config, backend: Backend) -> Config {
     let mut config = written.clone();
     config.backend = backend;
     config.methods = Some(written.methods());
+    config.data.group_copies = Some(written.data.groups_copies());
     config
 }
 

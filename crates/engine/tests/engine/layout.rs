@@ -16,7 +16,7 @@ fn sources(path: &Path) -> Vec<PathBuf> {
 #[test]
 fn a_module_imports_only_from_those_before_it() {
     let order = "error losses backend monitor threads rows linear training model pinpoint setup score apply methods judge \
-                 store audit bindings run";
+                 folds store audit bindings run";
     let order: Vec<&str> = order.split(' ').collect();
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     assert_eq!(fs::read_dir(&root).unwrap().count(), order.len() + 1, "a module is missing from the order");

@@ -6,7 +6,7 @@ use causalrep_objectives::{Scaling, hausdorff_penalty, ioss_penalty, total_corre
 use rand::RngExt;
 
 use crate::losses::values;
-use crate::reference::assert_close;
+use crate::reference::{REFERENCE, assert_close, numbers};
 
 pub const WIDTH: usize = 3;
 const STEP: f64 = 1e-6;
@@ -173,4 +173,21 @@ fn a_collapsed_or_broken_code_gives_no_panic() {
     assert!(values(penalties(means * f32::NAN))[0].is_nan());
     assert!(hausdorff_penalty(Tensor::ones([9, 1], &device), Scaling::Raw).is_err());
     assert!(ioss_penalty(Tensor::ones([9, 2], &device), &[0.5], 0.0).is_err());
+}
+
+/// `causalrep.torch` is held to the same values.
+#[test]
+fn the_ioss_penalty_and_its_gradient_match_the_reference() {
+    let case = &REFERENCE["ioss"];
+    let code = TensorData::new(numbers(&REFERENCE["features"]), [23, 4]);
+    let code = Tensor::<2>::from_data(code, &Device::flex().autodiff()).require_grad();
+    let probes = Vec::from_iter(numbers(&case["probes"]).into_iter().map(|draw| draw as f32));
+    let penalty = ioss_penalty(code.clone(), &probes, numbers(&case["trim"])[0]).unwrap();
+    assert_close(
+        "gradient",
+        &values(code.grad(&penalty.clone().backward()).unwrap()),
+        &numbers(&case["gradient"]),
+        1e-4,
+    );
+    assert_close("penalty", &values(penalty), &numbers(&case["penalty"]), 1e-5);
 }

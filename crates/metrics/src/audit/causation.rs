@@ -2,8 +2,8 @@
 
 use rand::Rng;
 
-use super::bootstrap::{Interval, intervals};
-use crate::NumericError;
+use crate::interval::{Draws, TAIL};
+use crate::{Interval, NumericError};
 
 /// The largest share of rows that may lie in strata where the feature has only one value.
 const MAX_WITHOUT_OVERLAP: f64 = 0.05;
@@ -75,7 +75,15 @@ pub fn causation(
     if left_out > MAX_WITHOUT_OVERLAP * rows as f64 || all.joint[0][0] == 0.0 || all.joint[1][1] == 0.0 {
         return Ok(None);
     }
-    let lower = intervals(rows, resamples, random, |counts| Ok(adjust(counts).lower().to_vec()))?;
+    let draws = Draws::of(rows, resamples, random, &|counts| Ok(adjust(counts).lower().to_vec()))?;
+    let values = all.lower();
+    // PNS is the largest of three bounds. Any may be high by chance, so their lower ends share the tail.
+    let largest = |among: std::ops::Range<usize>| {
+        let most = |end: &dyn Fn(usize) -> f64| among.clone().map(end).fold(0.0, f64::max).min(1.0);
+        let tails = [TAIL / among.len() as f64, 1.0 - TAIL];
+        Interval::around(most(&|at| values[at]), tails.map(|tail| most(&|at| draws[at].quantile(tail))))
+    };
+    let lower = [0..3, 3..4, 4..5].map(largest);
     // Where the bounds meet, rounding could cross them.
     let [pns, pn, ps] =
         [0, 1, 2].map(|at| Bound { lower: lower[at], upper: all.upper()[at].max(lower[at].value) });
@@ -97,11 +105,11 @@ impl Adjusted {
         adjusted
     }
 
-    /// For PNS, PN and PS. A resample with an empty denominator bounds nothing, and gives 0.
-    fn lower(&self) -> [f64; 3] {
+    /// Three for PNS, then those of PN and PS. A resample with an empty denominator bounds nothing, and gives 0.
+    fn lower(&self) -> [f64; 5] {
         let ([[neither, only_y], [_, both]], [off, on]) = (self.joint, self.forced);
         let (prevented, brought) = (both + only_y - off, on - both - only_y);
-        [(on - off).max(prevented).max(brought).max(0.0), share(prevented, both), share(brought, neither)]
+        [on - off, prevented, brought, share(prevented, both), share(brought, neither)]
     }
 
     fn upper(&self) -> [f64; 3] {

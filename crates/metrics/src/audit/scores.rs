@@ -1,23 +1,27 @@
 use rand::Rng;
 
-use super::bootstrap::{Interval, intervals};
-use crate::pns::Standardised;
-use crate::{Matrix, NumericError};
+use crate::interval::Draws;
+use crate::pns::{Scores, Standardised};
+use crate::{Interval, Matrix, NumericError};
 
-/// PNS scores for each row, under the linear outcome model.
+/// Scores under the linear outcome model.
 ///
-/// They approximate the log of a lower bound up to a constant, and are not probabilities.
+/// The PNS scores approximate the log of a lower bound up to a constant, for each row, and are not probabilities.
 #[derive(Debug, Clone, PartialEq)]
 pub struct PnsScores {
-    /// Eq 21: each feature given the others and C, as [`conditional_pns`](crate::conditional_pns).
+    /// Eq 21: each feature given the others and C.
     pub conditional: Vec<Interval>,
     /// Eq 22 for each feature alone, given C.
     pub unconditional: Vec<Interval>,
     /// Eq 22 for all the features.
     pub joint: Interval,
+    /// The share of what C leaves of the outcomes that each feature alone explains. Unlike the PNS scores, it does
+    /// not fall when a cause works against C.
+    pub partial_r2: Vec<Interval>,
 }
 
-/// Scores `features` for `outcomes`, refitting the outcome model in each of `resamples` resamples.
+/// Scores `features` for `outcomes`, cross-fitted by leaving one row out, so that noise scores 0 however wide it is.
+/// The intervals come from refitting the outcome model in each of `resamples` resamples.
 ///
 /// Copies of a feature share its coefficient evenly, so read these beside [`redundancy`].
 pub fn pns_scores(
@@ -27,14 +31,28 @@ pub fn pns_scores(
     resamples: usize,
     random: &mut impl Rng,
 ) -> Result<PnsScores, NumericError> {
-    let (columns, d) = (Standardised::new(features, confounders, outcomes)?, features.ncols());
-    let all = intervals(features.nrows(), resamples, random, |counts| {
+    let columns = Standardised::new(features, confounders, outcomes)?;
+    let width = features.ncols();
+    let listed = |scores: &dyn Fn(std::ops::Range<usize>) -> Result<Scores, NumericError>| {
+        let together = scores(0..width)?;
+        let alone = (0..width).map(|j| scores(j..j + 1)).collect::<Result<Vec<_>, _>>()?;
+        let [joint, explained] =
+            [|one: &Scores| one.joint, |one: &Scores| one.partial_r2].map(|of| alone.iter().map(of));
+        Ok(Vec::from_iter(
+            together.conditional.into_iter().chain(joint).chain(explained).chain([together.joint]),
+        ))
+    };
+    let draws = Draws::of(features.nrows(), resamples, random, &|counts| {
         let moments = columns.moments(counts)?;
-        let together = moments.scores(0..d)?;
-        let alone = (0..d).map(|j| Ok(moments.scores(j..j + 1)?.joint));
-        together.conditional.into_iter().map(Ok).chain(alone).chain([Ok(together.joint)]).collect()
+        listed(&|features| moments.scores(features, None))
     })?;
-    Ok(PnsScores { conditional: all[..d].to_vec(), unconditional: all[d..2 * d].to_vec(), joint: all[2 * d] })
+    let moments = columns.moments(&vec![1; features.nrows()])?;
+    let left_out = columns.left_out()?;
+    let values = listed(&|features| moments.scores(features, Some(&left_out)))?;
+    let all: Vec<Interval> = draws.iter().zip(values).map(|(draws, value)| draws.centred_on(value)).collect();
+    let [conditional, unconditional, partial_r2] =
+        [0, 1, 2].map(|part| all[part * width..][..width].to_vec());
+    Ok(PnsScores { conditional, unconditional, joint: all[3 * width], partial_r2 })
 }
 
 /// The share of each feature's variance that the other features and C explain: 1 for a copy, 0 for a constant.

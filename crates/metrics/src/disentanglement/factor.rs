@@ -27,13 +27,27 @@ impl Factor {
         if is_binned {
             members = rows_by_value(&binned(values).into_iter().map(|bin| bin as f64).collect::<Vec<_>>());
         }
-        let mut values = on_unit_scale(values).0;
-        if !ordered {
-            for (level, rows) in members.iter().enumerate() {
-                rows.iter().for_each(|&row| values[row] = level as f64);
-            }
+        let mut factor = Self { values: on_unit_scale(values).0, members, is_ordered: ordered, is_binned };
+        factor.number_levels();
+        Ok(factor)
+    }
+
+    /// The same factor on these `rows` alone, with the same bins.
+    pub(super) fn of_rows(&self, rows: &[usize]) -> Self {
+        let mut levels = vec![0.0; self.values.len()];
+        for (level, members) in self.members.iter().enumerate() {
+            members.iter().for_each(|&row| levels[row] = level as f64);
         }
-        Ok(Self { values, members, is_ordered: ordered, is_binned })
+        let members = rows_by_value(&Vec::from_iter(rows.iter().map(|&row| levels[row])));
+        let mut part = Self { values: rows.iter().map(|&row| self.values[row]).collect(), members, ..*self };
+        part.number_levels();
+        part
+    }
+
+    fn number_levels(&mut self) {
+        for (level, rows) in self.members.iter().enumerate().filter(|_| !self.is_ordered) {
+            rows.iter().for_each(|&row| self.values[row] = level as f64);
+        }
     }
 
     /// The number of values that it takes, or of bins that it fills. The measures need at least two.

@@ -1,9 +1,11 @@
 //! What every score against the true factors has in common, and the macro that lists them.
 
+use std::collections::BTreeMap;
+
 use rand::Rng;
 
-use super::{Dci, Factor, Mig, Supervised, dci, mig};
-use crate::{Matrix, NumericError};
+use super::{Dci, Factor, Mig, Supervised, dci, mig, uncertainty};
+use crate::{Interval, Matrix, NumericError};
 
 /// A code beside its true factors. It keeps the work that several scores share.
 pub struct Comparison<'a> {
@@ -31,6 +33,11 @@ impl<'a> Comparison<'a> {
         let found = self.dci.take().map_or_else(|| dci(self.codes, self.factors, &mut self.random), Ok)?;
         Ok(self.dci.insert(found))
     }
+
+    pub(super) fn intervals(&mut self) -> Result<BTreeMap<String, Interval>, NumericError> {
+        let values = [self.mig()?.gap, self.dci()?.disentanglement];
+        uncertainty::intervals(self.codes, self.factors, values, self.random)
+    }
 }
 
 /// One score against the true factors. Higher is better.
@@ -54,6 +61,17 @@ impl Measure {
     pub fn of(&self, scores: &Supervised) -> Option<f64> {
         (self.read)(scores)
     }
+
+    /// The same with its 95% interval, if it has one.
+    pub fn interval(&self, scores: &Supervised) -> Option<Interval> {
+        scores.intervals.get(self.key).copied()
+    }
+
+    /// That value as text, with its interval if it has one.
+    pub fn shown(&self, scores: &Supervised) -> Option<String> {
+        let value = self.of(scores)?;
+        Some(self.interval(scores).map_or_else(|| format!("{value:.3}"), |interval| interval.to_string()))
+    }
 }
 
 /// Declares `Supervised`, with a field for each score, and `MEASURES`, which describes those fields.
@@ -74,6 +92,9 @@ macro_rules! measures {
             pub information: Vec<Vec<f64>>,
             /// For each column and factor: the column's share in predicting the factor.
             pub importance: Vec<Vec<f64>>,
+            /// The 95% intervals of `mig` and `dci`.
+            #[serde(default)]
+            pub intervals: std::collections::BTreeMap<String, crate::Interval>,
         }
 
         /// Every score against the true factors, in the order to show them.
@@ -95,6 +116,7 @@ macro_rules! measures {
                     $($key: compute($compute)?.into(),)*
                     information: self.mig()?.information.clone(),
                     importance: self.dci()?.importance.clone(),
+                    intervals: self.intervals()?,
                 })
             }
         }

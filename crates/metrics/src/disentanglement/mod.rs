@@ -22,6 +22,7 @@ mod irs;
 mod measure;
 mod order;
 mod tree;
+mod uncertainty;
 
 pub use column::{BINS, Moments, moments};
 pub use dci::{Dci, dci};

@@ -6,6 +6,7 @@ use faer::linalg::matmul::triangular::{BlockStructure, matmul};
 use faer::linalg::solvers::Solve;
 use faer::{Accum, MatRef, Par, Side};
 
+use super::left_out::{LeftOut, Noise};
 use super::{TINY, check_rows};
 use crate::NumericError;
 use crate::linalg::{self, Matrix, product};
@@ -41,6 +42,8 @@ pub(crate) struct Scores {
     pub conditional: Vec<f64>,
     /// Eq 22.
     pub joint: f64,
+    /// The share of what C leaves of the outcomes that they explain.
+    pub partial_r2: f64,
 }
 
 impl Standardised {
@@ -81,6 +84,13 @@ impl Standardised {
         })
     }
 
+    pub fn left_out(&self) -> Result<LeftOut, NumericError> {
+        let ends = [0, self.features, self.features + self.confounders, self.examples.nrows()];
+        LeftOut::new(
+            [0, 1, 2].map(|part| self.examples.get(ends[part]..ends[part + 1], ..).transpose().to_owned()),
+        )
+    }
+
     fn covariance(&self, counts: &[u32]) -> Matrix {
         let width = self.examples.nrows();
         let total: f64 = counts.iter().copied().map(f64::from).sum();
@@ -107,8 +117,8 @@ impl Standardised {
 }
 
 impl Moments {
-    /// Regresses the outcomes on `features` and C, and scores the fit per row.
-    pub fn scores(&self, features: Range<usize>) -> Result<Scores, NumericError> {
+    /// Regresses the outcomes on `features` and C, and scores the fit per row. With `left_out`, the scores are cross-fitted.
+    pub fn scores(&self, features: Range<usize>, left_out: Option<&LeftOut>) -> Result<Scores, NumericError> {
         let [ff, ff_through_c] =
             [&self.ff, &self.ff_through_c].map(|x| x.get(features.clone(), features.clone()));
         let [fy, fy_through_c] = [&self.fy, &self.fy_through_c].map(|x| x.get(features.clone(), ..));
@@ -120,13 +130,23 @@ impl Moments {
 
         let times_beta = |x: &Matrix, j: usize| (0..x.ncols()).map(|m| beta[(j, m)] * x[(j, m)]).sum::<f64>();
         let summed = |x: &Matrix| (0..x.nrows()).map(|j| times_beta(x, j)).sum::<f64>();
-        let noise = (self.y_given_c - summed(&fy_given_c)).max(TINY);
-        let score = |variance: f64, cross: f64| (variance + 2.0 * cross) / (2.0 * noise);
-        let conditional =
-            (0..features.len()).map(|j| score(ff[(j, j)] * times_beta(&beta, j), times_beta(&with_c, j)));
+        let width = features.len();
+        let (Noise { of_coefficients, of_errors }, y_given_c) = match left_out {
+            Some(rows) => (rows.noise(features, ff - ff_through_c, beta.as_ref())?, rows.variance_given_c()),
+            None => {
+                let of_errors = self.y_given_c - summed(&fy_given_c);
+                (Noise { of_coefficients: Matrix::zeros(width, width), of_errors }, self.y_given_c)
+            }
+        };
+        // What the coefficients' noise adds to a product of them.
+        let added = |x: MatRef<f64>, j: usize| x.col(j).transpose() * of_coefficients.col(j);
+        let cross = |j: usize| times_beta(&with_c, j) + added(ff_through_c, j);
+        let score = |variance: f64, j: usize| (variance + 2.0 * cross(j)) / (2.0 * of_errors.max(TINY));
+        let own_variance = |j: usize| ff[(j, j)] * (times_beta(&beta, j) - of_coefficients[(j, j)]);
         Ok(Scores {
-            conditional: conditional.collect(),
-            joint: score(summed(&with_features), summed(&with_c)),
+            conditional: (0..width).map(|j| score(own_variance(j), j)).collect(),
+            joint: (0..width).map(|j| score(times_beta(&with_features, j) - added(ff, j), j)).sum(),
+            partial_r2: (y_given_c - of_errors) / y_given_c.max(TINY),
         })
     }
 
@@ -154,6 +174,6 @@ fn with_ridge(mut gram: Matrix) -> Matrix {
 }
 
 /// Solves the normal equations. An explicit inverse would lose more than the ridge when C is one-hot.
-fn solve(gram: Matrix, targets: MatRef<f64>) -> Result<Matrix, NumericError> {
+pub(super) fn solve(gram: Matrix, targets: MatRef<f64>) -> Result<Matrix, NumericError> {
     Ok(with_ridge(gram).llt(Side::Lower).map_err(|_| NumericError::Singular)?.solve(targets))
 }

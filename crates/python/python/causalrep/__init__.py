@@ -1,4 +1,4 @@
-"""Learn features that ignore a shortcut, audit any representation, and score disentanglement.
+"""Learn features that ignore a shortcut, audit any model or representation, and score disentanglement.
 
 The estimators follow scikit-learn's conventions, and run the engine of the `causalrep` command.
 """
@@ -10,6 +10,7 @@ from ._native import VERSION
 
 if TYPE_CHECKING:
     from ._audit import audit
+    from ._groups import worst_group_accuracy, worst_group_scorer
     from ._load import load
     from ._report import CausalRepWarning, Report
     from ._scores import dci, ioss, irs, mig, sap, score
@@ -32,6 +33,8 @@ __all__ = [
     "mig",
     "sap",
     "score",
+    "worst_group_accuracy",
+    "worst_group_scorer",
 ]
 
 if not TYPE_CHECKING:
@@ -39,7 +42,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        for part in ("_audit", "_load", "_report", "_scores", "_supervised", "_transformers"):
+        for part in ("_audit", "_groups", "_load", "_report", "_scores", "_supervised", "_transformers"):
             members = vars(import_module(f".{part}", __name__))
             for public in members.keys() & __all__:
                 # Pickles then name the package, and outlive any change to its files.

@@ -12,8 +12,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
+from ._frames import has_names, is_table, named_columns
 from ._report import CausalRepWarning, Report
-from ._rows import FEW_ROWS, Inputs, Rows, checked_array, is_pandas, is_table, named_columns
+from ._rows import FEW_ROWS, Inputs, Rows, checked_array
 from ._run import Run, StrPath, scratch
 from ._settings import Config, RandomState, assignments, flattened, seed, thread_count
 
@@ -21,12 +22,15 @@ from ._settings import Config, RandomState, assignments, flattened, seed, thread
 class Estimator(TransformerMixin, BaseEstimator):
     # The config key of each parameter that stands for one.
     _KEYS: ClassVar[dict[str, str]]
+    # The frames from a warning up to the caller of `fit`.
+    _FIT_DEPTH: ClassVar[int] = 4
 
     backend: str
     config: Config | None
     random_state: RandomState
     threads: int | None
     _run: Run
+    _origins: NDArray[np.intp] | None = None
 
     def transform(self, X: Inputs) -> NDArray[np.float64]:
         """The learnt features of each row, as `causalrep encode` gives them.
@@ -43,6 +47,11 @@ class Estimator(TransformerMixin, BaseEstimator):
     def report_(self) -> Report:
         """The verdict, what was adjusted for, and the rest of `metrics.json`."""
         return self._fitted.report
+
+    @property
+    def summary_(self) -> str:
+        """The finding and the next step, in a few plain sentences."""
+        return str(self.report_.get("summary", ""))
 
     def save(self, path: StrPath) -> None:
         """Write a run directory that `load` and the command open. `path` must be new or empty."""
@@ -85,6 +94,7 @@ class Estimator(TransformerMixin, BaseEstimator):
         with scratch() as folder:
             _native.train(assignments(keys), rows.native(), folder, thread_count(self.threads))
             self._run = Run.read(folder, on_cpu=self.backend not in ("auto", "gpu"))
+        self._origins = rows.origins
         for name in ("n_features_in_", "feature_names_in_"):
             if hasattr(self, name):
                 delattr(self, name)
@@ -99,9 +109,12 @@ class Estimator(TransformerMixin, BaseEstimator):
             notes.append(f"With only {count} rows, the verdict and the stopping point are unreliable.")
         elif verdict["status"] == "not-identified":
             notes.append(f"The verdict is not-identified: {' '.join(verdict['reasons'])} See `report_`.")
-        notes += [check["finding"] for check in verdict["checks"] if check["name"] == "cause"]
+        warned = [check for check in verdict["checks"] if check["status"] == "warning"]
+        notes += [
+            check["finding"] for check in warned if check["name"] in ("cause", "adjustment", "reliance")
+        ]
         for note in notes:
-            warnings.warn(note, CausalRepWarning, stacklevel=4)
+            warnings.warn(note, CausalRepWarning, stacklevel=self._FIT_DEPTH)
 
     def _apply(self, X: Inputs, predicts: bool) -> NDArray[np.float64]:
         run = self._fitted
@@ -123,7 +136,7 @@ class Estimator(TransformerMixin, BaseEstimator):
     def _new_table(self, X: Inputs, needed: list[str]) -> Rows:
         """A frame's columns are found by name, and an array's are taken to be those of `fit`, in order."""
         columns = named_columns(X, "X")
-        if not is_pandas(X, "DataFrame") or not any(isinstance(name, str) for name in X.columns):
+        if not has_names(X):
             width = getattr(self, "n_features_in_", len(needed))
             names = getattr(self, "feature_names_in_", map(str, range(width)))
             if np.ndim(X) != 2 or len(columns) != width:

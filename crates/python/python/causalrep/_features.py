@@ -1,9 +1,14 @@
 """The parameters of CAUSAL-REP, with labels or without."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ._estimator import Estimator
+from ._row_table import RowTable
+from ._rows import Inputs, Rows
 from ._settings import Config, RandomState
 
 
@@ -18,6 +23,11 @@ class FeatureLearner(Estimator):
         "learning_rate": "training.learning_rate",
         "l2": "objective.l2",
     }
+
+    # For pickles from before it was a parameter.
+    confounders: Any = None
+    # The rows of `fit`, unless the run was loaded.
+    _count = 0
 
     def __init__(
         self,
@@ -34,6 +44,7 @@ class FeatureLearner(Estimator):
         threads: int | None = None,
         random_state: RandomState = 0,
         config: Config | None = None,
+        confounders: Any = None,
     ) -> None:
         """A parameter that is None has the default of its key in the config.
 
@@ -65,6 +76,9 @@ class FeatureLearner(Estimator):
             Decides every random draw.
         config : dict, optional
             Any other keys of the config, such as `{"objective.positivity": 2.0}`.
+        confounders : str or list of str, optional
+            The columns of a frame that are the shortcut, unless `fit` is given others. Cross-validation and
+            pipelines then need no routing.
         """
         self.pinpointer = pinpointer
         self.representation = representation
@@ -78,3 +92,42 @@ class FeatureLearner(Estimator):
         self.threads = threads
         self.random_state = random_state
         self.config = config
+        self.confounders = confounders
+
+    @property
+    def rows_(self) -> RowTable:
+        """The columns of the run's `rows.csv`, which `pandas.DataFrame` takes as they are."""
+        return self._fitted.rows
+
+    @property
+    def sample_weight_(self) -> NDArray[np.float64]:
+        """The weight that training gave each row of `fit`, for use in another trainer. A row set aside has 0."""
+        is_trained, places = self._trained_rows()
+        weights = self.rows_["weight"][is_trained]
+        return np.bincount(places, weights, minlength=self._row_count()).astype(np.float64)
+
+    @property
+    def factors_(self) -> dict[str, NDArray[Any]]:
+        """By each factor's name, its value in each row of `fit`. A row set aside has NaN."""
+        is_trained, places = self._trained_rows()
+        factors = {}
+        for factor in self.report_["confounder"]["factors"]:
+            values = self.rows_[f"factor_{factor['number']}"]
+            factors[factor["name"]] = np.full(self._row_count(), np.nan, values.dtype)
+            factors[factor["name"]][places] = values[is_trained]
+        return factors
+
+    def _trained_rows(self) -> tuple[NDArray[np.bool_], NDArray[np.intp]]:
+        """Which of `rows_` were trained on, and their places in `X`."""
+        is_trained = self.rows_["split"] == "train"
+        places = self.rows_["row"][is_trained] - 1
+        return is_trained, places if self._origins is None else self._origins[places]
+
+    def _row_count(self) -> int:
+        return self._count or int(self._trained_rows()[1].max()) + 1
+
+    def _rows_of(self, X: Inputs, confounders: Any) -> Rows:
+        rows = Rows.of(X, least_rows=2)
+        rows.add_confounders(self.confounders if confounders is None else confounders)
+        self._count = rows.count
+        return rows

@@ -50,9 +50,8 @@ def train(settings: list[str], rows: Rows, out: _Path, threads: int) -> None: ..
 def audit(
     settings: list[str],
     rows: Rows,
-    run: _Path | None,
-    columns: list[str] | None,
-    features: tuple[list[str], NDArray[Any]] | None,
+    subject: tuple[_Path | None, list[str] | None, tuple[list[str], NDArray[Any]] | None, Rows | None],
+    rows_file: _Path,
     threads: int,
 ) -> _Report: ...
 def command(arguments: list[str], program: _Path | None) -> int: ...

@@ -5,6 +5,8 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ._row_table import RowTable
+
 
 class CausalRepWarning(UserWarning):
     """A result that should not be taken at face value, or an input that was left out."""
@@ -19,7 +21,11 @@ class Report(Mapping[str, Any]):
     ----------
     html : str
         The page: one file, which needs no network.
+    rows : dict of arrays, or None
+        For an audit: the columns that `causalrep audit --rows` writes.
     """
+
+    rows: RowTable | None = None
 
     def __init__(self, results: str, text: str, page: str) -> None:
         self._results: dict[str, Any] = json.loads(results)

@@ -1,6 +1,5 @@
 """From arrays, frames, sparse matrices and texts to the rows that the engine reads."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -11,74 +10,24 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from . import _native
+from ._frames import Column, column, is_categorical, is_series, is_table, named_columns
 
-# An array, a pandas frame, a SciPy sparse matrix, or a sequence of strings.
+# An array, a frame, a SciPy sparse matrix, or a sequence of strings.
 Inputs = Any
-Column = list[str] | NDArray[np.float64]
 # With fewer, the command refuses to train: its checks rest on a handful of held-out rows.
 FEW_ROWS = 50
 # With fewer, an estimator does too.
 LEAST_ROWS = 10
 
 
-def is_pandas(value: object, kind: str) -> bool:
-    """Without importing pandas, which is optional."""
-    return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], kind))
-
-
-def is_table(X: Inputs) -> bool:
-    """A frame of numbers whose columns have no names is only an array."""
-    return is_pandas(X, "DataFrame") and (
-        any(isinstance(name, str) for name in X.columns) or any(kind.kind not in "iufb" for kind in X.dtypes)
-    )
-
-
 def is_texts(X: Inputs) -> bool:
     is_list = isinstance(X, list | tuple) or (getattr(X, "ndim", None) == 1 and not sparse.issparse(X))
-    return is_list and any(isinstance(item, str) for item in X)
-
-
-def column(values: Any) -> Column:
-    """Numbers with NaN for a gap, or else the cells that a CSV file of `values` would have."""
-    if is_pandas(values, "Series"):
-        if values.dtype.kind in "iuf":
-            return np.ascontiguousarray(values.to_numpy(np.float64, na_value=np.nan))
-        return ["" if gap else str(value) for value, gap in zip(values, values.isna(), strict=True)]
-    if isinstance(values, np.ndarray) and values.dtype.kind in "iuf":
-        return np.ascontiguousarray(values, np.float64)
-    return ["" if value is None else str(value) for value in values]
-
-
-def named_columns(values: Any, stem: str) -> list[tuple[str, Any]]:
-    """The columns of a frame, a series, or an array of one or two axes."""
-    if is_pandas(values, "DataFrame"):
-        return [(str(name), cells) for name, cells in values.items()]
-    if is_pandas(values, "Series"):
-        return [(stem if values.name is None else str(values.name), values)]
-    # A list may mix numbers with None or text.
-    array = values if isinstance(values, np.ndarray) else np.asarray(values, dtype=object)
-    if array.ndim not in (1, 2):
-        raise ValueError(f"{stem}: expected a column or a matrix, not the shape {array.shape}")
-    array = np.asarray(array)
-    return (
-        [(stem, array)] if array.ndim == 1 else [(f"{stem}[{j}]", cells) for j, cells in enumerate(array.T)]
-    )
-
-
-def feature_names(Z: Any, width: int) -> list[str]:
-    """A frame's own, or else `z[0]` onwards."""
-    return (
-        [str(name) for name in Z.columns] if is_pandas(Z, "DataFrame") else [f"z[{j}]" for j in range(width)]
-    )
+    return (is_list or is_series(X)) and any(isinstance(item, str) for item in X)
 
 
 def _listed(names: Any) -> Any:
     """One name stands for a list of it."""
     return [names] if isinstance(names, str) else names
-
-
-def is_categorical(values: Any) -> bool:
-    return is_pandas(getattr(values, "dtype", None), "CategoricalDtype")
 
 
 def checked_array(X: Inputs, least_rows: int = 1) -> Any:
@@ -98,6 +47,8 @@ class Rows:
     array: Any = None
     classes: list[str] = field(default_factory=list)
     keys: dict[str, Any] = field(default_factory=dict)
+    # The caller's row that each is a copy of, if they were sorted.
+    origins: NDArray[np.intp] | None = None
 
     @classmethod
     def of(cls, X: Inputs, least_rows: int = 1) -> Self:
@@ -152,6 +103,7 @@ class Rows:
         order = sorted(range(self.count), key=lambda row: (dense[row].tobytes(), self.columns[-1][1][row]))
         rows = np.repeat(order, copies[order])
         self.count = len(rows)
+        self.origins = rows
         self.array = self.array[rows]
         self.columns = [(name, column(np.asarray(cells)[rows])) for name, cells in self.columns]
 
@@ -162,22 +114,25 @@ class Rows:
         self.classes = list(classes)
         self.keys |= {"data.label": name, "data.task": "classification" if classes else "regression"}
 
-    def add_confounders(self, confounders: Any) -> None:
-        """They are the names of some columns, or values; those replace any column of the same name."""
+    def add_confounders(self, confounders: Any, role: str = "confounders") -> None:
+        """They are the names of some columns, or values; those replace any column of the same name.
+
+        In the `role` of "groups", training does not read them.
+        """
         if confounders is None:
             return
         names = _listed(confounders)
         if not (isinstance(names, list | tuple) and len(names) != self.count and is_texts(names)):
-            given = named_columns(confounders, "confounders")
+            given = named_columns(confounders, role)
             names = [name for name, _ in given]
             self.columns = [(name, cells) for name, cells in self.columns if name not in names]
             for name, values in given:
                 self.add(name, values)
         elif self.array is not None:
             raise ValueError(
-                f"confounders must have a value for each of the {self.count} rows; only a frame's columns can be named"
+                f"{role} must have a value for each of the {self.count} rows; only a frame's columns can be named"
             )
-        self.keys["pinpointer.columns"] = list(names)
+        self.keys["data.groups" if role == "groups" else "pinpointer.columns"] = list(names)
 
     def native(self) -> _native.Rows:
         array: Any = self.array

@@ -13,10 +13,12 @@ from typing import Any, Self
 
 from . import _native
 from ._report import Report
+from ._row_table import RowTable, parsed
 
 StrPath = str | os.PathLike[str]
+PLAIN = "model-erm.safetensors"
 NEEDED = ("config.toml", "metrics.json", "model.safetensors")
-OPTIONAL = ("events.out.tfevents.causalrep", "log.jsonl", "report.html")
+OPTIONAL = ("events.out.tfevents.causalrep", "log.jsonl", "report.html", "rows.csv", PLAIN)
 
 
 @contextmanager
@@ -57,6 +59,21 @@ class Run:
     def report(self) -> Report:
         page = self.files.get("report.html", b"").decode()
         return Report(self.files["metrics.json"].decode(), self.model.summary, page)
+
+    @cached_property
+    def rows(self) -> RowTable:
+        if "rows.csv" not in self.files:
+            raise AttributeError("this run was stored without its rows.csv; fit it again")
+        return parsed(self.files["rows.csv"])
+
+    def plain(self) -> Self:
+        """The same, with the plain model as its own."""
+        if PLAIN not in self.files:
+            raise AttributeError(
+                'this run kept no plain model; fit with config={"methods": ["causal-rep", "erm"]}'
+            )
+        files = {name: contents for name, contents in self.files.items() if name != "rows.csv"}
+        return type(self)(files | {"model.safetensors": self.files[PLAIN]}, self.on_cpu)
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:

@@ -9,8 +9,9 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from . import _native
+from ._frames import feature_names, named_columns
 from ._report import CausalRepWarning, Report
-from ._rows import Rows, feature_names, named_columns
+from ._rows import Rows
 from ._settings import RandomState, seed
 
 BUDGET = 10.0

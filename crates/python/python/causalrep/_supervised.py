@@ -1,7 +1,8 @@
 """CAUSAL-REP with labels."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self
+from copy import copy
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,15 +10,26 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.class_weight import compute_sample_weight
 
 from ._features import FeatureLearner
-from ._labels import add_classes, add_values, checked_weights
-from ._rows import Inputs, Rows
+from ._labels import add_classes, add_values, checked_weights, warns_of_weights
+from ._rows import Inputs
 from ._settings import Config, RandomState
 
 WITHOUT_BASELINES = {"methods": ["causal-rep"]}
 ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
 
 
-class CausalRepClassifier(ClassifierMixin, FeatureLearner):
+class Supervised(FeatureLearner):
+    _FIT_DEPTH: ClassVar[int] = 5
+
+    @property
+    def plain_(self) -> Self:
+        """The plain model of the same run, which is kept whenever a shortcut was adjusted for unasked."""
+        plain = copy(self)
+        plain._run = self._fitted.plain()
+        return plain
+
+
+class CausalRepClassifier(ClassifierMixin, Supervised):
     """Predicts a class from features that ignore a shortcut. See `__init__` for the other parameters.
 
     Parameters
@@ -61,6 +73,7 @@ class CausalRepClassifier(ClassifierMixin, FeatureLearner):
         random_state: RandomState = 0,
         config: Config | None = None,
         class_weight: ClassWeight = None,
+        confounders: Any = None,
     ) -> None:
         super().__init__(
             pinpointer=pinpointer,
@@ -75,11 +88,13 @@ class CausalRepClassifier(ClassifierMixin, FeatureLearner):
             threads=threads,
             random_state=random_state,
             config=config,
+            confounders=confounders,
         )
         self.class_weight = class_weight
 
     __init__.__doc__ = FeatureLearner.__init__.__doc__
 
+    @warns_of_weights
     def fit(
         self, X: Inputs, y: ArrayLike, confounders: Any = None, sample_weight: ArrayLike | None = None
     ) -> Self:
@@ -97,8 +112,7 @@ class CausalRepClassifier(ClassifierMixin, FeatureLearner):
         sample_weight : array of shape (rows,), optional
             How much each row counts in training.
         """
-        rows = Rows.of(X, least_rows=2)
-        rows.add_confounders(confounders)
+        rows = self._rows_of(X, confounders)
         classes = add_classes(rows, y)
         weights = checked_weights(sample_weight, rows.count)
         balance = None
@@ -126,7 +140,7 @@ class CausalRepClassifier(ClassifierMixin, FeatureLearner):
         return self.classes_[places]
 
 
-class CausalRepRegressor(RegressorMixin, FeatureLearner):
+class CausalRepRegressor(RegressorMixin, Supervised):
     """Predicts a number from features that ignore a shortcut. See `__init__` for the parameters.
 
     Attributes
@@ -135,12 +149,12 @@ class CausalRepRegressor(RegressorMixin, FeatureLearner):
         The verdict, and what was adjusted for.
     """
 
+    @warns_of_weights
     def fit(
         self, X: Inputs, y: ArrayLike, confounders: Any = None, sample_weight: ArrayLike | None = None
     ) -> Self:
         """As `CausalRepClassifier.fit`, for a `y` of numbers."""
-        rows = Rows.of(X, least_rows=2)
-        rows.add_confounders(confounders)
+        rows = self._rows_of(X, confounders)
         add_values(rows, y)
         rows.add_weights(checked_weights(sample_weight, rows.count))
         return self._fit(X, rows, WITHOUT_BASELINES)

@@ -25,9 +25,7 @@ class UnsupervisedCausalRep(FeatureLearner):
 
     def fit(self, X: Inputs, y: object = None, confounders: Any = None) -> Self:
         """As `CausalRepClassifier.fit`, but `y` is ignored."""
-        rows = Rows.of(X, least_rows=2)
-        rows.add_confounders(confounders)
-        return self._fit(X, rows, {"unsupervised": True})
+        return self._fit(X, self._rows_of(X, confounders), {"unsupervised": True})
 
 
 class IossVae(Estimator):

@@ -4,7 +4,8 @@ use std::fmt::{self, Debug};
 use std::ops::RangeInclusive;
 
 use super::{
-    Config, Data, DataKind, Form, Method, PinpointerKind, Representation, RepresentationKind, Sampling, Vae,
+    Config, Data, DataKind, Folds, Form, Method, PinpointerKind, Representation, RepresentationKind,
+    Sampling, Vae,
 };
 
 pub(super) const MAX_STEPS: usize = 100_000_000;
@@ -134,7 +135,9 @@ impl Config {
         let is_possible = self.data.encoder.is_some() && self.format > 1 && has_model;
         let needs =
             "needs `data.encoder`, format 2, and \"causal-rep\" trained on labels; add those, or remove it";
-        require("training.encoder_blocks", training.encoder_blocks == 0 || is_possible, needs)
+        require("training.encoder_blocks", training.encoder_blocks == 0 || is_possible, needs)?;
+        let is_alone = training.encoder_blocks == 0 || self.data.folds.is_none();
+        require("data.folds", is_alone, "cannot be used with `training.encoder_blocks`; remove one")
     }
 
     fn check_unsupervised(&self) -> Checked {
@@ -242,6 +245,11 @@ impl Data {
         }
         let twice = self.test.is_some() && self.eval.contains_key("test");
         require("data.eval", !twice, "names a split `test`, as `data.test` does; rename it")?;
+        let twice = self.folds.is_some() && self.eval.contains_key(Folds::SPLIT);
+        require("data.eval", !twice, "names a split `folds`, as `data.folds` does; rename it")?;
+        if let Some(Folds::Count(count)) = self.folds {
+            within("data.folds", count, 2..=200)?;
+        }
         let mark = self.decimal.is_none_or(|mark| ['.', ','].contains(&mark));
         require("data.decimal", mark, "must be \".\" or \",\"")?;
         share("data.test_share", self.test_share, 0.0..=0.5)

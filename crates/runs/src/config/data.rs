@@ -27,6 +27,10 @@ section! {
         eval: BTreeMap<String, OneOrMore<PathBuf>> = BTreeMap::new(),
         /// With no evaluation file, the share of `train` that is set aside as `test`.
         test_share: f64 = 0.2,
+        /// A column whose values are each left out in turn, or a number of folds. No `test_share` is then set aside.
+        folds: Option<Folds> = None,
+        /// Whether copies of a row stay on one side of every split, as they do by default.
+        group_copies: Option<bool> = None,
         /// Where the files come from, for the message when they are missing.
         origin: Option<String> = None,
         /// The column or entry to predict.
@@ -126,7 +130,27 @@ section! {
     }
 }
 
+/// `data.folds`
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(untagged, expecting = "expected a column's name in quotes, or a number of folds")]
+pub enum Folds {
+    /// This many, drawn evenly from the classes.
+    Count(usize),
+    /// One for each value of this column.
+    Column(String),
+}
+
+impl Folds {
+    /// The split that their pooled predictions make.
+    pub const SPLIT: &str = "folds";
+}
+
 impl Data {
+    /// `group_copies`, or its default for this kind.
+    pub fn groups_copies(&self) -> bool {
+        self.group_copies.unwrap_or(self.kind.reads_files())
+    }
+
     /// Whether it has a label, as far as can be told without reading any file.
     pub(super) fn names_labels(&self) -> bool {
         let is_pair = self.train.as_ref().is_some_and(|paths| paths.len() > 1);
@@ -187,7 +211,8 @@ choices! {
     }
 }
 
-const FILES: &str = "train test eval test_share origin label task groups weights factors categorical";
+const FILES: &str =
+    "train test eval test_share folds group_copies origin label task groups weights factors categorical";
 const TABLES: &str = "ignore separator header names encoding decimal";
 const WORDS: &str = "ngrams min_documents max_terms counts encoder prefix";
 const SAMPLED: &str = "sampling correlation pairs confounder spread rows test_rows resolution";

@@ -19,7 +19,7 @@ mod views;
 
 pub use auto::Auto;
 pub use autoencoders::{Likelihood, Penalty, SupportPenalty, SupportVae, Vae, VaeKind};
-pub use data::{ColorFollows, Corpus, Data, DataKind, Sampling, Shortcut, Task};
+pub use data::{ColorFollows, Corpus, Data, DataKind, Folds, Sampling, Shortcut, Task};
 use declare::{choices, section};
 pub use features::{
     Balance, Form, Objective, Readout, ReadoutKind, Representation, RepresentationKind, Training,
@@ -91,6 +91,7 @@ impl Config {
                     "data.groups",
                     "data.task",
                     "data.weights",
+                    "data.folds",
                 ],
                 "is read only by \"causal-rep\"; remove it (autoencoders read [vae] and `data.factors`)",
             ),
@@ -111,7 +112,15 @@ impl Config {
             ),
             (
                 self.lacks_labels(),
-                &["readout", "data.test", "data.eval", "data.test_share", "data.groups", "data.weights"],
+                &[
+                    "readout",
+                    "data.test",
+                    "data.eval",
+                    "data.test_share",
+                    "data.groups",
+                    "data.weights",
+                    "data.folds",
+                ],
                 "needs a label; remove it, or set `data.label` (or `data.task`, if folders give the classes)",
             ),
         ];
@@ -120,11 +129,14 @@ impl Config {
     }
 
     /// This config, to go on with a run that stored `begun`. A run keeps its format, and one from before
-    /// `training.cross_validate` keeps the defaults of its time.
+    /// `training.cross_validate` or `data.group_copies` keeps the defaults of its time.
     #[must_use]
     pub fn resuming(&self, begun: &Self) -> Self {
         let mut config = self.clone();
         config.format = self.format.min(begun.format);
+        if begun.data.group_copies.is_none() && self.data.kind.reads_files() {
+            config.data.group_copies.get_or_insert(false);
+        }
         if begun.training.cross_validate.is_none() && !self.disentangles() {
             config.training.cross_validate.get_or_insert(false);
             config.objective.erase.get_or_insert(false);
@@ -132,6 +144,14 @@ impl Config {
                 config.objective.balance = Balance::None;
             }
         }
+        config
+    }
+
+    /// The same without what only the verdict reads, for telling whether two configs train alike.
+    #[must_use]
+    pub fn as_trained(&self) -> Self {
+        let mut config = self.clone();
+        config.pinpointer.confirmed = false;
         config
     }
 

@@ -12,7 +12,7 @@ const MAX_PHRASES: usize = 32;
 section! {
     /// `[pinpointer]`
     Pinpointer {
-        /// The sources of C.
+        /// Where shortcuts are looked for.
         kind: OneOrMore<PinpointerKind> = OneOrMore(vec![PinpointerKind::Auto]),
         /// How many leading directions of a factor model C is made from.
         directions: Auto = Auto(None),
@@ -38,6 +38,8 @@ section! {
         shortcuts: OneOrMore<FactorId> = OneOrMore(Vec::new()),
         /// Factors never to adjust for.
         causes: OneOrMore<FactorId> = OneOrMore(Vec::new()),
+        /// Whatever the search adopts is a shortcut, so the verdict need not warn of what adjusting for it costs.
+        confirmed: bool = false,
         /// As `shortcuts`, by number only.
         keep: OneOrMore<usize> = OneOrMore(Vec::new()),
         /// As `causes`, by number only.

@@ -13,10 +13,13 @@ fn measures() -> impl Iterator<Item = (&'static str, bool)> {
 }
 
 /// Those that need no true factors.
-const OWN_MEASURES: [(&str, bool); 11] = [
+const OWN_MEASURES: [(&str, bool); 14] = [
     ("accuracy", true),
     ("balanced_accuracy", true),
     ("worst_group_accuracy", true),
+    ("training_weighted_accuracy", true),
+    ("auroc", true),
+    ("calibration_error", false),
     ("r2", true),
     ("rmse", false),
     ("reconstruction", false),
@@ -82,6 +85,21 @@ impl Summary {
             all => all.to_string(),
         };
         self.names(row).into_iter().chain(figures).chain([seeds, row.verdicts.clone()]).collect()
+    }
+
+    /// The best row by the first figure, and the next step.
+    pub fn finding(&self) -> String {
+        let best = self.figures.first().and_then(|figure| {
+            let scored = self.rows.iter().filter_map(|row| Some((row, row.figures.first()?.as_ref()?)));
+            let merit = |spread: &Spread| if figure.rises() { spread.mean } else { -spread.mean };
+            let (row, spread) = scored.max_by(|a, b| merit(a.1).total_cmp(&merit(b.1)))?;
+            Some(format!("The best {figure} is {spread}, for {}. ", self.names(row).join(", ")))
+        });
+        let next = match self.failures.is_empty() {
+            true => "read that row's reports, and choose settings with `[select]`, which reads no test rows",
+            false => "read the logs of the runs that failed, and repeat the command with `--retry`",
+        };
+        format!("{}Next: {next}.", best.unwrap_or_default())
     }
 
     /// What a reader of the table must know.

@@ -1,68 +1,85 @@
 //! The results of an audit.
 
-use causalrep_runs::audit::{Audit, AuditedFeature, AuditedRepresentation, Interval};
+use causalrep_runs::audit::{Audit, AuditedModel, AuditedRepresentation, Interval, Reliance, Slice};
 
-use super::layout::{headed, heading, printable, verdict};
+use super::layout::{aligned, headed, heading, paragraph, printable, verdict};
 use super::supervised::factors;
 
 const MOST_FEATURES: usize = 30;
+const MOST_EXAMPLES: usize = 5;
 
 /// What an audit found.
 pub fn audit(audit: &Audit) -> String {
-    let mut parts = vec![heading(&audit.dataset, &audit.notes)];
+    let mut parts = vec![paragraph(&audit.summary) + "\n" + &heading(&audit.dataset, &audit.notes)];
+    parts.extend(audit.model.iter().flat_map(model));
     parts.extend(factors(&audit.confounder));
-    match &audit.representation {
-        Some(audited) => parts.extend(scores(audited)),
-        None => parts.push("The link is a factor's R² with the label. `pinpointer.keep` and `pinpointer.drop` take these numbers.".into()),
-    }
+    parts.extend(audit.representation.iter().flat_map(scores));
     parts.join("\n\n")
+}
+
+fn model(model: &AuditedModel) -> Vec<String> {
+    let figures = model
+        .scores
+        .listed()
+        .into_iter()
+        .map(|(label, interval, _)| vec![label.into(), interval.to_string()]);
+    let reliance = |one: &Reliance| {
+        vec![
+            one.name.clone(),
+            format!("{:.2}", one.gap),
+            if one.relies { "relies on it" } else { "not found" }.into(),
+        ]
+    };
+    let slice = |(slice, rank): (&Slice, usize)| {
+        let examples: Vec<String> = slice.examples.iter().take(MOST_EXAMPLES).map(usize::to_string).collect();
+        let [accuracy, others] = [format!("{:.2}", slice.accuracy), format!("{:.2}", slice.others)];
+        vec![
+            rank.to_string(),
+            slice.name.clone(),
+            slice.rows.to_string(),
+            accuracy,
+            others,
+            examples.join(", "),
+        ]
+    };
+    let mut parts = vec![format!("Model: {}\n{}", model.status, aligned(&Vec::from_iter(figures)))];
+    if !model.shortcuts.is_empty() {
+        let table = headed(&["", "gap"], model.shortcuts.iter().map(reliance));
+        parts.push(format!("What its predictions follow, among rows with the same label\n{table}"));
+    }
+    if !model.slices.is_empty() {
+        let header = ["", "slice", "rows", "right [95% interval]", "others", "example rows"];
+        parts.push(format!("Where it fails\n{}", headed(&header, model.slices.iter().zip(1..).map(slice))));
+    }
+    parts
 }
 
 fn scores(audited: &AuditedRepresentation) -> Vec<String> {
     let cell = |score: Option<Interval>| score.map_or("not identified".into(), |score| score.to_string());
-    let mut features: Vec<&AuditedFeature> = audited.features.iter().collect();
-    let mut title = format!("PNS scores [95% interval] of {}", printable(&audited.description));
+    let mut features = audited.ranked();
+    let mut title = format!("Scores [95% interval] of {}", printable(&audited.description));
     if features.len() > MOST_FEATURES {
-        let score =
-            |feature: &AuditedFeature| feature.unconditional_pns.map_or(f64::MIN, |score| score.value);
-        features.sort_by(|a, b| score(b).total_cmp(&score(a)));
         title += &format!(": the best {MOST_FEATURES} of {}, and --json has all", features.len());
         features.truncate(MOST_FEATURES);
     }
     let rows = features.iter().map(|feature| {
-        let explained = format!("{:.3}", feature.r2_with_confounder);
-        let reason = feature.reason.clone().unwrap_or_default();
-        vec![
-            feature.name.clone(),
-            cell(feature.conditional_pns),
-            cell(feature.unconditional_pns),
-            explained,
-            reason,
-        ]
+        let scores = feature.scores().map(cell);
+        let rest = [format!("{:.3}", feature.r2_with_confounder), feature.reason.clone().unwrap_or_default()];
+        [feature.name.clone()].into_iter().chain(scores).chain(rest).collect()
     });
-    let together = vec!["all together".into(), String::new(), cell(audited.joint_pns)];
-    let mut parts = vec![format!(
-        "{title}\n{}",
-        headed(&["", "conditional", "unconditional", "R² with C"], rows.chain([together]))
-    )];
-    let mut bounds = features
-        .iter()
-        .filter_map(|feature| {
-            let bounds = feature.bounds.as_ref()?;
-            Some(vec![
-                feature.name.clone(),
-                bounds.class.clone(),
-                bounds.pns.to_string(),
-                bounds.pn.to_string(),
-                bounds.ps.to_string(),
-            ])
-        })
-        .peekable();
-    if bounds.peek().is_some() {
-        parts.push(format!(
-            "Probabilities of causation: least [95% interval] to most\n{}",
-            headed(&["", "class", "PNS", "PN", "PS"], bounds)
-        ));
+    let together = vec!["all together".into(), String::new(), String::new(), cell(audited.joint_pns)];
+    let header = ["", "explains", "conditional PNS", "unconditional PNS", "confounded"];
+    let table = headed(&header, rows.chain([together]));
+    let mut parts = vec![format!("{title}\n{table}"), paragraph(AuditedRepresentation::PNS_CAUTION)];
+    let bounds = features.iter().filter_map(|feature| {
+        let bounds = feature.bounds.as_ref()?;
+        let figures = [bounds.pns, bounds.pn, bounds.ps].map(|bound| bound.to_string());
+        Some([feature.name.clone(), bounds.class.clone()].into_iter().chain(figures).collect())
+    });
+    if bounds.clone().next().is_some() {
+        let table = headed(&["", "class", "PNS", "PN", "PS"], bounds);
+        parts.push(format!("Probabilities of causation: least [95% interval] to most\n{table}"));
+        parts.extend(audited.caveat().map(paragraph));
     }
     parts.push(verdict(&audited.verdict));
     parts

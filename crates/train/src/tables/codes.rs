@@ -7,7 +7,7 @@ use causalrep_runs::score::{
     DropReason, MEASURES, Measure, Pair, Score, ScoredFile, Supervised, Support, headline_measures,
 };
 
-use super::layout::{aligned, headed, heading, printable, verdict, wrapped};
+use super::layout::{aligned, headed, heading, paragraph, printable, verdict, wrapped};
 
 const MOST_PAIRS: usize = 5;
 const MOST_DROPPED: usize = 10;
@@ -20,13 +20,12 @@ pub fn score(scores: &ScoredFile) -> String {
     let title = format!("{}: {} rows, {} columns scored", scores.file, score.rows, score.columns.len());
     let notes: Vec<String> = dropped(score).into_iter().chain(score.notes.iter().cloned()).collect();
     let mut parts = vec![heading(&title, &notes)];
-    match &score.support {
-        Some(support) => parts.extend([independence(score, support), pairs(score, &support.pairs)]),
-        None => parts.push("The IOSS is undefined: it needs two columns that vary.".into()),
-    }
+    parts.extend(
+        score.support.iter().flat_map(|support| [independence(score, support), pairs(score, &support.pairs)]),
+    );
     parts.extend(score.supervised.as_ref().map(against_factors));
     parts.push("Independent support is necessary for disentanglement, not sufficient.".into());
-    wrapped(&parts.join("\n\n"))
+    paragraph(&score.finding()) + "\n" + &wrapped(&parts.join("\n\n"))
 }
 
 fn dropped(score: &Score) -> Option<String> {
@@ -97,11 +96,10 @@ fn pairs(score: &Score, pairs: &[Pair]) -> String {
 }
 
 fn against_factors(scores: &Supervised) -> String {
-    let row = |measure: &Measure| {
-        Some(vec![measure.label.into(), format!("{:.3}", measure.of(scores)?), measure.meaning.into()])
-    };
+    let row =
+        |measure: &Measure| Some(vec![measure.label.into(), measure.shown(scores)?, measure.meaning.into()]);
     let rows: Vec<Vec<String>> = MEASURES.iter().filter_map(row).collect();
-    format!("Against the true factors (higher is better)\n{}", aligned(&rows))
+    format!("Against the true factors (higher is better) [95% interval]\n{}", aligned(&rows))
 }
 
 pub(super) fn disentanglement(results: &Disentanglement) -> String {
@@ -116,8 +114,12 @@ pub(super) fn disentanglement(results: &Disentanglement) -> String {
     if parts.iter().skip(1).any(|table| table.contains('≥')) {
         parts.push("≥ marks the largest gap found before time ran out.".into());
     }
-    parts.push(verdict(&results.verdict));
-    wrapped(&parts.join("\n\n"))
+    format!(
+        "{}\n{}\n\n{}",
+        paragraph(&results.summary),
+        wrapped(&parts.join("\n\n")),
+        verdict(&results.verdict)
+    )
 }
 
 fn methods_on(split: &SplitSummary, results: &Disentanglement) -> String {

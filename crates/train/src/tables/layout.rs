@@ -43,15 +43,26 @@ pub(super) fn verdict(verdict: &Verdict) -> String {
         .checks
         .iter()
         .map(|check| vec![check.name.clone(), check.status.to_string(), check.finding.clone()]);
-    format!("Verdict: {}\n{}", verdict.status, aligned(&checks.collect::<Vec<_>>()))
+    format!("Verdict: {}\n{}", verdict.status, wrapped(&aligned(&checks.collect::<Vec<_>>())))
+}
+
+/// Some sentences, with any next step on a line of its own.
+pub(super) fn paragraph(text: &str) -> String {
+    broken(&printable(text).replace(" Next: ", "\nNext: "), |_| 0)
 }
 
 /// Breaks long lines between words. A row of a table goes on under its last column.
 pub(super) fn wrapped(text: &str) -> String {
+    broken(text, |long| {
+        let last_column = long.rfind("   ").map(|gap| long[..gap].chars().count() + 3);
+        last_column.filter(|&column| column < WIDTH / 2).unwrap_or(4)
+    })
+}
+
+fn broken(text: &str, indent_of: fn(&str) -> usize) -> String {
     let mut lines = Vec::new();
     for long in text.split('\n') {
-        let last_column = long.rfind("   ").map(|gap| long[..gap].chars().count() + 3);
-        let indent = last_column.filter(|&column| column < WIDTH / 2).unwrap_or(4);
+        let indent = indent_of(long);
         let mut line = String::new();
         let mut length = 0;
         for word in long.split_inclusive(' ') {

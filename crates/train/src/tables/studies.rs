@@ -4,7 +4,7 @@ use std::path::Path;
 
 use causalrep_runs::reproduction::{Comparison, Study};
 
-use super::layout::{aligned, heading, printable, wrapped};
+use super::layout::{aligned, heading, paragraph, printable, wrapped};
 
 pub(crate) fn study_names(studies: Vec<(String, String)>) -> String {
     aligned(&studies.into_iter().map(|(name, title)| vec![name, title]).collect::<Vec<_>>())
@@ -12,7 +12,7 @@ pub(crate) fn study_names(studies: Vec<(String, String)>) -> String {
 
 /// The rows with a published figure. The page has the others too.
 pub(crate) fn studies(studies: &[Study], out: &Path) -> String {
-    let mut parts = Vec::new();
+    let mut parts = vec![paragraph(&Study::finding(studies))];
     for study in studies {
         let size = if study.size.is_empty() { "not run" } else { &study.size };
         parts.push(heading(&study.title, &[size.to_owned()]));

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use causalrep_runs::summary::Summary;
 
-use super::layout::{aligned, heading, printable, wrapped};
+use super::layout::{aligned, heading, paragraph, printable, wrapped};
 
 const MOST_FAILURES: usize = 20;
 
 pub(crate) fn sweep(summary: &Summary, out: &Path) -> String {
-    let mut parts = vec![heading(&summary.title, &[])];
+    let mut parts = vec![paragraph(&summary.finding()) + "\n" + &heading(&summary.title, &[])];
     if !summary.rows.is_empty() {
         let rows = summary.rows.iter().map(|row| summary.cells(row));
         parts.push(aligned(&[summary.header()].into_iter().chain(rows).collect::<Vec<_>>()));

@@ -5,7 +5,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde_json::Value;
 
-use crate::samples::{floats, patients, reviews};
+use crate::samples::{floats, normal, patients, reviews, table};
 use crate::workspace::{QUICK, Workspace, check, names};
 
 fn audit(here: &Workspace, options: &str) -> Value {
@@ -33,10 +33,13 @@ fn a_cause_outscores_a_bystander_given_the_factors_that_the_check_finds() {
     here.write("data.csv", text);
     let found = audit(&here, "data.csv --label y --columns x0,x2 --html page.html");
     let audited = &found["representation"];
-    assert_eq!(
-        (&audited["predictive_check"]["chosen"], &audited["verdict"]["status"]),
-        (&2.into(), &"ok".into())
+    assert_eq!(audited["predictive_check"]["chosen"], 2);
+    // Its one fault is that the confounder is a guess.
+    assert!(
+        check(audited, "confirmed") == "warning"
+            && audited["verdict"]["reasons"].as_array().unwrap().len() == 1
     );
+    assert_eq!([&audited["features"][0]["rank"], &audited["features"][1]["rank"]], [1, 2]);
     // x2 goes with y through the first factor alone. For x0, Eq 21 is Var(x0) / 2σ² = 0.68.
     let [cause, bystander] = [0, 1].map(|j| score(&audited["features"][j], "conditional_pns"));
     assert!(cause[0] < cause[1] && cause[1] < cause[2] && (cause[1] - 0.68).abs() < 0.08, "{cause:?}");
@@ -62,7 +65,7 @@ fn a_binary_feature_gets_the_papers_bounds() {
     for (name, expected) in [("pns", 0.6), ("pn", 0.75), ("ps", 0.75)] {
         assert!((score(&bounds[name], "lower")[1] - expected).abs() < 0.025, "{name}");
     }
-    assert_eq!(bounds["class"], "1");
+    assert!(bounds["class"] == "1" && bounds["caveat"].as_str().unwrap().contains("unconfirmed guess"));
     assert!(here.run("causalrep audit data.csv --label y --columns z").succeeded().stdout.contains("PN "));
     here.run("causalrep audit data.csv --label y --columns othr").failed(2, &["did you mean other?"]);
 }
@@ -82,7 +85,10 @@ fn embeddings_that_break_an_assumption_are_not_identified() {
     assert_eq!([check(audited, "positivity"), check(audited, "observability")], ["warning"; 2]);
     let features = audited["features"].as_array().unwrap();
     let reasons: Vec<_> = features.iter().map(|feature| feature["reason"].as_str().unwrap()).collect();
-    assert_eq!(reasons[..3], ["the other features determine it", "C determines it", "it is constant"]);
+    assert_eq!(
+        reasons[..3],
+        ["the other features determine it", "the confounder determines it", "it is constant"]
+    );
     assert!(features.iter().all(|feature| feature["conditional_pns"].is_null()));
     assert!(score(&features[0], "unconditional_pns")[0] > 0.1 && features[1]["unconditional_pns"].is_null());
 
@@ -123,4 +129,48 @@ fn with_no_overlap_every_score_is_withheld() {
     let audited = &audit(&here, "--run run")["representation"];
     assert_eq!(audited["verdict"]["status"], "not-identified");
     assert!(audited["joint_pns"].is_null() && audited["features"][0]["conditional_pns"].is_null());
+}
+
+const TOLD: &str = "data.csv --label y --columns z --set pinpointer.kind=observed --set pinpointer.columns=c";
+
+#[test]
+fn a_feature_that_only_follows_the_confounder_has_bounds_that_reach_zero() {
+    let here = Workspace::new();
+    let chance = |logit: f64| 1.0 / (1.0 + (-logit).exp());
+    // So many rows that what ten strata leave of the confounding would show.
+    let continuous = table("c,z,y", 20_000, |random| {
+        let c = normal(random);
+        format!(
+            "{c},{},{}",
+            u8::from(random.random_bool(chance(2.0 * c))),
+            u8::from(random.random_bool(chance(3.0 * c)))
+        )
+    });
+    let partly_known = table("c,z,u,y", 4000, |random| {
+        let c = f64::from(random.random_bool(0.5));
+        let known = if random.random_bool(0.1) { ["north", "south"][c as usize] } else { "" };
+        let [z, y] = [0.25 + 0.5 * c, 0.1 + 0.5 * c].map(|share| u8::from(random.random_bool(share)));
+        format!("{known},{z},{},{y}", normal(random))
+    });
+    for data in [continuous, partly_known] {
+        here.write("data.csv", data);
+        let feature = &audit(&here, TOLD)["representation"]["features"][0];
+        let [low, _, high] = score(feature, "conditional_pns");
+        assert!(score(&feature["bounds"]["pns"], "lower")[0] == 0.0 && low < 0.0 && high > 0.0, "{feature}");
+        assert!(feature["bounds"]["caveat"].is_null());
+    }
+}
+
+#[test]
+fn sites_that_are_pooled_and_still_tell_the_label_give_a_warning() {
+    let here = Workspace::new();
+    let data = table("c,z,y", 6000, |random| {
+        let site = random.random_range(0..150);
+        let [z, y] = [(); 2].map(|()| u8::from(random.random_bool([0.15, 0.85][site % 2])));
+        format!("s{site},{z},{y}")
+    });
+    here.write("data.csv", data);
+    let found = audit(&here, TOLD);
+    assert_eq!(check(&found["representation"], "adjustment"), "warning");
+    assert!(found["confounder"]["factors"][0]["description"].as_str().unwrap().contains("87 rarest values"));
 }

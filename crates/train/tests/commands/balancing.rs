@@ -5,7 +5,7 @@ use rand::RngExt;
 use serde_json::Value;
 
 use crate::samples::normal;
-use crate::workspace::{Workspace, accuracy};
+use crate::workspace::{Workspace, accuracy, assert_same_predictions};
 
 const TABLE: &str = "kind = 'table'\ntrain = 'rows.csv'\nlabel = 'y'";
 const SHORT: &str = "--set training.steps=100";
@@ -108,7 +108,7 @@ fn hidden_layers_are_taken_only_where_they_predict_better() {
             "{name}"
         );
         assert!(accuracy(&metrics, "causal-rep", "test") > least, "{name}: {}", metrics["methods"]);
-        assert_eq!(metrics["methods"]["causal-rep"], metrics["methods"]["erm"], "{name}");
+        assert_same_predictions(&metrics);
         // The held-out rows judge a model that never saw them, though the stored one did.
         assert!(metrics["validation"]["causal-rep"]["score"].as_f64().unwrap() < 1.0 || layers > 1);
         let features = here.run(&format!("causalrep encode {name} --input rows.csv")).succeeded().stdout;

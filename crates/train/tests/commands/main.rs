@@ -11,9 +11,11 @@ mod disentangling;
 mod encoders;
 mod exporting;
 mod fetching;
+mod folding;
 mod guide;
 mod limits;
 mod mistakes;
+mod model_audits;
 #[cfg(feature = "pretrained")]
 #[path = "../../../interop/tests/encoders/models.rs"]
 mod models;
@@ -31,4 +33,5 @@ mod sources;
 mod sweeping;
 mod training;
 mod unsupervised;
+mod verdicts;
 mod workspace;

@@ -5,7 +5,7 @@ use rand::RngExt;
 use serde_json::Value;
 
 use crate::samples::{floats, normal, npy, npz, reviews};
-use crate::workspace::{Workspace, accuracy, check, names};
+use crate::workspace::{Workspace, accuracy, assert_same_predictions, check, names};
 
 const ARRAY: &str = "kind = 'array'\ntrain = 'train.npz'\neval = { ood = 'ood.npz' }";
 const TEXT: &str = "kind = 'text'\ntrain = 'train.csv'\neval = { ood = 'ood.csv' }\nlabel = 'mood'";
@@ -122,7 +122,7 @@ fn embeddings_with_no_shortcut_or_with_wrong_labels_get_the_plain_model() {
         let metrics =
             here.train_own(name, ARRAY, "--set pinpointer.kind=within-class --set training.steps=200");
         assert!(in_use(&metrics).is_empty(), "{name}: {}", metrics["confounder"]);
-        assert_eq!(metrics["methods"]["causal-rep"], metrics["methods"]["erm"], "{name}");
+        assert_same_predictions(&metrics);
     }
 }
 

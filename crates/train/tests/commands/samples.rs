@@ -12,6 +12,12 @@ pub fn normal(random: &mut Stream) -> f64 {
     random.sample(StandardNormal)
 }
 
+/// A CSV file of so many `rows`.
+pub fn table(header: &str, rows: usize, mut row: impl FnMut(&mut Stream) -> String) -> String {
+    let mut random = stream(0, header);
+    (0..rows).fold(format!("{header}\n"), |text, _| text + &row(&mut random) + "\n")
+}
+
 /// `marker` is the cause, good for 0.84. `scanner` follows `site`, the shortcut. `stay` is a continuous label.
 pub fn patients(rows: usize, agreement: f64, seed: u64) -> String {
     let mut random = stream(seed, "patients");

@@ -96,7 +96,7 @@ fn a_tables_candidates_are_listed_and_adopted_only_by_number() {
 #[test]
 fn a_signature_is_found_in_text_and_its_words_are_removed() {
     let here = with_files(reviews, 0.9);
-    let metrics = here.train_own("run", TEXT, SHORT);
+    let metrics = here.train_own("run", TEXT, &format!("{SHORT} --set pinpointer.confirmed=true"));
     assert_robust(&metrics, 0.85);
     assert_eq!((treatment(&metrics), &metrics["verdict"]["status"]), ("removed", &"ok".into()));
     let relies = |method: &str| names(&metrics["top_inputs"][method]).contains(&"phone");

@@ -29,7 +29,16 @@ fn the_main_job_ignores_colour_where_the_baselines_do_not() {
     let curves = "events.out.tfevents.causalrep";
     assert_eq!(
         files,
-        ["config.toml", curves, "log.jsonl", "metrics.json", "model.safetensors", "report.html"]
+        [
+            "config.toml",
+            curves,
+            "log.jsonl",
+            "metrics.json",
+            "model-erm.safetensors",
+            "model.safetensors",
+            "report.html",
+            "rows.csv"
+        ]
     );
     let report = fs::read_to_string(here.path(run).join("report.html")).unwrap();
     for part in
@@ -77,7 +86,7 @@ fn full_agreement_is_not_identified() {
             here.train(kind, &format!("{QUICK} --set data.agreement=1.0 --set pinpointer.kind={kind}"));
         assert_eq!(metrics["verdict"]["status"], "not-identified");
         assert_eq!(check(&metrics, "overlap"), "not-identified");
-        assert!(metrics["verdict"]["reasons"].to_string().contains("C was not adjusted for"));
+        assert!(metrics["verdict"]["reasons"].to_string().contains("It was not adjusted for"));
     }
     // Noisy labels overlap with colour here, but the digit adds nothing to it.
     let metrics =

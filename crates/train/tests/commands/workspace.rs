@@ -148,6 +148,30 @@ pub fn check<'a>(result: &'a Value, name: &str) -> &'a Value {
     &result["verdict"]["checks"].as_array().unwrap().iter().find(|check| check["name"] == name).unwrap()["status"]
 }
 
+/// `causal-rep` and `erm` are right on the very same rows of every split, since no resample parts them.
+#[track_caller]
+pub fn assert_same_predictions(metrics: &Value) {
+    for (split, scores) in metrics["methods"]["causal-rep"].as_object().unwrap() {
+        assert_eq!(scores["groups"], metrics["methods"]["erm"][split]["groups"]);
+        assert_eq!(
+            scores["against_plain"]["accuracy"],
+            serde_json::json!({ "value": 0.0, "low": 0.0, "high": 0.0 })
+        );
+    }
+}
+
+/// The finding of a check.
+pub fn finding<'a>(result: &'a Value, name: &str) -> &'a str {
+    let checks = result["verdict"]["checks"].as_array().unwrap();
+    checks.iter().find(|check| check["name"] == name).unwrap()["finding"].as_str().unwrap()
+}
+
+/// A column of a CSV file with no quoted cells.
+pub fn column<'a>(text: &'a str, name: &str) -> Vec<&'a str> {
+    let place = text.lines().next().unwrap().split(',').position(|own| own == name).unwrap();
+    text.lines().skip(1).map(|line| line.split(',').nth(place).unwrap()).collect()
+}
+
 /// The names in a list of terms.
 pub fn names(terms: &Value) -> Vec<&str> {
     terms.as_array().unwrap().iter().map(|term| term["name"].as_str().unwrap()).collect()

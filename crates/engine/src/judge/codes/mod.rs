@@ -8,12 +8,13 @@ mod fit;
 mod gallery;
 
 use std::collections::BTreeMap;
+use std::f64::consts::LN_2;
 use std::time::Duration;
 
 use causalrep_data::{Factors, Sample, Unlabelled};
 use causalrep_metrics::Matrix;
 use causalrep_report::CodeGallery;
-use causalrep_runs::config::Method;
+use causalrep_runs::config::{Method, Vae};
 use causalrep_runs::disentanglement::{CodeScores, Disentanglement, Fit};
 use causalrep_runs::metrics::{Metrics, Selection, SplitSummary, Verdict};
 use causalrep_runs::score::Score;
@@ -39,13 +40,16 @@ pub(crate) struct Judged {
 pub(crate) struct CodeScorer<'a> {
     set: &'a TrainingSet<'a>,
     options: ScoreOptions,
+    /// No less than a constant guess of each row would cost under either likelihood, in nats.
+    constant: f64,
 }
 
 impl<'a> CodeScorer<'a> {
-    /// Each exact score may take `seconds`.
-    pub fn new(set: &'a TrainingSet<'a>, seconds: f64) -> Self {
-        let budget = Duration::from_secs_f64(seconds);
-        Self { set, options: ScoreOptions { seed: set.seed, budget, ..ScoreOptions::default() } }
+    pub fn new(set: &'a TrainingSet<'a>, settings: &Vae) -> Self {
+        let budget = Duration::from_secs_f64(settings.scoring_seconds);
+        let variance: f64 = set.block(&set.rows.validation).variances().iter().sum();
+        let constant = (variance / (2.0 * settings.variance)).max(set.inputs.width() as f64 * LN_2);
+        Self { set, constant, options: ScoreOptions { seed: set.seed, budget, ..ScoreOptions::default() } }
     }
 
     pub fn judge(&self, method: Method, model: Autoencoder, splits: &[Sample]) -> Result<Judged, Error> {
@@ -66,9 +70,17 @@ impl<'a> CodeScorer<'a> {
     }
 
     /// On held-out training rows.
-    pub fn verdict(&self, model: &Autoencoder) -> Result<Verdict, Error> {
+    pub fn verdict(&self, Judged { model, validation, .. }: &Judged) -> Result<Verdict, Error> {
         let codes = model.codes(self.set.inputs, &self.set.rows.validation)?;
-        Ok(checks::judge(&self.score(model, &codes, None)?))
+        Ok(checks::judge(&self.score(model, &codes, None)?, validation, self.constant))
+    }
+
+    /// A note on each of `others` that diverged.
+    pub fn notes(&self, others: &[Judged]) -> Vec<String> {
+        let note = |other: &Judged| {
+            Some(format!("{}: {}", other.method, checks::divergence(&other.validation, self.constant)?.1))
+        };
+        others.iter().filter_map(note).collect()
     }
 
     /// Which latents count is settled on training rows: on unfamiliar rows, a dead latent can come alive.
@@ -83,7 +95,7 @@ pub(crate) fn code_results(
     loaded: &Loaded<Unlabelled>,
     trainer: &Trainer,
     judged: Vec<Judged>,
-    verdict: Verdict,
+    (verdict, notes): (Verdict, Vec<String>),
     fingerprint: String,
 ) -> (Disentanglement, BTreeMap<Method, CodeGallery>) {
     let Loaded { config, dataset, .. } = loaded;
@@ -94,9 +106,10 @@ pub(crate) fn code_results(
     };
     let mut results = Disentanglement {
         format: Metrics::FORMAT,
+        summary: checks::summary(config.stored_method(), &verdict),
         dataset: dataset.description.clone(),
         fingerprint,
-        notes: dataset.notes.clone(),
+        notes: [dataset.notes.clone(), notes].concat(),
         seed: config.seed,
         device: trainer.compute.label(),
         stored: config.stored_method(),

@@ -1,7 +1,8 @@
 //! GroupDRO: groups are sampled evenly, and the loss leans towards those that are fitted worst.
 
 use causalrep_data::{Observed, Stream};
-use causalrep_metrics::{Matrix, classification, linalg};
+use causalrep_metrics::evaluation::Classified;
+use causalrep_metrics::{Matrix, linalg};
 use causalrep_models::{Network, l2_penalty};
 use causalrep_objectives::{Loss, cross_entropy};
 use causalrep_runs::config::Rivals;
@@ -108,8 +109,9 @@ impl Stage for WorstGroup<'_> {
         let rows = &self.learner.set.rows.validation;
         let classes = &self.learner.set.outcomes.classes;
         let guesses = linalg::argmax(&self.feed.map(rows, |input| network.forward(input))?);
-        Ok(classification(&guesses, &pick(classes, rows), &pick(&self.groups.of_row, rows))?
-            .worst_group_accuracy)
+        let groups =
+            Classified::new(&guesses, &pick(classes, rows), &pick(&self.groups.of_row, rows))?.groups();
+        Ok(groups.iter().map(|group| group.accuracy.value).fold(1.0, f64::min))
     }
 
     fn state(&self) -> Vec<f64> {

@@ -58,7 +58,7 @@ impl Name {
 
     /// Of two values, of which only `side` has anything to be called by.
     fn of_one_side(side: usize, text: String, runners_up: Vec<String>) -> Self {
-        let mut sides = vec!["the others".to_owned(); 2];
+        let mut sides = vec![opposite(&text); 2];
         sides[side].clone_from(&text);
         Self { text, runners_up, sides }
     }
@@ -78,6 +78,11 @@ impl Name {
         let found = wanted.split_whitespace().filter(|word| own.split(' ').any(|own| own == *word));
         found.count() as f64 / wanted.split_whitespace().count().max(1) as f64
     }
+}
+
+/// What to call the rows that a one-sided name is not of.
+pub(super) fn opposite(name: &str) -> String {
+    name.strip_prefix("has ").map_or_else(|| format!("not {name}"), |words| format!("lacks {words}"))
 }
 
 pub(super) fn listed(parts: &[String], separator: &str) -> String {
@@ -137,10 +142,31 @@ fn by_inputs(set: &TrainingSet, factor: &Factor) -> Result<Name, Error> {
             || matches!(set.form(), Form::Images(_))
     });
     let is_sharp = factor.source == PinpointerKind::TwoValued;
-    Ok(Name::exact(match (nearest.map(|input| &set.names[input]), set.form()) {
-        (Some(term), Form::Text) if is_split => format!("has {term}"),
-        (Some(column), Form::Table | Form::Array) if is_split => column.clone(),
-        (Some(pixel), Form::Images(_)) if is_sharp => format!("a mark at {pixel}"),
+    // `sides` are of the value where `input` is low, and of the other.
+    let after = |input: usize, text: String, mut sides: [String; 2]| {
+        if set.block(rows).correlations(&factor.columns(rows))[(input, 0)] > 0.0 {
+            sides.reverse();
+        }
+        Ok(Name { sides: sides.into(), ..Name::exact(text) })
+    };
+    Ok(Name::exact(match (nearest.map(|input| (input, &set.names[input])), set.form()) {
+        (Some((input, term)), Form::Text) if is_split => {
+            return after(
+                input,
+                format!("has {term}"),
+                ["lacks", "has"].map(|verb| format!("{verb} {term}")),
+            );
+        }
+        (Some((input, column)), Form::Table | Form::Array) if is_split => {
+            return after(input, column.clone(), ["low", "high"].map(|side| format!("{column}={side}")));
+        }
+        (Some((input, pixel)), Form::Images(_)) if is_sharp => {
+            return after(
+                input,
+                format!("a mark at {pixel}"),
+                ["dark", "bright"].map(|side| format!("{pixel}={side}")),
+            );
+        }
         _ if is_sharp => "a two-valued direction".into(),
         _ if factor.source == PinpointerKind::WithinClass => "groups within the classes".into(),
         _ if factor.source == PinpointerKind::Errors => "the class that a row looks like".into(),

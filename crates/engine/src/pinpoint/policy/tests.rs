@@ -121,8 +121,12 @@ fn a_two_valued_direction_needs_a_clean_split_and_a_link() {
         policy(IMAGES, ""),
         &[
             (two_valued(Split { index: 1.3, link: 0.1, ..BROAD }, SPREAD), Adjusted, "link 0.10"),
-            (two_valued(Split { index: 1.31, ..BROAD }, SPREAD), Listed, "over 1.3"),
-            (two_valued(Split { index: f64::INFINITY, ..BROAD }, SPREAD), Listed, "over 1.3"),
+            (two_valued(Split { index: 1.31, ..BROAD }, SPREAD), Listed, "not split the rows cleanly"),
+            (
+                two_valued(Split { index: f64::INFINITY, ..BROAD }, SPREAD),
+                Listed,
+                "not split the rows cleanly",
+            ),
             (two_valued(Split { link: 0.09, ..BROAD }, SPREAD), Listed, "under 0.1"),
         ],
     );

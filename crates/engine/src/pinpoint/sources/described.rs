@@ -14,7 +14,7 @@ use crate::pinpoint::candidate::{Candidate, Values};
 use crate::pinpoint::evidence::Finding;
 use crate::pinpoint::footing::without_ordinary_phrases;
 use crate::pinpoint::footprint::{self, Footprint};
-use crate::pinpoint::names::{Describer, Name, listed};
+use crate::pinpoint::names::{Describer, Name, listed, opposite};
 use crate::rows::{TrainingSet, take_evenly};
 
 /// The images that are compared with the phrases. The rest are filled in, as that takes far less time.
@@ -83,7 +83,7 @@ fn of_matches(key: &str, name: String, matches: Vec<bool>) -> Result<Candidate, 
         )));
     }
     let codes: Vec<usize> = matches.into_iter().map(usize::from).collect();
-    let values = Values::new(&codes, |code| ["the others".to_owned(), name.clone()][code].clone());
+    let values = Values::new(&codes, |code| [opposite(&name), name.clone()][code].clone());
     let description = format!("the texts that `pinpointer.{key}` finds");
     let finding = Finding::Described { has_inputs: false };
     Ok(Candidate::discrete(PinpointerKind::Words, finding, description, values).named(Name::exact(name)))

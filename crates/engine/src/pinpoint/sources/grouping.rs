@@ -6,6 +6,7 @@ use causalrep_models::{TwoGroups, centred_within};
 
 use crate::error::Error;
 use crate::pinpoint::evidence::Grouping;
+use crate::rows::crossed;
 
 /// A division of some rows.
 #[derive(Clone)]
@@ -64,13 +65,4 @@ fn other_signal(white: &Matrix, labels: &Matrix, codes: &[usize], surprise: &Mat
     let trace = others?.transposed_times(&labels_left?).squared_norm_l2() / codes.len() as f64;
     let freedom = ((white.ncols() - 1) * (labels.ncols() - 1)).max(1) as f64;
     Ok((trace - freedom) / (2.0 * freedom).sqrt())
-}
-
-/// A number for each pair of values that occurs.
-pub fn crossed(first: &[usize], second: &[usize]) -> Vec<usize> {
-    let pairs = || first.iter().zip(second);
-    let mut distinct: Vec<_> = pairs().collect();
-    distinct.sort_unstable();
-    distinct.dedup();
-    pairs().map(|pair| distinct.partition_point(|other| *other < pair)).collect()
 }

@@ -1,6 +1,7 @@
 //! The columns that the config names. Where rows lack a value, a model fills it in from the inputs and the label.
 
 use causalrep_data::{Observed, ObservedValues};
+use causalrep_metrics::Between;
 use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_models::{Discriminant, Readout};
 use causalrep_runs::config::PinpointerKind;
@@ -8,13 +9,19 @@ use causalrep_runs::config::PinpointerKind;
 use crate::error::Error;
 use crate::pinpoint::SAMPLE;
 use crate::pinpoint::basis::Basis;
-use crate::pinpoint::candidate::{Candidate, Values};
+use crate::pinpoint::candidate::{Candidate, POOLED, Values};
 use crate::pinpoint::evidence::Finding;
 use crate::pinpoint::names::Name;
-use crate::rows::{TrainingSet, pick};
+use crate::rows::{TrainingSet, class_totals, largest, pick};
 
 const LEAST_KNOWN: usize = 20;
 const NUMBER_RIDGE: f64 = 0.1;
+/// Whole numbers may be codes if they have no more values than this, and this many rows for each.
+const MOST_CODES: usize = 1000;
+const ROWS_PER_CODE: usize = 3;
+/// They are, if the label depends on them more roughly than chance would give this often.
+const LEVEL: f64 = 1e-3;
+const MOST_CLASSES_TESTED: usize = 4;
 
 /// Only `labelled_rows` of its values are read. `basis` is asked for only if there is something to fill in.
 pub fn find<'a>(
@@ -43,10 +50,28 @@ pub fn find<'a>(
         true => (None, format!("the observed column {name}")),
         false => (Some(basis()?), format!("the column {name}, filled in from {} rows", known.len())),
     };
-    let candidate = match &column.values {
+    let coded = as_codes(set, &column.values, &known)?;
+    let mut description = if coded.is_some() {
+        format!("{description}, whose numbers are read as categories")
+    } else {
+        description
+    };
+    let candidate = match coded.as_ref().unwrap_or(&column.values) {
         ObservedValues::Categories { names, codes } => {
             let given: Vec<usize> = known.iter().filter_map(|&row| codes[row]).collect();
+            let all = Values { codes: codes.iter().flatten().copied().collect(), names: names.clone() };
             let Values { codes: given, names } = Values::new(&given, |code| names[code].clone());
+            let pooled =
+                given.iter().filter(|&&code| names[code] == POOLED && code > 0).count() as f64 / rows as f64;
+            if pooled > 0.0 {
+                let count = all.names.len() + 1 - names.len();
+                let weights = if basis.is_none() { ", except in the row weights" } else { "" };
+                description += &format!(
+                    "; its {count} rarest values ({:.0}% of the rows) are pooled{weights}",
+                    100.0 * pooled
+                );
+            }
+            let unpooled = (pooled > 0.0 && basis.is_none()).then_some(all);
             let (mut codes, doubt) = match basis {
                 Some(basis) => guess_categories(set, basis, &known, &given, names.len())?,
                 None => (vec![0; rows], 0.0),
@@ -58,7 +83,7 @@ pub fn find<'a>(
                 description,
                 Values { codes, names },
             );
-            Candidate { uncertainty: doubt * missing, ..candidate }
+            Candidate { uncertainty: doubt * missing, unpooled, ..candidate }
         }
         ObservedValues::Numbers(numbers) => {
             let given =
@@ -68,15 +93,62 @@ pub fn find<'a>(
                 None => (Matrix::zeros(rows, 1), 0.0),
             };
             known.iter().enumerate().for_each(|(place, &row)| scores[(row, 0)] = given[(place, 0)]);
-            // With its square and cube, the label may depend on it in any smooth way.
-            let powers = Matrix::from_fn(rows, 3, |row, power| scores[(row, 0)].powi(power as i32 + 1));
             Candidate {
                 uncertainty: doubt * missing,
-                ..Candidate::continuous(PinpointerKind::Observed, Finding::Observed, description, powers)
+                ..Candidate::continuous(
+                    PinpointerKind::Observed,
+                    Finding::Observed,
+                    description,
+                    powers(&scores),
+                )
             }
         }
     };
-    Ok(candidate.named(Name::exact(name.clone())))
+    let mut is_known = vec![false; rows];
+    known.iter().for_each(|&row| is_known[row] = true);
+    Ok(Candidate { known: basis.map(|_| is_known), ..candidate }.named(Name::exact(name.clone())))
+}
+
+/// With its square and cube, the label may depend on a number in any smooth way.
+fn powers(scores: &Matrix) -> Matrix {
+    Matrix::from_fn(scores.nrows(), 3, |row, power| scores[(row, 0)].powi(power as i32 + 1))
+}
+
+/// Whole numbers as categories, if no smooth curve does them justice: sites 1 to 22, but not ages.
+fn as_codes(
+    set: &TrainingSet,
+    values: &ObservedValues,
+    known: &[usize],
+) -> Result<Option<ObservedValues>, Error> {
+    let ObservedValues::Numbers(numbers) = values else { return Ok(None) };
+    let mut distinct: Vec<f64> = numbers.iter().flatten().copied().collect();
+    distinct.sort_by(f64::total_cmp);
+    distinct.dedup();
+    if distinct.len() > MOST_CODES.min(known.len() / ROWS_PER_CODE)
+        || distinct.iter().any(|value| value.fract() != 0.0)
+    {
+        return Ok(None);
+    }
+    let code = |value: f64| distinct.partition_point(|&other| other < value);
+    let rows: Vec<usize> = known.iter().copied().filter(|&row| set.is_original(row)).take(SAMPLE).collect();
+    let given: Vec<f64> = rows.iter().filter_map(|&row| numbers[row]).collect();
+    let codes: Vec<usize> = given.iter().map(|&value| code(value)).collect();
+    let ones = vec![1.0; rows.len()];
+    let sizes = class_totals(&ones, &pick(&set.outcomes.classes, &rows), set.outcomes.count);
+    let tested = if set.outcomes.width() > 2 { largest(&sizes, MOST_CLASSES_TESTED) } else { vec![0] };
+    let left =
+        linalg::residuals(&set.outcomes.of(&rows), &powers(&linalg::whitened(&ranks(&given))?), &ones)?;
+    for column in tested {
+        let between = Between::new(left.col_as_slice(column), &vec![0; rows.len()], &codes)?;
+        if between.is_beyond_chance(LEVEL, &mut set.random("codes")) {
+            let names = distinct.iter().map(f64::to_string).collect();
+            return Ok(Some(ObservedValues::Categories {
+                names,
+                codes: numbers.iter().map(|number| number.map(code)).collect(),
+            }));
+        }
+    }
+    Ok(None)
 }
 
 /// Ranks, so that neither units nor outliers matter. Ties share one.

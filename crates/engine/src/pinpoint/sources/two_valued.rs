@@ -145,7 +145,7 @@ impl Direction {
         let codes: Vec<usize> = scores.col_as_slice(0).iter().map(|&score| self.cut.side(score)).collect();
         let (footprint, extent) = footprint::measure(set, &codes)?;
         let finding = Finding::TwoValued(self.split, extent);
-        let description = format!("a two-valued direction (index {:.2})", self.split.index);
+        let description = "a two-valued direction".into();
         Ok(Candidate {
             footprint,
             values: Some(Values::new(&codes, |side| ["low", "high"][side].into())),

@@ -8,13 +8,13 @@ use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_models::{Discriminant, Principal, Residuals, centred_within, independent_directions};
 use causalrep_runs::config::PinpointerKind;
 
-use super::grouping::{Division, crossed};
+use super::grouping::Division;
 use crate::error::Error;
 use crate::linear::Folds;
 use crate::pinpoint::SAMPLE;
 use crate::pinpoint::candidate::{Candidate, Values};
 use crate::pinpoint::evidence::Finding;
-use crate::rows::{Block, TrainingSet, class_totals, largest, pick};
+use crate::rows::{Block, TrainingSet, class_totals, crossed, largest, pick};
 
 const WIDTH: usize = 50;
 /// With fewer rows for each direction, EM finds groups in noise.
@@ -26,6 +26,9 @@ const ROWS: [usize; 2] = [2048, 32_768];
 const MOST_VALUES: usize = 1 << 26;
 /// Classes count equally, but none as if it had fewer rows than this.
 const SMALL_CLASS: f64 = 50.0;
+
+/// Guesses of each row's group, given its stratum.
+type Starts<'a> = &'a dyn Fn(&[usize]) -> Result<Vec<Vec<f64>>, Error>;
 
 /// The rows to search, along the principal directions of what their classes leave.
 pub struct Space<'a> {
@@ -70,6 +73,18 @@ impl<'a> Space<'a> {
 
     /// Splits in two of the rows that share a class and their value of each of the `known` divisions.
     pub fn splits(&self, known: &[Vec<usize>]) -> Result<Vec<Division>, Error> {
+        self.splits_from(known, &|strata| self.starts(strata, known))
+    }
+
+    /// The same from a first guess that the group is what a model `predicted`, for each of its commonest classes.
+    pub fn splits_like(&self, predicted: &[usize], known: &[Vec<usize>]) -> Result<Vec<Division>, Error> {
+        let predicted = pick(predicted, &self.rows);
+        let sizes = class_totals(&vec![1.0; predicted.len()], &predicted, self.set.outcomes.count);
+        let start = |class: usize| predicted.iter().map(|&own| f64::from(own == class)).collect();
+        self.splits_from(known, &|_| Ok(largest(&sizes, STARTS_PER_WIDTH).into_iter().map(start).collect()))
+    }
+
+    fn splits_from(&self, known: &[Vec<usize>], starts: Starts) -> Result<Vec<Division>, Error> {
         if self.scores.ncols() < 2 {
             return Ok(Vec::new());
         }
@@ -77,7 +92,7 @@ impl<'a> Space<'a> {
             known.iter().fold(vec![0; self.rows.len()], |together, codes| crossed(&together, codes));
         let strata = crossed(&self.classes, &together);
         let residuals = Residuals::of(&self.scores, &strata)?;
-        let fitted = self.starts(&strata, known)?.into_iter().filter_map(|start| residuals.two_groups(start));
+        let fitted = starts(&strata)?.into_iter().filter_map(|start| residuals.two_groups(start));
         let white = linalg::whitened(&self.scores)?;
         fitted
             .map(|groups| Division::of(&groups, &white, &together, &self.classes, self.set.outcomes.count))

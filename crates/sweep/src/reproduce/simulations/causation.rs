@@ -69,7 +69,7 @@ fn trial(p: f64, random: &mut Stream) -> Result<Trial, NumericError> {
     let mut lower_bounds = |feature: &[bool], outcome: &[bool]| match feature.len() {
         0 => Ok(None),
         rows => Ok::<_, NumericError>(
-            causation(feature, outcome, &vec![0; rows], 0, random)?
+            causation(feature, outcome, &vec![0; rows], 1, random)?
                 .map(|found| [found.pns, found.pn, found.ps].map(|bound| bound.lower.value)),
         ),
     };

@@ -1,0 +1,116 @@
+//! Puts every check to the stored model of a run against shortcuts.
+
+use causalrep_data::{Dataset, Partition};
+use causalrep_runs::LogLine;
+use causalrep_runs::config::{Method, Objective};
+use causalrep_runs::metrics::{ConfounderSummary, RepresentationSummary, Status, Treatment, Verdict};
+
+use super::marks::Marks;
+use super::verdict::{self, Finding, finding};
+use super::{cost, leftover, outcome};
+use crate::error::Error;
+use crate::methods::Models;
+use crate::model::HeldOut;
+use crate::pinpoint::Confounder;
+use crate::rows::{TrainingSet, crossed_partitions};
+use crate::setup::Loaded;
+
+/// A sound network's losses stay under 10.
+const MOST_LOSS: f64 = 20.0;
+
+pub(super) struct Judged {
+    pub verdict: Verdict,
+    /// What adjusting did for the worst group of held-out rows, as a sentence.
+    pub gain: Option<String>,
+}
+
+pub(super) fn all(
+    Loaded { config, dataset, .. }: &Loaded<Dataset>,
+    set: &TrainingSet,
+    (confounder, summary): (&Confounder, &ConfounderSummary),
+    (models, representation): (&Models, &RepresentationSummary),
+    log: &[LogLine],
+) -> Result<Judged, Error> {
+    let stored = config.stored_method();
+    let model = &models[&stored];
+    let mut checks = Vec::new();
+    let mut gain = None;
+    let mut pair = None;
+    let mut outcomes = Vec::new();
+    if set.has_labels {
+        let own = model.held_out(set)?;
+        let plain = models.get(&Method::Erm).filter(|_| stored != Method::Erm);
+        pair = plain
+            .map(|plain| plain.held_out(set))
+            .transpose()?
+            .and_then(|plain| HeldOut::in_common(&own, &plain));
+        let has_classes = set.outcomes.values.is_none();
+        let single_source = verdict::single_source(summary).filter(|_| has_classes);
+        checks.push(("overlap", single_source.unwrap_or_else(|| verdict::overlap(summary))));
+        checks.push(("signal", verdict::signal(summary, representation, own.is_cross_validated)));
+        checks.push(("adjustment", leftover::check(set, confounder, config.objective.is_weighted())?));
+        if has_classes {
+            let marks = Marks::of(set, &own);
+            let both = pair.as_ref().map(|pair| pair.each_ref().map(|model| Marks::of(set, model)));
+            let both = both.as_ref().map(|both| both.each_ref());
+            let mut partitions = partitions(dataset, confounder);
+            gain = both
+                .zip(partitions.first().filter(|_| summary.adjusted))
+                .and_then(|(both, first)| outcome::gain(both, first));
+            let accuracy = outcome::accuracy(&marks, both, &confounder.weights_against_all(set)?)?;
+            let reliance = outcome::reliance(&marks, &partitions)?;
+            partitions.extend(
+                crossed_partitions(&dataset.provenance.groups)
+                    .filter(|_| dataset.provenance.groups.len() > 1),
+            );
+            let groups = outcome::groups(&marks, &summary.classes, &partitions)?;
+            outcomes.extend([("accuracy", accuracy), ("groups", groups), ("reliance", reliance)]);
+        }
+    } else {
+        checks.push(("signal", verdict::agreement(representation)));
+    }
+    let unasked = if stored.uses_confounder() { confounder.unasked(&config.pinpointer) } else { Vec::new() };
+    // The summary quotes the first of the worst, so the more pressing go before the others.
+    if let Some(found) = cost::check(set, &unasked, pair.as_ref())? {
+        checks.insert(0, ("cause", found));
+    }
+    // A network may recover from a blow-up, or give way to a linear model.
+    let has_failed = checks
+        .iter()
+        .chain(&outcomes)
+        .any(|(name, (status, _))| ["signal", "accuracy"].contains(name) && *status > Status::Ok);
+    let is_network = !model.network.is_linear() || config.training.cross_validate != Some(true);
+    if let Some(found) = divergence(stored, log, &config.objective).filter(|_| has_failed && is_network) {
+        checks.insert(0, ("training", found));
+    }
+    checks.extend(outcomes);
+    checks.push(("pinpointed", verdict::pinpointed(summary)));
+    checks.extend(verdict::method(stored).map(|found| ("method", found)));
+    Ok(Judged { verdict: Verdict::of(checks), gain })
+}
+
+/// The factors in use, then any groups that were only named for the evaluation.
+fn partitions(dataset: &Dataset, confounder: &Confounder) -> Vec<Partition> {
+    let mut all: Vec<Partition> =
+        confounder.with(Treatment::in_use).iter().map(|factor| factor.partition()).collect();
+    for groups in &dataset.provenance.groups {
+        if all.iter().all(|other| other.name != groups.name) {
+            all.push(groups.clone());
+        }
+    }
+    all
+}
+
+/// A loss that stays finite can still have blown up.
+fn divergence(method: Method, log: &[LogLine], objective: &Objective) -> Option<Finding> {
+    let stage = method.features_of().to_string();
+    let is_own =
+        |line: &&LogLine| line.stage.split(' ').next() == Some(&stage) && method.features_of() != Method::Vae;
+    let strength = (objective.l2 / Objective::default().l2).max(1.0);
+    let mut terms =
+        log.iter().filter(is_own).flat_map(|line| line.terms.iter().map(move |term| (line.step, term)));
+    let (step, (term, value)) =
+        terms.find(|(_, (term, value))| **value > MOST_LOSS * if *term == "l2" { strength } else { 1.0 })?;
+    let fact = format!("Training diverged: by step {step}, the loss term `{term}` had reached {value:.0}.");
+    Some(finding(Status::NotIdentified, fact, "lower `training.learning_rate`"))
+}

@@ -1,0 +1,144 @@
+//! The checks of what came out: how a model of classes does on held-out training rows.
+
+use causalrep_data::Partition;
+use causalrep_metrics::evaluation::Classified;
+use causalrep_metrics::{Interval, falls_short};
+use causalrep_runs::metrics::{Group, Status};
+
+use super::marks::Marks;
+use super::summary::change;
+use super::verdict::{Finding, finding};
+use super::wording::{class_name, having};
+use crate::error::Error;
+use crate::linear::lead_in_errors;
+use crate::rows::pick;
+
+/// No adjustment is perfect, so a model may be this much better where the shortcut helps than where it misleads.
+const MOST_GAP: f64 = 0.1;
+/// It trails the plain model if it is behind by the first of these, or by the second at two standard errors.
+const BEHIND: [f64; 2] = [0.05, 0.03];
+
+fn chance(marks: &Marks) -> f64 {
+    (marks.set.outcomes.count as f64).recip()
+}
+
+fn balanced_accuracy(marks: &Marks) -> Result<Interval, Error> {
+    let guess = |(&class, &hit): (&usize, &f64)| if hit > 0.0 { class } else { usize::MAX };
+    let guesses: Vec<usize> = marks.classes.iter().zip(&marks.hits).map(guess).collect();
+    let classified = Classified::new(&guesses, &marks.classes, &marks.classes)?;
+    Ok(classified.figures(&mut marks.set.random("bootstrap"))?["balanced_accuracy"])
+}
+
+/// Against chance, and against the `plain` model on the same rows under `weights` that leave a shortcut no use.
+pub(super) fn accuracy(marks: &Marks, plain: Option<[&Marks; 2]>, weights: &[f64]) -> Result<Finding, Error> {
+    let balanced = balanced_accuracy(marks)?;
+    let fact = format!(
+        "On held-out rows, balanced accuracy is {balanced:.2}, where chance gives {:.2}.",
+        chance(marks)
+    );
+    if balanced.low <= chance(marks) {
+        let next = "add rows, or inputs that say more about the label; if a class is rare, set `objective.balance = \"classes\"`";
+        return Ok(finding(Status::Warning, format!("The model is no better than chance. {fact}"), next));
+    }
+    if let Some([own, plain]) = plain {
+        let weights = pick(weights, &own.rows);
+        let mean = |hits: &[f64]| {
+            hits.iter().zip(&weights).map(|(hit, weight)| hit * weight).sum::<f64>()
+                / weights.iter().sum::<f64>()
+        };
+        let [own_mean, plain_mean] = [mean(&own.hits), mean(&plain.hits)];
+        let is_sure = lead_in_errors(&own.hits, &plain.hits, &weights) > 2.0;
+        if plain_mean - own_mean > BEHIND[usize::from(is_sure)] {
+            let fact = format!(
+                "The plain model is better even where no shortcut helps it: {plain_mean:.2} against {own_mean:.2} on held-out rows."
+            );
+            return Ok(finding(Status::Warning, fact, "use that one, with `--method erm`, or add rows"));
+        }
+    }
+    Ok((Status::Ok, fact))
+}
+
+/// Whether any class is at or under chance, as a whole or with one value of one of the `partitions`.
+pub(super) fn groups(marks: &Marks, classes: &[String], partitions: &[Partition]) -> Result<Finding, Error> {
+    let whole = Partition {
+        name: String::new(),
+        values: vec![String::new()],
+        codes: vec![0; marks.set.inputs.rows()],
+    };
+    let mut groups = Vec::new();
+    for partition in [&whole].into_iter().chain(partitions) {
+        for ([class, value], [rows, hits]) in marks.cells(partition) {
+            let value = Some(&partition.values[value]).filter(|value| !value.is_empty());
+            let name = [class_name(&classes[class])].into_iter().chain(value.map(|value| having(value)));
+            groups.push((name.collect::<Vec<_>>().join(" "), hits / rows, rows, value.is_none()));
+        }
+    }
+    // Among many small groups, some do badly by luck. One counts only if it is surely under the model's usual.
+    let usual = balanced_accuracy(marks)?.low;
+    let count = groups.len();
+    groups.retain(|&(_, share, rows, _)| rows >= Group::FEW as f64 || falls_short(share, rows, usual, count));
+    let Some((name, share, rows, is_class)) = groups.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)) else {
+        return Ok((
+            Status::NotApplicable,
+            "This does not apply, since no group has enough held-out rows to judge.".into(),
+        ));
+    };
+    let figures = format!("{share:.2} on {rows} held-out rows");
+    Ok(match (share > chance(marks), is_class) {
+        (true, _) => (Status::Ok, format!("The worst group with enough rows to judge is {name}: {figures}.")),
+        (false, is_class) => finding(
+            Status::Warning,
+            format!("The model is no better than chance for {name}: {figures}."),
+            match is_class {
+                true => "set `objective.balance = \"classes\"` if that class is rare, or add rows of it",
+                false => "add rows of that group, or name what sets it apart in `pinpointer.columns`",
+            },
+        ),
+    })
+}
+
+/// Whether the model is still better where one of the `partitions` agrees with the label than where it does not.
+pub(super) fn reliance(marks: &Marks, partitions: &[Partition]) -> Result<Finding, Error> {
+    if partitions.is_empty() {
+        return Ok((
+            Status::NotApplicable,
+            "This does not apply, since no shortcut was found or named.".into(),
+        ));
+    }
+    let mut found = Vec::new();
+    for partition in partitions {
+        let agreement = marks.agreement(partition);
+        let leanings = marks.means(&marks.leanings, &agreement);
+        let [against, with] = marks.means(&marks.hits, &agreement);
+        let is_large = marks.gap(&agreement)? > MOST_GAP && leanings[1] > leanings[0];
+        // Too few rows may go against it to be sure, and then a wide gap must not pass.
+        let follows =
+            (is_large && marks.differ(&agreement, partitions.len())?) || leanings[1] - leanings[0] > MOST_GAP;
+        found.extend((with - against).is_finite().then_some((follows, [against, with], &partition.name)));
+    }
+    let lead = |[against, with]: [f64; 2]| with - against;
+    let Some((follows, [against, with], name)) =
+        found.into_iter().max_by(|a, b| a.0.cmp(&b.0).then(lead(a.1).total_cmp(&lead(b.1))))
+    else {
+        return Ok((
+            Status::NotApplicable,
+            "This does not apply, since no held-out row goes against the shortcut.".into(),
+        ));
+    };
+    let fact = format!(
+        "The model {} \"{name}\": it is right on {with:.2} of the held-out rows where that agrees with the label, and on \
+         {against:.2} of the others.",
+        if follows { "still follows" } else { "is not found to follow" }
+    );
+    let next = "if it is a shortcut, name it in `pinpointer.columns`, leave out inputs that show it, and add rows that go against it";
+    Ok(finding(if follows { Status::Warning } else { Status::Ok }, fact, next))
+}
+
+/// What adjusting did for the worst group of class and `partition`, as a sentence.
+pub(super) fn gain([own, plain]: [&Marks; 2], partition: &Partition) -> Option<String> {
+    let worst = |marks: &Marks| {
+        let large = marks.cells(partition).into_iter().filter(|(_, [rows, _])| *rows >= 10.0);
+        large.map(|(_, [rows, hits])| hits / rows).reduce(f64::min)
+    };
+    Some(format!("On held-out training rows, the worst group {}.", change(worst(plain), worst(own)?)))
+}

@@ -1,0 +1,97 @@
+//! A run's finding and next step, in a few plain sentences.
+
+use causalrep_runs::config::{Folds, Method};
+use causalrep_runs::metrics::{ConfounderSummary, Metrics, Scores, Treatment};
+
+use super::verdict::with;
+use super::wording::{link, names};
+use crate::rows::TrainingSet;
+
+/// `held_out` compares the model with the plain one on held-out training rows, for want of better.
+pub(super) fn of(
+    set: &TrainingSet,
+    metrics: &Metrics,
+    held_out: Option<String>,
+    leak: Option<&String>,
+) -> String {
+    let confounder = &metrics.confounder;
+    let worst = metrics.verdict.worst();
+    let next = match (worst, confounder.adjusted) {
+        // What it found is the summary's first sentence.
+        (Some(check), false) if check.name == "pinpointed" => check.finding.rfind("Next: ").map_or("", |at| &check.finding[at..]).into(),
+        (Some(check), _) => check.finding.clone(),
+        (None, _) if !set.observed.is_empty() && set.has_labels && metrics.folds.is_empty() => {
+            "No check failed. Next: see how it does on a source that it has not seen, with `data.folds`.".into()
+        }
+        (None, _) => "No check failed. Next: look at the report's examples, to be sure that this is not the very thing \
+                      that you want to predict."
+            .into(),
+    };
+    let found = match shortcut(set, confounder) {
+        Some(found) if metrics.judged.uses_confounder() => Some(format!("{found} {}", action(confounder))),
+        None => Some("No shortcut was evident, so nothing was adjusted for.".into()),
+        found => found,
+    };
+    let parts = [leak.cloned(), found, result(metrics, held_out), Some(next)];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+/// What the factors in use are, if there are any.
+pub(crate) fn shortcut(set: &TrainingSet, confounder: &ConfounderSummary) -> Option<String> {
+    let in_use = with(confounder, Treatment::in_use);
+    let strongest = in_use.iter().max_by(|a, b| a.link.total_cmp(&b.link))?;
+    let named =
+        format!("The shortcut{} {}.", if in_use.len() == 1 { " is" } else { "s are" }, names(&in_use));
+    Some([named].into_iter().chain(link(set, confounder, strongest)).collect::<Vec<_>>().join(" "))
+}
+
+fn action(confounder: &ConfounderSummary) -> &'static str {
+    match with(confounder, |treatment| treatment == Treatment::Adjusted).is_empty() {
+        true => "That was removed from the inputs.",
+        false => "That was adjusted for.",
+    }
+}
+
+/// On the unseen folds, or else on the split where the plain model does worst.
+fn result(metrics: &Metrics, held_out: Option<String>) -> Option<String> {
+    let own = metrics.methods.get(&metrics.judged)?;
+    let plain = metrics
+        .methods
+        .get(&Method::Erm)
+        .filter(|_| metrics.confounder.adjusted && metrics.judged != Method::Erm);
+    let merit = |scores: &Scores| match scores {
+        Scores::Classes { worst_group_accuracy, accuracy, .. } => worst_group_accuracy + accuracy,
+        Scores::Values { r2, .. } => r2.unwrap_or(f64::MAX),
+    };
+    let hardest = plain.unwrap_or(own).iter().min_by(|a, b| merit(a.1).total_cmp(&merit(b.1)));
+    let Some((split, _)) = own.get_key_value(Folds::SPLIT).filter(|_| !metrics.folds.is_empty()).or(hardest)
+    else {
+        return held_out;
+    };
+    let scores = own.get(split)?;
+    let before = plain.and_then(|splits| splits.get(split)).map(Scores::headline);
+    let figure = |place: usize| change(before.map(|before| before[place].1), scores.headline()[place].1);
+    Some(match scores.worst_group() {
+        None if scores.headline()[0].1.is_nan() => return held_out,
+        None => format!("On the split `{split}`, R² {}.", figure(0)),
+        Some(group) if group.attribute != "all" => {
+            format!(
+                "On the split `{split}`, the worst group {} ({group}), and accuracy {}.",
+                figure(1),
+                figure(0)
+            )
+        }
+        Some(_) => {
+            let overall = format!("On the split `{split}`, accuracy {}.", figure(0));
+            held_out.into_iter().chain([overall]).collect::<Vec<_>>().join(" ")
+        }
+    })
+}
+
+/// As in "rose from 0.62 to 0.90".
+pub(super) fn change(plain: Option<f64>, own: f64) -> String {
+    match plain.filter(|plain| format!("{plain:.2}") != format!("{own:.2}")) {
+        Some(plain) => format!("{} from {plain:.2} to {own:.2}", if own > plain { "rose" } else { "fell" }),
+        None => format!("is {own:.2}"),
+    }
+}

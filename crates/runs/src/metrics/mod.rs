@@ -1,0 +1,131 @@
+//! `metrics.json`: everything that a run measured.
+
+mod confounder;
+mod scores;
+mod verdict;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::Method;
+pub use confounder::{ConfounderSummary, Counts, FactorSummary, Treatment};
+pub use scores::{Figures, Fold, Group, Scores, SplitSummary, ValueGroup};
+pub use verdict::{Check, Status, Verdict};
+
+/// The results of a run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Metrics {
+    /// The version of this format.
+    pub format: u32,
+    /// The finding and the next step, in a few plain sentences.
+    #[serde(default)]
+    pub summary: String,
+    /// One line on the data.
+    pub dataset: String,
+    /// A checksum of its rows and labels, as they were read.
+    #[serde(default)]
+    pub fingerprint: String,
+    /// How it was read: columns left out, and the like.
+    pub notes: Vec<String>,
+    /// The run's seed.
+    pub seed: u64,
+    /// The backend and device that trained it.
+    pub device: String,
+    /// The method whose model is stored, and which the verdict is about.
+    #[serde(default = "causal_rep")]
+    pub judged: Method,
+    /// Whether the assumptions of CAUSAL-REP held up.
+    pub verdict: Verdict,
+    /// The evaluation splits, in the order to show them.
+    pub splits: Vec<SplitSummary>,
+    /// Each method's scores on each split. Empty if there is no label.
+    pub methods: BTreeMap<Method, BTreeMap<String, Scores>>,
+    /// With `data.folds`: the scores on each part that was left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub folds: Vec<Fold>,
+    /// Each method's scores on the held-out training rows, by which settings may be chosen.
+    #[serde(default)]
+    pub validation: BTreeMap<Method, Validation>,
+    /// How the kept weights were chosen.
+    pub selection: Selection,
+    /// The common cause that was adjusted for.
+    pub confounder: ConfounderSummary,
+    /// What CAUSAL-REP's features hold.
+    pub representation: RepresentationSummary,
+    /// The words or columns that move each method's prediction most.
+    pub top_inputs: BTreeMap<Method, Vec<Term>>,
+}
+
+impl Metrics {
+    /// The version that this release writes.
+    pub const FORMAT: u32 = 1;
+
+    /// The name of `method`, marked if it trained with group labels.
+    pub fn name_of(&self, method: &Method) -> String {
+        let mark = if self.selection.with_group_labels.contains(method) { " (group labels)" } else { "" };
+        format!("{method}{mark}")
+    }
+}
+
+fn causal_rep() -> Method {
+    Method::CausalRep
+}
+
+/// A word or a column, and how strongly it goes with something.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Term {
+    /// Its name.
+    pub name: String,
+    /// The strength, with its sign.
+    pub weight: f64,
+}
+
+/// A method's accuracy, or its R², on held-out training rows. Absent if their label is constant.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Validation {
+    /// On the rows as they come, where a shortcut still works.
+    pub score: Option<f64>,
+    /// With the rows weighted so that the factors in use say nothing of the label.
+    pub weighted_score: Option<f64>,
+}
+
+/// Early stopping.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Selection {
+    /// The rule, and the data it used.
+    pub rule: String,
+    /// Whether any method was told a confounder's values.
+    pub used_group_labels: bool,
+    /// Those that were.
+    #[serde(default)]
+    pub with_group_labels: Vec<Method>,
+    /// The step whose weights each stage kept.
+    pub kept_steps: BTreeMap<String, usize>,
+}
+
+/// The learned representation f, measured on held-out training rows.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RepresentationSummary {
+    /// How many independent directions the features amount to.
+    pub effective_rank: f64,
+    /// The partial correlation of the prediction and the label, given C.
+    pub partial_correlation: f64,
+    /// That correlation in standard errors.
+    pub z: f64,
+    /// The leading uncorrelated directions of f.
+    pub directions: Vec<FeatureScore>,
+    /// The features themselves.
+    pub features: Vec<FeatureScore>,
+}
+
+/// One feature, or one direction of the features.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FeatureScore {
+    /// Its share of the standardised features' variance.
+    pub variance_share: f64,
+    /// Its conditional PNS score (Eq 21, for each row).
+    pub conditional_pns: f64,
+    /// The share of its variance that C explains, under the balancing weights.
+    pub r2_with_confounder: f64,
+}
