@@ -28,6 +28,8 @@ pub enum Column {
 pub enum HeldArray {
     /// The shape of a row, and the values in C order.
     Floats(Vec<usize>, Vec<f32>),
+    /// The same, at full precision.
+    Doubles(Vec<usize>, Vec<f64>),
     /// The same, of bytes or booleans.
     Bytes(Vec<usize>, Vec<u8>),
     /// A sparse matrix.
@@ -37,7 +39,7 @@ pub enum HeldArray {
 impl HeldArray {
     pub(crate) fn row_shape(&self) -> Vec<usize> {
         match self {
-            Self::Floats(shape, _) | Self::Bytes(shape, _) => shape.clone(),
+            Self::Floats(shape, _) | Self::Doubles(shape, _) | Self::Bytes(shape, _) => shape.clone(),
             Self::Sparse(rows) => vec![rows.width()],
         }
     }
@@ -46,6 +48,7 @@ impl HeldArray {
         let values = self.row_shape().into_iter().fold(rows, usize::saturating_mul);
         match self {
             Self::Floats(_, floats) => floats.len() == values,
+            Self::Doubles(_, doubles) => doubles.len() == values,
             Self::Bytes(_, bytes) => bytes.len() == values,
             Self::Sparse(sparse) => sparse.rows() == rows,
         }

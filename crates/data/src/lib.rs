@@ -38,8 +38,10 @@ mod idx;
 mod images;
 mod inflation;
 mod inputs;
+mod levels;
 mod matrix;
 mod mnist;
+mod notes;
 pub mod pictures;
 mod preprocess;
 mod random;
@@ -65,11 +67,12 @@ pub use files::{FileKind, Files, Predictions, Shown, Source, Splitting, held_fac
 pub use held::{Column, Held, HeldArray};
 pub use images::{ImageShape, Images};
 pub use inputs::{Dense, Inputs, Sparse};
-pub use matrix::{read_codes, read_matrix};
+pub use matrix::{MAX_CODE_VALUES, read_codes, read_matrix};
 pub use mnist::{Digits, Mnist};
+pub use notes::Notes;
 pub use preprocess::{
-    Embedder, Featurising, Form, Items, Numeric, NumericColumn, Preprocessor, Standard, holds_pictures,
-    read_document, words,
+    Embedder, Featurising, Form, Items, Numeric, NumericColumn, Preprocessor, Scale, Standard,
+    holds_pictures, read_document, words,
 };
 pub use random::{Stream, stream};
 pub use survey::{EncoderChoice, starter_config, starter_config_unlabelled};

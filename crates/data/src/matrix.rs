@@ -5,10 +5,12 @@ use std::path::Path;
 use crate::DataError;
 use crate::array::{self, Array};
 use crate::spelling::listed;
-use crate::table::{Cell, Table, TableOptions, shown};
+use crate::table::{Cell, Kind, Table, TableOptions, shown};
 
 /// About how many values are read at once.
 const CHUNK_VALUES: usize = 1 << 18;
+/// 2 GB of `f64`, of which a score holds a few copies.
+pub const MAX_CODE_VALUES: usize = 250_000_000;
 /// Usual names of an archive's codes, likeliest first.
 const ENTRY_NAMES: [&str; 7] = ["codes", "z", "mu", "latents", "embeddings", "features", "x"];
 
@@ -16,7 +18,7 @@ const ENTRY_NAMES: [&str; 7] = ["codes", "z", "mu", "latents", "embeddings", "fe
 /// row by row. A table's unnamed row numbers are left out.
 pub fn read_matrix(path: &Path, most: usize) -> Result<(Vec<String>, Vec<f32>), DataError> {
     let narrowed = |value: f64| Some(value as f32).filter(|value| value.is_finite());
-    read(path, None, &[], &TableOptions::default(), most, narrowed)
+    read(path, None, &[], &TableOptions::default(), [most, usize::MAX], narrowed)
 }
 
 /// As [`read_matrix`], at full precision and without the columns `ignore`; an array's are `z[0]` (or `0`)
@@ -28,7 +30,7 @@ pub fn read_codes(
     table: &TableOptions,
     most: usize,
 ) -> Result<(Vec<String>, Vec<f64>), DataError> {
-    read(path, entry, ignore, table, most, Some)
+    read(path, entry, ignore, table, [most, MAX_CODE_VALUES], Some)
 }
 
 /// `convert` takes finite numbers, and refuses those that it cannot hold.
@@ -37,29 +39,40 @@ fn read<T>(
     entry: Option<&str>,
     ignore: &[String],
     options: &TableOptions,
-    most: usize,
+    [most, most_values]: [usize; 2],
     convert: fn(f64) -> Option<T>,
 ) -> Result<(Vec<String>, Vec<T>), DataError> {
     let check = |width: usize| match width {
         1.. if width <= most => Ok(()),
         _ => Err(DataError::file(path, format!("has {width} columns; give 1 to {most}"))),
     };
+    let check_size = |values: usize| match values <= most_values {
+        true => Ok(()),
+        false => Err(DataError::file(
+            path,
+            format!("has more values than the limit of {most_values}; score a sample of its rows"),
+        )),
+    };
     if array::is_array(path) {
         let array = Array::open(path, Some(&choose_entry(path, entry, &ENTRY_NAMES)?))?;
         let width: usize = array.shape()[1..].iter().product();
         let ignored = array_columns(path, ignore, width)?;
         check(width - ignored.len())?;
+        check_size(array.shape()[0].saturating_mul(width - ignored.len()))?;
         let kept = |column: &usize| ignored.binary_search(column).is_err();
         let values = kept_values(path, array, kept, convert)?;
         return Ok(((0..width).filter(kept).map(|column| format!("z[{column}]")).collect(), values));
     }
     let mut table = Table::open(path, options, ignore)?;
-    let ignored = ignore.iter().map(|name| table.find(name, "--ignore")).collect::<Result<Vec<_>, _>>()?;
+    let mut ignored =
+        ignore.iter().map(|name| table.find_each(name, "--ignore")).collect::<Result<Vec<_>, _>>()?.concat();
+    ignored.extend((0..table.columns().len()).filter(|&column| table.kind(column) == Kind::Index));
     let kept = |column: &usize| !is_unnamed(&table.columns()[*column]) && !ignored.contains(column);
     let columns: Vec<usize> = (0..table.columns().len()).filter(kept).collect();
     check(columns.len())?;
     let mut values = Vec::new();
     while table.advance()? {
+        check_size(values.len() + columns.len())?;
         for &column in &columns {
             let value = match table.number(column) {
                 Cell::Number(value) if value.is_finite() => convert(value),

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use causalrep_data::Notes;
+use causalrep_data::table::TableOptions;
 pub use causalrep_data::{Column, Held, HeldArray, Sparse};
 use causalrep_metrics::{Matrix, linalg};
 use causalrep_runs::Config;
@@ -33,20 +35,22 @@ pub enum Rows {
     Held(Held),
 }
 
-/// The features of `rows` or, with `predicts`, their probabilities or predicted values; row by row.
+/// The features of `rows` or, with `predicts`, their probabilities or predicted values; row by row. With
+/// the notes on reading them.
 pub fn apply(
     predictor: &Predictor,
     rows: &Rows,
     predicts: bool,
     stop: &AtomicBool,
-) -> Result<Vec<f64>, Error> {
+) -> Result<(Vec<f64>, Vec<String>), Error> {
     let input = match rows {
         Rows::File(path) => (path.as_path(), None),
         Rows::Held(held) => (HELD_NAME.as_ref(), Some(held)),
     };
     let readout = predicts.then(|| predictor.readout()).transpose()?;
     let mut values = Vec::new();
-    predictor.for_each_chunk(input, &predictor.table, |features, _| {
+    let table = TableOptions { notes: Notes::default(), ..predictor.table.clone() };
+    predictor.for_each_chunk(input, &table, |features, _| {
         let mut outputs: Matrix = match readout {
             Some((readout, _)) => readout.apply(&features),
             None => predictor.standardised(features),
@@ -57,7 +61,7 @@ pub fn apply(
         values.extend(outputs.row_iter().flat_map(|row| row.iter().copied()));
         if stop.load(Ordering::Relaxed) { Err(Error::Stopped { dir: None }) } else { Ok(()) }
     })?;
-    Ok(values)
+    Ok((values, table.notes.take()))
 }
 
 /// What a model is, reads and gives.

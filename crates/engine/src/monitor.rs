@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -51,10 +50,14 @@ pub(crate) struct Record {
 
 impl Record {
     /// Adds the last line of the log to the curves. A resumed run writes them afresh, without the steps it lost.
-    fn draw(&mut self, path: &Path) -> io::Result<()> {
+    fn draw(&mut self, directory: &RunDir) -> io::Result<()> {
         let (curves, first) = match self.curves.take() {
             Some(curves) => (curves, self.log.len().saturating_sub(1)),
-            None => (EventFile::create(path)?, 0),
+            None => {
+                let mut curves = EventFile::create(&directory.fresh_curves())?;
+                curves.restart()?;
+                (curves, 0)
+            }
         };
         let curves = self.curves.insert(curves);
         self.log[first..].iter().try_for_each(|line| {
@@ -119,7 +122,6 @@ impl Monitor {
         record.log.push(line.clone());
         let Some(directory) = self.directory() else { return Ok(()) };
         directory.log.append(&line)?;
-        let path = directory.curves_path();
-        Ok(record.draw(&path).map_err(|error| StoreError::write(&path, error))?)
+        Ok(record.draw(directory).map_err(|error| StoreError::write(directory.path(), error))?)
     }
 }

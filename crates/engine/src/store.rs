@@ -100,7 +100,7 @@ pub(crate) fn predictor_file(
         tensors.extend(stored_layers(layer, &tuned_prefix(place)));
     }
     ModelFile {
-        format: ModelFile::format_for(loaded.encoder.as_ref()),
+        format: ModelFile::format_for(&dataset.preprocessor, encoder.as_ref()),
         method,
         preprocessor: dataset.preprocessor.clone(),
         encoder: tuned.map(|tuned| &tuned.record).or(encoder.as_ref()).cloned(),
@@ -114,7 +114,7 @@ pub(crate) fn predictor_file(
 
 pub(crate) fn autoencoder_file(loaded: &Loaded<Unlabelled>, model: &Autoencoder) -> ModelFile {
     ModelFile {
-        format: ModelFile::format_for(loaded.encoder.as_ref()),
+        format: ModelFile::format_for(&loaded.dataset.preprocessor, loaded.encoder.as_ref()),
         method: loaded.config.stored_method(),
         preprocessor: loaded.dataset.preprocessor.clone(),
         encoder: loaded.encoder.clone(),

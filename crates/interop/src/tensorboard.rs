@@ -10,7 +10,7 @@ use prost::Message;
 
 static CASTAGNOLI: Crc<u32> = Crc::<u32>::new(&CRC_32_ISCSI);
 
-/// TensorFlow's `event.proto`, with the fields that we write. It has a `file_version` or a `summary`.
+/// TensorFlow's `event.proto`, with the fields that we write. It has one of the last three.
 #[derive(Clone, PartialEq, Message)]
 struct Event {
     #[prost(double, tag = "1")]
@@ -21,6 +21,15 @@ struct Event {
     file_version: Option<String>,
     #[prost(message, optional, tag = "5")]
     summary: Option<Summary>,
+    #[prost(message, optional, tag = "7")]
+    session_log: Option<SessionLog>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+struct SessionLog {
+    /// 1 is a start, at which a reader forgets the points that it has from that step on.
+    #[prost(int32, tag = "1")]
+    status: i32,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -49,6 +58,11 @@ impl EventFile {
         let mut file = Self(File::create(path)?);
         file.write(Event { file_version: Some("brain.Event:2".into()), ..Event::default() })?;
         Ok(file)
+    }
+
+    /// Has a reader forget the points of the run's earlier files.
+    pub fn restart(&mut self) -> io::Result<()> {
+        self.write(Event { session_log: Some(SessionLog { status: 1 }), ..Event::default() })
     }
 
     /// Adds a point at `step` to each named curve.

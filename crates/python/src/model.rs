@@ -39,21 +39,22 @@ impl Model {
         })
     }
 
-    /// The features of `rows` or, with `predicts`, their probabilities or values: `float64`, row by row.
+    /// The features of `rows` or, with `predicts`, their probabilities or values: `float64`, row by row. With
+    /// the notes on reading them.
     fn apply<'py>(
         &self,
         rows: &Bound<'py, PyAny>,
         predicts: bool,
         threads: usize,
-    ) -> PyResult<Bound<'py, PyByteArray>> {
+    ) -> PyResult<(Bound<'py, PyByteArray>, Vec<String>)> {
         let (py, predictor) = (rows.py(), self.predictor.clone());
         let rows = match rows.cast::<Rows>() {
             Ok(rows) => bindings::Rows::Held(rows.get().0.clone()),
             Err(_) => bindings::Rows::File(rows.extract()?),
         };
-        let values =
+        let (values, notes) =
             worker::run(py, threads, move |stop| bindings::apply(&predictor, &rows, predicts, &stop.0))?;
-        Ok(PyByteArray::new(py, bytemuck::cast_slice(&values)))
+        Ok((PyByteArray::new(py, bytemuck::cast_slice(&values)), notes))
     }
 
     /// Writes it as ONNX.

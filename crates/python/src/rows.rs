@@ -38,7 +38,10 @@ impl Rows {
                 sparse(width, &values(&starts)?, &values(&columns)?, &values(&data)?)
             }
             Array::Dense(shape, true, bytes) => Ok(HeldArray::Bytes(shape, values(&bytes)?)),
-            Array::Dense(shape, false, floats) => Ok(HeldArray::Floats(shape, values(&floats)?)),
+            Array::Dense(shape, false, floats) => match values(&floats) {
+                Ok(floats) => Ok(HeldArray::Floats(shape, floats)),
+                Err(_) => Ok(HeldArray::Doubles(shape, values(&floats)?)),
+            },
         });
         let held =
             Held::new(rows, columns.into_iter().map(column).collect::<PyResult<_>>()?, array.transpose()?);

@@ -115,3 +115,10 @@ def test_a_model_is_audited_from_any_form_of_its_predictions():
     assert causalrep.audit(X[:, :-1], y, predictions=mark, groups=mark)["model"]["status"] == "relies"
     with pytest.raises(ValueError, match="2000 rows, and this has 1999"):
         causalrep.audit(X, y, predictions=y[1:])
+
+
+def test_predicting_warns_of_rows_unlike_the_training_rows():
+    X, y, _ = marked(200, 0.5)
+    model = linear(pinpointer="none").fit(X, y)
+    with pytest.warns(CausalRepWarning, match="another scale"):
+        model.predict(1000 * X)

@@ -85,6 +85,26 @@ def test_a_convolutional_encoder_of_odd_sides(command, method):
     assert_array_agrees(command, images)
 
 
+@pytest.mark.filterwarnings("ignore::causalrep.CausalRepWarning")
+def test_a_table_with_a_code_a_heavy_tail_and_dates(command):
+    a, b, days = np.random.default_rng(0).normal(size=(3, 400))
+    when = pd.Timestamp("2020-01-01") + pd.to_timedelta((100 * days).round(), unit="D")
+    frame = pd.DataFrame({"coded": np.where(a > 1.5, -999, a), "heavy": np.exp(4 * b), "when": when})
+    CausalRepClassifier(steps=100).fit(frame, a + b + days > 0).save("run")
+    frame.to_csv("x.csv", index=False)
+    seconds = frame.assign(when=(when - pd.Timestamp(0)).total_seconds())
+    assert_agrees(command, exported(command)[0], "x.csv", {"input": seconds.to_numpy(np.float32)})
+
+
+def test_an_array_far_from_zero_is_centred_before_it_is_rounded(command):
+    X = np.random.default_rng(0).normal(size=(400, 3))
+    model = CausalRepClassifier(steps=100).fit(X + 1e10, X[:, 0] > 0)
+    assert model.score(X + 1e10, X[:, 0] > 0) > 0.95
+    model.save("run")
+    np.save("x.npy", X + 1e10)
+    assert_agrees(command, exported(command)[0], "x.npy", {"input": X + 1e10})
+
+
 @pytest.mark.parametrize(("offset", "kind"), [(0, "float"), (1.7e9, "double")])
 def test_a_table_with_gaps_and_categories(command, offset, kind):
     frame, y = patients(600)

@@ -17,7 +17,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 TOY = "train --config toy_linear.toml --out run --set training.check_every=10 --set training.patience=10000"
 
 
-def assert_curves_are_the_log():
+def watcher():
+    return EventAccumulator("run", {"scalars": 0}).Reload()
+
+
+def assert_curves_are_the_log(events):
     expected = {}
     for line in map(json.loads, Path("run/log.jsonl").read_text().splitlines()):
         if "stage" in line:
@@ -27,7 +31,6 @@ def assert_curves_are_the_log():
                 expected.setdefault(f"{line['stage']}/{name}", []).append(
                     (line["step"], pytest.approx(value, 1e-6))
                 )
-    events = EventAccumulator("run", {"scalars": 0}).Reload()
     found = {
         tag: [(event.step, event.value) for event in events.Scalars(tag)] for tag in events.Tags()["scalars"]
     }
@@ -36,7 +39,7 @@ def assert_curves_are_the_log():
 
 def test_tensorboard_reads_the_curves_of_the_log(command):
     command(f"{TOY} --set representation.kind=mlp --set training.steps=50")
-    assert_curves_are_the_log()
+    assert_curves_are_the_log(watcher())
 
 
 @pytest.mark.parametrize(("stop", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
@@ -47,8 +50,10 @@ def test_a_resumed_run_has_each_point_once(command, stop, code):
             time.sleep(0.005)
         process.send_signal(stop)
     assert process.returncode == code
+    left_open = watcher()
     command(f"{line} --resume")
-    assert_curves_are_the_log()
+    assert_curves_are_the_log(watcher())
+    assert_curves_are_the_log(left_open.Reload())
 
 
 def test_the_schema_takes_every_config_and_refuses_mistakes(command):

@@ -15,6 +15,8 @@ use crate::{RunDir, StoreError};
 
 /// One key only: safetensors writes several in a random order, which would change the bytes.
 const METADATA_KEY: &str = "causalrep";
+/// The start of the description's last key.
+const CHECKSUM: &str = ",\"checksum\":\"";
 
 /// A row-major array.
 #[derive(Debug, Clone, PartialEq)]
@@ -107,12 +109,15 @@ pub enum ModelKind {
 }
 
 impl ModelFile {
-    /// The latest version. Only a [`Preparation`] needs it.
-    pub const FORMAT: u32 = 2;
+    /// The latest version. Format 2 added a [`Preparation`], and format 3 more ways to read a row.
+    pub const FORMAT: u32 = 3;
 
-    /// The earliest version that can hold a model with this `encoder`.
-    pub fn format_for(encoder: Option<&EncoderRecord>) -> u32 {
-        if encoder.is_some_and(|encoder| encoder.preparation.is_some()) { Self::FORMAT } else { 1 }
+    /// The earliest version that can hold a model with this `preprocessor` and `encoder`.
+    pub fn format_for(preprocessor: &Preprocessor, encoder: Option<&EncoderRecord>) -> u32 {
+        match preprocessor.suits_format_1() {
+            true => 1 + u32::from(encoder.is_some_and(|encoder| encoder.preparation.is_some())),
+            false => Self::FORMAT,
+        }
     }
 
     /// Reads the model of the run in `dir`.
@@ -158,8 +163,8 @@ impl ModelFile {
     fn from_bytes(bytes: &[u8]) -> Result<Self, Box<dyn Error>> {
         let (_, header) = SafeTensors::read_metadata(bytes)?;
         let description = header.metadata().as_ref().and_then(|metadata| metadata.get(METADATA_KEY));
-        let mut model: Self =
-            parse_versioned(description.ok_or("causalrep did not write it")?, Self::FORMAT)?;
+        let description = description.ok_or("causalrep did not write it")?;
+        let mut model: Self = parse_versioned(description, Self::FORMAT)?;
         let checked = match &model.kind {
             ModelKind::Predictor { representation, .. }
             | ModelKind::Features { features: representation } => representation.check(),
@@ -173,7 +178,26 @@ impl ModelFile {
             let values = view.data().as_chunks().0.iter().map(|&word| f32::from_le_bytes(word)).collect();
             model.tensors.insert(name.to_owned(), StoredTensor { shape: view.shape().to_vec(), values });
         }
+        // Models from before checksums have none.
+        if let Some((rest, stored)) = description.rsplit_once(CHECKSUM).filter(|(_, end)| end.len() == 10)
+            && *stored != model.checksum(rest)
+        {
+            return Err("it was altered or damaged after training; restore it, or train again".into());
+        }
         Ok(model)
+    }
+
+    /// Of the tensors and the `description` so far, with the JSON that ends that.
+    fn checksum(&self, description: &str) -> String {
+        let mut sum = crc32fast::Hasher::new();
+        sum.update(description.as_bytes());
+        for (name, tensor) in &self.tensors {
+            sum.update(format!("{name}{:?}", tensor.shape).as_bytes());
+            for values in tensor.values.chunks(4096) {
+                sum.update(&Vec::from_iter(values.iter().flat_map(|value| value.to_le_bytes())));
+            }
+        }
+        format!("{:08x}\"}}", sum.finalize())
     }
 
     pub(crate) fn to_bytes(&self) -> Result<Vec<u8>, Box<dyn Error>> {
@@ -186,7 +210,10 @@ impl ModelFile {
         for ((name, tensor), buffer) in self.tensors.iter().zip(&buffers) {
             views.push((name, TensorView::new(Dtype::F32, tensor.shape.clone(), buffer)?));
         }
-        let metadata = HashMap::from([(METADATA_KEY.to_owned(), serde_json::to_string(self)?)]);
+        let mut description = serde_json::to_string(self)?;
+        description.pop();
+        let description = [&description, CHECKSUM, &self.checksum(&description)].concat();
+        let metadata = HashMap::from([(METADATA_KEY.to_owned(), description)]);
         Ok(safetensors::serialize(views, Some(metadata))?)
     }
 }

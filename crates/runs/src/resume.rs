@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::directory::{CONFIG, LOG};
 use crate::new_file::remove_partial_files;
-use crate::{Config, LogFile, LogLine, Results, RunDir, StoreError};
+use crate::{Config, LogFile, LogLine, ModelFile, Results, RunDir, StoreError};
 
 /// What was found in a folder.
 #[derive(Debug)]
@@ -30,6 +30,7 @@ impl RunDir {
         }
         let finished = || {
             let results = Self::read_metrics(path)?;
+            ModelFile::read(path)?;
             // Runs from before fingerprints have none.
             let is_same = ["", fingerprint].contains(&results.fingerprint());
             if is_same { Ok(Resumed::Finished(results)) } else { Err(other_data(path)) }

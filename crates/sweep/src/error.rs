@@ -17,6 +17,9 @@ pub enum SweepError {
     /// A process could not be started, or Slurm did not answer.
     #[error("{0}")]
     Launch(String),
+    /// A signal came, and the runs have saved and stopped. It has the shell's exit code for that signal.
+    #[error("Stopped, and the runs are saved. To go on, repeat the command.")]
+    Stopped(u8),
     /// The page could not be made.
     #[error(transparent)]
     Report(#[from] ReportError),

@@ -14,7 +14,7 @@ use crate::SweepError;
 const MANIFEST: &str = "sweep.json";
 const LOCK: &str = "sweep.lock";
 const TASKS: &str = "tasks";
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// How much of the end of a log is searched for an error.
 const LOG_TAIL: u64 = 8192;
 const ERROR: &str = "error: ";
@@ -29,6 +29,9 @@ struct Manifest {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct JobArray {
     pub job: u64,
+    /// The cluster that has it, if `sbatch` named one. Format 1 has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
     /// The run of each of its tasks.
     pub numbers: Vec<usize>,
 }
@@ -84,9 +87,9 @@ impl Folder {
         let lock =
             File::options().read(true).append(true).create(true).open(path.join(LOCK)).map_err(broken)?;
         if !try_lock(&lock) {
-            return Err(
-                StoreError::unusable(path, "another sweep, or one of its runs, is at work in it").into()
-            );
+            let problem =
+                "another sweep, or one of its runs, is at work in it; wait for that to end, or stop it";
+            return Err(SweepError::Unsuitable(format!("{}: {problem}", path.display())));
         }
         let mut folder = Self { path: path.to_owned(), lock, arrays: Vec::new() };
         if manifest.exists() {
@@ -106,7 +109,8 @@ impl Folder {
     }
 
     pub fn set_arrays(&mut self, arrays: Vec<JobArray>) -> Result<(), StoreError> {
-        self.write_json(MANIFEST, &Manifest { format: FORMAT, arrays: arrays.clone() })?;
+        let format = if arrays.iter().any(|array| array.cluster.is_some()) { FORMAT } else { 1 };
+        self.write_json(MANIFEST, &Manifest { format, arrays: arrays.clone() })?;
         self.arrays = arrays;
         Ok(())
     }

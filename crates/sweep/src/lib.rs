@@ -9,6 +9,7 @@ mod formats;
 mod local;
 pub mod reproduce;
 mod select;
+mod signals;
 mod slurm;
 
 use std::path::PathBuf;

@@ -3,12 +3,13 @@
 use std::fs::File;
 use std::io;
 use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use crate::SweepError;
 use crate::folder::{Folder, Task, run_name, task_file};
+use crate::signals::Listener;
 
 const THREADS: &str = "RAYON_NUM_THREADS";
 
@@ -23,11 +24,18 @@ pub(crate) fn run(
     let cores = allowed.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from));
     let jobs = jobs.unwrap_or(cores).min(tasks.len()).max(1);
     let (next, ended) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let signals = Listener::new();
+    let stop = || signals.code().map_or(Ok(()), |code| Err(SweepError::Stopped(code)));
     let work = || -> Result<(), SweepError> {
         while let Some(task) = tasks.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let status = train(folder, task.number, program, (cores / jobs).max(1)).map_err(|error| {
-                SweepError::Launch(format!("cannot start {}: {error}", program.display()))
-            })?;
+            stop()?;
+            let status = start(folder, task.number, program, (cores / jobs).max(1))
+                .and_then(|run| signals.wait(run))
+                .map_err(|error| {
+                    SweepError::Launch(format!("cannot start {}: {error}", program.display()))
+                })?;
+            // A run that was asked to stop has not failed.
+            stop()?;
             let failure = folder.settle(task.number, &format!("it was stopped ({status})"))?;
             let outcome = failure.map_or("done".into(), |reason| format!("failed: {reason}"));
             let count = ended.fetch_add(1, Ordering::Relaxed) + 1;
@@ -47,7 +55,7 @@ pub(crate) fn run(
     })
 }
 
-fn train(folder: &Folder, number: usize, program: &Path, threads: usize) -> io::Result<ExitStatus> {
+fn start(folder: &Folder, number: usize, program: &Path, threads: usize) -> io::Result<Child> {
     let log = File::create(folder.path.join(task_file(number, "log")))?;
     Command::new(program)
         .args(["train", "--config", &task_file(number, "toml"), "--out", &run_name(number), "--resume"])
@@ -57,5 +65,5 @@ fn train(folder: &Folder, number: usize, program: &Path, threads: usize) -> io::
         .stdin(folder.lock.try_clone()?)
         .stdout(log.try_clone()?)
         .stderr(log)
-        .status()
+        .spawn()
 }

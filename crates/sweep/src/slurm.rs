@@ -29,9 +29,16 @@ const MOST_TASKS: usize = 1000;
 const PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(30)];
 /// A busy controller misses a request now and then.
 const MOST_SILENCES: usize = 5;
+/// A new job may take a moment to be listed, and its results to reach a shared disk.
+const LEAST_ABSENCES: usize = 4;
 
 fn call(program: &str, arguments: &[OsString]) -> Result<String, SweepError> {
-    let output = Command::new(program).args(arguments).output().map_err(|error| match error.kind() {
+    let mut command = Command::new(program);
+    // These filter what `squeue` lists, so a job that they hid would seem to have ended.
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SQUEUE_")) {
+        command.env_remove(name);
+    }
+    let output = command.args(arguments).output().map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => SweepError::Unsuitable(format!(
             "`{program}` was not found; run this on a login node of the cluster, or leave out --launcher slurm"
         )),
@@ -61,18 +68,20 @@ pub(crate) fn run(
 ) -> Result<(), SweepError> {
     folder.write(SCRIPT_NAME, SCRIPT.as_bytes())?;
     // One array after another, so that the concurrency and a cluster's cap on waiting jobs both hold.
-    for chunk in tasks.chunks(MOST_TASKS) {
+    for chunk in tasks.chunks(settings.array_size.unwrap_or(MOST_TASKS)) {
         let numbers: Vec<usize> = chunk.iter().map(|task| task.number).collect();
         let printed =
             call("sbatch", &arguments(&folder.path, &numbers, program, settings)).map_err(|error| {
                 SweepError::Unsuitable(format!(
-                    "Slurm did not take the sweep; check [slurm] in its file\n{error}"
+                    "Slurm did not take the sweep; check [slurm] in its file, where `array_size` must be within the cluster's MaxArraySize\n{error}"
                 ))
             })?;
         // A site's wrapper may print first, and a federation adds `;cluster`.
-        let job = printed.lines().last().and_then(|line| line.split(';').next()?.trim().parse().ok());
+        let mut reply = printed.trim().lines().last().unwrap_or_default().split(';').map(str::trim);
+        let job = reply.next().and_then(|job| job.parse().ok());
         let job = job.ok_or_else(|| SweepError::Launch(format!("sbatch gave no job id: {printed}")))?;
-        folder.set_arrays(vec![JobArray { job, numbers }])?;
+        let cluster = reply.next().filter(|name| !name.is_empty()).map(String::from);
+        folder.set_arrays(vec![JobArray { job, cluster, numbers }])?;
         wait(folder, say)?;
     }
     Ok(())
@@ -105,13 +114,14 @@ fn output_name(job: impl std::fmt::Display, index: impl std::fmt::Display) -> St
 
 /// Waits for the jobs that the folder knows of, perhaps from an earlier command, and notes how they ended.
 pub(crate) fn wait(folder: &mut Folder, say: &dyn Fn(&str)) -> Result<(), SweepError> {
-    for JobArray { job, numbers } in folder.arrays() {
+    for JobArray { job, cluster, numbers } in folder.arrays() {
         say(&format!(
             "Waiting for Slurm job {job}. If you stop this command, the job goes on; repeat it to collect."
         ));
         // Where the queue is out of reach, a job that has done all its work need not be asked after.
-        if numbers.iter().any(|&number| folder.state(number) != State::Finished) {
-            follow(*job, say)?;
+        let is_done = || numbers.iter().all(|&number| folder.state(number) == State::Finished);
+        if !is_done() {
+            follow(*job, cluster.as_deref(), &is_done, say)?;
         }
         for (index, &number) in numbers.iter().enumerate() {
             // A task that was cancelled in the queue has no output, and an earlier attempt's log must go.
@@ -125,9 +135,18 @@ pub(crate) fn wait(folder: &mut Folder, say: &dyn Fn(&str)) -> Result<(), SweepE
     if folder.arrays().is_empty() { Ok(()) } else { Ok(folder.set_arrays(Vec::new())?) }
 }
 
-fn follow(job: u64, say: &dyn Fn(&str)) -> Result<(), SweepError> {
+/// Until the queue no longer has it. Unless it `is_done`, one answer is not enough to show that.
+fn follow(
+    job: u64,
+    cluster: Option<&str>,
+    is_done: &dyn Fn() -> bool,
+    say: &dyn Fn(&str),
+) -> Result<(), SweepError> {
     // Not `--jobs`, which is an error once Slurm has forgotten the job.
-    let question = ["--me", "--all", "--noheader", "--array", "--format=%F %T"].map(OsString::from);
+    let mut question =
+        Vec::from(["--me", "--all", "--noheader", "--array", "--format=%F %T"].map(OsString::from));
+    question.extend(cluster.map(|name| format!("--clusters={name}").into()));
+    let mut absences = 0;
     let ([mut pause, longest], mut silences, mut last) = (PAUSES, 0, HashMap::new());
     loop {
         match call("squeue", &question) {
@@ -136,10 +155,11 @@ fn follow(job: u64, say: &dyn Fn(&str)) -> Result<(), SweepError> {
                 for state in queue.lines().filter_map(|line| line.trim().strip_prefix(&format!("{job} "))) {
                     *states.entry(state.to_lowercase()).or_default() += 1;
                 }
-                if states.is_empty() {
+                absences = if states.is_empty() { absences + 1 } else { 0 };
+                if absences >= LEAST_ABSENCES || (absences > 0 && is_done()) {
                     return Ok(());
                 }
-                if states != last {
+                if absences == 0 && states != last {
                     let mut counts: Vec<String> =
                         states.iter().map(|(state, count)| format!("{state} {count}")).collect();
                     counts.sort();

@@ -262,6 +262,9 @@ pub(crate) struct Apply {
     /// Replace that file if it exists
     #[arg(long)]
     pub force: bool,
+    /// A column of the input to copy to the start of each row of results
+    #[arg(long, value_name = "COLUMN")]
+    pub id: Option<String>,
     #[command(flatten)]
     pub model: Model,
     /// Say how to read the input, such as data.decimal=, or data.encoding=shift_jis; may be repeated

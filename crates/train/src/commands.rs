@@ -16,7 +16,7 @@ use crate::arguments::{
     Apply, Audit, Causalrep, Completions, Embed, Export, Init, Model, Score, Settings, Train,
 };
 use crate::progress::{DownloadBar, stage_bars};
-use crate::tables;
+use crate::{own_inputs, tables};
 
 pub(crate) fn tell(message: &str) {
     let _ = writeln!(std::io::stderr(), "{message}");
@@ -32,7 +32,6 @@ pub(crate) fn init(arguments: Init) -> Result<String, Error> {
     let whole = arguments.path.canonicalize().unwrap_or_else(|_| arguments.path.clone());
     let name = whole.file_prefix().unwrap_or("data".as_ref());
     let out = arguments.out.unwrap_or_else(|| PathBuf::from(name).with_added_extension("toml"));
-    let file = NewFile::for_user(&out, arguments.force)?;
     let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let text = if arguments.unlabelled {
         starter_config_unlabelled(&arguments.path, folder)?
@@ -44,7 +43,10 @@ pub(crate) fn init(arguments: Init) -> Result<String, Error> {
             encoder_choice(arguments.encoder),
         )?
     };
-    file.fill(text.as_bytes())?;
+    let dir = format!("data.dir={}", serde_json::Value::from(folder.to_string_lossy()));
+    let drafted = Config::parse("the new config", &text, &[dir]).map(|config| own_inputs::of_config(&config));
+    own_inputs::check([&out], drafted.into_iter().flatten().chain([arguments.path]))?;
+    NewFile::for_user(&out, arguments.force)?.fill(text.as_bytes())?;
     tell(&format!("Wrote {}. Check it, then run: train --config {}\n", out.display(), quoted(&out)));
     Ok(text.trim_end().into())
 }
@@ -107,12 +109,21 @@ pub(crate) fn apply(
     arguments: Apply,
     write: fn(&Predictor, &Path, &Output) -> Result<usize, Error>,
 ) -> Result<String, Error> {
+    own_inputs::check(
+        &arguments.out,
+        RunDir::own_paths(&arguments.run).into_iter().chain([arguments.input.clone()]),
+    )?;
     let mut predictor = open(&arguments.run, arguments.model, arguments.backend)?;
     predictor.set(&arguments.set)?;
-    write_rows(arguments.out, arguments.force, |output| write(&predictor, &arguments.input, output))
+    arguments.id.iter().for_each(|column| predictor.copy_id(column));
+    let written =
+        write_rows(arguments.out, arguments.force, |output| write(&predictor, &arguments.input, output))?;
+    predictor.take_notes().iter().for_each(|note| tell(&format!("note: {}", tables::printable(note))));
+    Ok(written)
 }
 
 pub(crate) fn embed(arguments: Embed) -> Result<String, Error> {
+    own_inputs::check(&arguments.out, [arguments.data.clone()])?;
     let mut options = EmbedOptions::default();
     options.column = arguments.column;
     options.resolution = arguments.resolution;
@@ -147,6 +158,7 @@ fn output(path: &Path, force: bool) -> Output {
 }
 
 pub(crate) fn export(arguments: Export) -> Result<String, Error> {
+    own_inputs::check([&arguments.onnx], RunDir::own_paths(&arguments.run))?;
     let predictor = open(&arguments.run, arguments.model, Backend::Cpu)?;
     let signature = predictor.export_onnx(&output(&arguments.onnx, arguments.force))?;
     Ok(format!("Wrote {}\n  {}", arguments.onnx.display(), signature.join("\n  ")))
@@ -160,9 +172,18 @@ pub(crate) fn completions(Completions { shell, train }: Completions) -> String {
 }
 
 pub(crate) fn audit(arguments: Audit) -> Result<String, Error> {
+    let config = with_flags(audit_config(&arguments)?, &arguments.settings);
+    let named = [&arguments.data, &arguments.config, &arguments.predictions, &arguments.embeddings]
+        .into_iter()
+        .flatten()
+        .cloned();
+    let of_run = arguments.run.iter().flat_map(|run| RunDir::own_paths(run));
+    own_inputs::check(
+        arguments.html.iter().chain(&arguments.rows),
+        named.chain(of_run).chain(own_inputs::of_config(&config)),
+    )?;
     let page = arguments.html.as_deref().map(|path| NewFile::for_user(path, arguments.force)).transpose()?;
     arguments.rows.iter().try_for_each(|path| NewFile::for_user(path, arguments.force).map(drop))?;
-    let config = with_flags(audit_config(&arguments)?, &arguments.settings);
     let subject = (arguments.run.map(Subject::Run))
         .or(arguments.predictions.map(Subject::Predictions))
         .or(arguments.embeddings.map(Subject::Embeddings))
@@ -211,6 +232,7 @@ fn audit_config(arguments: &Audit) -> Result<Config, Error> {
 }
 
 pub(crate) fn score(arguments: Score) -> Result<String, Error> {
+    own_inputs::check(&arguments.html, arguments.factors.iter().chain([&arguments.codes]).cloned())?;
     let page = arguments.html.as_deref().map(|path| NewFile::for_user(path, arguments.force)).transpose()?;
     let mut options = ScoreOptions::default();
     options.seed = arguments.seed;

@@ -6,6 +6,7 @@
 mod arguments;
 mod commands;
 mod interrupt;
+mod own_inputs;
 mod progress;
 mod sweep;
 pub mod tables;
@@ -46,8 +47,7 @@ pub unsafe fn train_main(arguments: Vec<OsString>) -> u8 {
 }
 
 fn usage(error: clap::Error) -> u8 {
-    let _ = error.print();
-    error.exit_code() as u8
+    written(error.print()).max(error.exit_code() as u8)
 }
 
 fn run(command: Command, program: std::io::Result<PathBuf>) -> u8 {
@@ -83,15 +83,27 @@ unsafe fn prepare_environment() {
 }
 
 fn finish(result: Result<String, Error>) -> u8 {
-    // A closed pipe is the reader's choice, and the run is stored either way.
     match result {
         Ok(output) if output.is_empty() => 0,
         Err(Error::ClosedPipe) => 0,
-        Ok(output) => {
-            let _ = writeln!(std::io::stdout(), "{output}");
-            0
-        }
+        Ok(output) => print(&output),
         Err(error) => fail(&error, error.is_bad_input()),
+    }
+}
+
+/// Gives the exit code.
+fn print(output: &str) -> u8 {
+    let mut stdout = std::io::stdout();
+    written(writeln!(stdout, "{output}").and_then(|()| stdout.flush()))
+}
+
+fn written(outcome: std::io::Result<()>) -> u8 {
+    match outcome {
+        // A closed pipe is the reader's choice, and a run is stored either way.
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            fail(format!("standard output cannot be written ({error}); check the free space"), false)
+        }
+        _ => 0,
     }
 }
 

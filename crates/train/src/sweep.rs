@@ -1,6 +1,5 @@
 //! `causalrep sweep` and `causalrep reproduce`, which have results to print even when some runs fail.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use causalrep_runs::config::sweep::{Changes, Sweep};
@@ -9,7 +8,7 @@ use causalrep_sweep::{Launcher, Options, SweepError};
 
 use crate::arguments::{self, Runs};
 use crate::commands::tell;
-use crate::{fail, tables};
+use crate::{fail, print, tables};
 
 /// The file of this command, if it could be found.
 type Program = std::io::Result<PathBuf>;
@@ -75,9 +74,11 @@ fn say(line: &str) {
 
 fn finish(outcome: Outcome) -> u8 {
     match outcome {
-        Ok((results, failed)) => {
-            let _ = writeln!(std::io::stdout(), "{results}");
-            failed.map_or(0, |runs| fail(format!("{runs} failed; --retry makes them again"), false))
+        Ok((results, failed)) => failed
+            .map_or(print(&results), |runs| fail(format!("{runs} failed; --retry makes them again"), false)),
+        Err(error @ SweepError::Stopped(code)) => {
+            tell(&format!("\n{error}"));
+            code
         }
         Err(error) => fail(&error, error.is_bad_input()),
     }

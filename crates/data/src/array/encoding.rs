@@ -54,6 +54,16 @@ impl Encoding {
         Ok(())
     }
 
+    /// The same, at full precision.
+    pub fn append_wide(self, bytes: &[u8], into: &mut Vec<f64>) {
+        match (self.kind, self.size, self.big_endian) {
+            (Kind::Float, 8, false) => {
+                into.extend(bytes.as_chunks().0.iter().map(|&value| f64::from_le_bytes(value)))
+            }
+            _ => into.extend(bytes.chunks_exact(self.size).map(|value| self.number(value))),
+        }
+    }
+
     /// `None` if a Unicode string holds something else.
     pub fn text(self, value: &[u8]) -> Option<String> {
         let unpadded = |text: String| text.trim_end_matches('\0').to_owned();

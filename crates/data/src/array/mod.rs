@@ -118,6 +118,11 @@ impl Array {
         self.layout.encoding.element()
     }
 
+    /// Whether `f32` may not hold its numbers exactly.
+    pub(crate) fn is_wide(&self) -> bool {
+        self.layout.encoding.size > if self.element() == Element::Float { 4 } else { 2 }
+    }
+
     /// Up to `rows` more rows in C order; empty at the end. NaN and infinities pass through.
     pub fn read(&mut self, rows: usize) -> Result<Vec<f32>, DataError> {
         self.expect_numbers()?;
@@ -126,13 +131,26 @@ impl Array {
         while self.next_row < end {
             let bytes = self.block(end).map_err(|refusal| refusal.at(&self.path, &self.name))?;
             if let Err(value) = self.layout.encoding.append_numbers(&bytes, &mut values) {
-                let row = first + values.len() / self.width() + 1;
-                return Err(self.declined(format!(
-                    "row {row} holds {value:e}, past the range of 32-bit floats (3.4e38); rescale the values"
-                )));
+                return Err(self.too_large(first + values.len() / self.width(), value));
             }
         }
         Ok(values)
+    }
+
+    fn too_large(&self, row: usize, value: f64) -> DataError {
+        let row = row + 1;
+        self.declined(format!(
+            "row {row} holds {value:e}, past the range of 32-bit floats (3.4e38); rescale the values"
+        ))
+    }
+
+    /// As [`Self::read_wide`], refusing what [`Self::read`] does.
+    pub(crate) fn read_narrowable(&mut self, rows: usize) -> Result<Vec<f64>, DataError> {
+        let (first, values) = (self.next_row, self.read_wide(rows)?);
+        match values.iter().position(|&value| value.is_finite() && (value as f32).is_infinite()) {
+            Some(place) => Err(self.too_large(first + place / self.width(), values[place])),
+            None => Ok(values),
+        }
     }
 
     /// As [`Self::read`], at full precision.
@@ -142,7 +160,7 @@ impl Array {
         let end = self.next_row.saturating_add(rows).min(self.layout.shape[0]);
         while self.next_row < end {
             let bytes = self.block(end).map_err(|refusal| refusal.at(&self.path, &self.name))?;
-            values.extend(bytes.chunks_exact(encoding.size).map(|value| encoding.number(value)));
+            encoding.append_wide(&bytes, &mut values);
         }
         Ok(values)
     }

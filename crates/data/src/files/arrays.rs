@@ -63,7 +63,8 @@ pub(super) fn load<P: Purpose>(
     };
     let mut assembly = Assembly::<P>::new(files, own, fates)?;
     let fates = &assembly.fates;
-    let preprocessor = Preprocessor::fit_array(&file, |row| fates[row] == Fate::Train, options.resolution)?;
+    let preprocessor =
+        Preprocessor::fit_array(&file, |row| fates[row] == Fate::Train, options.resolution, &files.table)?;
 
     let encoder = |fate| ArrayEncoder::new(&preprocessor, &file, assembly.count(fate));
     let (mut train, mut test) = (encoder(Fate::Train)?, encoder(Fate::Test)?);
@@ -182,8 +183,7 @@ fn factor_sides(
 /// An entry with a value, or a one-hot row, for each of the `rows` rows of inputs in `source`.
 fn cells(path: &Path, entry: &Entry, source: &Source, rows: usize) -> Result<Cells, DataError> {
     let name = if entry.name.is_empty() { file_name(path) } else { entry.name.clone() };
-    let mut cells =
-        Cells { name, values: Vec::new(), origin: Origin::Entry(path.to_owned()), nominal: false };
+    let mut cells = Cells::new(name, Vec::new(), Origin::Entry(path.to_owned()));
     let mut array = Array::open(path, Some(entry.name.as_str()).filter(|name| !name.is_empty()))?;
     let text = matches!(array.element(), Element::Text);
     match *array.shape() {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::cells::Sides;
 use super::fates::{self, Fate, Fates};
 use super::roles::Roles;
-use super::{Files, Source, Splitting};
+use super::{Files, Source, Splitting, sameness};
 use crate::copies::hash;
 use crate::{DataError, Inputs, Preprocessor, Previews, RowKey, Sample, Unlabelled};
 
@@ -18,6 +18,8 @@ pub(super) trait Purpose: Sized {
     /// The config key that gave [`Files::groups`].
     const GROUPS_KEY: &'static str;
 
+    /// The notes of what it makes.
+    fn notes(output: &mut Self::Output) -> &mut Vec<String>;
     /// Starts from the training file, of which some rows are for training.
     fn new(
         files: &Files,
@@ -43,7 +45,7 @@ pub(super) struct Assembly<'a, P> {
     files: &'a Files,
     /// Of each row of the training file.
     pub fates: Vec<Fate>,
-    pub notes: Vec<String>,
+    notes: Vec<String>,
     purpose: P,
     /// A hash of each row's label, if it has one.
     labels: Vec<u64>,
@@ -52,7 +54,8 @@ pub(super) struct Assembly<'a, P> {
 
 impl<'a, P: Purpose> Assembly<'a, P> {
     /// Starts from the label, groups and confounders of the training file.
-    pub fn new(files: &'a Files, sides: Sides, fates: impl Fates) -> Result<Self, DataError> {
+    pub fn new(files: &'a Files, mut sides: Sides, fates: impl Fates) -> Result<Self, DataError> {
+        sides.each().for_each(|cells| cells.merges = files.table.merge_spellings);
         let (mut fates, mut notes) = (Vec::from_iter(fates.take(sides.rows)), Vec::new());
         if !fates.contains(&Fate::Train) {
             let problem =
@@ -76,9 +79,10 @@ impl<'a, P: Purpose> Assembly<'a, P> {
         &mut self,
         name: &str,
         source: &Source,
-        sides: Sides,
+        mut sides: Sides,
         inputs: Inputs,
     ) -> Result<(), DataError> {
+        sides.each().for_each(|cells| cells.merges = self.files.table.merge_spellings);
         if sides.rows == 0 {
             return Err(DataError::file(&source.inputs, "has no rows"));
         }
@@ -95,7 +99,7 @@ impl<'a, P: Purpose> Assembly<'a, P> {
     /// in the description, as "rows, 14 columns" does.
     pub fn finish(
         mut self,
-        preprocessor: Preprocessor,
+        mut preprocessor: Preprocessor,
         [train, test]: [Inputs; 2],
         previews: Previews,
         contents: &str,
@@ -122,6 +126,8 @@ impl<'a, P: Purpose> Assembly<'a, P> {
             self.push("test", format!("held out from {file}"), test);
         }
         let description = format!("{file}: {} {contents}", thousands(train.rows()));
+        preprocessor.missing.clone_from(&self.files.table.missing);
+        self.notes.extend(sameness::note(&train, preprocessor.form()));
         let rows = Unlabelled { description, notes: self.notes, preprocessor, train, splits: self.splits };
         self.purpose.finish(self.files, rows, previews).map(Assembled::Done)
     }

@@ -1,17 +1,19 @@
 //! The columns that are not inputs: the label, groups and observed confounders.
 
-use std::collections::HashMap;
 use std::fmt::Display;
 use std::path::PathBuf;
 
 use super::factors::Factor;
 use crate::DataError;
-use crate::preprocess::Sheet;
+use crate::levels::{Lookup, Merged, Rule, Tally, class_key};
+use crate::preprocess::{Sheet, quoted};
 use crate::spelling::folded;
-use crate::table::{Cell, Table};
+use crate::table::{Kind, Table, TableOptions, is_missing};
 
 /// The most classes, categories or groups.
 pub(super) const MAX_LEVELS: usize = 1_000;
+/// Enough to show that there are more, however many spellings each has.
+pub(super) const MAX_SPELLINGS: usize = 16 * MAX_LEVELS;
 /// Integers with at most this many distinct values are categories.
 pub(super) const FEW_LEVELS: usize = 20;
 
@@ -32,10 +34,12 @@ impl Sides {
     /// Adds the current row of `table`.
     pub fn push(&mut self, table: &Table) {
         self.rows += 1;
+        self.each().for_each(|cells| cells.push(table));
+    }
+
+    pub fn each(&mut self) -> impl Iterator<Item = &mut Cells> {
         let single = [&mut self.label, &mut self.weights, &mut self.folds].into_iter().flatten();
-        for cells in single.chain(&mut self.groups).chain(&mut self.observed) {
-            cells.push(table);
-        }
+        single.chain(&mut self.groups).chain(&mut self.observed)
     }
 }
 
@@ -47,6 +51,12 @@ pub(super) struct Cells {
     pub origin: Origin,
     /// Whether the values are classes even if they look like amounts, as the names of folders are.
     pub nominal: bool,
+    /// Whether the file has them as strings.
+    pub is_typed: bool,
+    /// `data.merge_spellings`
+    pub merges: Option<bool>,
+    /// The first row that is missing by a word for it, and that word.
+    marker: Option<(usize, String)>,
 }
 
 pub(super) enum Origin {
@@ -56,21 +66,62 @@ pub(super) enum Origin {
 }
 
 impl Cells {
+    pub fn new(name: String, values: Vec<String>, origin: Origin) -> Self {
+        Self { name, values, origin, nominal: false, is_typed: false, merges: None, marker: None }
+    }
+
     /// With no rows yet, for `table`, which was opened from `sheet`.
     pub fn of_column(sheet: &Sheet, table: &Table, column: usize) -> Self {
-        let (name, origin) = (table.columns()[column].clone(), Origin::Column(sheet.clone(), column));
-        Self { name, values: Vec::new(), origin, nominal: false }
+        let cells =
+            Self::new(table.columns()[column].clone(), Vec::new(), Origin::Column(sheet.clone(), column));
+        Self {
+            nominal: table.kind(column) == Kind::Category,
+            is_typed: table.kind(column) == Kind::Text,
+            ..cells
+        }
     }
 
     /// Adds the current row of `table`.
     pub fn push(&mut self, table: &Table) {
         let Origin::Column(_, column) = self.origin else { return };
-        let text = table.cell(column);
-        self.values.push(match table.number(column) {
-            Cell::Missing => String::new(),
-            Cell::Number(value) if number(text) != Some(value) => value.to_string(),
-            _ => text.to_owned(),
-        });
+        let spelling = table.spelling(column);
+        if spelling.is_empty() && self.marker.is_none() && !table.cell(column).is_empty() {
+            self.marker = Some((self.values.len(), table.cell(column).to_owned()));
+        }
+        self.values.push(spelling.into_owned());
+    }
+
+    /// The error for a `row` that lacks `what` it must have.
+    pub fn missing(&self, row: usize, what: &str) -> DataError {
+        let word = self.marker.as_ref().filter(|(own, _)| *own == row).map(|(_, word)| quoted(word));
+        let word =
+            word.map(|word| format!("; if {word} is a value, leave it out of the markers in `data.missing`"));
+        self.error(
+            Some(row),
+            format!("{what} is missing; fill it in, or remove the row{}", word.unwrap_or_default()),
+        )
+    }
+
+    pub fn rule(&self) -> Rule {
+        Rule { key: if self.is_typed { folded } else { class_key }, merges: self.merges }
+    }
+
+    /// Says how the column's `levels` were read.
+    pub fn note(&self, levels: &Levels, options: &TableOptions) {
+        let place = match self.origin {
+            Origin::Folders(_) => "Of the class folders".to_owned(),
+            _ => format!("In column `{}`", self.name),
+        };
+        levels.note.iter().for_each(|note| options.notes.add(format!("{place}, {note}")));
+        let has_words = levels.names.iter().any(|name| number(name).is_none());
+        if has_words
+            && options.missing.is_none()
+            && self.marker.as_ref().is_some_and(|(_, word)| word == "NA")
+        {
+            options
+                .notes
+                .add(format!("{place}, \"NA\" is read as missing. If it is a value, set `data.missing`."));
+        }
     }
 
     /// An error about the whole column, or about `row`, whose line is found by reading the file again.
@@ -98,89 +149,63 @@ impl Cells {
 
     /// What `rows` hold.
     pub fn census(&self, rows: &[usize]) -> Census {
-        let mut census = Census { integers: true, ..Census::default() };
+        let (mut tally, mut numbers, mut integers) = (Tally::default(), 0, true);
+        let mut words = Vec::new();
         for (row, cell) in
             rows.iter().map(|&row| (row, &self.values[row])).filter(|(_, cell)| !cell.is_empty())
         {
-            if let Some(value) = number(cell) {
-                census.numbers += 1;
-                census.integers &= value.fract() == 0.0;
-            } else {
-                census.words += 1;
-                census.first_word.get_or_insert(row);
+            match number(cell) {
+                Some(value) => (numbers, integers) = (numbers + 1, integers && value.fract() == 0.0),
+                None => words.push(row),
             }
-            census.levels.add(cell);
+            tally.add(cell, MAX_SPELLINGS);
         }
-        census.levels.sort();
-        census
+        let levels = Levels::of(&tally, self.rule());
+        let is_few = levels.names.len() <= FEW_LEVELS;
+        // Strings are classes, unless they are evidently measurements with some gaps.
+        let are_names =
+            self.is_typed && (is_few || integers || words.iter().any(|&row| !is_missing(&self.values[row])));
+        let stray_word = words.first().copied().filter(|_| numbers > words.len() && !self.is_typed);
+        let is_categorical =
+            if self.is_typed { are_names } else { !words.is_empty() || (integers && is_few) };
+        Census { levels, stray_word, is_categorical, integers: integers && words.is_empty() }
     }
 }
 
 /// What some rows of a column hold, leaving aside the missing ones.
-#[derive(Default)]
 pub(super) struct Census {
     pub levels: Levels,
-    numbers: usize,
-    integers: bool,
-    words: usize,
-    first_word: Option<usize>,
-}
-
-impl Census {
     /// The row of the first word, if most cells are numbers.
-    pub fn stray_word(&self) -> Option<usize> {
-        self.first_word.filter(|_| self.numbers > self.words)
-    }
-
+    pub stray_word: Option<usize>,
     /// Whether it is text, or has few distinct integers.
-    pub fn is_categorical(&self) -> bool {
-        self.words > 0 || (self.integers && self.levels.names.len() <= FEW_LEVELS)
-    }
+    pub is_categorical: bool,
+    pub integers: bool,
 }
 
-/// The distinct values of a column, as first spelt. It stops at one more than [`MAX_LEVELS`].
-#[derive(Default)]
+/// The distinct values of a column, as first spelt: in numerical order if all are numbers, else alphabetical.
 pub(super) struct Levels {
     pub names: Vec<String>,
-    codes: HashMap<String, usize>,
+    lookup: Lookup,
+    note: Option<String>,
 }
 
 impl Levels {
-    pub fn add(&mut self, cell: &str) {
-        if self.names.len() <= MAX_LEVELS {
-            self.codes.entry(key(cell)).or_insert_with(|| {
-                self.names.push(cell.to_owned());
-                self.names.len() - 1
-            });
-        }
-    }
-
-    /// Numerically if all are numbers, else alphabetically.
-    pub fn sort(&mut self) {
-        self.names.sort_by_cached_key(|name| key(name));
-        if self.names.iter().all(|name| number(name).is_some()) {
+    pub fn of(tally: &Tally, rule: Rule) -> Self {
+        let Merged { values, note, .. } = tally.merged(rule);
+        let mut names = Vec::from_iter(values.into_iter().map(|(name, _)| name));
+        if names.iter().all(|name| number(name).is_some()) {
             let value = |name: &str| number(name).unwrap_or_default();
-            self.names.sort_by(|a, b| value(a).total_cmp(&value(b)));
+            names.sort_by(|a, b| value(a).total_cmp(&value(b)));
         }
-        self.codes = self.names.iter().map(|name| key(name)).zip(0..).collect();
+        // Another file may spell a string's number in its own way.
+        Self { lookup: Lookup::new(&names, class_key), names, note }
     }
 
     pub fn code(&self, cell: &str) -> Option<usize> {
-        self.codes.get(&key(cell)).copied()
+        self.lookup.place(cell)
     }
 }
 
 pub(super) fn number(cell: &str) -> Option<f64> {
     cell.parse().ok().filter(|value: &f64| value.is_finite())
-}
-
-/// What the spellings of one value share: "1" and "1.0", or ">50K" and ">50k.".
-fn key(cell: &str) -> String {
-    let bare = cell.strip_suffix('.').filter(|bare| !bare.is_empty()).unwrap_or(cell);
-    match (bare.parse::<i128>(), number(bare)) {
-        (Ok(integer), _) => integer.to_string(),
-        // Adding zero turns -0 into 0.
-        (_, Some(value)) => (value + 0.0).to_string(),
-        _ => folded(bare),
-    }
 }

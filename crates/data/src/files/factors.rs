@@ -7,7 +7,7 @@ use crate::array::{self, Array, Element};
 use crate::factors::{DSPRITES_COLUMNS, is_ordered};
 use crate::matrix::{choose_entry, finite_values, is_unnamed};
 use crate::preprocess::{Sheet, quoted};
-use crate::table::TableOptions;
+use crate::table::{Kind, TableOptions};
 use crate::{DataError, Factors, Held};
 
 /// Usual names of an archive's factors, likeliest first.
@@ -18,26 +18,36 @@ const ID_ROWS: usize = 20;
 
 /// The factors in a table or an array. In an archive they are `entry`, or else `latents_classes`, `factors`,
 /// `labels`, `y` or the only entry. A table's unnamed row numbers, and text that names each row, are left out.
-pub fn read_factors(path: &Path, entry: Option<&str>) -> Result<Factors, DataError> {
+/// If a table has all the columns `wanted`, no other is read.
+pub fn read_factors(
+    path: &Path,
+    entry: Option<&str>,
+    wanted: &[String],
+    options: &TableOptions,
+) -> Result<Factors, DataError> {
     let factors = match array::is_array(path) {
         true => Factor::of_entry(path, &choose_entry(path, entry, &FACTOR_ENTRIES)?)?,
-        false => of_table(&Sheet::new(path, &TableOptions::default(), Vec::new(), None)?)?,
+        false => of_table(&Sheet::new(path, options, Vec::new(), None)?, wanted)?,
     };
     joined(path, factors)
 }
 
 /// As [`read_factors`], for a table in memory. `name` stands for it in errors.
 pub fn held_factors(name: &Path, held: &Held) -> Result<Factors, DataError> {
-    joined(name, of_table(&Sheet::held(name, held))?)
+    joined(name, of_table(&Sheet::held(name, held, &TableOptions::default()), &[])?)
 }
 
 fn joined(path: &Path, factors: Vec<Factor>) -> Result<Factors, DataError> {
     join(factors).ok_or_else(|| DataError::file(path, "has no column of factors"))
 }
 
-fn of_table(sheet: &Sheet) -> Result<Vec<Factor>, DataError> {
+fn of_table(sheet: &Sheet, wanted: &[String]) -> Result<Vec<Factor>, DataError> {
     let (path, mut table) = (&sheet.path, sheet.open()?);
-    let named = (0..table.columns().len()).filter(|&column| !is_unnamed(&table.columns()[column]));
+    let is_chosen = !wanted.is_empty() && wanted.iter().all(|name| table.columns().contains(name));
+    let named = (0..table.columns().len()).filter(|&column| match (is_chosen, &table.columns()[column]) {
+        (true, name) => wanted.contains(name),
+        (false, name) => !is_unnamed(name) && table.kind(column) != Kind::Index,
+    });
     check_width(path, named.clone().count())?;
     let mut columns: Vec<Cells> = named.map(|column| Cells::of_column(sheet, &table, column)).collect();
     let mut rows = Vec::new();
@@ -77,7 +87,7 @@ impl Factor {
     /// The `rows` of `cells`, as categories if they are text or if `listed` as such.
     pub fn of_cells(cells: &Cells, rows: &[usize], listed: bool) -> Result<Self, DataError> {
         if let Some(&row) = rows.iter().find(|&&row| cells.values[row].is_empty()) {
-            return Err(cells.error(Some(row), "the factor is missing; fill it in, or remove the row"));
+            return Err(cells.missing(row, "the factor"));
         }
         let (name, nominal) = (cells.name.clone(), listed || cells.nominal);
         let texts = rows.iter().map(|&row| cells.values[row].as_str());
@@ -85,7 +95,7 @@ impl Factor {
             return Ok(Self::of_numbers(name, values));
         }
         let census = cells.census(rows);
-        if let Some(row) = census.stray_word().filter(|_| !nominal) {
+        if let Some(row) = census.stray_word.filter(|_| !nominal) {
             let cell = quoted(&cells.values[row]);
             return Err(
                 cells.error(Some(row), format!("{cell} is not a number, though most are; correct it"))
@@ -107,8 +117,7 @@ impl Factor {
         let name = if entry.is_empty() { "factor" } else { entry };
         if array.element() == Element::Text {
             let values: Vec<String> = array.cells()?.iter().map(|cell| cell.trim().to_owned()).collect();
-            let cells =
-                Cells { name: name.into(), values, origin: Origin::Entry(path.to_owned()), nominal: false };
+            let cells = Cells::new(name.into(), values, Origin::Entry(path.to_owned()));
             return Ok(vec![Self::of_cells(&cells, &Vec::from_iter(0..rows), false)?]);
         }
         check_width(path, width)?;

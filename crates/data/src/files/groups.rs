@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Files;
-use super::cells::{Cells, FEW_LEVELS, Levels, MAX_LEVELS, number};
+use super::cells::{Cells, FEW_LEVELS, Levels, MAX_LEVELS, MAX_SPELLINGS, number};
+use crate::levels::Tally;
 use crate::preprocess::quoted;
+use crate::table::time;
 use crate::{DataError, Observed, ObservedValues, Partition};
 
 /// Each takes a whole training.
@@ -85,12 +87,19 @@ fn levels<'a>(
     files: &Files,
     parts: impl Iterator<Item = (&'a Cells, &'a [usize])>,
 ) -> Result<Levels, DataError> {
-    let mut levels = Levels::default();
+    let (mut tally, mut found) = (Tally::default(), None);
     for (cells, rows) in parts {
         let values = rows.iter().map(|&row| &cells.values[row]);
-        values.filter(|cell| !cell.is_empty()).for_each(|cell| levels.add(cell));
+        values.filter(|cell| !cell.is_empty()).for_each(|cell| tally.add(cell, MAX_SPELLINGS));
+        let levels = found.insert(Levels::of(&tally, cells.rule()));
+        cells.note(levels, &files.table);
         let (count, numeric) = (levels.names.len(), levels.names.iter().all(|name| number(name).is_some()));
-        if numeric && count > FEW_LEVELS && !files.is_categorical(&cells.name) {
+        if numeric
+            && count > FEW_LEVELS
+            && !cells.nominal
+            && !cells.is_typed
+            && !files.is_categorical(&cells.name)
+        {
             let problem = "it has more than 20 distinct numbers, too many for `data.groups`; group by a column \
                            of ranges instead, or list it in `data.categorical` if the numbers are codes";
             return Err(cells.error(None, problem));
@@ -101,14 +110,27 @@ fn levels<'a>(
             );
         }
     }
-    levels.sort();
-    Ok(levels)
+    found.ok_or_else(|| DataError::Unavailable("there are no rows to group".into()))
+}
+
+/// Their seconds, if all that are not missing are dates with one order of day and month.
+fn as_times<'a>(
+    cells: impl Iterator<Item = &'a str> + Clone,
+    day_first: Option<bool>,
+) -> Option<Vec<Option<f64>>> {
+    let read = |order: usize| {
+        cells
+            .clone()
+            .map(|cell| if cell.is_empty() { Some(None) } else { time::read(cell)[order].map(Some) })
+            .collect::<Option<_>>()
+    };
+    day_first.map_or_else(|| read(0).or_else(|| read(1)), |day_first| read(usize::from(day_first)))
 }
 
 /// The confounder in the training `rows` of `cells`.
 pub(super) fn observed(files: &Files, cells: &Cells, rows: &[usize]) -> Result<Observed, DataError> {
     let (census, listed) = (cells.census(rows), cells.nominal || files.is_categorical(&cells.name));
-    if let Some(row) = census.stray_word().filter(|_| !listed) {
+    if let Some(row) = census.stray_word.filter(|_| !listed) {
         let problem = format!(
             "{} is not a number, though most of the column is; correct it, or list the column in `data.categorical`",
             quoted(&cells.values[row])
@@ -122,8 +144,20 @@ pub(super) fn observed(files: &Files, cells: &Cells, rows: &[usize]) -> Result<O
                            for; fill it in, or remove it from `pinpointer.columns`";
             return Err(cells.error(None, problem));
         }
-        _ if !listed && !census.is_categorical() => ObservedValues::Numbers(values.map(number).collect()),
+        _ if !listed && !census.is_categorical => ObservedValues::Numbers(values.map(number).collect()),
+        count
+            if !listed
+                && count > FEW_LEVELS
+                && let Some(times) = as_times(values.clone(), files.table.day_first) =>
+        {
+            files
+                .table
+                .notes
+                .add(format!("Column `{}` is read as dates or times, which are amounts.", cells.name));
+            ObservedValues::Numbers(times)
+        }
         ..=MAX_LEVELS => {
+            cells.note(&census.levels, &files.table);
             let codes = values.map(|cell| census.levels.code(cell)).collect();
             ObservedValues::Categories { names: census.levels.names, codes }
         }

@@ -8,7 +8,10 @@ use super::assembly::{Assembled, Assembly, Purpose};
 use super::cells::{Cells, Origin, Sides};
 use super::fates::{Fate, Fates};
 use super::roles::Roles;
-use crate::preprocess::{ItemKind, is_collection, read_document, text_files};
+use crate::matrix::is_unnamed;
+use crate::preprocess::{ItemKind, is_collection, is_id_name, read_document, text_files};
+use crate::spelling::listed;
+use crate::table::Kind;
 use crate::{DataError, Featurising, Form, Items, Preprocessor, pictures};
 
 /// What the folders are called as a column.
@@ -33,6 +36,7 @@ pub(super) fn load<P: Purpose>(
     } else {
         let mut roles = Roles::of_training::<P>(files)?;
         let (input, items) = from_table(&mut roles, kind, files.input.as_deref(), fates.clone())?;
+        note_unused(&roles, &input, kind);
         (items, roles.sides, Some(input), roles.layout)
     };
     let mut assembly = Assembly::<P>::new(files, sides, fates)?;
@@ -55,7 +59,8 @@ pub(super) fn load<P: Purpose>(
             (from_table(&mut roles, kind, input.as_deref(), std::iter::repeat(Fate::Train))?.1, roles.sides)
         });
     }
-    let (mut preprocessor, train, previews) = Preprocessor::fit_and_free(Cow::Owned(train), options)?;
+    let (mut preprocessor, train, previews) =
+        Preprocessor::fit_and_free(Cow::Owned(train), options, &files.table)?;
     (preprocessor.input, preprocessor.layout) = (input, layout);
     let inputs = [train, preprocessor.apply_items(&test, options.for_splits())?];
     for ((name, source), (items, sides)) in files.evaluation.iter().zip(evaluation) {
@@ -67,6 +72,29 @@ pub(super) fn load<P: Purpose>(
         (_, ItemKind::Texts) => "documents".to_owned(),
     };
     assembly.finish(preprocessor, inputs, previews, &contents)
+}
+
+/// Notes the columns beside `input` that have no role.
+fn note_unused(Roles { sheet, table, taken, .. }: &Roles, input: &str, kind: ItemKind) {
+    let is_idle = |&(column, name): &(usize, &String)| {
+        !taken.contains(&column)
+            && name != input
+            && !is_unnamed(name)
+            && !is_id_name(name)
+            && table.kind(column) != Kind::Index
+    };
+    let unused = Vec::from_iter(table.columns().iter().enumerate().filter(is_idle).map(|(_, name)| name));
+    if !unused.is_empty() {
+        let other = if kind == ItemKind::Texts {
+            " `data.kind = \"table\"` would use them beside the text."
+        } else {
+            ""
+        };
+        sheet.options.notes.add(format!(
+            "Only `{input}` is an input, so these columns are not used: {}.{other}",
+            listed(&unused)
+        ));
+    }
 }
 
 /// The training rows and the test rows.
@@ -145,7 +173,7 @@ fn from_folders<P: Purpose>(
                 } else if !is_flat {
                     continue;
                 }
-                texts.push(read_document(&file, files.table.encoding.as_deref())?);
+                texts.push(read_document(&file, &files.table)?);
             }
             if texts.is_empty() {
                 return Err(DataError::file(
@@ -156,7 +184,8 @@ fn from_folders<P: Purpose>(
             (Items::Texts(texts), classes)
         }
     };
-    let label = Cells { name: CLASS.into(), values, origin: Origin::Folders(dir.to_owned()), nominal: true };
+    let mut label = Cells::new(CLASS.into(), values, Origin::Folders(dir.to_owned()));
+    label.nominal = true;
     let label = Some(label).filter(|label| !label.values.is_empty());
     let rows = items.len();
     Ok((items, Sides { rows, label, ..Sides::default() }))

@@ -14,6 +14,10 @@ impl Purpose for WithoutLabels {
     const LABELLED: bool = false;
     const GROUPS_KEY: &'static str = "data.groups";
 
+    fn notes(output: &mut Dataset) -> &mut Vec<String> {
+        &mut output.notes
+    }
+
     fn new(files: &Files, sides: Sides, fates: &mut [Fate], _: &mut Vec<String>) -> Result<Self, DataError> {
         let rows = fates::rows(fates, Fate::Train);
         let observed = sides.observed.iter().map(|cells| groups::observed(files, cells, &rows));

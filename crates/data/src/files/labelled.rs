@@ -30,6 +30,10 @@ impl Purpose for WithLabels {
     const LABELLED: bool = true;
     const GROUPS_KEY: &'static str = "data.groups";
 
+    fn notes(output: &mut Dataset) -> &mut Vec<String> {
+        &mut output.notes
+    }
+
     fn new(
         files: &Files,
         sides: Sides,
@@ -37,7 +41,7 @@ impl Purpose for WithLabels {
         notes: &mut Vec<String>,
     ) -> Result<Self, DataError> {
         let (label, rows) = (required(files, sides.label)?, fates::rows(fates, Fate::Train));
-        let labelling = Labelling::fit(&label, &rows, files.continuous)?;
+        let labelling = Labelling::fit(&label, &rows, files.continuous, &files.table)?;
         let train = labelling.apply(&label, &rows)?;
         notes.extend(drop_new_classes(&labelling, &label, fates));
         let (test, mut splits) = (fates::rows(fates, Fate::Test), Vec::new());

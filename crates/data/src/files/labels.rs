@@ -3,23 +3,29 @@
 use super::cells::{Cells, Levels, MAX_LEVELS, number};
 use crate::preprocess::quoted;
 use crate::spelling::listed;
+use crate::table::TableOptions;
 use crate::{DataError, Labels, Target};
 
 /// How a label's cell is read.
 pub(super) enum Labelling {
-    Classes(Levels),
+    Classes(Box<Levels>),
     Continuous,
 }
 
 impl Labelling {
     /// Fits to the training `rows` of `cells`; `continuous` is the user's choice, if any.
-    pub fn fit(cells: &Cells, rows: &[usize], continuous: Option<bool>) -> Result<Self, DataError> {
+    pub fn fit(
+        cells: &Cells,
+        rows: &[usize],
+        continuous: Option<bool>,
+        options: &TableOptions,
+    ) -> Result<Self, DataError> {
         if let Some(&row) = rows.iter().find(|&&row| cells.values[row].is_empty()) {
             return Err(missing(cells, row));
         }
         let census = cells.census(rows);
         let continuous = continuous.or(cells.nominal.then_some(false));
-        if let Some(row) = census.stray_word().filter(|_| continuous.is_none()) {
+        if let Some(row) = census.stray_word.filter(|_| continuous.is_none()) {
             let problem = format!(
                 "the label {} is not a number, though most labels are; correct it, \
                  or set `data.task = \"classification\"` if it is a class",
@@ -27,7 +33,17 @@ impl Labelling {
             );
             return Err(cells.error(Some(row), problem));
         }
-        let continuous = continuous.unwrap_or(!census.is_categorical());
+        let is_guess = continuous.is_none();
+        let continuous = continuous.unwrap_or(!census.is_categorical);
+        if !continuous {
+            cells.note(&census.levels, options);
+        } else if is_guess && census.integers {
+            options.notes.add(format!(
+                "The label `{}` has over 20 distinct whole numbers, so it is read as an amount. If they are classes, set \
+                 `data.task = \"classification\"`.",
+                cells.name
+            ));
+        }
         let problem = match &census.levels.names[..] {
             [only] if continuous => {
                 format!("the label is {only} in every training row, so there is nothing to predict")
@@ -36,7 +52,7 @@ impl Labelling {
                 format!("the training rows have only one class, {}; at least two are needed", quoted(only))
             }
             _ if continuous => return Ok(Self::Continuous),
-            names if names.len() <= MAX_LEVELS => return Ok(Self::Classes(census.levels)),
+            names if names.len() <= MAX_LEVELS => return Ok(Self::Classes(Box::new(census.levels))),
             _ => "the label has more than 1,000 classes; check `data.label`, \
                   or set `data.task = \"regression\"` if it is an amount"
                 .to_owned(),
@@ -84,5 +100,5 @@ impl Labelling {
 }
 
 fn missing(cells: &Cells, row: usize) -> DataError {
-    cells.error(Some(row), "the label is missing; fill it in, or remove the row")
+    cells.missing(row, "the label")
 }

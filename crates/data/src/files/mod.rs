@@ -10,8 +10,10 @@ mod items;
 mod label_free;
 mod labelled;
 mod labels;
+mod marked_split;
 mod predictions;
 mod roles;
+mod sameness;
 mod shown;
 mod tables;
 mod unlabelled;
@@ -29,9 +31,9 @@ use self::labelled::WithLabels;
 pub use self::predictions::Predictions;
 pub use self::shown::Shown;
 use self::unlabelled::WithFactors;
-use crate::preprocess::ItemKind;
-use crate::table::TableOptions;
-use crate::{DataError, Dataset, Featurising, Held, Unlabelled};
+use crate::preprocess::{ItemKind, check_exists};
+use crate::table::{TableOptions, shards};
+use crate::{DataError, Dataset, Featurising, Held, Notes, Unlabelled};
 
 /// What the files hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,6 +66,8 @@ pub struct Splitting {
     pub set_aside: Option<Arc<[bool]>>,
     /// The column or entry that becomes [`Provenance::folds`](crate::Provenance::folds). It is never an input.
     pub folds: Option<String>,
+    /// The column that says which rows are set aside. It is never an input.
+    pub column: Option<String>,
 }
 
 /// The user's own data.
@@ -95,6 +99,8 @@ pub struct Files {
     pub ignore: Vec<String>,
     /// Columns that hold categories even where they look like numbers.
     pub categorical: Vec<String>,
+    /// Columns of a table that are read by their words, however short.
+    pub texts: Vec<String>,
     /// Whether the label is a number; `None` makes it a class if it is text or has few distinct integers.
     pub continuous: Option<bool>,
     /// What a report shows for each row of a table or an array.
@@ -135,10 +141,32 @@ impl Files {
 
     fn load_for<P: Purpose>(&self, options: &Featurising, seed: u64) -> Result<P::Output, DataError> {
         self.check(options)?;
+        let notes = Notes::default();
+        let mut files =
+            Self { table: TableOptions { notes: notes.clone(), ..self.table.clone() }, ..self.clone() };
+        for Source { inputs, .. } in
+            [&self.train].into_iter().chain(self.evaluation.iter().map(|(_, source)| source))
+        {
+            shards::incomplete(inputs, &shards(inputs)).into_iter().for_each(|note| notes.add(note));
+        }
+        if let Some(name) = self
+            .splitting
+            .column
+            .as_ref()
+            .filter(|_| self.splitting.set_aside.is_none() && self.test_share > 0.0)
+        {
+            files.splitting.set_aside = Some(marked_split::set_aside::<P>(&files, name)?);
+        }
+        let mut output = files.assemble::<P>(options, seed)?;
+        P::notes(&mut output).splice(0..0, notes.take());
+        Ok(output)
+    }
+
+    fn assemble<P: Purpose>(&self, options: &Featurising, seed: u64) -> Result<P::Output, DataError> {
         let share = if self.evaluation.is_empty() { self.test_share } else { 0.0 };
         let fates = fates::draw(share, seed, self.splitting.set_aside.clone());
         let assembled = match self.kind {
-            FileKind::Table => tables::load::<P>(self, fates),
+            FileKind::Table => tables::load::<P>(self, options, fates),
             FileKind::Array => arrays::load::<P>(self, options, fates),
             FileKind::Images => items::load::<P>(self, ItemKind::Pictures, options, fates),
             FileKind::Text => items::load::<P>(self, ItemKind::Texts, options, fates),
@@ -147,6 +175,8 @@ impl Files {
             Assembled::Done(output) => Ok(output),
             Assembled::Regrouped(set_aside) => {
                 let splitting = Splitting { set_aside: Some(set_aside), ..self.splitting.clone() };
+                // The other rows may give other counts.
+                self.table.notes.take();
                 Self { splitting, ..self.clone() }.load_for::<P>(options, seed)
             }
         }
@@ -173,7 +203,7 @@ impl Files {
             .chain(self.evaluation.iter().map(|(_, source)| source))
         {
             let path = &source.inputs;
-            path.metadata().map_err(|error| DataError::file(path, format!("cannot be read: {error}")))?;
+            check_exists(path)?;
             let array = crate::array::is_array(path) && !path.is_dir();
             let problem = match self.kind {
                 FileKind::Array if !path.is_dir() && !crate::table::is_table(path) => continue,
@@ -181,7 +211,7 @@ impl Files {
                 _ if array => "is an array; set `data.kind = \"array\"`",
                 _ if source.labels.is_some() => "is not an array, so its labels cannot be in a separate file",
                 FileKind::Table if path.is_dir() => {
-                    "is a folder; name a table, or set `data.kind` to \"images\" or \"text\""
+                    "is a folder; name a table, or shards as in \"part-*.parquet\", or set `data.kind` to \"images\" or \"text\""
                 }
                 _ => continue,
             };

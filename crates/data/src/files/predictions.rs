@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::cells::{Cells, Levels, number};
+use super::cells::{Cells, number};
+use crate::levels::{Lookup, class_key};
 use crate::preprocess::{Sheet, quoted};
 use crate::spelling::listed;
 use crate::table::{Table, TableOptions};
@@ -27,20 +28,17 @@ pub struct Predictions {
 impl Predictions {
     /// Reads a table with `rows` rows of predictions of `target`. With rows that are `held`, `path` is only their name.
     pub fn read(path: &Path, held: Option<&Held>, target: &Target, rows: usize) -> Result<Self, DataError> {
+        // A class may be called "NA".
+        let options = TableOptions { missing: Some(Vec::new()), ..TableOptions::default() };
         let sheet = match held {
-            Some(held) => Sheet::held(path, held),
-            None => Sheet::new(path, &TableOptions::default(), vec![PREDICTION.into()], None)?,
+            Some(held) => Sheet::held(path, held, &options),
+            None => Sheet::new(path, &options, vec![PREDICTION.into()], None)?,
         };
         let mut table = sheet.open()?;
         let classes = if let Target::Classes(names) = target { &names[..] } else { &[] };
-        let mut levels = Levels::default();
-        classes.iter().for_each(|class| levels.add(class));
-        // Python's classes are exact, and `predict` puts a quote before one that looks like a formula.
-        let class_of = |cell: &str| {
-            let exact =
-                classes.iter().position(|class| class == cell || cell.strip_prefix('\'') == Some(class));
-            exact.or_else(|| levels.code(cell).filter(|_| levels.names.len() == classes.len()))
-        };
+        let lookup = Lookup::new(classes, class_key);
+        // `predict` puts a quote before one that looks like a formula.
+        let class_of = |cell: &str| lookup.place(cell).or_else(|| lookup.place(cell.strip_prefix('\'')?));
         let mut places = vec![if table.columns().len() == 1 { 0 } else { table.find(PREDICTION, FLAG)? }];
         places.extend(probability_columns(&table, classes.len(), class_of));
         places.dedup();

@@ -32,11 +32,12 @@ impl Roles {
             .chain(&files.observed)
             .chain(&files.weights)
             .chain(&files.splitting.folds)
+            .chain(&files.splitting.column)
             .chain(factors)
             .cloned()
             .collect();
         let sheet = match &files.held {
-            Some(held) => Sheet::held(&files.train.inputs, held),
+            Some(held) => Sheet::held(&files.train.inputs, held, &files.table),
             None => Sheet::new(&files.train.inputs, &files.table, expected, None)?,
         };
         let table = sheet.open()?;
@@ -60,7 +61,8 @@ impl Roles {
                 "the label cannot be left out in turn; change `data.folds`",
             ));
         }
-        ignored.extend(weights.into_iter().chain(folds));
+        let split = files.splitting.column.as_ref().map(|name| table.find(name, "data.split")).transpose()?;
+        ignored.extend(weights.into_iter().chain(folds).chain(split));
         // Training reads no groups, so its file needs them only if it is also the one evaluated on.
         let evaluated = files.evaluation.is_empty();
         let groups = match evaluated {
@@ -124,8 +126,8 @@ impl Roles {
 pub(super) fn find_all(table: &Table, names: &[String], key: &str) -> Result<Vec<usize>, DataError> {
     let mut columns = Vec::new();
     for name in names {
-        let column = table.find(name, key)?;
-        columns.extend((!columns.contains(&column)).then_some(column));
+        let found = table.find_each(name, key)?;
+        columns.extend(Vec::from_iter(found.into_iter().filter(|column| !columns.contains(column))));
     }
     Ok(columns)
 }

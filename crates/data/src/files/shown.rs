@@ -97,7 +97,7 @@ fn of_table(path: &Path, rows: usize) -> Result<Vec<String>, DataError> {
 /// A blank line is an empty text, unless it is past the last of the `rows`.
 fn of_lines(path: &Path, rows: usize) -> Result<Vec<String>, DataError> {
     let mut lines: Vec<String> =
-        read_document(path, None)?.lines().map(|line| line.trim().to_owned()).collect();
+        read_document(path, &TableOptions::default())?.lines().map(|line| line.trim().to_owned()).collect();
     while lines.len() > rows && lines.pop_if(|line| line.is_empty()).is_some() {}
     Ok(lines)
 }

@@ -4,18 +4,27 @@ use super::Files;
 use super::assembly::{Assembled, Assembly, Purpose, thousands};
 use super::fates::{Fate, Fates};
 use super::roles::{Roles, find_all};
-use crate::preprocess::{Columns, Profile, Sheet, TableEncoder};
-use crate::{DataError, Preprocessor, Previews};
+use crate::preprocess::{Columns, Listed, Profile, Sheet, TableEncoder};
+use crate::{DataError, Featurising, Preprocessor, Previews};
 
-pub(super) fn load<P: Purpose>(files: &Files, fates: impl Fates) -> Result<Assembled<P::Output>, DataError> {
+pub(super) fn load<P: Purpose>(
+    files: &Files,
+    options: &Featurising,
+    fates: impl Fates,
+) -> Result<Assembled<P::Output>, DataError> {
     let Roles { sheet, mut table, mut sides, taken, layout } = Roles::of_training::<P>(files)?;
     let is_group = |name: &&String| files.groups.contains(name);
     let categorical: Vec<String> = files.categorical.iter().filter(|name| !is_group(name)).cloned().collect();
     let categorical = find_all(&table, &categorical, "data.categorical")?;
-    let mut profiles: Vec<Profile> = (table.columns().iter().enumerate())
-        .filter(|(place, _)| !taken.contains(place))
-        .map(|(place, name)| Profile::new(name, place, categorical.contains(&place)))
-        .collect();
+    let texts = find_all(&table, &files.texts, "data.texts")?;
+    let listed = |place: usize| match (texts.contains(&place), categorical.contains(&place)) {
+        (true, _) => Listed::Text,
+        (_, true) => Listed::Categorical,
+        _ => Listed::No,
+    };
+    let free = (0..table.columns().len()).filter(|place| !taken.contains(place));
+    let mut profiles =
+        Vec::from_iter(free.map(|place| Profile::new(&table, place, listed(place), &files.table)));
     for (row, fate) in fates.clone().enumerate() {
         if !table.advance()? {
             break;
@@ -26,7 +35,7 @@ pub(super) fn load<P: Purpose>(files: &Files, fates: impl Fates) -> Result<Assem
         }
     }
     let mut assembly = Assembly::<P>::new(files, sides, fates)?;
-    let columns = fit(profiles, &sheet, &mut assembly)?;
+    let columns = fit(profiles, &sheet, &assembly.fates, options)?;
 
     let mut table = sheet.open()?;
     let encoder = |fate| TableEncoder::new(&columns, &sheet, &table, assembly.count(fate));
@@ -49,6 +58,7 @@ pub(super) fn load<P: Purpose>(files: &Files, fates: impl Fates) -> Result<Assem
             sides.push(&table);
             encoder.push(&table)?;
         }
+        encoder.note_unseen(&sheet);
         assembly.add(name, source, sides, encoder.take()?)?;
     }
     let count = columns.names().len();
@@ -59,25 +69,24 @@ pub(super) fn load<P: Purpose>(files: &Files, fates: impl Fates) -> Result<Assem
 fn fit(
     mut profiles: Vec<Profile>,
     sheet: &Sheet,
-    assembly: &mut Assembly<impl Purpose>,
+    fates: &[Fate],
+    options: &Featurising,
 ) -> Result<Columns, DataError> {
-    let mut mixed: Vec<_> = profiles.iter_mut().filter_map(|p| p.restart_if_mixed().then_some(p)).collect();
-    if !mixed.is_empty() {
+    let mut misread: Vec<_> =
+        profiles.iter_mut().filter_map(|p| p.restart_if_misread().then_some(p)).collect();
+    if !misread.is_empty() {
         let mut table = sheet.open()?;
-        for (row, &fate) in assembly.fates.iter().enumerate() {
+        for (row, &fate) in fates.iter().enumerate() {
             if table.advance()? && fate == Fate::Train {
-                mixed.iter_mut().for_each(|profile| profile.add(&table, row));
+                misread.iter_mut().for_each(|profile| profile.add(&table, row));
             }
         }
     }
-    let mut notes = Vec::new();
-    let columns = profiles.into_iter().filter_map(|profile| profile.finish(&mut notes).transpose());
-    let columns = Columns::new(columns.collect::<Result<_, _>>()?).ok_or_else(|| {
-        let reasons: String = notes.iter().take(10).map(|note| format!(" {note}")).collect();
-        let problem =
-            format!("no column is left to learn from.{reasons} For documents, set `data.kind = \"text\"`");
-        DataError::file(&sheet.path, problem)
-    })?;
-    assembly.notes.extend(notes);
-    Ok(columns)
+    let columns =
+        profiles.into_iter().filter_map(|profile| profile.finish(&sheet.options, options).transpose());
+    Columns::new(columns.collect::<Result<_, _>>()?).ok_or_else(|| {
+        let reasons: String =
+            sheet.options.notes.take().iter().take(10).map(|note| format!(" {note}")).collect();
+        DataError::file(&sheet.path, format!("no column is left to learn from.{reasons}"))
+    })
 }

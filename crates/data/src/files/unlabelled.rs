@@ -15,6 +15,10 @@ impl Purpose for WithFactors {
     const LABELLED: bool = false;
     const GROUPS_KEY: &'static str = "data.factors";
 
+    fn notes(output: &mut Unlabelled) -> &mut Vec<String> {
+        &mut output.notes
+    }
+
     fn new(files: &Files, sides: Sides, fates: &mut [Fate], _: &mut Vec<String>) -> Result<Self, DataError> {
         let test = fates::rows(fates, Fate::Test);
         Ok(Self(if test.is_empty() { Vec::new() } else { vec![factors(files, sides, &test)?] }))

@@ -1,9 +1,9 @@
-//! From the bytes of an image file to upright, opaque pixels of 8 bits.
+//! From the bytes of an image file to upright pixels.
 
 use std::io::Cursor;
 
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, RgbImage};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 
 use crate::inflation;
 
@@ -11,8 +11,8 @@ use crate::inflation;
 const MAX_DECODED_BYTES: u64 = 1 << 30;
 const TOO_LARGE: &str = "its pixels are past the limit of 1 GiB for an image; save it smaller";
 
-/// A grey or RGB image, or the problem and its fix.
-pub(super) fn opaque(bytes: &[u8]) -> Result<DynamicImage, String> {
+/// The image, or the problem and its fix.
+pub(super) fn upright(bytes: &[u8]) -> Result<DynamicImage, String> {
     let format = match image::guess_format(bytes) {
         Ok(ImageFormat::Jpeg) if !jpeg_is_whole(bytes) => {
             return Err("it is cut short; replace or remove it".into());
@@ -51,14 +51,7 @@ pub(super) fn opaque(bytes: &[u8]) -> Result<DynamicImage, String> {
             _ => {}
         }
     }
-    Ok(match (image.color().has_alpha(), image.color().has_color()) {
-        (false, false) => image.into_luma8().into(),
-        (false, true) => image.into_rgb8().into(),
-        (true, _) => {
-            let rgba = image.into_rgba8();
-            RgbImage::from_fn(rgba.width(), rgba.height(), |x, y| over_white(rgba[(x, y)].0).into()).into()
-        }
-    })
+    Ok(image)
 }
 
 pub(super) fn over_white([red, green, blue, alpha]: [u8; 4]) -> [u8; 3] {

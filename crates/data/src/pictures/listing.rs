@@ -122,7 +122,8 @@ fn members(path: &Path) -> Result<Vec<Picture>, DataError> {
         }
         let mut member = path.to_owned();
         member.extend(parts.clone());
-        let picture = Picture { path: Arc::new(member), member: Some((zip.clone(), index)), crop: None };
+        let picture =
+            Picture { contents: super::Contents::Member(zip.clone(), index), ..Picture::file(member) };
         if has_extension(&picture.path) || has_signature(&picture) {
             // Joined by the lowest character, the parts sort as those of a folder do.
             found.push((parts.collect::<Vec<_>>().join("\0"), picture));

@@ -1,12 +1,13 @@
 //! Image files: JPEG, PNG, BMP and WebP, in folders or in zips.
 //!
-//! `listing` finds each [`Picture`], which is read only when it is needed. `decode` makes its pixels upright and
-//! opaque; `resize` then fits them to a network of our own, and `framing` to a pretrained one or a report.
+//! `listing` finds each [`Picture`], which is read only when it is needed. `decode` makes its pixels upright, and
+//! `rendering` opaque; `resize` then fits them to a network of our own, and `framing` to a pretrained one or a report.
 
 mod decode;
 mod framing;
 mod listing;
 mod pillow;
+mod rendering;
 mod resize;
 
 use std::fmt;
@@ -24,6 +25,7 @@ use crate::store::Filling;
 use crate::{DataError, ImageShape, Images, inflation};
 pub use framing::{Framing, Rounding};
 pub use listing::{by_class, is_picture, list};
+pub use rendering::Rendering;
 pub use resize::reshape;
 
 const MAX_FILE_BYTES: u64 = 512 << 20;
@@ -31,16 +33,24 @@ const MAX_FILE_BYTES: u64 = 512 << 20;
 const MAX_SIDE: usize = 8192;
 /// About how much is decoded at once.
 const CHUNK_BYTES: usize = 1 << 22;
-/// How many pictures [`natural_shape`] looks at.
+/// How many pictures stand for them all.
 const SAMPLE: usize = 100;
 
-/// An image file, or an image in a zip.
+/// An image file, or an image in a zip or in a table.
 #[derive(Clone)]
 pub struct Picture {
     /// For a member of a zip, the zip's path followed by the member's name.
     path: Arc<PathBuf>,
-    member: Option<(Arc<Zip>, usize)>,
+    contents: Contents,
     crop: Option<u32>,
+    rendering: Rendering,
+}
+
+#[derive(Clone)]
+enum Contents {
+    File,
+    Member(Arc<Zip>, usize),
+    Held(Arc<[u8]>),
 }
 
 /// A zip and its directory, which is parsed once.
@@ -58,7 +68,21 @@ impl fmt::Debug for Picture {
 impl Picture {
     /// The image file at `path`, which is not opened yet.
     pub fn file(path: PathBuf) -> Self {
-        Self { path: Arc::new(path), member: None, crop: None }
+        Self { path: Arc::new(path), contents: Contents::File, crop: None, rendering: Rendering::default() }
+    }
+
+    /// The file of these `bytes`, which `path` only names.
+    pub(crate) fn held(path: PathBuf, bytes: Arc<[u8]>) -> Self {
+        Self { contents: Contents::Held(bytes), ..Self::file(path) }
+    }
+
+    pub(crate) fn rendered(self, rendering: Rendering) -> Self {
+        Self { rendering, ..self }
+    }
+
+    /// How it is made opaque.
+    pub fn rendering(&self) -> Rendering {
+        self.rendering
     }
 
     /// Its path; in a zip, as `photos.zip/cats/1.jpg`.
@@ -86,7 +110,7 @@ impl Picture {
         self.crop
     }
 
-    /// Its pixels: upright, over white, centre-cropped to the aspect of `shape`, and resized.
+    /// Its pixels: upright, opaque, centre-cropped to the aspect of `shape`, and resized.
     pub fn decode(&self, shape: ImageShape) -> Result<Vec<u8>, DataError> {
         check(shape)?;
         let image = self.image()?;
@@ -112,7 +136,8 @@ impl Picture {
 
     /// Grey or RGB, of 8 bits.
     fn image(&self) -> Result<DynamicImage, DataError> {
-        let image = decode::opaque(&self.bytes()?).map_err(|problem| self.error(problem))?;
+        let image =
+            self.rendering.apply(decode::upright(&self.bytes()?).map_err(|problem| self.error(problem))?);
         let Some(side) = self.crop else { return Ok(image) };
         let side = side.max(1).min(image.width()).min(image.height());
         Ok(image.crop_imm((image.width() - side) / 2, (image.height() - side) / 2, side, side))
@@ -120,9 +145,10 @@ impl Picture {
 
     fn first_bytes(&self, limit: u64) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(limit.min(1 << 15) as usize);
-        match &self.member {
-            None => File::open(&*self.path)?.take(limit).read_to_end(&mut bytes)?,
-            Some((zip, index)) => {
+        match &self.contents {
+            Contents::Held(held) => held.take(limit).read_to_end(&mut bytes)?,
+            Contents::File => File::open(&*self.path)?.take(limit).read_to_end(&mut bytes)?,
+            Contents::Member(zip, index) => {
                 // A handle for each read, so that threads do not share a position.
                 let mut file = BufReader::new(File::open(&zip.path)?);
                 let member = zip.directory.entry(*index)?.with_reader(&mut file, ZipReadOptions::new())?;
@@ -153,8 +179,8 @@ pub fn decode_all(pictures: &[Picture], shape: ImageShape) -> Result<Images, Dat
 /// The median height and width of an evenly spaced sample, with 1 channel if all of it is grey.
 pub fn natural_shape(pictures: &[Picture]) -> Result<ImageShape, DataError> {
     let count = pictures.len().min(SAMPLE);
-    let shapes = (0..count).into_par_iter().map(|place| {
-        let image = pictures[place * pictures.len() / count].image()?;
+    let shapes = Vec::from_iter(evenly_spaced(pictures)).into_par_iter().map(|picture| {
+        let image = picture.image()?;
         let is_grey = image.as_rgb8().is_none_or(|rgb| rgb.pixels().all(|p| p[0] == p[1] && p[1] == p[2]));
         Ok(ImageShape { channels: if is_grey { 1 } else { 3 }, ..shape_of(&image) })
     });
@@ -166,6 +192,11 @@ pub fn natural_shape(pictures: &[Picture]) -> Result<ImageShape, DataError> {
         *shapes.iter().map(side).collect::<Vec<_>>().select_nth_unstable(count / 2).1
     };
     Ok(ImageShape { height: median(|shape| shape.height), width: median(|shape| shape.width), channels })
+}
+
+fn evenly_spaced(pictures: &[Picture]) -> impl Iterator<Item = &Picture> {
+    let count = pictures.len().min(SAMPLE);
+    (0..count).map(move |place| &pictures[place * pictures.len() / count])
 }
 
 fn shape_of(image: &DynamicImage) -> ImageShape {

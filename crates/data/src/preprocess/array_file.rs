@@ -18,6 +18,7 @@ const MAX_ROW_VALUES: usize = 1 << 24;
 #[derive(Clone, Copy)]
 pub(crate) enum ArrayRow<'a> {
     Dense(&'a [f32]),
+    Wide(&'a [f64]),
     /// Its width, and its entries.
     Sparse(usize, &'a [(u32, f32)]),
 }
@@ -26,6 +27,7 @@ impl<'a> ArrayRow<'a> {
     pub fn dense(self) -> Cow<'a, [f32]> {
         match self {
             Self::Dense(values) => values.into(),
+            Self::Wide(values) => values.iter().map(|&value| value as f32).collect(),
             Self::Sparse(width, entries) => {
                 let mut values = vec![0.0; width];
                 entries.iter().for_each(|&(column, value)| values[column as usize] = value);
@@ -37,15 +39,30 @@ impl<'a> ArrayRow<'a> {
     /// Each column whose value is not zero, with that value.
     pub fn entries(self) -> impl Iterator<Item = (u32, f32)> {
         let (values, entries) = match self {
-            Self::Dense(values) => (values, &[][..]),
-            Self::Sparse(_, entries) => (&[][..], entries),
+            Self::Sparse(_, entries) => (Cow::default(), entries),
+            _ => (self.dense(), &[][..]),
         };
-        (0..).zip(values.iter().copied()).chain(entries.iter().copied()).filter(|&(_, value)| value != 0.0)
+        (0..values.len())
+            .map(move |column| (column as u32, values[column]))
+            .chain(entries.iter().copied())
+            .filter(|&(_, value)| value != 0.0)
+    }
+
+    /// Calls `take` with each column and its value, at full precision only if `is_wide`.
+    pub fn visit(self, is_wide: bool, mut take: impl FnMut(usize, f64)) {
+        match self {
+            Self::Wide(values) if is_wide => {
+                values.iter().enumerate().for_each(|(column, &value)| take(column, value))
+            }
+            _ => self.dense().iter().enumerate().for_each(|(column, &value)| take(column, value.into())),
+        }
     }
 
     fn first_not_finite(self) -> Option<(usize, f32)> {
         match self {
-            Self::Dense(values) => values.iter().copied().enumerate().find(|(_, value)| !value.is_finite()),
+            Self::Dense(_) | Self::Wide(_) => {
+                self.dense().iter().copied().enumerate().find(|(_, value)| !value.is_finite())
+            }
             Self::Sparse(_, entries) => entries
                 .iter()
                 .map(|&(column, value)| (column as usize, value))
@@ -147,6 +164,9 @@ impl ArrayFile {
             Some(HeldArray::Floats(_, values)) => {
                 rows.try_for_each(|row| take(row, ArrayRow::Dense(&values[row * width..][..width])))
             }
+            Some(HeldArray::Doubles(_, values)) => {
+                rows.try_for_each(|row| take(row, ArrayRow::Wide(&values[row * width..][..width])))
+            }
             Some(HeldArray::Bytes(_, bytes)) => rows.try_for_each(|row| {
                 let values: Vec<f32> =
                     bytes[row * width..][..width].iter().map(|&byte| byte.into()).collect();
@@ -165,12 +185,20 @@ impl ArrayFile {
         let mut array = Array::open(&self.path, Some(self.entry.as_str()).filter(|entry| !entry.is_empty()))?;
         let (width, mut row) = (self.width(), 0);
         while row < self.rows {
-            let chunk = array.read((CHUNK_VALUES / width).clamp(1, self.rows - row))?;
-            if chunk.len() < width {
+            let count = (CHUNK_VALUES / width).clamp(1, self.rows - row);
+            let (narrow, wide) = match array.is_wide() {
+                true => (Vec::new(), array.read_narrowable(count)?),
+                false => (array.read(count)?, Vec::new()),
+            };
+            if narrow.len() + wide.len() < width {
                 return Err(self.error(format!("ends after {row} of its {} rows", self.rows)));
             }
-            for values in chunk.chunks_exact(width) {
-                take(row, ArrayRow::Dense(values))?;
+            for values in narrow
+                .chunks_exact(width)
+                .map(ArrayRow::Dense)
+                .chain(wide.chunks_exact(width).map(ArrayRow::Wide))
+            {
+                take(row, values)?;
                 row += 1;
             }
         }

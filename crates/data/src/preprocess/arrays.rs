@@ -4,11 +4,13 @@ use std::path::Path;
 
 use super::Encoding;
 use super::array_file::{ArrayFile, ArrayRow};
-use super::pixels::{PixelScale, Raster, kept_shape};
-use super::scaling::{Moments, Scaling};
+use super::array_statistics::Statistics;
+use super::pixels::{PixelScale, Raster, is_mostly_cropped, kept_shape, note_cropping};
+use super::scaling::Scaling;
 use super::sparse::SparseScaling;
 use crate::array::{self, Element};
 use crate::store::Filling;
+use crate::table::TableOptions;
 use crate::{DataError, Dense, ImageShape, Images, Inputs, Preprocessor, Sparse, pictures};
 
 /// Bytes, or values from 0 to 1, in this many columns are taken for pixels and share one scale.
@@ -26,7 +28,10 @@ impl Preprocessor {
             .ok_or_else(|| DataError::Unavailable("there are too few rows; raise `data.rows`".into()))?;
         parts.iter_mut().for_each(|values| scaling.apply(values));
         let inputs = parts.into_iter().map(|values| Dense::new(width, values).map(Inputs::Dense));
-        Ok((Self::new(Encoding::Array { shape: vec![width], scaling }), inputs.collect::<Result<_, _>>()?))
+        Ok((
+            Self::new(Encoding::Array { shape: vec![width], scaling, is_wide: false }),
+            inputs.collect::<Result<_, _>>()?,
+        ))
     }
 
     /// Fits to the rows of `file` for which `is_training`.
@@ -34,6 +39,7 @@ impl Preprocessor {
         file: &ArrayFile,
         is_training: impl Fn(usize) -> bool,
         resolution: Option<usize>,
+        TableOptions { notes, is_format_1, .. }: &TableOptions,
     ) -> Result<Self, DataError> {
         let constant = || file.error("is the same in every training row, so there is nothing to learn from");
         if file.is_sparse() {
@@ -42,22 +48,28 @@ impl Preprocessor {
                     "has no column with entries in two training rows, so there is nothing to learn from",
                 )
             };
-            let scaling = SparseScaling::fit(file, is_training)?.ok_or_else(empty)?;
+            let scaling = SparseScaling::fit(file, &is_training)?.ok_or_else(empty)?;
             return Ok(Self::new(Encoding::Sparse(scaling)));
         }
-        let (raster, bytes) = (Raster::new(&file.row_shape), matches!(file.element, Element::Byte));
-        let (mut columns, mut low, mut high) = (Vec::new(), f32::INFINITY, f32::NEG_INFINITY);
+        let bytes = matches!(file.element, Element::Byte);
+        let mut raster = Raster::new(&file.row_shape);
+        let is_strip = |raster: &mut Raster| {
+            kept_shape(raster.shape(), None).is_ok_and(|kept| is_mostly_cropped(raster.shape(), kept))
+        };
+        if resolution.is_none() && !is_format_1 && raster.take_if(is_strip).is_some() {
+            let shape = &file.row_shape;
+            notes.add(format!("Rows of shape {shape:?} are too long for images, so they are flattened. If they are images, set `data.resolution`."));
+        }
+        let (mut low, mut high) = (f32::INFINITY, f32::NEG_INFINITY);
+        let mut columns = Statistics::new(
+            if bytes && raster.is_some() { 0 } else { file.width() },
+            raster.is_none() && !bytes && !is_format_1,
+        );
         file.each_row(|row, values| {
             if is_training(row) {
-                let values = values.dense();
-                (low, high) = values.iter().fold((low, high), |(low, high), &v| (low.min(v), high.max(v)));
-                if !(bytes && raster.is_some()) {
-                    columns.resize(values.len(), Moments::default());
-                    columns
-                        .iter_mut()
-                        .zip(values.iter())
-                        .for_each(|(column, &value)| column.add(value.into()));
-                }
+                (low, high) =
+                    values.dense().iter().fold((low, high), |(low, high), &v| (low.min(v), high.max(v)));
+                columns.add(values, false);
             }
             Ok(())
         })?;
@@ -65,12 +77,18 @@ impl Preprocessor {
             Some(_) if low == high => return Err(constant()),
             Some(raster) => {
                 let scale = PixelScale { floats: matches!(file.element, Element::Float), to_255: high > 1.2 };
-                Encoding::Images { shape: kept_shape(raster.shape(), resolution)?, scale: Some(scale) }
+                let shape = kept_shape(raster.shape(), resolution)?;
+                note_cropping(raster.shape(), shape, notes);
+                Encoding::Images { shape, scale: Some(scale) }
             }
             None => {
-                let pixel_like = (bytes || (low >= 0.0 && high <= 1.0)) && columns.len() >= PIXEL_COLUMNS;
-                let scaling = Scaling::fit(&columns, pixel_like).ok_or_else(constant)?;
-                Encoding::Array { shape: file.row_shape.clone(), scaling }
+                let is_wide = !is_format_1 && columns.refit_if_blurred(file, is_training)?;
+                let pixel_like = (bytes || (low >= 0.0 && high <= 1.0)) && file.width() >= PIXEL_COLUMNS;
+                let mut scaling = Scaling::fit(&columns.moments, pixel_like).ok_or_else(constant)?;
+                if !pixel_like {
+                    columns.resist_far_values(&mut scaling, notes);
+                }
+                Encoding::Array { shape: file.row_shape.clone(), scaling, is_wide }
             }
         };
         Ok(Self { input: Some(file.entry.clone()).filter(|entry| !entry.is_empty()), ..Self::new(encoding) })
@@ -93,7 +111,7 @@ pub(crate) struct ArrayEncoder<'a> {
 }
 
 enum Rows<'a> {
-    Flat { scaling: &'a Scaling, values: Filling<f32> },
+    Flat { scaling: &'a Scaling, is_wide: bool, values: Filling<f32> },
     Sparse { scaling: &'a SparseScaling, rows: Sparse },
     Images { raster: Raster, to_255: bool, shape: ImageShape, bytes: Filling<u8> },
 }
@@ -103,13 +121,13 @@ impl<'a> ArrayEncoder<'a> {
     pub fn new(preprocessor: &'a Preprocessor, file: &'a ArrayFile, rows: usize) -> Result<Self, DataError> {
         let found = &file.row_shape;
         let rows = match &preprocessor.encoding {
-            Encoding::Array { shape, scaling } => {
+            Encoding::Array { shape, scaling, is_wide } => {
                 if file.width() != scaling.width() || (found.len() > 1 && shape.len() > 1 && found != shape) {
                     return Err(
                         file.error(format!("has rows of shape {found:?}, but training had {shape:?}"))
                     );
                 }
-                Rows::Flat { scaling, values: Filling::new(rows, scaling.width())? }
+                Rows::Flat { scaling, is_wide: *is_wide, values: Filling::new(rows, scaling.width())? }
             }
             Encoding::Sparse(scaling) => {
                 let width = scaling.width;
@@ -141,7 +159,10 @@ impl<'a> ArrayEncoder<'a> {
     /// Adds row number `row`.
     pub fn push(&mut self, row: usize, new: ArrayRow) -> Result<(), DataError> {
         match &mut self.rows {
-            Rows::Flat { scaling, values } => {
+            Rows::Flat { scaling, is_wide: true, values } if let ArrayRow::Wide(wide) = new => {
+                values.extend(&scaling.of_wide(wide))
+            }
+            Rows::Flat { scaling, values, .. } => {
                 let mut scaled = new.dense().into_owned();
                 scaling.apply(&mut scaled);
                 values.extend(&scaled)
@@ -164,7 +185,7 @@ impl<'a> ArrayEncoder<'a> {
     /// The rows added since the last call.
     pub fn take(&mut self) -> Result<Inputs, DataError> {
         match &mut self.rows {
-            Rows::Flat { scaling, values } => {
+            Rows::Flat { scaling, values, .. } => {
                 Dense::stored(scaling.width(), values.take()?).map(Inputs::Dense)
             }
             Rows::Sparse { scaling, rows } => {

@@ -1,18 +1,14 @@
-//! A table's fitted columns, and the encoding of rows by them.
+//! A table's fitted columns.
 
-use std::collections::HashMap;
-use std::fmt::Write;
-use std::mem::replace;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::scaling::Standard;
-use super::{Sheet, quoted};
+use super::amounts::Scale;
+use super::dates::Dated;
+use super::vocabulary::Vocabulary;
 use crate::spelling::folded;
-use crate::store::Filling;
-use crate::table::{Cell, Table};
-use crate::{DataError, Dense, Inputs, Sparse};
+use crate::table::is_missing;
 
 /// Rows are sparse when they have more inputs than this, and [`SPARSE_RATIO`] times the file's columns.
 const SPARSE_WIDTH: usize = 256;
@@ -34,17 +30,49 @@ pub(crate) struct Column {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Coding {
-    /// Standardised, and followed by a 0/1 input for "missing" if `indicator`.
-    Number { standard: Standard, indicator: bool },
+    /// Scaled, and followed by a 0/1 input for "missing" if `indicator`.
+    Number {
+        #[serde(flatten)]
+        scale: Scale,
+        indicator: bool,
+        /// If the cells are dates or times, whose numbers are seconds.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        dated: Option<Dated>,
+    },
     /// A 0/1 input for each; "" stands for missing.
     Categories(Vec<String>),
+    /// The same, of which some are alike, or look like numbers or missing values, and count as they are spelt.
+    ExactCategories(Vec<String>),
+    /// An input for each word or phrase.
+    Terms(Vocabulary),
 }
 
 impl Coding {
-    fn width(&self) -> usize {
+    /// For these `values`, in the earliest form that tells them apart.
+    pub fn of_categories(values: Vec<String>, has_alike: bool) -> Self {
+        let is_plain =
+            |value: &String| value.is_empty() || (!is_missing(value) && category_key(value) == folded(value));
+        if !has_alike && values.iter().all(is_plain) {
+            Self::Categories(values)
+        } else {
+            Self::ExactCategories(values)
+        }
+    }
+
+    pub fn width(&self) -> usize {
         match self {
             Self::Number { indicator, .. } => 1 + usize::from(*indicator),
-            Self::Categories(levels) => levels.len(),
+            Self::Categories(levels) | Self::ExactCategories(levels) => levels.len(),
+            Self::Terms(vocabulary) => vocabulary.terms().len(),
+        }
+    }
+
+    fn suits_format_1(&self) -> bool {
+        match self {
+            Self::Number { scale, dated, .. } => {
+                scale.code.is_none() && scale.squeeze.is_none() && dated.is_none()
+            }
+            other => matches!(other, Self::Categories(_)),
         }
     }
 }
@@ -64,6 +92,10 @@ impl Columns {
         self.width() > 0
     }
 
+    pub(super) fn suits_format_1(&self) -> bool {
+        self.0.iter().all(|column| column.coding.suits_format_1())
+    }
+
     pub(super) fn width(&self) -> usize {
         self.0.iter().map(|column| column.coding.width()).sum()
     }
@@ -81,11 +113,14 @@ impl Columns {
                     names.push(name.clone());
                     names.extend(indicator.then(missing));
                 }
-                Coding::Categories(levels) => names.extend(
+                Coding::Categories(levels) | Coding::ExactCategories(levels) => names.extend(
                     levels
                         .iter()
                         .map(|level| if level.is_empty() { missing() } else { format!("{name}={level}") }),
                 ),
+                Coding::Terms(vocabulary) => {
+                    names.extend(vocabulary.terms().iter().map(|term| format!("{name}: {term}")))
+                }
             }
         }
         names
@@ -102,91 +137,13 @@ impl Columns {
     }
 }
 
-/// Writes to `key` what the spellings of the current cell's category share: "" if missing, "1" for "1.0".
-pub(super) fn category_key(table: &Table, place: usize, cell: &Cell, key: &mut String) {
-    key.clear();
-    match (cell, table.cell(place)) {
-        (Cell::Missing, _) => {}
-        // Adding zero turns -0 into 0.
-        (Cell::Number(value), _) if value.abs() < INEXACT => _ = write!(key, "{}", value + 0.0),
-        (_, text) if text.is_ascii() => {
-            key.push_str(text);
-            key.make_ascii_lowercase();
-        }
-        (_, text) => key.push_str(&folded(text)),
-    }
+/// The usual spelling of the number that `text` is, if it is one: "1" for "1.0".
+pub(super) fn plain_number(text: &str) -> Option<String> {
+    // Adding zero turns -0 into 0.
+    text.parse::<f64>().ok().filter(|value| value.abs() < INEXACT).map(|value| (value + 0.0).to_string())
 }
 
-/// Gathers the encoded rows of one file.
-pub(crate) struct TableEncoder<'a> {
-    /// Each column with its place in the file and the position of each of its categories.
-    columns: Vec<(&'a Coding, usize, HashMap<String, usize>)>,
-    width: usize,
-    dense: Filling<f32>,
-    sparse: Option<Sparse>,
-    row: Vec<(u32, f32)>,
-    key: String,
-}
-
-impl<'a> TableEncoder<'a> {
-    /// For `table`, opened from `sheet`, with room for `rows`.
-    pub fn new(columns: &'a Columns, sheet: &Sheet, table: &Table, rows: usize) -> Result<Self, DataError> {
-        let (width, sparse) = (columns.width(), columns.is_sparse());
-        let located = columns.0.iter().zip(sheet.locate(table, &columns.names())?).map(|(column, place)| {
-            let levels = match &column.coding {
-                Coding::Categories(levels) => levels.iter().map(|level| folded(level)).zip(0..).collect(),
-                Coding::Number { .. } => HashMap::new(),
-            };
-            (&column.coding, place, levels)
-        });
-        Ok(Self {
-            columns: located.collect(),
-            width,
-            dense: Filling::new(if sparse { 0 } else { rows }, width)?,
-            sparse: sparse.then(|| Sparse::new(width)),
-            row: Vec::new(),
-            key: String::new(),
-        })
-    }
-
-    /// Adds the current row of `table`.
-    pub fn push(&mut self, table: &Table) -> Result<(), DataError> {
-        let mut start = 0;
-        for &(coding, place, ref levels) in &self.columns {
-            let entry = match (coding, table.number(place)) {
-                (Coding::Number { standard, .. }, Cell::Number(value)) => Some((0, standard.apply(value))),
-                (Coding::Number { indicator, .. }, Cell::Missing) => indicator.then_some((1, 1.0)),
-                (Coding::Number { .. }, Cell::Text) => {
-                    let problem = format!(
-                        "{} is not a number, but training read this column as numbers; \
-                         correct it, or train with the column listed in `data.categorical`",
-                        quoted(table.cell(place))
-                    );
-                    return Err(table.error(Some(place), problem));
-                }
-                (Coding::Categories(_), cell) => {
-                    category_key(table, place, &cell, &mut self.key);
-                    levels.get(&self.key).map(|&level| (level, 1.0))
-                }
-            };
-            self.row.extend(entry.map(|(offset, value)| ((start + offset) as u32, value)));
-            start += coding.width();
-        }
-        if let Some(sparse) = &mut self.sparse {
-            sparse.push(self.row.drain(..));
-        } else {
-            let mut values = vec![0.0; self.width];
-            self.row.drain(..).for_each(|(column, value)| values[column as usize] = value);
-            self.dense.extend(&values)?;
-        }
-        Ok(())
-    }
-
-    /// The rows added since the last call.
-    pub fn take(&mut self) -> Result<Inputs, DataError> {
-        Ok(match &mut self.sparse {
-            Some(sparse) => Inputs::Sparse(replace(sparse, Sparse::new(self.width))),
-            None => Inputs::Dense(Dense::stored(self.width, self.dense.take()?)?),
-        })
-    }
+/// What the alike spellings of a category share.
+pub(super) fn category_key(text: &str) -> String {
+    plain_number(text).unwrap_or_else(|| folded(text))
 }

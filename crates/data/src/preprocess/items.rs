@@ -5,13 +5,13 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::pixels::kept_shape;
+use super::pixels::{kept_shape, note_cropping};
 use super::scaling::Scaling;
 use super::vocabulary::{Corpus, Vocabulary};
 use super::{Encoding, Sheet, quoted};
-use crate::pictures::{self, Picture};
+use crate::pictures::{self, Picture, Rendering};
 use crate::spelling::listed;
-use crate::table::{Table, TableOptions};
+use crate::table::{Kind, Table, TableOptions, shards};
 use crate::{DataError, Dense, Embedder, Featurising, Inputs, Items, Preprocessor, Previews};
 
 /// The rows that are looked at to find the column of texts or paths.
@@ -91,6 +91,16 @@ impl ItemKind {
     }
 }
 
+/// Refuses a `path` that is no file or folder, and matches no shards.
+pub(crate) fn check_exists(path: &Path) -> Result<(), DataError> {
+    match path.metadata() {
+        Err(error) if shards(path).is_empty() => {
+            Err(DataError::file(path, format!("cannot be read: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Whether `path` is a folder or a zip, rather than one file of rows.
 pub(crate) fn is_collection(path: &Path) -> bool {
     path.is_dir() || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
@@ -112,7 +122,7 @@ pub(crate) fn picture_named(cell: &str, file: &Path) -> Result<Picture, String> 
 
 /// Whether `path` is an image, holds some, or is a table with their paths: in `column`, if that is given.
 pub fn holds_pictures(path: &Path, options: &TableOptions, column: Option<&str>) -> Result<bool, DataError> {
-    path.metadata().map_err(|error| DataError::file(path, format!("cannot be read: {error}")))?;
+    check_exists(path)?;
     if is_collection(path) || pictures::is_picture(path) {
         return Ok(pictures::list(path).is_ok_and(|found| !found.is_empty()));
     }
@@ -139,13 +149,27 @@ impl Items {
     pub(crate) fn push_cell(&mut self, table: &Table, column: usize, path: &Path) -> Result<(), DataError> {
         let cell = table.cell(column);
         match self {
+            Self::Texts(_) if table.kind(column) == Kind::Picture => {
+                return Err(table
+                    .error(Some(column), "it holds images, not text; train with `data.kind = \"images\"`"));
+            }
             Self::Texts(texts) => texts.push(cell.to_owned()),
             Self::Pictures(pictures) => {
-                pictures
-                    .push(picture_named(cell, path).map_err(|problem| table.error(Some(column), problem))?);
+                let named =
+                    || picture_named(cell, path).map_err(|problem| table.error(Some(column), problem));
+                pictures.push(table.picture(column).map_or_else(named, Ok)?);
             }
         }
         Ok(())
+    }
+
+    fn rendered(items: Cow<Self>, rendering: Rendering) -> Cow<Self> {
+        match &*items {
+            Self::Pictures(pictures) if !rendering.is_usual() => Cow::Owned(Self::Pictures(
+                pictures.iter().map(|picture| picture.clone().rendered(rendering)).collect(),
+            )),
+            _ => items,
+        }
     }
 
     fn kind(&self) -> ItemKind {
@@ -189,14 +213,20 @@ impl Preprocessor {
         items: &Items,
         options: &Featurising,
     ) -> Result<(Self, Inputs, Previews), DataError> {
-        Self::fit_and_free(Cow::Borrowed(items), options)
+        Self::fit_and_free(Cow::Borrowed(items), options, &TableOptions::default())
     }
 
     /// As [`Self::fit_items`], freeing owned texts as soon as they are cut into words.
     pub(crate) fn fit_and_free(
         items: Cow<Items>,
         options: &Featurising,
+        TableOptions { notes, is_format_1, .. }: &TableOptions,
     ) -> Result<(Self, Inputs, Previews), DataError> {
+        let rendering = match &*items {
+            Items::Pictures(pictures) if !is_format_1 => Rendering::fit(pictures, notes)?,
+            _ => Rendering::default(),
+        };
+        let items = Items::rendered(items, rendering);
         let (encoding, inputs, previews) = match (&*items, options.embedder) {
             _ if items.len() == 0 => return Err(DataError::Unavailable("there are no training rows".into())),
             (_, Some(embedder)) => {
@@ -211,7 +241,7 @@ impl Preprocessor {
                 (Encoding::Embedding { of: items.kind(), scaling }, inputs, items.previews())
             }
             (Items::Texts(texts), None) => {
-                let corpus = Corpus::new(texts);
+                let corpus = Corpus::new(texts, !is_format_1);
                 let previews = Previews::of_documents(texts, options.keeps_texts);
                 drop(items);
                 let (vocabulary, rows) = Vocabulary::fit(corpus, options)?;
@@ -220,12 +250,13 @@ impl Preprocessor {
             (Items::Pictures(pictures), None) => {
                 let natural = pictures::natural_shape(pictures)?;
                 let shape = kept_shape(natural, options.resolution)?;
+                note_cropping(natural, shape, notes);
                 let previews = if natural.width > shape.width { items.previews() } else { Previews::Inputs };
                 let images = pictures::decode_all(pictures, shape)?;
                 (Encoding::Images { shape, scale: None }, Inputs::Images(images), previews)
             }
         };
-        Ok((Self::new(encoding), inputs, previews))
+        Ok((Self { rendering, ..Self::new(encoding) }, inputs, previews))
     }
 
     /// The inputs of other rows.
@@ -234,6 +265,7 @@ impl Preprocessor {
         items: &Items,
         embedder: Option<&dyn Embedder>,
     ) -> Result<Inputs, DataError> {
+        let items = &*Items::rendered(Cow::Borrowed(items), self.rendering);
         match (&self.encoding, items) {
             (Encoding::Text(vocabulary), Items::Texts(texts)) => {
                 Ok(Inputs::Sparse(vocabulary.index().rows(texts)))

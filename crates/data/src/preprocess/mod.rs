@@ -1,16 +1,22 @@
 //! From a user's rows to inputs.
 
+mod amounts;
 mod array_file;
+mod array_statistics;
 mod arrays;
 mod columns;
+mod dates;
 mod items;
 mod numeric;
+mod omissions;
 mod pixels;
 mod profile;
 mod read;
 mod scaling;
 mod sheet;
 mod sparse;
+mod table_encoder;
+mod unlike;
 mod vocabulary;
 mod words;
 
@@ -18,23 +24,26 @@ use std::ops::Range;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+pub use amounts::Scale;
 pub(crate) use array_file::ArrayFile;
 pub(crate) use arrays::ArrayEncoder;
-pub(crate) use columns::{Columns, TableEncoder};
+pub(crate) use columns::Columns;
 pub use items::holds_pictures;
-pub(crate) use items::{ItemKind, is_collection, picture_named};
+pub(crate) use items::{ItemKind, check_exists, is_collection, picture_named};
 pub use numeric::{Numeric, NumericColumn};
-pub(crate) use profile::Profile;
+pub(crate) use omissions::{Part, is_id_name, is_split_name};
+pub(crate) use profile::{Listed, Profile, SENTENCE_WORDS};
 pub use scaling::Standard;
 pub(crate) use sheet::{Layout, Sheet};
-pub(crate) use words::text_files;
+pub(crate) use table_encoder::TableEncoder;
 pub use words::{read_document, words};
+pub(crate) use words::{text_files, word_count};
 
 use self::pixels::PixelScale;
 use self::scaling::Scaling;
 use self::sparse::SparseScaling;
 use self::vocabulary::Vocabulary;
-use crate::pictures::Picture;
+use crate::pictures::{Picture, Rendering};
 use crate::{DataError, ImageShape};
 
 /// A frozen pretrained encoder.
@@ -109,6 +118,11 @@ pub struct Preprocessor {
     /// The order of the training file's columns, if its header did not name them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) layout: Option<Layout>,
+    /// `data.missing`
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) missing: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Rendering::is_usual")]
+    rendering: Rendering,
     /// Whether embeddings are left as they are, not even clipped. No model is trained so.
     #[serde(skip)]
     is_unscaled: bool,
@@ -118,11 +132,23 @@ pub struct Preprocessor {
 #[serde(rename_all = "kebab-case")]
 enum Encoding {
     Table(Columns),
-    Array { shape: Vec<usize>, scaling: Scaling },
+    Array {
+        shape: Vec<usize>,
+        scaling: Scaling,
+        /// Whether values are centred before they are rounded to `f32`.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_wide: bool,
+    },
     Sparse(SparseScaling),
-    Images { shape: ImageShape, scale: Option<PixelScale> },
+    Images {
+        shape: ImageShape,
+        scale: Option<PixelScale>,
+    },
     Text(Vocabulary),
-    Embedding { of: ItemKind, scaling: Scaling },
+    Embedding {
+        of: ItemKind,
+        scaling: Scaling,
+    },
 }
 
 fn validated<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Encoding, D::Error> {
@@ -139,7 +165,25 @@ fn validated<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Encoding, D::
 
 impl Preprocessor {
     fn new(encoding: Encoding) -> Self {
-        Self { encoding, input: None, layout: None, is_unscaled: false }
+        Self {
+            encoding,
+            input: None,
+            layout: None,
+            missing: None,
+            rendering: Rendering::default(),
+            is_unscaled: false,
+        }
+    }
+
+    /// Whether a release that knows only format 1 would read rows with it alike.
+    pub fn suits_format_1(&self) -> bool {
+        let is_known = match &self.encoding {
+            Encoding::Table(columns) => columns.suits_format_1(),
+            Encoding::Array { is_wide, .. } => !is_wide,
+            Encoding::Text(vocabulary) => !vocabulary.keeps_emoji,
+            _ => true,
+        };
+        is_known && self.missing.is_none() && self.rendering.is_usual()
     }
 
     /// For a dataset that makes its own images.
@@ -207,6 +251,13 @@ impl Preprocessor {
     /// The centre and scale of each column of an encoder's embeddings; empty for other data.
     pub fn embedding_scales(&self) -> &[Standard] {
         if let Encoding::Embedding { scaling, .. } = &self.encoding { scaling.columns() } else { &[] }
+    }
+
+    /// The names of the columns of a table that are read by their words.
+    pub fn text_columns(&self) -> Vec<&str> {
+        let Encoding::Table(columns) = &self.encoding else { return Vec::new() };
+        let texts = columns.0.iter().filter(|column| matches!(column.coding, columns::Coding::Terms(_)));
+        texts.map(|column| column.name.as_str()).collect()
     }
 
     /// Each column of a table with the input columns made from it; empty for other data.

@@ -1,15 +1,15 @@
 //! The steps of preprocessing that are plain arithmetic, for a runtime that is to repeat them.
 
 use super::columns::Coding;
-use super::{Encoding, Preprocessor, Standard};
+use super::{Encoding, Preprocessor, Scale, Standard};
 use crate::ImageShape;
 use crate::spelling::folded;
 
 /// What a [`Preprocessor`] does once files are decoded, images resized, and texts split or embedded.
 #[derive(Debug, Clone)]
 pub enum Numeric {
-    /// Rows of this shape are flattened, and each value is standardised.
-    Scaled(Vec<usize>, Vec<Standard>),
+    /// Rows of this shape are flattened, and each value is standardised; in `f64` if the flag is set.
+    Scaled(Vec<usize>, Vec<Standard>, bool),
     /// Of rows of this width, these columns are kept and standardised.
     Selected(usize, Vec<(u32, Standard)>),
     /// Values are divided by white, and rounded to a byte's levels. If the flag is set white is 255;
@@ -24,19 +24,23 @@ pub enum Numeric {
 /// What a column of a table becomes.
 #[derive(Debug, Clone)]
 pub enum NumericColumn {
-    /// Standardised, and 0 if missing. If the flag is set, a second input is 1 if it is missing.
-    Number(Standard, bool),
+    /// Scaled, and 0 if missing. If the flag is set, a second input is 1 if it is missing. A date is its seconds since 1970.
+    Number(Scale, bool),
     /// An input for each category, which is 1 if the cell has one of its spellings. "" is missing.
     Categories(Vec<[String; 2]>),
+    /// An input for each of some words and phrases.
+    Terms,
 }
 
 impl Preprocessor {
     /// Its arithmetic.
     pub fn numeric(&self) -> Numeric {
         match &self.encoding {
-            Encoding::Array { shape, scaling } => Numeric::Scaled(shape.clone(), scaling.columns().to_vec()),
+            Encoding::Array { shape, scaling, is_wide } => {
+                Numeric::Scaled(shape.clone(), scaling.columns().to_vec(), *is_wide)
+            }
             Encoding::Embedding { scaling, .. } => {
-                Numeric::Scaled(vec![self.width()], scaling.columns().to_vec())
+                Numeric::Scaled(vec![self.width()], scaling.columns().to_vec(), false)
             }
             Encoding::Sparse(scaling) => {
                 let kept = scaling
@@ -52,7 +56,11 @@ impl Preprocessor {
             Encoding::Text(vocabulary) => Numeric::Terms(vocabulary.terms().to_vec(), vocabulary.counts),
             Encoding::Table(columns) => {
                 let numeric = |coding: &Coding| match coding {
-                    &Coding::Number { standard, indicator } => NumericColumn::Number(standard, indicator),
+                    &Coding::Number { scale, indicator, .. } => NumericColumn::Number(scale, indicator),
+                    Coding::Terms(_) => NumericColumn::Terms,
+                    Coding::ExactCategories(levels) => NumericColumn::Categories(
+                        levels.iter().map(|level| [level.clone(), level.clone()]).collect(),
+                    ),
                     Coding::Categories(levels) => NumericColumn::Categories(
                         levels.iter().map(|level| [level.clone(), folded(level)]).collect(),
                     ),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{DataError, ImageShape};
+use crate::{DataError, ImageShape, Notes};
 
 /// The side that larger images are reduced to, unless the user chooses one.
 pub(super) const DEFAULT_SIDE: usize = 32;
@@ -18,6 +18,19 @@ pub(super) fn kept_shape(natural: ImageShape, resolution: Option<usize>) -> Resu
     let shape = side.map_or(natural, |side| ImageShape { height: side, width: side, ..natural });
     let problem = || DataError::Unavailable(format!("`data.resolution` must be from 1 to {MAX_SIDE}"));
     is_sound(shape).then_some(shape).ok_or_else(problem)
+}
+
+/// Whether cropping to the aspect of `kept` loses half or more.
+pub(super) fn is_mostly_cropped(natural: ImageShape, kept: ImageShape) -> bool {
+    let stretch = (natural.width * kept.height) as f64 / (natural.height * kept.width) as f64;
+    stretch.max(stretch.recip()) >= 2.0
+}
+
+pub(super) fn note_cropping(natural: ImageShape, kept: ImageShape, notes: &Notes) {
+    if is_mostly_cropped(natural, kept) {
+        let ImageShape { width, height, .. } = natural;
+        notes.add(format!("Images of {width} x {height} are cropped to their central square, which loses half or more of each."));
+    }
 }
 
 /// The range of the training array's pixels.

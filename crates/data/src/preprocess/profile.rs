@@ -1,14 +1,20 @@
 //! What the training rows show of a column, and what is made of it.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use super::columns::{Coding, Column, category_key};
+use super::amounts::{Amounts, Scale};
+use super::columns::{Coding, Column, category_key, plain_number};
+use super::dates::{Dated, Dates};
+use super::omissions::{Part, is_id_name, is_split_name};
 use super::quoted;
-use super::scaling::Moments;
-use crate::DataError;
+use super::vocabulary::{Corpus, Vocabulary};
+use super::words::word_count;
+use crate::levels::{Merged, Rule, Tally};
 use crate::matrix::is_unnamed;
-use crate::table::{Cell, Table};
+use crate::spelling::folded;
+use crate::table::{Cell, Kind, Table, TableOptions, is_missing};
+use crate::{DataError, Featurising};
 
 /// The most frequent categories of a column that become inputs.
 const KEPT_LEVELS: usize = 1_000;
@@ -18,236 +24,331 @@ const COUNTED_LEVELS: usize = 100_000;
 const ID_SHARE: f64 = 0.9;
 /// With fewer rows, distinct values are no sign of an id.
 const ID_ROWS: usize = 10;
-const ID_WORDS: [&str; 7] = ["id", "idx", "uid", "uuid", "rowid", "key", "rownumber"];
-const SPLIT_NAMES: [&str; 9] =
-    ["split", "fold", "kfold", "cvfold", "foldid", "partition", "istrain", "istest", "datasplit"];
-const SPLIT_WORDS: [&str; 11] = [
-    "train",
-    "training",
-    "test",
-    "testing",
-    "val",
-    "valid",
-    "validation",
-    "dev",
-    "eval",
-    "evaluation",
-    "holdout",
-];
-/// The most values that a split or fold flag takes.
-const SPLIT_LEVELS: usize = 20;
+/// The most values that a split or fold flag takes, or a category that is named like an id.
+const FEW_LEVELS: usize = 20;
+/// Cells with this many words are sentences, if they are not a few that recur. Names and addresses have fewer.
+pub(crate) const SENTENCE_WORDS: usize = 6;
+/// The cells whose words are counted.
+const WORDED_CELLS: usize = 500;
+/// For each column of text, so that the table's other columns are not lost among them.
+const MOST_TERMS: usize = 5_000;
+
+/// What the config says of a column.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Listed {
+    No,
+    Categorical,
+    Text,
+}
+
+/// How the cells are counted.
+#[derive(PartialEq)]
+enum Reading {
+    /// Numbers as amounts, and the rest as categories.
+    Untyped,
+    /// Numbers as categories too.
+    Categories,
+    Documents(Vec<String>),
+}
 
 /// The statistics of one column.
 pub(crate) struct Profile {
     name: String,
     place: usize,
-    /// Whether the user listed it in `data.categorical`.
+    kind: Kind,
+    /// Whether the user or the file calls it categorical.
     listed: bool,
-    /// Whether numbers are counted as categories too.
-    categorical: bool,
-    numbers: Moments,
-    range: (f64, f64),
+    is_format_1: bool,
+    reading: Reading,
+    numbers: Amounts,
     integers: bool,
     /// How far the first number was from its row's, and whether all others were as far.
     offset: Option<(f64, bool)>,
     /// Whether each number was above all those before it.
     rises: bool,
-    /// The numbers seen, while they are distinct and the column's name suggests an id.
+    /// Some of its distinct numbers, if its name suggests an id.
     distinct: Option<HashSet<u64>>,
     missing: usize,
+    /// Of those, the ones that say "NA".
+    not_available: usize,
     texts: usize,
+    words: usize,
+    dates: Dates,
     /// The first cell of text, and the error if it proves to be a stray.
     first_text: Option<(String, DataError)>,
-    /// Each category's key, with its first spelling and its count.
-    levels: HashMap<String, (String, usize)>,
+    levels: Tally,
     /// The cells that were seen while `levels` had room.
     counted: usize,
-    key: String,
 }
 
 impl Profile {
-    /// For the column at `place`; `listed` makes it categorical, and keeps it even if it looks like an id.
-    pub fn new(name: &str, place: usize, listed: bool) -> Self {
+    /// For the column of `table` at `place`.
+    pub fn new(table: &Table, place: usize, listed: Listed, options: &TableOptions) -> Self {
+        let kind = table.kind(place);
+        let is_listed = listed == Listed::Categorical || kind == Kind::Category;
+        let reading = match listed {
+            Listed::Text => Reading::Documents(Vec::new()),
+            _ if is_listed || kind == Kind::Text => Reading::Categories,
+            _ => Reading::Untyped,
+        };
         Self {
-            name: name.to_owned(),
+            listed: is_listed,
+            is_format_1: options.is_format_1,
+            ..Self::afresh(table.columns()[place].clone(), place, kind, reading)
+        }
+    }
+
+    fn afresh(name: String, place: usize, kind: Kind, reading: Reading) -> Self {
+        Self {
+            distinct: is_id_name(&name).then(HashSet::new),
+            name,
             place,
-            listed,
-            categorical: listed,
-            numbers: Moments::default(),
-            range: (f64::INFINITY, f64::NEG_INFINITY),
+            kind,
+            listed: false,
+            is_format_1: false,
+            reading,
+            numbers: Amounts::default(),
             integers: true,
             offset: None,
             rises: true,
-            distinct: is_id_name(name).then(HashSet::new),
             missing: 0,
+            not_available: 0,
             texts: 0,
+            words: 0,
+            dates: Dates::default(),
             first_text: None,
-            levels: HashMap::new(),
+            levels: Tally::default(),
             counted: 0,
-            key: String::new(),
         }
     }
 
     /// Counts the current cell, of row number `row` in the file.
     pub fn add(&mut self, table: &Table, row: usize) {
-        let cell = table.number(self.place);
+        let cell = match &mut self.reading {
+            Reading::Documents(texts) => return texts.push(table.cell(self.place).to_owned()),
+            Reading::Untyped if self.kind == Kind::Text => table.amount(self.place),
+            _ => table.number(self.place),
+        };
         match cell {
-            Cell::Missing => return self.missing += 1,
-            Cell::Number(value) => {
+            Cell::Missing => {
+                self.not_available += usize::from(table.cell(self.place) == "NA");
+                return self.missing += 1;
+            }
+            Cell::Number(value) if self.kind != Kind::Nanoseconds => {
                 self.add_number(value, row);
-                if !self.categorical {
+                if matches!(self.reading, Reading::Untyped) {
                     return;
                 }
             }
-            Cell::Text => {
-                self.texts += 1;
-                self.first_text.get_or_insert_with(|| {
-                    let text = table.cell(self.place);
-                    let problem = format!(
-                        "{} is not a number, though most of the column is; correct it, \
-                         or list the column in `data.categorical` or `data.ignore`",
-                        quoted(text)
-                    );
-                    (text.to_owned(), table.error(Some(self.place), problem))
-                });
-            }
+            _ => self.add_text(table),
         }
-        category_key(table, self.place, &cell, &mut self.key);
-        let room = self.levels.len() < COUNTED_LEVELS;
-        self.counted += usize::from(room);
-        if let Some((_, count)) = self.levels.get_mut(&self.key) {
-            *count += 1;
-        } else if room {
-            let spelling = if matches!(cell, Cell::Text) { table.cell(self.place) } else { &self.key };
-            self.levels.insert(self.key.clone(), (spelling.to_owned(), 1));
-        }
+        self.counted += usize::from(self.levels.len() < COUNTED_LEVELS);
+        self.levels.add(&table.spelling(self.place), COUNTED_LEVELS);
     }
 
     fn add_number(&mut self, value: f64, row: usize) {
+        self.rises &= value > self.numbers.range[1];
         self.numbers.add(value);
-        self.rises &= value > self.range.1;
-        self.range = (self.range.0.min(value), self.range.1.max(value));
         self.integers = self.integers && value.fract() == 0.0;
         let (offset, steady) = self.offset.get_or_insert((value - row as f64, true));
         *steady &= value - row as f64 == *offset;
-        if self.distinct.as_mut().is_some_and(|seen| !self.integers || !seen.insert(value.to_bits())) {
-            self.distinct = None;
+        if let Some(seen) = self.distinct.as_mut().filter(|seen| seen.len() <= FEW_LEVELS || self.is_format_1)
+        {
+            seen.insert(value.to_bits());
         }
     }
 
-    /// Starts afresh, and says so, if the column proves to be text with numbers among its categories.
-    /// Counting every number as a category just in case would slow down every numeric table.
-    pub fn restart_if_mixed(&mut self) -> bool {
-        let mixed = !self.categorical && (1..=self.texts).contains(&self.numbers.count);
-        if mixed {
-            *self = Self { categorical: true, ..Self::new(&self.name, self.place, false) };
+    fn add_text(&mut self, table: &Table) {
+        let text = table.cell(self.place);
+        self.texts += 1;
+        if !self.is_format_1 {
+            self.words += if self.texts <= WORDED_CELLS { word_count(text) } else { 0 };
+            self.dates.add(table, self.place);
         }
-        mixed
+        self.first_text.get_or_insert_with(|| {
+            let problem = format!(
+                "{} is not a number, though most of the column is; correct it, list it in `data.missing`, \
+                 or list the column in `data.categorical` or `data.ignore`",
+                quoted(text)
+            );
+            (text.to_owned(), table.error(Some(self.place), problem))
+        });
     }
 
-    /// The column's coding, or `None` if it is left out. Either may add to `notes`.
-    pub fn finish(mut self, notes: &mut Vec<String>) -> Result<Option<Column>, DataError> {
-        let name = self.name.clone();
+    /// Starts afresh, and says so, if the column proves to need another reading. Counting every cell in every way
+    /// just in case would slow down every table.
+    pub fn restart_if_misread(&mut self) -> bool {
+        let numbers = self.numbers.moments.count;
+        let is_varied = self.levels.len() > FEW_LEVELS.max(self.counted / 4).min(KEPT_LEVELS);
+        let is_wordy = self.words >= SENTENCE_WORDS * self.texts.min(WORDED_CELLS) && self.texts > numbers;
+        let are_numbers =
+            || self.levels.spellings().all(|text| is_missing(text) || text.parse::<f64>().is_ok());
+        let reading = match self.reading {
+            _ if self.listed => return false,
+            _ if is_wordy && is_varied && self.kind != Kind::Nested => Reading::Documents(Vec::new()),
+            Reading::Untyped if (1..=self.texts).contains(&numbers) => Reading::Categories,
+            // As categories, measurements that were saved as strings would say nothing.
+            Reading::Categories if is_varied && are_numbers() => Reading::Untyped,
+            _ => return false,
+        };
+        let afresh = Self::afresh(std::mem::take(&mut self.name), self.place, self.kind, reading);
+        *self = Self { is_format_1: self.is_format_1, ..afresh };
+        true
+    }
+
+    /// The column's coding, or `None` if it is left out. Either may add to the notes of `options`.
+    pub fn finish(
+        mut self,
+        options: &TableOptions,
+        words: &Featurising,
+    ) -> Result<Option<Column>, DataError> {
+        let (name, note) = (self.name.clone(), |note: String| options.notes.add(note));
         if is_unnamed(&name) {
-            let position = self.place + 1;
-            notes
-                .push(format!("Column {position} is left out: it has no name, so it is taken for an index."));
+            note(format!(
+                "Column {} is left out: it has no name, so it is taken for an index.",
+                self.place + 1
+            ));
             return Ok(None);
         }
-        let numeric = !self.categorical && self.numbers.count > self.texts;
+        if let Reading::Documents(texts) = &self.reading {
+            let words = Featurising { max_terms: words.max_terms.min(MOST_TERMS), ..*words };
+            let vocabulary = Vocabulary::of(&Corpus::new(texts, true), &words);
+            note(match vocabulary {
+                Some(_) => format!("Column `{name}` is read as text, by its words."),
+                None => format!("Column `{name}` is left out: no word is in two of its texts."),
+            });
+            return Ok(vocabulary.map(|vocabulary| Column { name, coding: Coding::Terms(vocabulary) }));
+        }
+        let present = self.numbers.moments.count + self.texts;
+        let dates = self.dates.settled(&name, present, options.day_first);
+        if let Some((amounts, dated, said)) =
+            dates.filter(|_| !self.listed && self.kind != Kind::Index && self.levels.len() > 1)
+        {
+            note(said);
+            return self.as_amounts(amounts, Some(dated), options).map(Some);
+        }
+        let numeric = self.reading == Reading::Untyped && self.numbers.moments.count > self.texts;
         let first_text = match self.first_text.take() {
             Some((_, stray)) if numeric => return Err(stray),
             first => first.map(|(text, _)| text),
         };
-        if let Some(reason) = self.reason_to_omit(numeric) {
+        let key = if self.kind == Kind::Text { folded } else { category_key };
+        let merged = self.levels.merged(Rule { key, merges: options.merge_spellings });
+        if let Some(reason) = self.reason_to_omit(numeric, merged.values.len()) {
             let hint = first_text.filter(|text| is_dressed_number(text));
             let hint =
                 hint.map(|text| format!(" If it holds amounts, write {} as a plain number.", quoted(&text)));
-            notes.push(format!("Column `{name}` is left out: {reason}.{}", hint.unwrap_or_default()));
+            note(format!("Column `{name}` is left out: {reason}.{}", hint.unwrap_or_default()));
             return Ok(None);
         }
         if numeric {
-            let standard = self.numbers.standard();
-            if !standard.sd.is_finite() {
-                return Err(DataError::Unavailable(format!(
-                    "column `{name}` has numbers too large to average; rescale it, or list it in `data.ignore`"
-                )));
+            if self.kind == Kind::Text {
+                note(format!("Column `{name}` is read as numbers, though the file has them as strings."));
             }
-            if self.rises && self.integers && self.numbers.count >= 5 * ID_ROWS {
-                notes.push(format!(
+            if self.rises && self.integers && present >= 5 * ID_ROWS {
+                note(format!(
                     "Column `{name}` rises in every row, so it looks like an id. If it is one, list it in `data.ignore`."
                 ));
             }
-            return Ok(Some(Column {
-                name,
-                coding: Coding::Number { standard, indicator: self.missing > 0 },
-            }));
+            return self.as_amounts(&self.numbers, None, options).map(Some);
         }
-        let doubtful = |text: &String| !self.listed && (self.categorical || is_dressed_number(text));
-        if let Some(text) = first_text.filter(doubtful) {
-            notes.push(format!(
-                "Column `{name}` is read as categories, as {} is not a number.",
-                quoted(&text)
+        let has_numbers = self.numbers.moments.count > 0 && !self.listed;
+        match first_text {
+            Some(text) if has_numbers || (!self.listed && is_dressed_number(&text)) => {
+                note(format!("Column `{name}` is read as categories, as {} is not a number.", quoted(&text)));
+            }
+            None if has_numbers => note(format!(
+                "Column `{name}` is read as categories, as the file has its numbers as strings."
+            )),
+            _ => {}
+        }
+        Ok(Some(Column { coding: self.as_categories(merged, options), name }))
+    }
+
+    fn as_amounts(
+        &self,
+        amounts: &Amounts,
+        dated: Option<Dated>,
+        options: &TableOptions,
+    ) -> Result<Column, DataError> {
+        let name = self.name.clone();
+        if !amounts.moments.standard().sd.is_finite() {
+            return Err(DataError::Unavailable(format!(
+                "column `{name}` has numbers too large to average; rescale it, or list it in `data.ignore`"
+            )));
+        }
+        let (scale, oddities) = match self.is_format_1 {
+            true => (Scale::plain(amounts.moments.standard()), Vec::new()),
+            false => amounts.scale(options.missing.is_none()),
+        };
+        oddities.into_iter().for_each(|oddity| options.notes.add(oddity.note(&name)));
+        let has_gaps = self.missing + self.numbers.moments.count + self.texts > amounts.moments.count;
+        Ok(Column {
+            name,
+            coding: Coding::Number { scale, indicator: has_gaps || scale.code.is_some(), dated },
+        })
+    }
+
+    fn as_categories(&self, Merged { mut values, is_exact, note }: Merged, options: &TableOptions) -> Coding {
+        let name = &self.name;
+        note.into_iter().for_each(|note| options.notes.add(format!("In column `{name}`, {note}")));
+        if self.not_available > 0 && options.missing.is_none() {
+            options.notes.add(format!(
+                "In column `{name}`, \"NA\" is read as missing. If it is a value, set `data.missing`."
             ));
         }
-        let mut levels: Vec<_> = self.levels.into_iter().collect();
-        if levels.len() > KEPT_LEVELS {
-            notes.push(format!(
+        if values.len() > KEPT_LEVELS {
+            options.notes.add(format!(
                 "Column `{name}` has many categories: only the 1,000 most frequent are inputs."
             ));
-            levels.sort_unstable_by(|(a, (_, m)), (b, (_, n))| (Reverse(m), a).cmp(&(Reverse(n), b)));
-            levels.truncate(KEPT_LEVELS);
+            values.sort_by_key(|(_, count)| Reverse(*count));
+            values.truncate(KEPT_LEVELS);
         }
-        let number = |key: &str| key.parse().unwrap_or(f64::INFINITY);
-        levels.sort_unstable_by(|(a, _), (b, _)| number(a).total_cmp(&number(b)).then(a.cmp(b)));
-        let spellings = levels.into_iter().map(|(_, (spelling, _))| spelling);
-        let coding = Coding::Categories(spellings.chain((self.missing > 0).then(String::new)).collect());
-        Ok(Some(Column { name, coding }))
+        let is_verbatim = is_exact || self.kind == Kind::Text;
+        let spelt = |(text, _): (String, usize)| plain_number(&text).filter(|_| !is_verbatim).unwrap_or(text);
+        let mut values = Vec::from_iter(values.into_iter().map(spelt));
+        let number = |text: &str| text.parse().unwrap_or(f64::INFINITY);
+        values.sort_by_cached_key(|text| folded(text));
+        values.sort_by(|a, b| number(a).total_cmp(&number(b)));
+        values.extend((self.missing > 0).then(String::new));
+        Coding::of_categories(values, is_exact)
     }
 
-    fn reason_to_omit(&self, numeric: bool) -> Option<&'static str> {
-        let present = self.numbers.count + self.texts;
-        let spread = self.range.1 - self.range.0;
+    fn reason_to_omit(&self, numeric: bool, levels: usize) -> Option<&'static str> {
+        let present = self.numbers.moments.count + self.texts;
+        let spread = self.numbers.range[1] - self.numbers.range[0];
+        let is_many = |count: usize| count > FEW_LEVELS && !self.is_format_1;
         let (constant, few, id) = if numeric {
             let counts_up = self.offset.is_some_and(|(_, steady)| steady);
-            let few = self.integers && spread < SPLIT_LEVELS as f64;
-            (spread == 0.0, few, self.integers && (counts_up || self.distinct.is_some()))
+            let is_named =
+                self.distinct.as_ref().is_some_and(|seen| is_many(seen.len()) || seen.len() == present);
+            (
+                spread == 0.0,
+                self.integers && spread < FEW_LEVELS as f64,
+                self.integers && (counts_up || is_named),
+            )
         } else {
-            let levels = self.levels.len();
-            (levels == 1, levels <= SPLIT_LEVELS, levels as f64 > ID_SHARE * self.counted as f64)
+            let is_named = self.distinct.is_some() && is_many(levels);
+            (levels == 1, levels <= FEW_LEVELS, is_named || levels as f64 > ID_SHARE * self.counted as f64)
         };
-        let letters = self.name.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
-        let names_a_split = |key: &String| key.split(['_', '-']).any(|word| SPLIT_WORDS.contains(&word));
-        let split_values = self.levels.len() > 1 && self.levels.keys().all(names_a_split);
-        if present == 0 {
-            Some("it is empty in the training rows")
-        } else if constant && self.missing == 0 {
-            Some("it has one value in all training rows")
-        } else if self.listed {
-            None
-        } else if few && (split_values || SPLIT_NAMES.contains(&letters.as_str())) {
-            Some("it seems to mark a split or fold (list it in `data.categorical` to use it)")
-        } else if id && present >= ID_ROWS {
-            Some(if numeric {
-                "it looks like an id or row number"
-            } else {
-                "it differs in nearly every row, like an id"
-            })
-        } else {
-            None
+        let split_values = levels > 1 && self.levels.spellings().all(|value| Part::named(value).is_some());
+        match self.kind {
+            _ if present == 0 => Some("it is empty in the training rows"),
+            _ if constant && self.missing == 0 => Some("it has one value in all training rows"),
+            _ if self.listed => None,
+            Kind::Index => Some("it is the data frame's index"),
+            Kind::Picture => Some("it holds images (set `data.kind = \"images\"` to use them)"),
+            _ if few && (split_values || is_split_name(&self.name)) => Some(
+                "it seems to mark a split or fold (name it in `data.split` or `data.folds` to use it so)",
+            ),
+            _ if !id || present < ID_ROWS => None,
+            Kind::Nested => Some("it holds records, or lists that are not numbers of one length"),
+            _ if numeric || self.distinct.is_some() => Some("it looks like an id or row number"),
+            _ => {
+                Some("it differs in nearly every row, like an id (list it in `data.texts` to use its words)")
+            }
         }
     }
-}
-
-/// "id", "user_id" and "PassengerId", but not "paid" or "price_index".
-fn is_id_name(name: &str) -> bool {
-    let lower = name.to_lowercase();
-    let last_word = lower.rsplit(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
-    ID_WORDS.contains(&last_word)
-        || ["index", "row", "no"].contains(&lower.as_str())
-        || lower.starts_with("id_")
-        || name.ends_with("Id")
-        || name.strip_suffix("ID").is_some_and(|start| start.ends_with(char::is_lowercase))
 }
 
 /// "$1,200" or "12%".

@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use super::array_file::ArrayRow;
+use super::unlike::Watch;
 use super::{ArrayEncoder, ArrayFile, Columns, Encoding, ItemKind, Sheet, TableEncoder};
-use super::{is_collection, quoted, read_document, text_files};
+use super::{check_exists, is_collection, quoted, read_document, text_files};
 use crate::array::is_array;
+use crate::files::file_name;
 use crate::pictures::{self, Picture, is_picture};
-use crate::table::{Cell, TableOptions, extension};
+use crate::table::{Cell, Kind, Table, TableOptions, extension};
 use crate::{DataError, Dense, Embedder, Held, Inputs, Items, Preprocessor, Sparse};
 
 /// The most rows, and about the most dense values, that are handed over at once.
@@ -18,9 +20,33 @@ const SAMPLE_ROWS: usize = 50;
 
 type Take<'a> = &'a mut dyn FnMut(Inputs, Option<Vec<String>>) -> Result<(), DataError>;
 
+/// The cells of the column that names the rows, if the user has named one.
+struct Ids {
+    column: Option<usize>,
+    cells: Vec<String>,
+}
+
+impl Ids {
+    fn new(sheet: &Sheet, table: &Table) -> Result<Self, DataError> {
+        Ok(Self {
+            column: sheet.options.id.as_ref().map(|name| table.find(name, "--id")).transpose()?,
+            cells: Vec::new(),
+        })
+    }
+
+    fn push(&mut self, table: &Table) {
+        self.cells.extend(self.column.map(|column| table.cell(column).to_owned()));
+    }
+
+    /// Those added since the last call.
+    fn take(&mut self) -> Option<Vec<String>> {
+        self.column.map(|_| std::mem::take(&mut self.cells))
+    }
+}
+
 impl Preprocessor {
     /// Streams a file, folder or image of new rows to `take`, in order, a few thousand at a time. Labels may be
-    /// absent. Rows that are files, such as pictures, come with their names. A file with no rows is an error.
+    /// absent. Rows that are files, such as pictures, come with their names, and so do a table's if `options` name an id. A file with no rows is an error.
     pub fn read(
         &self,
         path: &Path,
@@ -28,26 +54,61 @@ impl Preprocessor {
         embedder: Option<&dyn Embedder>,
         take: Take,
     ) -> Result<(), DataError> {
-        path.metadata().map_err(|error| DataError::file(path, format!("cannot be read: {error}")))?;
-        let mut rows = 0;
-        let take = &mut |inputs: Inputs, names| {
-            rows += inputs.rows();
-            if inputs.rows() == 0 { Ok(()) } else { take(inputs, names) }
-        };
+        check_exists(path)?;
+        self.watching(path, options, take, |options, take| self.read_path(path, options, embedder, take))
+    }
+
+    /// Has `read` give the rows of `path`, as training read its own, and notes how they are unlike those.
+    fn watching(
+        &self,
+        path: &Path,
+        options: &TableOptions,
+        take: Take,
+        read: impl FnOnce(&TableOptions, Take) -> Result<(), DataError>,
+    ) -> Result<(), DataError> {
+        let missing = options.missing.clone().or(self.missing.clone());
+        // An image's results come with its name, so they need no line for a gap.
+        let keeps_empty_rows = !matches!(
+            self.encoding,
+            Encoding::Images { .. } | Encoding::Embedding { of: ItemKind::Pictures, .. }
+        );
+        let (mut watch, mut rows) = (Watch::new(self), 0);
+        read(
+            &TableOptions { missing, keeps_empty_rows, ..options.clone() },
+            &mut |inputs: Inputs, names| {
+                rows += inputs.rows();
+                watch.add(&inputs);
+                if inputs.rows() == 0 { Ok(()) } else { take(inputs, names) }
+            },
+        )?;
+        watch.note(&file_name(path), || self.names(), &options.notes);
+        if rows == 0 { Err(DataError::file(path, "has no rows")) } else { Ok(()) }
+    }
+
+    fn read_path(
+        &self,
+        path: &Path,
+        options: &TableOptions,
+        embedder: Option<&dyn Embedder>,
+        take: Take,
+    ) -> Result<(), DataError> {
         let files = is_collection(path) || is_picture(path);
+        if options.id.is_some() && (files || is_array(path)) {
+            return Err(DataError::file(path, "is not a table, so it has no column of ids; leave out --id"));
+        }
         match &self.encoding {
             _ if is_array(path) && !files && self.array_width().is_none() => {
                 Err(self.wrong_kind(path, "an array"))
             }
             _ if is_array(path) && !files => self.read_array(&self.open_array(path, &[])?, take),
             Encoding::Images { .. } | Encoding::Embedding { of: ItemKind::Pictures, .. } if files => {
-                pictures::list(path)?
-                    .chunks(self.batch_rows())
-                    .try_for_each(|batch| self.hand_over(&Items::Pictures(batch.to_vec()), embedder, take))
+                pictures::list(path)?.chunks(self.batch_rows()).try_for_each(|batch| {
+                    self.hand_over(&Items::Pictures(batch.to_vec()), None, embedder, take)
+                })
             }
             Encoding::Text(_) | Encoding::Embedding { .. } if path.is_dir() => {
                 text_files(path)?.chunks(BATCH_ROWS).try_for_each(|batch| {
-                    let texts = batch.iter().map(|file| read_document(file, options.encoding.as_deref()));
+                    let texts = batch.iter().map(|file| read_document(file, options));
                     let inputs =
                         self.apply_items(&Items::Texts(texts.collect::<Result<_, _>>()?), embedder)?;
                     take(inputs, Some(batch.iter().map(|file| file.display().to_string()).collect()))
@@ -59,12 +120,13 @@ impl Preprocessor {
                 embedder,
                 take,
             ),
-            Encoding::Array { .. } | Encoding::Sparse(_) => {
-                self.read_sheet(Sheet::new(path, options, Vec::new(), None)?, embedder, take)
-            }
+            Encoding::Array { .. } | Encoding::Sparse(_) => self.read_sheet(
+                Sheet::new(path, options, Vec::from_iter(options.id.clone()), None)?,
+                embedder,
+                take,
+            ),
             _ => self.read_sheet(self.item_sheet(path, options)?, embedder, take),
-        }?;
-        if rows == 0 { Err(DataError::file(path, "has no rows")) } else { Ok(()) }
+        }
     }
 
     /// As [`Self::read`], for rows in memory. `name` stands for them in errors.
@@ -72,25 +134,33 @@ impl Preprocessor {
         &self,
         name: &Path,
         held: &Held,
+        options: &TableOptions,
         embedder: Option<&dyn Embedder>,
         take: Take,
     ) -> Result<(), DataError> {
-        let take = &mut |inputs: Inputs, names| if inputs.rows() == 0 { Ok(()) } else { take(inputs, names) };
-        match &held.array {
-            _ if held.rows == 0 => Err(DataError::file(name, "has no rows")),
+        self.watching(name, options, take, |options, take| match &held.array {
+            _ if held.rows == 0 => Ok(()),
             Some(array) => self.read_array(&ArrayFile::held(name, held.rows, array)?, take),
-            None => self.read_sheet(Sheet::held(name, held), embedder, take),
-        }
+            None => self.read_sheet(Sheet::held(name, held, options), embedder, take),
+        })
     }
 
     fn read_sheet(&self, sheet: Sheet, embedder: Option<&dyn Embedder>, take: Take) -> Result<(), DataError> {
         match &self.encoding {
             Encoding::Table(columns) => self.read_table(columns, &sheet, take),
-            Encoding::Array { scaling, .. } => self.read_numbers(&sheet, take, |mut values| {
-                scaling.apply(&mut values);
-                Dense::new(scaling.width(), values).map(Inputs::Dense)
+            Encoding::Array { scaling, is_wide, .. } => self.read_numbers(&sheet, take, |mut values| {
+                values.iter_mut().filter(|_| !is_wide).for_each(|value| *value = f64::from(*value as f32));
+                let scaled = values.chunks(scaling.width()).flat_map(|row| scaling.of_wide(row));
+                Dense::new(
+                    scaling.width(),
+                    scaled.map(|value| if value.is_nan() { 0.0 } else { value }).collect(),
+                )
+                .map(Inputs::Dense)
             }),
             Encoding::Sparse(scaling) => self.read_numbers(&sheet, take, |values| {
+                let values = Vec::from_iter(
+                    values.iter().map(|&value| if value.is_nan() { 0.0 } else { value as f32 }),
+                );
                 let mut rows = Sparse::new(self.width());
                 values.chunks(scaling.width).for_each(|row| rows.push(scaling.apply(ArrayRow::Dense(row))));
                 Ok(Inputs::Sparse(rows))
@@ -130,10 +200,16 @@ impl Preprocessor {
         (BATCH_VALUES / self.array_width().unwrap_or(self.width())).clamp(1, BATCH_ROWS)
     }
 
-    fn hand_over(&self, items: &Items, embedder: Option<&dyn Embedder>, take: Take) -> Result<(), DataError> {
+    fn hand_over(
+        &self,
+        items: &Items,
+        ids: Option<Vec<String>>,
+        embedder: Option<&dyn Embedder>,
+        take: Take,
+    ) -> Result<(), DataError> {
         let names = match items {
-            Items::Pictures(pictures) => Some(pictures.iter().map(Picture::name).collect()),
-            Items::Texts(_) => None,
+            Items::Pictures(pictures) if ids.is_none() => Some(pictures.iter().map(Picture::name).collect()),
+            _ => ids,
         };
         if items.len() == 0 { Ok(()) } else { take(self.apply_items(items, embedder)?, names) }
     }
@@ -150,28 +226,35 @@ impl Preprocessor {
     fn read_table(&self, columns: &Columns, sheet: &Sheet, take: Take) -> Result<(), DataError> {
         let mut table = sheet.open()?;
         let mut encoder = TableEncoder::new(columns, sheet, &table, 0)?;
-        let (batch, mut rows) = (self.batch_rows(), 0);
+        let (batch, mut rows, mut ids) = (self.batch_rows(), 0, Ids::new(sheet, &table)?);
         while table.advance()? {
             encoder.push(&table)?;
+            ids.push(&table);
             rows += 1;
             if rows % batch == 0 {
-                take(encoder.take()?, None)?;
+                take(encoder.take()?, ids.take())?;
             }
         }
-        take(encoder.take()?, None)
+        encoder.note_unseen(sheet);
+        take(encoder.take()?, ids.take())
     }
 
-    /// A table in place of an array: its columns in order, but for an unnamed index.
+    /// A table in place of an array: its columns in order, but for an index. A row of empty cells is all NaN.
     fn read_numbers(
         &self,
         sheet: &Sheet,
         take: Take,
-        encode: impl Fn(Vec<f32>) -> Result<Inputs, DataError>,
+        encode: impl Fn(Vec<f64>) -> Result<Inputs, DataError>,
     ) -> Result<(), DataError> {
         let (mut table, width, batch) =
             (sheet.open()?, self.array_width().unwrap_or(1), self.dense_batch_rows());
-        let columns: Vec<usize> =
-            (0..table.columns().len()).filter(|&c| !table.columns()[c].is_empty()).collect();
+        let mut ids = Ids::new(sheet, &table)?;
+        let is_input = |&column: &usize| {
+            !table.columns()[column].is_empty()
+                && table.kind(column) != Kind::Index
+                && ids.column != Some(column)
+        };
+        let columns = Vec::from_iter((0..table.columns().len()).filter(is_input));
         if columns.len() != width {
             let problem = format!("has {} columns, but the training array had {width}", columns.len());
             return Err(DataError::file(
@@ -182,16 +265,24 @@ impl Preprocessor {
         loop {
             let mut values = Vec::new();
             while values.len() < batch * width && table.advance()? {
+                ids.push(&table);
+                if width > 1
+                    && sheet.held.is_none()
+                    && columns.iter().all(|&column| table.number(column) == Cell::Missing)
+                {
+                    values.resize(values.len() + width, f64::NAN);
+                    continue;
+                }
                 for &column in &columns {
                     let Cell::Number(value) = table.number(column) else {
                         let cell = quoted(table.cell(column));
                         return Err(table.error(Some(column), format!("{cell} is not a number; correct it")));
                     };
-                    values.push(value as f32);
+                    values.push(value);
                 }
             }
             let last = values.len() < batch * width;
-            take(encode(values)?, None)?;
+            take(encode(values)?, ids.take())?;
             if last {
                 return Ok(());
             }
@@ -220,14 +311,15 @@ impl Preprocessor {
             }
             _ => kind.detect(&sheet, &[], || true)?,
         };
-        let (mut items, batch) = (kind.none(), self.batch_rows());
+        let (mut items, batch, mut ids) = (kind.none(), self.batch_rows(), Ids::new(&sheet, &table)?);
         while table.advance()? {
             items.push_cell(&table, column, &sheet.path)?;
+            ids.push(&table);
             if items.len() == batch {
-                self.hand_over(&std::mem::replace(&mut items, kind.none()), embedder, take)?;
+                self.hand_over(&std::mem::replace(&mut items, kind.none()), ids.take(), embedder, take)?;
             }
         }
-        self.hand_over(&items, embedder, take)
+        self.hand_over(&items, ids.take(), embedder, take)
     }
 
     /// How to read a file of texts or paths. A .txt file has one on each line, unless it is evidently a table.

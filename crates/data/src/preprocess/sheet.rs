@@ -65,10 +65,10 @@ impl Sheet {
         Ok(sheet)
     }
 
-    pub fn held(name: &Path, held: &Held) -> Self {
+    pub fn held(name: &Path, held: &Held, options: &TableOptions) -> Self {
         Self {
             path: name.to_owned(),
-            options: TableOptions::default(),
+            options: options.clone(),
             expected: Vec::new(),
             held: Some(held.clone()),
         }
@@ -76,9 +76,14 @@ impl Sheet {
 
     pub fn open(&self) -> Result<Table, DataError> {
         match &self.held {
-            Some(held) => Table::held(&self.path, held),
+            Some(held) => Table::held(&self.path, held, &self.options),
             None => Table::open(&self.path, &self.options, &self.expected),
         }
+    }
+
+    /// A pipe can be read only once.
+    pub fn can_reopen(&self) -> bool {
+        self.held.is_some() || self.path.is_file() || !self.path.exists()
     }
 
     /// Where `table` has each of the model's columns `names`.

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::words::words;
+use super::words::{is_emoji, tokens};
 use crate::{DataError, Featurising, Sparse};
 
 /// In place of an id: a break, or a term that is not kept.
@@ -29,11 +29,11 @@ pub(super) struct Corpus {
 }
 
 impl Corpus {
-    pub fn new(texts: &[String]) -> Self {
+    pub fn new(texts: &[String], keeps_emoji: bool) -> Self {
         let mut ids = HashMap::from([(String::new(), GAP)]);
         let mut corpus = Self { words: Vec::new(), documents: Vec::with_capacity(texts.len()) };
         for batch in texts.chunks(BATCH) {
-            for text in batch.par_iter().map(|text| words(text)).collect::<Vec<_>>() {
+            for text in batch.par_iter().map(|text| tokens(text, keeps_emoji)).collect::<Vec<_>>() {
                 let mut document = Vec::with_capacity(text.bytes().filter(|&byte| byte == b' ').count());
                 document.extend(text.split_terminator(' ').map(|word| {
                     ids.get(word).copied().unwrap_or_else(|| {
@@ -72,20 +72,32 @@ pub(super) struct Vocabulary {
     /// The most frequent first, with one space between words.
     terms: Vec<String>,
     pub counts: bool,
+    /// Whether emoji are words. If not, a phrase runs across them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keeps_emoji: bool,
 }
 
 impl Vocabulary {
+    /// `None` if no term is common enough.
+    pub fn of(corpus: &Corpus, options: &Featurising) -> Option<Self> {
+        let terms = Some(frequent_terms(corpus, options)).filter(|terms| !terms.is_empty())?;
+        Some(Self {
+            terms,
+            counts: options.counts,
+            keeps_emoji: corpus.words.iter().any(|word| word.contains(is_emoji)),
+        })
+    }
+
     /// The vocabulary of `corpus`, and its documents' rows.
     pub fn fit(mut corpus: Corpus, options: &Featurising) -> Result<(Self, Sparse), DataError> {
-        let vocabulary = Self { terms: frequent_terms(&corpus, options), counts: options.counts };
-        if vocabulary.terms.is_empty() {
+        let Some(vocabulary) = Self::of(&corpus, options) else {
             return Err(DataError::Unavailable(format!(
                 "no word occurs in {} or more of the {} training documents; \
                  check `data.text`, or lower `data.min_documents`",
                 options.min_documents.max(1),
                 corpus.documents.len()
             )));
-        }
+        };
         let index = vocabulary.index();
         let columns: Vec<u32> = corpus.words.iter().map(|word| index.column(word)).collect();
         let mut rows = Sparse::new(vocabulary.terms.len());
@@ -121,11 +133,15 @@ pub(super) struct Index<'a> {
 impl Index<'_> {
     pub fn rows(&self, texts: &[String]) -> Sparse {
         let mut rows = Sparse::new(self.vocabulary.terms.len());
-        let encode = |text: &String| self.row(words(text).split(' ').map(|word| self.column(word)).collect());
+        let encode = |text: &String| self.of_text(text);
         for batch in texts.chunks(BATCH) {
             batch.par_iter().map(encode).collect::<Vec<_>>().into_iter().for_each(|row| rows.push(row));
         }
         rows
+    }
+
+    pub fn of_text(&self, text: &str) -> Vec<(u32, f32)> {
+        self.row(tokens(text, self.vocabulary.keeps_emoji).split(' ').map(|word| self.column(word)).collect())
     }
 
     fn column(&self, word: &str) -> u32 {

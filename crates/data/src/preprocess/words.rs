@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use unicode_normalization::UnicodeNormalization;
+use unicode_properties::UnicodeEmoji;
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::DataError;
+use crate::table::{TableOptions, encoding_named, guessed_encoding};
 
 /// The longest HTML tag, in bytes.
 const TAG_LENGTH: usize = 300;
@@ -22,21 +23,47 @@ const ENTITIES: [(&str, char); 9] = [
     ("&gt;", '>'),
 ];
 
-/// The lower-cased words of `text`, each followed by a space. One more space marks a break that no
+/// The lower-cased words and the emoji of `text`, each followed by a space. One more space marks a break that no
 /// term may cross: the end of a sentence or line, or an HTML tag.
 pub fn words(text: &str) -> String {
+    tokens(text, true)
+}
+
+/// As [`words`], but without emoji unless it `keeps_emoji`.
+pub(super) fn tokens(text: &str, keeps_emoji: bool) -> String {
     let mut words = String::with_capacity(text.len() + 2);
     let lower =
         if text.is_ascii() { text.to_lowercase() } else { text.nfc().collect::<String>().to_lowercase() };
     for sentence in sentences(&lower).split('\n') {
         // A combining mark can join a space to a word, so spaces are cut first.
-        for word in sentence.split(' ').flat_map(UnicodeSegmentation::unicode_words) {
-            words.push_str(word);
-            words.push(' ');
+        for part in sentence.split(' ') {
+            if !keeps_emoji || !part.contains(is_emoji) {
+                part.unicode_words().for_each(|word| words.extend([word, " "]));
+                continue;
+            }
+            for word in part
+                .split_word_bounds()
+                .filter(|word| word.contains(char::is_alphanumeric) || word.contains(is_emoji))
+            {
+                // This mark only asks for an emoji's coloured form.
+                words.extend(word.split('\u{fe0f}').chain([" "]));
+            }
         }
         words.push(' ');
     }
     words
+}
+
+/// Digits, `#` and `©` count as emoji in Unicode, and not here.
+pub(super) fn is_emoji(letter: char) -> bool {
+    letter > '\u{2190}' && letter.is_emoji_char()
+}
+
+/// Scripts with no spaces have about a word for every two characters.
+pub(crate) fn word_count(text: &str) -> usize {
+    let unspaced =
+        text.chars().filter(|letter| matches!(letter, '\u{e00}'..='\u{eff}' | '\u{3040}'..='\u{9fff}'));
+    text.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).count() + unspaced.count() / 2
 }
 
 /// `text` with a newline for every break, and plain spaces and apostrophes.
@@ -106,16 +133,15 @@ pub(crate) fn text_files(dir: &Path) -> Result<Vec<PathBuf>, DataError> {
     Ok(files)
 }
 
-/// A whole file as text: in `encoding` if given, else by its byte-order mark, else UTF-8 or Windows-1252.
-pub fn read_document(path: &Path, encoding: Option<&str>) -> Result<String, DataError> {
+/// A whole file as text: in the encoding of `options` if they give one, else by its byte-order mark, else UTF-8 or Windows-1252.
+pub fn read_document(path: &Path, options: &TableOptions) -> Result<String, DataError> {
     let bytes = std::fs::read(path).map_err(|error| DataError::file(path, error.to_string()))?;
-    let named = |label: &str| Encoding::for_label(label.as_bytes());
-    let encoding = match encoding {
-        Some(label) => named(label).or(named(&label.replace(['-', '_'], ""))).ok_or_else(|| {
+    let encoding = match &options.encoding {
+        Some(label) => encoding_named(label).ok_or_else(|| {
             DataError::Unavailable(format!("`data.encoding` is \"{label}\", which is unknown; try \"utf-8\""))
         })?,
-        None if str::from_utf8(&bytes).is_ok() => UTF_8,
-        None => WINDOWS_1252,
+        None => encoding_rs::Encoding::for_bom(&bytes)
+            .map_or_else(|| guessed_encoding(&bytes, "Some text", &options.notes), |(marked, _)| marked),
     };
     let (text, encoding, malformed) = encoding.decode(&bytes);
     if malformed || text.contains('\0') {

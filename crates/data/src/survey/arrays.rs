@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::columns::{LABEL_NAMES, MAX_CLASSES};
-use super::draft::{Draft, classes, tally};
+use super::draft::{Draft, tally};
+use super::labels;
 use super::siblings::{beside, evaluation, name, swapped};
 use crate::DataError;
 use crate::array::{Array, Element, Entry, entries};
@@ -151,13 +152,16 @@ fn describe_labels(
             format!("there are {} labels for {rows} rows of inputs; name others with `--label`", cells.len());
         return Err(DataError::file(path, problem));
     }
-    let values = tally(cells);
-    let is_class =
-        is_text || (values.len() <= MAX_CLASSES && values.keys().all(|value| value.parse::<i64>().is_ok()));
-    if is_class {
-        draft.class_sizes = values.values().copied().collect();
-    }
-    let holds = if is_class { classes(values.keys()) } else { format!("{} different numbers", values.len()) };
+    let values = Vec::from_iter(tally(cells));
+    let is_whole = |(value, _): &(String, usize)| value.parse::<i64>().is_ok();
+    let is_class = is_text || (values.len() <= MAX_CLASSES && values.iter().all(is_whole));
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let task = labels::many_integers(entry.unwrap_or(&stem), &values).filter(|_| !is_class);
+    let holds = match is_class || task == Some(true) {
+        true => labels::as_classes(values, false, draft),
+        false => format!("{} different numbers", values.len()),
+    };
+    task.into_iter().for_each(|is_class| labels::set_task(is_class, draft));
     draft.comment(&format!("{} {holds}", if is_guess { "A guess: check it. It has" } else { "It has" }));
     Ok(())
 }

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::table::{Cell, Table};
+use crate::levels::Counted;
+use crate::pictures::Picture;
+use crate::preprocess::{Part, is_id_name, is_split_name, word_count};
+use crate::table::{Cell, Kind, Table};
 use crate::{DataError, pictures};
 
 /// Usual names of a label, likeliest first.
@@ -27,10 +30,13 @@ pub(super) const LABEL_NAMES: [&str; 16] = [
 ];
 /// Integers with more distinct values than this are described as numbers, not as classes.
 pub(super) const MAX_CLASSES: usize = 20;
-const SPLIT_WORDS: [&str; 6] = ["train", "test", "val", "dev", "eval", "holdout"];
+/// The images that are kept from a table that holds their bytes.
+const MAX_PICTURES: usize = 100;
 /// The sample ends at the first of these.
 const MAX_ROWS: usize = 50_000;
 const MAX_BYTES: usize = 8 << 20;
+/// What an image in a cell counts as.
+const PICTURE_BYTES: usize = 1 << 10;
 /// How many distinct values of a column are kept.
 const MAX_VALUES: usize = 1_000;
 /// Fewer rows than this show no pattern.
@@ -39,6 +45,9 @@ const MIN_ROWS: usize = 20;
 #[derive(Default)]
 pub(super) struct Column {
     pub name: String,
+    pub kind: Kind,
+    /// Some of the images that it holds.
+    pub held: Vec<Picture>,
     /// How many cells are not missing.
     pub present: usize,
     /// Each value kept, with its number in order of appearance.
@@ -51,6 +60,7 @@ pub(super) struct Column {
     steps: usize,
     previous: Option<f64>,
     words: usize,
+    dates: usize,
     pictures: usize,
 }
 
@@ -62,7 +72,11 @@ pub(super) struct Sample {
 }
 
 pub(super) fn sample(table: &mut Table) -> Result<Sample, DataError> {
-    let columns = table.columns().iter().map(|name| Column { name: name.clone(), ..Column::default() });
+    let columns = table.columns().iter().enumerate().map(|(place, name)| Column {
+        name: name.clone(),
+        kind: table.kind(place),
+        ..Column::default()
+    });
     let mut sample = Sample { columns: columns.collect(), rows: 0, is_whole: false };
     let mut bytes = 0;
     while table.advance()? {
@@ -72,18 +86,24 @@ pub(super) fn sample(table: &mut Table) -> Result<Sample, DataError> {
         sample.rows += 1;
         for (index, column) in sample.columns.iter_mut().enumerate() {
             bytes += table.cell(index).len() + 1;
-            column.add(table.cell(index), table.number(index));
+            column.add(table, index);
+            let picture = table.picture(index);
+            bytes += picture.as_ref().map_or(0, |_| PICTURE_BYTES);
+            column.held.extend(picture.filter(|_| sample.rows <= MAX_PICTURES));
         }
     }
     Ok(Sample { is_whole: true, ..sample })
 }
 
 impl Column {
-    fn add(&mut self, text: &str, cell: Cell) {
+    fn add(&mut self, table: &Table, place: usize) {
+        let (text, cell) = (table.cell(place), table.number(place));
         if self.values.len() < MAX_VALUES {
             let next = self.values.len() as u16;
-            self.codes
-                .push((cell != Cell::Missing).then(|| *self.values.entry(text.to_owned()).or_insert(next)));
+            self.codes.push(
+                (cell != Cell::Missing)
+                    .then(|| *self.values.entry(table.spelling(place).into_owned()).or_insert(next)),
+            );
         }
         self.present += usize::from(cell != Cell::Missing);
         match cell {
@@ -94,26 +114,53 @@ impl Column {
                 self.steps += usize::from(self.previous.replace(number) == Some(number - 1.0));
             }
             Cell::Text if pictures::is_picture(Path::new(text)) => self.pictures += 1,
-            Cell::Text if text.starts_with("{\"") || text.starts_with("[\"") => {}
-            // Scripts with no spaces have about a word for every two characters.
-            Cell::Text => {
-                let unspaced =
-                    text.chars().filter(|c| matches!(c, '\u{e00}'..='\u{eff}' | '\u{3040}'..='\u{9fff}'));
-                let spaced = text.split_whitespace().filter(|word| word.contains(char::is_alphabetic));
-                self.words += spaced.count() + unspaced.count() / 2;
+            Cell::Text if self.kind == Kind::Nested => {}
+            Cell::Text if 2 * self.dates + MIN_ROWS > self.present && table.time(place) != [None; 2] => {
+                self.dates += 1
             }
+            Cell::Text if text.starts_with("{\"") || text.starts_with("[\"") => {}
+            Cell::Text => self.words += word_count(text),
         }
     }
 
     pub fn holds_classes(&self) -> bool {
-        !self.is_numeric() || (self.is_integer() && self.values.len() <= MAX_CLASSES)
+        let is_few = self.values.len() <= MAX_CLASSES;
+        match self.kind {
+            Kind::Category => true,
+            Kind::Text if is_few || self.is_integer() => true,
+            _ => !self.is_numeric() || (self.is_integer() && is_few),
+        }
     }
 
-    /// How many rows have each value.
-    pub fn sizes(&self) -> Vec<usize> {
-        let mut sizes = vec![0; self.values.len()];
-        self.codes.iter().flatten().for_each(|&code| sizes[usize::from(code)] += 1);
-        sizes
+    /// Whether it has many values that are numbers or dates.
+    pub fn is_measure(&self) -> bool {
+        (self.is_numeric() || self.holds_dates())
+            && self.values.len() > MAX_CLASSES
+            && self.bookkeeping().is_none()
+    }
+
+    fn holds_dates(&self) -> bool {
+        10 * self.dates >= 9 * self.present.max(1)
+    }
+
+    /// Whether it says which rows are for testing, as `data.split` needs.
+    pub fn marks_split(&self) -> bool {
+        let parts = self
+            .values
+            .keys()
+            .map(|value| Part::marked(&self.name, value))
+            .collect::<Option<Vec<_>>>()
+            .unwrap_or_default();
+        let has = |wanted: bool| parts.iter().any(|part| (*part == Part::Training) == wanted);
+        has(true) && has(false) && !self.codes.contains(&None)
+    }
+
+    /// Each value with its number of rows, in order of appearance.
+    pub fn counted(&self) -> Vec<Counted> {
+        let mut counted = vec![(String::new(), 0); self.values.len()];
+        self.values.iter().for_each(|(value, &code)| counted[usize::from(code)].0.clone_from(value));
+        self.codes.iter().flatten().for_each(|&code| counted[usize::from(code)].1 += 1);
+        counted
     }
 
     pub fn is_numeric(&self) -> bool {
@@ -147,26 +194,21 @@ impl Column {
 
     /// Why this column says where a row came from, and not what it is, if it does.
     pub fn bookkeeping(&self) -> Option<&'static str> {
-        let name = self.name.to_lowercase();
-        let last_word = name.rsplit(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
-        let is_named_id = matches!(last_word, "id" | "uuid" | "guid")
-            || matches!(name.as_str(), "" | "#" | "index" | "idx" | "row" | "rownumber" | "unnamed: 0")
-            || ["Id", "ID"]
-                .iter()
-                .any(|id| self.name.strip_suffix(id).is_some_and(|s| s.ends_with(char::is_lowercase)));
-        let is_split = |value: &String| SPLIT_WORDS.iter().any(|word| value.to_lowercase().contains(word));
+        let is_named_id = is_id_name(&self.name) || crate::matrix::is_unnamed(&self.name);
         let has_rows = self.present >= MIN_ROWS;
-        let is_measure = self.is_numeric() && !self.is_integer();
-        if has_rows && self.is_integer() && self.steps + 1 == self.present {
+        let is_fraction = self.is_numeric() && !self.is_integer();
+        let is_read = self.holds_dates() || self.words() >= crate::preprocess::SENTENCE_WORDS;
+        let names_parts =
+            self.values.len() > 1 && self.values.keys().all(|value| Part::named(value).is_some());
+        if self.kind == Kind::Index {
+            Some("is the data frame's index")
+        } else if has_rows && self.is_integer() && self.steps + 1 == self.present {
             Some("numbers the rows")
-        } else if is_named_id && !is_measure && !self.is_category() {
+        } else if is_named_id && !is_fraction && !self.is_category() && self.kind != Kind::Category {
             Some("looks like an identifier")
-        } else if has_rows && self.numbers == 0 && self.novelty() > 0.9 {
+        } else if has_rows && self.numbers == 0 && self.novelty() > 0.9 && !is_read {
             Some("has a different value in almost every row")
-        } else if matches!(name.as_str(), "split" | "fold" | "kfold" | "partition" | "is_train" | "is_test")
-            || (self.values.keys().all(is_split)
-                && self.values.keys().any(|value| value.to_lowercase().contains("train")))
-        {
+        } else if names_parts || (is_split_name(&self.name) && self.values.len() <= MAX_CLASSES) {
             Some("marks the split")
         } else {
             None

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::draft::{Draft, classes, resolved, tally};
 use super::siblings::{evaluation, is_training, listing, name};
-use super::{describe_file, encoders};
-use crate::table::{is_table, shown};
+use super::{describe_file, encoders, labels};
+use crate::table::{is_table, shards, shown};
 use crate::{DataError, array, pictures};
 
 /// Files that accompany data, by the start of their names.
@@ -23,7 +23,10 @@ pub(super) fn describe(dir: &Path, label: Option<&str>, draft: &mut Draft) -> Re
         roots.push(dir);
     }
     let by_class = roots.iter().find_map(|root| Some((resolved(root), class_names(root)?)));
-    let files = data_files(&entries).or_else(|| data_files(&listing(roots[0]))).unwrap_or_default();
+    let files = data_files(&entries)
+        .or_else(|| data_files(&listing(roots[0])))
+        .or_else(|| data_files(&listing(&dir.join("data"))))
+        .unwrap_or_default();
     match (by_class, files.as_slice()) {
         (Some((root, names)), _) if label.is_none() => images(&root, &names, draft),
         (_, [file]) => describe_file(file, label, draft),
@@ -71,13 +74,16 @@ pub(super) fn data_files(entries: &[PathBuf]) -> Option<Vec<PathBuf>> {
     let labels: Vec<_> =
         files.iter().filter_map(|file| super::arrays::label_file(file)).map(|file| name(&file)).collect();
     files.retain(|file| !labels.contains(&name(file)));
+    // One shard stands for them all.
+    files
+        .dedup_by(|a, b| shards::pattern_of(a).is_some_and(|pattern| Some(pattern) == shards::pattern_of(b)));
     (!files.is_empty()).then_some(files)
 }
 
 fn images(train: &Path, names: &BTreeMap<String, usize>, draft: &mut Draft) -> Result<(), DataError> {
     draft.set("kind", "images");
-    draft.class_sizes = names.values().copied().collect();
-    draft.comment(&format!("Each folder is a class. {}", classes(names.keys())));
+    let found = labels::as_classes(names.clone(), false, draft);
+    draft.comment(&format!("Each folder is a class. {found}"));
     draft.set_path("train", train)?;
     let is_labelled = |test: &PathBuf| {
         class_names(test).is_some_and(|found| found.keys().all(|class| names.contains_key(class)))

@@ -5,6 +5,7 @@ mod columns;
 mod draft;
 mod encoders;
 mod folders;
+mod labels;
 mod siblings;
 mod tables;
 mod unlabelled;
@@ -14,7 +15,7 @@ use std::path::Path;
 use self::draft::Draft;
 pub use self::encoders::EncoderChoice;
 pub use self::unlabelled::starter_config_unlabelled;
-use crate::table::extension;
+use crate::table::{extension, shards};
 use crate::{DataError, array, pictures};
 
 /// A short, commented TOML config for the data at `path`, to be saved in `config_dir`.
@@ -43,7 +44,7 @@ pub fn starter_config(
 }
 
 fn describe_file(path: &Path, label: Option<&str>, draft: &mut Draft) -> Result<(), DataError> {
-    if !path.exists() {
+    if shards(path).is_empty() {
         Err(DataError::file(path, "there is no such file or folder"))
     } else if array::is_array(path) {
         arrays::describe(path, label, draft)

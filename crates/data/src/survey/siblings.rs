@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::draft::resolved;
+use super::draft::{Draft, resolved};
+use crate::table::shards;
 
 /// In order of preference.
 const EVALUATION: [&str; 7] = ["test", "testing", "val", "valid", "validation", "dev", "eval"];
@@ -47,11 +48,32 @@ pub(super) fn beside(path: &Path, names: &[String]) -> Vec<PathBuf> {
     names.iter().filter_map(|wanted| entries.iter().find(|entry| name(entry) == *wanted)).cloned().collect()
 }
 
+/// The pattern of all the shards, if `path` is one of several.
+pub(super) fn with_shards(path: &Path, draft: &mut Draft) -> PathBuf {
+    let Some((pattern, _)) = shards::pattern_of(path).filter(|(pattern, _)| shards(pattern).len() > 1) else {
+        return path.to_owned();
+    };
+    draft.comment(&format!("The {} shards are one table.", shards(&pattern).len()));
+    pattern
+}
+
 /// What may be the evaluation data of `train`, likeliest first: test.csv for train.csv, adult.test for
 /// adult.data, val/ for train/, or test/rows.csv for train/rows.csv.
 pub(super) fn evaluation(train: &Path) -> Vec<PathBuf> {
     let named = |path: &Path| beside(path, &evaluation_names(&name(path)));
     let folders = named(&resolved(train.parent().unwrap_or(train)));
     let cousins = folders.into_iter().filter_map(|folder| Some(folder.join(train.file_name()?)));
-    named(train).into_iter().chain(cousins.filter(|path| path.exists())).collect()
+    // Each split has its own number of shards.
+    let first = shards(train).into_iter().next().filter(|first| shards::pattern_of(first).is_some());
+    let stems =
+        first.iter().flat_map(|first| evaluation_names(name(first).split('-').next().unwrap_or_default()));
+    let patterns = Vec::from_iter(
+        listing(&resolved(train.parent().unwrap_or(train)))
+            .iter()
+            .filter_map(|file| Some(shards::pattern_of(file)?.0)),
+    );
+    let sharded = stems.filter_map(|stem| {
+        patterns.iter().find(|pattern| name(pattern).starts_with(&format!("{stem}-"))).cloned()
+    });
+    named(train).into_iter().chain(cousins.filter(|path| path.exists())).chain(sharded).collect()
 }

@@ -3,12 +3,14 @@
 use std::path::Path;
 
 use super::columns::{Column, LABEL_NAMES, Sample, sample};
-use super::draft::{Draft, array, classes, quoted};
-use super::encoders;
-use super::siblings::evaluation;
+use super::draft::{Draft, array, quoted};
+use super::encoders::{self, EncoderChoice};
+use super::labels;
+use super::siblings::{evaluation, with_shards};
 use crate::DataError;
-use crate::preprocess::picture_named;
-use crate::table::{Table, TableOptions};
+use crate::preprocess::{Part, SENTENCE_WORDS, picture_named};
+use crate::spelling::listed;
+use crate::table::{Kind, Table, TableOptions};
 
 const TEXT_NAMES: [&str; 10] = [
     "text",
@@ -36,12 +38,11 @@ const GROUP_NAMES: [&str; 12] = [
     "region",
     "country",
 ];
-/// A column with this many words in a cell holds sentences. Names and addresses have fewer.
-pub(super) const SENTENCE_WORDS: usize = 6;
 /// How many columns a suggestion names.
 const SUGGESTED: usize = 6;
 
 pub(super) fn describe(path: &Path, label: Option<&str>, draft: &mut Draft) -> Result<(), DataError> {
+    let path = &with_shards(path, draft);
     let expected: Vec<_> = label.map(str::to_owned).into_iter().collect();
     let mut table = Table::open(path, &TableOptions::default(), &expected)?;
     let given = label.map(|label| table.find(label, "--label")).transpose()?;
@@ -60,32 +61,52 @@ pub(super) fn describe(path: &Path, label: Option<&str>, draft: &mut Draft) -> R
     let others: Vec<_> = others.map(|(_, column)| column).collect();
     let pictures =
         others.iter().find(|column| column.holds_pictures()).map(|&column| ("images", "path", column));
-    let input = pictures.or_else(|| text_column(&others).map(|column| ("text", "text", column)));
+    let several = |is_kind: fn(&Column) -> bool| others.iter().filter(|column| is_kind(column)).count() > 1;
+    let is_mixed = !matches!(draft.encoder, EncoderChoice::Named(_))
+        && (several(Column::is_measure) || several(|column| column.words() >= SENTENCE_WORDS));
+    let input = pictures
+        .or_else(|| text_column(&others).filter(|_| !is_mixed).map(|column| ("text", "text", column)));
 
     draft.set("kind", input.map_or("table", |(kind, ..)| kind));
     draft.set_path("train", path)?;
     let needed: Vec<_> = input.map_or(others.clone(), |(.., column)| vec![column]);
     let needed = needed.into_iter().filter(|column| input.is_some() || column.bookkeeping().is_none());
     let needed: Vec<_> = needed.chain([label]).map(|column| column.name.clone()).collect();
-    draft.set_test(evaluation(path).into_iter().find(|test| has_columns(test, &needed)).as_deref())?;
+    let test = evaluation(path).into_iter().find(|test| has_columns(test, &needed));
+    let split = others.iter().find(|column| test.is_none() && marks_split(column, &sample, path));
+    match split {
+        Some(column) => {
+            draft.comment("This column says which rows are for testing.");
+            draft.set("split", &column.name);
+        }
+        None => draft.set_test(test.as_deref())?,
+    }
+    let others = Vec::from_iter(
+        others.iter().copied().filter(|other| split.is_none_or(|split| split.name != other.name)),
+    );
     if !table.has_header() {
         draft.comment(&format!(
             "The file has no header, so its columns are column1 to column{}.",
             sample.columns.len()
         ));
     }
-    draft.comment(&label_note(label, &sample, given.is_none()));
-    draft.set("label", &label.name);
-    if label.holds_classes() {
-        draft.class_sizes = label.sizes();
-    }
+    describe_label(label, &sample, given.is_none(), draft);
     let kept = match input {
         Some((_, key, column)) => {
             draft.set(key, &column.name);
             if column.holds_pictures() {
                 let named = column.values.keys().filter_map(|cell| picture_named(cell, path).ok());
-                encoders::for_images(&Vec::from_iter(named), draft);
+                encoders::for_images(&Vec::from_iter(column.held.iter().cloned().chain(named)), draft);
             } else {
+                let unused =
+                    others.iter().filter(|other| other.name != column.name && leak(other, label).is_none());
+                let unused = Vec::from_iter(unused.map(|other| &other.name));
+                if !unused.is_empty() {
+                    draft.comment(&format!(
+                        "Not used: {}. With kind = \"table\" and no `text`, they are inputs too.",
+                        listed(&unused)
+                    ));
+                }
                 encoders::for_texts(draft);
             }
             others.into_iter().filter(|other| leak(other, label).is_none()).collect()
@@ -106,8 +127,17 @@ fn guess_label(columns: &[Column]) -> Option<usize> {
     let filled =
         || columns.iter().enumerate().filter(|(_, column)| column.present > 0 && !column.name.is_empty());
     let named = filled().filter_map(|(index, column)| Some((rank(column, &LABEL_NAMES)?, index))).min();
-    let could_be =
-        |column: &Column| column.bookkeeping().is_none() && !column.holds_pictures() && column.words() < 3;
+    // A list of numbers is spread over `name[0]` onwards.
+    let is_part = |column: &Column| {
+        column
+            .name
+            .strip_suffix(']')
+            .and_then(|name| name.rsplit_once('['))
+            .is_some_and(|(_, place)| place.parse::<usize>().is_ok())
+    };
+    let could_be = |column: &Column| {
+        column.bookkeeping().is_none() && !column.holds_pictures() && column.words() < 3 && !is_part(column)
+    };
     let last = |least: usize| filled().rfind(|(_, column)| could_be(column) && column.values.len() >= least);
     named.map(|(_, index)| index).or_else(|| last(2).or_else(|| last(1)).map(|(index, _)| index))
 }
@@ -130,16 +160,39 @@ fn has_columns(path: &Path, names: &[String]) -> bool {
         let mut table = Table::open(path, &TableOptions::default(), names).ok()?;
         let found: Option<Vec<_>> = names.iter().map(|name| table.find(name, "").ok()).collect();
         let label = *found?.last()?;
-        Some(table.advance().ok()? && !table.cell(label).is_empty())
+        // Hugging Face hides a test set's labels as -1.
+        Some(
+            table.advance().ok()?
+                && !matches!((table.cell(label), table.kind(label)), ("", _) | ("-1", Kind::Category)),
+        )
     };
     check() == Some(true)
 }
 
-fn label_note(label: &Column, sample: &Sample, is_guess: bool) -> String {
-    let holds = if label.holds_classes() {
-        classes(label.values.keys())
-    } else {
-        "numbers of many values".to_owned()
+/// A file may list its training rows first, so that the `sample` has no others.
+fn marks_split(column: &Column, sample: &Sample, path: &Path) -> bool {
+    let in_whole_file = || {
+        let mut table =
+            Table::open(path, &TableOptions::default(), std::slice::from_ref(&column.name)).ok()?;
+        let (place, mut seen) = (table.find(&column.name, "").ok()?, [false; 2]);
+        while table.advance().ok()? {
+            seen[usize::from(Part::marked(&column.name, &table.spelling(place))? == Part::Training)] = true;
+        }
+        Some(seen == [true; 2])
+    };
+    let may = || {
+        !column.values.is_empty()
+            && column.values.keys().all(|value| Part::marked(&column.name, value).is_some())
+    };
+    if sample.is_whole { column.marks_split() } else { may() && in_whole_file() == Some(true) }
+}
+
+fn describe_label(label: &Column, sample: &Sample, is_guess: bool, draft: &mut Draft) {
+    let values = label.counted();
+    let task = labels::many_integers(&label.name, &values).filter(|_| !label.holds_classes());
+    let holds = match label.holds_classes() || task == Some(true) {
+        true => labels::as_classes(values, label.kind == Kind::Text, draft),
+        false => "numbers of many values".to_owned(),
     };
     let guess = if is_guess { "A guess: check it. " } else { "" };
     let scope =
@@ -148,7 +201,9 @@ fn label_note(label: &Column, sample: &Sample, is_guess: bool) -> String {
         0 => String::new(),
         rows => format!("\nRows with no label: {rows}."),
     };
-    format!("{guess}{scope} {holds}{missing}")
+    draft.comment(&format!("{guess}{scope} {holds}{missing}"));
+    draft.set("label", &label.name);
+    task.into_iter().for_each(|is_class| labels::set_task(is_class, draft));
 }
 
 fn leak(column: &Column, label: &Column) -> Option<&'static str> {

@@ -7,12 +7,11 @@ use super::columns::sample;
 use super::draft::{Draft, array, resolved};
 use super::encoders::EncoderChoice;
 use super::folders::data_files;
-use super::siblings::{evaluation, is_training, listing};
-use super::tables::SENTENCE_WORDS;
+use super::siblings::{evaluation, is_training, listing, with_shards};
 use crate::array::{Element, Entry, entries, is_array};
 use crate::files::FACTOR_ENTRIES;
-use crate::preprocess::is_collection;
-use crate::table::{Table, TableOptions};
+use crate::preprocess::{SENTENCE_WORDS, is_collection};
+use crate::table::{Table, TableOptions, shards};
 use crate::{DataError, pictures};
 
 const FACTORS_NOTE: &str = "True factors are never inputs: the learned code is only scored against them.";
@@ -25,7 +24,7 @@ pub fn starter_config_unlabelled(path: &Path, config_dir: &Path) -> Result<Strin
 }
 
 fn describe(path: &Path, draft: &mut Draft) -> Result<(), DataError> {
-    if !path.exists() {
+    if shards(path).is_empty() {
         Err(DataError::file(path, "there is no such file or folder"))
     } else if is_collection(path) {
         describe_collection(path, draft)
@@ -85,6 +84,7 @@ fn describe_array(path: &Path, draft: &mut Draft) -> Result<(), DataError> {
 
 fn describe_table(path: &Path, draft: &mut Draft) -> Result<(), DataError> {
     let open = |path: &Path| Table::open(path, &TableOptions::default(), &[]);
+    let path = &with_shards(path, draft);
     let mut table = open(path)?;
     let sample = sample(&mut table)?;
     if sample.rows == 0 {

@@ -1,5 +1,6 @@
 //! Streams the rows of a delimited file, refusing any that is ragged.
 
+use std::collections::VecDeque;
 use std::path::Path;
 
 use super::dialect::{self, Reading, Sample};
@@ -9,8 +10,9 @@ use super::marks::Marks;
 use super::number::{Mark, is_numeric};
 use super::row::Row;
 use super::split::{Dialect, Ending, WHOLE_LINE};
-use super::{Rows, Table, TableOptions, folded};
-use crate::DataError;
+use super::{Kind, Rows, Table, TableOptions, folded};
+use crate::files::file_name;
+use crate::{DataError, Notes};
 
 /// How much of a file shows its dialect, header and decimal mark.
 const SAMPLE_BYTES: usize = 1 << 20;
@@ -27,6 +29,16 @@ struct Delimited {
     padded_width: usize,
     /// The header, if a row that equals it is surely a repeat from joining files.
     repeated: Option<Row>,
+    gaps: Option<Gaps>,
+}
+
+/// Rows of empty cells that are to be kept, if another row follows them.
+struct Gaps {
+    /// The line of each that has not been given yet.
+    places: VecDeque<u64>,
+    next: Option<Row>,
+    /// Until it is made.
+    note: Option<(Notes, String)>,
 }
 
 pub(super) fn open(
@@ -47,14 +59,20 @@ pub(super) fn open(
     lines.ahead(SAMPLE_BYTES)?;
     let (skipped, is_whole) = (lines.number(), lines.is_exhausted());
     let sample = Sample { lines: lines.ahead(SAMPLE_BYTES)?, skipped, is_whole };
-    let Reading { dialect, rows, width, .. } = dialect::detect(sample, &options, &expected);
-    let mut reader = Delimited { lines, line, dialect, width, padded_width: width, repeated: None };
+    let Reading { dialect, mut rows, width, .. } = dialect::detect(sample, &options, &expected);
+    let note = Some((options.notes.clone(), file_name(path)));
+    let gaps = options.keeps_empty_rows.then_some(Gaps { places: VecDeque::new(), next: None, note });
+    let mut reader = Delimited { lines, line, dialect, width, padded_width: width, repeated: None, gaps };
     if rows.is_empty() {
         // Reports a broken quote, if that is why there is no row.
         reader.next(&mut Row::default())?;
         return Err(DataError::file(path, "the file has no rows"));
     }
 
+    if options.header != Some(false) && header::add_row_names(&mut rows, width, &expected) {
+        let file = file_name(path);
+        options.notes.add(format!("The header of {file} is one cell short, so each row's first cell is taken for its name, as R writes it."));
+    }
     let start = header::find(&rows, width, &expected, &options);
     let first = &rows[start.index];
     let body = &rows[start.index + usize::from(start.is_header)..];
@@ -86,7 +104,9 @@ pub(super) fn open(
         Some(mark) => Marks::given(mark, columns.len()),
         None => Marks::detect(body, columns.len(), dialect.separator),
     };
-    Ok(Table { has_header: start.is_header, marks, ..Table::new(path, columns, "line", reader) })
+    let typed = if options.is_format_1 { 0 } else { columns.len() };
+    let kinds = (0..typed).map(|column| Kind::of_cells(body.iter().map(|row| row.cell(column)))).collect();
+    Ok(Table { has_header: start.is_header, kinds, marks, ..Table::new(path, columns, "line", reader) })
 }
 
 /// `data.names`, if it has one name for each column.
@@ -180,12 +200,32 @@ impl Delimited {
     }
 }
 
+impl Gaps {
+    /// Fills `row` with a gap, or with the row that was read past them; false if there is neither.
+    fn give(&mut self, row: &mut Row) -> bool {
+        if let Some(place) = self.places.pop_front() {
+            if let Some((notes, file)) = self.note.take() {
+                notes.add(format!("{file} has rows of empty cells, first on line {place}. They are kept, so that the results line up."));
+            }
+            *row = Row { place, ..Row::default() };
+            return true;
+        }
+        self.next.take().map(|next| *row = next).is_some()
+    }
+}
+
 impl Rows for Delimited {
     fn next(&mut self, row: &mut Row) -> Result<bool, DataError> {
+        if self.gaps.as_mut().is_some_and(|gaps| gaps.next.is_some() && gaps.give(row)) {
+            return Ok(true);
+        }
         while self.record(row)? {
             let used = row.used_width();
             // `""` is how a one-column file writes a missing value.
             let is_empty = used == 0 && !(self.width == 1 && self.line.contains('"'));
+            if let Some(gaps) = self.gaps.as_mut().filter(|_| is_empty && row.width() > 1) {
+                gaps.places.push_back(row.place);
+            }
             if is_empty || self.repeated.as_ref().is_some_and(|header| header.cells().eq(row.cells())) {
                 continue;
             }
@@ -197,6 +237,10 @@ impl Rows for Delimited {
                 return Err(self
                     .lines
                     .error(format!("line {} looks like a row of totals; {fix}", row.place)));
+            }
+            if let Some(gaps) = self.gaps.as_mut().filter(|gaps| !gaps.places.is_empty()) {
+                gaps.next = Some(std::mem::take(row));
+                gaps.give(row);
             }
             return Ok(true);
         }

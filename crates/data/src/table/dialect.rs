@@ -153,7 +153,9 @@ pub(super) fn detect(sample: Sample, options: &TableOptions, expected: &[String]
 fn spaced(sample: Sample, expected: &[String]) -> Option<Reading> {
     let reading = Reading::new(sample, SPACES, true);
     let is_one_name = sample.lines.first().is_some_and(|line| expected.contains(&folded(line)));
-    let is_grid = reading.body().len() > 2 && reading.regular() == reading.body().len();
+    let has_row_names = reading.body().first().is_some_and(|header| header.width() + 1 == reading.width);
+    let is_grid =
+        reading.body().len() > 2 && reading.regular() + usize::from(has_row_names) == reading.body().len();
     let numbers = reading.numeric_share();
     let fits = numbers >= 0.5 || (is_grid && (numbers > 0.0 || reading.names(expected)));
     (fits && reading.is_table() && !is_one_name && !reading.starts_with_lone_name(expected))

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::lines::{Lines, peek, unreadable};
 use super::split::WHOLE_LINE;
-use super::{Table, TableOptions, delimited, documents, json};
+use super::{Table, TableOptions, delimited, documents, foreign, json};
 use crate::DataError;
 use crate::inflation::inflated;
 
@@ -14,25 +14,15 @@ const JSON: [&str; 3] = ["json", "jsonl", "ndjson"];
 const PARQUET: [&str; 2] = ["parquet", "pq"];
 const DELIMITED: [&str; 8] = ["csv", "tsv", "tab", "psv", "txt", "data", "dat", "test"];
 const PARQUET_MAGIC: &[u8] = b"PAR1\x15";
-
-/// How files that are mistaken for tables start, with what to tell the user.
-const OTHER_FORMATS: [(&[u8], &str); 10] = [
-    (b"PK\x03\x04", "it is an Excel workbook or a zip archive; save the sheet as CSV, or unpack the archive"),
-    (b"\xd0\xcf\x11\xe0", "it is an Excel workbook; save the sheet as CSV"),
-    (b"\x93NUMPY", "it is a NumPy array, not a table; set `data.kind = \"array\"`"),
-    (b"\x28\xb5\x2f\xfd", "it is compressed with zstd; unpack it, or use gzip"),
-    (b"\xfd7zXZ", "it is compressed with xz; unpack it, or use gzip"),
-    (b"BZh91AY", "it is compressed with bzip2; unpack it, or use gzip"),
-    (b"ARROW1", "it is an Arrow (Feather) file; save it as Parquet or CSV"),
-    (b"%PDF-", "it is a PDF, not a table; export the table as CSV"),
-    (b"<!DOCTYPE html", "it is a web page, not a table; download the raw file"),
-    (b"version https://git-lfs", "it is a Git LFS pointer, not the data; run `git lfs pull`"),
-];
+const WORKBOOKS: [&str; 3] = ["xlsx", "xlsm", "xls"];
+const OLD_WORKBOOK_MAGIC: &[u8] = b"\xd0\xcf\x11\xe0";
+/// How far below its comments a text file may show its format.
+const COMMENT_BYTES: usize = 32 << 10;
 
 /// Whether the extension, before any `.gz`, is that of a table.
 pub fn is_table(path: &Path) -> bool {
     let extension = extension(path);
-    JSON.iter().chain(&PARQUET).chain(&DELIMITED).any(|known| *known == extension)
+    JSON.iter().chain(&PARQUET).chain(&DELIMITED).chain(&WORKBOOKS).any(|known| *known == extension)
 }
 
 /// In lower case, and before any `.gz`.
@@ -53,22 +43,37 @@ pub(super) fn contents(path: &Path) -> Result<(Vec<u8>, Box<dyn Read>), DataErro
 
 pub(super) fn open(path: &Path, options: &TableOptions, expected: &[String]) -> Result<Table, DataError> {
     let (start, source) = contents(path)?;
-    let starts_with =
-        |magic: &[u8]| start.get(..magic.len()).is_some_and(|bytes| bytes.eq_ignore_ascii_case(magic));
-    if let Some((_, problem)) = OTHER_FORMATS.iter().find(|(magic, _)| starts_with(magic)) {
-        return Err(DataError::file(path, *problem));
-    }
     let extension = extension(path);
-    if start.starts_with(PARQUET_MAGIC) || (PARQUET.contains(&extension.as_str()) && !start.is_empty()) {
-        return parquet(path, source);
+    let has_part = |name: &[u8]| start.windows(name.len()).any(|bytes| bytes == name);
+    let is_workbook = start.starts_with(b"PK\x03\x04")
+        && (WORKBOOKS.contains(&extension.as_str()) || has_part(b"xl/workbook.xml"));
+    if is_workbook || start.starts_with(OLD_WORKBOOK_MAGIC) {
+        return workbook(path, source, options, expected);
     }
-    let mut lines = Lines::new(path, source, options.encoding.as_deref())?;
+    if let Some(problem) = foreign::by_start(&extension, &start) {
+        return Err(DataError::file(path, problem));
+    }
+    let typed = |table: Table| Table {
+        skips_empty_rows: !options.keeps_empty_rows && table.columns.len() > 1,
+        ..table
+    };
+    if start.starts_with(PARQUET_MAGIC) || (PARQUET.contains(&extension.as_str()) && !start.is_empty()) {
+        return parquet(path, source, options, expected).map(typed);
+    }
+    let mut lines = Lines::new(path, source, options.encoding.as_deref(), &options.notes)?;
     let first = lines.ahead(0)?.iter().map(|line| line.trim()).find(|line| !line.is_empty());
     let (is_blank, is_json) = (first.is_none(), first.is_some_and(json::starts_json));
-    if is_blank && lines.is_exhausted() {
+    let uncommented = lines
+        .ahead(COMMENT_BYTES)?
+        .iter()
+        .map(|line| line.trim())
+        .find(|line| !line.is_empty() && !line.starts_with('%'));
+    if let Some(problem) = uncommented.and_then(foreign::by_line).filter(|_| options.separator.is_none()) {
+        Err(DataError::file(path, problem))
+    } else if is_blank && uncommented.is_none() && lines.is_exhausted() {
         Err(DataError::file(path, "the file is empty"))
     } else if JSON.contains(&extension.as_str()) || (is_json && options.separator.is_none()) {
-        json::open(path, lines, options, expected)
+        json::open(path, lines, options, expected).map(typed)
     } else if options.separator == Some(WHOLE_LINE) {
         documents::open(path, lines, options, expected)
     } else {
@@ -78,9 +83,21 @@ pub(super) fn open(path: &Path, options: &TableOptions, expected: &[String]) -> 
 
 #[cfg(feature = "parquet")]
 use super::columnar::open as parquet;
+#[cfg(feature = "excel")]
+use super::workbook::open as workbook;
 
 #[cfg(not(feature = "parquet"))]
-fn parquet(path: &Path, _: Box<dyn Read>) -> Result<Table, DataError> {
-    let fix = "save it as CSV, or build with the `parquet` feature";
-    Err(DataError::file(path, format!("it is a Parquet file, which this build cannot read; {fix}")))
+fn parquet(path: &Path, _: Box<dyn Read>, _: &TableOptions, _: &[String]) -> Result<Table, DataError> {
+    Err(not_built(path, "a Parquet file", "parquet"))
+}
+
+#[cfg(not(feature = "excel"))]
+fn workbook(path: &Path, _: Box<dyn Read>, _: &TableOptions, _: &[String]) -> Result<Table, DataError> {
+    Err(not_built(path, "an Excel workbook", "excel"))
+}
+
+#[cfg(not(all(feature = "parquet", feature = "excel")))]
+fn not_built(path: &Path, format: &str, feature: &str) -> DataError {
+    let fix = format!("save it as CSV, or build with the `{feature}` feature");
+    DataError::file(path, format!("it is {format}, which this build cannot read; {fix}"))
 }

@@ -1,5 +1,7 @@
 //! Finds where a table starts among the first rows of a file, and whether that row names the columns.
 
+use std::collections::HashSet;
+
 use super::number::{is_missing, is_numeric};
 use super::row::Row;
 use super::{TableOptions, folded};
@@ -12,6 +14,8 @@ const COMPARED_ROWS: usize = 200;
 const MAX_NAME_WORDS: usize = 6;
 /// This many consecutive integers in a row are names, whatever stands below them.
 pub(super) const SURELY_COUNTING: usize = 5;
+/// With fewer rows, distinct numbers may be chance.
+const LEAST_NAMED_ROWS: usize = 20;
 
 /// The row with which the table starts.
 pub(super) struct Start {
@@ -41,6 +45,30 @@ pub(super) fn names(header: &Row, width: usize) -> Vec<String> {
         *first = name.trim().to_owned();
     }
     names
+}
+
+/// Gives an empty first name to a header that is one cell short of rows which each start with a name of their own.
+pub(super) fn add_row_names(rows: &mut [Row], width: usize, expected: &[String]) -> bool {
+    let titles = rows.iter().take_while(|row| is_comment(row) || row.width() == 1).count();
+    let [header, body @ ..] = &mut rows[titles..] else { return false };
+    let mut names = HashSet::new();
+    // Numbers name the rows if they count them, or are many and whole.
+    let is_name = |(row, place): (&Row, usize)| match row.cell(0).parse::<usize>() {
+        Ok(number) => number == place || body.len() >= LEAST_NAMED_ROWS,
+        Err(_) => !row.cell(0).is_empty() && !is_numeric(row.cell(0)),
+    };
+    let is_short = header.filled() + 1 == width
+        && header.width() + 1 == width
+        && !header.cells().any(is_numeric)
+        // Or it might be a title above the header.
+        && body.first().is_some_and(|row| row.cells().any(is_numeric) || header.cells().any(|name| expected.contains(&folded(name))))
+        && body.iter().any(|row| row.used_width() == width)
+        && body.iter().all(|row| row.width() == width && names.insert(row.cell(0)))
+        && body.iter().zip(1..).all(is_name);
+    if is_short {
+        header.spans.insert(0, 0..0);
+    }
+    is_short
 }
 
 /// `rows` is not empty, `width` is their common width, and `expected` holds folded names.

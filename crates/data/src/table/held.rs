@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::row::Row;
-use super::{Rows, Table};
+use super::{Kind, Markers, Rows, Table, TableOptions};
 use crate::{Column, DataError, Held};
 
 /// From here on, a number's spelling tells categories apart.
@@ -16,9 +16,15 @@ struct Cursor {
 
 impl Table {
     /// `name` stands for the table in errors.
-    pub(crate) fn held(name: &Path, held: &Held) -> Result<Self, DataError> {
+    pub(crate) fn held(name: &Path, held: &Held, options: &TableOptions) -> Result<Self, DataError> {
         let columns = held.columns.iter().map(|(name, _)| name.trim().to_owned()).collect();
-        Self::new(name, columns, "row", Cursor { held: held.clone(), next: 0 }).with_distinct_names("")
+        let kind = |(_, column): &(String, Column)| match column {
+            Column::Texts(texts) => Kind::of_cells(texts.iter().map(|text| text.trim())),
+            Column::Numbers(_) => Kind::Untyped,
+        };
+        let table = Self::new(name, columns, "row", Cursor { held: held.clone(), next: 0 });
+        let markers = options.missing.as_deref().map(Markers::new);
+        Self { kinds: held.columns.iter().map(kind).collect(), markers, ..table }.with_distinct_names("")
     }
 }
 

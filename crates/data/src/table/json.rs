@@ -7,6 +7,7 @@ use std::path::Path;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
+use super::kinds::{Kind, MISFIT, Seen, Spread};
 use super::lines::{Lines, MAX_TEXT_BYTES};
 use super::row::Row;
 use super::{Rows, Table, TableOptions, folded, format};
@@ -58,20 +59,37 @@ pub(super) fn open(
     if keys.names.is_empty() {
         return Err(fail(format!("it has no keys; {SHAPE}")));
     }
-    let columns = keys.names.iter().map(|name| name.trim().to_owned()).collect();
-    Ok(Table::new(path, columns, "line", Json { path: path.to_owned(), objects, keys }))
+    let mut spread = Spread { is_untyped: options.is_format_1, ..Spread::default() };
+    keys.names.iter().zip(&keys.seen).for_each(|(name, &seen)| spread.add(name.trim(), seen, expected));
+    let (columns, kinds) = (spread.names.clone(), spread.kinds.clone());
+    Ok(Table {
+        kinds,
+        ..Table::new(path, columns, "line", Json { path: path.to_owned(), objects, keys, spread })
+    })
 }
 
 /// The keys that are columns, in the order in which they first appear.
 #[derive(Default)]
 struct Keys {
     names: Vec<String>,
+    seen: Vec<Seen>,
     columns: HashMap<String, usize>,
 }
 
 impl Keys {
     fn add(&mut self, object: &Object) -> Result<(), String> {
-        object.keys().for_each(|key| self.insert(key));
+        for (key, value) in object {
+            self.insert(key);
+            self.seen[self.columns[key]].add(match value {
+                Value::Null => Seen::Nothing,
+                Value::String(_) => Seen::Values(Kind::Text),
+                Value::Array(list) if list.iter().all(|item| item.is_number() || item.is_null()) => {
+                    Seen::Numbers(list.len())
+                }
+                Value::Array(_) | Value::Object(_) => Seen::Values(Kind::Nested),
+                _ => Seen::Values(Kind::Untyped),
+            });
+        }
         if self.names.len() > MAX_KEYS {
             return Err(format!(
                 "its objects have over {MAX_KEYS} different keys; each key must name a column"
@@ -84,6 +102,7 @@ impl Keys {
         if !self.columns.contains_key(key) {
             self.columns.insert(key.to_owned(), self.names.len());
             self.names.push(key.to_owned());
+            self.seen.push(Seen::Nothing);
         }
     }
 
@@ -98,7 +117,7 @@ impl Keys {
         for name in &self.names {
             absent.remove(&folded(name));
         }
-        let lines = Lines::new(path, format::contents(path)?.1, options.encoding.as_deref())?;
+        let lines = Lines::new(path, format::contents(path)?.1, options.encoding.as_deref(), &options.notes)?;
         let mut objects = Objects::Lines(lines, String::new());
         while !absent.is_empty()
             && let Some((object, _)) = objects.next(path)?
@@ -124,7 +143,7 @@ fn invalid(error: &serde_json::Error, first: u64) -> String {
     format!("line {} is not valid JSON ({cause}); {SHAPE}", first + error.line().saturating_sub(1) as u64)
 }
 
-/// Python writes a missing number as a bare `NaN`, which is not JSON.
+/// Python writes a bare `NaN` and `Infinity`, which are not JSON. They become what a CSV file has.
 fn without_nan(text: &str) -> String {
     let mut result = String::with_capacity(text.len());
     let mut in_string = false;
@@ -133,7 +152,9 @@ fn without_nan(text: &str) -> String {
             result.push_str(piece);
             in_string = piece.bytes().rev().skip(1).take_while(|&byte| byte == b'\\').count() % 2 == 1;
         } else {
-            result.push_str(&piece.replace("NaN", "null"));
+            result.push_str(
+                &piece.replace("NaN", "null").replace("-Infinity", "\"-inf\"").replace("Infinity", "\"inf\""),
+            );
             in_string = true;
         }
     }
@@ -207,6 +228,7 @@ struct Json {
     path: std::path::PathBuf,
     objects: Objects,
     keys: Keys,
+    spread: Spread,
 }
 
 impl Rows for Json {
@@ -214,9 +236,8 @@ impl Rows for Json {
         let Some((object, place)) = self.objects.next(&self.path)? else { return Ok(false) };
         row.clear();
         row.place = place;
-        row.spans.resize(self.keys.names.len(), 0..0);
-        for (key, value) in &object {
-            let Some(&column) = self.keys.columns.get(key) else { continue };
+        row.spans.resize(self.spread.names.len(), 0..0);
+        let mut set = |column: usize, value: &Value| {
             let start = row.text.len();
             match value {
                 Value::Null => {}
@@ -224,6 +245,19 @@ impl Rows for Json {
                 other => _ = write!(row.text, "{other}"),
             }
             row.spans[column] = start..row.text.len();
+        };
+        for (key, value) in &object {
+            let Some(&(column, count)) = self.keys.columns.get(key).map(|&own| &self.spread.places[own])
+            else {
+                continue;
+            };
+            match (value, count) {
+                (Value::Null, _) | (_, None) => set(column, value),
+                (Value::Array(list), Some(count)) if list.len() == count => {
+                    (column..).zip(list).for_each(|(column, item)| set(column, item))
+                }
+                (_, Some(count)) => (column..column + count).for_each(|column| set(column, &MISFIT.into())),
+            }
         }
         Ok(true)
     }

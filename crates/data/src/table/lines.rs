@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::DataError;
+use crate::files::file_name;
+use crate::{DataError, Notes};
 
 /// The most text held at once: a line, a row with quoted line breaks, or a JSON array.
 pub(super) const MAX_TEXT_BYTES: usize = 128 << 20;
@@ -21,6 +22,9 @@ pub(super) struct Lines {
     terminator: u8,
     /// Whether the encoding is known, so that a line which breaks it is an error.
     declared: bool,
+    /// Otherwise it is that of the first line that is not ASCII.
+    guessed: Option<&'static Encoding>,
+    notes: Notes,
     ahead: VecDeque<String>,
     number: u64,
 }
@@ -43,7 +47,12 @@ pub(super) fn unreadable(path: &Path, error: &io::Error) -> DataError {
 
 impl Lines {
     /// `label` is the value of `data.encoding`.
-    pub fn new(path: &Path, source: Box<dyn Read>, label: Option<&str>) -> Result<Self, DataError> {
+    pub fn new(
+        path: &Path,
+        source: Box<dyn Read>,
+        label: Option<&str>,
+        notes: &Notes,
+    ) -> Result<Self, DataError> {
         let named = label.map(|label| {
             encoding_named(label).ok_or_else(|| {
                 let fix = "use a name such as \"utf-8\", \"windows-1252\" or \"shift_jis\"";
@@ -66,6 +75,8 @@ impl Lines {
             source: BufReader::with_capacity(BUFFER_BYTES, source),
             terminator: terminator(&start),
             declared: encoding.is_some(),
+            guessed: None,
+            notes: notes.clone(),
             ahead: VecDeque::new(),
             number: 0,
         })
@@ -132,20 +143,39 @@ impl Lines {
         if bytes.starts_with("\u{feff}".as_bytes()) {
             bytes.drain(..3);
         }
-        *line = match String::from_utf8(bytes) {
-            Ok(text) => text,
-            Err(_) if self.declared => {
-                let fix = "save the file again as UTF-8, or set `data.encoding` to its encoding";
-                return Err(self.error(format!("line {number} is not valid UTF-8; {fix}")));
-            }
-            Err(error) => WINDOWS_1252.decode_without_bom_handling(error.as_bytes()).0.into_owned(),
-        };
+        if !self.declared && self.guessed.is_none() && !bytes.is_ascii() {
+            self.guessed = Some(guessed_encoding(&bytes, &file_name(&self.path), &self.notes));
+        }
+        let encoding = self.guessed.unwrap_or(UTF_8);
+        let (text, is_malformed) = encoding.decode_without_bom_handling(&bytes);
+        let fix = "save the file again as UTF-8, or set `data.encoding` to its encoding";
+        if is_malformed && self.declared {
+            return Err(self.error(format!("line {number} is not valid UTF-8; {fix}")));
+        }
+        if is_malformed {
+            let file = file_name(&self.path);
+            self.notes.add(format!(
+                "{file} starts as UTF-8, but some later characters are not, and were lost; {fix}."
+            ));
+        }
+        *line = text.into_owned();
         Ok(true)
     }
 }
 
+/// UTF-8 if `bytes` are that, and otherwise Windows-1252, with a note on the text that they are from.
+pub(crate) fn guessed_encoding(bytes: &[u8], text: &str, notes: &Notes) -> &'static Encoding {
+    if str::from_utf8(bytes).is_ok() {
+        return UTF_8;
+    }
+    notes.add(format!(
+        "{text} is not UTF-8, so it is read as Windows-1252. If it has another encoding, set `data.encoding`."
+    ));
+    WINDOWS_1252
+}
+
 /// Takes Python's spellings (`latin-1`, `utf-8-sig`, `cp932`) as well as the web's.
-fn encoding_named(label: &str) -> Option<&'static Encoding> {
+pub(crate) fn encoding_named(label: &str) -> Option<&'static Encoding> {
     let label = label.to_lowercase().replace('_', "-").replace("-sig", "").replace("cp932", "sjis");
     [label.clone(), label.replace('-', "")]
         .iter()

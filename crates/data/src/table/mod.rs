@@ -1,50 +1,52 @@
-//! Rows of text cells from any tabular file, streamed: delimited text, JSON lines or Parquet, gzipped or not.
+//! Rows of cells from any tabular file, streamed: delimited text, JSON lines, Parquet or Excel, gzipped or not.
+//!
+//! `format` picks a reader, which fills one `Row` after another. A cell is text, and its column's [`Kind`] is what
+//! the file says of its type.
 
 #[cfg(feature = "parquet")]
 mod columnar;
 mod delimited;
 mod dialect;
 mod documents;
+mod foreign;
 mod format;
+#[cfg(any(feature = "parquet", feature = "excel"))]
+mod guard;
 mod header;
 mod held;
 mod json;
+mod kinds;
 mod lines;
 mod marks;
 mod number;
+mod options;
 mod row;
+pub(crate) mod shards;
 mod split;
+pub(crate) mod time;
+#[cfg(feature = "excel")]
+mod workbook;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
 pub(crate) use self::format::extension;
 pub use self::format::is_table;
+pub use self::kinds::Kind;
+pub(crate) use self::lines::{encoding_named, guessed_encoding};
 use self::marks::Marks;
 pub use self::number::{Cell, is_missing};
+use self::options::Markers;
+pub use self::options::TableOptions;
 use self::row::Row;
+pub use self::shards::shards;
 use crate::DataError;
+use crate::pictures::Picture;
 
 /// How many characters of a cell or a name a message shows.
 const SHOWN_CHARACTERS: usize = 60;
-
-/// What the user says about a delimited file; `None` means that it is detected.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct TableOptions {
-    /// `data.separator`. A space stands for any run of spaces, and a newline makes each line one cell.
-    pub separator: Option<char>,
-    /// `data.header`: whether a line names the columns.
-    pub header: Option<bool>,
-    /// `data.names`: the names of the columns. A detected header that holds some of them is used instead.
-    pub names: Option<Vec<String>>,
-    /// `data.encoding`: a label such as `utf-8` or `shift_jis`. A byte-order mark overrides it.
-    pub encoding: Option<String>,
-    /// `data.decimal`: a point or a comma.
-    pub decimal: Option<char>,
-}
 
 /// The reader of one format.
 trait Rows {
@@ -59,16 +61,50 @@ pub struct Table {
     has_header: bool,
     /// What `Row::place` counts: "line" or "row".
     unit: &'static str,
+    kinds: Vec<Kind>,
     marks: Marks,
+    markers: Option<Markers>,
+    /// For a format whose reader gives empty rows too.
+    skips_empty_rows: bool,
     rows: Box<dyn Rows>,
     row: Row,
+    later: Later,
+}
+
+/// The shards that are still to be read, the last first, and how.
+#[derive(Default)]
+struct Later {
+    paths: Vec<PathBuf>,
+    options: TableOptions,
+    expected: Vec<String>,
 }
 
 impl Table {
-    /// Opens a file. `expected`: column names that the caller looks for; a line that holds them is the header.
+    /// Opens a file, or the [`shards`] that `path` matches. `expected`: column names that the caller looks for; a
+    /// line that holds them is the header.
     pub fn open(path: &Path, options: &TableOptions, expected: &[String]) -> Result<Self, DataError> {
-        format::open(path, options, expected)?
-            .with_distinct_names(", or set `data.header = false` if the file has no header")
+        let mut paths = shards(path);
+        paths.reverse();
+        let first = paths.pop().unwrap_or_else(|| path.to_owned());
+        let table = format::open(&first, options, expected)?
+            .with_distinct_names(", or set `data.header = false` if the file has no header")?;
+        let later = Later { paths, options: options.clone(), expected: expected.to_vec() };
+        Ok(Self { markers: options.missing.as_deref().map(Markers::new), later, ..table })
+    }
+
+    /// False if there is none.
+    fn next_shard(&mut self) -> Result<bool, DataError> {
+        let Some(path) = self.later.paths.pop() else { return Ok(false) };
+        let next = format::open(&path, &self.later.options, &self.later.expected)?;
+        if next.columns != self.columns {
+            let problem = format!(
+                "its columns are not those of {}; give every shard the same, in the same order",
+                self.path.display()
+            );
+            return Err(DataError::file(&path, problem));
+        }
+        (self.path, self.marks, self.rows) = (next.path, next.marks, next.rows);
+        Ok(true)
     }
 
     fn with_distinct_names(self, other_fix: &str) -> Result<Self, DataError> {
@@ -86,8 +122,24 @@ impl Table {
 
     /// A table whose format names its columns and spells numbers in one way.
     fn new(path: &Path, columns: Vec<String>, unit: &'static str, rows: impl Rows + 'static) -> Self {
-        let (marks, rows, row) = (Marks::default(), Box::new(rows), Row::default());
-        Self { path: path.to_owned(), columns, has_header: true, unit, marks, rows, row }
+        Self {
+            path: path.to_owned(),
+            columns,
+            has_header: true,
+            unit,
+            kinds: Vec::new(),
+            marks: Marks::default(),
+            markers: None,
+            skips_empty_rows: false,
+            rows: Box::new(rows),
+            row: Row::default(),
+            later: Later::default(),
+        }
+    }
+
+    /// What the file says of a column's type.
+    pub fn kind(&self, column: usize) -> Kind {
+        self.kinds.get(column).copied().unwrap_or_default()
     }
 
     /// The trimmed names: with no header `options.names`, else `column1` onwards. An unnamed column is "".
@@ -118,6 +170,16 @@ impl Table {
         Err(DataError::file(&self.path, problem))
     }
 
+    /// As [`Self::find`], or else all the columns that the list `name` was spread over.
+    pub fn find_each(&self, name: &str, key: &str) -> Result<Vec<usize>, DataError> {
+        self.find(name, key).map(|column| vec![column]).or_else(|error| {
+            let start = format!("{}[", folded(name));
+            let parts =
+                (0..self.columns.len()).filter(|&column| folded(&self.columns[column]).starts_with(&start));
+            Some(Vec::from_iter(parts)).filter(|parts| !parts.is_empty()).ok_or(error)
+        })
+    }
+
     fn alternatives(&self, wanted: &str) -> String {
         let mut text = match crate::spelling::closest(wanted, &self.columns) {
             Some(column) => format!("; did you mean `{}`?", shown(column)),
@@ -133,9 +195,16 @@ impl Table {
 
     /// Moves to the next row; false at the end.
     pub fn advance(&mut self) -> Result<bool, DataError> {
-        if !self.rows.next(&mut self.row)? {
-            self.row.clear();
-            return Ok(false);
+        loop {
+            match self.rows.next(&mut self.row)? {
+                true if self.skips_empty_rows && self.row.cells().all(str::is_empty) => {}
+                true => break,
+                false if self.next_shard()? => {}
+                false => {
+                    self.row.clear();
+                    return Ok(false);
+                }
+            }
         }
         let Some(column) = self.marks.first_ambiguous(&self.row) else { return Ok(true) };
         Err(self.error(
@@ -157,10 +226,57 @@ impl Table {
     /// A cell of the current row as a number, by the file's decimal mark.
     #[inline]
     pub fn number(&self, column: usize) -> Cell {
-        match self.row.numbers.get(column) {
+        let cell = match self.row.numbers.get(column) {
             Some(&Some(value)) => Cell::Number(value),
             _ => number::read(self.cell(column), self.marks.of(column)),
+        };
+        match (&self.markers, cell) {
+            (Some(markers), _) => markers.apply(self.cell(column), cell),
+            (None, Cell::Missing) if self.is_value(column) => Cell::Text,
+            _ => cell,
         }
+    }
+
+    /// Whether a word that usually marks a missing value is a value here.
+    fn is_value(&self, column: usize) -> bool {
+        match self.kind(column) {
+            Kind::Text | Kind::Category => !self.cell(column).is_empty(),
+            Kind::Codes => self.cell(column) == "NA",
+            _ => false,
+        }
+    }
+
+    /// As [`Self::number`], for a column that is known to hold amounts, where such a word is never a value.
+    #[inline]
+    pub(crate) fn amount(&self, column: usize) -> Cell {
+        match self.number(column) {
+            Cell::Text if self.markers.is_none() && is_missing(self.cell(column)) => Cell::Missing,
+            cell => cell,
+        }
+    }
+
+    /// A cell as a category or a label: "" if it is missing, and a number with a decimal point whatever the file's mark.
+    pub(crate) fn spelling(&self, column: usize) -> Cow<'_, str> {
+        let text = self.cell(column);
+        match self.number(column) {
+            Cell::Missing => "".into(),
+            Cell::Number(value) if text.parse() != Ok(value) => value.to_string().into(),
+            _ => text.into(),
+        }
+    }
+
+    /// A cell as a date or a time.
+    pub(crate) fn time(&self, column: usize) -> time::Readings {
+        match self.kind(column) {
+            Kind::Nanoseconds => [self.cell(column).parse::<f64>().ok().map(|count| count / 1e9); 2],
+            _ => time::read(self.cell(column)),
+        }
+    }
+
+    /// The image that a cell holds, if it holds one and not merely its path.
+    pub(crate) fn picture(&self, column: usize) -> Option<Picture> {
+        let (_, bytes) = self.row.pictures.iter().find(|(own, _)| *own == column)?;
+        Some(Picture::held(self.path.join(self.cell(column).trim_start_matches('/')), bytes.clone()))
     }
 
     /// An error that names the file, the current line (the row, in Parquet) and the column.

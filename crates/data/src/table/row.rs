@@ -1,6 +1,7 @@
 //! One row's cells, in buffers that are reused.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Row {
@@ -9,6 +10,8 @@ pub(super) struct Row {
     pub spans: Vec<Range<usize>>,
     /// The cells that are numbers already, and have no text. Empty for a file.
     pub numbers: Vec<Option<f64>>,
+    /// The bytes of an image file, with the column that holds them.
+    pub pictures: Vec<(usize, Arc<[u8]>)>,
     /// The line on which the row starts, or its number in a format with no lines; from 1.
     pub place: u64,
 }
@@ -18,6 +21,7 @@ impl Row {
         self.text.clear();
         self.spans.clear();
         self.numbers.clear();
+        self.pictures.clear();
     }
 
     pub fn width(&self) -> usize {

@@ -4,6 +4,13 @@ use causalrep_data::{read_codes, read_factors, read_matrix};
 use crate::npy::{bytes, floats, npy, zip};
 use crate::support::{Folder, assert_refused, names};
 
+fn factors_in(
+    path: &std::path::Path,
+    entry: Option<&str>,
+) -> Result<causalrep_data::Factors, causalrep_data::DataError> {
+    read_factors(path, entry, &[], &Default::default())
+}
+
 #[test]
 fn codes_keep_their_precision_and_lose_row_numbers_and_ignored_columns() {
     let folder = Folder::new();
@@ -24,19 +31,19 @@ fn codes_keep_their_precision_and_lose_row_numbers_and_ignored_columns() {
 fn factors_are_amounts_or_coded_categories() {
     let folder = Folder::new();
     let table = folder.write("f.csv", ",kind,size,Shape\n0,dog,1.5,2\n1,Cat,2.5,0\n2,cat,9,1\n");
-    let factors = read_factors(&table, None).unwrap();
+    let factors = factors_in(&table, None).unwrap();
     assert_eq!((factors.names, factors.ordered), (names("kind,size,Shape"), vec![false, true, false]));
     assert_eq!(factors.values, [1.0, 1.5, 2.0, 0.0, 2.5, 0.0, 0.0, 9.0, 1.0]);
-    assert_refused(read_factors(&folder.write("f.csv", "a,b\n1,2\n3,\n"), None), &["line 3", "missing"]);
+    assert_refused(factors_in(&folder.write("f.csv", "a,b\n1,2\n3,\n"), None), &["line 3", "missing"]);
     assert_refused(
-        read_factors(&folder.write("f.csv", "a,b\n1,2\n3,4\n5,x\n"), None),
+        factors_in(&folder.write("f.csv", "a,b\n1,2\n3,4\n5,x\n"), None),
         &["line 4", "not a number"],
     );
 
     let latents = bytes(&[2, 6], &[0, 1, 2, 3, 4, 5, 0, 2, 3, 4, 5, 6]);
     let archive =
         zip(&folder, "f.npz", &[("y.npy", floats(&[2], &[0.5, 1.0])), ("latents_classes.npy", latents)]);
-    assert_eq!(read_factors(&archive, None).unwrap().names, names("shape,scale,orientation,x,y"));
-    assert_eq!(read_factors(&archive, Some("y")).unwrap().values, [0.5, 1.0]);
-    assert_refused(read_factors(&archive, Some("f")), &["no entry `f`", "`y`"]);
+    assert_eq!(factors_in(&archive, None).unwrap().names, names("shape,scale,orientation,x,y"));
+    assert_eq!(factors_in(&archive, Some("y")).unwrap().values, [0.5, 1.0]);
+    assert_refused(factors_in(&archive, Some("f")), &["no entry `f`", "`y`"]);
 }

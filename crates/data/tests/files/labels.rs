@@ -36,7 +36,7 @@ fn many_integers_or_any_fractions_are_continuous_unless_the_user_says_otherwise(
 #[test]
 fn unusable_labels_are_refused_in_the_users_words() {
     let folder = Folder::new();
-    refused(&labelled(&folder, "a,A,a."), &["only one class"]);
+    refused(&labelled(&folder, "ill,ILL,ill."), &["only one class"]);
     refused(&labelled(&folder, "0.5,0.5"), &["0.5 in every training row"]);
     refused(&labelled(&folder, "a,b,NA"), &["line 4", "label is missing"]);
     refused(&labelled(&folder, "1,0,one,1"), &["line 4", "\"one\"", "data.task"]);

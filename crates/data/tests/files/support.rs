@@ -67,6 +67,7 @@ pub fn files(kind: FileKind, train: PathBuf) -> Files {
         weights: None,
         ignore: Vec::new(),
         categorical: Vec::new(),
+        texts: Vec::new(),
         continuous: None,
         show: None,
         table: TableOptions::default(),

@@ -112,7 +112,7 @@ fn documents_keep_quotes_and_inner_empty_lines() {
 fn other_files_are_refused_by_what_they_are() {
     assert_refused(&read(""), "empty");
     assert_refused(&read("\n \n"), "empty");
-    assert_refused(&read(b"PK\x03\x04rest"), "Excel");
+    assert_refused(&read(b"PK\x03\x04rest"), "zip archive");
     assert_refused(&read((0..=255).collect::<Vec<u8>>()), "binary");
     assert_refused(&read("a,b,a\n1,2,3\n"), "columns 1 and 3 are both named `a`");
     let whole = gzipped(past_the_sample("1,2\n").as_bytes());

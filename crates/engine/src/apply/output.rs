@@ -67,6 +67,8 @@ pub(crate) struct CsvWriter<'a> {
     file: Option<NewFile>,
     /// Until it is written.
     header: Option<Vec<String>>,
+    /// The heading of the rows' names.
+    names: String,
 }
 
 impl<'a> CsvWriter<'a> {
@@ -78,7 +80,12 @@ impl<'a> CsvWriter<'a> {
                 output.path().display()
             )));
         }
-        Ok(Self { output, file: output.open()?, header: Some(header) })
+        Ok(Self { output, file: output.open()?, header: Some(header), names: "file".into() })
+    }
+
+    /// Heads the rows' names with the `column` that they are from, if they are not files.
+    pub fn name_rows_by(&mut self, column: Option<&str>) {
+        column.into_iter().for_each(|column| self.names = as_text(column));
     }
 
     /// Writes `rows` rows, each with its name in front if there are `names`.
@@ -92,7 +99,7 @@ impl<'a> CsvWriter<'a> {
         let mut write = || -> io::Result<()> {
             let mut chunk = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
             if let Some(header) = self.header.take() {
-                chunk.write_record(names.as_ref().map(|_| "file".to_owned()).into_iter().chain(header))?;
+                chunk.write_record(names.as_ref().map(|_| self.names.clone()).into_iter().chain(header))?;
             }
             for row in 0..rows {
                 chunk.write_record(
@@ -129,6 +136,18 @@ impl<'a> MatrixWriter<'a> {
             None => Format::Csv(CsvWriter::new(output, header)?),
         };
         Ok(Self { format, rows: 0 })
+    }
+
+    /// As [`CsvWriter::name_rows_by`].
+    pub fn name_rows_by(&mut self, column: Option<&str>) -> Result<(), Error> {
+        match (&mut self.format, column) {
+            (Format::Csv(writer), _) => writer.name_rows_by(column),
+            (_, Some(_)) => {
+                return Err(Error::Unsuitable("an .npy file has no room for --id; write .csv".into()));
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     /// Only CSV has room for the rows' `names`.

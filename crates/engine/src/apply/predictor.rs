@@ -101,13 +101,23 @@ impl Predictor {
     }
 
     /// Says how tables are to be read, as `KEY=VALUE` for `data.separator`, `data.header`, `data.names`,
-    /// `data.encoding` or `data.decimal`.
+    /// `data.encoding`, `data.decimal`, `data.day_first`, `data.sheet` or `data.missing`.
     pub fn set(&mut self, overrides: &[String]) -> Result<(), Error> {
         let given = table_overrides(overrides)?;
         let encoding = given.encoding.or(self.table.encoding.take());
         let decimal = given.decimal.or(self.table.decimal);
-        self.table = TableOptions { encoding, decimal, ..given };
+        self.table = TableOptions { encoding, decimal, id: self.table.id.take(), ..given };
         Ok(())
+    }
+
+    /// Has each row of results start with its cell of this `column` of the input.
+    pub fn copy_id(&mut self, column: &str) {
+        self.table.id = Some(column.to_owned());
+    }
+
+    /// What was guessed of the files read since the last call, and how their rows were unlike the training rows.
+    pub fn take_notes(&self) -> Vec<String> {
+        self.table.notes.take()
     }
 
     /// Writes a CSV row for each row of `input`, in order: the `file` of an image, the `prediction`,
@@ -117,6 +127,7 @@ impl Predictor {
         let probabilities = classes.iter().map(|class| format!("probability_{class}"));
         let mut writer =
             CsvWriter::new(output, std::iter::once("prediction".into()).chain(probabilities).collect())?;
+        writer.name_rows_by(self.table.id.as_deref());
         let rows = self.for_each_chunk((input, None), &self.table, |features, names| {
             let mut outputs = readout.apply(&features);
             if classes.is_empty() {
@@ -138,6 +149,7 @@ impl Predictor {
     /// order: as `.npy` if the output is named so, else as CSV. Gives the number of rows.
     pub fn encode(&self, input: &Path, output: &Output) -> Result<usize, Error> {
         let mut writer = MatrixWriter::new(output, self.feature_names())?;
+        writer.name_rows_by(self.table.id.as_deref())?;
         self.for_each_chunk((input, None), &self.table, |features, names| {
             writer.write(names, &self.standardised(features))
         })?;
@@ -200,7 +212,7 @@ impl Predictor {
             failure.as_ref().map_or(Ok(()), |error| Err(DataError::Unavailable(error.to_string())))
         };
         let read = match held {
-            Some(held) => self.preprocessor.read_held(input, held, embedder, take),
+            Some(held) => self.preprocessor.read_held(input, held, options, embedder, take),
             None => self.preprocessor.read(input, options, embedder, take),
         };
         failure.map_or(read.map(|()| rows).map_err(Error::from), Err)

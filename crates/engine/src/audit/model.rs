@@ -16,6 +16,9 @@ use crate::rows::{TrainingSet, class_totals, crossed_partitions, largest, pick};
 const MOST_TESTED: usize = 20_000;
 const LEAST_GAP: f64 = 0.05;
 const LEVEL: f64 = 0.01;
+/// With three for each group, a χ² that none of thousands of inputs reaches by chance.
+const BY_CHANCE: f64 = 25.0;
+const MOST_GROUPS: usize = 64;
 
 /// With the slices as they were found, in the same order.
 pub(super) fn of(
@@ -111,7 +114,8 @@ fn candidates(dataset: &Dataset, confounder: &Confounder) -> Vec<Candidate> {
 }
 
 /// If the groups add to the label, then within a class they go with its other causes, and so with any sound model's
-/// predictions. Over all rows, such a model's predictions do not differ by group, though the label does.
+/// predictions. Over all rows, such a model's predictions do not differ by group, though the label does. A shortcut
+/// that now misleads can cancel the cause alike, but only if the inputs show it.
 fn is_explained_away(marks: &Marks, groups: &[usize], predicted: &Labels) -> Result<bool, Error> {
     let set = marks.set;
     let differs = |values: Vec<f64>, level| {
@@ -131,5 +135,12 @@ fn is_explained_away(marks: &Marks, groups: &[usize], predicted: &Labels) -> Res
             [set.outcomes.of(&marks.rows).col_as_slice(0).to_vec(), pick(values, &marks.rows)]
         }
     };
-    Ok(differs(labels, LEVEL / 10.0)? && !differs(predictions, LEVEL)?)
+    Ok(differs(labels, LEVEL / 10.0)? && !differs(predictions, LEVEL)? && !is_in_inputs(marks, groups)?)
+}
+
+fn is_in_inputs(marks: &Marks, groups: &[usize]) -> Result<bool, Error> {
+    let count = groups.iter().max().map_or(0, |last| last + 1).min(MOST_GROUPS);
+    let columns = Matrix::from_fn(groups.len(), count, |row, group| f64::from(groups[row] == group));
+    let most = marks.set.block(&marks.rows).explained(&columns)?.into_iter().fold(0.0, f64::max);
+    Ok(most * groups.len() as f64 > BY_CHANCE + 3.0 * count as f64)
 }

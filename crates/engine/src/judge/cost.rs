@@ -30,8 +30,12 @@ pub(super) fn check(
             let measured =
                 MEASURES.iter().filter_map(|&(key, name)| Some((name, own.get(key)?.value, *lead.get(key)?)));
             is_real |= measured.clone().any(|(.., lead)| -lead.value > REAL[0] || -lead.low > REAL[1]);
-            if let Some((name, own, lead)) = measured.min_by(|a, b| a.2.value.total_cmp(&b.2.value)) {
+            if let Some((name, own, lead)) = measured.clone().min_by(|a, b| a.2.value.total_cmp(&b.2.value)) {
                 cost = format!(" On held-out rows, {name} went from {:.2} to {own:.2}.", own - lead.value);
+                let most = measured.map(|(.., lead)| -lead.low).fold(0.0, f64::max);
+                if -lead.value <= REAL[0] && most > REAL[1] {
+                    cost += &format!(" So few rows cannot rule out a cost of {most:.2}.");
+                }
             }
         }
         None if !is_real => return Ok(None),

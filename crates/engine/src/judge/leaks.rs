@@ -57,7 +57,8 @@ pub(crate) fn columns(set: &TrainingSet) -> Option<String> {
         sources.iter().zip(&values).filter(|(_, own)| gives_away(own)).map(|((name, _), _)| name).collect();
     (!found.is_empty()).then(|| {
         format!(
-            "The column {} alone gives the label away. If it will not be known when you predict, list it in `data.ignore`.",
+            "{} {} alone gives the label away. If it will not be known when you predict, list it in `data.ignore`.",
+            if found.len() == 1 { "The column" } else { "Each of the columns" },
             quoted(found.into_iter())
         )
     })

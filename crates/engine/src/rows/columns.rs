@@ -45,7 +45,8 @@ impl TrainingSet<'_> {
     /// Whether rows are an encoder's output or look like one: many continuous columns with numbers for names.
     pub fn is_embedding(&self) -> bool {
         let stem = |name: &'_ str| {
-            name.strip_suffix(|c: char| c.is_ascii_digit())
+            name.trim_end_matches(']')
+                .strip_suffix(|c: char| c.is_ascii_digit())
                 .map(|rest| rest.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned())
         };
         let is_numbered = || {

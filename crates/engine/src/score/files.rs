@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use causalrep_data::table::Table;
-use causalrep_data::{DataError, Factors, array, read_codes, read_factors};
+use causalrep_data::table::{Table, TableOptions};
+use causalrep_data::{DataError, Factors, MAX_CODE_VALUES, Notes, array, read_codes, read_factors};
 use causalrep_metrics::{Matrix, linalg};
 
 use super::columns::Choice;
@@ -13,13 +13,15 @@ use crate::setup::table_overrides;
 
 const MAX_COLUMNS: usize = 1_024;
 const MAX_FACTORS: usize = 256;
-/// 2 GB of `f64`, of which the search holds a few copies.
-const MAX_VALUES: usize = 250_000_000;
 /// What `encode` writes before the features of an image.
 const FILE_COLUMN: &str = "file";
 
-pub(super) fn codes(path: &Path, options: &ScoreOptions) -> Result<(Vec<String>, Matrix), Error> {
-    let table = table_overrides(&options.set)?;
+pub(super) fn codes(
+    path: &Path,
+    options: &ScoreOptions,
+    notes: &Notes,
+) -> Result<(Vec<String>, Matrix), Error> {
+    let table = TableOptions { notes: notes.clone(), ..table_overrides(&options.set)? };
     let mut ignore = options.ignore.clone();
     let has_files = |table: Table| table.columns().iter().any(|name| name == FILE_COLUMN);
     if path.is_file() && !array::is_array(path) && Table::open(path, &table, &ignore).is_ok_and(has_files) {
@@ -36,14 +38,19 @@ pub(super) fn matrix(path: &Path, values: &[impl Copy + Into<f64>], width: usize
         _ if width > MAX_COLUMNS => {
             format!("has {width} columns, past the limit of {MAX_COLUMNS}; score fewer")
         }
-        ..=MAX_VALUES => return Ok(linalg::from_rows(values, width)),
-        count => format!("has {count} values, past the limit of {MAX_VALUES}; score a sample of its rows"),
+        ..=MAX_CODE_VALUES => return Ok(linalg::from_rows(values, width)),
+        count => {
+            format!("has {count} values, past the limit of {MAX_CODE_VALUES}; score a sample of its rows")
+        }
     };
     Err(refusal(path, problem))
 }
 
-pub(super) fn factors(path: &Path, options: &ScoreOptions) -> Result<Factors, Error> {
-    let all = read_factors(path, options.factors_entry.as_deref());
+pub(super) fn factors(path: &Path, options: &ScoreOptions, notes: &Notes) -> Result<Factors, Error> {
+    let mut wanted = options.factor_columns.clone();
+    wanted.extend(options.categorical.iter().filter(|_| !options.factor_columns.is_empty()).cloned());
+    let table = TableOptions { notes: notes.clone(), ..TableOptions::default() };
+    let all = read_factors(path, options.factors_entry.as_deref(), &wanted, &table);
     Ok(all.map_err(|error| naming(error, "name one of", "--factors-entry"))?)
 }
 

@@ -29,7 +29,14 @@ impl Code {
 
     /// As [`score`](crate::score).
     pub fn score(self, factors: Option<&Held>, options: &ScoreOptions) -> Result<ScoreReport, Error> {
-        super::report(NAME.as_ref(), self.names, self.values, factors.map(named).transpose()?, options)
+        super::report(
+            NAME.as_ref(),
+            self.names,
+            self.values,
+            factors.map(named).transpose()?,
+            options,
+            Vec::new(),
+        )
     }
 
     /// The largest gap found, and a certified bound on it.

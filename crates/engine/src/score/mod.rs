@@ -74,9 +74,11 @@ pub struct ScoreReport {
 
 /// Scores the table or array `codes`. `factors` has the true factors of the same rows, in the same order.
 pub fn score(codes: &Path, factors: Option<&Path>, options: &ScoreOptions) -> Result<ScoreReport, Error> {
-    let (names, values) = files::codes(codes, options)?;
-    let factors = factors.map(|path| files::factors(path, options).map(|all| (path, all))).transpose()?;
-    report(codes, names, values, factors, options)
+    let notes = causalrep_data::Notes::default();
+    let (names, values) = files::codes(codes, options, &notes)?;
+    let factors =
+        factors.map(|path| files::factors(path, options, &notes).map(|all| (path, all))).transpose()?;
+    report(codes, names, values, factors, options, notes.take())
 }
 
 /// The columns to score, of which there must be two, and what to say of the others.
@@ -97,12 +99,13 @@ fn report(
     values: Matrix,
     factors: Option<(&Path, Factors)>,
     options: &ScoreOptions,
+    notes: Vec<String>,
 ) -> Result<ScoreReport, Error> {
     let (choice, mut advice) = usable(codes, &names, &values, options)?;
     let truth = factors.map(|all| files::chosen_factors(all, codes, values.nrows(), options)).transpose()?;
     advice.extend(truth.as_ref().and_then(columns::factor_advice));
     let mut score = measure_chosen(&values, &names, choice, truth.as_ref(), options)?;
-    score.notes.splice(..0, advice);
+    score.notes.splice(..0, notes.into_iter().chain(advice));
     let scores = ScoredFile {
         format: ScoredFile::FORMAT,
         file: codes.display().to_string(),

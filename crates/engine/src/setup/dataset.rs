@@ -194,7 +194,10 @@ fn files(config: &Config) -> Result<Files, Error> {
         DataKind::Text => FileKind::Text,
         _ => FileKind::Table,
     };
-    let source = |paths: &[PathBuf]| match (paths.iter().find(|path| !path.exists()), &data.origin) {
+    let source = |paths: &[PathBuf]| match (
+        paths.iter().find(|path| data::table::shards(path).is_empty()),
+        &data.origin,
+    ) {
         (Some(path), Some(origin)) => Err(Error::Unsuitable(format!(
             "{}: no such file; get it from {origin}, and set `data.dir` to its folder",
             path.display()
@@ -217,6 +220,7 @@ fn files(config: &Config) -> Result<Files, Error> {
         splitting: Splitting {
             groups_copies: data.groups_copies(),
             set_aside: None,
+            column: data.split.clone(),
             folds: if let Some(Folds::Column(name)) = &data.folds { Some(name.clone()) } else { None },
         },
         label: data.label.clone(),
@@ -232,6 +236,7 @@ fn files(config: &Config) -> Result<Files, Error> {
         weights: data.weights.clone(),
         ignore: data.ignore.to_vec(),
         categorical: data.categorical.to_vec(),
+        texts: data.texts.as_deref().unwrap_or_default().to_vec(),
         continuous: (data.task != Task::Auto).then_some(data.task == Task::Regression),
         // Loading the config has given a file its whole path.
         show: data.show.clone().map(|name| {

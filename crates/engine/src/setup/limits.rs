@@ -29,11 +29,17 @@ pub(crate) fn needs_vae(config: &Config) -> bool {
         || config.methods().iter().any(|method| method.features_of() == Method::Vae)
 }
 
-/// `is_held` is whether the rows were given in memory.
-pub(super) fn check_rows(count: usize, is_held: bool) -> Result<(), Error> {
+/// `is_held` is whether the rows were given in memory, and `aside` how many more were set aside from their file.
+pub(super) fn check_rows(count: usize, is_held: bool, aside: usize) -> Result<(), Error> {
     let (least, fix) =
         if is_held { (MIN_HELD_ROWS, "give more") } else { (MIN_ROWS, "give [data] more rows") };
     if count < least {
+        let fix = match count + aside >= least {
+            true => format!(
+                "{aside} more were set aside for testing: `data.test_share = 0` trains on all, or {fix}"
+            ),
+            false => fix.to_owned(),
+        };
         return Err(Error::Unsuitable(format!(
             "there are only {count} training rows and at least {least} are needed; {fix}"
         )));

@@ -91,10 +91,17 @@ impl<D> Loaded<D> {
     fn divide(
         &self,
         rows: usize,
+        split_rows: usize,
         validation_share: f64,
         originals: Option<&[usize]>,
     ) -> Result<Holdout, Error> {
-        limits::check_rows(rows, self.config.data.held.is_some())?;
+        let data = &self.config.data;
+        let is_share = data.kind.reads_files()
+            && data.test.is_none()
+            && data.eval.is_empty()
+            && data.split.is_none()
+            && data.folds.is_none();
+        limits::check_rows(rows, data.held.is_some(), if is_share { split_rows } else { 0 })?;
         Ok(Holdout::new(rows, validation_share, self.config.seed, originals))
     }
 }
@@ -116,6 +123,7 @@ impl Loaded<Dataset> {
             balance: self.config.objective.balance,
             rows: self.divide(
                 train.inputs.rows(),
+                self.dataset.all_inputs().skip(1).map(Inputs::rows).sum(),
                 self.config.training.validation_share,
                 originals.as_deref(),
             )?,
@@ -139,7 +147,12 @@ impl Loaded<Unlabelled> {
             has_labels: false,
             weights: None,
             balance: Balance::None,
-            rows: self.divide(train.rows(), AUTOENCODER_VALIDATION_SHARE, originals.as_deref())?,
+            rows: self.divide(
+                train.rows(),
+                self.dataset.all_inputs().skip(1).map(Inputs::rows).sum(),
+                AUTOENCODER_VALIDATION_SHARE,
+                originals.as_deref(),
+            )?,
             originals,
             seed: self.config.seed,
         })

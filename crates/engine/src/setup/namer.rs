@@ -75,7 +75,7 @@ impl Describer for Namer<'_> {
 
     fn vocabulary(&self) -> Result<Option<Vec<String>>, Error> {
         let list = self.settings.word_list.as_deref();
-        let text = list.map_or(Ok(WORDS.into()), |path| read_document(path, None))?;
+        let text = list.map_or(Ok(WORDS.into()), |path| read_document(path, &Default::default()))?;
         let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
         let words: Vec<String> = lines.map(String::from).collect();
         if let Some(path) = list.filter(|_| !(2..=MOST_WORDS).contains(&words.len())) {

@@ -8,7 +8,16 @@ use crate::error::Error;
 
 /// How to read a table, from the `--set` of a command that takes no config.
 pub(crate) fn table_overrides(overrides: &[String]) -> Result<TableOptions, Error> {
-    const KEYS: [&str; 5] = ["data.separator", "data.header", "data.names", "data.encoding", "data.decimal"];
+    const KEYS: [&str; 8] = [
+        "data.separator",
+        "data.header",
+        "data.names",
+        "data.encoding",
+        "data.decimal",
+        "data.day_first",
+        "data.sheet",
+        "data.missing",
+    ];
     let is_allowed = |text: &&String| KEYS.contains(&text.split('=').next().unwrap_or_default().trim());
     if let Some(other) = overrides.iter().find(|assignment| !is_allowed(assignment)) {
         return Err(Error::Unsuitable(format!("--set {other}: this command takes only {}", KEYS.join(", "))));
@@ -22,6 +31,18 @@ pub(crate) fn config_of_settings(name: &str, settings: &[String]) -> Result<Conf
 }
 
 pub(crate) fn table_options(data: &Data) -> TableOptions {
-    let Data { separator, header, decimal, .. } = *data;
-    TableOptions { separator, header, names: data.names.clone(), encoding: data.encoding.clone(), decimal }
+    let Data { separator, header, decimal, day_first, merge_spellings, is_format_1, .. } = *data;
+    TableOptions {
+        separator,
+        header,
+        names: data.names.clone(),
+        encoding: data.encoding.clone(),
+        decimal,
+        day_first,
+        merge_spellings: merge_spellings.or(is_format_1.then_some(true)),
+        is_format_1,
+        sheet: data.sheet.clone(),
+        missing: data.missing.as_ref().map(|markers| markers.to_vec()),
+        ..TableOptions::default()
+    }
 }

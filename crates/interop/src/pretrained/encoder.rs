@@ -220,7 +220,10 @@ impl Embedder for Encoder {
         };
         let keys = in_order(pictures.par_iter().map(|picture| {
             let crop = picture.crop().map_or(u64::MAX, u64::from).to_le_bytes();
-            Ok(Sha256::new().chain_update(crop).chain_update(picture.bytes()?).finalize().into())
+            let rendering =
+                Some(picture.rendering()).filter(|own| !own.is_usual()).map(|own| format!("{own:?}"));
+            let hash = Sha256::new().chain_update(crop).chain_update(rendering.unwrap_or_default());
+            Ok(hash.chain_update(picture.bytes()?).finalize().into())
         }))?;
         self.embed("embedding images", &keys, &|_| Ok(model.tokens), &|rows| {
             model.embed(&Vec::from_iter(rows.iter().map(|&row| &pictures[row])))

@@ -119,7 +119,10 @@ class Estimator(TransformerMixin, BaseEstimator):
     def _apply(self, X: Inputs, predicts: bool) -> NDArray[np.float64]:
         run = self._fitted
         rows = X if isinstance(X, str | os.PathLike) else self._new_rows(X).native()
-        values = np.frombuffer(run.model.apply(rows, predicts, thread_count(self.threads)))
+        buffer, notes = run.model.apply(rows, predicts, thread_count(self.threads))
+        for note in notes:
+            warnings.warn(note, CausalRepWarning, stacklevel=3)
+        values = np.frombuffer(buffer)
         return values.reshape(-1, len(run.description["classes" if predicts else "features"]) or 1)
 
     def _new_rows(self, X: Inputs) -> Rows:

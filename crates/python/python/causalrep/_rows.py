@@ -32,7 +32,10 @@ def _listed(names: Any) -> Any:
 
 def checked_array(X: Inputs, least_rows: int = 1) -> Any:
     """Finite numbers: a CSR matrix, or an array of at least two axes."""
-    kinds = [np.float32] if sparse.issparse(X) else [np.float32, np.uint8, np.bool_]
+    kinds: list[type] = [np.float32] if sparse.issparse(X) else [np.float32, np.uint8, np.bool_]
+    if not sparse.issparse(X) and len(getattr(X, "shape", (0, 0))) == 2:
+        # Columns such as timestamps must be centred before they are rounded.
+        kinds.insert(0, np.float64)
     return check_array(
         X, accept_sparse="csr", dtype=kinds, allow_nd=True, ensure_min_samples=least_rows, input_name="X"
     )
@@ -147,7 +150,7 @@ class Rows:
                 array.data,
             )
         elif array is not None:
-            is_bytes = array.dtype != np.float32
+            is_bytes = array.dtype.kind != "f"
             array = (
                 list(array.shape[1:]),
                 is_bytes,

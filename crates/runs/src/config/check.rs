@@ -247,6 +247,10 @@ impl Data {
         require("data.eval", !twice, "names a split `test`, as `data.test` does; rename it")?;
         let twice = self.folds.is_some() && self.eval.contains_key(Folds::SPLIT);
         require("data.eval", !twice, "names a split `folds`, as `data.folds` does; rename it")?;
+        let is_alone =
+            self.test.is_none() && self.eval.is_empty() && self.folds.is_none() && self.test_share > 0.0;
+        let clash = "cannot go with `test`, `eval`, `folds` or `test_share = 0`; remove one";
+        require("data.split", self.split.is_none() || is_alone, clash)?;
         if let Some(Folds::Count(count)) = self.folds {
             within("data.folds", count, 2..=200)?;
         }

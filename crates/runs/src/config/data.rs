@@ -21,12 +21,18 @@ section! {
         #[doc(hidden)]
         #[serde(skip)]
         held: Option<causalrep_data::Held> = None,
+        /// Whether rows are read as format 1 read them, to go on with a run that began so.
+        #[doc(hidden)]
+        #[serde(skip)]
+        is_format_1: bool = false,
         /// The split `test`.
         test: Option<OneOrMore<PathBuf>> = None,
         /// More splits, by name.
         eval: BTreeMap<String, OneOrMore<PathBuf>> = BTreeMap::new(),
         /// With no evaluation file, the share of `train` that is set aside as `test`.
         test_share: f64 = 0.2,
+        /// The column that says which rows of `train` are the split `test`, in place of `test_share`.
+        split: Option<String> = None,
         /// A column whose values are each left out in turn, or a number of folds. No `test_share` is then set aside.
         folds: Option<Folds> = None,
         /// Whether copies of a row stay on one side of every split, as they do by default.
@@ -53,6 +59,12 @@ section! {
         ignore: OneOrMore<String> = OneOrMore(Vec::new()),
         /// Numeric columns to read as categories.
         categorical: OneOrMore<String> = OneOrMore(Vec::new()),
+        /// Columns of a table to read by their words, however short their texts are.
+        texts: Option<OneOrMore<String>> = None,
+        /// What marks a missing value, beside an empty cell.
+        missing: Option<OneOrMore<String>> = None,
+        /// Whether values that differ only in letter case, or are equal as numbers, are one.
+        merge_spellings: Option<bool> = None,
 
         /// What separates a table's cells.
         separator: Option<char> = None,
@@ -64,6 +76,10 @@ section! {
         encoding: Option<String> = None,
         /// A table's decimal mark.
         decimal: Option<char> = None,
+        /// Whether 01/02/2024 is in February.
+        day_first: Option<bool> = None,
+        /// The sheet of a workbook.
+        sheet: Option<String> = None,
 
         /// The side of an image in pixels, as the network or the encoder sees it.
         resolution: Option<usize> = None,
@@ -211,13 +227,12 @@ choices! {
     }
 }
 
-const FILES: &str =
-    "train test eval test_share folds group_copies origin label task groups weights factors categorical";
-const TABLES: &str = "ignore separator header names encoding decimal";
+const FILES: &str = "train test eval test_share folds group_copies origin label task groups weights factors categorical merge_spellings";
+const TABLES: &str = "ignore separator header names encoding decimal day_first sheet missing split";
 const WORDS: &str = "ngrams min_documents max_terms counts encoder prefix";
 const SAMPLED: &str = "sampling correlation pairs confounder spread rows test_rows resolution";
 const KEYS: [(DataKind, &[&str]); 14] = [
-    (DataKind::Table, &[FILES, TABLES, "show"]),
+    (DataKind::Table, &[FILES, TABLES, "show texts"]),
     (DataKind::Array, &[FILES, "array resolution show"]),
     (DataKind::Images, &[FILES, TABLES, "path resolution encoder"]),
     (DataKind::Text, &[FILES, TABLES, WORDS, "text"]),

@@ -117,6 +117,7 @@ impl Config {
                     "data.test",
                     "data.eval",
                     "data.test_share",
+                    "data.split",
                     "data.groups",
                     "data.weights",
                     "data.folds",
@@ -136,6 +137,7 @@ impl Config {
         config.format = self.format.min(begun.format);
         if begun.data.group_copies.is_none() && self.data.kind.reads_files() {
             config.data.group_copies.get_or_insert(false);
+            config.data.is_format_1 = true;
         }
         if begun.training.cross_validate.is_none() && !self.disentangles() {
             config.training.cross_validate.get_or_insert(false);

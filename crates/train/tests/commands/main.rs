@@ -23,15 +23,19 @@ mod mutated;
 #[path = "../../../data/tests/files/mutation.rs"]
 mod mutation;
 mod natural;
+mod reading;
 mod reproducing;
 mod resuming;
 mod rivals;
+mod safekeeping;
 mod samples;
 mod scoring;
 mod slurm;
 mod sources;
 mod sweeping;
 mod training;
+#[cfg(all(feature = "parquet", feature = "excel"))]
+mod typed_files;
 mod unsupervised;
 mod verdicts;
 mod workspace;

@@ -126,6 +126,21 @@ fn shortcuts_are_found_unaided_in_texts_and_in_embeddings_even_where_they_are_ba
 }
 
 #[test]
+fn a_misleading_shortcut_is_found_though_it_cancels_the_cause() {
+    let here = Workspace::new();
+    let data = patients(2000, 0.2, 0);
+    here.write("data.csv", &data);
+    let [markers, sites] = ["marker", "site"].map(|name| column(&data, name));
+    // Over all rows, as many are called ill at either site.
+    let guess = |(marker, site): (&&str, &&str)| {
+        ["healthy", "ill"]
+            [usize::from(marker.parse::<f64>().unwrap() > if *site == "north" { 0.28 } else { 1.72 })]
+    };
+    let options = "data.csv --label outcome --set data.ignore=stay --groups site";
+    assert_eq!(audit(&here, options, markers.iter().zip(&sites).map(guess))["model"]["status"], "relies");
+}
+
+#[test]
 fn predictions_are_read_as_people_save_them_or_refused_with_their_place() {
     let here = Workspace::new();
     let data = patients(300, 0.9, 0);

@@ -13,7 +13,7 @@ fn call(program: &str, arguments: &[&str]) -> String {
     Outcome::of(Command::new(program).args(arguments)).succeeded().stdout
 }
 
-fn wait_for<T>(what: &str, look: impl Fn() -> Option<T>) -> T {
+pub fn wait_for<T>(what: &str, look: impl Fn() -> Option<T>) -> T {
     let pause = || thread::sleep(Duration::from_millis(100));
     (0..1200).find_map(|_| look().or_else(|| (pause(), None).1)).unwrap_or_else(|| panic!("never saw {what}"))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use causalrep_data::{ImageShape, Numeric, NumericColumn, Standard};
+use causalrep_data::{ImageShape, Numeric, NumericColumn, Scale, Standard};
 use causalrep_interop::onnx::{Attribute, Element, Graph, Value};
 use serde_json::json;
 
@@ -14,9 +14,11 @@ const MOST_SCALES_FROM_ZERO: f64 = 1000.0;
 
 pub(super) fn preprocessed(graph: &mut Graph, numeric: Numeric, metadata: &mut Metadata) -> Value {
     match numeric {
-        Numeric::Scaled(shape, standards) => {
-            let rows = flat_input(graph, &shape);
-            standardised(graph, rows, Element::Float, &standards)
+        Numeric::Scaled(shape, standards, is_wide) => {
+            let element = if is_wide { Element::Double } else { Element::Float };
+            let input = graph.input(INPUT, element, &shape);
+            let rows = flattened(graph, input, &shape);
+            standardised(graph, rows, element, &standards)
         }
         Numeric::Selected(width, kept) => {
             let (places, standards): (Vec<i64>, Vec<_>) =
@@ -42,6 +44,10 @@ pub(super) fn columns(graph: &mut Graph, rows: &Value, places: &[i64]) -> Value 
 
 fn flat_input(graph: &mut Graph, shape: &[usize]) -> Value {
     let input = graph.input(INPUT, Element::Float, shape);
+    flattened(graph, input, shape)
+}
+
+fn flattened(graph: &mut Graph, input: Value, shape: &[usize]) -> Value {
     if shape.len() == 1 { input } else { graph.apply("Flatten", &[&input]) }
 }
 
@@ -54,7 +60,12 @@ fn clipped(graph: &mut Graph, values: &Value, bounds: [f64; 2]) -> Value {
     graph.apply("Clip", &[values, &least, &most])
 }
 
-fn standardised(graph: &mut Graph, mut rows: Value, element: Element, standards: &[Standard]) -> Value {
+fn standardised(graph: &mut Graph, rows: Value, element: Element, standards: &[Standard]) -> Value {
+    let rows = unclipped(graph, rows, element, standards);
+    clipped(graph, &rows, [-Standard::CLIP, Standard::CLIP])
+}
+
+fn unclipped(graph: &mut Graph, mut rows: Value, element: Element, standards: &[Standard]) -> Value {
     let rounded = |mean: f64| if element == Element::Float { f64::from(mean as f32) } else { mean };
     // The mean comes off in two parts, so that its rounding does not show beside a small scale.
     let operands = |&Standard { mean, sd }: &Standard| {
@@ -71,7 +82,7 @@ fn standardised(graph: &mut Graph, mut rows: Value, element: Element, standards:
     if element != Element::Float {
         rows = as_floats(graph, &rows);
     }
-    clipped(graph, &rows, [-Standard::CLIP, Standard::CLIP])
+    rows
 }
 
 fn pixels(graph: &mut Graph, shape: ImageShape, is_white_255: bool) -> Value {
@@ -101,10 +112,11 @@ fn table(graph: &mut Graph, sources: &[(String, NumericColumn)], metadata: &mut 
     let mut next = 2 * count;
     for (name, column) in sources {
         match column {
-            &NumericColumn::Number(standard, has_indicator) => {
+            NumericColumn::Terms => {}
+            &NumericColumn::Number(scale, has_indicator) => {
                 order.push(numbers.len() as i64);
                 order.extend(has_indicator.then_some(count + numbers.len() as i64));
-                numbers.push((name, standard));
+                numbers.push((name, scale));
             }
             NumericColumn::Categories(levels) => {
                 order.extend((next..).take(levels.len()));
@@ -115,9 +127,9 @@ fn table(graph: &mut Graph, sources: &[(String, NumericColumn)], metadata: &mut 
     }
     let mut parts = Vec::new();
     if !numbers.is_empty() {
-        let (names, standards): (Vec<_>, Vec<_>) = numbers.into_iter().unzip();
+        let (names, scales): (Vec<_>, Vec<_>) = numbers.into_iter().unzip();
         metadata.push(("input_columns", json!(names).to_string()));
-        parts.extend(values_and_gaps(graph, &standards));
+        parts.extend(values_and_gaps(graph, &scales));
     }
     if !categories.is_empty() {
         let (names, levels): (Vec<_>, Vec<_>) = categories.into_iter().unzip();
@@ -130,16 +142,37 @@ fn table(graph: &mut Graph, sources: &[(String, NumericColumn)], metadata: &mut 
 }
 
 /// The standardised numbers with 0 for NaN, and 1 where there was one.
-fn values_and_gaps(graph: &mut Graph, standards: &[Standard]) -> [Value; 2] {
+fn values_and_gaps(graph: &mut Graph, scales: &[Scale]) -> [Value; 2] {
+    let standards = &Vec::from_iter(scales.iter().map(|scale| scale.squeeze.unwrap_or(scale.standard)));
     let suits_f32 = |&Standard { mean, sd }: &Standard| {
         sd == 0.0 || (mean.abs() <= MOST_SCALES_FROM_ZERO * sd && (1e-30..1e30).contains(&sd))
     };
     let element = if standards.iter().all(suits_f32) { Element::Float } else { Element::Double };
     let input = graph.input(INPUT, element, &[standards.len()]);
     let narrow = as_floats(graph, &input);
-    let is_missing = graph.apply("IsNaN", &[&narrow]);
+    let mut is_missing = graph.apply("IsNaN", &[&narrow]);
+    if scales.iter().any(|scale| scale.code.is_some()) {
+        let codes =
+            graph.reals(element, &[scales.len()], scales.iter().map(|scale| scale.code.unwrap_or(f64::NAN)));
+        let is_code = graph.apply("Equal", &[&input, &codes]);
+        is_missing = graph.apply("Or", &[&is_missing, &is_code]);
+    }
     let zero = graph.floats(&[], [0.0]);
-    let values = standardised(graph, input, element, standards);
+    let mut values = unclipped(graph, input, element, standards);
+    if scales.iter().any(|scale| scale.squeeze.is_some()) {
+        let squeezed = graph.apply("Asinh", &[&values]);
+        let squeezed = unclipped(
+            graph,
+            squeezed,
+            Element::Float,
+            &Vec::from_iter(scales.iter().map(|scale| scale.standard)),
+        );
+        let flags =
+            graph.floats(&[scales.len()], scales.iter().map(|scale| f64::from(scale.squeeze.is_some())));
+        let is_squeezed = graph.apply("Greater", &[&flags, &zero]);
+        values = graph.apply("Where", &[&is_squeezed, &squeezed, &values]);
+    }
+    let values = clipped(graph, &values, [-Standard::CLIP, Standard::CLIP]);
     [graph.apply("Where", &[&is_missing, &zero, &values]), as_floats(graph, &is_missing)]
 }
 

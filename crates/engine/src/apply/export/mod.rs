@@ -33,6 +33,12 @@ impl Predictor {
                     .into(),
             ));
         }
+        if let Some(column) = self.preprocessor.text_columns().first() {
+            return Err(Error::Unsuitable(format!(
+                "the column `{column}` is read by its words, which an export of a table cannot do; use `causalrep predict`, \
+                 or train with it in `data.ignore`"
+            )));
+        }
         let mut graph = Graph::default();
         let mut metadata = Metadata::new();
         let rows = inputs::preprocessed(&mut graph, self.preprocessor.numeric(), &mut metadata);

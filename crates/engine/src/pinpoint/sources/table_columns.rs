@@ -16,7 +16,8 @@ const MOST_LISTED: usize = 8;
 /// The columns that go with the label most.
 pub fn find(set: &TrainingSet) -> Result<Vec<Candidate>, Error> {
     let sample = set.rows.sample(SAMPLE);
-    let sources = set.preprocessor.sources();
+    let mut sources = set.preprocessor.sources();
+    sources.retain(|(name, _)| !set.preprocessor.text_columns().contains(&name.as_str()));
     let all = set.all_rows();
     let explained = set.block(sample).explained(&set.outcomes.one_hot(sample))?;
     let links: Vec<f64> = sources

@@ -80,6 +80,8 @@ section! {
         gpus: usize = 0,
         /// The most runs at once.
         concurrency: Option<usize> = None,
+        /// The most runs in one job array: the cluster's `MaxArraySize`, or less.
+        array_size: Option<usize> = None,
     }
 }
 
@@ -92,6 +94,7 @@ impl SweepFile {
             Figure::parse(figure).map_or_else(|problem| require("show", false, problem), |_| Ok(()))?;
         }
         within("slurm.cpus", self.slurm.cpus, 1..=4096)?;
+        within("slurm.array_size", self.slurm.array_size.unwrap_or(1), 1..=10_000)?;
         within("slurm.gpus", self.slurm.gpus, 0..=64)?;
         within("slurm.concurrency", self.slurm.concurrency.unwrap_or(1), 1..=100_000)
     }
