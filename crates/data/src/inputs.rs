@@ -145,13 +145,19 @@ impl Inputs {
     pub fn batch(&self, rows: &[usize]) -> Vec<f32> {
         let mut batch = vec![0.0; rows.len() * self.width()];
         let width = self.width().max(1);
+        if let (Self::Dense(dense), [first, ..]) = (self, rows)
+            && rows.iter().copied().eq(*first..first + rows.len())
+        {
+            dense.values.copy(first * width, &mut batch);
+            return batch;
+        }
         rows.par_iter()
             .zip(batch.par_chunks_exact_mut(width))
             .with_min_len(MIN_SHARED_VALUES / width)
             .for_each(|(&row, target)| match self {
                 Self::Images(images) => (target.iter_mut().zip(&*images.image(row)))
                     .for_each(|(value, &byte)| *value = f32::from(byte) * BYTE),
-                Self::Dense(dense) => target.copy_from_slice(&dense.row(row)),
+                Self::Dense(dense) => dense.values.copy(row * width, target),
                 Self::Sparse(_) => self.visit(row, |column, value| target[column] = value),
             });
         batch

@@ -4,11 +4,12 @@
 
 use std::borrow::Cow;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::io::{self, BufWriter, Write};
+use std::sync::{Arc, OnceLock};
 
 use bytemuck::Pod;
 use crc32fast::Hasher;
+use positioned_io::ReadAt;
 
 use crate::preprocess::reserved;
 use crate::{DataError, cache_dir};
@@ -25,7 +26,7 @@ pub(crate) enum Store<T> {
 
 #[derive(Debug)]
 pub(crate) struct Spilled {
-    file: Mutex<File>,
+    file: File,
     values: usize,
     checksum: u32,
     failure: OnceLock<String>,
@@ -41,19 +42,25 @@ impl<T: Pod> Store<T> {
 
     /// Row number `row`, of `width` values. If the disk fails it is zeros, and [`Self::check_reads`] says so.
     pub fn row(&self, row: usize, width: usize) -> Cow<'_, [T]> {
-        let spilled = match self {
-            Self::Memory(values) => return Cow::Borrowed(&values[row * width..][..width]),
-            Self::Disk(spilled) => spilled,
-        };
-        let (mut values, mut file) =
-            (vec![T::zeroed(); width], spilled.file.lock().unwrap_or_else(PoisonError::into_inner));
-        let start = SeekFrom::Start((row * width * size_of::<T>()) as u64);
-        if let Err(error) =
-            file.seek(start).and_then(|_| file.read_exact(bytemuck::cast_slice_mut(&mut values)))
-        {
-            spilled.failure.get_or_init(|| error.to_string());
+        if let Self::Memory(values) = self {
+            return Cow::Borrowed(&values[row * width..][..width]);
         }
+        let mut values = vec![T::zeroed(); width];
+        self.copy(row * width, &mut values);
         Cow::Owned(values)
+    }
+
+    /// Fills `target` with the values from `start` on.
+    pub fn copy(&self, start: usize, target: &mut [T]) {
+        match self {
+            Self::Memory(values) => target.copy_from_slice(&values[start..][..target.len()]),
+            Self::Disk(spilled) => {
+                let offset = (start * size_of::<T>()) as u64;
+                if let Err(error) = spilled.file.read_exact_at(offset, bytemuck::cast_slice_mut(target)) {
+                    spilled.failure.get_or_init(|| error.to_string());
+                }
+            }
+        }
     }
 
     pub fn check_reads(&self) -> Result<(), DataError> {
@@ -117,7 +124,7 @@ impl<T: Pod> Filling<T> {
         Ok(match std::mem::replace(self, Self::Memory(Vec::new())) {
             Self::Memory(values) => Store::Memory(values),
             Self::Disk { file, values, checksum } => {
-                let file = Mutex::new(file.into_inner().map_err(io::Error::from).map_err(unusable)?);
+                let file = file.into_inner().map_err(io::Error::from).map_err(unusable)?;
                 Store::Disk(Arc::new(Spilled {
                     file,
                     values,

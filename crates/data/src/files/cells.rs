@@ -60,7 +60,7 @@ pub(super) struct Cells {
 }
 
 pub(super) enum Origin {
-    Column(Sheet, usize),
+    Column(Box<Sheet>, usize),
     Entry(PathBuf),
     Folders(PathBuf),
 }
@@ -72,8 +72,11 @@ impl Cells {
 
     /// With no rows yet, for `table`, which was opened from `sheet`.
     pub fn of_column(sheet: &Sheet, table: &Table, column: usize) -> Self {
-        let cells =
-            Self::new(table.columns()[column].clone(), Vec::new(), Origin::Column(sheet.clone(), column));
+        let cells = Self::new(
+            table.columns()[column].clone(),
+            Vec::new(),
+            Origin::Column(Box::new(sheet.clone()), column),
+        );
         Self {
             nominal: table.kind(column) == Kind::Category,
             is_typed: table.kind(column) == Kind::Text,

@@ -224,12 +224,20 @@ impl Table {
     }
 
     /// A cell of the current row as a number, by the file's decimal mark.
-    #[inline]
+    #[inline(always)]
     pub fn number(&self, column: usize) -> Cell {
         let cell = match self.row.numbers.get(column) {
             Some(&Some(value)) => Cell::Number(value),
             _ => number::read(self.cell(column), self.marks.of(column)),
         };
+        match (&self.markers, cell) {
+            (None, Cell::Number(_)) => cell,
+            _ => self.marked(column, cell),
+        }
+    }
+
+    #[inline(never)]
+    fn marked(&self, column: usize, cell: Cell) -> Cell {
         match (&self.markers, cell) {
             (Some(markers), _) => markers.apply(self.cell(column), cell),
             (None, Cell::Missing) if self.is_value(column) => Cell::Text,

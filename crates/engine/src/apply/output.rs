@@ -5,11 +5,14 @@ use std::path::{Path, PathBuf};
 
 use causalrep_metrics::{Matrix, linalg};
 use causalrep_runs::{NewFile, StoreError, as_text};
+use rayon::prelude::*;
 
 use crate::error::Error;
 
 /// Room for any number of rows, so that the header can be written again once that is known.
 const NPY_HEADER_BYTES: usize = 128;
+/// The fewest rows that are worth spelling out on another thread.
+const SHARED_ROWS: usize = 256;
 
 /// Where results go. A file appears whole or not at all.
 #[derive(Debug, Clone)]
@@ -93,7 +96,7 @@ impl<'a> CsvWriter<'a> {
         &mut self,
         names: Option<Vec<String>>,
         rows: usize,
-        cells: impl Fn(usize) -> Vec<String>,
+        cells: impl Fn(usize) -> Vec<String> + Sync,
     ) -> Result<(), Error> {
         let separator = if self.output.has_extension("tsv") { b'\t' } else { b',' };
         let mut write = || -> io::Result<()> {
@@ -101,9 +104,10 @@ impl<'a> CsvWriter<'a> {
             if let Some(header) = self.header.take() {
                 chunk.write_record(names.as_ref().map(|_| self.names.clone()).into_iter().chain(header))?;
             }
-            for row in 0..rows {
+            let lines: Vec<_> = (0..rows).into_par_iter().with_min_len(SHARED_ROWS).map(&cells).collect();
+            for (row, cells) in lines.into_iter().enumerate() {
                 chunk.write_record(
-                    names.as_ref().map(|names| as_text(&names[row])).into_iter().chain(cells(row)),
+                    names.as_ref().map(|names| as_text(&names[row])).into_iter().chain(cells),
                 )?;
             }
             let bytes = chunk.into_inner().map_err(csv::IntoInnerError::into_error)?;

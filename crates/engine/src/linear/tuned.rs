@@ -10,7 +10,7 @@ use causalrep_runs::LogLine;
 use super::{Folds, Problem};
 use crate::error::Error;
 use crate::monitor::Monitor;
-use crate::rows::pick;
+use crate::rows::{class_totals, pick};
 
 /// The first penalty, as a share of the inputs' total variance. Each next one is √10 times smaller.
 const FIRST_PENALTY: f64 = 0.01;
@@ -21,6 +21,9 @@ const USUAL_PENALTY: usize = 4;
 const LEAST_GAIN: f64 = 5e-3;
 /// The search ends after this many in a row have not.
 const MOST_IDLE: usize = 2;
+/// Of the rarest class, as the weights leave it in effect.
+const ROWS_PER_COEFFICIENT: usize = 500;
+const LEAST_OF_A_CLASS: usize = 50_000;
 const PATIENCE: Patience = Patience { steps: 100, gain: 3e-5 };
 
 /// A regression at its best penalty.
@@ -101,10 +104,11 @@ impl Problem<'_> {
         Ok(Tuned { folds, outputs, losses, gain: of_constant - loss, penalty, maps })
     }
 
-    /// The model without the held-out rows, then the model of every training row.
+    /// The model without the held-out rows, then the model of every training row, or of enough of them.
     pub fn refit(&self, tuned: Tuned) -> Result<[Affine; 2], Error> {
-        let rows = Folds::order(self.set);
-        if rows.len() == tuned.folds.rows.len() {
+        let mut rows = Folds::order(self.set);
+        rows.truncate(self.enough_rows());
+        if rows.len() <= tuned.folds.rows.len() {
             return Ok(tuned.maps);
         }
         let held_out = &self.set.rows.validation;
@@ -118,6 +122,18 @@ impl Problem<'_> {
         let maps = regressions.maps();
         let calibration = self.calibration(held_out, &maps[0].apply(&self.set.block(held_out)));
         Ok([0, 1].map(|fit| maps[fit].calibrated(&calibration)))
+    }
+
+    /// Past this many, more rows change a linear model too little to be worth their passes.
+    fn enough_rows(&self) -> usize {
+        let (inputs, outcomes) = (self.set.inputs, &self.set.outcomes);
+        let squares = Vec::from_iter(self.weights.iter().map(|weight| weight * weight));
+        let [sums, squares] =
+            [self.weights, &squares].map(|values| class_totals(values, &outcomes.classes, outcomes.count));
+        let rarest =
+            sums.iter().zip(squares).map(|(sum, squares)| sum * sum / squares).fold(f64::INFINITY, f64::min);
+        let wanted = (ROWS_PER_COEFFICIENT * inputs.width()).max(LEAST_OF_A_CLASS) as f64;
+        (wanted / rarest * inputs.rows() as f64) as usize
     }
 
     fn calibration(&self, rows: &[usize], outputs: &Matrix) -> Calibration {

@@ -342,6 +342,11 @@ impl Policy {
             || (clusters.explained >= LEAST_EXPLAINED && clusters.uncertainty <= most_uncertainty)
     }
 
+    /// Whether clusters are worth a search on many rows, given the best that a few rows showed.
+    pub fn may_have_clusters(&self, glanced: &[Separation]) -> bool {
+        self.wants_clusters || glanced.iter().any(|clusters| clusters.explained >= LEAST_EXPLAINED / 2.0)
+    }
+
     /// `shared` is the share of the `two_valued` direction that the `leading` ones, which are in use, explain.
     pub fn survivor(&self, leading: &Evidence, two_valued: &Evidence, shared: f64) -> Survivor {
         if !is_same(shared) {

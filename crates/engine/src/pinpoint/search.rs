@@ -17,7 +17,7 @@ use super::factor::Factor;
 use super::names::{self, Describer};
 use super::policy::{self, Policy};
 use super::sources::{
-    described, directions, errors, leading, observed, predictive, table_columns, topics, two_valued,
+    clusters, described, directions, errors, leading, observed, predictive, table_columns, topics, two_valued,
 };
 use super::{SAMPLE, divisions, shortlist};
 use crate::error::Error;
@@ -254,6 +254,12 @@ impl<'a> Search<'a> {
             None => directions::of_inputs(self.set, self.basis()?, count),
         };
         self.eigenvalues.get_or_init(|| directions.eigenvalues.clone());
+        // Most tables have no clusters, and a full search for them would take longer than the training.
+        let glanced =
+            (self.set.form() == Form::Table).then(|| clusters::at_a_glance(self.set, &directions.scores));
+        if glanced.transpose()?.flatten().is_some_and(|found| !self.policy.may_have_clusters(&found)) {
+            return Ok(self.decided([leading::candidate(kind, directions, None)]));
+        }
         let mut clusterings =
             leading::clusterings(self.set, &directions, self.settings.clusters.0)?.into_iter();
         let clusters =

@@ -65,6 +65,17 @@ fn clusters_stand_in_if_they_explain_enough_with_little_doubt() {
 }
 
 #[test]
+fn clusters_are_sought_further_if_a_few_rows_show_half_of_what_they_need() {
+    for (keys, explained, expected) in [("", 0.33, true), ("", 0.32, false), ("kind = 'mixture'", 0.0, true)]
+    {
+        assert_eq!(
+            policy(Form::Table, keys).may_have_clusters(&[Separation { explained, ..CLEAR }]),
+            expected
+        );
+    }
+}
+
+#[test]
 fn leading_directions_need_clusters_or_a_gap_of_four() {
     assert_decides(
         policy(IMAGES, ""),

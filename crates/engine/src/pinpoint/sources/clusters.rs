@@ -10,11 +10,24 @@ use crate::rows::TrainingSet;
 const MOST_CLUSTERS: usize = 12;
 /// The best mixture may cut one cluster in two, and so look vague where the next best is crisp.
 const CONTENDERS: usize = 3;
+/// The rows of a first look.
+const GLANCED: usize = 512;
 
 pub struct Clusters {
     /// Every training row's cluster.
     pub labels: Vec<usize>,
     pub separation: Separation,
+}
+
+/// How well the best few clusterings of a few rows separate them, which flatters those. `None` if there are not many
+/// more rows than that.
+pub fn at_a_glance(set: &TrainingSet, scores: &Matrix) -> Result<Option<Vec<Separation>>, Error> {
+    if scores.nrows() < 4 * GLANCED {
+        return Ok(None);
+    }
+    let few = linalg::select(scores, set.rows.sample(GLANCED));
+    let found = find(set, &few, &Vec::from_iter(0..few.nrows()), None)?;
+    Ok(Some(found.into_iter().map(|clusters| clusters.separation).collect()))
 }
 
 /// The best few clusterings of the rows by their `scores`, best first and fitted on `sample`. There are
@@ -39,12 +52,12 @@ pub fn find(
         candidates.push((merit(&mixture, &fitted), mixture));
     }
     candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
-    candidates.iter().take(CONTENDERS).map(|(_, mixture)| clusters_of(set, mixture, scores)).collect()
+    candidates.iter().take(CONTENDERS).map(|(_, mixture)| clusters_of(mixture, scores)).collect()
 }
 
-fn clusters_of(set: &TrainingSet, mixture: &Mixture, scores: &Matrix) -> Result<Clusters, Error> {
+fn clusters_of(mixture: &Mixture, scores: &Matrix) -> Result<Clusters, Error> {
     let (posterior, _) = mixture.posterior(scores);
-    let ones = set.equal_weights();
+    let ones = vec![1.0; scores.nrows()];
     let labels = linalg::argmax(&posterior);
     let count = posterior.ncols();
     let doubt = labels.iter().enumerate().map(|(row, &label)| 1.0 - posterior[(row, label)]).sum::<f64>()

@@ -2,7 +2,7 @@
 //!
 //! `clusters`, `directions`, `grouping` and `two_point` are parts that sources share.
 
-mod clusters;
+pub(super) mod clusters;
 pub(super) mod described;
 pub(super) mod directions;
 pub(super) mod errors;

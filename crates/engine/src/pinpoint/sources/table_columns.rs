@@ -24,13 +24,16 @@ pub fn find(set: &TrainingSet) -> Result<Vec<Candidate>, Error> {
         .iter()
         .map(|(_, inputs)| explained[inputs.clone()].iter().copied().fold(0.0, f64::max))
         .collect();
-    let of_column = |place: usize| {
+    let chosen = largest(&links, MOST_LISTED);
+    // In one pass, since the rows may be on disk.
+    let firsts = set.block(&all).columns(&Vec::from_iter(chosen.iter().map(|&place| sources[place].1.start)));
+    let of_column = |(rank, &place): (usize, &usize)| {
         let (name, inputs) = &sources[place];
         let source = PinpointerKind::Auto;
         let description = format!("the column {name}");
         // A numeric column's first input has its name; a category's has "name=value".
         let candidate = if &set.names[inputs.start] == name {
-            let scores = set.block(&all).columns(&[inputs.start]);
+            let scores = firsts.subcols(rank, 1).to_owned();
             let values = scores.col_as_slice(0);
             if two_point_index(values) < 1.0 + 1e-6 {
                 let cut = Cut::of(values);
@@ -61,5 +64,5 @@ pub fn find(set: &TrainingSet) -> Result<Vec<Candidate>, Error> {
         Candidate { footprint: Footprint::of(inputs.clone().collect()), ..candidate }
             .named(Name::exact(name.clone()))
     };
-    Ok(largest(&links, MOST_LISTED).into_iter().map(of_column).collect())
+    Ok(chosen.iter().enumerate().map(of_column).collect())
 }
