@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from subprocess import PIPE, STDOUT
@@ -80,7 +80,7 @@ def measure_all(
             pool.shutdown(cancel_futures=True)
 
 
-def mean_and_sd(values: list[float], decimals: int = 3) -> str:
+def mean_and_sd(values: Sequence[float], decimals: int = 3) -> str:
     if len(values) < 2:
         return "".join(f"{value:.{decimals}f}" for value in values)
     return f"{statistics.mean(values):.{decimals}f} ± {statistics.stdev(values):.{decimals}f}"

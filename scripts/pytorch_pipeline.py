@@ -59,7 +59,10 @@ class ConvNet(nn.Module):
         self.head = dense([side * side * channels[-1], *config["hidden"], outputs])
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.head(self.convolutions(images.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1))
+        outputs: Tensor = self.head(
+            self.convolutions(images.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1)
+        )
+        return outputs
 
 
 class Vae(nn.Module):
@@ -70,7 +73,8 @@ class Vae(nn.Module):
         self.variance = config["variance"]
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.encoder(images.flatten(1)).chunk(2, 1)[0]
+        means: Tensor = self.encoder(images.flatten(1)).chunk(2, 1)[0]
+        return means
 
     def loss(self, images: Tensor) -> Tensor:
         x = images.flatten(1)
@@ -78,7 +82,8 @@ class Vae(nn.Module):
         log_variance = log_variance.clamp(-12, 12)
         decoded = self.decoder(mean + (0.5 * log_variance).exp() * torch.randn_like(mean))
         divergence = (mean.square() + log_variance.exp() - log_variance - 1).sum()
-        return (F.mse_loss(decoded, x, reduction="sum") / self.variance + divergence) / (2 * len(x))
+        loss: Tensor = (F.mse_loss(decoded, x, reduction="sum") / self.variance + divergence) / (2 * len(x))
+        return loss
 
 
 def apply(model: nn.Module, images: Tensor) -> Tensor:
@@ -205,7 +210,10 @@ def run(config: Section, steps: dict[str, int]) -> dict[str, dict[str, float]]:
     def causal_loss(model: ConvNet) -> Tensor:
         rows, batch = draw_weighted()
         explained, on_c = partial_r2(model(batch), c[rows], y[rows], equal[:size], ridge)
-        return 0.5 * (1.0001 - explained).log() - objective["positivity"] * (1.0001 - on_c).log().mean()
+        total: Tensor = (
+            0.5 * (1.0001 - explained).log() - objective["positivity"] * (1.0001 - on_c).log().mean()
+        )
+        return total
 
     def plain_loss(model: ConvNet) -> Tensor:
         rows, batch = draw_plain()

@@ -13,6 +13,7 @@ import tomllib
 from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -37,7 +38,10 @@ class CausalRep(nn.Module):
 
     def forward(self, x: Tensor, c: Tensor, y: Tensor) -> Tensor:
         explained, on_c = partial_r2(self.layers(x), c, y, torch.ones_like(y), self.objective["ridge"])
-        return 0.5 * (1.0001 - explained).log() - self.objective["positivity"] * (1.0001 - on_c).log().mean()
+        loss: Tensor = (
+            0.5 * (1.0001 - explained).log() - self.objective["positivity"] * (1.0001 - on_c).log().mean()
+        )
+        return loss
 
 
 def causal_rep(config: Section) -> Case:
@@ -92,7 +96,7 @@ class Autoencoder(nn.Module):
         code = mean + (0.5 * log_variance).exp() * torch.randn_like(mean)
         logits = self.up(self.decoder(code).view(-1, side, side, channels).permute(0, 3, 1, 2)) - 3.2
         divergence = 0.5 * (mean.square() + log_variance.exp() - log_variance - 1).sum()
-        loss = (F.binary_cross_entropy_with_logits(logits, x, reduction="sum") + divergence) / len(x)
+        loss: Tensor = (F.binary_cross_entropy_with_logits(logits, x, reduction="sum") + divergence) / len(x)
         if self.penalty:
             return loss + self.penalty["ioss_vae"] * support_gap(
                 mean, self.penalty["probes"], self.penalty["trim"]
@@ -111,9 +115,10 @@ def time_steps(config: Section, compiled: bool) -> dict[str, float]:
     plan = config["training" if "training" in config else "vae"]
     weights, biases = ([p for p in model.parameters() if (p.dim() > 1) == wide] for wide in (True, False))
     decay = 2 * config["objective"]["l2"] if "objective" in config else 0
-    groups = [{"params": weights, "weight_decay": decay}, {"params": biases}]
+    groups: list[dict[str, Any]] = [{"params": weights, "weight_decay": decay}, {"params": biases}]
     optimiser = torch.optim.Adam(groups, plan["learning_rate"], fused=True)
-    average = copy.deepcopy(weights + biases) if plan.get("averaging") else None
+    trained: list[Tensor] = [*weights, *biases]
+    average = copy.deepcopy(trained) if plan.get("averaging") else None
     with FlopCounterMode(display=False) as counter:
         model(*draw()).backward()
     loss, seconds = torch.compile(model) if compiled else model, []
@@ -124,7 +129,7 @@ def time_steps(config: Section, compiled: bool) -> dict[str, float]:
         optimiser.step()
         if average:
             with torch.no_grad():
-                torch._foreach_lerp_(average, weights + biases, 1 - plan["averaging"])
+                torch._foreach_lerp_(average, trained, 1 - plan["averaging"])
         seconds.append(time.perf_counter() - start)
     return {"seconds": statistics.median(seconds[WARM_UP:]), "flops": counter.get_total_flops()}
 
@@ -147,7 +152,7 @@ def predict(run: Path, config: Section, row: Path) -> dict[str, float]:
             if isinstance(layer, nn.Conv2d):
                 weight = weight.unflatten(1, (*layer.kernel_size, -1)).permute(0, 3, 1, 2)
             layer.weight.copy_(weight)
-            layer.bias.copy_(tensor(f"layers.{depth}.bias"))
+            layer.get_parameter("bias").copy_(tensor(f"layers.{depth}.bias"))
         features = (model(torch.from_numpy(np.load(row)) / 255) - tensor("features.mean")) / tensor(
             "features.scale"
         )

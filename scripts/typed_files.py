@@ -36,7 +36,7 @@ def main() -> None:
     FOLDER.mkdir(exist_ok=True)
     random = np.random.default_rng(0)
     y = np.arange(ROWS) % 2
-    when = pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(1e7, size=ROWS) + y * 2e7, unit="s")
+    when = pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(10**7, size=ROWS) + y * 2e7, unit="s")
     frame = pd.DataFrame(
         {
             "when": when.astype("datetime64[ns]"),

@@ -113,8 +113,12 @@ pub(super) fn ranked(
         rows = keyed.into_iter().map(|(row, _)| row).collect();
         let shared = Some(&candidate.partition.values[value]).filter(|value| !value.is_empty());
         let name = [class_name(&classes[class])].into_iter().chain(shared.map(|value| having(value)));
+        let name = name.collect::<Vec<_>>().join(" ");
+        if found.iter().any(|other| other.slice.name == name) && candidate.is_found {
+            continue;
+        }
         let slice = Slice {
-            name: name.collect::<Vec<_>>().join(" "),
+            name,
             rows: rows.len(),
             accuracy,
             others,

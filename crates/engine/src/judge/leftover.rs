@@ -57,7 +57,7 @@ pub(crate) fn check(set: &TrainingSet, confounder: &Confounder, weighted: bool) 
                 if cut == 1 { " together" } else { "" },
                 found.correlation
             );
-            let next = "add rows of the missing classes, or give it as one column of fewer categories";
+            let next = "add rows of the classes that some of its values lack; a named column may also need fewer categories";
             return Ok(finding(Status::Warning, fact, next));
         }
     }

@@ -115,7 +115,8 @@ def _orthonormal(columns: Tensor) -> Tensor:
     lengths = columns.norm(dim=0)
     unit = columns * torch.where(lengths > _RANK_FLOOR, 1 / lengths, 0)
     variances, axes = torch.linalg.eigh(unit.T @ unit)
-    return unit @ axes * torch.where(variances > _RANK_FLOOR, variances.rsqrt(), 0)
+    basis: Tensor = unit @ axes * torch.where(variances > _RANK_FLOOR, variances.rsqrt(), 0)
+    return basis
 
 
 def _log_unexplained(share: Tensor) -> Tensor:

@@ -29,6 +29,8 @@ pub fn load(
     let unknown = || files.invalid(TOKENIZER_CONFIG, format!("its `pad_token`, {filler}, is not a token"));
     splitter.filler = Some(splitter.number_of(filler).ok_or_else(unknown)?);
     splitter.lower_case = keys["do_lower_case"] != false;
+    // Its `tokenizer.json` keeps `/`, `<` and `>`, which training and Python's tokenizer drop.
+    splitter.drops_punctuation = keys["tokenizer_class"] == "SiglipTokenizer";
     let weights = Weights::open(files, WORDS, device)?;
 
     let table = |name: &str| weights.values(name, &[weights.size(name, 0)?, shape.width]);

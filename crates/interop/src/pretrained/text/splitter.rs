@@ -16,6 +16,7 @@ pub struct Splitter {
     pub prefix: String,
     pub max_tokens: usize,
     pub(super) lower_case: bool,
+    pub(super) drops_punctuation: bool,
     /// The token that fills every text up to `max_tokens`, for a model that was trained so.
     pub(super) filler: Option<u32>,
 }
@@ -31,7 +32,14 @@ impl Splitter {
             .map_err(|error| files.invalid(TOKENIZER, error))?;
         // The file's own padding and length are those of its training.
         tokenizer.with_padding(None);
-        Ok(Self { tokenizer, prefix, max_tokens: usize::MAX, lower_case: false, filler: None })
+        Ok(Self {
+            tokenizer,
+            prefix,
+            max_tokens: usize::MAX,
+            lower_case: false,
+            drops_punctuation: false,
+            filler: None,
+        })
     }
 
     pub(super) fn limit(&mut self, max_tokens: usize, files: &ModelFiles) -> Result<(), DataError> {
@@ -57,7 +65,8 @@ impl Splitter {
         let text = if self.prefix.is_empty() { text.trim_start() } else { text };
         let text = &text[..text.floor_char_boundary(self.max_tokens.saturating_mul(MAX_BYTES_PER_TOKEN))];
         let text = format!("{}{text}", self.prefix);
-        let text = if self.lower_case { text.to_lowercase() } else { text };
+        let mut text = if self.lower_case { text.to_lowercase() } else { text };
+        text.retain(|letter| !(self.drops_punctuation && letter.is_ascii_punctuation()));
         let encoding = self.tokenizer.encode_fast(text.trim(), true).map_err(|error| {
             DataError::Unavailable(format!("the encoder's {TOKENIZER} failed on a text ({error})"))
         })?;
