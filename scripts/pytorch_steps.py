@@ -98,7 +98,7 @@ class Autoencoder(nn.Module):
         divergence = 0.5 * (mean.square() + log_variance.exp() - log_variance - 1).sum()
         loss: Tensor = (F.binary_cross_entropy_with_logits(logits, x, reduction="sum") + divergence) / len(x)
         if self.penalty:
-            return loss + self.penalty["ioss_vae"] * support_gap(
+            loss = loss + self.penalty["ioss_vae"] * support_gap(
                 mean, self.penalty["probes"], self.penalty["trim"]
             )
         return loss
