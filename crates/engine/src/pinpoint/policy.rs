@@ -344,7 +344,11 @@ impl Policy {
 
     /// Whether clusters are worth a search on many rows, given the best that a few rows showed.
     pub fn may_have_clusters(&self, glanced: &[Separation]) -> bool {
-        self.wants_clusters || glanced.iter().any(|clusters| clusters.explained >= LEAST_EXPLAINED / 2.0)
+        let is_near = |clusters: &Separation| {
+            clusters.explained >= 0.75 * LEAST_EXPLAINED
+                && clusters.uncertainty <= 1.5 * MOST_UNCERTAINTY_WITH_GAP
+        };
+        self.wants_clusters || glanced.iter().any(is_near)
     }
 
     /// `shared` is the share of the `two_valued` direction that the `leading` ones, which are in use, explain.

@@ -68,7 +68,10 @@ fn alike_spellings_are_merged_only_where_they_are_slips() {
     assert_eq!((inputs(&metrics), score(&metrics)), (vec!["gene=BB", "gene=Bb", "gene=bb", "noise"], 1.0));
     assert_noted(&metrics, &["different values"]);
     assert_eq!(inputs(&learn_from(&here, "gene", genes, "--set data.merge_spellings=true")), ["noise"]);
-    assert_eq!(score(&learn_from(&here, "code", one_of([&["401.1", "V58"], &["401.10", "E11"]]), "")), 1.0);
+    assert_eq!(
+        score(&learn_from(&here, "code", one_of([&["401.1", "V58", "V12"], &["401.10", "E11", "E12"]]), "")),
+        1.0
+    );
 
     let answers = one_of([&["No", "no"], &["Yes", "YES"]]);
     let metrics = learn_from(&here, "smoker", answers, "");

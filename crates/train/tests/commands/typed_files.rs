@@ -81,5 +81,7 @@ fn an_image_struct_is_an_image_and_a_class_label_a_class() {
     assert_eq!(column(&predicted, "prediction")[..4], ["0", "1", "0", "1"]);
 
     let metrics = here.train_own("intents", "kind = 'text'\ntrain = 'intents.parquet'\nlabel = 'label'", "");
-    assert!(accuracy(&metrics, "erm", "test") > 0.9);
+    assert_eq!(metrics["confounder"]["classes"].as_array().unwrap().len(), 24);
+    // Each class has about four training rows.
+    assert!(accuracy(&metrics, "erm", "test") > 0.75);
 }

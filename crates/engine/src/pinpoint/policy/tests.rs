@@ -65,11 +65,15 @@ fn clusters_stand_in_if_they_explain_enough_with_little_doubt() {
 }
 
 #[test]
-fn clusters_are_sought_further_if_a_few_rows_show_half_of_what_they_need() {
-    for (keys, explained, expected) in [("", 0.33, true), ("", 0.32, false), ("kind = 'mixture'", 0.0, true)]
-    {
+fn clusters_are_sought_further_if_a_few_rows_come_near_to_showing_them() {
+    for (keys, uncertainty, explained, expected) in [
+        ("", 0.15, 0.49, true),
+        ("", 0.16, 0.9, false),
+        ("", 0.0, 0.48, false),
+        ("kind = 'mixture'", 1.0, 0.0, true),
+    ] {
         assert_eq!(
-            policy(Form::Table, keys).may_have_clusters(&[Separation { explained, ..CLEAR }]),
+            policy(Form::Table, keys).may_have_clusters(&[Separation { uncertainty, explained }]),
             expected
         );
     }
