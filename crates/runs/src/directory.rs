@@ -108,32 +108,19 @@ impl RunDir {
         [MODEL, PLAIN_MODEL, CONFIG, METRICS, LOG].map(|name| dir.join(name)).into()
     }
 
-    /// Removes any earlier curves, and gives a place for the log in TensorBoard's format. Its name sorts after theirs,
-    /// since an open TensorBoard reads each file only from where it left off.
+    /// A new file for the log in TensorBoard's format, whose name sorts after any earlier ones. Those must stay as
+    /// they are, or an open TensorBoard stops reading.
     pub fn fresh_curves(&self) -> PathBuf {
-        let names = fs::read_dir(&self.path)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|entry| entry.file_name().into_string().ok());
-        let earlier = Vec::from_iter(names.filter(|name| name.starts_with(CURVES)));
-        let number = |name: &String| name[CURVES.len()..].trim_start_matches('.').parse::<u32>().unwrap_or(0);
-        let name = earlier
-            .iter()
-            .map(number)
-            .max()
-            .map_or(CURVES.into(), |last| format!("{CURVES}.{:04}", u64::from(last) + 1));
-        // What cannot be removed only repeats some points.
-        earlier.iter().for_each(|name| _ = fs::remove_file(self.path.join(name)));
-        self.path.join(name)
+        let later = (1_u64..).map(|number| format!("{CURVES}.{number:04}"));
+        let mut paths = [CURVES.to_owned()].into_iter().chain(later).map(|name| self.path.join(name));
+        paths.find(|path| !path.exists()).unwrap_or_default()
     }
 
     /// Takes back what [`Self::create`] wrote, so that the folder can be used again.
     pub fn abandon(&self) {
         self.checkpoints.remove();
         // What cannot be removed is merely left behind.
-        self.fresh_curves();
-        let _ = [CONFIG, LOG].map(|name| fs::remove_file(self.path.join(name)));
+        let _ = [CONFIG, CURVES, LOG].map(|name| fs::remove_file(self.path.join(name)));
     }
 
     /// Stores the results. `models` are in the order of [`Self::model_paths`].

@@ -8,8 +8,8 @@ use super::scaling::{Moments, Scaling, Standard};
 use crate::spelling::listed;
 use crate::{DataError, Notes};
 
-/// Rounding to `f32` would blur a column that lies this many standard deviations from zero.
-const FAR_FROM_ZERO: f64 = 1e4;
+/// Rounding to `f32` blurs a column that lies this many standard deviations from zero by a tenth of one.
+const FAR_FROM_ZERO: f64 = 1e6;
 /// The most columns that are searched for far values, each of which needs a sample.
 const MOST_SEARCHED: usize = 4_096;
 
