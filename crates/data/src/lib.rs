@@ -60,7 +60,7 @@ pub use dataset::{
     Target, Unlabelled, hold_out,
 };
 pub use error::DataError;
-pub use factored::{FactorSet, Factored, Sampling, paper_levels};
+pub use factored::{FactorSet, Factored, MixedSources, Sampling, paper_levels};
 pub use factors::Factors;
 pub use fetch::{Checksum, Download, FetchProgress, RemoteFile, cache_dir};
 pub use files::{FileKind, Files, Predictions, Shown, Source, Splitting, held_factors, read_factors};

@@ -1,4 +1,4 @@
-//! The CAUSAL-REP loss and the IOSS penalty, for a Burn model of your own.
+//! The CAUSAL-REP loss, the IOSS penalty and the prior of `box-vae`, for a Burn model of your own.
 //!
 //! ```
 //! use burn::prelude::*;
@@ -16,6 +16,6 @@
 //! # Ok::<(), causalrep_engine::losses::ObjectiveError>(())
 //! ```
 //!
-//! `examples/own_model.rs` trains a network with both.
+//! `examples/own_model.rs` trains a network with the first two.
 
-pub use causalrep_objectives::{Batch, CausalRep, Form, Loss, ObjectiveError, ioss_penalty};
+pub use causalrep_objectives::{Batch, BoxPrior, CausalRep, Form, Loss, ObjectiveError, ioss_penalty};

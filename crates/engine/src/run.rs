@@ -10,7 +10,7 @@ use crate::apply::Output;
 use crate::backend::Compute;
 use crate::error::Error;
 use crate::judge::Trained;
-use crate::methods::{self, Learner, Models, Plan};
+use crate::methods::{self, Learner, Models, Plan, Workshop};
 use crate::model::{Model, TrainedVae};
 use crate::monitor::{Monitor, Progress};
 use crate::pinpoint::{Confounder, Search};
@@ -238,10 +238,9 @@ fn disentangle(
     };
 
     let scorer = judge::CodeScorer::new(&set, &config.vae);
-    let judged = threads::each(config.backend, &Plan::of(config).autoencoders, |(method, recipe)| {
-        let model = recipe.train(&method.to_string(), &set, &trainer, &config.vae, &config.penalty)?;
-        scorer.judge(*method, model, &loaded.dataset.splits)
-    })?;
+    let workshop = Workshop { set: &set, trainer: &trainer, config };
+    let judged = Plan::of(config)
+        .train_autoencoders(workshop, |trained| scorer.judge(trained, &loaded.dataset.splits))?;
 
     let stored = judged.first().ok_or_else(|| Error::System("no autoencoder was trained".into()))?;
     let file = store::autoencoder_file(&loaded, &stored.model);

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use causalrep_data::{Dataset, Unlabelled};
-use causalrep_runs::config::{Method, RepresentationKind};
+use causalrep_runs::config::{Method, RecipeKind, RepresentationKind};
 use causalrep_runs::{Config, ModelFile, ModelKind, Results, Resumed, RunDir};
 
 use crate::error::Error;
@@ -113,12 +113,16 @@ pub(crate) fn predictor_file(
 }
 
 pub(crate) fn autoencoder_file(loaded: &Loaded<Unlabelled>, model: &Autoencoder) -> ModelFile {
+    let (config, method) = (&loaded.config, loaded.config.stored_method());
+    let is_annealed = config.recipe_of(method) == RecipeKind::Annealed;
     ModelFile {
         format: ModelFile::format_for(&loaded.dataset.preprocessor, loaded.encoder.as_ref()),
-        method: loaded.config.stored_method(),
+        method,
         preprocessor: loaded.dataset.preprocessor.clone(),
         encoder: loaded.encoder.clone(),
-        kind: ModelKind::Autoencoder { vae: loaded.config.vae.clone() },
+        kind: ModelKind::Autoencoder {
+            vae: if is_annealed { config.dense_vae() } else { config.vae.clone() },
+        },
         tensors: model.tensors(),
     }
 }

@@ -5,14 +5,16 @@ use causalrep_metrics::linalg::{self, Matrix, Operator};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
-/// A two-valued direction settles in about ten; Gaussian ones never do.
-const STEPS: usize = 25;
-
 /// The rotation of the whitened `x`, `[n, d]`, that makes its columns least Gaussian.
-pub fn independent_directions(x: &Matrix, random: &mut impl Rng) -> Result<Matrix, NumericError> {
+/// Gaussian directions never settle, so it takes a fixed number of `steps`.
+pub fn independent_directions(
+    x: &Matrix,
+    steps: usize,
+    random: &mut impl Rng,
+) -> Result<Matrix, NumericError> {
     let (width, ones) = (x.ncols(), vec![1.0; x.nrows()]);
     let mut rotation = orthonormal(&Matrix::from_fn(width, width, |_, _| random.sample(StandardNormal)))?;
-    for _ in 0..STEPS {
+    for _ in 0..steps {
         // A bounded contrast, like tanh but cheaper, so that outliers do not draw it.
         let scores = x.times(&rotation);
         let squashed = Matrix::from_fn(x.nrows(), width, |i, j| {
@@ -53,7 +55,7 @@ mod tests {
         });
         let mixing = Matrix::from_fn(6, 6, |_, _| random.sample(StandardNormal));
         let white = linalg::whitened(&sources.times(&mixing)).unwrap();
-        let found = white.times(&independent_directions(&white, &mut random).unwrap());
+        let found = white.times(&independent_directions(&white, 25, &mut random).unwrap());
         let correlations = linalg::cross_moment(&sources, &found, &[1.0; 3000]);
         assert!(correlations.row(0).iter().any(|correlation| correlation.abs() > 0.99));
     }

@@ -6,6 +6,7 @@
 //!
 //! Outside `frozen`, an image is one row of a matrix: its pixels line by line, with their channels together.
 
+mod box_fit;
 mod convex;
 mod discriminant;
 pub mod frozen;
@@ -19,12 +20,14 @@ mod network;
 mod principal;
 mod readout;
 pub mod regression;
+mod ring;
 mod smallest_box;
 mod topics;
 mod tuned;
 mod two_groups;
 mod vae;
 
+pub use box_fit::{BoxFit, along_axes};
 pub use convex::Convex;
 pub use discriminant::Discriminant;
 pub use independent::independent_directions;
@@ -36,6 +39,7 @@ pub use mixture::Mixture;
 pub use network::{Architecture, Network};
 pub use principal::Principal;
 pub use readout::{Readout, Standardiser};
+pub use ring::unrolled;
 pub use smallest_box::smallest_box;
 pub use topics::Topics;
 pub use tuned::{AdamRates, AdamState, Gradient, Gradients};

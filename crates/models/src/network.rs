@@ -2,6 +2,7 @@
 
 use burn::module::Param;
 use burn::prelude::*;
+use causalrep_metrics::linalg::{self, Matrix, Operator};
 use rand::Rng;
 
 use crate::Input;
@@ -94,7 +95,7 @@ fn names(depth: usize) -> [String; 2] {
 }
 
 /// A stack of layers. A row's output depends on that row alone.
-#[derive(Module, Debug)]
+#[derive(Module, Debug, Default)]
 pub struct Network {
     layers: Vec<Layer>,
 }
@@ -108,6 +109,60 @@ impl Network {
     /// [`Self::forward`] of `input` less the row `centre`; quicker in training if most of `input` is zero.
     pub fn forward_centred(&self, input: Tensor<2>, centre: Tensor<2>) -> Tensor<2> {
         self.after_first(self.layers[0].forward_centred(input, centre))
+    }
+
+    /// [`Self::forward`] of each row of `shared`, repeated, beside each of its equal share of the rows of `own`.
+    pub fn forward_repeated(&self, shared: Tensor<2>, own: Tensor<2>) -> Tensor<2> {
+        let ([rows, _], [count, _]) = (shared.dims(), own.dims());
+        let places: Vec<i32> = (0..count).map(|place| (place / (count / rows)) as i32).collect();
+        let repeated = shared.select(0, Tensor::from_data(places.as_slice(), &own.device()));
+        self.forward(Tensor::cat(vec![repeated, own], 1))
+    }
+
+    /// The values that it reads of a row.
+    pub fn inputs(&self) -> usize {
+        self.layers.first().map_or(0, |layer| layer.geometry.input_values())
+    }
+
+    /// The values that it gives for a row.
+    pub fn outputs(&self) -> usize {
+        self.layers.last().map_or(0, |layer| layer.geometry.output_values())
+    }
+
+    /// The network that gives for x what this one gives for `x · map + offset`. Its first layer must be dense.
+    #[must_use]
+    pub fn after(&self, map: &Matrix, offset: &Matrix, device: &Device) -> Self {
+        self.with_changed(0, |weight, bias| [map.times(&weight), bias + offset.times(&weight)], device)
+    }
+
+    /// The network whose outputs are this one's times `map`. Its last layer must be dense.
+    #[must_use]
+    pub fn before(&self, map: &Matrix, device: &Device) -> Self {
+        self.with_changed(self.layers.len() - 1, |weight, bias| [weight.times(map), bias.times(map)], device)
+    }
+
+    /// This network with `shift` added to each of its outputs. Its last layer must be dense.
+    #[must_use]
+    pub fn shifted(&self, shift: impl Fn(usize) -> f64, device: &Device) -> Self {
+        let shifts = Matrix::from_fn(1, self.outputs(), |_, j| shift(j));
+        self.with_changed(self.layers.len() - 1, |weight, bias| [weight, bias + &shifts], device)
+    }
+
+    fn with_changed(
+        &self,
+        depth: usize,
+        change: impl Fn(Matrix, Matrix) -> [Matrix; 2],
+        device: &Device,
+    ) -> Self {
+        let mut layers = self.layers.clone();
+        let Layer { weight, bias, geometry } = &layers[depth];
+        let matrix =
+            |data: TensorData| linalg::from_rows(&data.iter::<f32>().collect::<Vec<_>>(), geometry.outputs);
+        let [weight, bias] = change(matrix(weight.val().into_data()), matrix(bias.val().into_data()));
+        let geometry = Geometry::dense(weight.nrows(), weight.ncols(), geometry.relu);
+        let [weight, bias] = [weight, bias].map(|part| linalg::gather(&part, 0..part.nrows()));
+        layers[depth] = Layer::from_values(geometry, weight, bias, device);
+        Self { layers }
     }
 
     fn after_first(&self, first: Tensor<2>) -> Tensor<2> {

@@ -4,6 +4,7 @@
 //! that are logged apart and summed for the gradient. The other losses are plain functions of tensors.
 
 mod adjusted;
+mod box_prior;
 mod causal_rep;
 mod closed_form;
 mod divergence;
@@ -16,6 +17,7 @@ mod support;
 mod views;
 
 pub use adjusted::Batch;
+pub use box_prior::BoxPrior;
 pub use causal_rep::{CausalRep, Form};
 pub use divergence::{critic_loss, kl_divergence, total_correlation};
 pub use likelihood::{cross_entropy, squared_error};

@@ -44,6 +44,11 @@ impl Loss {
         (&self.names, Tensor::cat(self.terms.iter().map(|term| term.clone().without_autodiff()).collect(), 0))
     }
 
+    /// The value of [`Self::total`].
+    pub fn sum(&self) -> Result<f64, ObjectiveError> {
+        Ok(self.values()?.iter().map(|(_, value)| value).sum())
+    }
+
     /// Each term's name and value, in one read from the device.
     pub fn values(&self) -> Result<Vec<(&'static str, f64)>, ObjectiveError> {
         let (names, values) = self.terms();

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from causalrep import CausalRepClassifier, CausalRepRegressor, IossVae, UnsupervisedCausalRep
+from causalrep import BoxVae, CausalRepClassifier, CausalRepRegressor, IossVae, UnsupervisedCausalRep
 
 pytestmark = pytest.mark.filterwarnings("ignore::causalrep.CausalRepWarning")
 SMALL = {"hidden": [32], "steps": 200}
@@ -26,6 +26,7 @@ SMALL = {"hidden": [32], "steps": 200}
         CausalRepRegressor(steps=100),
         UnsupervisedCausalRep(hidden=[16], steps=20),
         IossVae(hidden=[16], steps=20),
+        BoxVae(latents=2, starts=1, hidden=[16], steps=20),
     ]
 )
 def test_every_check_of_an_estimator(estimator, check):

@@ -15,6 +15,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from causalrep import (
+    BoxVae,
     CausalRepClassifier,
     CausalRepRegressor,
     CausalRepWarning,
@@ -32,6 +33,19 @@ def test_a_mark_in_an_array_is_ignored_whether_found_or_given(is_given):
     model = CausalRepClassifier().fit(X, y, confounders=mark if is_given else None)
     assert model.score(new, truth) > max(0.65, LogisticRegression().fit(X, y).score(new, truth) + 0.2)
     assert model.report_["selection"]["used_group_labels"] == is_given
+
+
+def test_correlated_sources_are_recovered_with_no_setting():
+    random = np.random.default_rng(0)
+    drawn = random.random((12_000, 3))
+    sources = drawn[random.random(len(drawn)) < np.exp(-((drawn[:, 0] - drawn[:, 1]) ** 2) / 0.08)]
+    mixing = random.normal(size=(3, 12))
+    model = BoxVae().fit(np.tanh((sources - 0.5) @ mixing))
+    code = model.transform(np.tanh((drawn - 0.5) @ mixing))
+    assert (
+        (model.agreement_[:3] > 0.9).all() and np.isnan(model.agreement_[3:]).all() and not code[:, 3:].any()
+    )
+    assert (abs(np.corrcoef(drawn.T, code[:, :3].T)[:3, 3:]).max(1) > 0.97).all()
 
 
 def test_a_named_column_is_adjusted_for_and_not_needed_later():

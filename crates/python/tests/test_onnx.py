@@ -11,7 +11,7 @@ import pytest
 from conftest import marked, patients, reviews
 from scipy import sparse
 
-from causalrep import CausalRepClassifier, CausalRepRegressor, IossVae, UnsupervisedCausalRep
+from causalrep import BoxVae, CausalRepClassifier, CausalRepRegressor, IossVae, UnsupervisedCausalRep
 
 TOLERANCE = {"atol": 1e-4, "rtol": 1e-6}
 
@@ -53,7 +53,9 @@ def assert_array_agrees(command, X):
 
 
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
-@pytest.mark.parametrize("kind", [CausalRepClassifier, CausalRepRegressor, UnsupervisedCausalRep, IossVae])
+@pytest.mark.parametrize(
+    "kind", [CausalRepClassifier, CausalRepRegressor, UnsupervisedCausalRep, IossVae, BoxVae]
+)
 def test_arrays_with_offsets_outliers_and_a_removed_mark(command, kind, store):
     X, y, _ = marked(1000, 0.9)
     X[:, 0], X[:, 6] = X[:, 0] + 1e5, 3

@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.base import clone
 
 import causalrep
-from causalrep import CausalRepClassifier, CausalRepRegressor, IossVae, UnsupervisedCausalRep, load
+from causalrep import BoxVae, CausalRepClassifier, CausalRepRegressor, IossVae, UnsupervisedCausalRep, load
 
 QUICK = {"hidden": [16], "steps": 50}
 
@@ -41,7 +41,9 @@ def test_a_frame_trains_the_model_that_its_csv_does(command):
 
 
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
-@pytest.mark.parametrize("kind", [CausalRepClassifier, CausalRepRegressor, UnsupervisedCausalRep, IossVae])
+@pytest.mark.parametrize(
+    "kind", [CausalRepClassifier, CausalRepRegressor, UnsupervisedCausalRep, IossVae, BoxVae]
+)
 def test_each_estimator_saves_a_run_that_the_command_and_load_open(command, kind, store):
     X, y, _ = marked(200, 0.8)
     model = kind(**QUICK).fit(store(X), y)

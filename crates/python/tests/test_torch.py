@@ -6,7 +6,7 @@ import pytest
 import torch
 from conftest import ROOT
 
-from causalrep.torch import causal_rep_loss, ioss_penalty
+from causalrep.torch import BoxPrior, causal_rep_loss, ioss_penalty
 
 REFERENCE = json.loads((ROOT / "crates/engine/tests/engine/reference.json").read_text())
 
@@ -43,11 +43,31 @@ def test_the_penalty_and_its_gradient():
     )
 
 
+def test_the_box_prior_learns_the_entropy_of_a_tilted_square():
+    torch.manual_seed(0)
+    side = torch.linspace(-1, 1, 401)
+    grid = torch.cartesian_prod(side, side)
+    chances = (-((grid[:, 0] - grid[:, 1]) ** 2) / 0.32).softmax(0)
+    entropy = -(chances * chances.log()).sum() + 2 * (3**0.5 * (side[1] - side[0])).log()
+    draws = grid[chances.multinomial(4000, replacement=True)] * 3**0.5
+    prior = BoxPrior(2)
+    optimiser, flat = torch.optim.Adam(prior.parameters(), 0.003), prior(draws).item()
+    for _ in range(400):
+        optimiser.zero_grad()
+        prior(draws).backward()
+        optimiser.step()
+    # Each soft edge costs a little that a sharp one would not.
+    found = torch.stack([prior(draws) for _ in range(50)]).mean().item()
+    assert entropy < found < entropy + 0.1 < flat - 0.3
+
+
 def test_mistakes_are_named():
     features, labels = torch.randn(8, 2), torch.arange(8) % 2
     with pytest.raises(ValueError, match="confounders has 7 rows"):
         causal_rep_loss(features, labels[1:], labels)
     with pytest.raises(ValueError, match="softmax"):
         causal_rep_loss(features, labels, labels, form="softmax")
+    with pytest.raises(ValueError, match="rows, 3"):
+        BoxPrior(3)(features)
     with pytest.raises(ValueError, match="trim"):
         ioss_penalty(features, trim=0.5)

@@ -88,6 +88,8 @@ fn run(methods: &[Method], splits: &[(&str, &Score)]) -> Disentanglement {
     let split =
         |&(name, _): &(&str, _)| SplitSummary { name: name.into(), description: MARKUP.into(), rows: 9 };
     Disentanglement {
+        decoder: None,
+        starts: None,
         summary: String::new(),
         format: 1,
         dataset: MARKUP.into(),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::Method;
+use crate::config::{Decoder, Method};
 use crate::metrics::{Selection, SplitSummary, Verdict};
 use crate::score::Score;
 
@@ -39,6 +39,23 @@ pub struct Disentanglement {
     pub validation: BTreeMap<Method, Fit>,
     /// How the kept weights were chosen.
     pub selection: Selection,
+    /// The decoder that the annealed recipe trained the codes with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decoder: Option<Decoder>,
+    /// Those of `box-vae`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub starts: Option<Starts>,
+}
+
+/// How the starts of `box-vae` ended.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Starts {
+    /// Each one's negative ELBO on training rows, under its own prior.
+    pub losses: Vec<f64>,
+    /// The one with the lowest, counted from 1.
+    pub kept: usize,
+    /// For each latent that it uses, from 0 to 1: how far half of the other starts have the same one.
+    pub agreement: Vec<f64>,
 }
 
 /// One method on one split.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::archive::Archive;
-use super::{FactorSet, cars, norb, npz, sprites};
+use super::{FactorSet, cars, norb, npz, scene, sprites};
 use crate::files::file_name;
 use crate::{DataError, array, cache_dir, search};
 
@@ -13,6 +13,9 @@ pub(super) fn open(
     dir: Option<&Path>,
     notes: &mut Vec<String>,
 ) -> Result<Archive, DataError> {
+    if let FactorSet::Scene { has_full_hues } = set {
+        return Ok(scene::rendered(has_full_hues));
+    }
     let path = &match dir {
         Some(dir) => dir.to_owned(),
         None if set == FactorSet::Dsprites => return Ok(sprites::rendered()),
@@ -39,6 +42,7 @@ pub(super) fn open(
     let mut pick = |ending: &str, word: &str| largest(&files, path, ending, word, notes);
     let archive = match set {
         FactorSet::Dsprites => pick(".npz", "sprites").map(sprites::open),
+        FactorSet::Scene { .. } => None,
         FactorSet::Mpi3d => pick(".npz", "mpi3d").map(npz::mpi3d),
         FactorSet::Cars3d if path.is_file() && array::is_array(path) => Some(cars::from_npz(path)),
         FactorSet::Cars3d => {

@@ -1,4 +1,4 @@
-//! Images whose generative factors are known, sampled so that those factors are correlated.
+//! Images and a table whose generative factors are known, sampled so that those factors are correlated.
 
 mod archive;
 mod cars;
@@ -6,24 +6,29 @@ mod gather;
 mod geometry;
 mod grid;
 mod locate;
+mod mixed;
 mod norb;
 mod npz;
 mod sampling;
+mod scene;
 mod sprites;
 
 use std::path::PathBuf;
 
 use self::gather::Gathered;
 use self::grid::Grid;
+pub use self::mixed::MixedSources;
 pub use self::sampling::{Sampling, paper_levels};
 use crate::files::thousands;
 use crate::{DataError, Inputs, Preprocessor, Sample, Unlabelled, stream};
 
+/// The name and the description of each evaluation split.
+const SPLITS: [[&str; 2]; 2] = [["test", "sampled as in training"], ["independent", "independent factors"]];
 const MAX_ROWS: usize = 2_000_000;
 const MAX_RESOLUTION: usize = 256;
 const MAX_PIXEL_BYTES: u64 = 16 << 30;
 
-/// A published set of images with an image for each combination of its factors.
+/// A set of images with an image for each combination of its factors.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FactorSet {
     /// White shapes: shape, scale, orientation, x and y.
@@ -34,6 +39,11 @@ pub enum FactorSet {
     Mpi3d,
     /// Photographed toys: category, elevation, azimuth and lighting.
     Smallnorb,
+    /// A generated room: the hues of its floor, wall and object, and the object's scale, shape and position.
+    Scene {
+        /// Whether the hues go round the circle, and not from red to blue.
+        has_full_hues: bool,
+    },
 }
 
 impl FactorSet {
@@ -44,6 +54,7 @@ impl FactorSet {
             Self::Cars3d => "cars3d",
             Self::Mpi3d => "mpi3d",
             Self::Smallnorb => "smallnorb",
+            Self::Scene { .. } => "scene",
         }
     }
 
@@ -53,6 +64,7 @@ impl FactorSet {
             Self::Cars3d => "Cars3D",
             Self::Mpi3d => "MPI3D",
             Self::Smallnorb => "smallNORB",
+            Self::Scene { .. } => "Generated colour scene",
         }
     }
 }
@@ -89,9 +101,7 @@ impl Factored {
         let is_new = gathered.differs_from(&train);
         let sampled = self.sampling.description();
         let mut splits = Vec::new();
-        for (name, description, mut rows) in
-            [("test", "sampled as in training", test), ("independent", "independent factors", independent)]
-        {
+        for ([name, description], mut rows) in SPLITS.into_iter().zip([test, independent]) {
             rows.retain(&is_new);
             rows.truncate(self.test_rows);
             if rows.len() < self.test_rows {
@@ -158,7 +168,7 @@ impl Factored {
                 return Err(DataError::Unavailable(problem));
             }
         }
-        let channels = if matches!(self.set, FactorSet::Cars3d | FactorSet::Mpi3d) { 3 } else { 1 };
+        let channels = if matches!(self.set, FactorSet::Dsprites | FactorSet::Smallnorb) { 1 } else { 3 };
         let images = (self.rows + 2 * self.test_rows) as u64;
         if images * (self.resolution.pow(2) * channels) as u64 > MAX_PIXEL_BYTES {
             let fix = "lower `data.rows`, `data.test_rows` or `data.resolution`";

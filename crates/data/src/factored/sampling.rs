@@ -50,6 +50,20 @@ pub(super) struct Wanted {
     pub tied: Vec<bool>,
 }
 
+/// The factors that go together.
+pub(super) struct Ties {
+    pairs: Vec<[usize; 2]>,
+    spread: f64,
+}
+
+impl Ties {
+    /// From 0 to 1, where each factor has this `position` from 0 to 1.
+    pub fn density(&self, position: impl Fn(usize) -> f64) -> f64 {
+        let gaps: f64 = self.pairs.iter().map(|&[a, b]| (position(a) - position(b)).powi(2)).sum();
+        (-gaps / (2.0 * self.spread * self.spread)).exp()
+    }
+}
+
 impl Sampling {
     pub(super) fn check(&self) -> Result<(), DataError> {
         let (key, value, range) = match self {
@@ -82,6 +96,19 @@ impl Sampling {
         }
     }
 
+    /// Among the factors with these `names`; `None` if it is not by pairs.
+    pub(super) fn ties(&self, names: &[&str]) -> Result<Option<Ties>, DataError> {
+        Ok(match self {
+            Self::Independent | Self::Paper { .. } => None,
+            Self::Pairs { pairs, spread } => Some(Ties { pairs: find_pairs(names, pairs)?, spread: *spread }),
+            Self::Confounder { factor, spread } => {
+                let shared = find(names, factor, "data.confounder")?;
+                let others = (0..names.len()).filter(|&other| other != shared);
+                Some(Ties { pairs: others.map(|other| [shared, other]).collect(), spread: *spread })
+            }
+        })
+    }
+
     /// `count` cells, or `None` if all are equally likely.
     pub(super) fn draw(
         &self,
@@ -90,38 +117,24 @@ impl Sampling {
         random: &mut impl Rng,
     ) -> Result<Option<Wanted>, DataError> {
         let width = grid.factors.len();
-        let (pairs, spread) = match self {
-            Self::Independent => return Ok(None),
-            Self::Paper { correlation } => {
-                let levels: Vec<usize> = grid.factors.iter().map(|factor| factor.levels.len()).collect();
-                let rows = paper_levels(&levels, *correlation, count, random);
-                let cells = rows.chunks_exact(width).map(|row| grid.cell(row)).collect();
-                return Ok(Some(Wanted { cells, tied: vec![true; width] }));
-            }
-            Self::Pairs { pairs, spread } => (find_pairs(grid, pairs)?, *spread),
-            Self::Confounder { factor, spread } => {
-                let shared = find(grid, factor, "data.confounder")?;
-                ((0..width).filter(|&other| other != shared).map(|other| [shared, other]).collect(), *spread)
-            }
-        };
-        let tied = (0..width).map(|factor| pairs.as_flattened().contains(&factor)).collect();
-        Ok(Some(Wanted { cells: paired_cells(grid, &pairs, spread, count, random), tied }))
+        if let Self::Paper { correlation } = self {
+            let levels: Vec<usize> = grid.factors.iter().map(|factor| factor.levels.len()).collect();
+            let rows = paper_levels(&levels, *correlation, count, random);
+            let cells = rows.chunks_exact(width).map(|row| grid.cell(row)).collect();
+            return Ok(Some(Wanted { cells, tied: vec![true; width] }));
+        }
+        let names: Vec<&str> = grid.factors.iter().map(|factor| factor.name).collect();
+        let Some(ties) = self.ties(&names)? else { return Ok(None) };
+        let tied = (0..width).map(|factor| ties.pairs.as_flattened().contains(&factor)).collect();
+        Ok(Some(Wanted { cells: paired_cells(grid, &ties, count, random), tied }))
     }
 }
 
-fn paired_cells(
-    grid: &Grid,
-    pairs: &[[usize; 2]],
-    spread: f64,
-    count: usize,
-    random: &mut impl Rng,
-) -> Vec<usize> {
+fn paired_cells(grid: &Grid, ties: &Ties, count: usize, random: &mut impl Rng) -> Vec<usize> {
     // The first cell has the weight 1, so the total cannot underflow.
     let mut total = 0.0;
     let cumulative = (0..grid.cells()).map(|cell| {
-        let position = |factor: usize| grid.factors[factor].position(grid.factors[factor].index(cell));
-        let gaps: f64 = pairs.iter().map(|&[a, b]| (position(a) - position(b)).powi(2)).sum();
-        total += (-gaps / (2.0 * spread * spread)).exp();
+        total += ties.density(|factor| grid.factors[factor].position(grid.factors[factor].index(cell)));
         total
     });
     let cumulative: Vec<f64> = cumulative.collect();
@@ -133,12 +146,12 @@ fn paired_cells(
 }
 
 /// Each pair once.
-fn find_pairs(grid: &Grid, names: &[[String; 2]]) -> Result<Vec<[usize; 2]>, DataError> {
+fn find_pairs(names: &[&str], written: &[[String; 2]]) -> Result<Vec<[usize; 2]>, DataError> {
     let mut pairs = Vec::new();
-    for [first, second] in names {
-        let (a, b) = (find(grid, first, "data.pairs")?, find(grid, second, "data.pairs")?);
+    for [first, second] in written {
+        let (a, b) = (find(names, first, "data.pairs")?, find(names, second, "data.pairs")?);
         if a == b {
-            let name = grid.factors[a].name;
+            let name = names[a];
             return Err(DataError::Unavailable(format!(
                 "`data.pairs` pairs `{name}` with itself; name two different factors"
             )));
@@ -148,24 +161,22 @@ fn find_pairs(grid: &Grid, names: &[[String; 2]]) -> Result<Vec<[usize; 2]>, Dat
     pairs.sort_unstable();
     pairs.dedup();
     if pairs.is_empty() {
-        let names: Vec<_> = grid.factors.iter().map(|factor| factor.name).collect();
         return Err(DataError::Unavailable(format!(
             "`data.pairs` is empty; list pairs of {}",
-            listed(&names)
+            listed(names)
         )));
     }
     Ok(pairs)
 }
 
-fn find(grid: &Grid, name: &str, key: &str) -> Result<usize, DataError> {
-    let names: Vec<&str> = grid.factors.iter().map(|factor| factor.name).collect();
+fn find(names: &[&str], name: &str, key: &str) -> Result<usize, DataError> {
     let wanted = folded(name.trim());
     names.iter().position(|&known| known == wanted).ok_or_else(|| {
-        let hint = closest(&wanted, &names).map_or(".".into(), |near| format!("; did you mean `{near}`?"));
+        let hint = closest(&wanted, names).map_or(".".into(), |near| format!("; did you mean `{near}`?"));
         DataError::Unavailable(format!(
             "there is no factor `{}` (`{key}`){hint} The factors are {}",
             shown(name),
-            listed(&names)
+            listed(names)
         ))
     })
 }

@@ -187,7 +187,7 @@ impl Preprocessor {
     }
 
     /// For a dataset that makes its own images.
-    pub(crate) fn for_images(shape: ImageShape) -> Self {
+    pub fn for_images(shape: ImageShape) -> Self {
         Self::new(Encoding::Images { shape, scale: None })
     }
 

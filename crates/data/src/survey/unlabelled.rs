@@ -20,7 +20,7 @@ const FACTORS_NOTE: &str = "True factors are never inputs: the learned code is o
 pub fn starter_config_unlabelled(path: &Path, config_dir: &Path) -> Result<String, DataError> {
     let mut draft = Draft::new(config_dir, EncoderChoice::None);
     describe(path, &mut draft)?;
-    Ok(format!("methods = [\"support-vae\", \"vae\"]\n\n{}", draft.finish()))
+    Ok(format!("methods = [\"box-vae\", \"vae\"]\n\n{}", draft.finish()))
 }
 
 fn describe(path: &Path, draft: &mut Draft) -> Result<(), DataError> {

@@ -106,7 +106,7 @@ fn a_starter_config_names_the_autoencoders_and_no_label() {
         let config: toml::Table =
             starter_config_unlabelled(&folder.path(name), &folder.path("")).unwrap().parse().unwrap();
         let data = &config["data"];
-        assert_eq!(config["methods"], vec!["support-vae", "vae"].into());
+        assert_eq!(config["methods"], vec!["box-vae", "vae"].into());
         assert_eq!((data["kind"].as_str(), data["train"].as_str()), (Some(kind), Some(name)));
         assert_eq!((data.get("label"), data.get("factors").is_some()), (None, name == "d.npz"));
     }

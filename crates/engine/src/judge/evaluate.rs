@@ -114,15 +114,24 @@ pub(crate) struct Scorer<'a> {
     random: Stream,
 }
 
+/// Of the group with this very `name` or, if training has none, of one that differs from it in letter case.
+fn training_size(sizes: &HashMap<(usize, String), usize>, class: usize, name: &str) -> usize {
+    if sizes.keys().any(|(_, known)| known == name) {
+        return sizes.get(&(class, name.to_owned())).copied().unwrap_or(0);
+    }
+    let is_alike =
+        |(own, known): &(usize, String)| *own == class && known.to_lowercase() == name.to_lowercase();
+    sizes.iter().filter(|(key, _)| is_alike(key)).map(|(_, size)| size).sum()
+}
+
 impl<'a> Scorer<'a> {
     pub fn new(dataset: &'a Dataset, random: Stream) -> Self {
         let mut training_sizes = HashMap::new();
         if let (Labels::Classes(labels), Some(groups)) =
             (&dataset.train.labels, crossed_partitions(&dataset.provenance.groups))
         {
-            let names: Vec<String> = groups.values.iter().map(|name| name.to_lowercase()).collect();
             for (&class, &code) in labels.iter().zip(&groups.codes) {
-                *training_sizes.entry((class, names[code].clone())).or_default() += 1;
+                *training_sizes.entry((class, groups.values[code].clone())).or_default() += 1;
             }
         }
         let classes = if let Target::Classes(names) = &dataset.target { &names[..] } else { &[] };
@@ -144,12 +153,8 @@ impl<'a> Scorer<'a> {
     ) -> Result<Compared, Error> {
         Ok(match (predicted, labels) {
             (Labels::Classes(predicted), Labels::Classes(labels)) => {
-                let size = |class, group: usize| {
-                    self.training_sizes
-                        .get(&(class, groups.values[group].to_lowercase()))
-                        .copied()
-                        .unwrap_or(0)
-                };
+                let size =
+                    |class, group: usize| training_size(&self.training_sizes, class, &groups.values[group]);
                 let found = Classified::new(predicted, labels, &groups.codes)?.with_training_sizes(size);
                 Compared::Classes(match probabilities {
                     Some(probabilities) => found.with_probabilities(probabilities)?,
@@ -221,5 +226,19 @@ impl<'a> Scorer<'a> {
                 }
             }
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn groups_that_differ_in_letter_case_keep_their_own_sizes() {
+        let sizes = [((0, "AA"), 5), ((0, "Aa"), 7), ((1, "Aa"), 2), ((1, "north"), 3)];
+        let sizes = sizes.map(|((class, name), size)| ((class, name.to_owned()), size)).into();
+        let found = [(0, "AA"), (0, "Aa"), (1, "AA"), (1, "North")]
+            .map(|(class, name)| training_size(&sizes, class, name));
+        assert_eq!(found, [5, 7, 0, 3]);
     }
 }

@@ -24,6 +24,7 @@ use causalrep_data::Observed;
 use causalrep_models::Network;
 use causalrep_runs::config::{Method, Rivals, Views};
 
+pub(crate) use autoencoders::{Trained as TrainedCode, Workshop};
 pub(crate) use causal_rep::as_configured as causal_rep;
 pub(crate) use erm::network as plain;
 #[cfg(feature = "pretrained")]
@@ -48,7 +49,7 @@ pub(crate) type Features = BTreeMap<Method, (Option<Vec<f32>>, Network)>;
 #[derive(Default)]
 pub(crate) struct Plan {
     pub has_causal_rep: bool,
-    pub autoencoders: Vec<(Method, Recipe)>,
+    autoencoders: Vec<(Method, Recipe)>,
     on_labels: Vec<(Method, OnLabels)>,
     on_groups: Vec<(Method, OnGroups)>,
     on_confounder: Vec<(Method, OnConfounder)>,
@@ -71,6 +72,15 @@ impl Plan {
             }
         }
         plan
+    }
+
+    /// Hands each to `then` as soon as it is trained.
+    pub fn train_autoencoders<R: Send>(
+        &self,
+        workshop: Workshop,
+        then: impl Fn(TrainedCode) -> Result<R, Error> + Sync,
+    ) -> Result<Vec<R>, Error> {
+        workshop.train_all(&self.autoencoders, then)
     }
 
     /// The methods that know nothing of the confounder.

@@ -5,7 +5,7 @@ use causalrep_objectives::Scaling;
 use causalrep_runs::Config;
 use causalrep_runs::config::{Method, Rivals};
 
-use super::autoencoders::{Penalty, Recipe};
+use super::autoencoders::{Axes, Penalty, Recipe};
 use super::learner::Learner;
 use super::rivals::{dfr, dro, eiil, jtt, xrm};
 use super::unsupervised::Pretext;
@@ -72,6 +72,8 @@ pub(super) fn needs(method: Method, config: &Config) -> Needs {
         }
         Method::IossVae => Needs::RowsAlone(Recipe::penalised(Penalty::Ioss, penalty.ioss_vae)),
         Method::Hfs => Needs::RowsAlone(Recipe::penalised(Penalty::Hausdorff(Scaling::Raw), penalty.hfs)),
+        Method::VaeIca => Needs::RowsAlone(Recipe::turned(Axes::Independent)),
+        Method::BoxVae => Needs::RowsAlone(Recipe::turned(Axes::Box)),
         Method::SupportVae => Needs::RowsAlone(Recipe::support(&config.support_vae)),
     }
 }

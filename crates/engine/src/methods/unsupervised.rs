@@ -136,7 +136,7 @@ impl Stage for OnViews<'_> {
             let rows = repeated(subjects, self.views.count);
             let loss =
                 self.label_free_loss(networks[0].forward(self.viewer.of(&rows, &mut random)), &rows)?;
-            sum += loss.values()?.iter().map(|(_, value)| value).sum::<f64>();
+            sum += loss.sum()?;
         }
         Ok(-sum / count as f64)
     }

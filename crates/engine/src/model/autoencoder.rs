@@ -52,7 +52,12 @@ impl Frame {
     }
 
     pub fn decode(&self, vae: &Vae, latents: Tensor<2>) -> Tensor<2> {
-        vae.decoder.forward(latents) + self.offset.clone()
+        self.offset(vae.decoder.forward(latents))
+    }
+
+    /// What the likelihood reads, for these `outputs` of a decoder.
+    pub fn offset(&self, outputs: Tensor<2>) -> Tensor<2> {
+        outputs + self.offset.clone()
     }
 }
 

@@ -29,6 +29,7 @@ impl TrainedVae {
             checks_early: false,
             patience: Some(CHECKS),
             cool_down: 0.0,
+            is_annealed: false,
             draws: None,
         };
         let mut stage = Elbo {
@@ -98,6 +99,6 @@ impl Stage for Elbo<'_> {
         let rows = &self.set.rows.validation;
         let loss =
             self.of(model, &rows[..rows.len().min(VALIDATION_ROWS)], &mut self.set.random("vae validation"));
-        Ok(-loss.values()?.iter().map(|(_, value)| value).sum::<f64>())
+        Ok(-loss.sum()?)
     }
 }

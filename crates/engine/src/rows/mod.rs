@@ -135,3 +135,28 @@ impl TrainingSet<'_> {
         Block::new(self.inputs, rows)
     }
 }
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use causalrep_data::{ImageShape, Images};
+
+    use super::*;
+
+    pub fn with_images(shape: ImageShape, pixels: Vec<u8>, test: impl FnOnce(&TrainingSet)) {
+        let inputs = Inputs::Images(Images::new(shape, pixels).unwrap());
+        test(&TrainingSet {
+            inputs: &inputs,
+            preprocessor: &Preprocessor::for_images(shape),
+            names: Vec::new(),
+            observed: &[],
+            previews: &Previews::Inputs,
+            outcomes: Outcomes::none(inputs.rows()),
+            has_labels: false,
+            weights: None,
+            balance: Balance::None,
+            originals: None,
+            rows: Holdout::new(inputs.rows(), 0.1, 0, None),
+            seed: 0,
+        });
+    }
+}

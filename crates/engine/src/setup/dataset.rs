@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use causalrep_data::{
     self as data, Celeba, ColoredMnist, Coloring, Counterfactual, Dataset, FactorSet, Factored, Featurising,
-    FileKind, Files, Mnist, Observed, Reviews, Shown, Source, Splitting, ToyLinear, Unlabelled, Waterbirds,
-    cache_dir,
+    FileKind, Files, MixedSources, Mnist, Observed, Reviews, Shown, Source, Splitting, ToyLinear, Unlabelled,
+    Waterbirds, cache_dir,
 };
 use causalrep_runs::Config;
 use causalrep_runs::config::{ColorFollows, Corpus, Data, DataKind, Folds, Sampling, Shortcut, Task};
@@ -64,17 +64,17 @@ fn take_groups(config: &Config, dataset: &mut Dataset) -> Vec<Observed> {
 /// For a run of autoencoders.
 pub(super) fn unlabelled(config: &Config, encoder: Option<&Encoder>) -> Result<Unlabelled, Error> {
     let Config { data, seed, .. } = config;
+    let sampling = match data.sampling {
+        Sampling::Paper => data::Sampling::Paper { correlation: data.correlation },
+        Sampling::Pairs => data::Sampling::Pairs { pairs: data.pairs.clone(), spread: data.spread },
+        Sampling::Confounder => data::Sampling::Confounder {
+            factor: data.confounder.clone().unwrap_or_default(),
+            spread: data.spread,
+        },
+        Sampling::Independent => data::Sampling::Independent,
+    };
     let sampled = |set| {
-        let sampling = match data.sampling {
-            Sampling::Paper => data::Sampling::Paper { correlation: data.correlation },
-            Sampling::Pairs => data::Sampling::Pairs { pairs: data.pairs.clone(), spread: data.spread },
-            Sampling::Confounder => data::Sampling::Confounder {
-                factor: data.confounder.clone().unwrap_or_default(),
-                spread: data.spread,
-            },
-            Sampling::Independent => data::Sampling::Independent,
-        };
-        let dir = data.dir.clone();
+        let (dir, sampling) = (data.dir.clone(), sampling.clone());
         let resolution = data.resolution.unwrap_or(FACTORED_SIDE);
         Factored { set, dir, sampling, rows: data.rows, test_rows: data.test_rows, resolution }.load(*seed)
     };
@@ -83,6 +83,11 @@ pub(super) fn unlabelled(config: &Config, encoder: Option<&Encoder>) -> Result<U
         DataKind::Cars3d => sampled(FactorSet::Cars3d)?,
         DataKind::Mpi3d => sampled(FactorSet::Mpi3d)?,
         DataKind::Smallnorb => sampled(FactorSet::Smallnorb)?,
+        DataKind::Scene => sampled(FactorSet::Scene { has_full_hues: data.hue_circle })?,
+        DataKind::MixedSources => {
+            let Data { rows, test_rows, curvature, .. } = *data;
+            MixedSources { sampling, rows, test_rows, curvature }.generate(*seed)?
+        }
         _ => files(config)?.load_unlabelled(&data.factors, &featurising(config, encoder), *seed)?,
     })
 }

@@ -3,7 +3,9 @@
 use causalrep_data::{Dataset, Form, Inputs, Labels, Observed, Preprocessor, Target};
 use causalrep_models::Architecture;
 use causalrep_runs::Config;
-use causalrep_runs::config::{self, Method, PinpointerKind, RepresentationKind, SupportPenalty, VaeKind};
+use causalrep_runs::config::{
+    self, Decoder, Method, PinpointerKind, RecipeKind, RepresentationKind, SupportPenalty, VaeKind,
+};
 
 use super::dataset::reads_groups;
 use crate::error::Error;
@@ -141,6 +143,9 @@ pub(super) fn check_autoencoders(config: &Config, inputs: &Preprocessor) -> Resu
     let methods = config.methods();
     let rows = vae.batch_size.max(support_vae.penalty_rows);
     check_vae(vae, inputs, rows)?;
+    if methods.iter().any(|&method| config.recipe_of(method) == RecipeKind::Annealed) {
+        check_vae(&config.dense_vae(), inputs, rows)?;
+    }
     if methods.contains(&Method::FactorVae) {
         check_network(
             "penalty",
@@ -158,6 +163,9 @@ pub(super) fn check_autoencoders(config: &Config, inputs: &Preprocessor) -> Resu
     };
     let problem = if vae.latents > MAX_DISENTANGLED_LATENTS {
         format!("`vae.latents` is {}; use at most {MAX_DISENTANGLED_LATENTS} with these methods", vae.latents)
+    } else if config.disentangling.decoder == Decoder::Broadcast && !matches!(inputs.form(), Form::Images(_))
+    {
+        "`disentangling.decoder` is \"broadcast\", which needs images; use \"auto\"".into()
     } else if values > MAX_BATCH_VALUES {
         format!(
             "a penalty would hold {values} values in a step, past the limit of {MAX_BATCH_VALUES}; lower `vae.batch_size` or `support_vae.penalty_rows`"

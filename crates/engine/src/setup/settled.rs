@@ -28,7 +28,9 @@ impl Deref for Settled {
 
 impl Settled {
     pub(super) fn for_autoencoders(written: &Config, backend: Backend) -> Self {
-        Self(with_methods(written, backend))
+        let mut config = with_methods(written, backend);
+        config.disentangling.recipe = Some(written.recipe());
+        Self(config)
     }
 
     pub(super) fn for_dataset(written: &Config, backend: Backend, dataset: &Dataset) -> Result<Self, Error> {

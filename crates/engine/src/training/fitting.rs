@@ -48,7 +48,7 @@ impl<'a, M: Module> Fitting<'a, M> {
         self.unread.add(&loss, &mut self.state)?;
         let gradients = Gradients::of(&loss.total());
         drop(loss);
-        self.model = self.optimiser.step(self.model, gradients, step, schedule.learning_rate_at(step));
+        self.model = self.optimiser.step(self.model, gradients, step, schedule.rates_at(step));
         self.state.seconds += began.elapsed().as_secs_f64();
         Ok(self)
     }

@@ -23,9 +23,8 @@ impl Optimiser {
         model: M,
         mut gradients: Gradients,
         step: usize,
-        learning_rate: f64,
+        rates: AdamRates,
     ) -> M {
-        let rates = AdamRates::new(learning_rate, step);
         // Early on the average is short, so that it forgets the random start.
         let fresh = (1.0 - self.averaging).max(4.0 / (step as f64 + 3.0)) as f32;
         let update = |index: usize, weights: Tensor<1>, gradient: Option<Gradient>| {

@@ -1,10 +1,14 @@
 //! How long a stage trains, how fast, and when it is checked.
 
 use causalrep_data::Form;
+use causalrep_models::AdamRates;
 use causalrep_runs::StageState;
 use causalrep_runs::config::Training;
 
 use crate::rows::TrainingSet;
+
+/// The share of an annealed stage over which its learning rate rises.
+const WARM_UP: f64 = 0.04;
 
 pub(crate) struct Schedule {
     pub steps: usize,
@@ -17,6 +21,8 @@ pub(crate) struct Schedule {
     pub patience: Option<usize>,
     /// The share of the steps, at the end, over which the learning rate falls to zero.
     pub cool_down: f64,
+    /// Whether the size of the loss changes as it trains. Adam then forgets sooner, and sets off gently.
+    pub is_annealed: bool,
     /// The name that its random numbers are drawn under, if not the stage's own.
     pub draws: Option<&'static str>,
 }
@@ -35,6 +41,7 @@ impl Schedule {
             checks_early,
             patience: Some(patience),
             cool_down: 0.0,
+            is_annealed: false,
             draws: None,
         }
     }
@@ -52,8 +59,14 @@ impl Schedule {
             || self.patience.is_some_and(|checks| since_best >= checks * self.check_every)
     }
 
-    pub(super) fn learning_rate_at(&self, step: usize) -> f64 {
+    pub(super) fn rates_at(&self, step: usize) -> AdamRates {
         let left = (self.steps + 1 - step) as f64 / self.steps as f64;
-        self.learning_rate * (left / self.cool_down).min(1.0)
+        let rate = self.learning_rate * (left / self.cool_down).min(1.0);
+        match self.is_annealed {
+            true => {
+                AdamRates::with_decay(rate * (step as f64 / self.steps as f64 / WARM_UP).min(1.0), step, 0.99)
+            }
+            false => AdamRates::new(rate, step),
+        }
     }
 }

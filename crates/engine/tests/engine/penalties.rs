@@ -2,7 +2,7 @@
 
 use burn::prelude::*;
 use causalrep_data::stream;
-use causalrep_objectives::{Scaling, hausdorff_penalty, ioss_penalty, total_correlation};
+use causalrep_objectives::{BoxPrior, Scaling, hausdorff_penalty, ioss_penalty, total_correlation};
 use rand::RngExt;
 
 use crate::losses::values;
@@ -190,4 +190,29 @@ fn the_ioss_penalty_and_its_gradient_match_the_reference() {
         1e-4,
     );
     assert_close("penalty", &values(penalty), &numbers(&case["penalty"]), 1e-5);
+}
+
+#[test]
+fn the_box_prior_is_the_density_that_a_grid_gives() {
+    let device = Device::flex();
+    let (root, shift) = ([[1.5, 0.2], [-1.0, 0.4]], [0.5, -0.3]);
+    let density = |z: [f64; 2]| {
+        let y = z.map(|value| value / 3.0_f64.sqrt());
+        let side = |y: f64| 1.0 / (1.0 + ((y - 1.0) / 0.04).exp()) / (1.0 + ((-y - 1.0) / 0.04).exp());
+        let squares: f64 = (0..2).map(|j| (y[0] * root[0][j] + y[1] * root[1][j]).powi(2)).sum();
+        side(y[0]) * side(y[1]) * (y[0] * shift[0] + y[1] * shift[1] - squares / 2.0).exp()
+    };
+    let marks = || (-250..250).map(|mark| f64::from(mark) / 100.0);
+    let total: f64 = marks().flat_map(|a| marks().map(move |b| density([a, b]) / 1e4)).sum();
+    let rows = [[0.3, 0.1], [-1.7, -1.2], [1.0, 1.8]];
+    let expected = rows.iter().map(|&z| (total / density(z)).ln()).sum::<f64>() / 3.0;
+
+    let prior = BoxPrior::tilted(
+        Tensor::from_floats(root, &device),
+        Tensor::from_floats(shift.map(|h| [h]), &device),
+    );
+    let loss = |seed| prior.loss(Tensor::from_floats(rows, &device), seed).unwrap().into_scalar::<f64>();
+    let found = (0..200).map(loss).sum::<f64>() / 200.0;
+    assert!((found - expected).abs() < 0.01, "{found} against {expected}");
+    assert!(prior.loss(Tensor::zeros([4, 3], &device), 0).is_err());
 }

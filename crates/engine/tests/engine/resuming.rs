@@ -73,6 +73,14 @@ fn autoencoders() {
 }
 
 #[test]
+fn the_stages_of_box_vae() {
+    assert_resumes_exactly(
+        "methods = ['box-vae']\n[data]\nkind = 'mixed-sources'\nrows = 200\ntest_rows = 100\n[disentangling]\nstarts = 1\n\
+         [vae]\nsteps = 40\nhidden = [16]\nlatents = 3\nlearning_rate = 0.02\nscoring_seconds = 0",
+    );
+}
+
+#[test]
 fn a_run_that_diverges_keeps_a_checkpoint_that_is_finite() {
     let layers = ["64"; 16].join(",");
     let config = config(&format!(

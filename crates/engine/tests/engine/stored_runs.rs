@@ -117,3 +117,19 @@ fn an_unfinished_run_of_format_1_goes_on_to_the_same_predictions() {
     train(&config, &Destination::Resuming(dir.path().into()), after_the_checkpoints).unwrap();
     assert_predicts(dir.path(), &stored, "input.npy");
 }
+
+#[test]
+fn an_unfinished_autoencoder_of_format_1_keeps_the_defaults_of_its_time() {
+    let (stored, dir) = (format_1("unfinished-autoencoder"), tempfile::tempdir().unwrap());
+    fs::create_dir(dir.path().join("checkpoints")).unwrap();
+    for name in ["config.toml", "log.jsonl", "checkpoints/beta-vae.checkpoint"] {
+        fs::copy(stored.join(name), dir.path().join(name)).unwrap();
+    }
+    // As its user wrote it, which leaves the recipe, the batch and the learning rate to the defaults.
+    let config = Config::load(&stored.join("written.toml"), &[]).unwrap();
+    train(&config, &Destination::Resuming(dir.path().into()), |progress| assert!(progress.step > 1)).unwrap();
+    let run = dir.path().join("autoencoder");
+    fs::create_dir(&run).unwrap();
+    fs::copy(dir.path().join("model.safetensors"), run.join("model.safetensors")).unwrap();
+    assert_predicts(&run, &stored, "input.npy");
+}

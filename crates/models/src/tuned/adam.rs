@@ -7,7 +7,6 @@ use super::gradients::Gradient;
 use super::kernels::add;
 
 const FIRST_DECAY: f32 = 0.9;
-const SECOND_DECAY: f32 = 0.999;
 const EPSILON: f32 = 1e-8;
 /// The moments and weights of a dead unit decay towards subnormal numbers, which many processors
 /// handle very slowly; below this they become zero.
@@ -20,14 +19,24 @@ const PART: usize = 1 << 15;
 pub struct AdamRates {
     size: f32,
     epsilon: f32,
+    second_decay: f32,
 }
 
 impl AdamRates {
-    /// The rates for `step`, counted from 1.
+    /// The rates for `step`, counted from 1, with Adam's usual β₂.
     pub fn new(learning_rate: f64, step: usize) -> Self {
+        Self::with_decay(learning_rate, step, 0.999)
+    }
+
+    /// The same with this β₂.
+    pub fn with_decay(learning_rate: f64, step: usize, second_decay: f32) -> Self {
         let [first, second] =
-            [FIRST_DECAY, SECOND_DECAY].map(|decay| 1.0 - f64::from(decay).powf(step as f64));
-        Self { size: (learning_rate * second.sqrt() / first) as f32, epsilon: EPSILON * second.sqrt() as f32 }
+            [FIRST_DECAY, second_decay].map(|decay| 1.0 - f64::from(decay).powf(step as f64));
+        Self {
+            size: (learning_rate * second.sqrt() / first) as f32,
+            epsilon: EPSILON * second.sqrt() as f32,
+            second_decay,
+        }
     }
 }
 
@@ -60,7 +69,7 @@ impl AdamState {
         let Self { moments: [first, second], average } = self;
         if let Some(gradient) = whole.as_ref().filter(|whole| !super::serves(whole)).cloned() {
             let first = first * FIRST_DECAY + gradient.clone() * (1.0 - FIRST_DECAY);
-            let second = second * SECOND_DECAY + gradient.square() * (1.0 - SECOND_DECAY);
+            let second = second * rates.second_decay + gradient.square() * (1.0 - rates.second_decay);
             let weights = weights - first.clone() * rates.size / (second.clone().sqrt() + rates.epsilon);
             let average = average.map(|average| average * (1.0 - fresh) + weights.clone() * fresh);
             return (Self { moments: [first, second], average }, weights);
@@ -112,7 +121,9 @@ fn update_part(
                 weights.iter_mut().zip(first).zip(second).zip(gradient)
             {
                 let mean = flushed(*first * FIRST_DECAY + derivative * (1.0 - FIRST_DECAY));
-                let square = flushed(*second * SECOND_DECAY + derivative * derivative * (1.0 - SECOND_DECAY));
+                let square = flushed(
+                    *second * rates.second_decay + derivative * derivative * (1.0 - rates.second_decay),
+                );
                 *weight = flushed(*weight - mean * rates.size / (square.sqrt() + rates.epsilon));
                 (*first, *second) = (mean, square);
             }

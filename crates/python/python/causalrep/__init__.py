@@ -15,10 +15,11 @@ if TYPE_CHECKING:
     from ._report import CausalRepWarning, Report
     from ._scores import dci, ioss, irs, mig, sap, score
     from ._supervised import CausalRepClassifier, CausalRepRegressor
-    from ._transformers import IossVae, UnsupervisedCausalRep
+    from ._transformers import BoxVae, IossVae, UnsupervisedCausalRep
 
 __version__: str = VERSION
 __all__ = [
+    "BoxVae",
     "CausalRepClassifier",
     "CausalRepRegressor",
     "CausalRepWarning",

@@ -9,9 +9,9 @@ import numpy as np
 from ._labels import parsed_classes
 from ._run import Run, StrPath
 from ._supervised import CausalRepClassifier, CausalRepRegressor
-from ._transformers import IossVae, UnsupervisedCausalRep
+from ._transformers import BoxVae, IossVae, UnsupervisedCausalRep
 
-Fitted = CausalRepClassifier | CausalRepRegressor | UnsupervisedCausalRep | IossVae
+Fitted = CausalRepClassifier | CausalRepRegressor | UnsupervisedCausalRep | IossVae | BoxVae
 KINDS: dict[str, type[Fitted]] = {
     "classifier": CausalRepClassifier,
     "regressor": CausalRepRegressor,
@@ -35,10 +35,12 @@ def load(path: StrPath) -> Any:
     for key in ("format", "backend", "data"):
         config.pop(key, None)
     config.get("pinpointer", {}).pop("columns", None)
-    estimator = KINDS[model["kind"]](random_state=config.pop("seed", 0), config=config)
+    kind = BoxVae if run.report.get("stored") == "box-vae" else KINDS[model["kind"]]
+    estimator = kind(random_state=config.pop("seed", 0), config=config)
     estimator._run = run
-    if isinstance(estimator, IossVae):
+    if model["kind"] == "autoencoder":
         config.pop("methods", None)
+    if isinstance(estimator, IossVae):
         estimator.method = run.report["stored"]
     if isinstance(estimator, CausalRepClassifier):
         estimator.classes_ = parsed_classes(model["classes"])

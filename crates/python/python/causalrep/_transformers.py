@@ -3,12 +3,25 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ._estimator import Estimator
 from ._features import FeatureLearner
 from ._rows import Inputs, Rows
 from ._settings import Config, RandomState
 
-AUTOENCODERS = ("ioss-vae", "support-vae", "vae", "beta-vae", "factor-vae", "beta-tcvae", "hfs")
+AUTOENCODERS = (
+    "ioss-vae",
+    "box-vae",
+    "support-vae",
+    "vae",
+    "vae-ica",
+    "beta-vae",
+    "factor-vae",
+    "beta-tcvae",
+    "hfs",
+)
 
 
 class UnsupervisedCausalRep(FeatureLearner):
@@ -28,10 +41,82 @@ class UnsupervisedCausalRep(FeatureLearner):
         return self._fit(X, self._rows_of(X, confounders), {"unsupervised": True})
 
 
+class BoxVae(Estimator):
+    """Disentangles factors that may be correlated, with no setting to tune; `transform` gives the code.
+
+    It is a variational autoencoder whose prior is a box times a learned tilt. Latents that it does not need are 0.
+    A parameter that is None has the default of its key in the config.
+
+    Parameters
+    ----------
+    latents : int, optional
+        The size of the code, and so the most factors that it can find.
+    starts : int, optional
+        How often it trains. The lowest loss is kept, and the other starts show which latents to trust.
+    hidden : list of int, optional
+        The encoder's widths.
+    steps : int, optional
+        The gradient steps of each start's first stage, which the later stages are scaled by.
+    backend : {"auto", "cpu", "ndarray", "gpu"}
+        Where to train.
+    threads : int, optional
+        The default is one for each core. Results do not depend on it.
+    random_state : int, RandomState or None
+        Decides every random draw.
+    config : dict, optional
+        Any other keys of the config, such as `{"disentangling.detail": 300}`.
+
+    Attributes
+    ----------
+    agreement_ : array of shape (latents,)
+        How far each latent comes out the same from other starts, from 0 to 1. Trust those over 0.8.
+    report_ : Report
+        The checks of the code, on held-out rows.
+    """
+
+    _KEYS: ClassVar[dict[str, str]] = {
+        "latents": "vae.latents",
+        "starts": "disentangling.starts",
+        "hidden": "vae.hidden",
+        "steps": "vae.steps",
+    }
+
+    def __init__(
+        self,
+        *,
+        latents: int | None = None,
+        starts: int | None = None,
+        hidden: Sequence[int] | None = None,
+        steps: int | None = None,
+        backend: str = "auto",
+        threads: int | None = None,
+        random_state: RandomState = 0,
+        config: Config | None = None,
+    ) -> None:
+        self.latents = latents
+        self.starts = starts
+        self.hidden = hidden
+        self.steps = steps
+        self.backend = backend
+        self.threads = threads
+        self.random_state = random_state
+        self.config = config
+
+    def fit(self, X: Inputs, y: object = None) -> Self:
+        """Train on an array of rows or images, a frame or a sparse matrix. `y` is ignored."""
+        return self._fit(X, Rows.of(X, least_rows=2), {"methods": ["box-vae"]})
+
+    @property
+    def agreement_(self) -> NDArray[np.float64]:
+        """NaN for a latent that is not used, and for all of them after a single start."""
+        known = self.report_["starts"]["agreement"]
+        return np.array(known + [np.nan] * (len(self.get_feature_names_out()) - len(known)))
+
+
 class IossVae(Estimator):
     """A variational autoencoder with the IOSS penalty; `transform` gives its posterior means.
 
-    A parameter that is None has the default of its key in the config.
+    `BoxVae` disentangles better. A parameter that is None has the default of its key in the config.
 
     Parameters
     ----------
@@ -40,7 +125,7 @@ class IossVae(Estimator):
     penalty : float, optional
         The weight of the IOSS penalty.
     method : str
-        Another autoencoder in its place: "support-vae", "vae", "beta-vae", "factor-vae", "beta-tcvae" or "hfs".
+        Another autoencoder in its place, such as "vae", "vae-ica", "beta-tcvae" or "hfs".
     hidden : list of int, optional
         The encoder's widths, which the decoder mirrors.
     steps : int, optional

@@ -1,17 +1,20 @@
-"""The CAUSAL-REP loss and the IOSS penalty for a PyTorch model of your own. They need `torch`, which is optional."""
+"""The CAUSAL-REP loss, the IOSS penalty and the box prior, for a PyTorch model of your own. `torch` is optional."""
 
 import math
 
 import torch
 from torch import Tensor
 
-__all__ = ["causal_rep_loss", "ioss_penalty"]
+__all__ = ["BoxPrior", "causal_rep_loss", "ioss_penalty"]
 
 # As in the engine: these keep a constant feature, one-hot columns and an R² of 1 from dividing by zero.
 _VARIANCE_FLOOR = 1e-8
 _RANK_FLOOR = 1e-4
 _UNEXPLAINED_FLOOR = 1e-4
 _EPSILON = 1e-12
+_EDGE = 0.04
+_DRAWS = 256
+_PACE = 15.0
 _FORMS = ("partial-r2", "eq67", "eq21")
 
 
@@ -100,6 +103,36 @@ def ioss_penalty(means: Tensor, probes: int | Tensor = 10_000, trim: float = 0.0
         distances, nearest = torch.cdist(placed / ranges, means / ranges).min(1)
         probe = distances.argsort(descending=True)[int(trim * len(draws))]
     return (((placed[probe] - means[nearest[probe]]) / ranges).square().sum() + _EPSILON).sqrt()
+
+
+class BoxPrior(torch.nn.Module):
+    """A density for a VAE's code that lets the latents be correlated, but not their support.
+
+    It is uniform on ±√3 with soft edges, times a Gaussian tilt. Give its parameters to the networks' optimiser.
+    """
+
+    def __init__(self, latents: int) -> None:
+        super().__init__()
+        # Held small, so that the networks' learning rate suits them.
+        self.root = torch.nn.Parameter(torch.eye(latents) * 0.1 / _PACE)
+        self.shift = torch.nn.Parameter(torch.zeros(latents) / _PACE)
+
+    def forward(self, draws: Tensor) -> Tensor:
+        """The mean of -log p(z) over `draws` from the posterior, of shape (rows, latents).
+
+        Less the posterior's entropy, it takes the place of the KL term.
+        """
+        latents = len(self.shift)
+        if draws.ndim != 2 or draws.shape[1] != latents:
+            raise ValueError(f"draws must have the shape (rows, {latents}), not {tuple(draws.shape)}")
+        code = draws / math.sqrt(3)
+        inside = torch.nn.functional.logsigmoid((1 + torch.cat([code, -code], 1)) / _EDGE).sum(1).mean()
+        flat, noise = torch.rand(2, _DRAWS, latents).to(code)
+        both = torch.cat([code, 2 * flat - 1 + _EDGE * noise.logit(1e-6)]) * _PACE
+        tilts = both @ self.shift - 0.5 * (both @ self.root).square().sum(1)
+        # The rows count as one more draw. Otherwise the tilt would run off to where no draw has fallen.
+        gaps = torch.nn.functional.pad(tilts[len(code) :] - tilts[: len(code)].mean(), (0, 1))
+        return gaps.logsumexp(0) - math.log(_DRAWS + 1) - inside + latents * math.log(2 * math.sqrt(3))
 
 
 def _columns(values: Tensor, like: Tensor, name: str) -> Tensor:

@@ -1,6 +1,6 @@
-//! `[vae]`, `[penalty]` and `[support_vae]`.
+//! `[vae]`, `[disentangling]`, `[penalty]` and `[support_vae]`.
 
-use super::{choices, section};
+use super::{Config, Method, choices, section};
 
 section! {
     /// `[vae]`. The defaults are those beside `causal-rep`; a run of autoencoders alone has others.
@@ -29,10 +29,102 @@ section! {
 }
 
 impl Vae {
-    /// The defaults that a loaded config has when its methods are all autoencoders.
+    /// The defaults that a loaded config has when its methods are all autoencoders, under the published recipe.
     pub fn for_disentangling() -> Self {
         let (hidden, likelihood) = (vec![256, 256], Likelihood::Auto);
         Self { latents: 10, hidden, likelihood, steps: 5000, batch_size: 64, ..Self::default() }
+    }
+
+    /// The same under the annealed recipe.
+    pub fn for_annealing() -> Self {
+        Self { hidden: vec![128, 128], steps: 2400, learning_rate: 0.003, ..Self::for_disentangling() }
+    }
+}
+
+section! {
+    /// `[disentangling]`
+    Disentangling {
+        /// How the autoencoders train: `annealed`, unless the run has `support-vae` or convolutions.
+        recipe: Option<RecipeKind> = None,
+        /// What predicting the mean row costs at the end, in nats. More opens more latents.
+        detail: f64 = 170.0,
+        /// The decoder that the code is trained with.
+        decoder: Decoder = Decoder::Auto,
+        /// The starts of `box-vae`.
+        starts: usize = 4,
+    }
+}
+
+choices! {
+    /// `disentangling.recipe`
+    RecipeKind {
+        /// A falling KL weight that is derived from the data, on the rows' principal components.
+        Annealed,
+        /// A fixed KL weight, on whole rows.
+        Published,
+    }
+}
+
+choices! {
+    /// `disentangling.decoder`
+    Decoder {
+        /// For images, the one under which a plain VAE has the lower loss. Else `dense`.
+        Auto,
+        /// Dense layers.
+        Dense,
+        /// One small network that gives each pixel from the code and the pixel's place.
+        Broadcast,
+    }
+}
+
+impl Config {
+    /// `disentangling.recipe`, or its default for this run.
+    pub fn recipe(&self) -> RecipeKind {
+        let is_published = self.vae.kind == VaeKind::Conv || self.methods().contains(&Method::SupportVae);
+        self.disentangling.recipe.unwrap_or(if is_published {
+            RecipeKind::Published
+        } else {
+            RecipeKind::Annealed
+        })
+    }
+
+    /// As [`Self::recipe`], but two methods have only one.
+    pub fn recipe_of(&self, method: Method) -> RecipeKind {
+        match method {
+            Method::BoxVae => RecipeKind::Annealed,
+            Method::SupportVae => RecipeKind::Published,
+            _ => self.recipe(),
+        }
+    }
+
+    /// `[vae]` as the annealed recipe reads it.
+    pub fn dense_vae(&self) -> Vae {
+        Vae { kind: VaeKind::Mlp, ..self.vae.clone() }
+    }
+
+    /// To go on with a run of autoencoders from before `[disentangling]`, which keeps the defaults of its time.
+    pub(super) fn resume_published(&mut self, begun: &Self) {
+        if self.recipe() == RecipeKind::Annealed && self.disentangling.recipe.is_none() {
+            let (now, then) = (Vae::for_annealing(), Vae::for_disentangling());
+            fn restore<T: PartialEq>(value: &mut T, begun: &T, now: T, then: T) {
+                if *value == now && *begun == then {
+                    *value = then;
+                }
+            }
+            restore(&mut self.vae.hidden, &begun.vae.hidden, now.hidden, then.hidden);
+            restore(&mut self.vae.steps, &begun.vae.steps, now.steps, then.steps);
+            restore(&mut self.vae.batch_size, &begun.vae.batch_size, now.batch_size, then.batch_size);
+            restore(
+                &mut self.vae.learning_rate,
+                &begun.vae.learning_rate,
+                now.learning_rate,
+                then.learning_rate,
+            );
+        }
+        self.disentangling.recipe.get_or_insert(RecipeKind::Published);
+        if self.methods.is_none() {
+            self.methods = Some(vec![Method::SupportVae, Method::Vae]);
+        }
     }
 }
 

@@ -4,8 +4,8 @@ use std::fmt::{self, Debug};
 use std::ops::RangeInclusive;
 
 use super::{
-    Config, Data, DataKind, Folds, Form, Method, PinpointerKind, Representation, RepresentationKind,
-    Sampling, Vae,
+    Config, Data, DataKind, Folds, Form, Method, PinpointerKind, RecipeKind, Representation,
+    RepresentationKind, Sampling, Vae, VaeKind,
 };
 
 pub(super) const MAX_STEPS: usize = 100_000_000;
@@ -155,7 +155,15 @@ impl Config {
     }
 
     fn check_penalties(&self) -> Checked {
-        let Self { penalty, support_vae, .. } = self;
+        let Self { penalty, support_vae, disentangling, .. } = self;
+        within("disentangling.detail", disentangling.detail, 1.0..=1e6)?;
+        within("disentangling.starts", disentangling.starts, 1..=64)?;
+        let is_dense = self.vae.kind == VaeKind::Mlp || disentangling.recipe != Some(RecipeKind::Annealed);
+        require(
+            "vae.kind",
+            is_dense,
+            "is \"conv\", but the annealed recipe has no convolutions; use \"mlp\", or `recipe = \"published\"`",
+        )?;
         within("penalty.beta_vae", penalty.beta_vae, STRENGTHS)?;
         within("penalty.factor_vae", penalty.factor_vae, STRENGTHS)?;
         within("penalty.beta_tcvae", penalty.beta_tcvae, STRENGTHS)?;
@@ -218,6 +226,7 @@ impl Data {
     fn check_sampling(&self) -> Checked {
         share("data.correlation", self.correlation, 0.0..=0.999)?;
         within("data.spread", self.spread, 0.01..=100.0)?;
+        within("data.curvature", self.curvature, 0.01..=10.0)?;
         within("data.test_rows", self.test_rows, 100..=1_000_000)?;
         let keys = [
             (Sampling::Pairs, "data.pairs", !self.pairs.is_empty(), "pairs = [[\"<factor>\", \"<factor>\"]]"),

@@ -143,6 +143,10 @@ section! {
         spread: f64 = 0.2,
         /// The rows of each evaluation split.
         test_rows: usize = 5000,
+        /// Whether the scene's hues go round the whole circle, and not from red to blue.
+        hue_circle: bool = false,
+        /// The gain of the network that mixes the sources; more bends the table more.
+        curvature: f64 = 1.0,
     }
 }
 
@@ -210,6 +214,10 @@ choices! {
         Smallnorb,
         /// Water birds and land birds, mostly on their own background.
         Waterbirds,
+        /// A generated scene: a floor, a wall and one object, each with its hue.
+        Scene,
+        /// A generated table: five sources, mixed into 50 columns.
+        MixedSources,
     }
 }
 
@@ -230,8 +238,8 @@ choices! {
 const FILES: &str = "train test eval test_share folds group_copies origin label task groups weights factors categorical merge_spellings";
 const TABLES: &str = "ignore separator header names encoding decimal day_first sheet missing split";
 const WORDS: &str = "ngrams min_documents max_terms counts encoder prefix";
-const SAMPLED: &str = "sampling correlation pairs confounder spread rows test_rows resolution";
-const KEYS: [(DataKind, &[&str]); 14] = [
+const SAMPLED: &str = "sampling correlation pairs confounder spread rows test_rows";
+const KEYS: [(DataKind, &[&str]); 16] = [
     (DataKind::Table, &[FILES, TABLES, "show texts"]),
     (DataKind::Array, &[FILES, "array resolution show"]),
     (DataKind::Images, &[FILES, TABLES, "path resolution encoder"]),
@@ -245,10 +253,12 @@ const KEYS: [(DataKind, &[&str]); 14] = [
     (DataKind::Waterbirds, &["tuning resolution encoder"]),
     (DataKind::Reviews, &[WORDS, "corpus inject together agreement label_noise rows tuning"]),
     (DataKind::Counterfactual, &[WORDS, "corpus tuning"]),
-    (DataKind::Dsprites, &[SAMPLED]),
-    (DataKind::Cars3d, &[SAMPLED]),
-    (DataKind::Mpi3d, &[SAMPLED]),
-    (DataKind::Smallnorb, &[SAMPLED]),
+    (DataKind::Dsprites, &[SAMPLED, "resolution"]),
+    (DataKind::Cars3d, &[SAMPLED, "resolution"]),
+    (DataKind::Mpi3d, &[SAMPLED, "resolution"]),
+    (DataKind::Smallnorb, &[SAMPLED, "resolution"]),
+    (DataKind::Scene, &[SAMPLED, "resolution hue_circle"]),
+    (DataKind::MixedSources, &[SAMPLED, "curvature"]),
 ];
 
 impl DataKind {
@@ -262,7 +272,7 @@ impl DataKind {
         self.takes("ngrams")
     }
 
-    /// Whether it is a published set of images with known factors and no label.
+    /// Whether it is a built-in set with known factors and no label.
     pub fn has_factors(self) -> bool {
         self.takes("sampling")
     }

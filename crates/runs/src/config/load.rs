@@ -6,7 +6,7 @@ use toml::{Table, Value};
 
 use super::check::Invalid;
 use super::source::Source;
-use super::{Config, DataKind, Vae, suggest};
+use super::{Config, DataKind, RecipeKind, Vae, suggest};
 use crate::ConfigError;
 
 /// A change to a config.
@@ -91,7 +91,9 @@ impl Config {
             return Err(refuse(&key, format!("`{key}` {advice}")));
         }
         if config.disentangles() {
-            config.vae = over(&Vae::for_disentangling(), table.get("vae")).unwrap_or(config.vae);
+            let is_annealed = config.recipe() == RecipeKind::Annealed;
+            let defaults = if is_annealed { Vae::for_annealing() } else { Vae::for_disentangling() };
+            config.vae = over(&defaults, table.get("vae")).unwrap_or(config.vae);
         }
 
         // The stored config must repeat the run from any folder.

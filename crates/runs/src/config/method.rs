@@ -56,6 +56,10 @@ choices! {
         Hfs,
         /// A VAE fitted to the support of the data, as `[support_vae]` describes it.
         SupportVae,
+        /// A VAE whose prior is a box times a learned tilt, from several starts.
+        BoxVae,
+        /// A plain VAE, then independent component analysis of its code.
+        VaeIca,
     }
 }
 
@@ -93,7 +97,9 @@ impl Method {
             | Self::BetaTcvae
             | Self::IossVae
             | Self::Hfs
-            | Self::SupportVae => Family::Autoencoder,
+            | Self::SupportVae
+            | Self::BoxVae
+            | Self::VaeIca => Family::Autoencoder,
             Self::CausalRepUnweighted => Family::Reweighting(Self::CausalRep),
             Self::VaeWeighted => Family::Reweighting(Self::Vae),
             Self::ContrastiveWeighted => Family::Reweighting(Self::Contrastive),
@@ -140,7 +146,7 @@ impl Config {
             _ if self.lacks_labels() => vec![CausalRep],
             _ if self.unsupervised => vec![CausalRep, ContrastiveWeighted, UntrainedWeighted],
             DataKind::ColoredMnist => vec![CausalRep, Erm, Vae],
-            kind if kind.has_factors() => vec![SupportVae, Vae],
+            kind if kind.has_factors() => vec![BoxVae, Vae],
             _ => vec![CausalRep, Erm],
         })
     }
@@ -182,7 +188,7 @@ impl Config {
         }
         let problem = format!("does not apply to kind = \"{kind}\", which is for autoencoders; remove it");
         require("unsupervised", !(self.unsupervised && kind.has_factors()), problem)?;
-        let problem = format!("but kind = \"{kind}\" has no label; use \"support-vae\"");
+        let problem = format!("but kind = \"{kind}\" has no label; use \"box-vae\"");
         refuse(&|method| kind.has_factors() && !method.is_autoencoder(), &problem)?;
         refuse(
             &|method| method.is_autoencoder() && method != Method::Vae,

@@ -18,7 +18,9 @@ pub mod sweep;
 mod views;
 
 pub use auto::Auto;
-pub use autoencoders::{Likelihood, Penalty, SupportPenalty, SupportVae, Vae, VaeKind};
+pub use autoencoders::{
+    Decoder, Disentangling, Likelihood, Penalty, RecipeKind, SupportPenalty, SupportVae, Vae, VaeKind,
+};
 pub use data::{ColorFollows, Corpus, Data, DataKind, Folds, Sampling, Shortcut, Task};
 use declare::{choices, section};
 pub use features::{
@@ -63,6 +65,8 @@ section! {
         views: Views = Views::default(),
         /// JTT, EIIL, XRM, GroupDRO and DFR.
         rivals: Rivals = Rivals::default(),
+        /// How autoencoders train.
+        disentangling: Disentangling = Disentangling::default(),
         /// The penalties of the published autoencoders.
         penalty: Penalty = Penalty::default(),
         /// The `support-vae` method.
@@ -97,8 +101,8 @@ impl Config {
             ),
             (
                 !disentangles,
-                &["penalty", "support_vae", "data.factors", "vae.scoring_seconds"],
-                "is read only by autoencoders; remove it, or set `methods = [\"support-vae\"]`",
+                &["disentangling", "penalty", "support_vae", "data.factors", "vae.scoring_seconds"],
+                "is read only by autoencoders; remove it, or set `methods = [\"box-vae\"]`",
             ),
             (
                 !unsupervised,
@@ -130,7 +134,7 @@ impl Config {
     }
 
     /// This config, to go on with a run that stored `begun`. A run keeps its format, and one from before
-    /// `training.cross_validate` or `data.group_copies` keeps the defaults of its time.
+    /// `training.cross_validate`, `data.group_copies` or `[disentangling]` keeps the defaults of its time.
     #[must_use]
     pub fn resuming(&self, begun: &Self) -> Self {
         let mut config = self.clone();
@@ -138,6 +142,9 @@ impl Config {
         if begun.data.group_copies.is_none() && self.data.kind.reads_files() {
             config.data.group_copies.get_or_insert(false);
             config.data.is_format_1 = true;
+        }
+        if begun.disentangling.recipe.is_none() && self.disentangles() {
+            config.resume_published(begun);
         }
         if begun.training.cross_validate.is_none() && !self.disentangles() {
             config.training.cross_validate.get_or_insert(false);

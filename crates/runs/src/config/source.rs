@@ -14,7 +14,7 @@ macro_rules! built_in {
     ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../configs/", $name)))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 23] = built_in![
+const BUILT_IN: [(&str, &str); 26] = built_in![
     "adult.toml",
     "birds.toml",
     "cars3d.toml",
@@ -27,13 +27,16 @@ const BUILT_IN: [(&str, &str); 23] = built_in![
     "counterfactual_kindle.toml",
     "dsprites.toml",
     "dsprites_full.toml",
+    "dsprites_pairs.toml",
     "marked_mnist.toml",
+    "mixed_sources.toml",
     "mpi3d.toml",
     "newsgroups.toml",
     "reviews_amazon.toml",
     "reviews_kindle.toml",
     "reviews_tripadvisor.toml",
     "reviews_yelp.toml",
+    "scene.toml",
     "smallnorb.toml",
     "stormfront.toml",
     "toy_linear.toml",

@@ -28,16 +28,28 @@ pub fn sensors(rows: usize, tied: f64, seed: u64) -> String {
 }
 
 #[test]
-fn every_method_trains_on_rendered_sprites_whatever_the_threads() {
+fn every_method_trains_by_the_published_recipe_whatever_the_threads() {
+    let methods = "['support-vae','vae','beta-vae','factor-vae','beta-tcvae','ioss-vae','hfs']";
+    let options = format!("--set methods={methods} --set disentangling.recipe=published");
+    assert_every_method_trains(&options, ("support-vae", "support-vae"));
+}
+
+#[test]
+fn every_method_trains_by_the_annealed_recipe_whatever_the_threads() {
+    assert_every_method_trains("--set disentangling.starts=2", ("box-vae", "box-vae 2"));
+}
+
+/// `first` is the stored method, and one of its stages.
+fn assert_every_method_trains(options: &str, first: (&str, &str)) {
     let here = Workspace::new();
     let train = |out: &str, threads: &str| {
-        let line = format!("train {TINY} --set vae.steps=200 --backend cpu --out {out}");
+        let line = format!("train {TINY} {options} --set vae.steps=200 --backend cpu --out {out}");
         Outcome::of(here.command(&line).env("RAYON_NUM_THREADS", threads)).succeeded()
     };
     let (printed, metrics, log) = (train("run", "3").stdout, here.metrics("run"), here.read("run/log.jsonl"));
     let lines: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let terms = [
-        ("support-vae", "kl"),
+        (first.0, "kl"),
         ("vae", "kl"),
         ("beta-vae", "kl"),
         ("factor-vae", "critic"),
@@ -47,9 +59,10 @@ fn every_method_trains_on_rendered_sprites_whatever_the_threads() {
     ];
     let mut losses = Vec::new();
     for (method, term) in terms {
-        let own: Vec<&Value> = lines.iter().filter(|line| line["stage"] == method).collect();
-        let [first, last] = [own[0], own[own.len() - 1]];
-        assert!(last["validation"].as_f64() > first["validation"].as_f64(), "{method}");
+        let stage = if method == first.0 { first.1 } else { method };
+        let own: Vec<&Value> = lines.iter().filter(|line| line["stage"] == stage).collect();
+        let [earliest, last] = [own[0], own[own.len() - 1]];
+        assert!(last["validation"].as_f64() > earliest["validation"].as_f64(), "{method}");
         assert!(last["terms"][term].is_f64() && printed.contains(method), "{method}");
         losses.push(figure(&metrics, method, "independent", "negative_elbo").to_bits());
     }
@@ -90,6 +103,67 @@ fn correlated_factors_of_a_table_are_separated_and_never_reach_training() {
     train("other", "swapped.csv", "other.csv");
     assert_eq!(here.model("other"), here.model("run"));
     here.run("causalrep predict run --input apart.csv").failed(2, &["no label", "causalrep encode"]);
+}
+
+/// The status of the check `name`, and its finding.
+fn check<'a>(metrics: &'a Value, name: &str) -> [&'a str; 2] {
+    let checks = metrics["verdict"]["checks"].as_array().unwrap();
+    let found = checks.iter().find(|check| check["name"] == name).unwrap();
+    ["status", "finding"].map(|key| found[key].as_str().unwrap())
+}
+
+fn train_built_in(here: &Workspace, config: &str, options: &str) -> Value {
+    let quick = "--backend cpu --seed 100 --set vae.scoring_seconds=0 --set data.test_rows=2000";
+    here.run(&format!("train --config {config} {quick} {options} --out run")).succeeded();
+    here.metrics("run")
+}
+
+#[test]
+fn box_vae_unmixes_correlated_sources_where_ica_cannot() {
+    let metrics = train_built_in(&Workspace::new(), "mixed_sources.toml", "--set disentangling.starts=2");
+    let [ours, ica] = ["box-vae", "vae-ica"].map(|method| figure(&metrics, method, "independent", "dci"));
+    assert!(ours > 0.75 && ours > ica + 0.1, "{ours} against {ica}");
+    let losses: Vec<f64> = serde_json::from_value(metrics["starts"]["losses"].clone()).unwrap();
+    let kept = losses[metrics["starts"]["kept"].as_u64().unwrap() as usize - 1];
+    assert!(losses.len() == 2 && losses.iter().all(|&loss| kept <= loss));
+}
+
+#[test]
+fn one_latent_moves_a_sprite_across_and_another_moves_it_down() {
+    let options = "--set methods=['box-vae'] --set disentangling.starts=2 --set data.resolution=16";
+    let metrics = train_built_in(&Workspace::new(), "dsprites_pairs.toml", options);
+    let gap = figure(&metrics, "box-vae", "independent", "mig");
+    assert!(gap > 0.27 && metrics["decoder"] == "broadcast", "{gap}");
+    assert_eq!(metrics["verdict"]["status"], "ok", "{}", metrics["verdict"]);
+}
+
+#[test]
+fn hues_that_go_round_get_a_latent_each() {
+    let options = "--set methods=['box-vae','vae'] --set disentangling.starts=2 --set disentangling.decoder=dense \
+        --set data.resolution=16 --set data.hue_circle=true";
+    let metrics = train_built_in(&Workspace::new(), "scene.toml", options);
+    let [ours, plain] = ["box-vae", "vae"].map(|method| figure(&metrics, method, "independent", "mig"));
+    assert!(ours > 0.25 && ours > 2.0 * plain, "{ours} against {plain}");
+}
+
+#[test]
+fn a_code_whose_axes_nothing_fixes_is_not_ok() {
+    // A ball looks the same from every side.
+    let (here, mut random) = (Workspace::new(), stream(0, "ball"));
+    let points = std::iter::repeat_with(|| random.random::<[f64; 4]>().map(|value| value - 0.5));
+    let ball = points.filter(|point| point.iter().map(|value| value * value).sum::<f64>() < 0.25);
+    here.write("ball.npy", floats(4, &ball.take(20_000).flatten().collect::<Vec<_>>()));
+    let train = |method: &str| {
+        let options = format!(
+            "--set methods=['{method}'] --set vae.steps=600 --set vae.latents=4 --set vae.scoring_seconds=0"
+        );
+        here.train_own(method, "kind = 'array'\ntrain = 'ball.npy'", &options)
+    };
+    for (method, cause) in [("box-vae", "4 starts"), ("beta-tcvae", "one start")] {
+        let metrics = train(method);
+        let [status, finding] = check(&metrics, "starts");
+        assert!(status == "warning" && finding.contains(cause), "{finding}");
+    }
 }
 
 /// The summed variance of the pixels of the 3s among the first 1,200 digits, at half their size.
@@ -143,7 +217,10 @@ fn a_config_that_cannot_work_is_refused_before_anything_is_written() {
     let here = Workspace::new();
     here.write("rows.csv", sensors(100, 0.0, 0));
     here.write("rows.toml", "methods = ['hfs']\n[data]\nkind = 'table'\ntrain = 'rows.csv'");
-    let cases: [(&str, &[&str]); 9] = [
+    let cases: [(&str, &[&str]); 12] = [
+        ("rows.toml --set disentangling.decoder=broadcast", &["needs images"]),
+        ("rows.toml --set disentangling.starts=0", &["disentangling.starts"]),
+        ("dsprites_pairs.toml --set vae.kind=conv --set disentangling.recipe=annealed", &["no convolutions"]),
         ("rows.toml --set vae.kind=conv", &["needs images"]),
         ("rows.toml --set vae.likelihood=bernoulli", &["pixels"]),
         ("rows.toml --set vae.latents=500", &["at most 128"]),

@@ -1,7 +1,8 @@
 //! The verdict on a code, from its scores on held-out training rows.
 
+use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_runs::config::Method;
-use causalrep_runs::disentanglement::Fit;
+use causalrep_runs::disentanglement::{Fit, Starts};
 use causalrep_runs::metrics::{Status, Verdict};
 use causalrep_runs::score::Score;
 
@@ -14,12 +15,26 @@ const MOST_EXCESS: f64 = 0.15;
 /// A model that codes a row in this many times the nats of a constant guess has diverged.
 const MOST_NATS: f64 = 10.0;
 
+/// Correlation this strong leaves two corners of a sample empty.
+const STRONG_CORRELATION: f64 = 0.3;
+/// A latent that is an even mixture of two others has 0.5.
+const LEAST_AGREEMENT: f64 = 0.8;
+
+pub(super) struct HeldOut<'a> {
+    pub score: &'a Score,
+    /// With the idle latents, which the score leaves out.
+    pub codes: &'a Matrix,
+    pub names: &'a [String],
+}
+
 /// `constant` is what a constant guess of each row would cost, in nats.
-pub(super) fn judge(score: &Score, fit: &Fit, constant: f64) -> Verdict {
+pub(super) fn judge(held_out: &HeldOut, starts: Option<&Starts>, fit: &Fit, constant: f64) -> Verdict {
+    let score = held_out.score;
     let mut checks = Vec::from_iter(divergence(fit, constant).map(|check| ("training", check)));
     checks.push(("active", active(score)));
+    checks.push(("starts", agreement(held_out, starts)));
     checks.extend(outliers(score).map(|check| ("outliers", check)));
-    checks.extend(support(score).map(|check| ("support", check)));
+    checks.extend(support(held_out).map(|check| ("support", check)));
     Verdict::of(checks)
 }
 
@@ -36,8 +51,8 @@ pub(super) fn summary(stored: Method, verdict: &Verdict) -> String {
     match verdict.worst() {
         Some(check) => format!("The code of {stored} needs a second look. {}", check.finding),
         None => format!(
-            "No check of the code of {stored} failed, which does not show that it is disentangled. Next: look at what each \
-             latent does, in the report."
+            "Every latent of {stored} came out the same from different starts. That does not prove that each is one factor. \
+             Next: look at what each does, in the report."
         ),
     }
 }
@@ -52,6 +67,42 @@ fn active(score: &Score) -> Finding {
             "train longer, or weigh the KL term less",
         ),
         _ => (Status::Ok, fact + "."),
+    }
+}
+
+fn agreement(HeldOut { score, names, .. }: &HeldOut, starts: Option<&Starts>) -> Finding {
+    let Some(Starts { losses, agreement, .. }) = starts.filter(|starts| !starts.agreement.is_empty()) else {
+        let fact =
+            "It was trained from one start, so nothing shows that its latents would come out the same again.";
+        return finding(Status::Warning, fact, "use \"box-vae\" with several `disentangling.starts`");
+    };
+    let active = names
+        .iter()
+        .zip(agreement)
+        .filter(|(name, _)| score.columns.iter().any(|column| column.name == **name));
+    let (same, others): (Vec<_>, Vec<_>) = active.partition(|&(_, &share)| share >= LEAST_AGREEMENT);
+    let list = |latents: &[(&String, &f64)]| {
+        latents.iter().map(|(name, share)| format!("{name} ({share:.2})")).collect::<Vec<_>>().join(", ")
+    };
+    let count = losses.len();
+    match (same.is_empty(), others.is_empty()) {
+        (false, true) => (Status::Ok, format!("Every latent agrees across {count} starts: {}.", list(&same))),
+        (false, false) => finding(
+            Status::Warning,
+            format!(
+                "Across {count} starts, these latents agree: {}. These do not: {}.",
+                list(&same),
+                list(&others)
+            ),
+            "read only those that agree as factors",
+        ),
+        (true, _) => finding(
+            Status::Warning,
+            format!(
+                "No latent comes out the same from {count} starts, so the code is likely to be entangled."
+            ),
+            "do not read its latents as factors; add rows in which the factors go together less",
+        ),
     }
 }
 
@@ -70,12 +121,25 @@ fn outliers(score: &Score) -> Option<Finding> {
     })
 }
 
-fn support(score: &Score) -> Option<Finding> {
+fn support(&HeldOut { score, codes, names }: &HeldOut) -> Option<Finding> {
     let worst = score.support.as_ref()?.pairs.first()?;
     let [first, second] =
         worst.columns.map(|column| score.columns.get(column).map_or("", |column| &column.name));
     let gap = format!("a gap of {:.2}, against {:.2} when shuffled", worst.ioss, worst.shuffled);
-    Some(if worst.ioss - worst.shuffled > MOST_EXCESS {
+    let column =
+        |name: &str| names.iter().position(|own| own == name).map(|j| codes.subcols(j, 1).to_owned());
+    let ones = vec![1.0; codes.nrows()];
+    let pair = linalg::centred(&linalg::hstack(&column(first)?, &column(second)?), &ones);
+    let moments = linalg::cross_moment(&pair, &pair, &ones);
+    let correlation = moments[(0, 1)] / (moments[(0, 0)] * moments[(1, 1)]).sqrt();
+    let is_wide = worst.ioss - worst.shuffled > MOST_EXCESS;
+    Some(if is_wide && correlation.abs() > STRONG_CORRELATION {
+        let fact = format!(
+            "{first} and {second} leave {gap}, and have the correlation {correlation:.2}. Correlated factors leave such \
+             gaps in a sample, and a mixture of them can score better, so this says nothing for or against the code."
+        );
+        (Status::Ok, fact)
+    } else if is_wide {
         finding(
             Status::Warning,
             format!("{first} and {second} leave {gap}: their support is not independent."),

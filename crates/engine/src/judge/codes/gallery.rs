@@ -17,11 +17,12 @@ const COMPARED_ROWS: usize = 256;
 /// The quantiles of a latent that its traversal visits.
 const STOPS: [f64; 9] = [0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99];
 
-/// `shown` is the code of the first evaluation split.
+/// `shown` is the code of the first evaluation split, and `agreement` that of its first latents with other starts.
 pub(super) fn of(
     set: &TrainingSet,
     model: &Autoencoder,
     shown: Option<&Matrix>,
+    agreement: &[f64],
 ) -> Result<CodeGallery, Error> {
     let rows = &set.rows.validation;
     let width = set.inputs.width();
@@ -70,6 +71,8 @@ pub(super) fn of(
             stops[j][if j == latent { stop } else { STOPS.len() / 2 }]
         });
         let made = decode(&path)?;
+        let name =
+            agreement.get(latent).map_or(name.clone(), |share| format!("{name}, agreement {share:.2}"));
         traversals.push(match shape {
             Some(shape) => pictures(name, shape, &made)?,
             None => {

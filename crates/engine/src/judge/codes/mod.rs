@@ -14,12 +14,13 @@ use std::time::Duration;
 use causalrep_data::{Factors, Sample, Unlabelled};
 use causalrep_metrics::Matrix;
 use causalrep_report::CodeGallery;
-use causalrep_runs::config::{Method, Vae};
-use causalrep_runs::disentanglement::{CodeScores, Disentanglement, Fit};
+use causalrep_runs::config::{Decoder, Method, Vae};
+use causalrep_runs::disentanglement::{CodeScores, Disentanglement, Fit, Starts};
 use causalrep_runs::metrics::{Metrics, Selection, SplitSummary, Verdict};
 use causalrep_runs::score::Score;
 
 use crate::error::Error;
+use crate::methods::TrainedCode;
 use crate::model::{Autoencoder, active};
 use crate::rows::TrainingSet;
 use crate::score::{self, ScoreOptions};
@@ -27,11 +28,13 @@ use crate::setup::Loaded;
 use crate::training::Trainer;
 
 const SELECTION_RULE: &str = "Each autoencoder keeps the weights of its last step; the validation score is the ELBO of \
-     held-out training rows. Neither test rows nor true factors reach training.";
+     held-out training rows. The decoder and the start that are kept have the lowest loss on training rows. Neither test rows nor true factors reach training.";
 
 pub(crate) struct Judged {
     pub model: Autoencoder,
     method: Method,
+    starts: Option<Starts>,
+    decoder: Option<Decoder>,
     validation: Fit,
     scores: BTreeMap<String, CodeScores>,
     gallery: CodeGallery,
@@ -52,7 +55,8 @@ impl<'a> CodeScorer<'a> {
         Self { set, constant, options: ScoreOptions { seed: set.seed, budget, ..ScoreOptions::default() } }
     }
 
-    pub fn judge(&self, method: Method, model: Autoencoder, splits: &[Sample]) -> Result<Judged, Error> {
+    pub fn judge(&self, trained: TrainedCode, splits: &[Sample]) -> Result<Judged, Error> {
+        let TrainedCode { method, model, starts, decoder } = trained;
         let set = self.set;
         let mut scores = BTreeMap::new();
         let mut shown = None;
@@ -66,13 +70,20 @@ impl<'a> CodeScorer<'a> {
         }
         let validation =
             fit::measure(&model, set.inputs, &set.rows.validation, &mut set.random("posterior draws"))?;
-        Ok(Judged { gallery: gallery::of(set, &model, shown.as_ref())?, model, method, validation, scores })
+        let agreement = starts.as_ref().map_or(&[][..], |starts| &starts.agreement);
+        let gallery = gallery::of(set, &model, shown.as_ref(), agreement)?;
+        Ok(Judged { gallery, model, method, starts, decoder, validation, scores })
     }
 
     /// On held-out training rows.
-    pub fn verdict(&self, Judged { model, validation, .. }: &Judged) -> Result<Verdict, Error> {
+    pub fn verdict(&self, Judged { model, validation, starts, .. }: &Judged) -> Result<Verdict, Error> {
         let codes = model.codes(self.set.inputs, &self.set.rows.validation)?;
-        Ok(checks::judge(&self.score(model, &codes, None)?, validation, self.constant))
+        let held_out = checks::HeldOut {
+            score: &self.score(model, &codes, None)?,
+            codes: &codes,
+            names: &model.names(),
+        };
+        Ok(checks::judge(&held_out, starts.as_ref(), validation, self.constant))
     }
 
     /// A note on each of `others` that diverged.
@@ -117,6 +128,8 @@ pub(crate) fn code_results(
         splits: dataset.splits.iter().map(summary).collect(),
         methods: BTreeMap::new(),
         validation: BTreeMap::new(),
+        starts: judged.iter().find_map(|judged| judged.starts.clone()),
+        decoder: judged.iter().find_map(|judged| judged.decoder),
         selection: Selection {
             rule: SELECTION_RULE.into(),
             used_group_labels: false,

@@ -1,89 +1,82 @@
 //! The disentangling autoencoders.
 //!
-//! Each is a [`Recipe`]: a weight on the KL term, perhaps a [`Penalty`], and the steps of `support-vae`. Those
-//! weigh the rows by their `neighbours`, open the latents in turn (`growth`), and rotate the code (`turn`). One
-//! `objective` trains them all.
+//! Each is a [`Recipe`]: a weight on the KL term, perhaps a [`Penalty`], and what is done to the trained code. One
+//! `objective` trains them all, in a [`Workshop`], on some `reconstruction` of the rows. That is `published`, on whole
+//! rows, or `annealed`, on their `components`, from an `isomap` start or with a `broadcast` decoder. `box_vae` goes on from there.
 
+mod agreement;
+mod annealed;
+mod box_vae;
+mod broadcast;
+mod components;
 mod growth;
+mod ica;
+mod isomap;
 mod neighbours;
 mod objective;
+mod published;
 mod recipe;
+mod recoding;
+mod reconstruction;
 mod turn;
+mod workshop;
 
-use causalrep_metrics::linalg::{Matrix, Operator};
-use causalrep_models::{Architecture, Vae};
-use causalrep_runs::config;
+use causalrep_runs::config::{Decoder, Method, RecipeKind};
+use causalrep_runs::disentanglement::Starts;
 
-pub(super) use recipe::{Penalty, Recipe};
+pub(super) use recipe::{Axes, Penalty, Recipe};
+pub(crate) use workshop::Workshop;
 
 use crate::error::Error;
-use crate::model::{Autoencoder, Frame, likelihood, vae_architectures};
-use crate::rows::TrainingSet;
-use crate::training::{Sampler, Schedule, Trainer};
-use neighbours::Neighbours;
-use objective::{Networks, Objective};
+use crate::model::Autoencoder;
+use crate::threads;
+use annealed::Annealed;
+use components::Components;
 
-const CHECKS: usize = 25;
-const COOL_DOWN: f64 = 0.3;
-/// Enough for the mean row.
-const SAMPLE_ROWS: usize = 6000;
+pub(crate) struct Trained {
+    pub method: Method,
+    pub model: Autoencoder,
+    /// Of `box-vae`.
+    pub starts: Option<Starts>,
+    /// The one that it trained with, under the annealed recipe.
+    pub decoder: Option<Decoder>,
+}
 
-impl Recipe {
-    pub fn train(
+impl Workshop<'_> {
+    /// Trains each of `recipes`, and hands it to `then` on the same thread.
+    pub(super) fn train_all<R: Send>(
         &self,
-        name: &str,
-        set: &TrainingSet,
-        trainer: &Trainer,
-        settings: &config::Vae,
-        penalties: &config::Penalty,
-    ) -> Result<Autoencoder, Error> {
-        let device = trainer.device();
-        let neighbours = if self.flatten > 0.0 || self.turn {
-            Neighbours::among(set.inputs, &set.rows.fit, &mut set.random("principal directions"))?
-        } else {
-            None
+        recipes: &[(Method, Recipe)],
+        then: impl Fn(Trained) -> Result<R, Error> + Sync,
+    ) -> Result<Vec<R>, Error> {
+        let anneals = |method: Method| self.config.recipe_of(method) == RecipeKind::Annealed;
+        let components = (recipes.iter().any(|(method, _)| anneals(*method)))
+            .then(|| Components::of(self.set, self.config.disentangling.detail, self.trainer.device()))
+            .transpose()?;
+        let shared = components.as_ref().map(|components| Annealed::new(self, components)).transpose()?;
+        // Its starts share out the threads themselves.
+        let boxed = match (&shared, recipes.iter().find(|(_, recipe)| recipe.axes == Axes::Box)) {
+            (Some((annealed, plain)), Some((method, _))) => {
+                Some(box_vae::train(&method.to_string(), annealed, plain)?)
+            }
+            _ => None,
         };
-        let weights = match &neighbours {
-            Some(neighbours) => neighbours.even_weights(self.flatten),
-            None => vec![1.0; set.rows.fit.len()],
-        };
-        let sampler = Sampler::over(&set.rows.fit, weights)?;
-        let [mean, _] = set.block(set.rows.sample(SAMPLE_ROWS)).moments();
-        let frame = Frame::new(likelihood(settings, set.preprocessor), &mean, device);
-
-        // Every method starts from the same weights.
-        let vae =
-            Vae::new(&vae_architectures(settings, set.preprocessor), &mut set.random("vae weights"), device);
-        let critic = matches!(self.penalty, Some((Penalty::Critic, _))).then(|| {
-            let layers = Architecture::new([1, 1, settings.latents], &[], &penalties.critic, 1);
-            layers.init(&mut set.random("critic weights"), device)
-        });
-        let schedule = Schedule {
-            steps: settings.steps,
-            learning_rate: settings.learning_rate,
-            averaging: 0.0,
-            check_every: settings.steps.div_ceil(CHECKS),
-            checks_early: false,
-            patience: None,
-            cool_down: COOL_DOWN,
-            draws: None,
-        };
-        let mut stage = Objective {
-            set,
-            feed: trainer.feed(None),
-            settings,
-            penalties,
-            recipe: self,
-            frame: &frame,
-            sampler: &sampler,
-        };
-        let trained = trainer.fit(name, &mut stage, Networks { vae, critic }, &schedule)?;
-
-        let axes = Matrix::identity(settings.latents, settings.latents);
-        let mut model = Autoencoder { vae: trained.vae, frame, axes, device: device.clone() };
-        if let Some(neighbours) = neighbours.filter(|_| self.turn) {
-            model.axes = turn::axes(set, &model, &neighbours)?;
-        }
-        Ok(model)
+        threads::each(self.trainer.backend(), recipes, |&(method, ref recipe)| {
+            let (name, shared) = (method.to_string(), shared.as_ref().filter(|_| anneals(method)));
+            let (mut model, starts) = match (shared, &boxed) {
+                (_, Some((model, starts))) if recipe.axes == Axes::Box => {
+                    (model.clone(), Some(starts.clone()))
+                }
+                (Some((annealed, plain)), _) if recipe.is_plain() => (annealed.finish(&name, plain)?, None),
+                (Some((annealed, _)), _) => {
+                    (annealed.finish(&name, &annealed.train(&name, recipe, 0)?)?, None)
+                }
+                (None, _) => (published::train(self, &name, recipe)?, None),
+            };
+            if recipe.axes == Axes::Independent {
+                model.axes = ica::axes(self.set, &model)?;
+            }
+            then(Trained { method, model, starts, decoder: shared.map(|(annealed, _)| annealed.decoder()) })
+        })
     }
 }

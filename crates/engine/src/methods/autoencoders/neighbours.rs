@@ -63,6 +63,18 @@ impl Neighbours {
         self.nearest.iter().map(|nearest| nearest[0].1).collect()
     }
 
+    /// For each distinct row, its neighbours and those whose neighbour it is, with their distances.
+    pub fn edges(&self) -> Vec<Vec<(usize, f64)>> {
+        let mut edges = vec![Vec::new(); self.nearest.len()];
+        for (place, nearest) in self.nearest.iter().enumerate() {
+            for &(square, other) in nearest {
+                edges[place].push((other, square.max(0.0).sqrt()));
+                edges[other].push((place, square.max(0.0).sqrt()));
+            }
+        }
+        edges
+    }
+
     /// A weight for each row that was given: its density to the power of −`strength`.
     ///
     /// At 1 the rows cover their support evenly. Factors with independent support are then independent,

@@ -2,22 +2,28 @@
 
 use burn::prelude::*;
 use causalrep_data::Stream;
+use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_models::{Network, Posterior, Vae};
 use causalrep_objectives::{self as objectives, Loss, Scaling, kl_divergence};
-use causalrep_runs::config;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::growth;
 use super::recipe::{Penalty, Recipe};
+use super::reconstruction::Reconstruction;
+use super::{Workshop, growth};
 use crate::error::Error;
-use crate::model::{Frame, active};
-use crate::rows::TrainingSet;
-use crate::training::Stage;
-use crate::training::{Feed, Sampler, download, download_matrix, noise, upload};
+use crate::model::active;
+use crate::rows::pick;
+use crate::training::{Sampler, Stage, download, download_matrix, noise, upload, upload_matrix};
 
 /// The ELBO of a row varies little, so a few rows show its course.
 const VALIDATION_ROWS: usize = 256;
+/// The share of the steps over which an annealed KL weight falls.
+const ANNEALING: f64 = 0.5;
+/// The share of the steps over which a guide lets go,
+const GUIDING: f64 = 0.3;
+/// and its first weight, in nats for each squared standard deviation.
+const GUIDE_WEIGHT: f64 = 1700.0;
 
 #[derive(Module, Debug)]
 pub(super) struct Networks {
@@ -25,42 +31,59 @@ pub(super) struct Networks {
     pub critic: Option<Network>,
 }
 
+/// How the loss changes over the steps.
+#[derive(Clone, Copy)]
+pub(super) struct Course<'a> {
+    pub steps: usize,
+    /// The KL weight falls geometrically from this multiple of its last value.
+    pub first_weight: f64,
+    pub guide: Option<&'a Guide>,
+}
+
+/// What the first latents of some rows are drawn towards, early in training.
+pub(super) struct Guide {
+    pub rows: Vec<usize>,
+    pub code: Matrix,
+}
+
+impl Guide {
+    /// Each column of `code` gets the prior's mean and variance.
+    pub fn new(rows: Vec<usize>, code: &Matrix) -> Self {
+        let [means, variances] = code.moments();
+        let standard = |i, j| (code[(i, j)] - means[j]) / variances[j].sqrt().max(1e-12);
+        Self { rows, code: Matrix::from_fn(code.nrows(), code.ncols(), standard) }
+    }
+}
+
 pub(super) struct Objective<'a> {
-    pub set: &'a TrainingSet<'a>,
-    pub feed: Feed<'a>,
-    pub settings: &'a config::Vae,
-    pub penalties: &'a config::Penalty,
+    pub workshop: Workshop<'a>,
+    pub reconstruction: &'a dyn Reconstruction,
     pub recipe: &'a Recipe,
-    pub frame: &'a Frame,
+    pub course: Course<'a>,
     pub sampler: &'a Sampler<'a>,
 }
 
+/// The negative ELBO of `rows`.
+pub(super) fn plain_loss(
+    reconstruction: &dyn Reconstruction,
+    vae: &Vae,
+    rows: &[usize],
+    random: &mut Stream,
+) -> Loss {
+    let (inputs, posterior) = reconstruction.encode(vae, rows);
+    let draws = draw(&posterior, random);
+    let divergence = kl_divergence(posterior.mean, posterior.log_variance).sum() / rows.len() as f64;
+    Loss::new("reconstruction", reconstruction.misfit(vae, draws, inputs, rows, random))
+        .plus("kl", divergence)
+}
+
+fn draw(posterior: &Posterior, random: &mut Stream) -> Tensor<2> {
+    posterior.draw(noise(posterior.mean.dims(), random, &posterior.mean.device().without_autodiff()))
+}
+
 impl Objective<'_> {
-    fn encode(&self, vae: &Vae, rows: &[usize]) -> (Tensor<2>, Posterior) {
-        let inputs = self.feed.dense(rows);
-        (inputs.clone(), self.frame.encode_in_training(vae, inputs))
-    }
-
-    fn draw(&self, posterior: &Posterior, random: &mut Stream) -> Tensor<2> {
-        posterior.draw(noise(posterior.mean.dims(), random, self.feed.device))
-    }
-
-    /// `charges` weighs each latent's KL term; one with none is closed to the decoder.
-    fn elbo(
-        &self,
-        vae: &Vae,
-        inputs: Tensor<2>,
-        posterior: Posterior,
-        draws: Tensor<2>,
-        charges: Vec<f32>,
-    ) -> Loss {
-        let [rows, latents] = draws.dims();
-        let device = self.feed.device;
-        let open = upload(charges.iter().map(|&charge| f32::from(charge > 0.0)).collect(), latents, device);
-        let misfit = self.frame.likelihood.misfit(self.frame.decode(vae, draws * open), inputs);
-        let divergence =
-            kl_divergence(posterior.mean, posterior.log_variance) * upload(charges, latents, device);
-        Loss::new("reconstruction", misfit).plus("kl", divergence.sum() / rows as f64)
+    fn device(&self) -> &Device {
+        self.workshop.trainer.device()
     }
 
     fn penalised(
@@ -73,9 +96,13 @@ impl Objective<'_> {
         let Some((penalty, weight)) = self.recipe.penalty else { return Ok(loss) };
         let [rows, latents] = draws.dims();
         if self.recipe.penalty_rows > rows {
-            posterior = self.encode(&model.vae, &self.sampler.draw(self.recipe.penalty_rows, random)).1;
-            draws = self.draw(&posterior, random);
+            posterior = self
+                .reconstruction
+                .encode(&model.vae, &self.sampler.draw(self.recipe.penalty_rows, random))
+                .1;
+            draws = draw(&posterior, random);
         }
+        let penalties = &self.workshop.config.penalty;
         Ok(match (penalty, &model.critic) {
             (Penalty::Critic, Some(critic)) => {
                 // Each side sees the other as a constant, so one step of Adam serves both.
@@ -91,11 +118,8 @@ impl Objective<'_> {
                 objectives::total_correlation(draws, posterior.mean, posterior.log_variance) * weight,
             ),
             (Penalty::Ioss, _) => {
-                let probes: Vec<f32> = random.random_iter().take(self.penalties.probes * latents).collect();
-                loss.plus(
-                    "ioss",
-                    objectives::ioss_penalty(posterior.mean, &probes, self.penalties.trim)? * weight,
-                )
+                let probes: Vec<f32> = random.random_iter().take(penalties.probes * latents).collect();
+                loss.plus("ioss", objectives::ioss_penalty(posterior.mean, &probes, penalties.trim)? * weight)
             }
             (Penalty::Hausdorff(scaling), _) => {
                 let mut means = posterior.mean;
@@ -107,7 +131,7 @@ impl Objective<'_> {
                     if kept.len() < 2 {
                         return Ok(loss);
                     }
-                    means = means.select(1, Tensor::from_data(kept.as_slice(), self.feed.device));
+                    means = means.select(1, Tensor::from_data(kept.as_slice(), self.device()));
                 }
                 loss.plus("hausdorff", objectives::hausdorff_penalty(means, scaling)? * weight)
             }
@@ -118,7 +142,7 @@ impl Objective<'_> {
         let rows = draws.dims()[0];
         let mut columns = download(draws.transpose())?;
         columns.chunks_mut(rows).for_each(|column| column.shuffle(random));
-        Ok(upload(columns, rows, self.feed.device).transpose())
+        Ok(upload(columns, rows, self.device()).transpose())
     }
 }
 
@@ -127,22 +151,47 @@ impl Stage for Objective<'_> {
 
     fn loss(&mut self, model: &Networks, step: usize, random: &mut Stream) -> Result<Loss, Error> {
         let Recipe { beta, growth, .. } = *self.recipe;
-        let config::Vae { steps, batch_size, latents, .. } = *self.settings;
-        let done = (step - 1) as f64 / steps as f64;
-        let (inputs, posterior) = self.encode(&model.vae, &self.sampler.draw(batch_size, random));
-        let draws = self.draw(&posterior, random);
-        let charges = growth::charges(latents, growth, done);
-        // The least weight keeps an open latent from reading as a closed one.
-        let weighted = charges.iter().map(|charge| charge * (beta as f32).max(1e-9)).collect();
-        let loss = self.elbo(&model.vae, inputs, posterior.clone(), draws.clone(), weighted);
+        let Course { steps, first_weight, guide } = self.course;
+        let (done, batch) = ((step - 1) as f64 / steps as f64, self.workshop.config.vae.batch_size);
+        let guided = guide.filter(|_| done < GUIDING).map(|guide| {
+            (guide, Vec::from_iter((0..batch).map(|_| random.random_range(0..guide.rows.len()))))
+        });
+        let rows = guided
+            .as_ref()
+            .map_or_else(|| self.sampler.draw(batch, random), |(guide, places)| pick(&guide.rows, places));
+        let (inputs, posterior) = self.reconstruction.encode(&model.vae, &rows);
+        let draws = draw(&posterior, random);
+
+        // A latent with no charge is closed to the decoder.
+        let charges = growth::charges(draws.dims()[1], growth, done);
+        let each = |value: &dyn Fn(f32) -> f32| {
+            upload(charges.iter().copied().map(value).collect(), charges.len(), self.device())
+        };
+        let heard = if done < growth {
+            draws.clone() * each(&|charge| f32::from(charge > 0.0))
+        } else {
+            draws.clone()
+        };
+        let beta = (beta * first_weight.powf((1.0 - done / ANNEALING).max(0.0))) as f32;
+        let divergence = kl_divergence(posterior.mean.clone(), posterior.log_variance.clone())
+            * each(&|charge| charge * beta.max(1e-9));
+        let mut loss =
+            Loss::new("reconstruction", self.reconstruction.misfit(&model.vae, heard, inputs, &rows, random))
+                .plus("kl", divergence.sum() / batch as f64);
+        if let Some((Guide { code, .. }, places)) = guided {
+            let gaps = posterior.mean.clone().narrow(1, 0, code.ncols())
+                - upload_matrix(&linalg::select(code, &places), self.device());
+            loss = loss.plus(
+                "guide",
+                gaps.square().sum() * (GUIDE_WEIGHT * (1.0 - done / GUIDING).powi(2) / batch as f64),
+            );
+        }
         if done < growth { Ok(loss) } else { self.penalised(loss, model, (posterior, draws), random) }
     }
 
     fn validate(&self, model: &Networks) -> Result<f64, Error> {
-        let rows = &self.set.rows.validation;
-        let (inputs, posterior) = self.encode(&model.vae, &rows[..rows.len().min(VALIDATION_ROWS)]);
-        let draws = self.draw(&posterior, &mut self.set.random("vae validation"));
-        let loss = self.elbo(&model.vae, inputs, posterior, draws, vec![1.0; self.settings.latents]);
-        Ok(-loss.values()?.iter().map(|(_, value)| value).sum::<f64>())
+        let set = self.workshop.set;
+        let rows = &set.rows.validation[..set.rows.validation.len().min(VALIDATION_ROWS)];
+        Ok(-plain_loss(self.reconstruction, &model.vae, rows, &mut set.random("vae validation")).sum()?)
     }
 }

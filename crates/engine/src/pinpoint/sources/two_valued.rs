@@ -17,6 +17,8 @@ use crate::pinpoint::footprint;
 use crate::rows::TrainingSet;
 use crate::rows::{Block, largest};
 
+/// A two-valued direction settles in about ten.
+pub(super) const ICA_STEPS: usize = 25;
 /// ICA finds colour best among few directions, and a single pixel among many.
 const ICA_WIDTHS: [usize; 3] = [10, 25, SEARCH_WIDTH];
 const STARTS_PER_WIDTH: usize = 3;
@@ -82,7 +84,8 @@ fn broad_directions(set: &TrainingSet, basis: &Basis, labels: &Matrix) -> Result
     widths.dedup();
     for used in widths {
         let leading = white.subcols(0, used).to_owned();
-        let rotation = independent_directions(&leading, &mut set.random(&format!("ica of {used}")))?;
+        let rotation =
+            independent_directions(&leading, ICA_STEPS, &mut set.random(&format!("ica of {used}")))?;
         let sources = leading.times(&rotation);
         let crispness: Vec<f64> =
             (0..used).map(|j| two_point_index(sources.col_as_slice(j)).recip()).collect();

@@ -114,7 +114,11 @@ impl<'a> Space<'a> {
             let leading = linalg::centred(&sample.times(&axes), &ones);
             let whitening = linalg::whitening(&linalg::cross_moment(&leading, &leading, &ones), 1e-8)?;
             let mut random = self.set.random(&format!("within-class ica of {width} after {}", known.len()));
-            let rotation = independent_directions(&leading.times(&whitening), &mut random)?;
+            let rotation = independent_directions(
+                &leading.times(&whitening),
+                super::two_valued::ICA_STEPS,
+                &mut random,
+            )?;
             let components = scores.times(&axes.times(&whitening.times(&rotation)));
             let means = &components - centred_within(&components, &self.classes);
             let ranges: Vec<[f64; 2]> = (0..width).map(|j| range(means.col_as_slice(j))).collect();

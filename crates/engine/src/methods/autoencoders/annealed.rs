@@ -1,0 +1,169 @@
+//! The recipe that the methods share unless the published one is asked for: a falling KL weight, on the rows'
+//! components, under the decoder that suits them.
+
+use causalrep_data::{Form, Stream};
+use causalrep_metrics::linalg::{self, Matrix, Operator};
+use causalrep_models::{Network, Posterior, Vae};
+use causalrep_objectives::Loss;
+use causalrep_runs::config::Decoder;
+
+use super::broadcast::Broadcast;
+use super::components::Components;
+use super::objective::{Course, Objective};
+use super::recipe::Recipe;
+use super::reconstruction::{Reconstruction, Whole};
+use super::{Workshop, isomap};
+use crate::error::Error;
+use crate::model::Autoencoder;
+use crate::threads;
+use crate::training::{Sampler, Stage, noise};
+
+/// What the mean row costs at the first step, in nats, for images: too little to pay for more than a few latents.
+const FIRST_DETAIL: f64 = 10.0;
+/// A wide posterior would drown the code before the decoder had heard it.
+const FIRST_LOG_VARIANCE: f64 = -3.0;
+/// The broadcast decoder's code is the straighter, so a dense one has to get under this share of its loss.
+const BROADCAST_FAVOUR: f64 = 0.88;
+/// The decoder that is stored trains for this share of the steps.
+const DECODER_SHARE: usize = 4;
+const DECODER_VALIDATION_ROWS: usize = 128;
+
+pub(super) struct Annealed<'a> {
+    pub workshop: &'a Workshop<'a>,
+    pub components: &'a Components<'a>,
+    /// In place of the dense decoder of the components.
+    broadcast: Option<Broadcast<'a>>,
+}
+
+impl<'a> Annealed<'a> {
+    /// With the plain VAE. For images, it is trained with each decoder, and the lower loss decides between them.
+    pub fn new(workshop: &'a Workshop<'a>, components: &'a Components<'a>) -> Result<(Self, Vae), Error> {
+        let Workshop { set, trainer, config } = *workshop;
+        let decoder = config.disentangling.decoder;
+        let mut rivals = Vec::new();
+        let shape = if let Form::Images(shape) = set.form() { Some(shape) } else { None };
+        if decoder != Decoder::Broadcast || shape.is_none() {
+            rivals.push(("vae", Self { workshop, components, broadcast: None }));
+        }
+        if let Some(shape) = shape.filter(|_| decoder != Decoder::Dense) {
+            let broadcast = Some(Broadcast::new(set, shape, components));
+            rivals.push(("vae, broadcast", Self { workshop, components, broadcast }));
+        }
+        let trained = threads::each(trainer.backend(), &rivals, |(name, rival)| {
+            let vae = rival.train(name, &Recipe::plain(1.0), 0)?;
+            let by_squares = rival.broadcast.as_ref().map(Broadcast::by_squares);
+            let reconstruction = by_squares.as_ref().map_or(components as &dyn Reconstruction, |own| own);
+            let favour = if by_squares.is_some() { BROADCAST_FAVOUR } else { 1.0 };
+            Ok((workshop.plain_loss(reconstruction, &vae)? * favour, vae))
+        })?;
+        let best = rivals.into_iter().zip(trained).min_by(|a, b| a.1.0.total_cmp(&b.1.0));
+        let ((_, best), (_, vae)) = best.ok_or_else(|| Error::System("no decoder was tried".into()))?;
+        Ok((best, vae))
+    }
+
+    pub fn decoder(&self) -> Decoder {
+        if self.broadcast.is_some() { Decoder::Broadcast } else { Decoder::Dense }
+    }
+
+    /// Whether the decoder is a dense one of images. Their factors mostly move different pixels, which tells
+    /// the axes apart as the box does.
+    pub fn has_dense_images(&self) -> bool {
+        self.broadcast.is_none() && matches!(self.workshop.set.form(), Form::Images(_))
+    }
+
+    pub fn reconstruction(&self) -> &dyn Reconstruction {
+        self.broadcast.as_ref().map_or(self.components, |broadcast| broadcast)
+    }
+
+    /// From the weights of this `start`, which are the same for every method.
+    pub fn train(&self, name: &str, recipe: &Recipe, start: usize) -> Result<Vae, Error> {
+        let Workshop { set, config, .. } = *self.workshop;
+        let (Components { detail, device, .. }, latents) = (self.components, config.vae.latents);
+        let random = &mut set.random(&format!("isomap {start}"));
+        let guide = match self.broadcast {
+            None => isomap::guide(self.components.feed().inputs, &set.rows.fit, latents, random)?,
+            Some(_) => None,
+        };
+        // On tables, a falling weight gained nothing.
+        let first = if matches!(set.form(), Form::Images(_)) { FIRST_DETAIL } else { *detail };
+        let course = Course {
+            steps: config.vae.steps,
+            first_weight: (detail / first).max(1.0),
+            guide: guide.as_ref(),
+        };
+        let mut vae = self.workshop.fresh(self.reconstruction(), start);
+        vae.encoder = vae.encoder.shifted(|j| if j < latents { 0.0 } else { FIRST_LOG_VARIANCE }, device);
+        self.go_on(name, recipe, course, vae)
+    }
+
+    pub fn go_on(&self, name: &str, recipe: &Recipe, course: Course, vae: Vae) -> Result<Vae, Error> {
+        let (workshop, sampler) = (*self.workshop, &self.workshop.sampler()?);
+        let stage = Objective { workshop, reconstruction: self.reconstruction(), recipe, course, sampler };
+        workshop.train(name, stage, vae, &workshop.schedule(course.steps))
+    }
+
+    /// An autoencoder of whole rows with the code of `draft`, filled up with idle latents.
+    pub fn finish(&self, name: &str, draft: &Vae) -> Result<Autoencoder, Error> {
+        let Workshop { set, trainer, .. } = *self.workshop;
+        let (settings, device) = (self.workshop.config.dense_vae(), trainer.device());
+        let (used, latents) = (draft.encoder.outputs() / 2, settings.latents);
+        let places = |i: usize, j: usize| f64::from(j == i / used * latents + i % used);
+        let encoder = draft.encoder.before(&Matrix::from_fn(2 * used, 2 * latents, places), device);
+
+        let whole = self.workshop.whole();
+        let decoder = whole.architectures(&settings)[1].init(&mut set.random("decoder weights"), device);
+        let sampler = self.workshop.sampler()?;
+        let mut stage = Decoding { annealed: self, whole: &whole, encoder: &encoder, sampler: &sampler };
+        let schedule = self.workshop.schedule(settings.steps.div_ceil(DECODER_SHARE));
+        let decoder = trainer.fit(&format!("{name}, decoder"), &mut stage, decoder, &schedule)?;
+
+        let basis = &self.components.basis;
+        let encoder = encoder.after(basis, &Matrix::zeros(1, basis.ncols()), device);
+        let axes = Matrix::identity(latents, latents);
+        Ok(Autoencoder { vae: Vae { encoder, decoder }, frame: whole.frame, axes, device: device.clone() })
+    }
+}
+
+/// The latents whose means vary enough beside their noise to carry something, as a map that picks them.
+pub(super) fn informative([means, log_variances]: &[Matrix; 2]) -> Matrix {
+    let [_, spreads] = means.moments();
+    let noise =
+        |j: usize| log_variances.col(j).iter().map(|log| log.exp()).sum::<f64>() / means.nrows() as f64;
+    let kept: Vec<usize> = (0..means.ncols()).filter(|&j| spreads[j] > 0.3 * noise(j)).collect();
+    linalg::one_hot(&kept, means.ncols()).transpose().to_owned()
+}
+
+/// Training a decoder of whole rows on a code that stays as it is.
+struct Decoding<'a> {
+    annealed: &'a Annealed<'a>,
+    whole: &'a Whole<'a>,
+    encoder: &'a Network,
+    sampler: &'a Sampler<'a>,
+}
+
+impl Decoding<'_> {
+    fn on(&self, decoder: &Network, rows: &[usize], random: &mut Stream) -> Loss {
+        let Whole { feed, frame, .. } = self.whole;
+        let posterior = Posterior::of(self.encoder.forward(self.annealed.components.feed().dense(rows)));
+        let draws = posterior.draw(noise(posterior.mean.dims(), random, feed.device));
+        Loss::new(
+            "reconstruction",
+            frame.likelihood.misfit(frame.offset(decoder.forward(draws)), feed.dense(rows)),
+        )
+    }
+}
+
+impl Stage for Decoding<'_> {
+    type Model = Network;
+
+    fn loss(&mut self, decoder: &Network, _: usize, random: &mut Stream) -> Result<Loss, Error> {
+        let rows = self.sampler.draw(self.annealed.workshop.config.vae.batch_size, random);
+        Ok(self.on(decoder, &rows, random))
+    }
+
+    fn validate(&self, decoder: &Network) -> Result<f64, Error> {
+        let set = self.annealed.workshop.set;
+        let rows = &set.rows.validation[..set.rows.validation.len().min(DECODER_VALIDATION_ROWS)];
+        Ok(-self.on(decoder, rows, &mut set.random("vae validation")).sum()?)
+    }
+}

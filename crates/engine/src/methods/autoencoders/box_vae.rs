@@ -1,0 +1,147 @@
+//! `box-vae`: from each start, the plain VAE's code is turned to the axes of its box, and trained with that box as
+//! its prior. The start with the lowest loss is kept.
+
+use std::f64::consts::{E, TAU};
+
+use burn::prelude::*;
+use causalrep_data::Stream;
+use causalrep_metrics::linalg::{self, Matrix, Operator};
+use causalrep_models::{BoxFit, Vae, along_axes, unrolled};
+use causalrep_objectives::{BoxPrior, Loss};
+use causalrep_runs::disentanglement::Starts;
+use rand::RngExt;
+
+use super::agreement;
+use super::annealed::{Annealed, informative};
+use super::objective::{Course, Guide};
+use super::recipe::Recipe;
+use super::recoding::refitted;
+use crate::error::Error;
+use crate::model::Autoencoder;
+use crate::threads;
+use crate::training::{Sampler, Stage, noise, upload_matrix};
+
+/// The rows whose code is turned.
+const TURNED_ROWS: usize = 10_000;
+/// Training under the box straightens the code, after which a second turn finds better axes.
+const ROUNDS: usize = 2;
+/// Each round has this share of `vae.steps`.
+const ROUND_SHARE: usize = 4;
+const VALIDATION_ROWS: usize = 256;
+
+/// `plain` is the first start.
+pub(super) fn train(name: &str, annealed: &Annealed, plain: &Vae) -> Result<(Autoencoder, Starts), Error> {
+    let workshop = annealed.workshop;
+    let starts = Vec::from_iter(0..workshop.config.disentangling.starts);
+    let ends = threads::each(workshop.trainer.backend(), &starts, |&start| {
+        let name = format!("{name} {}", start + 1);
+        let vae =
+            if start == 0 { plain.clone() } else { annealed.train(&name, &Recipe::plain(1.0), start)? };
+        boxed(&name, annealed, vae)
+    })?;
+    let losses: Vec<f64> = ends.iter().map(|(loss, _)| *loss).collect();
+    let kept = starts.iter().copied().min_by(|&a, &b| losses[a].total_cmp(&losses[b])).unwrap_or(0);
+
+    let held_out = &workshop.set.rows.validation;
+    let code = |(_, vae): &(f64, Vae)| annealed.components.posterior(vae, held_out).map(|[means, _]| means);
+    let mut codes = ends.iter().map(code).collect::<Result<Vec<_>, _>>()?;
+    let own = codes.remove(kept);
+    let model = annealed.finish(name, &ends[kept].1)?;
+    let agreement = agreement::of(&own, &codes)?;
+    Ok((model, Starts { losses, kept: kept + 1, agreement }))
+}
+
+/// With its loss. A code of fewer than two latents has no axes to find, and stays as it is.
+fn boxed(name: &str, annealed: &Annealed, mut vae: Vae) -> Result<(f64, Vae), Error> {
+    let Annealed { workshop, components, .. } = *annealed;
+    let (rows, random) = (workshop.set.rows.sample(TURNED_ROWS), &mut workshop.set.random(name));
+    let schedule = workshop.schedule(workshop.config.vae.steps.div_ceil(ROUND_SHARE));
+    let in_use = |vae: &Vae| -> Result<[Matrix; 2], Error> {
+        let posterior = components.posterior(vae, rows)?;
+        let picking = informative(&posterior);
+        Ok(posterior.map(|part| part.times(&picking)))
+    };
+    let mut loss = workshop.plain_loss(annealed.reconstruction(), &vae)?;
+
+    let [means, log_variances] = in_use(&vae)?;
+    if let Some([means, variances]) = unrolled(&means, &mapped(&log_variances, f64::exp), random)? {
+        let (guide, [_, spreads]) = (Guide::new(rows.to_vec(), &means), means.moments());
+        let relative = |i, j| (variances[(i, j)] / spreads[j].max(1e-12)).clamp(1e-6, 1.0).ln();
+        let start = refitted(
+            annealed,
+            &vae,
+            rows,
+            &[guide.code.clone(), Matrix::from_fn(rows.len(), spreads.len(), relative)],
+        )?;
+        let course = Course { steps: 2 * schedule.steps, first_weight: 1.0, guide: Some(&guide) };
+        vae = annealed.go_on(&format!("{name}, rings"), &Recipe::plain(1.0), course, start)?;
+        loss = workshop.plain_loss(annealed.reconstruction(), &vae)?;
+    }
+
+    let sampler = workshop.sampler()?;
+    for round in 1..=ROUNDS {
+        let [means, log_variances] = in_use(&vae)?;
+        if means.ncols() < 2 {
+            break;
+        }
+        let precisions = mapped(&log_variances, |log| (-log).exp());
+        let fit = BoxFit::of(&means, annealed.has_dense_images().then_some(&precisions), random)?;
+        let precisions = along_axes(&precisions, &linalg::inverse(&(&fit.weight * BoxPrior::HALF_SIDE)));
+        let turned =
+            [fit.apply(&means) * BoxPrior::HALF_SIDE, mapped(&precisions, |precision| -precision.ln())];
+        let [root, shift] =
+            [&fit.root, &fit.shift.transpose().to_owned()].map(|part| upload_matrix(part, components.device));
+
+        let start =
+            Boxed { vae: refitted(annealed, &vae, rows, &turned)?, prior: BoxPrior::tilted(root, shift) };
+        let mut stage = UnderBox { annealed, sampler: &sampler };
+        let trained = workshop.trainer.fit(&format!("{name}, box {round}"), &mut stage, start, &schedule)?;
+        loss = workshop.mean_loss(|rows, random| stage.on(&trained, rows, random))?;
+        vae = trained.vae;
+    }
+    Ok((loss, vae))
+}
+
+fn mapped(values: &Matrix, map: impl Fn(f64) -> f64) -> Matrix {
+    Matrix::from_fn(values.nrows(), values.ncols(), |i, j| map(values[(i, j)]))
+}
+
+#[derive(Module, Debug)]
+struct Boxed {
+    vae: Vae,
+    prior: BoxPrior,
+}
+
+/// The negative ELBO, with the box as the prior.
+struct UnderBox<'a> {
+    annealed: &'a Annealed<'a>,
+    sampler: &'a Sampler<'a>,
+}
+
+impl UnderBox<'_> {
+    fn on(&self, Boxed { vae, prior }: &Boxed, rows: &[usize], random: &mut Stream) -> Result<Loss, Error> {
+        let reconstruction = self.annealed.reconstruction();
+        let (inputs, posterior) = reconstruction.encode(vae, rows);
+        let size = posterior.mean.dims();
+        let draws = posterior.draw(noise(size, random, self.annealed.components.device));
+        let entropy =
+            (posterior.log_variance.sum() / rows.len() as f64 + size[1] as f64 * (TAU * E).ln()) * 0.5;
+        let divergence = prior.loss(draws.clone(), random.random())? - entropy;
+        Ok(Loss::new("reconstruction", reconstruction.misfit(vae, draws, inputs, rows, random))
+            .plus("kl", divergence))
+    }
+}
+
+impl Stage for UnderBox<'_> {
+    type Model = Boxed;
+
+    fn loss(&mut self, model: &Boxed, _: usize, random: &mut Stream) -> Result<Loss, Error> {
+        self.on(model, &self.sampler.draw(self.annealed.workshop.config.vae.batch_size, random), random)
+    }
+
+    fn validate(&self, model: &Boxed) -> Result<f64, Error> {
+        let set = self.annealed.workshop.set;
+        let rows = &set.rows.validation[..set.rows.validation.len().min(VALIDATION_ROWS)];
+        Ok(-self.on(model, rows, &mut set.random("vae validation"))?.sum()?)
+    }
+}
