@@ -32,7 +32,11 @@ pub fn unrolled(
     let whitening = linalg::whitening(&linalg::cross_moment(&centred, &centred, &ones), 1e-6)?;
     let white = centred.times(&whitening);
     let sample = white.subrows(0, white.nrows().min(SEARCHED_ROWS)).to_owned();
-    let mut found: Vec<Ring> = (0..STARTS).map(|_| Ring::search(&sample, random)).collect();
+    // The sample is only nearly white.
+    let (own, few) = (linalg::centred(&sample, &ones[..sample.nrows()]), &ones[..sample.nrows()]);
+    let gram = linalg::cross_moment(&own, &own, few) + Matrix::identity(width, width) * 1e-6;
+    let regressing = own.times(&linalg::spd_inverse(&gram)?.0);
+    let mut found: Vec<Ring> = (0..STARTS).map(|_| Ring::search(&sample, &regressing, random)).collect();
     found.retain(|ring| ring.thickness < MOST_THICKNESS);
     found.sort_by(|a, b| a.thickness.total_cmp(&b.thickness));
 
@@ -73,7 +77,8 @@ struct Ring {
 
 impl Ring {
     /// From a random plane, in turn: move each point onto the circle, and fit the plane and centre to that.
-    fn search(white: &Matrix, random: &mut impl Rng) -> Self {
+    /// The moments of anything with `regressing` are its coefficients on `white`.
+    fn search(white: &Matrix, regressing: &Matrix, random: &mut impl Rng) -> Self {
         let (rows, ones) = (white.nrows(), vec![1.0; white.nrows()]);
         let start = Matrix::from_fn(white.ncols(), 2, |_, _| random.sample(StandardNormal));
         let mut ring = Self { plane: start.qr().compute_thin_Q(), centre: [0.0; 2], thickness: f64::NAN };
@@ -86,7 +91,7 @@ impl Ring {
             let on_circle = Matrix::from_fn(rows, 2, |i, j| points[(i, j)] * mean / radii[i]);
             let middle = linalg::mean(&on_circle, &ones);
             ring = Self {
-                plane: linalg::cross_moment(white, &on_circle, &ones).qr().compute_thin_Q(),
+                plane: linalg::cross_moment(regressing, &on_circle, &ones).qr().compute_thin_Q(),
                 // Halved, or a far centre would make any cloud a thin arc.
                 centre: [-0.5 * middle[0], -0.5 * middle[1]],
                 thickness: variance.sqrt() / mean,

@@ -5,7 +5,7 @@ use causalrep_data::{Form, Stream};
 use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_models::{Network, Posterior, Vae};
 use causalrep_objectives::Loss;
-use causalrep_runs::config::Decoder;
+use causalrep_runs::config::{Decoder, RecipeKind};
 
 use super::broadcast::Broadcast;
 use super::components::Components;
@@ -40,14 +40,16 @@ impl<'a> Annealed<'a> {
     pub fn new(workshop: &'a Workshop<'a>, components: &'a Components<'a>) -> Result<(Self, Vae), Error> {
         let Workshop { set, trainer, config } = *workshop;
         let decoder = config.disentangling.decoder;
+        // A published `vae` in the same run has a stage of that name.
+        let name = if config.recipe() == RecipeKind::Annealed { "vae" } else { "box-vae 1" };
         let mut rivals = Vec::new();
         let shape = if let Form::Images(shape) = set.form() { Some(shape) } else { None };
         if decoder != Decoder::Broadcast || shape.is_none() {
-            rivals.push(("vae", Self { workshop, components, broadcast: None }));
+            rivals.push((name.to_owned(), Self { workshop, components, broadcast: None }));
         }
         if let Some(shape) = shape.filter(|_| decoder != Decoder::Dense) {
             let broadcast = Some(Broadcast::new(set, shape, components));
-            rivals.push(("vae, broadcast", Self { workshop, components, broadcast }));
+            rivals.push((format!("{name}, broadcast"), Self { workshop, components, broadcast }));
         }
         let trained = threads::each(trainer.backend(), &rivals, |(name, rival)| {
             let vae = rival.train(name, &Recipe::plain(1.0), 0)?;
