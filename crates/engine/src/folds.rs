@@ -110,7 +110,7 @@ fn predict(
         return Ok(Default::default());
     };
     let set = loaded.training_set()?;
-    let trainer = Trainer::new(&set, config.training.shift, compute, monitor);
+    let trainer = loaded.trainer(&set, compute, monitor);
     let mut outputs = BTreeMap::new();
     for (method, model) in learn(&loaded, &Learner::new(&set, &trainer, config))? {
         let mut own = judge::outputs(&model, split)?;

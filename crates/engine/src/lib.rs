@@ -38,7 +38,7 @@ mod training;
 
 pub use apply::{EmbedOptions, OpenOptions, Output, Predictor, embed};
 pub use audit::{AuditReport, Subject, audit};
-pub use backend::{Compute, DeviceInfo, devices};
+pub use backend::{Compute, DeviceCheck, DeviceInfo, adapter_names, check_device, devices};
 pub use causalrep_runs::audit::Audit;
 pub use causalrep_runs::config::{Backend, Method};
 pub use causalrep_runs::disentanglement::Disentanglement;

@@ -16,7 +16,6 @@ use crate::monitor::{Monitor, Progress};
 use crate::pinpoint::{Confounder, Search};
 use crate::setup::{self, FineTuned, Loaded, Settled};
 use crate::store::{self, Destination, Run};
-use crate::training::Trainer;
 use crate::{folds, judge, threads};
 
 /// Trains every method of `config`, evaluates them and stores the run.
@@ -37,9 +36,10 @@ fn train_watched(config: &Config, destination: &Destination, monitor: &Monitor) 
     if let Destination::Exactly(path) = destination {
         RunDir::check_free(path)?;
     }
-    let compute = Compute::open(config.backend)?;
+    let config = &destination.as_begun(config);
+    let compute = Compute::for_config(config)?;
     let run = if config.disentangles() { disentangle } else { against_shortcuts };
-    run(&destination.as_begun(config), destination, &compute, monitor)
+    run(config, destination, &compute, monitor)
 }
 
 /// Reads the data of `config` as [`train`] would, and trains nothing.
@@ -63,7 +63,7 @@ fn against_shortcuts(
     let loaded = setup::load(config, compute, monitor)?;
     let config = &loaded.config;
     let set = loaded.training_set()?;
-    let trainer = Trainer::new(&set, config.training.shift, compute, monitor);
+    let trainer = loaded.trainer(&set, compute, monitor);
     let fingerprint = loaded.dataset.fingerprint(&loaded.groups);
     let directory = match destination.open(config, &fingerprint, monitor)? {
         ControlFlow::Continue(directory) => directory,
@@ -230,7 +230,7 @@ fn disentangle(
     let loaded = setup::load_unlabelled(config, compute, monitor)?;
     let config = &loaded.config;
     let set = loaded.training_set()?;
-    let trainer = Trainer::new(&set, 0, compute, monitor);
+    let trainer = loaded.trainer(&set, compute, monitor);
     let fingerprint = loaded.dataset.fingerprint();
     let directory = match destination.open(config, &fingerprint, monitor)? {
         ControlFlow::Continue(directory) => directory,

@@ -9,16 +9,14 @@ use burn::tensor::IndexingUpdateOp;
 pub enum Input {
     /// `[n, inputs]`
     Dense(Tensor<2>),
-    /// The entries that are not zero; there is at least one.
+    /// Rows that are mostly zero.
     Sparse {
         /// n.
         count: usize,
-        /// The row of each entry.
-        rows: Tensor<1, Int>,
-        /// Its column.
-        columns: Tensor<1, Int>,
-        /// Its value, `[entries, 1]`.
-        values: Tensor<2>,
+        /// The row, the column and the value of each entry that is not zero.
+        entries: Vec<(usize, usize, f32)>,
+        /// Where they are wanted.
+        device: Device,
     },
 }
 
@@ -30,32 +28,18 @@ impl From<Tensor<2>> for Input {
 
 impl Input {
     /// `count` rows from their entries: row, column and value.
-    pub fn sparse(count: usize, mut entries: Vec<(usize, usize, f32)>, device: &Device) -> Self {
-        // Some backends cannot hold an empty tensor.
-        if entries.is_empty() {
-            entries.push((0, 0, 0.0));
-        }
-        let indices = |part: fn(&(usize, usize, f32)) -> usize| {
-            let indices: Vec<i32> = entries.iter().map(|entry| part(entry) as i32).collect();
-            Tensor::from_data(TensorData::new(indices, [entries.len()]), device)
-        };
-        let values: Vec<f32> = entries.iter().map(|entry| entry.2).collect();
-        Self::Sparse {
-            count,
-            rows: indices(|entry| entry.0),
-            columns: indices(|entry| entry.1),
-            values: Tensor::from_data(TensorData::new(values, [entries.len(), 1]), device),
-        }
+    pub fn sparse(count: usize, entries: Vec<(usize, usize, f32)>, device: &Device) -> Self {
+        Self::Sparse { count, entries, device: device.clone() }
     }
 
     /// The rows, of `width` columns, with their zeros written out.
     pub fn dense(self, width: usize) -> Tensor<2> {
         match self {
             Self::Dense(rows) => rows,
-            Self::Sparse { count, rows, columns, values } => {
-                let (zeros, places) =
-                    (Tensor::zeros([count * width, 1], &values.device()), rows * width as i32 + columns);
-                zeros.select_assign(0, places, values, IndexingUpdateOp::Add).reshape([count, width])
+            Self::Sparse { count, entries, device } => {
+                let mut values = vec![0.0; count * width];
+                entries.into_iter().for_each(|(row, column, value)| values[row * width + column] += value);
+                Tensor::from_data(TensorData::new(values, [count, width]), &device)
             }
         }
     }
@@ -64,9 +48,23 @@ impl Input {
     pub(crate) fn times(self, weight: Tensor<2>) -> Tensor<2> {
         match self {
             Self::Dense(rows) => rows.matmul(weight),
-            Self::Sparse { count, rows, columns, values } => {
-                let sums = Tensor::zeros([count, weight.dims()[1]], &values.device());
-                sums.select_assign(0, rows, weight.select(0, columns) * values, IndexingUpdateOp::Add)
+            Self::Sparse { count, entries, .. } if causalrep_gpu::serves(&weight) => {
+                causalrep_gpu::sparse_product(count, &entries, &weight)
+            }
+            Self::Sparse { count, mut entries, device } => {
+                // Some backends cannot hold an empty tensor.
+                if entries.is_empty() {
+                    entries.push((0, 0, 0.0));
+                }
+                let indices = |part: fn(&(usize, usize, f32)) -> usize| {
+                    let indices: Vec<i32> = entries.iter().map(|entry| part(entry) as i32).collect();
+                    Tensor::<1, Int>::from_data(TensorData::new(indices, [entries.len()]), &device)
+                };
+                let values: Vec<f32> = entries.iter().map(|entry| entry.2).collect();
+                let values = Tensor::<2>::from_data(TensorData::new(values, [entries.len(), 1]), &device);
+                let terms = weight.clone().select(0, indices(|entry| entry.1)) * values;
+                let sums = Tensor::zeros([count, weight.dims()[1]], &device);
+                sums.select_assign(0, indices(|entry| entry.0), terms, IndexingUpdateOp::Add)
             }
         }
     }

@@ -3,6 +3,7 @@
 use burn::module::Param;
 use burn::prelude::*;
 use burn::tensor::activation::relu;
+use causalrep_gpu as gpu;
 use rand::{Rng, RngExt};
 
 use crate::{Input, tuned};
@@ -56,6 +57,10 @@ impl Geometry {
         self.height * self.width * self.channels
     }
 
+    pub(crate) fn widest(&self) -> usize {
+        self.input_values().max(self.output_values())
+    }
+
     pub(crate) fn output_values(&self) -> usize {
         self.positions() * self.outputs
     }
@@ -92,6 +97,11 @@ impl Layer {
     pub fn forward(&self, input: Tensor<2>) -> Tensor<2> {
         if tuned::serves(&input) {
             tuned::layer(input, self.weight.val(), self.bias.val(), self.geometry)
+        } else if gpu::serves(&input) {
+            let Geometry { height, width, channels, kernel, stride, outputs, relu, enlarged } = self.geometry;
+            let shape =
+                gpu::LayerShape { input: [height, width, channels], kernel, stride, outputs, relu, enlarged };
+            gpu::layer(input, self.weight.val(), self.bias.val(), shape)
         } else {
             self.forward_plain(input)
         }
@@ -122,7 +132,7 @@ impl Layer {
         }
     }
 
-    /// The layer in Burn's own operations, for every backend. It multiplies patches because Burn's
+    /// The layer in Burn's own operations, for any other backend. It multiplies patches because Burn's
     /// `conv2d` takes seconds a step on ndarray.
     pub fn forward_plain(&self, input: Tensor<2>) -> Tensor<2> {
         let layer = self.geometry;

@@ -4,6 +4,7 @@ use std::f64::consts::TAU;
 
 use burn::prelude::*;
 use burn::tensor::activation::{log_sigmoid, sigmoid};
+use causalrep_gpu as gpu;
 
 use crate::tuned;
 
@@ -27,7 +28,12 @@ impl Likelihood {
     /// Both tensors are `[n, inputs]`, and `inputs` takes no gradient.
     pub fn misfit(self, outputs: Tensor<2>, inputs: Tensor<2>) -> Tensor<1> {
         let rows = outputs.dims()[0] as f64;
+        let is_fused = gpu::serves(&outputs);
         match self {
+            Self::Gaussian { variance } if is_fused => {
+                gpu::squared_gaps(&outputs, &inputs, 0.5 / rows / variance)
+            }
+            Self::Bernoulli if is_fused => gpu::bernoulli_sum(&outputs, &inputs, 1.0 / rows),
             Self::Gaussian { variance } => (outputs - inputs).square().sum() * (0.5 / rows / variance),
             Self::Bernoulli if tuned::serves(&outputs) => tuned::bernoulli_sum(outputs, inputs) / rows,
             Self::Bernoulli => (outputs.clone() * (-inputs + 1.0) - log_sigmoid(outputs)).sum() / rows,

@@ -69,6 +69,21 @@ impl Architecture {
         self.layers.iter().map(|layer| layer.input_values() + layer.output_values()).sum()
     }
 
+    /// The multiplications that one row takes, forwards.
+    pub fn products(&self) -> usize {
+        self.layers.iter().map(|layer| layer.output_values() * layer.patch()).sum()
+    }
+
+    /// The most values that a row has between two layers.
+    pub fn widest(&self) -> usize {
+        self.layers.iter().map(Geometry::widest).max().unwrap_or(0)
+    }
+
+    /// The most weights that a layer has.
+    pub fn largest_weight(&self) -> usize {
+        self.layers.iter().map(|layer| layer.patch() * layer.outputs).max().unwrap_or(0)
+    }
+
     /// A network with random weights.
     pub fn init(&self, random: &mut impl Rng, device: &Device) -> Network {
         Network { layers: self.layers.iter().map(|&layer| Layer::new(layer, random, device)).collect() }
@@ -122,6 +137,11 @@ impl Network {
     /// The values that it reads of a row.
     pub fn inputs(&self) -> usize {
         self.layers.first().map_or(0, |layer| layer.geometry.input_values())
+    }
+
+    /// The most values that a row has between two layers.
+    pub fn widest(&self) -> usize {
+        self.layers.iter().map(|layer| layer.geometry.widest()).max().unwrap_or(0)
     }
 
     /// The values that it gives for a row.

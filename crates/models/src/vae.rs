@@ -29,6 +29,9 @@ impl Posterior {
 
     /// The draw that the standard normal `noise` picks.
     pub fn draw(&self, noise: Tensor<2>) -> Tensor<2> {
+        if causalrep_gpu::serves(&self.mean) {
+            return causalrep_gpu::draw(&self.mean, &self.log_variance, &noise);
+        }
         self.mean.clone() + (self.log_variance.clone() * 0.5).exp() * noise
     }
 }

@@ -1,10 +1,10 @@
 //! The weighted moments of a batch, with C regressed out.
 
 use burn::prelude::*;
-use causalrep_metrics::{NumericError, linalg};
+use causalrep_metrics::NumericError;
 
 use crate::ObjectiveError;
-use crate::solve::{constant, to_host};
+use crate::solve::whitening;
 
 /// Keeps a constant feature, or an outcome that C decides, from dividing by zero.
 pub(crate) const VARIANCE_FLOOR: f64 = 1e-8;
@@ -61,8 +61,7 @@ impl GivenC {
         let standardised = features / (variances + VARIANCE_FLOOR).sqrt();
         let f = standardised.clone() * roots.clone();
         let c = centred(confounders.clone(), &shares) * roots;
-        let whitening = linalg::whitening(&to_host(&c.clone().transpose().matmul(c.clone()))?, RANK_FLOOR)?;
-        let basis = c.clone().matmul(constant(&whitening, &c));
+        let basis = c.clone().matmul(whitening(&c.clone().transpose().matmul(c), RANK_FLOOR)?);
 
         let on_c = basis.clone().transpose().matmul(f.clone());
         let residuals = f - basis.clone().matmul(on_c.clone());

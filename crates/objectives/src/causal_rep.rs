@@ -1,8 +1,9 @@
 //! The CAUSAL-REP loss: the negative of the paper's Eq 29, for each row.
 
 use burn::prelude::*;
+use causalrep_gpu as gpu;
 
-use crate::adjusted::{Adjusted, log_unexplained};
+use crate::adjusted::{Adjusted, RANK_FLOOR, UNEXPLAINED_FLOOR, VARIANCE_FLOOR, log_unexplained};
 use crate::softmax_outcome::SoftmaxOutcome;
 use crate::solve::ridge_solve;
 use crate::{Batch, Loss, ObjectiveError, closed_form};
@@ -43,6 +44,16 @@ impl CausalRep {
         if self.form == Form::PartialR2 && features.device() == Device::flex() {
             batch.check(&features)?;
             return closed_form::partial_r2_loss(features, batch, self.ridge, self.positivity);
+        }
+        let Batch { confounders, outcomes, weights } = batch;
+        let columns: usize = [confounders, &features, outcomes].iter().map(|part| part.dims()[1]).sum();
+        if self.form == Form::PartialR2 && columns <= gpu::MOST_SOLVED && gpu::serves(&features) {
+            batch.check(&features)?;
+            let floors =
+                gpu::Floors { variance: VARIANCE_FLOOR, rank: RANK_FLOOR, unexplained: UNEXPLAINED_FLOOR };
+            let parts = [confounders, &features, outcomes, weights];
+            let [pns, penalty] = gpu::partial_r2(parts, [self.ridge, self.positivity], floors);
+            return Ok(Loss::new("pns", pns).plus("positivity", penalty));
         }
         self.plain_loss(features, batch)
     }

@@ -8,6 +8,9 @@ const LEAST_LOG_RATIO: f64 = -30.0;
 
 /// The KL divergence of each row's posterior from N(0, 1), latent by latent: `[n, latents]`.
 pub fn kl_divergence(mean: Tensor<2>, log_variance: Tensor<2>) -> Tensor<2> {
+    if causalrep_gpu::serves(&mean) {
+        return causalrep_gpu::kl_divergence(&mean, &log_variance);
+    }
     (mean.square() + log_variance.clone().exp() - log_variance - 1.0) * 0.5
 }
 

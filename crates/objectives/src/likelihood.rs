@@ -5,6 +5,9 @@ use burn::tensor::activation::log_softmax;
 
 /// The weighted mean of −log P(y). `logits` and the one-hot `outcomes` are `[n, m]`; `weights` is `[n, 1]`.
 pub fn cross_entropy(logits: Tensor<2>, outcomes: Tensor<2>, weights: Tensor<2>) -> Tensor<1> {
+    if causalrep_gpu::serves(&logits) {
+        return causalrep_gpu::cross_entropy(&logits, &outcomes, &weights);
+    }
     -(log_softmax(logits, 1) * (outcomes * weights.clone())).sum() / weights.sum()
 }
 

@@ -2,6 +2,7 @@
 
 use burn::prelude::*;
 use burn::tensor::activation::sigmoid;
+use causalrep_gpu as gpu;
 use causalrep_metrics::NumericError;
 
 use crate::solve::read;
@@ -30,12 +31,33 @@ pub enum Scaling {
 /// distance to the nearest row that a `trim` share of the probes exceed. Outliers lower it.
 pub fn ioss_penalty(means: Tensor<2>, probes: &[f32], trim: f64) -> Result<Tensor<1>, ObjectiveError> {
     let [rows, width] = means.dims();
-    let mut columns = columns(&means, 1)?;
+    NumericError::check_at_least("rows of a code", 1, rows)?;
+    NumericError::check_at_least("latents of a code", 1, width)?;
     NumericError::check_at_least("values of probes", width, probes.len())?;
     let (count, trim) = (probes.len() / width, trim.clamp(0.0, 0.49));
-    let edge = ((trim * rows as f64).ceil() as usize).min((rows - 1) / 2);
+    let (edge, skipped) =
+        (((trim * rows as f64).ceil() as usize).min((rows - 1) / 2), (trim * count as f64) as usize);
+    let (picked, draws) = if gpu::serves(&means) && gpu::can_search(rows * width, count) {
+        let (picks, draws) = gpu::emptiest_probe(&means, &probes[..count * width], edge, skipped);
+        (means.gather(0, picks).flatten(0, 1), draws)
+    } else {
+        emptiest_probe(means, &probes[..count * width], edge, skipped)?
+    };
+    let [least, most, low, high, nearest] = parts(picked);
+    let gap = (low.clone() + (high - low) * draws - nearest) / (most - least + EPSILON);
+    Ok((gap.square().sum() + EPSILON).sqrt())
+}
+
+/// On the host: the values of `means` that the penalty is made of, and the draws of its probe.
+fn emptiest_probe(
+    means: Tensor<2>,
+    probes: &[f32],
+    edge: usize,
+    skipped: usize,
+) -> Result<(Tensor<1>, Tensor<1>), ObjectiveError> {
+    let ([rows, width], mut columns) = (means.dims(), columns(&means, 1)?);
     let mut picks = vec![0; 5 * width];
-    let mut placed = probes[..count * width].to_vec();
+    let mut placed = probes.to_vec();
     for (j, column) in columns.iter_mut().enumerate() {
         let order = gaps::order(column);
         let marks = [0, rows - 1, edge, rows - 1 - edge].map(|place| order[place]);
@@ -46,14 +68,12 @@ pub fn ioss_penalty(means: Tensor<2>, probes: &[f32], trim: f64) -> Result<Tenso
         placed[j..].iter_mut().step_by(width).for_each(|draw| *draw = low + *draw * (high - low));
     }
     let columns: Vec<&[f32]> = columns.iter().map(Vec::as_slice).collect();
-    let (probe, nearest) = gaps::ranked_probe(&columns, &placed, (trim * count as f64) as usize);
+    let (probe, nearest) = gaps::ranked_probe(&columns, &placed, skipped);
     (0..width).for_each(|j| picks[4 * width + j] = nearest * width + j);
 
     let draws = TensorData::new(probes[probe * width..][..width].to_vec(), [width]);
     let draws = Tensor::<1>::from_data(draws, (&means.device(), means.dtype()));
-    let [least, most, low, high, nearest] = parts(entries(means, &picks));
-    let gap = (low.clone() + (high - low) * draws - nearest) / (most - least + EPSILON);
-    Ok((gap.square().sum() + EPSILON).sqrt())
+    Ok((entries(means, &picks), draws))
 }
 
 /// HFS (Roth et al. 2023): over all pairs of the `[n, d]` latents, the sum of the Hausdorff distances

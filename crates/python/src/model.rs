@@ -29,7 +29,7 @@ impl Model {
     #[new]
     fn new(py: Python, run: PathBuf, on_cpu: bool) -> PyResult<Self> {
         worker::run(py, 1, move |_| {
-            let compute = Compute::open(if on_cpu { Backend::Cpu } else { Backend::Auto })?;
+            let compute = Compute::for_run(if on_cpu { Backend::Cpu } else { Backend::Auto }, &run)?;
             let predictor = Predictor::open(&run, &compute, |_| ())?;
             Ok(Self {
                 description: bindings::describe(&predictor).to_string(),

@@ -119,6 +119,8 @@ fn run_page(results: &Disentanglement, cloud: &Cloud) -> String {
         traversals: vec![terms; cloud.width],
     };
     let line = |step| LogLine {
+        gpu_launches: None,
+        gpu_reads: None,
         format: 1,
         stage: MARKUP.into(),
         step,

@@ -28,6 +28,12 @@ pub struct LogLine {
     /// The mean wall time of those steps.
     #[serde(default)]
     pub step_seconds: f64,
+    /// On a GPU, the mean number of kernels that each launched.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gpu_launches: Option<f64>,
+    /// And how often each waited for a result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gpu_reads: Option<f64>,
 }
 
 impl LogLine {

@@ -14,6 +14,7 @@ mod slurm;
 
 use std::path::PathBuf;
 
+use causalrep_runs::Config;
 use causalrep_runs::config::sweep::Sweep;
 use causalrep_runs::summary::Summary;
 
@@ -23,7 +24,7 @@ use folder::{Folder, State, Task};
 /// Where the runs are made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Launcher {
-    /// On this machine, so many at a time; by default, one for each core.
+    /// On this machine, so many at a time; by default, one for each core, or one if they take a GPU.
     Local(Option<usize>),
     /// As a job array.
     Slurm,
@@ -40,6 +41,8 @@ pub struct Options {
     pub launcher: Launcher,
     /// Whether runs that failed before are tried again.
     pub retry: bool,
+    /// Whether a run of this config, on one thread of this machine, would take a GPU.
+    pub takes_gpu: fn(&Config) -> bool,
 }
 
 /// Carries out `sweep`, writes its tables and its page, and tells `say` how it goes.
@@ -66,7 +69,7 @@ pub fn run(sweep: &Sweep, options: &Options, say: &(dyn Fn(&str) + Sync)) -> Res
     say(&format!("{} runs: {} finished{left}, {} to do", distinct.len(), finished.len(), due.len()));
     due.iter().try_for_each(|task| folder.reopen(task.number))?;
     match options.launcher {
-        Launcher::Local(jobs) => local::run(&folder, &due, &options.program, jobs, say)?,
+        Launcher::Local(jobs) => local::run(&folder, &due, options, jobs, say)?,
         Launcher::Slurm => slurm::run(&mut folder, &due, &options.program, &sweep.slurm, say)?,
     }
 

@@ -7,32 +7,42 @@ use std::process::{Child, Command};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use crate::SweepError;
+use causalrep_runs::Config;
+
 use crate::folder::{Folder, Task, run_name, task_file};
 use crate::signals::Listener;
+use crate::{Options, SweepError};
 
 const THREADS: &str = "RAYON_NUM_THREADS";
 
 pub(crate) fn run(
     folder: &Folder,
     tasks: &[&Task],
-    program: &Path,
+    options: &Options,
     jobs: Option<usize>,
     say: &(dyn Fn(&str) + Sync),
 ) -> Result<(), SweepError> {
     let allowed = std::env::var(THREADS).ok().and_then(|text| text.parse().ok()).filter(|&cores| cores > 0);
     let cores = allowed.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from));
-    let jobs = jobs.unwrap_or(cores).min(tasks.len()).max(1);
+    let takes_gpu = |task: &&Task| {
+        Config::load(&folder.path.join(task_file(task.number, "toml")), &[])
+            .is_ok_and(|config| (options.takes_gpu)(&config))
+    };
+    let is_on_gpu = jobs.is_none() && tasks.iter().any(takes_gpu);
+    if is_on_gpu {
+        say("The runs may take a GPU, so they go one at a time; `--jobs` lets them share it.");
+    }
+    let jobs = jobs.unwrap_or(if is_on_gpu { 1 } else { cores }).min(tasks.len()).max(1);
     let (next, ended) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let signals = Listener::new();
     let stop = || signals.code().map_or(Ok(()), |code| Err(SweepError::Stopped(code)));
     let work = || -> Result<(), SweepError> {
         while let Some(task) = tasks.get(next.fetch_add(1, Ordering::Relaxed)) {
             stop()?;
-            let status = start(folder, task.number, program, (cores / jobs).max(1))
+            let status = start(folder, task.number, &options.program, (cores / jobs).max(1))
                 .and_then(|run| signals.wait(run))
                 .map_err(|error| {
-                    SweepError::Launch(format!("cannot start {}: {error}", program.display()))
+                    SweepError::Launch(format!("cannot start {}: {error}", options.program.display()))
                 })?;
             // A run that was asked to stop has not failed.
             stop()?;

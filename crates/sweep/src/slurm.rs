@@ -23,6 +23,9 @@ export RAYON_NUM_THREADS="${SLURM_CPUS_PER_TASK:-1}"
 # A task that Slurm has requeued goes on from its checkpoints.
 exec "$program" train --config "tasks/$1.toml" --out "runs/$1" --resume
 "#;
+const NEEDS_GPU: &str = r#"# The job has asked for a GPU, so it fails without a real one.
+export CAUSALREP_ADAPTER="${CAUSALREP_ADAPTER:-hardware}"
+"#;
 /// Slurm's default `MaxArraySize` allows this many tasks.
 const MOST_TASKS: usize = 1000;
 /// The queue is asked less and less often, since a cluster's controller serves everyone.
@@ -66,7 +69,12 @@ pub(crate) fn run(
     settings: &Slurm,
     say: &dyn Fn(&str),
 ) -> Result<(), SweepError> {
-    folder.write(SCRIPT_NAME, SCRIPT.as_bytes())?;
+    let script = if settings.gpus > 0 {
+        SCRIPT.replace("# A task that", &format!("{NEEDS_GPU}# A task that"))
+    } else {
+        SCRIPT.into()
+    };
+    folder.write(SCRIPT_NAME, script.as_bytes())?;
     // One array after another, so that the concurrency and a cluster's cap on waiting jobs both hold.
     for chunk in tasks.chunks(settings.array_size.unwrap_or(MOST_TASKS)) {
         let numbers: Vec<usize> = chunk.iter().map(|task| task.number).collect();

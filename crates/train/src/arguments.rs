@@ -8,6 +8,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::values::{backends, method, seconds, share};
 
+const TRAIN_EXAMPLES: &str = "Examples:\n  train --config colored_mnist.toml\n  train --config colored_mnist.toml --set data.agreement=0.95 --seed 3";
 const DATASETS: [&str; 7] =
     ["mnist", "dsprites", "cars3d", "mpi3d", "mpi3d-realistic", "mpi3d-real", "smallnorb"];
 const FETCH_EXAMPLES: &str = "Examples:\n  causalrep data fetch mnist";
@@ -24,6 +25,15 @@ const FETCH_EXAMPLES: &str = "Examples:\n  causalrep data fetch mnist";
 pub(crate) struct Causalrep {
     #[command(subcommand)]
     pub command: Command,
+    #[command(flatten)]
+    pub gpu: Gpu,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Gpu {
+    /// The GPU to use: its number in `causalrep devices`, part of its name, or `hardware` for any real one
+    #[arg(long, global = true, value_name = "WHICH")]
+    pub adapter: Option<String>,
 }
 
 #[derive(Debug, Subcommand)]
@@ -52,8 +62,12 @@ pub(crate) enum Command {
     /// Measure how disentangled a code is, with or without the true factors
     Score(Score),
     /// List the backends and the device that each would use
-    #[command(after_help = "Examples:\n  causalrep devices")]
-    Devices,
+    #[command(after_help = "Examples:\n  causalrep devices\n  causalrep devices --check gpu --adapter 1")]
+    Devices {
+        /// Compare this backend's losses and gradients with the CPU's
+        #[arg(long, value_name = "BACKEND", value_parser = backends())]
+        check: Option<Backend>,
+    },
     /// Manage datasets
     #[command(subcommand, after_help = FETCH_EXAMPLES)]
     Data(DataCommand),
@@ -81,10 +95,17 @@ pub(crate) enum DataCommand {
 
 /// Train CAUSAL-REP or an autoencoder beside its baselines, and write a report
 #[derive(Debug, Parser)]
+#[command(name = "train", version, after_help = TRAIN_EXAMPLES)]
+pub(crate) struct TrainAlone {
+    #[command(flatten)]
+    pub train: Train,
+    #[command(flatten)]
+    pub gpu: Gpu,
+}
+
+#[derive(Debug, Args)]
 #[command(
-    name = "train",
-    version,
-    after_help = "Examples:\n  train --config colored_mnist.toml\n  train --config colored_mnist.toml --set data.agreement=0.95 --seed 3"
+    after_help = TRAIN_EXAMPLES
 )]
 pub(crate) struct Train {
     /// A TOML file, or the name of a built-in config such as colored_mnist.toml
@@ -105,7 +126,7 @@ pub(crate) struct Train {
 
 #[derive(Debug, Args)]
 pub(crate) struct Settings {
-    /// Where to compute; auto takes a real GPU if there is one [default: the config's, else auto]
+    /// Where to compute; auto takes a real GPU for large work [default: the config's, else auto]
     #[arg(long, value_parser = backends())]
     pub backend: Option<Backend>,
     /// Decides every random draw [default: the config's, else 0]

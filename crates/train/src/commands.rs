@@ -139,7 +139,21 @@ fn open(run: &Path, Model { method, encoder }: Model, backend: Backend) -> Resul
     let mut options = OpenOptions::default();
     options.method = method;
     options.encoder = encoder;
-    Predictor::open_with(run, &options, &Compute::open(backend)?, stage_bars())
+    Predictor::open_with(run, &options, &Compute::for_run(backend, run)?, stage_bars())
+}
+
+pub(crate) fn devices(check: Option<Backend>) -> Result<String, Error> {
+    let Some(backend) = check else {
+        return Ok(tables::devices(&causalrep_engine::devices(), &causalrep_engine::adapter_names()));
+    };
+    let checks = causalrep_engine::check_device(&Compute::open(backend)?)?;
+    let table = tables::device_checks(&checks);
+    match checks.iter().all(|check| check.passes()) {
+        true => Ok(table),
+        false => Err(Error::System(format!(
+            "`{backend}` computes wrongly here; use `--backend cpu`, or update the driver\n{table}"
+        ))),
+    }
 }
 
 /// `write` gives the number of rows.
@@ -165,7 +179,8 @@ pub(crate) fn export(arguments: Export) -> Result<String, Error> {
 }
 
 pub(crate) fn completions(Completions { shell, train }: Completions) -> String {
-    let (mut command, mut script) = (if train { Train::command() } else { Causalrep::command() }, Vec::new());
+    let (mut command, mut script) =
+        (if train { crate::arguments::TrainAlone::command() } else { Causalrep::command() }, Vec::new());
     let name = command.get_name().to_owned();
     clap_complete::generate(shell, &mut command, name, &mut script);
     String::from_utf8_lossy(&script).trim_end().into()

@@ -19,7 +19,7 @@ use std::path::PathBuf;
 use causalrep_engine::{Config, Error, Predictor};
 use clap::Parser;
 
-use arguments::{Causalrep, Command, DataCommand, Train};
+use arguments::{Causalrep, Command, DataCommand, Gpu, TrainAlone};
 
 // Tensor operations make many large temporaries, which the system allocator is slow to hand out.
 #[global_allocator]
@@ -31,9 +31,11 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// # Safety
 /// It sets environment variables, so no other thread may be using them.
 pub unsafe fn causalrep_main(arguments: Vec<OsString>, program: std::io::Result<PathBuf>) -> u8 {
-    // SAFETY: the caller's promise.
-    unsafe { prepare_environment() };
-    Causalrep::try_parse_from(arguments).map_or_else(usage, |parsed| run(parsed.command, program))
+    Causalrep::try_parse_from(arguments).map_or_else(usage, |parsed| {
+        // SAFETY: the caller's promise.
+        unsafe { prepare_environment(parsed.gpu) };
+        run(parsed.command, program)
+    })
 }
 
 /// As [`causalrep_main`], for `train`.
@@ -41,9 +43,11 @@ pub unsafe fn causalrep_main(arguments: Vec<OsString>, program: std::io::Result<
 /// # Safety
 /// The same.
 pub unsafe fn train_main(arguments: Vec<OsString>) -> u8 {
-    // SAFETY: the caller's promise.
-    unsafe { prepare_environment() };
-    Train::try_parse_from(arguments).map_or_else(usage, interrupt::train)
+    TrainAlone::try_parse_from(arguments).map_or_else(usage, |parsed| {
+        // SAFETY: the caller's promise.
+        unsafe { prepare_environment(parsed.gpu) };
+        interrupt::train(parsed.train)
+    })
 }
 
 fn usage(error: clap::Error) -> u8 {
@@ -64,18 +68,20 @@ fn run(command: Command, program: std::io::Result<PathBuf>) -> u8 {
         Command::Export(arguments) => commands::export(arguments),
         Command::Completions(arguments) => Ok(commands::completions(arguments)),
         Command::Schema => Ok(Config::json_schema()),
-        Command::Devices => Ok(tables::devices(&causalrep_engine::devices())),
+        Command::Devices { check } => commands::devices(check),
         Command::Data(DataCommand::Fetch { dataset, mirror }) => commands::fetch(&dataset, mirror),
     })
 }
 
 /// Sets the variables that libraries would otherwise miss.
-unsafe fn prepare_environment() {
+unsafe fn prepare_environment(gpu: Gpu) {
     let is_unset = |name| std::env::var_os(name).is_none();
     let set = |name, value: &str| {
         // SAFETY: the caller promises that no other thread uses the environment.
         unsafe { std::env::set_var(name, value) }
     };
+    // So that the runs of a sweep have it too.
+    gpu.adapter.iter().for_each(|adapter| set(causalrep_engine::Compute::ADAPTER, adapter));
     // With no desktop session, Mesa's device-selection layer prints lines that start with "error:".
     if cfg!(target_os = "linux") && is_unset("XDG_RUNTIME_DIR") {
         set("NODEVICE_SELECT", "1");

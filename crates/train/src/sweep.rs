@@ -65,7 +65,13 @@ fn options(runs: &Runs, out: PathBuf, program: Program) -> Result<Options, Sweep
     };
     let program = program
         .map_err(|error| SweepError::Launch(format!("cannot find this program's own file: {error}")))?;
-    Ok(Options { out, program, launcher, retry: runs.retry })
+    Ok(Options {
+        takes_gpu: |config| causalrep_engine::Compute::would_take_gpu(config, 1),
+        out,
+        program,
+        launcher,
+        retry: runs.retry,
+    })
 }
 
 fn say(line: &str) {

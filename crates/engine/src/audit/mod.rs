@@ -26,7 +26,6 @@ use crate::model::TrainedVae;
 use crate::monitor::{Monitor, Progress};
 use crate::pinpoint::Search;
 use crate::setup;
-use crate::training::Trainer;
 
 /// A finished audit.
 #[derive(Debug, Clone)]
@@ -63,13 +62,13 @@ fn audit_watched(
                 .into(),
         ));
     }
-    let compute = Compute::open(config.backend)?;
+    let compute = Compute::for_config(config)?;
     let source = subject.map(|subject| subject.open(config, &compute, monitor)).transpose()?;
     let needs_every_row = source.as_ref().is_some_and(subject::Source::needs_every_row);
     let loaded = setup::load(&without_test_rows(config, needs_every_row), &compute, monitor)?;
     let config = &loaded.config;
     let set = loaded.training_set()?;
-    let trainer = Trainer::new(&set, config.training.shift, &compute, monitor);
+    let trainer = loaded.trainer(&set, &compute, monitor);
     let dataset = &loaded.dataset;
     let predictions =
         source.as_ref().map(|source| source.predictions(dataset, monitor)).transpose()?.flatten();

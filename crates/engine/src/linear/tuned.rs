@@ -167,6 +167,8 @@ fn report(
     }
     monitor.show(name, [step, MOST_PENALTIES], None);
     monitor.log(LogLine {
+        gpu_launches: None,
+        gpu_reads: None,
         format: LogLine::FORMAT,
         stage: name.into(),
         step,

@@ -76,7 +76,7 @@ impl Autoencoder {
     }
 
     pub fn feed<'a>(&'a self, inputs: &'a Inputs) -> Feed<'a> {
-        Feed::new(inputs, None, &self.device)
+        Feed::new(inputs, None, &self.device).for_network(&self.vae.encoder).for_network(&self.vae.decoder)
     }
 
     pub fn codes(&self, inputs: &Inputs, rows: &[usize]) -> Result<Matrix, Error> {

@@ -85,7 +85,7 @@ impl Model {
     }
 
     pub fn features(&self, inputs: &Inputs, rows: &[usize]) -> Result<Matrix, Error> {
-        let feed = Feed::new(inputs, self.scale.as_deref(), &self.device);
+        let feed = Feed::new(inputs, self.scale.as_deref(), &self.device).for_network(&self.network);
         feed.map(rows, |input| self.network.forward(input))
     }
 

@@ -11,8 +11,6 @@ use crate::error::Error;
 use crate::rows::TrainingSet;
 use crate::training::{Feed, Sampler, Schedule, Stage, Trainer, noise};
 
-/// The ELBO of a row varies little, so a few rows show its course.
-const VALIDATION_ROWS: usize = 256;
 const CHECKS: usize = 10;
 
 pub(crate) struct TrainedVae(Vae);
@@ -96,9 +94,13 @@ impl Stage for Elbo<'_> {
     }
 
     fn validate(&self, model: &Vae) -> Result<f64, Error> {
+        // The ELBO of a row varies little, so a few rows show its course.
         let rows = &self.set.rows.validation;
-        let loss =
-            self.of(model, &rows[..rows.len().min(VALIDATION_ROWS)], &mut self.set.random("vae validation"));
+        let loss = self.of(
+            model,
+            &rows[..rows.len().min(self.feed.chunk())],
+            &mut self.set.random("vae validation"),
+        );
         Ok(-loss.sum()?)
     }
 }

@@ -8,6 +8,7 @@ use causalrep_runs::config::{
 };
 
 use super::dataset::reads_groups;
+use crate::backend::Compute;
 use crate::error::Error;
 use crate::model::{architecture, vae_architectures};
 use crate::rows::Outcomes;
@@ -174,6 +175,42 @@ pub(super) fn check_autoencoders(config: &Config, inputs: &Preprocessor) -> Resu
         return Ok(());
     };
     Err(Error::Unsuitable(problem))
+}
+
+/// Each network that a run may train, with its section and the rows of its steps.
+pub(super) fn networks(config: &Config, inputs: &Preprocessor) -> Vec<(&'static str, Architecture, usize)> {
+    let mut networks = Vec::new();
+    if config.disentangles() || needs_vae(config) {
+        networks
+            .extend(vae_architectures(&config.vae, inputs).map(|half| ("vae", half, config.vae.batch_size)));
+    }
+    if !config.disentangles() {
+        let rows = config.training.batch_size * if config.unsupervised { config.views.count } else { 1 };
+        let network = architecture(&config.representation, inputs, config.representation.feature_count(1));
+        networks.push(("training", network, rows));
+    }
+    networks
+}
+
+/// A GPU holds each tensor in one buffer.
+pub(super) fn check_buffers(config: &Config, inputs: &Preprocessor, compute: &Compute) -> Result<(), Error> {
+    let Some(room) = causalrep_gpu::largest_buffer(compute.device()) else { return Ok(()) };
+    let limit = format!("this GPU's largest buffer, of {} MiB", room >> 18);
+    for (section, network, rows) in networks(config, inputs) {
+        // Words stay sparse, but for a VAE.
+        let widest = if inputs.form() == Form::Text && section != "vae" { 1 } else { network.widest() };
+        let problem = match room / widest {
+            most if most == 0 || network.largest_weight() > room => {
+                format!("a layer is larger than {limit}; use narrower layers or smaller inputs")
+            }
+            most if most < rows => format!(
+                "a step on {rows} rows does not fit {limit}; lower `{section}.batch_size` until a step has {most} at most"
+            ),
+            _ => continue,
+        };
+        return Err(Error::Unsuitable(format!("{problem}, or use `--backend cpu`")));
+    }
+    Ok(())
 }
 
 fn check_vae(vae: &config::Vae, inputs: &Preprocessor, rows: usize) -> Result<(), Error> {

@@ -29,6 +29,7 @@ use crate::backend::Compute;
 use crate::error::Error;
 use crate::monitor::Monitor;
 use crate::rows::{Holdout, Outcomes, TrainingSet};
+use crate::training::Trainer;
 
 const AUTOENCODER_VALIDATION_SHARE: f64 = 0.1;
 
@@ -49,6 +50,7 @@ pub(crate) fn load(config: &Config, compute: &Compute, monitor: &Monitor) -> Res
     let (dataset, groups) = dataset::labelled(config, encoder.as_ref(), None)?;
     let config = Settled::for_dataset(config, compute.backend, &dataset)?;
     limits::check(&config, &dataset, &groups)?;
+    limits::check_buffers(&config, &dataset.preprocessor, compute)?;
     Ok(Loaded { config, dataset, groups, encoder: encoder.map(|encoder| encoder.record) })
 }
 
@@ -75,6 +77,7 @@ pub(crate) fn load_unlabelled(
     let dataset = dataset::unlabelled(config, encoder.as_ref())?;
     let config = Settled::for_autoencoders(config, compute.backend);
     limits::check_autoencoders(&config, &dataset.preprocessor)?;
+    limits::check_buffers(&config, &dataset.preprocessor, compute)?;
     Ok(Loaded { config, dataset, groups: Vec::new(), encoder: encoder.map(|encoder| encoder.record) })
 }
 
@@ -84,6 +87,21 @@ fn open_encoder(config: &Config, compute: &Compute, monitor: &Monitor) -> Result
 }
 
 impl<D> Loaded<D> {
+    pub fn trainer<'a>(
+        &self,
+        set: &TrainingSet<'a>,
+        compute: &'a Compute,
+        monitor: &'a Monitor,
+    ) -> Trainer<'a> {
+        let networks = limits::networks(&self.config, set.preprocessor);
+        Trainer::new(
+            set,
+            networks.iter().map(|(_, network, _)| network.widest()).max().unwrap_or(0),
+            compute,
+            monitor,
+        )
+    }
+
     fn originals(&self, inputs: &Inputs, labels: Option<&Labels>) -> Option<Arc<[usize]>> {
         self.config.data.groups_copies().then(|| originals(&RowKey::all(inputs, labels)).into())
     }

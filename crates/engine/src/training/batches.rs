@@ -2,8 +2,9 @@
 
 use burn::prelude::*;
 use causalrep_data::Inputs;
+use causalrep_gpu as gpu;
 use causalrep_metrics::{Matrix, linalg};
-use causalrep_models::Input;
+use causalrep_models::{Input, Network};
 use causalrep_runs::config::Training;
 use rand::distr::weighted::WeightedIndex;
 use rand::{Rng, RngExt};
@@ -14,7 +15,7 @@ use super::transfer::{download, upload};
 use crate::error::Error;
 use crate::rows::{TrainingSet, pick};
 
-/// Rows sent through a network at once outside training.
+/// The most rows that are sent through a network at once outside training.
 const CHUNK: usize = 256;
 
 /// Rows as one network reads them.
@@ -28,11 +29,27 @@ pub(crate) struct Feed<'a> {
     pub device: &'a Device,
     /// The same `inputs`, if the device has them already.
     pub(super) resident: Option<&'a Resident>,
+    /// The most values that a row has on its way through the network.
+    pub(super) widest: usize,
 }
 
 impl<'a> Feed<'a> {
     pub fn new(inputs: &'a Inputs, scale: Option<&'a [f32]>, device: &'a Device) -> Self {
-        Self { inputs, scale, erased: None, device, resident: None }
+        Self { inputs, scale, erased: None, device, resident: None, widest: inputs.width() }
+    }
+
+    /// For a network that gives a row this many values at most.
+    pub fn widened(self, widest: usize) -> Self {
+        Self { widest: widest.max(self.widest), ..self }
+    }
+
+    pub fn for_network(self, network: &Network) -> Self {
+        self.widened(network.widest())
+    }
+
+    /// The rows to send at once outside training, which a GPU's largest buffer must hold.
+    pub fn chunk(&self) -> usize {
+        gpu::largest_buffer(self.device).map_or(CHUNK, |room| (room / self.widest.max(1)).clamp(1, CHUNK))
     }
 
     pub fn erasing(self, erased: Option<&'a Tensor<2>>) -> Self {
@@ -55,7 +72,7 @@ impl<'a> Feed<'a> {
     /// `rows` with their zeros written out.
     pub fn dense(&self, rows: &[usize]) -> Tensor<2> {
         let rows = match self.resident {
-            Some(resident) => resident.select(rows, self.scale),
+            Some(resident) => resident.select(rows, self.scale, None),
             None => upload(self.values(rows), self.inputs.width(), self.device),
         };
         match self.erased {
@@ -82,10 +99,12 @@ impl<'a> Feed<'a> {
         };
         let moves: Vec<Move> =
             rows.iter().map(|_| Move::draw(training.shift, training.flip, random)).collect();
-        if let Some(resident) = self.resident {
-            return resident.moved(self.dense(rows), &moves).into();
-        }
         let shape = images.shape();
+        if let Some(resident) = self.resident {
+            let moves = moves.into_iter().map(Move::numbers).collect();
+            let moved = gpu::Images { shape: [shape.height, shape.width, shape.channels], moves };
+            return resident.select(rows, self.scale, Some(moved)).into();
+        }
         let mut values = self.values(rows);
         values
             .chunks_exact_mut(shape.values())
@@ -96,16 +115,16 @@ impl<'a> Feed<'a> {
 
     /// Applies `network` to `rows`, of which there is at least one, leaving the result on the device.
     pub fn through(&self, rows: &[usize], network: impl Fn(Input) -> Tensor<2>) -> Tensor<2> {
-        Tensor::cat(rows.chunks(CHUNK).map(|chunk| network(self.batch(chunk))).collect(), 0)
+        Tensor::cat(rows.chunks(self.chunk()).map(|chunk| network(self.batch(chunk))).collect(), 0)
     }
 
     /// Applies `network` to `rows`. A short chunk is filled up, since a product's rounding depends on
     /// its size, and a row's result must not depend on the rows beside it.
     pub fn map(&self, rows: &[usize], network: impl Fn(Input) -> Tensor<2>) -> Result<Matrix, Error> {
         let mut values = Vec::new();
-        let mut columns = 0;
-        for chunk in rows.chunks(CHUNK) {
-            let full: Vec<usize> = chunk.iter().copied().cycle().take(CHUNK).collect();
+        let (mut columns, size) = (0, self.chunk());
+        for chunk in rows.chunks(size) {
+            let full: Vec<usize> = chunk.iter().copied().cycle().take(size).collect();
             let output = network(self.batch(&full));
             columns = output.dims()[1];
             values.extend(&download(output)?[..chunk.len() * columns]);

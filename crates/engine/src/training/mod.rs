@@ -40,14 +40,15 @@ pub(crate) struct Trainer<'a> {
     pub monitor: &'a Monitor,
     inputs: &'a Inputs,
     resident: Option<Resident>,
+    widest: usize,
     seed: u64,
 }
 
 impl<'a> Trainer<'a> {
-    /// For the rows of `set`, whose images may be moved by up to `shift`.
-    pub fn new(set: &TrainingSet<'a>, shift: usize, compute: &'a Compute, monitor: &'a Monitor) -> Self {
-        let resident = Resident::of(set.inputs, shift, compute.device());
-        Self { compute, monitor, inputs: set.inputs, resident, seed: set.seed }
+    /// For the rows of `set`, to which no network gives more than `widest` values.
+    pub fn new(set: &TrainingSet<'a>, widest: usize, compute: &'a Compute, monitor: &'a Monitor) -> Self {
+        let resident = Resident::of(set.inputs, compute.device());
+        Self { compute, monitor, inputs: set.inputs, resident, widest, seed: set.seed }
     }
 
     /// Without autodiff.
@@ -61,7 +62,10 @@ impl<'a> Trainer<'a> {
 
     /// The training rows, with each column multiplied by its `scale`.
     pub fn feed<'b>(&'b self, scale: Option<&'b [f32]>) -> Feed<'b> {
-        Feed { resident: self.resident.as_ref(), ..Feed::new(self.inputs, scale, self.device()) }
+        Feed {
+            resident: self.resident.as_ref(),
+            ..Feed::new(self.inputs, scale, self.device()).widened(self.widest)
+        }
     }
 
     /// Trains `model`, from its checkpoint if it has one. Gives the averaged weights that validated best,
@@ -80,7 +84,9 @@ impl<'a> Trainer<'a> {
         fitting.model = fitting.model.train();
         let first_step = fitting.state.step;
         while !schedule.is_over(&fitting.state) {
-            if monitor.is_stopped() || saver.is_due() {
+            // Saving reads from the device, which a GPU does only at a check.
+            let may_read = self.backend() != Backend::Gpu || fitting.state.checked_step == fitting.state.step;
+            if monitor.is_stopped() || (may_read && saver.is_due()) {
                 saver.save(&mut fitting, false)?;
                 if monitor.is_stopped() {
                     return Err(Error::Stopped { dir: monitor.directory().map(|run| run.path().to_owned()) });

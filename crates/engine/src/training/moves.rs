@@ -17,16 +17,9 @@ impl Move {
         Self { offset: (offset(), offset()), mirrored: flip && random.random() }
     }
 
-    pub fn all(shift: usize) -> Vec<Self> {
-        let offsets = || -(shift as isize)..=shift as isize;
-        let offsets = offsets().flat_map(|down| offsets().map(move |right| (down, right)));
-        offsets.flat_map(|offset| [false, true].map(|mirrored| Self { offset, mirrored })).collect()
-    }
-
-    /// Where it is in [`Self::all`].
-    pub fn place(self, shift: usize) -> usize {
-        let [down, right] = [self.offset.0, self.offset.1].map(|offset| shift.saturating_add_signed(offset));
-        2 * (down * (2 * shift + 1) + right) + usize::from(self.mirrored)
+    /// As a GPU's kernel reads it.
+    pub fn numbers(self) -> [i32; 3] {
+        [self.offset.0 as i32, self.offset.1 as i32, self.mirrored.into()]
     }
 
     pub fn apply(self, shape: ImageShape, image: &mut [f32]) {

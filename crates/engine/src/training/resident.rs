@@ -2,91 +2,53 @@
 
 use burn::prelude::*;
 use causalrep_data::Inputs;
+use causalrep_gpu::{self as gpu, Images};
 
-use super::moves::Move;
 use super::transfer::upload;
 
-/// 128 MiB, the largest buffer that every adapter can bind.
-const MOST_VALUES: usize = 1 << 25;
+/// 1 GiB, which leaves a small card room to train.
+const MOST_VALUES: usize = 1 << 28;
 
 #[derive(Clone)]
-pub(super) struct Resident {
-    rows: Tensor<2>,
-    /// For each of [`Move::all`], where each value of a moved image comes from, counted from 1; 0 is black.
-    sources: Option<Tensor<2, Int>>,
-    shift: usize,
-}
+pub(super) struct Resident(Tensor<2>);
 
 impl Resident {
-    /// For images that move by up to `shift`. `None` on the CPU, and for rows that are sparse or too many.
-    pub fn of(inputs: &Inputs, shift: usize, device: &Device) -> Option<Self> {
-        (*device != Device::flex()).then(|| Self::on(inputs, shift, device))?
+    /// `None` off a GPU, and for rows that are sparse or too many.
+    pub fn of(inputs: &Inputs, device: &Device) -> Option<Self> {
+        let room = gpu::largest_buffer(device)?.min(MOST_VALUES);
+        let fits = !matches!(inputs, Inputs::Sparse(_)) && inputs.rows() * inputs.width() <= room;
+        fits.then(|| Self(upload(inputs.batch(&Vec::from_iter(0..inputs.rows())), inputs.width(), device)))
     }
 
-    fn on(inputs: &Inputs, shift: usize, device: &Device) -> Option<Self> {
-        let width = inputs.width();
-        let moves = Move::all(shift);
-        if matches!(inputs, Inputs::Sparse(_)) || inputs.rows().max(moves.len()) * width > MOST_VALUES {
-            return None;
-        }
-        let mut sources = None;
-        if let Inputs::Images(images) = inputs {
-            let moved = moves.iter().flat_map(|change| {
-                let mut places: Vec<f32> = (1..=width).map(|place| place as f32).collect();
-                change.apply(images.shape(), &mut places);
-                places
-            });
-            sources = Some(upload(moved.collect(), width, device).int());
-        }
-        Some(Self {
-            rows: upload(inputs.batch(&Vec::from_iter(0..inputs.rows())), width, device),
-            sources,
-            shift,
-        })
-    }
-
-    pub fn select(&self, rows: &[usize], scale: Option<&[f32]>) -> Tensor<2> {
-        let batch = self.rows.clone().select(0, self.indices(rows.iter().copied()));
-        match scale {
-            Some(scale) => batch * upload(scale.to_vec(), scale.len(), &self.rows.device()),
-            None => batch,
-        }
-    }
-
-    /// Each of `images` after its own move.
-    pub fn moved(&self, images: Tensor<2>, moves: &[Move]) -> Tensor<2> {
-        let Some(sources) = self.sources.clone() else { return images };
-        let black = Tensor::zeros([moves.len(), 1], &images.device());
-        let places = self.indices(moves.iter().map(|change| change.place(self.shift)));
-        Tensor::cat(vec![black, images], 1).gather(1, sources.select(0, places))
-    }
-
-    fn indices(&self, places: impl Iterator<Item = usize>) -> Tensor<1, Int> {
-        Tensor::from_data(Vec::from_iter(places.map(|place| place as i32)).as_slice(), &self.rows.device())
+    pub fn select(&self, rows: &[usize], scale: Option<&[f32]>, moved: Option<Images>) -> Tensor<2> {
+        gpu::gather_rows(&self.0, rows, scale, moved)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use causalrep_data::{ImageShape, Images, stream};
-    use causalrep_runs::config::Training;
+    use causalrep_runs::config::{Backend, Training};
 
     use super::*;
+    use crate::backend::Compute;
     use crate::training::Feed;
 
     #[test]
     fn a_batch_is_the_same_as_the_hosts() {
+        let Ok(compute) = Compute::open(Backend::Gpu) else {
+            return assert!(std::env::var_os("CAUSALREP_REQUIRE_GPU").is_none());
+        };
         let shape = ImageShape { height: 3, width: 5, channels: 2 };
-        let device = Device::flex();
         let inputs = Inputs::Images(Images::new(shape, (1..=240).collect()).unwrap());
         let scale = Vec::from_iter((0..30_u8).map(f32::from));
         let rows = [7, 0, 3, 3].repeat(60);
-        let resident = Resident::on(&inputs, 2, &device).unwrap();
+        let resident = Resident::of(&inputs, compute.device()).unwrap();
         let mut training = Training::default();
         training.shift = 2;
         training.flip = true;
         let [found, expected] = [Some(&resident), None].map(|resident| {
-            let feed = Feed { inputs: &inputs, scale: Some(&scale), erased: None, device: &device, resident };
+            let feed = Feed { resident, ..Feed::new(&inputs, Some(&scale), compute.device()) };
             feed.augmented(&training, &rows, &mut stream(0, "moves")).dense(30).into_data()
         });
         assert_eq!(found, expected);

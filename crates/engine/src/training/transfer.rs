@@ -27,6 +27,7 @@ pub(crate) fn noise([rows, columns]: [usize; 2], random: &mut impl Rng, device: 
 }
 
 pub(crate) fn download<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>, Error> {
+    causalrep_gpu::count_read(&tensor);
     Ok(tensor.try_into_vec_as().map_err(|error| ObjectiveError::Device(error.to_string()))?)
 }
 

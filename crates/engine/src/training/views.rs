@@ -118,8 +118,8 @@ mod tests {
         let device = Device::flex();
         let views = Views::default();
         row.push([(0, 1.0), (1, 1.0), (2, 1.0)]);
-        let feed =
-            Feed { inputs: &Inputs::Sparse(row), scale: None, erased: None, device: &device, resident: None };
+        let inputs = Inputs::Sparse(row);
+        let feed = Feed::new(&inputs, None, &device);
         let viewer = Viewer { feed, views: &views, dropped: 0.3, parts: vec![vec![0], vec![1], vec![0, 1]] };
         let drawn = viewer.of(&[0; 10_000], &mut stream(0, "views")).dense(3);
         let values = drawn.clone().try_into_vec_as::<f32>().unwrap();

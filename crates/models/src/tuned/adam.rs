@@ -1,6 +1,7 @@
 //! Adam's update in one pass over the weights, where tensor operations take a dozen.
 
 use burn::prelude::*;
+use causalrep_gpu as gpu;
 use rayon::prelude::*;
 
 use super::gradients::Gradient;
@@ -67,6 +68,12 @@ impl AdamState {
         fresh: f32,
     ) -> (Self, Tensor<1>) {
         let Self { moments: [first, second], average } = self;
+        if let Some(gradient) = whole.as_ref().filter(|whole| gpu::serves(whole)) {
+            let AdamRates { size, epsilon, second_decay } = rates;
+            let step = gpu::AdamStep { decays: [FIRST_DECAY, second_decay], size, epsilon, fresh };
+            let (weights, moments, average) = gpu::adam(&weights, gradient, ([first, second], average), step);
+            return (Self { moments, average }, weights);
+        }
         if let Some(gradient) = whole.as_ref().filter(|whole| !super::serves(whole)).cloned() {
             let first = first * FIRST_DECAY + gradient.clone() * (1.0 - FIRST_DECAY);
             let second = second * rates.second_decay + gradient.square() * (1.0 - rates.second_decay);

@@ -133,12 +133,15 @@ impl Config {
         foreign.flat_map(|(_, keys, advice)| keys.iter().map(move |&key| (key, advice))).collect()
     }
 
-    /// This config, to go on with a run that stored `begun`. A run keeps its format, and one from before
+    /// This config, to go on with a run that stored `begun`. A run keeps its format and its backend, and one from before
     /// `training.cross_validate`, `data.group_copies` or `[disentangling]` keeps the defaults of its time.
     #[must_use]
     pub fn resuming(&self, begun: &Self) -> Self {
         let mut config = self.clone();
         config.format = self.format.min(begun.format);
+        if self.backend == Backend::Auto {
+            config.backend = begun.backend;
+        }
         if begun.data.group_copies.is_none() && self.data.kind.reads_files() {
             config.data.group_copies.get_or_insert(false);
             config.data.is_format_1 = true;
@@ -192,7 +195,7 @@ impl Config {
 choices! {
     /// Where tensors live.
     Backend {
-        /// A real GPU if there is one, else `cpu`.
+        /// A real GPU if there is one and the work is large, else `cpu`.
         Auto,
         /// The fastest CPU backend.
         Cpu,

@@ -7,7 +7,7 @@ mod studies;
 mod supervised;
 mod sweep;
 
-use causalrep_engine::{DeviceInfo, Results};
+use causalrep_engine::{Backend, DeviceCheck, DeviceInfo, Results};
 
 pub use audit::audit;
 use codes::disentanglement;
@@ -25,14 +25,31 @@ pub fn results(results: &Results) -> String {
     }
 }
 
-pub(crate) fn devices(devices: &[DeviceInfo]) -> String {
+pub(crate) fn devices(devices: &[DeviceInfo], adapters: &[String]) -> String {
     let row = |device: &DeviceInfo| {
         let state = match device {
+            DeviceInfo { is_default: true, backend: Backend::Gpu, .. } => {
+                "available, taken by auto for large work"
+            }
             DeviceInfo { is_default: true, .. } => "available, taken by auto",
             DeviceInfo { available: true, .. } => "available",
             _ => "unavailable",
         };
         vec![device.backend.to_string(), state.to_owned(), device.description.clone()]
     };
-    aligned(&devices.iter().map(row).collect::<Vec<_>>())
+    let listed =
+        adapters.iter().enumerate().map(|(number, adapter)| format!("\n  --adapter {number}: {adapter}"));
+    aligned(&devices.iter().map(row).collect::<Vec<_>>()) + &listed.collect::<String>()
+}
+
+pub(crate) fn device_checks(checks: &[DeviceCheck]) -> String {
+    let row = |check: &DeviceCheck| {
+        vec![
+            if check.passes() { "ok" } else { "WRONG" }.into(),
+            format!("{:.0e}", check.error),
+            check.case.into(),
+        ]
+    };
+    let head = ["", "Error", "Loss and gradients, against the CPU's"].map(String::from).into();
+    aligned(&std::iter::once(head).chain(checks.iter().map(row)).collect::<Vec<_>>())
 }

@@ -78,7 +78,24 @@ fn wgpu_trains_like_the_cpu() {
         return writeln!(std::io::stderr(), "SKIPPED training on wgpu: {line}").unwrap();
     }
     assert_eq!(line.contains("taken by auto"), !line.contains("software"), "{line}");
+    assert_eq!(here.run("causalrep devices --check gpu").succeeded().stdout.matches("ok ").count(), 8);
     assert_trains_like_the_cpu(&here, "gpu");
+    for line in here.read("run/log.jsonl").lines() {
+        let line: serde_json::Value = serde_json::from_str(line).unwrap();
+        assert!(line["gpu_reads"] == 0.0 && line["gpu_launches"].as_f64().unwrap() < 80.0, "{line}");
+    }
+
+    let large = "--set data.resolution=64 --set representation.channels=[256] --set representation.hidden=[] \
+        --set methods=['erm'] --set pinpointer.kind=none --set training.steps=1 --set data.dir=digits";
+    let line = format!(
+        "train --config colored_mnist.toml --backend gpu {large} --set training.batch_size=3000 --out large"
+    );
+    let outcome = here.run(&line);
+    outcome.failed(2, &["largest buffer", "training.batch_size"]);
+    here.run("causalrep devices --check gpu --adapter no-such-card").failed(2, &["no-such-card", "0: "]);
+    if device_line(here.run("causalrep devices"), "gpu").contains("software") {
+        here.run("train --config colored_mnist.toml --adapter hardware").failed(2, &["no GPU adapter"]);
+    }
 }
 
 #[test]

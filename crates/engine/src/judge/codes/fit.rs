@@ -27,7 +27,7 @@ pub(super) fn measure(
     let of_byte: Vec<f64> =
         (0..=u8::MAX).map(|byte| likelihood.least_misfit(f32::from(byte) / 255.0)).collect();
     let mut fit = Fit { reconstruction: 0.0, squared_error: 0.0, negative_elbo: 0.0, kl: vec![0.0; latents] };
-    for chunk in rows.chunks(CHUNK) {
+    for chunk in rows.chunks(CHUNK.min(model.feed(inputs).chunk())) {
         let batch = model.feed(inputs).dense(chunk);
         let posterior = frame.encode(vae, batch.clone());
         let drawn = frame.decode(vae, posterior.draw(noise([chunk.len(), latents], random, device)));

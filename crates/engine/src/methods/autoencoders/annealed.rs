@@ -26,7 +26,6 @@ const FIRST_LOG_VARIANCE: f64 = -3.0;
 const BROADCAST_FAVOUR: f64 = 0.88;
 /// The decoder that is stored trains for this share of the steps.
 const DECODER_SHARE: usize = 4;
-const DECODER_VALIDATION_ROWS: usize = 128;
 
 pub(super) struct Annealed<'a> {
     pub workshop: &'a Workshop<'a>,
@@ -164,8 +163,7 @@ impl Stage for Decoding<'_> {
     }
 
     fn validate(&self, decoder: &Network) -> Result<f64, Error> {
-        let set = self.annealed.workshop.set;
-        let rows = &set.rows.validation[..set.rows.validation.len().min(DECODER_VALIDATION_ROWS)];
+        let (set, rows) = (self.annealed.workshop.set, self.annealed.workshop.validation_rows());
         Ok(-self.on(decoder, rows, &mut set.random("vae validation")).sum()?)
     }
 }

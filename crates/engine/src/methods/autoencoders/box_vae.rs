@@ -27,7 +27,6 @@ const TURNED_ROWS: usize = 10_000;
 const ROUNDS: usize = 2;
 /// Each round has this share of `vae.steps`.
 const ROUND_SHARE: usize = 4;
-const VALIDATION_ROWS: usize = 256;
 
 /// `plain` is the first start.
 pub(super) fn train(name: &str, annealed: &Annealed, plain: &Vae) -> Result<(Autoencoder, Starts), Error> {
@@ -140,8 +139,7 @@ impl Stage for UnderBox<'_> {
     }
 
     fn validate(&self, model: &Boxed) -> Result<f64, Error> {
-        let set = self.annealed.workshop.set;
-        let rows = &set.rows.validation[..set.rows.validation.len().min(VALIDATION_ROWS)];
+        let (set, rows) = (self.annealed.workshop.set, self.annealed.workshop.validation_rows());
         Ok(-self.on(model, rows, &mut set.random("vae validation"))?.sum()?)
     }
 }

@@ -16,8 +16,6 @@ use crate::model::active;
 use crate::rows::pick;
 use crate::training::{Sampler, Stage, download, download_matrix, noise, upload, upload_matrix};
 
-/// The ELBO of a row varies little, so a few rows show its course.
-const VALIDATION_ROWS: usize = 256;
 /// The share of the steps over which an annealed KL weight falls.
 const ANNEALING: f64 = 0.5;
 /// The share of the steps over which a guide lets go,
@@ -190,8 +188,7 @@ impl Stage for Objective<'_> {
     }
 
     fn validate(&self, model: &Networks) -> Result<f64, Error> {
-        let set = self.workshop.set;
-        let rows = &set.rows.validation[..set.rows.validation.len().min(VALIDATION_ROWS)];
+        let (set, rows) = (self.workshop.set, self.workshop.validation_rows());
         Ok(-plain_loss(self.reconstruction, &model.vae, rows, &mut set.random("vae validation")).sum()?)
     }
 }

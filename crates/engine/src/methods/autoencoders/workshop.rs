@@ -34,6 +34,12 @@ impl<'a> Workshop<'a> {
         Sampler::over(&self.set.rows.fit, vec![1.0; self.set.rows.fit.len()])
     }
 
+    /// The ELBO of a row varies little, so a few rows show its course.
+    pub(super) fn validation_rows(&self) -> &'a [usize] {
+        let rows = &self.set.rows.validation;
+        &rows[..rows.len().min(self.trainer.feed(None).chunk())]
+    }
+
     pub(super) fn schedule(&self, steps: usize) -> Schedule {
         Schedule {
             steps,
