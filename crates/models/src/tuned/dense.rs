@@ -1,12 +1,12 @@
 //! A dense layer's two passes: three matrix products, each shared out by cutting its result.
 
 use faer::{Accum, MatMut, MatRef};
-use rayon::prelude::*;
 
 use super::kernels::{
-    LayerGradients, MAX_PARTS, MIN_SHARED_VALUES, Saved, activate, add_positions, deactivate, multiply, view,
-    view_mut, zeros,
+    LayerGradients, MAX_PARTS, MIN_SHARED_VALUES, Saved, activate, add_positions, deactivate_into, multiply,
+    unwritten, view, view_mut, written,
 };
+use super::product::{self, LANES, Left, Right, Store, steps, transposed};
 use super::skipping;
 use crate::layer::Geometry;
 
@@ -14,6 +14,10 @@ use crate::layer::Geometry;
 const MIN_PART_PRODUCTS: usize = 1 << 21;
 /// Each part reads one factor whole, which a narrower part would spend its time on.
 const MIN_PART_SIDE: usize = 128;
+/// A larger weight comes from memory each time that it is read,
+const CACHED_WEIGHTS: usize = 1 << 20;
+/// so many rows of it at a time.
+const BAND: usize = 48;
 /// A multiple of every width of vector.
 const ALIGNMENT: usize = 16;
 
@@ -24,11 +28,28 @@ pub(super) fn forward(
     bias: &[f32],
     skips: bool,
 ) -> Vec<f32> {
-    let mut output = product(view(input, layer.channels), view(weight, layer.outputs), skips);
-    output
-        .par_chunks_mut(MIN_SHARED_VALUES.next_multiple_of(layer.outputs))
-        .for_each(|part| activate(layer, part, bias));
-    output
+    let (input, weight, columns) = (view(input, layer.channels), view(weight, layer.outputs), layer.outputs);
+    if input.nrows() < columns {
+        let mut output = product(input, weight, skips);
+        activate(layer, &mut output, bias);
+        return output;
+    }
+    by_rows(input.nrows(), weight.shape(), |first, output| {
+        let input = input.subrows(first, output.len() / columns);
+        multiply(view_mut(output, columns), Accum::Replace, input, weight, skips);
+        activate(layer, output, bias);
+    })
+}
+
+/// The rows of a product with a right factor of this shape. `write` is given some, and the number of the first.
+fn by_rows(
+    rows: usize,
+    (inner, columns): (usize, usize),
+    write: impl Fn(usize, &mut [f32]) + Sync,
+) -> Vec<f32> {
+    let least = MIN_PART_PRODUCTS.div_ceil(inner * columns).max(MIN_PART_SIDE);
+    let part = rows.div_ceil((rows / least).clamp(1, MAX_PARTS)).max(1);
+    written(rows * columns, part * columns, |index, values| write(index * part, values))
 }
 
 pub(super) fn backward(
@@ -62,19 +83,64 @@ fn all_but_weight(layer: &Geometry, saved: &Saved, gradient: &[f32], wants_input
     let (weights, mut bias) = (view(saved.weight, layer.outputs), vec![0.0; layer.outputs]);
     add_positions(&mut bias, gradient);
     let skips = skipping::pays(gradient, layer.channels);
-    let input = wants_input.then(|| product(view(gradient, layer.outputs), weights.transpose(), skips));
+    let is_long = layer.channels * layer.outputs > CACHED_WEIGHTS
+        && gradient.len() < layer.channels * layer.outputs / 4;
+    let input = wants_input.then(|| match is_long && !skips {
+        true => back_through(layer, saved.weight, gradient),
+        false => product(view(gradient, layer.outputs), weights.transpose(), skips),
+    });
     LayerGradients { input: input.unwrap_or_default(), weight: Vec::new(), bias }
 }
 
 fn deactivated(layer: &Geometry, output: &[f32], gradient: &[f32]) -> Vec<f32> {
-    gradient.par_iter().zip(output).with_min_len(MIN_SHARED_VALUES).map(deactivate(layer)).collect()
+    written(gradient.len(), MIN_SHARED_VALUES, |part, into| {
+        deactivate_into(
+            layer,
+            &gradient[part * MIN_SHARED_VALUES..],
+            &output[part * MIN_SHARED_VALUES..],
+            into,
+        );
+    })
 }
 
 /// Row by row. With `skips`, the zeros of `left` cost nothing.
 fn product(left: MatRef<f32>, right: MatRef<f32>, skips: bool) -> Vec<f32> {
-    let mut values = zeros(left.nrows() * right.ncols());
-    fill(view_mut(&mut values, right.ncols()), left, right, MAX_PARTS, skips);
+    let (rows, columns) = (left.nrows(), right.ncols());
+    if rows >= columns {
+        return by_rows(rows, right.shape(), |first, values| {
+            let left = left.subrows(first, values.len() / columns);
+            multiply(view_mut(values, columns), Accum::Replace, left, right, skips);
+        });
+    }
+    let mut values = unwritten(rows * columns);
+    fill(view_mut(&mut values, columns), left, right, MAX_PARTS, skips);
     values
+}
+
+/// `gradient · weightᵀ` for a few rows, as the transpose of `weight · gradientᵀ`, which reads the weight once and in order.
+fn back_through(layer: &Geometry, weight: &[f32], gradient: &[f32]) -> Vec<f32> {
+    let Geometry { channels, outputs, .. } = *layer;
+    let rows = gradient.len() / outputs;
+    // An odd number of cache lines, so that a column of them uses all of the cache.
+    let stride = rows.next_multiple_of(LANES) | LANES;
+    let turned = transposed(gradient, outputs, stride);
+    let (inner, lines, starts) = (steps(outputs, 1), steps(BAND, outputs), steps(BAND, rows));
+    let turned_lines = steps(outputs, stride);
+    let found = written(channels * rows, BAND * rows, |band, values| {
+        let left = Left {
+            values: &weight[band * BAND * outputs..],
+            rows: &lines[..values.len() / rows],
+            inner: &inner,
+        };
+        product::multiply(
+            values,
+            &starts,
+            Store::Replace,
+            left,
+            Right { values: &turned, lines: &turned_lines, columns: rows },
+        );
+    });
+    transposed(&found, rows, channels)
 }
 
 fn fill(into: MatMut<f32>, left: MatRef<f32>, right: MatRef<f32>, parts: usize, skips: bool) {

@@ -13,6 +13,7 @@ pub(super) const MAX_PARTS: usize = 8;
 /// The least of a simple pass that is worth handing to another thread.
 pub(super) const MIN_SHARED_VALUES: usize = 1 << 15;
 
+#[derive(Clone, Copy)]
 pub(super) struct Saved<'a> {
     pub input: &'a [f32],
     pub weight: &'a [f32],
@@ -26,30 +27,63 @@ pub(super) struct LayerGradients {
     pub bias: Vec<f32>,
 }
 
-fn floor(layer: &Geometry) -> f32 {
+pub(super) fn floor(layer: &Geometry) -> f32 {
     if layer.relu { 0.0 } else { f32::NEG_INFINITY }
+}
+
+/// `work`, compiled for this processor's vectors.
+#[inline(always)]
+fn vectorised(work: impl FnOnce()) {
+    pulp::Arch::new().dispatch(work);
 }
 
 /// Adds the bias to each position of `output`, and applies any ReLU.
 pub(super) fn activate(layer: &Geometry, output: &mut [f32], bias: &[f32]) {
     let floor = floor(layer);
-    for position in output.chunks_exact_mut(layer.outputs) {
-        for (value, bias) in position.iter_mut().zip(bias) {
-            // Not `max`, which would hide a NaN.
-            *value = if *value + bias < floor { floor } else { *value + bias };
-        }
-    }
+    vectorised(
+        #[inline(always)]
+        || {
+            for position in output.chunks_exact_mut(layer.outputs) {
+                for (value, bias) in position.iter_mut().zip(bias) {
+                    // Not `max`, which would hide a NaN.
+                    *value = if *value + bias < floor { floor } else { *value + bias };
+                }
+            }
+        },
+    );
 }
 
-/// The derivative before any ReLU, from the derivative after it and the output.
-pub(super) fn deactivate(layer: &Geometry) -> impl Fn((&f32, &f32)) -> f32 + Sync + Send + use<> {
+/// Sets `into` to the derivatives before any ReLU, from those `after` it and the `output`.
+pub(super) fn deactivate(layer: &Geometry, after: &[f32], output: &[f32], into: &mut Vec<f32>) {
+    into.resize(after.len(), 0.0);
+    deactivate_into(layer, after, output, into);
+}
+
+pub(super) fn deactivate_into(layer: &Geometry, after: &[f32], output: &[f32], into: &mut [f32]) {
     let floor = floor(layer);
-    move |(&derivative, &output)| if output > floor { derivative } else { 0.0 }
+    vectorised(
+        #[inline(always)]
+        || {
+            for ((before, &after), &output) in into.iter_mut().zip(after).zip(output) {
+                *before = if output > floor { after } else { 0.0 };
+            }
+        },
+    );
 }
 
 /// Adds the `gradient` of every position to those of the `bias`.
 pub(super) fn add_positions(bias: &mut [f32], gradient: &[f32]) {
-    gradient.chunks_exact(bias.len()).for_each(|position| add(bias, position));
+    // Several positions at once, so that a narrow layer fills the vectors too.
+    let mut sums = vec![0.0; 128_usize.next_multiple_of(bias.len())];
+    vectorised(
+        #[inline(always)]
+        || {
+            for positions in gradient.chunks(sums.len()) {
+                add(&mut sums, positions);
+            }
+        },
+    );
+    sums.chunks(bias.len()).for_each(|position| add(bias, position));
 }
 
 /// On this thread. With `skips`, the zeros of `left` cost nothing.
@@ -67,9 +101,26 @@ pub(super) fn multiply(
     }
 }
 
-/// Clearing a large buffer takes long enough to share.
-pub(super) fn zeros(count: usize) -> Vec<f32> {
-    (0..count).into_par_iter().with_min_len(MIN_SHARED_VALUES).map(|_| 0.0).collect()
+/// `count` values that must each be written before they are read. Clearing them first would take a tenth of a step.
+pub(super) fn unwritten(count: usize) -> Vec<f32> {
+    if cfg!(test) || !cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
+        return vec![f32::NAN; count];
+    }
+    let mut values = Vec::<f32>::with_capacity(count);
+    // SAFETY: to the compiler, the empty assembly has written the whole buffer, and any bits make an `f32`.
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    unsafe {
+        std::arch::asm!("/* {0} */", in(reg) values.as_mut_ptr(), options(nostack, preserves_flags));
+        values.set_len(count);
+    }
+    values
+}
+
+/// `count` values. `write` is given the number of each `part` of them, and must write it whole.
+pub(super) fn written(count: usize, part: usize, write: impl Fn(usize, &mut [f32]) + Sync) -> Vec<f32> {
+    let mut values = unwritten(count);
+    values.par_chunks_mut(part).enumerate().for_each(|(index, values)| write(index, values));
+    values
 }
 
 pub(super) fn view(values: &[f32], columns: usize) -> MatRef<'_, f32> {
@@ -80,6 +131,7 @@ pub(super) fn view_mut(values: &mut [f32], columns: usize) -> MatMut<'_, f32> {
     MatMut::from_row_major_slice_mut(values, values.len() / columns, columns)
 }
 
+#[inline(always)]
 pub(super) fn add(sums: &mut [f32], values: &[f32]) {
     sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
 }

@@ -11,8 +11,10 @@ mod kernels;
 mod narrow;
 mod operation;
 mod patches;
+mod product;
 mod skipping;
 mod squares;
+mod winograd;
 
 use burn::prelude::*;
 use burn::tensor::DType;
@@ -72,6 +74,19 @@ mod tests {
                 1 | 2 if !dense => Geometry { stride: 1, channels: 7, outputs: 1 + case % 3, ..geometry },
                 _ => geometry,
             };
+            let is_wide = case % 10 == 7;
+            let wide = Geometry {
+                height: height + 4,
+                width: width + 4,
+                kernel: 3,
+                stride: 1,
+                channels: 16,
+                outputs: 32,
+                relu: false,
+                ..geometry
+            };
+            let geometry = if is_wide { wide } else { geometry };
+            assert_eq!(winograd::suits(&geometry), is_wide);
             narrow_cases += usize::from(!geometry.is_dense() && narrow::suits(&geometry));
             let layer = Layer::new(geometry, &mut random, &device);
             let rows = random.random_range(1..200);

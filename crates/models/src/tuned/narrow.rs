@@ -1,18 +1,15 @@
-//! A convolution with far fewer outputs than channels, such as a decoder's last.
+//! A convolution with far fewer outputs than channels, such as a decoder's last, whose outputs would not fill a vector.
 //!
-//! With a stride of 1 it is the transpose of its mirror: the convolution from its outputs to its channels,
-//! with the kernel reversed. The mirror's patches are smaller, so both passes use those.
+//! With a stride of 1 it is the transpose of its mirror: the convolution from its outputs to its channels, with the kernel
+//! reversed. So each pass here is the other pass of that mirror.
 
-use faer::Accum;
-use rayon::prelude::*;
-
-use super::convolution::{cuts, summed_parts};
-use super::kernels::{LayerGradients, Saved, activate, multiply, view, view_mut, zeros};
-use super::patches::{Frame, Scratch, patches, spread};
+use super::convolution::{in_blocks, patches, summed_parts};
+use super::kernels::{LayerGradients, Saved, activate};
+use super::product::{Store, with_slack};
 use crate::layer::Geometry;
 
 pub(super) fn suits(layer: &Geometry) -> bool {
-    layer.stride == 1 && 2 * layer.outputs <= layer.channels
+    layer.stride == 1 && 2 * layer.outputs <= layer.channels && layer.outputs < 8
 }
 
 pub(super) fn forward(
@@ -22,19 +19,17 @@ pub(super) fn forward(
     bias: &[f32],
     _skips: bool,
 ) -> Vec<f32> {
-    let (mirror, weight) = (mirror(layer), mirrored(layer, weight));
-    let (inputs, outputs) = (layer.input_values(), layer.output_values());
-    let rows = input.len() / inputs;
-    let ((part, block), frame) = (cuts(&mirror, rows), Frame::of(&mirror));
-    let mut output = zeros(rows * outputs);
-    output.par_chunks_mut(part * outputs).zip(input.par_chunks(part * inputs)).for_each(|(output, input)| {
-        let mut scratch = Scratch::new(&frame);
-        for (output, input) in output.chunks_mut(block * outputs).zip(input.chunks(block * inputs)) {
-            spread(&mirror, input, view(&weight, layer.channels), output, &mut scratch, false);
+    let patches = patches(layer, &mirror(layer), input);
+    let spreading = patches.spreading(&mirrored(layer, weight));
+    in_blocks(
+        layer,
+        input,
+        || (),
+        |input, output, ()| {
+            patches.spread(&spreading, input, output);
             activate(layer, output, bias);
-        }
-    });
-    output
+        },
+    )
 }
 
 pub(super) fn backward(
@@ -44,21 +39,24 @@ pub(super) fn backward(
     wants_input: bool,
 ) -> LayerGradients {
     let (mirror, weight) = (mirror(layer), mirrored(layer, saved.weight));
-    let found = summed_parts(layer, &mirror, saved, output_gradient, wants_input, |block, scratch| {
-        let patches = patches(&mirror, block.gradient, scratch);
-        let inputs = view(block.input, layer.channels);
-        multiply(
-            view_mut(block.weight_gradient, layer.channels),
-            Accum::Add,
-            patches.transpose(),
-            inputs,
-            false,
-        );
-        if wants_input {
-            let target = view_mut(block.input_gradient, layer.channels);
-            multiply(target, Accum::Replace, patches, view(&weight, layer.channels), false);
-        }
-    });
+    let (patches, weight) = (patches(layer, &mirror, saved.input), with_slack(&weight, layer.channels));
+    let found = summed_parts(
+        layer,
+        saved,
+        output_gradient,
+        wants_input,
+        || (),
+        |block, ()| {
+            patches.add_transposed_times(
+                block.gradient,
+                &with_slack(block.input, layer.channels),
+                block.weight_gradient,
+            );
+            if wants_input {
+                patches.times(block.gradient, &weight, Store::Replace, block.input_gradient);
+            }
+        },
+    );
     LayerGradients { weight: mirrored(&mirror, &found.weight), ..found }
 }
 

@@ -9,7 +9,7 @@ use burn::backend::tensor::FloatTensor;
 use burn::backend::{Autodiff, Backend, Dispatch, Flex, backend_extension};
 use burn::prelude::*;
 
-use super::{convolution, dense, enlarge, gradients, kernels, narrow, skipping};
+use super::{convolution, dense, enlarge, gradients, kernels, narrow, skipping, winograd};
 use crate::layer::Geometry;
 
 pub(crate) fn layer(input: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, geometry: Geometry) -> Tensor<2> {
@@ -49,6 +49,7 @@ fn forward(tensors: [FlexTensor; 3], geometry: &Geometry, is_training: bool) -> 
     let forward = match geometry.is_dense() {
         true => dense::forward,
         false if narrow::suits(geometry) => narrow::forward,
+        false if winograd::suits(geometry) => winograd::forward,
         false => convolution::forward,
     };
     matrix(forward(geometry, input.slice(), weight.slice(), bias.slice(), skips), geometry.output_values())
@@ -108,6 +109,7 @@ impl Backward<Flex, 3> for LayerBackward {
             true if is_factored => dense::backward_factored,
             true => dense::backward,
             false if narrow::suits(&geometry) => narrow::backward,
+            false if winograd::suits(&geometry) => winograd::backward,
             false => convolution::backward,
         };
         let found =

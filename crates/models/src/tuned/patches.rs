@@ -1,107 +1,158 @@
-//! From images to the patches that a convolution multiplies, and back.
+//! Where a convolution's patches lie in a block of images. Nothing is copied, and the zeros around an image are never
+//! multiplied: positions are sorted by which part of the kernel falls inside it.
 
-use faer::{Accum, MatRef};
+use std::ops::Range;
 
-use super::kernels::{add, multiply, view, view_mut};
+use super::product::{LANES, Left, Right, Store, multiply, steps, transposed};
 use crate::layer::Geometry;
 
-/// A line of a first layer's patch is no longer than this: 5 pixels of up to 3 channels.
-const SHORT_RUN: usize = 16;
-
-/// Buffers that the blocks of a part reuse.
-pub(super) struct Scratch<'a> {
-    frame: &'a Frame,
-    patches: Vec<f32>,
-    /// One image with its border of zeros.
-    padded: Vec<f32>,
+pub(super) struct Patches {
+    layer: Geometry,
+    regions: Vec<Region>,
+    images: usize,
 }
 
-impl<'a> Scratch<'a> {
-    pub fn new(frame: &'a Frame) -> Self {
-        Self { frame, patches: Vec::new(), padded: Vec::new() }
-    }
+/// Positions that see the image through the same part of the kernel. Their lists go image by image.
+struct Region {
+    /// The lines of that part, and the values of each.
+    lines: Range<usize>,
+    run: Range<usize>,
+    /// Where each position's patch starts in the inputs, and where its outputs do.
+    corners: Vec<usize>,
+    outputs: Vec<usize>,
+    /// Where each value of a patch is from its start, and which row of the weight is its own.
+    taps: Vec<usize>,
+    weights: Vec<usize>,
 }
 
-/// A row for each output position of `images`, holding the inputs that it sees.
-pub(super) fn patches<'a>(layer: &Geometry, images: &'a [f32], scratch: &'a mut Scratch) -> MatRef<'a, f32> {
-    let Scratch { frame, patches, padded } = scratch;
-    let size = layer.positions() * layer.patch();
-    let used = images.len() / layer.input_values() * size;
-    patches.resize(used + SHORT_RUN, 0.0);
-    padded.clear();
-    padded.resize(frame.values + SHORT_RUN, 0.0);
-    for (index, image) in images.chunks_exact(layer.input_values()).enumerate() {
-        for (line, at) in image.chunks_exact(layer.width * layer.channels).zip(frame.lines()) {
-            padded[at..][..line.len()].copy_from_slice(line);
+/// Along one axis: the stretches of positions that keep the same taps, and those taps.
+fn stretches(side: usize, Geometry { kernel, stride, .. }: Geometry) -> Vec<[Range<usize>; 2]> {
+    let mut found: Vec<[Range<usize>; 2]> = Vec::new();
+    for position in 0..side.div_ceil(stride) {
+        let taps =
+            (kernel / 2).saturating_sub(position * stride)..kernel.min(side + kernel / 2 - position * stride);
+        match found.last_mut() {
+            Some([positions, same]) if *same == taps => positions.end += 1,
+            _ => found.push([position..position + 1, taps]),
         }
-        for (run, &from) in frame.runs.iter().enumerate() {
-            let to = index * size + run * frame.run;
-            if frame.run <= SHORT_RUN {
-                // A copy of fixed size needs no call. What it spills, the next run overwrites.
-                patches[to..][..SHORT_RUN].copy_from_slice(&padded[from..][..SHORT_RUN]);
-            } else {
-                patches[to..][..frame.run].copy_from_slice(&padded[from..][..frame.run]);
+    }
+    found
+}
+
+/// Each sum of one offset from each range times its step, with the last changing fastest.
+fn sums(axes: [(Range<usize>, usize); 3], first: usize) -> Vec<usize> {
+    let [(outer, a), (middle, b), (inner, c)] = axes;
+    let mut found = Vec::with_capacity(outer.len() * middle.len() * inner.len());
+    for start in outer.flat_map(|i| middle.clone().map(move |j| first + i * a + j * b)) {
+        found.extend(inner.clone().map(|k| start + k * c));
+    }
+    found
+}
+
+impl Patches {
+    /// For blocks of so many `images` at most.
+    pub fn of(layer: &Geometry, images: usize) -> Self {
+        let Geometry { height, width, channels, kernel, stride, outputs, .. } = *layer;
+        let (line, across) = (width * channels, layer.output_sides()[1]);
+        let region = |[ys, lines]: [Range<usize>; 2], [xs, columns]: [Range<usize>; 2]| {
+            let inside = |positions: &Range<usize>, taps: &Range<usize>| {
+                positions.start * stride + taps.start - kernel / 2
+            };
+            let (first, run) = (
+                inside(&ys, &lines) * line + inside(&xs, &columns) * channels,
+                columns.start * channels..columns.end * channels,
+            );
+            Region {
+                corners: sums(
+                    [
+                        (0..images, layer.input_values()),
+                        (0..ys.len(), stride * line),
+                        (0..xs.len(), stride * channels),
+                    ],
+                    first,
+                ),
+                outputs: sums([(0..images, layer.output_values()), (ys, across * outputs), (xs, outputs)], 0),
+                taps: sums([(0..1, 0), (0..lines.len(), line), (0..run.len(), 1)], 0),
+                weights: sums(
+                    [(0..1, 0), (lines.clone(), kernel * channels * outputs), (run.clone(), outputs)],
+                    0,
+                ),
+                lines,
+                run,
+            }
+        };
+        let (down, along) = (stretches(height, *layer), stretches(width, *layer));
+        let regions =
+            down.iter().flat_map(|ys| along.iter().map(|xs| region(ys.clone(), xs.clone()))).collect();
+        Self { layer: *layer, regions, images }
+    }
+
+    /// Each region, and the number of its positions in a block with so many input `values`.
+    fn regions(&self, values: usize) -> impl Iterator<Item = (&Region, usize)> {
+        let images = values / self.layer.input_values();
+        self.regions.iter().map(move |region| (region, region.corners.len() / self.images * images))
+    }
+
+    /// The patches of `images` times the `weight`, which must have slack.
+    pub fn times(&self, images: &[f32], weight: &[f32], store: Store, outputs: &mut [f32]) {
+        for (region, count) in self.regions(images.len()) {
+            let patches = Left { values: images, rows: &region.corners[..count], inner: &region.taps };
+            let weight = Right { values: weight, lines: &region.weights, columns: self.layer.outputs };
+            multiply(outputs, &region.outputs, store, patches, weight);
+        }
+    }
+
+    /// Adds their transpose times `outputs`, which must have slack, to `weight`.
+    pub fn add_transposed_times(&self, images: &[f32], outputs: &[f32], weight: &mut [f32]) {
+        for (region, count) in self.regions(images.len()) {
+            let patches = Left { values: images, rows: &region.taps, inner: &region.corners[..count] };
+            let outputs =
+                Right { values: outputs, lines: &region.outputs[..count], columns: self.layer.outputs };
+            multiply(weight, &region.weights, Store::Add, patches, outputs);
+        }
+    }
+
+    /// The way back through `weight`. With channels last, a line of a patch is one run of an image.
+    pub fn spreading(&self, weight: &[f32]) -> Spreading {
+        let Geometry { kernel, channels, outputs, .. } = self.layer;
+        let mut lines = Vec::new();
+        for (run, line) in
+            self.regions.iter().flat_map(|region| region.lines.clone().map(|line| (region.run.clone(), line)))
+        {
+            if lines.iter().all(|(known, _)| *known != (run.clone(), line)) {
+                let part = &weight[(line * kernel * channels + run.start) * outputs..][..run.len() * outputs];
+                lines.push((
+                    (run.clone(), line),
+                    transposed(part, outputs, run.len().next_multiple_of(LANES)),
+                ));
+            }
+        }
+        Spreading(lines)
+    }
+
+    /// Writes to `images` what each of their values gave to `outputs`.
+    pub fn spread(&self, Spreading(lines): &Spreading, outputs: &[f32], images: &mut [f32]) {
+        let inner = steps(self.layer.outputs, 1);
+        images.fill(0.0);
+        for (region, count) in self.regions(images.len()) {
+            let left = Left { values: outputs, rows: &region.outputs[..count], inner: &inner };
+            let starts = steps(inner.len(), region.run.len().next_multiple_of(LANES));
+            for ((_, line), values) in
+                lines.iter().filter(|((run, line), _)| *run == region.run && region.lines.contains(line))
+            {
+                let into =
+                    &mut images[(line - region.lines.start) * self.layer.width * self.layer.channels..];
+                multiply(
+                    into,
+                    &region.corners,
+                    Store::AddPadded,
+                    left,
+                    Right { values, lines: &starts, columns: region.run.len() },
+                );
             }
         }
     }
-    view(&patches[..used], layer.patch())
 }
 
-/// Carries `gradient` back through the weight to the patches, and adds those up into `images`.
-pub(super) fn spread(
-    layer: &Geometry,
-    gradient: &[f32],
-    weight: MatRef<f32>,
-    images: &mut [f32],
-    scratch: &mut Scratch,
-    skips: bool,
-) {
-    let Scratch { frame, patches, padded } = scratch;
-    let gradient = view(gradient, layer.outputs);
-    patches.resize(gradient.nrows() * layer.patch(), 0.0);
-    padded.resize(frame.values, 0.0);
-    multiply(view_mut(patches, layer.patch()), Accum::Replace, gradient, weight.transpose(), skips);
-    for (patches, image) in patches
-        .chunks_exact(layer.positions() * layer.patch())
-        .zip(images.chunks_exact_mut(layer.input_values()))
-    {
-        padded.fill(0.0);
-        for (run, &at) in patches.chunks_exact(frame.run).zip(&frame.runs) {
-            add(&mut padded[at..][..frame.run], run);
-        }
-        for (line, at) in image.chunks_exact_mut(layer.width * layer.channels).zip(frame.lines()) {
-            line.copy_from_slice(&padded[at..][..line.len()]);
-        }
-    }
-}
-
-/// Offsets into a padded image. With channels last, each line of a patch is one contiguous run there.
-pub(super) struct Frame {
-    values: usize,
-    line: usize,
-    first_pixel: usize,
-    /// The length of a run.
-    run: usize,
-    /// Where each run of each patch starts, in the order of the patches.
-    runs: Vec<usize>,
-}
-
-impl Frame {
-    pub fn of(layer: &Geometry) -> Self {
-        let Geometry { height, width, channels, kernel, stride, .. } = *layer;
-        let (line, [lines, columns]) = ((width + kernel - 1) * channels, layer.output_sides());
-        let corners = (0..lines).flat_map(|y| (0..columns).map(move |x| (y * line + x * channels) * stride));
-        Self {
-            values: (height + kernel - 1) * line,
-            line,
-            first_pixel: kernel / 2 * (line + channels),
-            run: kernel * channels,
-            runs: corners.flat_map(|corner| (0..kernel).map(move |down| corner + down * line)).collect(),
-        }
-    }
-
-    /// Where each line of the image itself starts.
-    fn lines(&self) -> impl Iterator<Item = usize> {
-        (self.first_pixel..).step_by(self.line)
-    }
-}
+/// A run and a line of the kernel, and their weights transposed and filled up with zeros to whole vectors.
+pub(super) struct Spreading(Vec<((Range<usize>, usize), Vec<f32>)>);

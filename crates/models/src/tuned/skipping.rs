@@ -14,7 +14,7 @@ const VECTORS: usize = 8;
 const LEAST_COLUMNS: usize = 64;
 /// The rows taken at once, so that their runs and sums stay in cache.
 const ROWS: usize = 256;
-const SAMPLE: usize = 1024;
+const SAMPLE: usize = 256;
 /// With a larger share of entries that are not zero, a dense product is as fast.
 const MOST_FILLED: f64 = 0.7;
 
@@ -80,7 +80,11 @@ impl WithSimd for Product<'_, '_> {
                         bytemuck::cast_slice_mut(panel),
                         width,
                     );
+                    let (down, across) =
+                        if first + width < columns { (start, first + width) } else { (start + DEPTH, 0) };
+                    let ahead = Ahead::of(self.right, [down, across], width);
                     for (row, (run, &mask)) in runs[..height].iter().zip(&masks).enumerate() {
+                        ahead.fetch(row);
                         let Some(line) = self.into.as_mut().row_mut(top + row).try_as_row_major_mut() else {
                             continue;
                         };
@@ -101,6 +105,46 @@ impl WithSimd for Product<'_, '_> {
                 }
             }
         }
+    }
+}
+
+/// The next block of the right factor. Its lines lie too far apart for the processor to foresee them, so one is asked for
+/// beside each row's products.
+struct Ahead {
+    first: *const f32,
+    stride: isize,
+    /// The lines, and the values of each.
+    size: [usize; 2],
+}
+
+impl Ahead {
+    #[inline(always)]
+    fn of(right: MatRef<f32>, [down, across]: [usize; 2], width: usize) -> Self {
+        let first = right
+            .as_ptr()
+            .wrapping_offset(down as isize * right.row_stride() + across as isize * right.col_stride());
+        match right.col_stride() {
+            1 => Self { first, stride: right.row_stride(), size: [DEPTH, width] },
+            stride => Self { first, stride, size: [width, DEPTH] },
+        }
+    }
+
+    #[inline(always)]
+    fn fetch(&self, line: usize) {
+        if line < self.size[0] {
+            let start = self.first.wrapping_offset(line as isize * self.stride);
+            (0..self.size[1]).step_by(16).for_each(|place| prefetch(start.wrapping_add(place)));
+        }
+    }
+}
+
+#[inline(always)]
+fn prefetch(_place: *const f32) {
+    // SAFETY: a prefetch never faults, wherever it points.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(_place.cast());
     }
 }
 

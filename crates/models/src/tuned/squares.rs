@@ -9,6 +9,7 @@ use burn::backend::tensor::FloatTensor;
 use burn::backend::{Autodiff, Backend, Dispatch, Flex, backend_extension};
 use burn::prelude::*;
 
+use super::kernels::{MIN_SHARED_VALUES, written};
 use super::operation::Values;
 
 /// A sum for each place in a block leaves the additions free to run side by side.
@@ -55,7 +56,13 @@ impl Backward<Flex, 1> for SquaresBackward {
     fn backward(self, ops: Ops<Self::State, 1>, grads: &mut Gradients, _: &mut Checkpointer) {
         let scale = 2.0 * Values::of(grads.consume::<Flex>(&ops.node)).slice()[0];
         let shape = ops.state.layout().shape().clone();
-        let gradient: Vec<f32> = Values::of(ops.state).slice().iter().map(|value| value * scale).collect();
+        let values = Values::of(ops.state);
+        let gradient = written(values.slice().len(), MIN_SHARED_VALUES, |part, gradient| {
+            gradient
+                .iter_mut()
+                .zip(&values.slice()[part * MIN_SHARED_VALUES..])
+                .for_each(|(derivative, value)| *derivative = value * scale);
+        });
         if let [Some(parent)] = ops.parents {
             grads.register::<Flex>(parent.id, FlexTensor::from_data(TensorData::new(gradient, shape)));
         }
