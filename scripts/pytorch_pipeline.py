@@ -30,6 +30,7 @@ def colored(data: Section, half: str, agreements: list[float]) -> tuple[list[Ten
     """The images at each agreement, channels last, and their noisy labels."""
     digits = idx.read(Path(data.get("dir", EMBEDDED)), half)
     pixels = torch.frombuffer(bytearray(b"".join(digits.images)), dtype=torch.uint8)
+    pixels = pixels.to(torch.get_default_device())
     first, second = (torch.isin(torch.tensor(digits.labels), torch.tensor(c)) for c in data["classes"])
     kept = first | second
     grey = F.adaptive_avg_pool2d(
@@ -179,10 +180,10 @@ def run(config: Section, steps: dict[str, int]) -> dict[str, dict[str, float]]:
     equal = torch.ones(len(labels))
 
     def sampler(weights: Tensor) -> Callable[[], tuple[Tensor, Tensor]]:
-        bounds = weights[train].double().cumsum(0)
+        bounds = weights[train].cumsum(0)
 
         def draw() -> tuple[Tensor, Tensor]:
-            rows = train[torch.searchsorted(bounds, torch.rand(size).double() * bounds[-1])]
+            rows = train[torch.searchsorted(bounds, torch.rand(size) * bounds[-1])]
             down, right = torch.randint(2 * shift + 1, (2, size))
             return rows, shifted[rows, down, right]
 
@@ -253,7 +254,9 @@ def main() -> None:
     parser.add_argument("config", type=Path, help="the config.toml of a run")
     parser.add_argument("--threads", type=int, required=True)
     parser.add_argument("--steps", type=json.loads, default={}, help='exact steps, as {"erm": 900}')
+    parser.add_argument("--device", default="cpu")
     args = parser.parse_args()
+    torch.set_default_device(args.device)
     torch.set_num_threads(args.threads)
     torch.set_flush_denormal(True)
     print(json.dumps(run(tomllib.loads(args.config.read_text()), args.steps)))

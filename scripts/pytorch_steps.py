@@ -1,4 +1,4 @@
-"""One kind of training step, or one prediction, in tuned PyTorch: what `scripts/benchmark` times ours against.
+"""A training step, a prediction or an encoder in tuned PyTorch, for `scripts/benchmark` and `scripts/gpu_check`.
 
 It reads a run of `train`, and uses the same layers, batch and algorithm. A step's time does not depend
 on the pixels' values, so the autoencoders get random images.
@@ -19,7 +19,6 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch.utils.flop_counter import FlopCounterMode
 
 from pytorch_pipeline import SIDE, ConvNet, Section, colored, dense, partial_r2
 
@@ -119,8 +118,6 @@ def time_steps(config: Section, compiled: bool) -> dict[str, float]:
     optimiser = torch.optim.Adam(groups, plan["learning_rate"], fused=True)
     trained: list[Tensor] = [*weights, *biases]
     average = copy.deepcopy(trained) if plan.get("averaging") else None
-    with FlopCounterMode(display=False) as counter:
-        model(*draw()).backward()
     loss, seconds = torch.compile(model) if compiled else model, []
     for _ in range(WARM_UP + plan["steps"]):
         start = time.perf_counter()
@@ -130,8 +127,9 @@ def time_steps(config: Section, compiled: bool) -> dict[str, float]:
         if average:
             with torch.no_grad():
                 torch._foreach_lerp_(average, trained, 1 - plan["averaging"])
+        wait()
         seconds.append(time.perf_counter() - start)
-    return {"seconds": statistics.median(seconds[WARM_UP:]), "flops": counter.get_total_flops()}
+    return {"seconds": statistics.median(seconds[WARM_UP:])}
 
 
 def predict(run: Path, config: Section, row: Path) -> dict[str, float]:
@@ -163,26 +161,37 @@ def predict(run: Path, config: Section, row: Path) -> dict[str, float]:
         }
 
 
-def peak() -> dict[str, float]:
-    """The best rate of a large product, by PyTorch's library or NumPy's."""
-    side, best = 2048, float("inf")
-    for square in (torch.rand(side, side), torch.rand(side, side).numpy()):
-        for _ in range(6):
-            start = time.perf_counter()
-            _ = square @ square
-            best = min(best, time.perf_counter() - start)
-    return {"flops": 2 * side**3 / best}
+def wait() -> None:
+    if torch.get_default_device().type != "cpu":
+        torch.accelerator.synchronize()
+
+
+def time_encoder(layers: int, width: int, heads: int, tokens: int, rows: int) -> dict[str, float]:
+    """A BERT of this size with random weights, on rows that are tokens already."""
+    block = nn.TransformerEncoderLayer(width, heads, 4 * width, activation="gelu", batch_first=True)
+    model = nn.Sequential(nn.Embedding(1000, width), nn.TransformerEncoder(block, layers)).eval()
+    batches = torch.randint(1000, (rows, tokens)).split(128)
+    with torch.inference_mode():
+        model(batches[0]).cpu()
+        start = time.perf_counter()
+        torch.cat([model(batch).mean(1) for batch in batches]).cpu()
+    return {"seconds": time.perf_counter() - start}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", type=Path, nargs="?", help="without one, measure the peak rate of products")
+    parser.add_argument("run", type=Path, nargs="?")
+    parser.add_argument(
+        "--encoder", type=int, nargs=5, help="layers, width, heads, tokens and rows; needs no run"
+    )
+    parser.add_argument("--device", default="cpu")
     parser.add_argument("--compile", action="store_true")
     parser.add_argument("--predict", type=Path, help="a .npy file of one image")
     args = parser.parse_args()
     torch.set_flush_denormal(True)
-    if not args.run:
-        return print(json.dumps(peak()))
+    torch.set_default_device(args.device)
+    if args.encoder:
+        return print(json.dumps(time_encoder(*args.encoder)))
     config = tomllib.loads((args.run / "config.toml").read_text())
     print(
         json.dumps(

@@ -39,6 +39,8 @@ mod training;
 pub use apply::{EmbedOptions, OpenOptions, Output, Predictor, embed};
 pub use audit::{AuditReport, Subject, audit};
 pub use backend::{Compute, DeviceCheck, DeviceInfo, adapter_names, check_device, devices};
+#[doc(hidden)]
+pub use causalrep_models::peak_flops;
 pub use causalrep_runs::audit::Audit;
 pub use causalrep_runs::config::{Backend, Method};
 pub use causalrep_runs::disentanglement::Disentanglement;
@@ -48,7 +50,7 @@ pub use causalrep_runs::{Config, ConfigError, Results, config};
 pub use error::Error;
 pub use judge::RowTable;
 pub use monitor::Progress;
-pub use run::{check_data, train};
+pub use run::{check_data, train, train_announcing};
 pub use score::{ScoreOptions, ScoreReport, score};
 pub use store::{Destination, Run};
 

@@ -75,6 +75,8 @@ pub(crate) struct Monitor {
     directory: OnceLock<RunDir>,
     stop: AtomicBool,
     pub display: Display,
+    /// Is told of work that has no steps to count.
+    pub announce: Box<dyn Fn(&str) + Send + Sync>,
 }
 
 impl Monitor {
@@ -84,6 +86,7 @@ impl Monitor {
             directory: OnceLock::new(),
             stop: false.into(),
             display: Arc::new(display),
+            announce: Box::new(|_| ()),
         }
     }
 
@@ -110,6 +113,10 @@ impl Monitor {
             self.record().kept_steps.insert(stage.to_owned(), step);
         }
         (self.display)(Progress { stage, step, steps, kept_step, stop: Some(&self.stop) });
+    }
+
+    pub fn begin(&self, work: &str) {
+        (self.announce)(work);
     }
 
     /// Adds a sentence to the run's results.

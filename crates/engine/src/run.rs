@@ -29,6 +29,18 @@ pub fn train(
     train_watched(config, destination, &Monitor::new(progress))
 }
 
+/// As [`train`]. `announce` is told, in a few words, whenever work begins that has no steps to count.
+pub fn train_announcing(
+    config: &Config,
+    destination: &Destination,
+    progress: impl Fn(Progress) + Send + Sync + 'static,
+    announce: impl Fn(&str) + Send + Sync + 'static,
+) -> Result<Run, Error> {
+    let mut monitor = Monitor::new(progress);
+    monitor.announce = Box::new(announce);
+    train_watched(config, destination, &monitor)
+}
+
 /// Not generic, so that it is compiled here once and not in each caller.
 fn train_watched(config: &Config, destination: &Destination, monitor: &Monitor) -> Result<Run, Error> {
     config.validate()?;
@@ -38,6 +50,7 @@ fn train_watched(config: &Config, destination: &Destination, monitor: &Monitor) 
     }
     let config = &destination.as_begun(config);
     let compute = Compute::for_config(config)?;
+    monitor.begin("reading the data");
     let run = if config.disentangles() { disentangle } else { against_shortcuts };
     run(config, destination, &compute, monitor)
 }
@@ -96,6 +109,7 @@ fn against_shortcuts(
         tuned: tuned.as_ref().map(|own| &own.dataset),
         folds,
     };
+    monitor.begin("judging the models");
     let (metrics, gallery, rows) = judge::results(&loaded, &set, &trainer, trained, fingerprint)?;
     let mut files = vec![store::predictor_file(&loaded, stored, &models[&stored], tuned.as_ref())];
     let plain = models.get(&Method::Erm).filter(|_| stored != Method::Erm);
@@ -217,6 +231,7 @@ fn find_shortcut(config: &Settled, learner: &Learner) -> Result<(Confounder, Opt
     let source = vae.as_ref().filter(|_| config.pinpointer.uses(PinpointerKind::Vae));
     let code = source.map(|vae| vae.code(trainer));
     let namer = setup::Namer::new(config, trainer.compute, trainer.monitor);
+    trainer.monitor.begin("looking for a shortcut");
     let confounder = Search::new(set, config, code, &namer).find()?;
     Ok((confounder, vae))
 }
@@ -239,8 +254,10 @@ fn disentangle(
 
     let scorer = judge::CodeScorer::new(&set, &config.vae);
     let workshop = Workshop { set: &set, trainer: &trainer, config };
-    let judged = Plan::of(config)
-        .train_autoencoders(workshop, |trained| scorer.judge(trained, &loaded.dataset.splits))?;
+    let judged = Plan::of(config).train_autoencoders(workshop, |trained| {
+        monitor.begin("scoring the code");
+        scorer.judge(trained, &loaded.dataset.splits)
+    })?;
 
     let stored = judged.first().ok_or_else(|| Error::System("no autoencoder was trained".into()))?;
     let file = store::autoencoder_file(&loaded, &stored.model);

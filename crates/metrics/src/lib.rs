@@ -12,7 +12,9 @@
 
 pub mod audit;
 mod between;
+mod classes;
 pub mod disentanglement;
+pub mod elementary;
 mod error;
 pub mod evaluation;
 mod interval;

@@ -6,6 +6,8 @@ use faer::linalg::solvers::DenseSolveCore;
 use faer::{MatRef, Side};
 
 use crate::NumericError;
+use crate::classes::Classes;
+use crate::elementary::exp_of_negative;
 
 /// A dense matrix.
 pub type Matrix = faer::Mat<f64>;
@@ -78,15 +80,25 @@ pub fn argmax(x: &Matrix) -> Vec<usize> {
 
 /// Turns each row of logits into probabilities, and returns each row's log-sum-exp.
 pub fn softmax(logits: &mut Matrix) -> Vec<f64> {
-    (0..logits.nrows())
-        .map(|i| {
-            let largest = logits.row(i).iter().fold(f64::NEG_INFINITY, |a, &b| a.max(b));
-            logits.row_mut(i).iter_mut().for_each(|value| *value = (*value - largest).exp());
-            let total: f64 = logits.row(i).iter().sum();
-            logits.row_mut(i).iter_mut().for_each(|value| *value /= total);
-            largest + total.ln()
-        })
-        .collect()
+    // Column by column, as the values lie.
+    let (mut largest, mut totals) = (vec![f64::NEG_INFINITY; logits.nrows()], vec![0.0; logits.nrows()]);
+    for j in 0..logits.ncols() {
+        largest
+            .iter_mut()
+            .zip(logits.col_as_slice(j))
+            .for_each(|(most, &logit)| *most = if logit > *most { logit } else { *most });
+    }
+    for j in 0..logits.ncols() {
+        for ((value, largest), total) in logits.col_as_slice_mut(j).iter_mut().zip(&largest).zip(&mut totals)
+        {
+            *value = exp_of_negative(*value - largest);
+            *total += *value;
+        }
+    }
+    for j in 0..logits.ncols() {
+        logits.col_as_slice_mut(j).iter_mut().zip(&totals).for_each(|(value, total)| *value /= total);
+    }
+    largest.iter().zip(totals).map(|(largest, total)| largest + total.ln()).collect()
 }
 
 /// The columns of `left`, then those of `right`.
@@ -168,6 +180,9 @@ pub fn regress(x: &Matrix, y: &Matrix, weights: &[f64], ridge: f64) -> Result<Ma
 
 /// What is left of `y` after weighted least squares on `x` and a constant.
 pub fn residuals(y: &Matrix, x: &Matrix, weights: &[f64]) -> Result<Matrix, NumericError> {
+    if let Some(classes) = Classes::of(x) {
+        return Ok(classes.residuals(y, weights));
+    }
     let (x, y) = (centred(x, weights), centred(y, weights));
     let fitted = product(x.as_ref(), regress(&x, &y, weights, 0.0)?.as_ref());
     Ok(y - fitted)
@@ -189,6 +204,9 @@ pub fn whitening(covariance: &Matrix, floor: f64) -> Result<Matrix, NumericError
 pub fn whitened(x: &Matrix) -> Result<Matrix, NumericError> {
     if x.ncols() == 0 {
         return Ok(x.clone());
+    }
+    if let Some(classes) = Classes::of(x) {
+        return Ok(classes.whitened());
     }
     let ones = vec![1.0; x.nrows()];
     let x = centred(x, &ones);

@@ -17,9 +17,8 @@ pub fn independent_directions(
     for _ in 0..steps {
         // A bounded contrast, like tanh but cheaper, so that outliers do not draw it.
         let scores = x.times(&rotation);
-        let squashed = Matrix::from_fn(x.nrows(), width, |i, j| {
-            scores[(i, j)] / scores[(i, j)].mul_add(scores[(i, j)], 1.0).sqrt()
-        });
+        let squashed =
+            Matrix::from_fn(x.nrows(), width, |i, j| scores[(i, j)] / (scores[(i, j)].powi(2) + 1.0).sqrt());
         let derivatives = Matrix::from_fn(x.nrows(), width, |i, j| {
             let rest = 1.0 - squashed[(i, j)].powi(2);
             rest * rest.sqrt()

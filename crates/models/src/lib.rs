@@ -42,6 +42,6 @@ pub use readout::{Readout, Standardiser};
 pub use ring::unrolled;
 pub use smallest_box::smallest_box;
 pub use topics::Topics;
-pub use tuned::{AdamRates, AdamState, Gradient, Gradients};
+pub use tuned::{AdamRates, AdamState, Gradient, Gradients, multiply_adds, peak_flops};
 pub use two_groups::{Residuals, TwoGroups, centred_within};
 pub use vae::{Posterior, Vae};

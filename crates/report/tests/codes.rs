@@ -121,6 +121,7 @@ fn run_page(results: &Disentanglement, cloud: &Cloud) -> String {
     let line = |step| LogLine {
         gpu_launches: None,
         gpu_reads: None,
+        multiply_adds: None,
         format: 1,
         stage: MARKUP.into(),
         step,

@@ -34,6 +34,9 @@ pub struct LogLine {
     /// And how often each waited for a result.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gpu_reads: Option<f64>,
+    /// With `CAUSALREP_COUNT` set, the mean number that each did in the CPU's layers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub multiply_adds: Option<f64>,
 }
 
 impl LogLine {

@@ -67,6 +67,9 @@ pub(crate) enum Command {
         /// Compare this backend's losses and gradients with the CPU's
         #[arg(long, value_name = "BACKEND", value_parser = backends())]
         check: Option<Backend>,
+        /// Measure the most GFLOP/s that the processor's threads can do together
+        #[arg(long, conflicts_with = "check")]
+        peak: bool,
     },
     /// Manage datasets
     #[command(subcommand, after_help = FETCH_EXAMPLES)]

@@ -3,6 +3,7 @@
 //!
 //! Results go to stdout and progress to stderr. The exit code is 2 for bad input and 1 for a failed run.
 
+mod activity;
 mod arguments;
 mod commands;
 mod interrupt;
@@ -68,7 +69,8 @@ fn run(command: Command, program: std::io::Result<PathBuf>) -> u8 {
         Command::Export(arguments) => commands::export(arguments),
         Command::Completions(arguments) => Ok(commands::completions(arguments)),
         Command::Schema => Ok(Config::json_schema()),
-        Command::Devices { check } => commands::devices(check),
+        Command::Devices { peak: true, .. } => Ok(format!("{:.0}", causalrep_engine::peak_flops() / 1e9)),
+        Command::Devices { check, .. } => commands::devices(check),
         Command::Data(DataCommand::Fetch { dataset, mirror }) => commands::fetch(&dataset, mirror),
     })
 }

@@ -3,10 +3,13 @@
 use std::collections::HashMap;
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 use causalrep_data::FetchProgress;
 use causalrep_engine::Progress;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::activity::Activity;
 
 fn styled(bar: ProgressBar, template: &str) -> ProgressBar {
     bar.with_style(
@@ -17,27 +20,56 @@ fn styled(bar: ProgressBar, template: &str) -> ProgressBar {
 }
 
 pub(crate) fn stage_bars() -> impl Fn(Progress) + Send + Sync + 'static {
-    let bars = StageBars::default();
+    let bars = StageBars::new();
     move |progress| bars.show(progress)
 }
 
-#[derive(Default)]
-struct StageBars {
+pub(crate) struct StageBars {
     display: MultiProgress,
     bars: Mutex<HashMap<String, ProgressBar>>,
+    /// Both say what is going on that has no steps to count: on a terminal, and elsewhere.
+    spinner: ProgressBar,
+    activity: Option<Activity>,
 }
 
 impl StageBars {
-    fn show(&self, progress: Progress) {
+    pub fn new() -> Self {
+        let display = MultiProgress::new();
+        let spinner = styled(ProgressBar::new_spinner(), "{prefix:>15} {spinner:.cyan} {msg}")
+            .with_finish(ProgressFinish::AndClear);
+        let activity = display.is_hidden().then(Activity::start);
+        Self { spinner: display.add(spinner), display, bars: Mutex::default(), activity }
+    }
+
+    pub fn announce(&self, work: &str) {
+        match &self.activity {
+            Some(activity) => activity.turn(work.to_owned()),
+            None => {
+                self.spinner.set_message(work.to_owned());
+                self.spinner.enable_steady_tick(Duration::from_millis(150));
+            }
+        }
+    }
+
+    pub fn show(&self, progress: Progress) {
         let Progress { stage, step, steps, kept_step, .. } = progress;
         let mut bars = self.bars.lock().unwrap_or_else(PoisonError::into_inner);
         let bar = bars.entry(stage.to_owned()).or_insert_with(|| {
             let bar =
                 styled(ProgressBar::new(steps as u64), "{prefix:>15} {bar:30.cyan} {pos:>5}/{len:<5} {msg}");
-            self.display.add(bar.with_prefix(stage.to_owned()).with_finish(ProgressFinish::Abandon))
+            self.display.insert_before(
+                &self.spinner,
+                bar.with_prefix(stage.to_owned()).with_finish(ProgressFinish::Abandon),
+            )
         });
         bar.set_length(steps as u64);
         bar.set_position(step as u64);
+        match &self.activity {
+            Some(activity) if kept_step.is_some() => activity.turn(format!("still at work after {stage}")),
+            Some(activity) => activity.set(format!("{stage}: {step} of {steps}")),
+            None if !self.spinner.message().is_empty() => self.spinner.set_message(""),
+            None => {}
+        }
         let Some(kept_step) = kept_step else { return };
         let seconds = bar.elapsed().as_secs_f64();
         if self.display.is_hidden() {

@@ -169,6 +169,7 @@ fn report(
     monitor.log(LogLine {
         gpu_launches: None,
         gpu_reads: None,
+        multiply_adds: None,
         format: LogLine::FORMAT,
         stage: name.into(),
         step,

@@ -24,6 +24,7 @@ pub(super) fn on_features(
     scale: Option<Vec<f32>>,
     adjustment: &Adjustment,
 ) -> Result<Model, Error> {
+    learner.trainer.monitor.begin("fitting the linear head");
     let settings = learner.readout;
     let rows = learner.set.rows.sample(MOST_ROWS);
     let weights = &adjustment.weights;

@@ -109,7 +109,10 @@ fn representation(written: &Representation, form: Form, target: &Target) -> Repr
         };
     }
     settled.hidden = Some(settled.hidden_widths());
-    settled.features = Some(settled.feature_count(Outcomes::width_of(target)));
+    // Features beyond the last hidden layer's width could only repeat the others, at a cost that grows with their square.
+    let rank =
+        settled.hidden_widths().last().map_or(usize::MAX, |&width| width.max(settled.feature_count(1)));
+    settled.features = Some(settled.feature_count(Outcomes::width_of(target).min(rank)));
     settled
 }
 

@@ -4,12 +4,13 @@ use std::time::Instant;
 
 use burn::prelude::*;
 use causalrep_data::stream;
-use causalrep_gpu::{Counts, largest_buffer};
+use causalrep_gpu::largest_buffer;
 use causalrep_metrics::NumericError;
 use causalrep_models::Gradients;
 use causalrep_objectives::ObjectiveError;
 use causalrep_runs::{LogLine, StageState};
 
+use super::costs::Costs;
 use super::optimiser::Optimiser;
 use super::schedule::Schedule;
 use super::stage::Stage;
@@ -25,8 +26,7 @@ pub(super) struct Fitting<'a, M: Module> {
     /// The averaged weights that validated best.
     pub best: Option<M>,
     pub unread: Unread,
-    /// The steps since the last check, or since resuming, and what they asked of a GPU.
-    asked: (u32, Counts),
+    costs: Costs,
 }
 
 impl<'a, M: Module> Fitting<'a, M> {
@@ -38,12 +38,12 @@ impl<'a, M: Module> Fitting<'a, M> {
             optimiser: Optimiser::new(averaging),
             best: None,
             unread: Unread::default(),
-            asked: Default::default(),
+            costs: Costs::default(),
         }
     }
 
     pub fn step(mut self, seed: u64, schedule: &Schedule) -> Result<Self, Error> {
-        let (began, before) = (Instant::now(), Counts::now());
+        let (began, before) = (Instant::now(), Costs::now());
         let step = self.state.step + 1;
         self.state.step = step;
         let mut random =
@@ -53,19 +53,18 @@ impl<'a, M: Module> Fitting<'a, M> {
         let gradients = Gradients::of(&loss.total());
         drop(loss);
         self.model = self.optimiser.step(self.model, gradients, step, schedule.rates_at(step));
-        let (after, (steps, asked)) = (Counts::now(), &mut self.asked);
-        *steps += 1;
-        asked.launches += after.launches - before.launches;
-        asked.reads += after.reads - before.reads;
+        self.costs.add_step(&before);
         self.state.seconds += began.elapsed().as_secs_f64();
         Ok(self)
     }
 
     pub fn check(&mut self, schedule: &Schedule) -> Result<LogLine, Error> {
+        // A GPU may still be at work on the steps.
+        let began = Instant::now();
         self.unread.read(&mut self.state)?;
+        self.state.seconds += began.elapsed().as_secs_f64();
         let candidate = self.optimiser.averaged(&self.model);
-        let candidate_is_on_gpu =
-            candidate.devices().first().is_some_and(|device| largest_buffer(device).is_some());
+        let is_on_gpu = candidate.devices().first().is_some_and(|device| largest_buffer(device).is_some());
         let step = self.state.step;
         let validation = self.stage.validate(&candidate).map_err(|error| self.explain(error))?;
         if !validation.is_finite() {
@@ -81,13 +80,11 @@ impl<'a, M: Module> Fitting<'a, M> {
             self.state.best = Some((step, validation));
         }
         let steps = (step - std::mem::replace(&mut self.state.checked_step, step)) as f64;
-        let (counted, Counts { launches, reads }) = std::mem::take(&mut self.asked);
-        let is_on_gpu = launches > 0 && candidate_is_on_gpu;
-        let [gpu_launches, gpu_reads] =
-            [launches, reads].map(|count| is_on_gpu.then_some(count as f64 / f64::from(counted)));
+        let [gpu_launches, gpu_reads, multiply_adds] = std::mem::take(&mut self.costs).means(is_on_gpu);
         Ok(LogLine {
             gpu_launches,
             gpu_reads,
+            multiply_adds,
             format: LogLine::FORMAT,
             stage: self.state.stage.clone(),
             step,

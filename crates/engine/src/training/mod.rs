@@ -5,6 +5,7 @@
 //! from a [`Sampler`], and puts them on the device through a [`Feed`] or, as random views, a [`Viewer`].
 
 mod batches;
+mod costs;
 mod fitting;
 mod moves;
 mod optimiser;

@@ -3,7 +3,7 @@
 //! [`Regressions`] fits several models of the same [`Targets`] at once, such as the folds of a cross-validation,
 //! so that they share each pass over the rows. Each is a [`Fit`], and ends as an [`Affine`] map.
 
-mod descent;
+pub(crate) mod descent;
 mod targets;
 
 use causalrep_metrics::linalg::{self, Matrix, Operator};

@@ -1,5 +1,6 @@
 //! What a regression predicts, and its loss.
 
+use causalrep_metrics::elementary::{exp_of_negative, ln_1p_of_share};
 use causalrep_metrics::linalg::{self, Matrix};
 
 use super::descent::{Patience, minimise};
@@ -65,14 +66,14 @@ impl Targets {
             (Self::Classes(classes, _), [logit]) => {
                 let sign = if classes[row] == 1 { 1.0 } else { -1.0 };
                 let margin = sign * *logit;
-                let odds = (-margin.abs()).exp();
+                let odds = exp_of_negative(-margin.abs());
                 *logit = -sign * if margin > 0.0 { odds } else { 1.0 } / (1.0 + odds);
-                odds.ln_1p() + (-margin).max(0.0)
+                ln_1p_of_share(odds) + (-margin).max(0.0)
             }
             (Self::Classes(classes, _), logits) => {
                 let largest = logits.iter().copied().fold(f64::NEG_INFINITY, f64::max);
                 let own = logits[classes[row]];
-                logits.iter_mut().for_each(|logit| *logit = (*logit - largest).exp());
+                logits.iter_mut().for_each(|logit| *logit = exp_of_negative(*logit - largest));
                 let total: f64 = logits.iter().sum();
                 logits.iter_mut().for_each(|chance| *chance /= total);
                 logits[classes[row]] -= 1.0;

@@ -94,6 +94,8 @@ pub(super) fn multiply(
     right: MatRef<f32>,
     skips: bool,
 ) {
+    let filled = || left.col_iter().flat_map(|column| column.iter()).filter(|&&value| value != 0.0).count();
+    super::work::count(|| right.ncols() * if skips { filled() } else { left.nrows() * left.ncols() });
     if skips {
         skipping::multiply(into, accumulate, left, right);
     } else {

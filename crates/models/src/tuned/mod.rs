@@ -15,6 +15,7 @@ mod product;
 mod skipping;
 mod squares;
 mod winograd;
+mod work;
 
 use burn::prelude::*;
 use burn::tensor::DType;
@@ -24,6 +25,7 @@ pub(crate) use bernoulli::{bernoulli_sum, exp};
 pub use gradients::{Gradient, Gradients};
 pub(crate) use operation::layer;
 pub(crate) use squares::sum_of_squares;
+pub use work::{multiply_adds, peak_flops};
 
 /// Whether the fast paths can take `tensor`.
 pub(crate) fn serves<const D: usize>(tensor: &Tensor<D>) -> bool {

@@ -155,4 +155,5 @@ impl Patches {
 }
 
 /// A run and a line of the kernel, and their weights transposed and filled up with zeros to whole vectors.
-pub(super) struct Spreading(Vec<((Range<usize>, usize), Vec<f32>)>);
+pub(super) struct Spreading(Vec<(Line, Vec<f32>)>);
+type Line = (Range<usize>, usize);

@@ -62,6 +62,7 @@ pub(super) fn transposed(matrix: &[f32], columns: usize, stride: usize) -> Vec<f
 
 /// Row i of `left · right` goes to `into`, from `starts[i]` on.
 pub(super) fn multiply(into: &mut [f32], starts: &[usize], store: Store, left: Left, right: Right) {
+    super::work::count(|| left.rows.len() * left.inner.len() * right.columns);
     Arch::new().dispatch(Product { into, starts, store, left, right });
 }
 

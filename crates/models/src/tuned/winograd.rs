@@ -307,6 +307,7 @@ where
     type Output = ();
 
     #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "`j` is the second index of `half`")]
     fn with_simd<S: Simd>(self, simd: S) {
         let zero = simd.splat_f32s(0.0);
         for first in (0..self.length).step_by(S::F32_LANES) {

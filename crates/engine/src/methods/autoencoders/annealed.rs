@@ -80,6 +80,7 @@ impl<'a> Annealed<'a> {
     pub fn train(&self, name: &str, recipe: &Recipe, start: usize) -> Result<Vae, Error> {
         let Workshop { set, config, .. } = *self.workshop;
         let (Components { detail, device, .. }, latents) = (self.components, config.vae.latents);
+        self.workshop.trainer.monitor.begin("preparing a start");
         let random = &mut set.random(&format!("isomap {start}"));
         let guide = match self.broadcast {
             None => isomap::guide(self.components.feed().inputs, &set.rows.fit, latents, random)?,

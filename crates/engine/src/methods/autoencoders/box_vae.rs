@@ -83,6 +83,7 @@ fn boxed(name: &str, annealed: &Annealed, mut vae: Vae) -> Result<(f64, Vae), Er
         if means.ncols() < 2 {
             break;
         }
+        workshop.trainer.monitor.begin("finding the axes of the box");
         let precisions = mapped(&log_variances, |log| (-log).exp());
         let fit = BoxFit::of(&means, annealed.has_dense_images().then_some(&precisions), random)?;
         let precisions = along_axes(&precisions, &linalg::inverse(&(&fit.weight * BoxPrior::HALF_SIDE)));

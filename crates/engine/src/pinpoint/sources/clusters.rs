@@ -2,6 +2,7 @@
 
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_models::Mixture;
+use rayon::prelude::*;
 
 use crate::error::Error;
 use crate::pinpoint::evidence::Separation;
@@ -46,11 +47,11 @@ pub fn find(
         (None, _) => 2..=MOST_CLUSTERS.min(sample.len() / 2),
     };
     let fitted = linalg::select(scores, sample);
-    let mut candidates = Vec::new();
-    for count in counts {
+    let fit = |count: usize| {
         let mixture = Mixture::fit(&fitted, count, &mut set.random(&format!("mixture of {count}")))?;
-        candidates.push((merit(&mixture, &fitted), mixture));
-    }
+        Ok((merit(&mixture, &fitted), mixture))
+    };
+    let mut candidates: Vec<_> = counts.into_par_iter().map(fit).collect::<Result<_, Error>>()?;
     candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
     candidates.iter().take(CONTENDERS).map(|(_, mixture)| clusters_of(mixture, scores)).collect()
 }

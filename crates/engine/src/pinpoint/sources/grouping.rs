@@ -42,27 +42,35 @@ impl Division {
         let surprise = centred_within(&Matrix::from_fn(codes.len(), 1, |i, _| codes[i] as f64), classes);
         let variation = (sizes[0] * sizes[1]) as f64 / count;
         let link = (1.0 - surprise.squared_norm_l2() / variation.max(0.5)).max(0.0).sqrt();
-        let labels = linalg::one_hot(classes, class_count);
         let grouping = Grouping {
             apart: groups.apart,
             crowding: between as f64 / smaller,
             link,
             link_z: link * count.sqrt(),
             least: strays(0).min(strays(1)).min(disagreeing),
-            other_signal_z: other_signal(white, &labels, &crossed(known, &codes), &surprise)?,
+            other_signal_z: other_signal(white, (classes, class_count), &crossed(known, &codes), &surprise)?,
         };
         let wrong: f64 = groups.chances.iter().map(|chance| chance.min(1.0 - chance)).sum();
         Ok(Self { codes, grouping, doubt: (wrong / smaller).min(1.0) })
     }
 }
 
-/// How surely the `labels` still differ inside the groups, along other directions than the one between them:
+/// How surely the `classes` still differ inside the groups, along other directions than the one between them:
 /// Pillai's trace, in standard deviations of its χ² distribution under no difference.
-fn other_signal(white: &Matrix, labels: &Matrix, codes: &[usize], surprise: &Matrix) -> Result<f64, Error> {
+fn other_signal(
+    white: &Matrix,
+    (classes, count): (&[usize], usize),
+    codes: &[usize],
+    surprise: &Matrix,
+) -> Result<f64, Error> {
     let shift = span(&white.transposed_times(surprise))?;
     let others = white - linalg::product(white.times(&shift).as_ref(), shift.transpose());
-    let [others, labels_left] = [&others, labels].map(|x| linalg::whitened(&centred_within(x, codes)));
-    let trace = others?.transposed_times(&labels_left?).squared_norm_l2() / codes.len() as f64;
-    let freedom = ((white.ncols() - 1) * (labels.ncols() - 1)).max(1) as f64;
+    let others = linalg::whitened(&centred_within(&others, codes))?;
+    // What the classes explain, and what the groups then add; alone, the groups explain nothing.
+    let groups = linalg::one_hot(codes, codes.iter().max().map_or(0, |last| last + 1));
+    let added = others.transposed_times(&linalg::whitened(&centred_within(&groups, classes))?);
+    let trace = (&others - centred_within(&others, classes)).squared_norm_l2()
+        + added.squared_norm_l2() / codes.len() as f64;
+    let freedom = ((white.ncols() - 1) * (count - 1)).max(1) as f64;
     Ok((trace - freedom) / (2.0 * freedom).sqrt())
 }
