@@ -142,6 +142,11 @@ impl Config {
         if self.backend == Backend::Auto {
             config.backend = begun.backend;
         }
+        // Until they were bounded by the last hidden layer, each class had a feature.
+        let widest = begun.representation.hidden_widths().last().map(|&width| width.max(20));
+        if widest.is_some() && begun.representation.features > widest {
+            config.representation.features = self.representation.features.or(begun.representation.features);
+        }
         if begun.data.group_copies.is_none() && self.data.kind.reads_files() {
             config.data.group_copies.get_or_insert(false);
             config.data.is_format_1 = true;

@@ -92,6 +92,18 @@ fn wgpu_trains_like_the_cpu() {
     );
     let outcome = here.run(&line);
     outcome.failed(2, &["largest buffer", "training.batch_size"]);
+    // A whole chunk of these rows would outgrow the buffer too, so they are sent in smaller ones.
+    let trained = here.train("wide", &format!("{large} --set training.batch_size=8"));
+    assert!(trained["device"].as_str().unwrap().starts_with("cpu"));
+    here.write("one.npy", samples::floats(64 * 64 * 2, &[0.5; 64 * 64 * 2]));
+    let [found, expected] = ["gpu", "cpu"].map(|backend| {
+        let printed = here
+            .run(&format!("causalrep predict wide --input one.npy --backend {backend}"))
+            .succeeded()
+            .stdout;
+        printed.trim().rsplit(',').next().unwrap().parse::<f64>().unwrap()
+    });
+    assert!((found - expected).abs() < 1e-4);
     here.run("causalrep devices --check gpu --adapter no-such-card").failed(2, &["no-such-card", "0: "]);
     if device_line(here.run("causalrep devices"), "gpu").contains("software") {
         here.run("train --config colored_mnist.toml --adapter hardware").failed(2, &["no GPU adapter"]);
@@ -111,4 +123,13 @@ fn with_no_driver_gpu_is_a_clear_error_and_auto_takes_the_cpu() {
     assert!(device_line(run("causalrep devices"), "cpu").contains("taken by auto"));
     let outcome = run(&format!("train --config colored_mnist.toml {}", crate::workspace::QUICK)).succeeded();
     assert!(outcome.stdout.contains("on cpu"));
+}
+
+#[test]
+#[cfg(feature = "gpu")]
+fn a_sweep_on_a_gpu_goes_one_run_at_a_time_and_never_falls_back_to_the_cpu() {
+    let here = Workspace::new();
+    here.write("grid.toml", "config = 'colored_mnist.toml'\nseeds = 2");
+    let outcome = here.run("causalrep sweep grid.toml --out grid --adapter no-such-card");
+    outcome.failed(1, &["one at a time", "no GPU adapter"]);
 }

@@ -60,3 +60,15 @@ fn inputs_kept_on_disk_give_the_same_run() {
         assert_eq!(here.path("cache").read_dir().unwrap().count(), 0);
     }
 }
+
+#[test]
+fn many_classes_get_no_more_features_than_the_last_layer_can_fill() {
+    let here = Workspace::new();
+    let rows = (0..3000).map(|row| format!("{},{},c{}\n", row % 150 / 10, row % 10, row % 150));
+    here.write("data.csv", format!("a,b,y\n{}", rows.collect::<String>()));
+    let options = "--set methods=['causal-rep'] --set representation.hidden=[64] --set training.steps=300 --set data.group_copies=false \
+        --set pinpointer.kind=none --set training.learning_rate=0.01 --set readout.ridge=0.0001";
+    let metrics = here.train_own("run", "kind = 'table'\ntrain = 'data.csv'\nlabel = 'y'", options);
+    assert_eq!(metrics["representation"]["features"].as_array().unwrap().len(), 64);
+    assert!(metrics["methods"]["causal-rep"]["test"]["accuracy"].as_f64().unwrap() > 0.9);
+}
