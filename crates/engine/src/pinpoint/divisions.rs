@@ -42,13 +42,17 @@ pub(super) fn find(set: &TrainingSet, earlier: &[Factor], policy: Policy) -> Res
         splits.clear();
     }
 
-    let count = adopted.len();
-    for place in 0..count {
+    for place in 0..adopted.len() {
         let others = adopted.iter().enumerate().filter(|(other, _)| *other != place);
         let others: Vec<_> =
             given.iter().cloned().chain(others.map(|(_, other)| other.codes.clone())).collect();
         subdivide(&space, &mut adopted[place].codes, &others)?;
     }
+    if let Some(codes) = as_one_shortcut(&space, &adopted)? {
+        adopted.truncate(1);
+        adopted[0].codes = codes;
+    }
+    let count = adopted.len();
     for split in splits.into_iter().filter(|split| policy::are_groups_worth_listing(&split.grouping)) {
         if adopted.len() < count + policy::MOST_GROUPS_LISTED
             && adopted.iter().all(|old| is_new(&old.codes, &split))
@@ -111,6 +115,26 @@ fn subdivide(space: &Space, codes: &mut [usize], others: &[Vec<usize>]) -> Resul
         count += 1;
     }
     Ok(())
+}
+
+/// Splits in two can cut a shortcut of many values into several divisions, or one of its groups into two. So their
+/// combinations that lie together are joined. If no more are left than one shortcut with as many directions has, gives them.
+fn as_one_shortcut(space: &Space, adopted: &[Division]) -> Result<Option<Vec<usize>>, Error> {
+    let values = |codes: &[usize]| codes.iter().max().map_or(1, |last| last + 1);
+    let directions: usize = adopted.iter().map(|division| values(&division.codes) - 1).sum();
+    let none = vec![0; space.rows.len()];
+    let mut cells = adopted.iter().fold(none.clone(), |cells, division| crossed(&cells, &division.codes));
+    if directions < 2 || values(&cells) > MOST_GROUPS {
+        return Ok(None);
+    }
+    while let Some(([kept, joined], apart)) = space.closest_groups(&cells)?
+        && values(&cells) > 2
+        && policy::are_one_group(apart)
+    {
+        cells.iter_mut().filter(|cell| **cell == joined).for_each(|cell| *cell = kept);
+        cells = crossed(&none, &cells);
+    }
+    Ok((values(&cells) <= directions + 1).then_some(cells))
 }
 
 /// For each value of `old`, how many of its rows are on each side of `split`.

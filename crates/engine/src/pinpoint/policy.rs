@@ -1,8 +1,7 @@
 //! What to adjust for. Every threshold and rule is in this module, and nothing here reads a row.
 //!
 //! [`Policy::decide`] turns a candidate's [`Evidence`] into a treatment and its reason. The other functions
-//! choose between candidates, or say that a costly measurement would change nothing. `docs/shortcuts.md` has
-//! the same rules as a table.
+//! choose between candidates, or say that a costly measurement would change nothing.
 
 mod causes;
 mod groups;
@@ -15,7 +14,8 @@ use causalrep_runs::metrics::Treatment;
 use super::evidence::{Evidence, Extent, Finding, Grouping, Instruction, Separation, Split};
 pub(super) use causes::{COUNTED, IN_BLOCK};
 pub(super) use groups::{
-    MOST_GROUPS_LISTED, are_groups_worth_listing, case_of_groups, is_a_division, is_same_division, is_whole,
+    MOST_GROUPS_LISTED, are_groups_worth_listing, are_one_group, case_of_groups, is_a_division,
+    is_same_division, is_whole,
 };
 
 // Leading directions. All images have some, and without a shortcut they hold the true cause. So using them

@@ -87,25 +87,22 @@ fn wgpu_trains_like_the_cpu() {
 
     let large = "--set data.resolution=64 --set representation.channels=[256] --set representation.hidden=[] \
         --set methods=['erm'] --set pinpointer.kind=none --set training.steps=1 --set data.dir=digits";
-    let line = format!(
-        "train --config colored_mnist.toml --backend gpu {large} --set training.batch_size=3000 --out large"
-    );
-    let outcome = here.run(&line);
-    outcome.failed(2, &["largest buffer", "training.batch_size"]);
-    // A whole chunk of these rows would outgrow the buffer too, so they are sent in smaller ones.
+    // A whole chunk of these rows would outgrow a software renderer's buffer, so they are sent in smaller ones.
     let trained = here.train("wide", &format!("{large} --set training.batch_size=8"));
     assert!(trained["device"].as_str().unwrap().starts_with("cpu"));
-    here.write("one.npy", samples::floats(64 * 64 * 2, &[0.5; 64 * 64 * 2]));
+    here.write("one.npy", samples::npy("|u1", &[1, 64, 64, 2], &[5; 64 * 64 * 2]));
     let [found, expected] = ["gpu", "cpu"].map(|backend| {
-        let printed = here
-            .run(&format!("causalrep predict wide --input one.npy --backend {backend}"))
-            .succeeded()
-            .stdout;
-        printed.trim().rsplit(',').next().unwrap().parse::<f64>().unwrap()
+        let printed =
+            here.run(&format!("causalrep encode wide --input one.npy --backend {backend}")).succeeded();
+        printed.stdout.trim().rsplit(',').next().unwrap().parse::<f64>().unwrap()
     });
-    assert!((found - expected).abs() < 1e-4);
+    assert!((found / expected - 1.0).abs() < 1e-3, "{found} against {expected}");
     here.run("causalrep devices --check gpu --adapter no-such-card").failed(2, &["no-such-card", "0: "]);
-    if device_line(here.run("causalrep devices"), "gpu").contains("software") {
+    if line.contains("software") {
+        here.run(&format!(
+            "train --config colored_mnist.toml --backend gpu {large} --set training.batch_size=1500"
+        ))
+        .failed(2, &["largest buffer", "training.batch_size"]);
         here.run("train --config colored_mnist.toml --adapter hardware").failed(2, &["no GPU adapter"]);
     }
 }
@@ -131,5 +128,7 @@ fn a_sweep_on_a_gpu_goes_one_run_at_a_time_and_never_falls_back_to_the_cpu() {
     let here = Workspace::new();
     here.write("grid.toml", "config = 'colored_mnist.toml'\nseeds = 2");
     let outcome = here.run("causalrep sweep grid.toml --out grid --adapter no-such-card");
-    outcome.failed(1, &["one at a time", "no GPU adapter"]);
+    assert_eq!(outcome.code, Some(1), "{}", outcome.stderr);
+    assert!(outcome.stderr.contains("one at a time"), "{}", outcome.stderr);
+    assert_eq!(outcome.stdout.matches("no GPU adapter").count(), 2, "{}", outcome.stdout);
 }

@@ -78,7 +78,7 @@ fn shortcuts_within_the_classes_are_found_and_erased() {
     for (name, recipe, values, least) in [
         ("pair", PAIR, vec![2], 0.88),
         ("two", Embeddings { shortcuts: 2, agreement: 0.9, ..PAIR }, vec![2, 2], 0.86),
-        ("many", Embeddings { classes: 4, agreement: 0.9, ..PAIR }, vec![4], 0.74),
+        ("many", Embeddings { classes: 4, agreement: 0.9, ..PAIR }, vec![4], 0.75),
     ] {
         recipe.write(&here);
         let metrics =
@@ -93,6 +93,18 @@ fn shortcuts_within_the_classes_are_found_and_erased() {
         );
         let [ours, plain] = ["causal-rep", "erm"].map(|method| accuracy(&metrics, method, "ood"));
         assert!(ours > least && plain < least - 0.2, "{name}: {ours} against {plain}");
+    }
+}
+
+#[test]
+fn a_shortcut_of_four_values_is_one_candidate_on_every_draw() {
+    let here = Workspace::new();
+    for seed in 2..10 {
+        here.write("train.npz", Embeddings { classes: 4, agreement: 0.9, ..PAIR }.npz(4000, seed));
+        let audit =
+            here.run("causalrep audit train.npz --json --set pinpointer.kind=within-class").succeeded();
+        let audit: Value = serde_json::from_str(&audit.stdout).unwrap();
+        assert_eq!(Vec::from_iter(in_use(&audit).iter().map(|factor| &factor["values"])), [4], "{seed}");
     }
 }
 

@@ -93,6 +93,11 @@ pub fn are_groups_worth_listing(grouping: &Grouping) -> bool {
     grouping.apart >= LEAST_LISTED_APART && grouping.link >= LEAST_LINK
 }
 
+/// Of two groups this many standard deviations `apart`.
+pub fn are_one_group(apart: f64) -> bool {
+    apart < LEAST_LISTED_APART
+}
+
 /// `shared` is the R² of a split on an earlier division.
 pub fn is_same_division(shared: f64) -> bool {
     shared >= SAME_DIVISION

@@ -1,4 +1,4 @@
-//! A table for each rule, with a row on either side of each threshold. The figures are those of `docs/shortcuts.md`.
+//! A table for each rule, with a row on either side of each threshold.
 
 use causalrep_data::ImageShape;
 use causalrep_runs::Config;

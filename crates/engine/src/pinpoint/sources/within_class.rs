@@ -142,6 +142,23 @@ impl<'a> Space<'a> {
         Ok(&self.scores - columns.times(&effects))
     }
 
+    /// The two groups whose effects, beside the classes', are nearest. Their distance is Mahalanobis', less what
+    /// sampling adds to it.
+    pub fn closest_groups(&self, codes: &[usize]) -> Result<Option<([usize; 2], f64)>, Error> {
+        let ones = vec![1.0; codes.len()];
+        let [groups, scores] = [&indicators(codes), &self.scores].map(|x| centred_within(x, &self.classes));
+        let effects = linalg::regress(&groups, &scores, &ones, 1e-6)?;
+        let left = &scores - groups.times(&effects);
+        let effects = effects.times(&linalg::whitening(&linalg::cross_moment(&left, &left, &ones), 1e-8)?);
+        let sizes = class_totals(&ones, codes, groups.ncols());
+        let apart = |a: usize, b: usize| {
+            let noise = effects.ncols() as f64 * (sizes[a].recip() + sizes[b].recip());
+            ([a, b], ((effects.row(a) - effects.row(b)).squared_norm_l2() - noise).max(0.0).sqrt())
+        };
+        let pairs = (0..sizes.len()).flat_map(|b| (0..b).map(move |a| apart(a, b)));
+        Ok(pairs.min_by(|a, b| a.1.total_cmp(&b.1)))
+    }
+
     /// `division`, extended to any rows that were not searched.
     pub fn candidate(&self, division: &Division) -> Result<Candidate, Error> {
         let set = self.set;
