@@ -5,7 +5,7 @@ use burn::tensor::IndexingUpdateOp;
 
 /// The rows that a network reads.
 #[derive(Debug, Clone)]
-#[expect(clippy::large_enum_variant, reason = "there is one for each step")]
+#[allow(clippy::large_enum_variant, reason = "there is one for each step; only a GPU build has large ones")]
 pub enum Input {
     /// `[n, inputs]`
     Dense(Tensor<2>),
