@@ -10,6 +10,7 @@ from conftest import ROOT, patients
 @pytest.fixture(autouse=True)
 def stand_in(monkeypatch):
     X, y = patients(4000)
+    X = X.astype({"ward": "category", "site": "category"})  # as OpenML gives them
     monkeypatch.setattr(
         sklearn.datasets, "fetch_openml", lambda *_, **__: (X.rename(columns={"site": "sex"}), y)
     )
