@@ -217,3 +217,13 @@ pub fn whitened(x: &Matrix) -> Result<Matrix, NumericError> {
 pub fn column(values: &[f64]) -> Matrix {
     from_rows(values, 1)
 }
+
+/// A column of twice each value's rank from one half, so that neither units nor outliers matter. Ties share one.
+pub fn ranks(values: &[f64]) -> Matrix {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let rank = |value: f64| {
+        sorted.partition_point(|&other| other < value) + sorted.partition_point(|&other| other <= value)
+    };
+    Matrix::from_fn(values.len(), 1, |row, _| rank(values[row]) as f64)
+}

@@ -26,6 +26,7 @@ mod topics;
 mod tuned;
 mod two_groups;
 mod vae;
+mod winograd_matrices;
 
 pub use box_fit::{BoxFit, along_axes};
 pub use convex::Convex;

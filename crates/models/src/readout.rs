@@ -175,7 +175,7 @@ fn checked_standardiser(
     outcomes: &Matrix,
     weights: &[f64],
 ) -> Result<Standardiser, NumericError> {
-    NumericError::check_at_least("rows for the read-out", 1, features.nrows())?;
+    NumericError::check_at_least("rows for the linear head", 1, features.nrows())?;
     NumericError::check_size("rows of outcomes", features.nrows(), outcomes.nrows())?;
     NumericError::check_size("weights", features.nrows(), weights.len())?;
     Ok(Standardiser::fit(features, weights))

@@ -13,13 +13,7 @@ const BLOCK_VALUES: usize = 1 << 16;
 const MIN_PRODUCT_ROWS: usize = 96;
 const MIN_PART_IMAGES: usize = 32;
 
-pub(super) fn forward(
-    layer: &Geometry,
-    input: &[f32],
-    weight: &[f32],
-    bias: &[f32],
-    _skips: bool,
-) -> Vec<f32> {
+pub(super) fn forward(layer: &Geometry, input: &[f32], weight: &[f32], bias: &[f32]) -> Vec<f32> {
     let (patches, weight) = (patches(layer, layer, input), with_slack(weight, layer.outputs));
     in_blocks(
         layer,

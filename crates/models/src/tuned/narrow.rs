@@ -12,13 +12,7 @@ pub(super) fn suits(layer: &Geometry) -> bool {
     layer.stride == 1 && 2 * layer.outputs <= layer.channels && layer.outputs < 8
 }
 
-pub(super) fn forward(
-    layer: &Geometry,
-    input: &[f32],
-    weight: &[f32],
-    bias: &[f32],
-    _skips: bool,
-) -> Vec<f32> {
+pub(super) fn forward(layer: &Geometry, input: &[f32], weight: &[f32], bias: &[f32]) -> Vec<f32> {
     let patches = patches(layer, &mirror(layer), input);
     let spreading = patches.spreading(&mirrored(layer, weight));
     in_blocks(

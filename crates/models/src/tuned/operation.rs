@@ -44,15 +44,18 @@ impl TunedLayer for Flex {
 
 fn forward(tensors: [FlexTensor; 3], geometry: &Geometry, is_training: bool) -> FlexTensor {
     let [input, weight, bias] = tensors.map(Values::of);
-    // Outside training, a row's rounding must not depend on the rows beside it.
-    let skips = is_training && skipping::pays(input.slice(), geometry.outputs);
-    let forward = match geometry.is_dense() {
-        true => dense::forward,
-        false if narrow::suits(geometry) => narrow::forward,
-        false if winograd::suits(geometry) => winograd::forward,
-        false => convolution::forward,
+    let [input, weight, bias] = [input.slice(), weight.slice(), bias.slice()];
+    let output = match geometry.is_dense() {
+        true => {
+            // Outside training, a row's rounding must not depend on the rows beside it.
+            let skips = is_training && skipping::pays(input, geometry.outputs);
+            dense::forward(geometry, input, weight, bias, skips)
+        }
+        false if narrow::suits(geometry) => narrow::forward(geometry, input, weight, bias),
+        false if winograd::suits(geometry) => winograd::forward(geometry, input, weight, bias),
+        false => convolution::forward(geometry, input, weight, bias),
     };
-    matrix(forward(geometry, input.slice(), weight.slice(), bias.slice(), skips), geometry.output_values())
+    matrix(output, geometry.output_values())
 }
 
 fn enlarged(output: FlexTensor, geometry: &Geometry) -> FlexTensor {

@@ -11,32 +11,11 @@ use super::convolution::{in_blocks, summed_parts};
 use super::kernels::{LayerGradients, Saved, activate};
 use super::product::{LANES, Left, Right, Store, multiply, steps, transposed};
 use crate::layer::Geometry;
+use crate::winograd_matrices::{OF_INPUT, OF_KERNEL, OF_OUTPUT};
 
 const POINTS: usize = 36;
 /// The rows of each point's product.
 const LEAST_TILES: usize = 24;
-const OF_INPUT: [[f32; 6]; 6] = [
-    [4.0, 0.0, -5.0, 0.0, 1.0, 0.0],
-    [0.0, -4.0, -4.0, 1.0, 1.0, 0.0],
-    [0.0, 4.0, -4.0, -1.0, 1.0, 0.0],
-    [0.0, -2.0, -1.0, 2.0, 1.0, 0.0],
-    [0.0, 2.0, -1.0, -2.0, 1.0, 0.0],
-    [0.0, 4.0, 0.0, -5.0, 0.0, 1.0],
-];
-const OF_WEIGHT: [[f32; 3]; 6] = [
-    [0.25, 0.0, 0.0],
-    [-1.0 / 6.0; 3],
-    [-1.0 / 6.0, 1.0 / 6.0, -1.0 / 6.0],
-    [1.0 / 24.0, 1.0 / 12.0, 1.0 / 6.0],
-    [1.0 / 24.0, -1.0 / 12.0, 1.0 / 6.0],
-    [0.0, 0.0, 1.0],
-];
-const TO_OUTPUT: [[f32; 6]; 4] = [
-    [1.0, 1.0, 1.0, 1.0, 1.0, 0.0],
-    [0.0, 1.0, -1.0, 2.0, -2.0, 0.0],
-    [0.0, 1.0, 1.0, 4.0, 4.0, 0.0],
-    [0.0, 1.0, -1.0, 8.0, -8.0, 1.0],
-];
 
 pub(super) fn suits(layer: &Geometry) -> bool {
     let is_wide = [layer.channels, layer.outputs].iter().all(|count| count.is_multiple_of(LANES));
@@ -47,13 +26,7 @@ pub(super) fn least_images(layer: &Geometry) -> usize {
     LEAST_TILES.div_ceil(layer.height.div_ceil(4) * layer.width.div_ceil(4))
 }
 
-pub(super) fn forward(
-    layer: &Geometry,
-    input: &[f32],
-    weight: &[f32],
-    bias: &[f32],
-    _skips: bool,
-) -> Vec<f32> {
+pub(super) fn forward(layer: &Geometry, input: &[f32], weight: &[f32], bias: &[f32]) -> Vec<f32> {
     let weight = at_points(weight);
     in_blocks(layer, input, <[Vec<f32>; 2]>::default, |input, output, [given, made]| {
         let tiles = Tiles::of(layer, output.len() / layer.output_values());
@@ -240,10 +213,10 @@ macro_rules! maps {
 maps! {
     Input: 6 to 6 = OF_INPUT;
     ToInput: 6 to 6 = transpose(OF_INPUT);
-    Weight: 3 to 6 = OF_WEIGHT;
-    ToWeight: 6 to 3 = transpose(OF_WEIGHT);
-    Output: 6 to 4 = TO_OUTPUT;
-    FromOutput: 4 to 6 = transpose(TO_OUTPUT);
+    Weight: 3 to 6 = OF_KERNEL;
+    ToWeight: 6 to 3 = transpose(OF_KERNEL);
+    Output: 6 to 4 = OF_OUTPUT;
+    FromOutput: 4 to 6 = transpose(OF_OUTPUT);
 }
 
 const fn transpose<const A: usize, const B: usize>(matrix: [[f32; A]; B]) -> [[f32; B]; A] {

@@ -34,17 +34,11 @@ fn with(own: &Matrix, other: &Matrix) -> Result<Vec<f64>, Error> {
 
 /// With the mean 0 and the variance 1; all 0 for a constant column.
 fn ranks(code: &Matrix) -> Matrix {
-    let (mut ranks, count) = (code.clone(), code.nrows() as f64);
-    for j in 0..code.ncols() {
-        let mut sorted = code.col_as_slice(j).to_vec();
-        sorted.sort_by(f64::total_cmp);
-        for value in ranks.col_as_slice_mut(j) {
-            let ends = sorted.partition_point(|other| other < value)
-                + sorted.partition_point(|other| other <= value);
-            *value = (ends as f64 / count - 1.0) * 3.0_f64.sqrt();
-        }
-    }
-    ranks
+    let columns = Vec::from_iter((0..code.ncols()).map(|j| linalg::ranks(code.col_as_slice(j))));
+    let count = code.nrows() as f64;
+    Matrix::from_fn(code.nrows(), code.ncols(), |row, j| {
+        (columns[j][(row, 0)] / count - 1.0) * 3.0_f64.sqrt()
+    })
 }
 
 #[cfg(test)]

@@ -86,8 +86,9 @@ pub fn find<'a>(
             Candidate { uncertainty: doubt * missing, unpooled, ..candidate }
         }
         ObservedValues::Numbers(numbers) => {
-            let given =
-                linalg::whitened(&ranks(&known.iter().filter_map(|&row| numbers[row]).collect::<Vec<_>>()))?;
+            let given = linalg::whitened(&linalg::ranks(
+                &known.iter().filter_map(|&row| numbers[row]).collect::<Vec<_>>(),
+            ))?;
             let (mut scores, doubt) = match basis {
                 Some(basis) => guess_numbers(set, basis, &known, &given)?,
                 None => (Matrix::zeros(rows, 1), 0.0),
@@ -136,8 +137,11 @@ fn as_codes(
     let ones = vec![1.0; rows.len()];
     let sizes = class_totals(&ones, &pick(&set.outcomes.classes, &rows), set.outcomes.count);
     let tested = if set.outcomes.width() > 2 { largest(&sizes, MOST_CLASSES_TESTED) } else { vec![0] };
-    let left =
-        linalg::residuals(&set.outcomes.of(&rows), &powers(&linalg::whitened(&ranks(&given))?), &ones)?;
+    let left = linalg::residuals(
+        &set.outcomes.of(&rows),
+        &powers(&linalg::whitened(&linalg::ranks(&given))?),
+        &ones,
+    )?;
     for column in tested {
         let between = Between::new(left.col_as_slice(column), &vec![0; rows.len()], &codes)?;
         if between.is_beyond_chance(LEVEL, &mut set.random("codes")) {
@@ -149,16 +153,6 @@ fn as_codes(
         }
     }
     Ok(None)
-}
-
-/// Ranks, so that neither units nor outliers matter. Ties share one.
-fn ranks(values: &[f64]) -> Matrix {
-    let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    let rank = |value: f64| {
-        sorted.partition_point(|&other| other < value) + sorted.partition_point(|&other| other <= value)
-    };
-    Matrix::from_fn(values.len(), 1, |row, _| rank(values[row]) as f64)
 }
 
 /// A guess for every row, and the errors on the known rows against always guessing the commonest value.
