@@ -81,7 +81,9 @@ pub(crate) fn rule(sweep: &Sweep) -> Option<String> {
     criteria.sort();
     criteria.dedup();
     let describe = |by| match by {
-        Criterion::WeightedScore => "the highest mean accuracy or R², with rows weighted against the run's C",
+        Criterion::WeightedScore => {
+            "the highest mean accuracy or R², with rows weighted against the run's confounder"
+        }
         Criterion::Score => "the highest mean accuracy or R²",
         Criterion::NegativeElbo => "the highest mean ELBO",
         Criterion::Reconstruction => "the lowest mean reconstruction error",

@@ -122,7 +122,7 @@ pub(crate) struct Train {
     /// Go on with the run in --out from its checkpoints, or start it if nothing was saved
     #[arg(long, requires = "out")]
     pub resume: bool,
-    /// Also copy the run's rows.csv to this new file: each row's split, prediction, factor values and weight
+    /// Also copy the run's rows.csv to this new file: each row's split, prediction, values of the candidates and weight
     #[arg(long, value_name = "FILE")]
     pub rows: Option<PathBuf>,
 }
@@ -365,10 +365,10 @@ pub(crate) struct Audit {
     /// Print JSON in place of the table
     #[arg(long)]
     pub json: bool,
-    /// Also write a page, which shows what each factor looks like
+    /// Also write a page, which shows what each candidate shortcut looks like
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
-    /// Also write each row's label, prediction, slice, factor values and weight, as CSV
+    /// Also write each row's label, prediction, slice, values of the candidates and weight, as CSV
     #[arg(long, value_name = "FILE")]
     pub rows: Option<PathBuf>,
     /// Replace those files if they exist

@@ -67,7 +67,8 @@ pub(super) fn of(
 
     let degenerate = (0..count).filter(|&j| !varies[j]).count() + redundant.iter().filter(|&&is| is).count();
     let rows_each = rows.len() as f64 / (count + columns.ncols()) as f64;
-    let next = "name the confounder in `pinpointer.columns`, or confirm a factor in `pinpointer.shortcuts`";
+    let next =
+        "name the confounder in `pinpointer.columns`, or confirm a candidate in `pinpointer.shortcuts`";
     let confirmed = match &guess {
         Some(guess) => finding(Status::Warning, guess, next),
         None => (Status::Ok, "The config says what the confounder is.".into()),

@@ -50,7 +50,7 @@ pub(crate) fn with(
 
 pub(super) fn method(stored: Method) -> Option<Finding> {
     let fact =
-        format!("The stored model is {stored}, which adjusts for no factor, and may rely on any of them.");
+        format!("The stored model is {stored}, which adjusts for no candidate, and may rely on any of them.");
     (!stored.uses_confounder())
         .then(|| finding(Status::Warning, fact, "add \"causal-rep\" to `methods` to compare"))
 }
@@ -60,11 +60,11 @@ pub(crate) fn pinpointed(confounder: &ConfounderSummary) -> Finding {
     let Some(uncertainty) = in_use.iter().map(|factor| factor.uncertainty).reduce(f64::max) else {
         let next = match confounder.factors.is_empty() {
             true => "if you know of a shortcut, name it under `[pinpointer]`",
-            false => "if a listed factor is a shortcut, put its name in `pinpointer.shortcuts`",
+            false => "if a listed candidate is a shortcut, put its name in `pinpointer.shortcuts`",
         };
         return finding(
             Status::Warning,
-            "No factor is evidently a shortcut, so nothing was adjusted for.",
+            "No candidate is evidently a shortcut, so nothing was adjusted for.",
             next,
         );
     };

@@ -152,7 +152,9 @@ impl Policy {
                 );
             }
             Some(Instruction::Keep) => Ok("`pinpointer.shortcuts` or `pinpointer.keep` has it.".into()),
-            None if evidence.is_superseded => Err("Another factor describes the same thing better.".into()),
+            None if evidence.is_superseded => {
+                Err("Another candidate describes the same thing better.".into())
+            }
             None if evidence.is_from_predictions => {
                 Err("The model's predictions point to it. Training would not adopt it from these rows."
                     .into())

@@ -94,7 +94,7 @@ impl Describer for Namer<'_> {
         }
         if self.may_download {
             self.monitor
-                .note(format!("Factors are shown by their pictures, and not named in words: {error}"));
+                .note(format!("Candidates are shown by their pictures, and not named in words: {error}"));
         }
         Ok(())
     }

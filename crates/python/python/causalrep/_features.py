@@ -51,7 +51,7 @@ class FeatureLearner(Estimator):
         Parameters
         ----------
         pinpointer : str or list of str, optional
-            How the shortcut C is found: "auto", "ppca", "two-valued", "within-class", "mixture", "vae",
+            How the shortcut is found: "auto", "ppca", "two-valued", "within-class", "mixture", "vae",
             "topics", "errors" or "none". The default is "auto", or only the `confounders` if `fit` is given some.
         representation : {"auto", "mlp", "conv", "linear", "convex", "subset"}, optional
             The family of networks. Unless it, `hidden`, `features` or `l2` is set, cross-validation tunes a
@@ -108,7 +108,7 @@ class FeatureLearner(Estimator):
 
     @property
     def factors_(self) -> dict[str, NDArray[Any]]:
-        """By each factor's name, its value in each row of `fit`. A row set aside has NaN."""
+        """By each candidate's name, its value in each row of `fit`. A row set aside has NaN."""
         is_trained, places = self._trained_rows()
         factors = {}
         for factor in self.report_["confounder"]["factors"]:

@@ -98,7 +98,7 @@ class CausalRepClassifier(ClassifierMixin, Supervised):
     def fit(
         self, X: Inputs, y: ArrayLike, confounders: Any = None, sample_weight: ArrayLike | None = None
     ) -> Self:
-        """Find the shortcut, learn features that ignore it, and fit the read-out.
+        """Find the shortcut, learn features that ignore it, and fit the linear head.
 
         Parameters
         ----------

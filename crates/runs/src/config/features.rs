@@ -73,7 +73,7 @@ section! {
         positivity: f64 = 1.0,
         /// α: the strength of the L2 penalty.
         l2: f64 = 5e-5,
-        /// Whether rows are weighted by P(y) / P(y | C): by default yes, unless the label is a number and C is observed.
+        /// Whether rows are weighted by P(label) / P(label | confounder): yes, except for a number with an observed one.
         weighted: Option<bool> = None,
         /// The largest weight of a row.
         max_weight: f64 = 50.0,

@@ -8,13 +8,13 @@ choices! {
     Method {
         /// CAUSAL-REP as `[objective]` describes it.
         CausalRep,
-        /// Unsupervised CAUSAL-REP's features, with no row weights in the read-out.
+        /// Unsupervised CAUSAL-REP's features, with no row weights in the linear head.
         CausalRepUnweighted,
         /// The same network, trained by cross-entropy or squared error.
         Erm,
         /// Logistic or linear regression on the inputs as they are.
         Linear,
-        /// A plain VAE; where there is a label, with a read-out on its code.
+        /// A plain VAE; where there is a label, with a linear head on its code.
         Vae,
         /// That code, read out with CAUSAL-REP's row weights.
         VaeWeighted,
@@ -66,11 +66,11 @@ choices! {
 /// What a method learns from, which decides the runs that it can be part of.
 #[derive(Clone, Copy, PartialEq)]
 enum Family {
-    /// The label or, in an unsupervised run, views; against C.
+    /// The label or, in an unsupervised run, views; against the confounder.
     CausalRep,
     /// The label alone.
     Plain,
-    /// The label, with something of CAUSAL-REP's against C.
+    /// The label, with something of CAUSAL-REP's against the confounder.
     Control,
     /// The label, and groups that it finds or is told.
     Rival { reads_groups: bool },
@@ -78,7 +78,7 @@ enum Family {
     Views,
     /// The rows alone.
     Autoencoder,
-    /// The features of that method, with other row weights in the read-out.
+    /// The features of that method, with other row weights in the linear head.
     Reweighting(Method),
 }
 
@@ -123,12 +123,12 @@ impl Method {
         self.family() == Family::Rival { reads_groups: true }
     }
 
-    /// Whether its training or its read-out depends on C.
+    /// Whether its training or its linear head depends on the confounder.
     pub fn uses_confounder(self) -> bool {
         matches!(self.family(), Family::CausalRep | Family::Control | Family::Reweighting(_))
     }
 
-    /// The method that trains its features: itself, unless only their read-outs differ.
+    /// The method that trains its features: itself, unless only their linear heads differ.
     pub fn features_of(self) -> Self {
         if let Family::Reweighting(method) = self.family() { method } else { self }
     }
@@ -166,7 +166,7 @@ impl Config {
         !self.unsupervised && self.methods().iter().all(|method| method.is_autoencoder())
     }
 
-    /// Whether the run is unsupervised and has no label for a read-out either.
+    /// Whether the run is unsupervised and has no label for a linear head either.
     pub fn lacks_labels(&self) -> bool {
         self.unsupervised && !self.data.names_labels()
     }
@@ -196,7 +196,7 @@ impl Config {
         )?;
         refuse(
             &|method| method == stored && method.features_of() == Method::Vae,
-            "whose read-out cannot be stored; add \"causal-rep\", or put another method first",
+            "whose linear head cannot be stored; add \"causal-rep\", or put another method first",
         )?;
         if !self.unsupervised {
             refuse(&Method::needs_views, "which learns from views; add `unsupervised = true`")?;

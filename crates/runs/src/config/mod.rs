@@ -42,14 +42,14 @@ section! {
         seed: u64 = 0,
         /// Where to train.
         backend: Backend = Backend::Auto,
-        /// Whether features are learnt from views of each row, and labels reach only the read-out.
+        /// Whether features are learnt from views of each row, and labels reach only the linear head.
         unsupervised: bool = false,
         /// What to train: `causal-rep` and its baselines, or autoencoders alone.
         methods: Option<Vec<Method>> = None,
         /// The dataset.
         #[serde(serialize_with = "data::own_keys")]
         data: Data = Data::default(),
-        /// How C is found.
+        /// How the confounder is found.
         pinpointer: Pinpointer = Pinpointer::default(),
         /// The VAE of the `vae` pinpointer, and of every method that is one.
         vae: Vae = Vae::default(),

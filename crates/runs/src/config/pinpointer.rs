@@ -14,7 +14,7 @@ section! {
     Pinpointer {
         /// Where shortcuts are looked for.
         kind: OneOrMore<PinpointerKind> = OneOrMore(vec![PinpointerKind::Auto]),
-        /// How many leading directions of a factor model C is made from.
+        /// How many leading directions the confounder is made from.
         directions: Auto = Auto(None),
         /// How many values those directions take; 1 keeps them continuous.
         clusters: Auto = Auto(None),
@@ -30,13 +30,13 @@ section! {
         pattern: Option<String> = None,
         /// The shortcut is which of these describes an image best.
         phrases: Vec<String> = Vec::new(),
-        /// The SigLIP model that reads `phrases` and names factors of photographs, or "none".
+        /// The SigLIP model that reads `phrases` and names shortcuts in photographs, or "none".
         namer: String = Pinpointer::NAMER.into(),
         /// A file of words, one on a line, from which those names are chosen.
         word_list: Option<PathBuf> = None,
-        /// Factors to adjust for whatever the evidence, by their names or numbers in the report.
+        /// Candidates to adjust for whatever the evidence, by their names or numbers in the report.
         shortcuts: OneOrMore<FactorId> = OneOrMore(Vec::new()),
-        /// Factors never to adjust for.
+        /// Candidates never to adjust for.
         causes: OneOrMore<FactorId> = OneOrMore(Vec::new()),
         /// Whatever the search adopts is a shortcut, so the verdict need not warn of what adjusting for it costs.
         confirmed: bool = false,
@@ -56,7 +56,7 @@ impl Pinpointer {
         !self.namer.eq_ignore_ascii_case("none")
     }
 
-    /// Each key that settles factors, whether it calls them shortcuts, and those factors.
+    /// Each key that settles candidates, whether it calls them shortcuts, and those candidates.
     pub fn instructions(&self) -> [(&'static str, bool, Vec<FactorId>); 4] {
         let numbered = |numbers: &[usize]| numbers.iter().copied().map(FactorId::Number).collect();
         [
@@ -129,15 +129,15 @@ impl Pinpointer {
         let is_kept =
             |factor| lists.iter().any(|(_, is_shortcut, kept)| *is_shortcut && kept.contains(factor));
         lists.iter().filter(|(_, is_shortcut, _)| !is_shortcut).try_for_each(|(key, _, factors)| {
-            let problem = "has a factor that `keep` or `shortcuts` has too; remove one";
+            let problem = "has a candidate that `keep` or `shortcuts` has too; remove one";
             require(key, !factors.iter().any(is_kept), problem)
         })
     }
 }
 
-/// A factor, as the config refers to it.
+/// A candidate, as the config refers to it.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-#[serde(untagged, expecting = "expected a factor's name in quotes, or its number")]
+#[serde(untagged, expecting = "expected a candidate's name in quotes, or its number")]
 pub enum FactorId {
     /// Its number in the report.
     Number(usize),
@@ -163,7 +163,7 @@ choices! {
         Vae,
         /// Probabilistic PCA.
         Ppca,
-        /// A Gaussian mixture on the principal directions: C is always discrete.
+        /// A Gaussian mixture on the principal directions: the confounder is always discrete.
         Mixture,
         /// The search for directions that take two values.
         TwoValued,

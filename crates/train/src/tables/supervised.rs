@@ -27,7 +27,7 @@ pub(super) fn factors(confounder: &ConfounderSummary) -> Option<String> {
     let header = ["", "treatment", "link", "name", "what it is", if named { "goes with" } else { "" }];
     let table = headed(&header, confounder.factors.iter().map(row));
     (!confounder.factors.is_empty())
-        .then(|| format!("Factors\n{table}{}{}", reasons(confounder), counts(confounder)))
+        .then(|| format!("Candidate shortcuts\n{table}{}{}", reasons(confounder), counts(confounder)))
 }
 
 /// Of the factors in use.

@@ -190,8 +190,8 @@ pub(super) fn find(factors: &[Factor], key: &str, id: &FactorId) -> Result<usize
     place.ok_or_else(|| {
         let names: Vec<String> = factors.iter().map(|factor| format!("{:?}", factor.name.text)).collect();
         let found = match names.len() {
-            0 => "there are 0 factors".into(),
-            count => format!("there are {count} factors ({})", names.join(", ")),
+            0 => "there are 0 candidates".into(),
+            count => format!("there are {count} candidates ({})", names.join(", ")),
         };
         Error::Unsuitable(format!("`{key}` has {id}, but {found}; `causalrep audit` lists them"))
     })

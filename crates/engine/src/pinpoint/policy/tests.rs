@@ -249,7 +249,7 @@ fn of_two_versions_of_a_factor_the_cheaper_to_adjust_for_stays() {
     }
     assert_decides(
         policy(IMAGES, ""),
-        &[(Evidence { is_superseded: true, ..score }, Listed, "Another factor")],
+        &[(Evidence { is_superseded: true, ..score }, Listed, "Another candidate")],
     );
 }
 

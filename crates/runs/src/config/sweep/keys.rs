@@ -52,7 +52,7 @@ section! {
 choices! {
     /// `select.by`: a figure on held-out training rows. No evaluation split can be named.
     Criterion {
-        /// Accuracy or R², with rows weighted so that C says nothing of the label.
+        /// Accuracy or R², with rows weighted so that the confounder says nothing of the label.
         WeightedScore,
         /// Accuracy or R², which rewards a shortcut.
         Score,
