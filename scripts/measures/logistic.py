@@ -1,8 +1,6 @@
-"""scikit-learn's side of the measuring scripts: logistic regression, tuned by cross-validation on training rows."""
+"""scikit-learn's side of the tables: logistic regression, tuned by cross-validation on training rows."""
 
-import argparse
-import functools
-import subprocess
+import tempfile
 import warnings
 from pathlib import Path
 from typing import Any
@@ -19,7 +17,9 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, train_test_sp
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-LAST_TRAINING_FACE = 162_770
+from measures.bench import Bench
+from measures.tasks import BIRDS, BLOND, HATE, NEWSGROUPS, Task, faces, folder_of
+
 DINOV2 = "facebook/dinov2-small"
 # One of the newsgroups' four groups has two posts.
 warnings.filterwarnings("ignore", "The least populated class")
@@ -27,55 +27,37 @@ warnings.filterwarnings("ignore", "The least populated class")
 Part = tuple[Any, Any]
 
 
-def faces(folder: Path) -> Any:
-    """The attributes of the images in `folder`, with their paths and whether they are of the training partition."""
-    table = pd.read_csv(folder / "list_attr_celeba.txt", sep=r"\s+", skiprows=1) > 0
-    table = table.loc[sorted(path.name for path in (folder / "img_align_celeba").glob("*.jpg"))]
-    paths = [str(folder.resolve() / "img_align_celeba" / name) for name in table.index]
-    return table.assign(path=paths, trains=[int(name[:6]) <= LAST_TRAINING_FACE for name in table.index])
+def _embedded(bench: Bench, rows: Any, *encoder: str) -> Any:
+    with tempfile.TemporaryDirectory() as scratch:
+        rows.to_csv(Path(scratch, "rows.csv"), index=False)
+        options = ["--column", rows.name, "--out", "rows.npy", "--encoder", *encoder]
+        bench.causalrep(Path(scratch), "embed", "rows.csv", *options)
+        return np.load(Path(scratch, "rows.npy")).astype(np.float64)
 
 
-def attributes_with_groups(folder: Path) -> list[str]:
-    held_out = faces(folder).query("not trains")
-    names = held_out.columns.drop(["Male", "Blond_Hair", "path", "trains"])
-    return [
-        name for name in names if np.bincount(2 * held_out[name] + held_out["Male"], minlength=4).min() >= 20
-    ]
-
-
-def embedded(rows: Any, program: Path, scratch: Path, *options: str) -> Any:
-    rows.to_csv(scratch / "rows.csv", index=False)
-    command = [str(program), "embed", "rows.csv", "--column", rows.name, "--out", "rows.npy", "--force"]
-    subprocess.run([*command, "--encoder", *options], cwd=scratch, check=True, capture_output=True)
-    return np.load(scratch / "rows.npy").astype(np.float64)
-
-
-@functools.cache
-def parts(task: str, data: Path, celeba: Path | None, program: Path, scratch: Path) -> list[Part]:
+def parts(bench: Bench, task: Task) -> list[Part]:
     """The rows to draw training rows from, and the test rows."""
-    if task == "blond" and celeba:
-        table = faces(celeba).rename(columns={"Blond_Hair": "label", "Male": "group"})
+    folder = folder_of(bench, task.config)
+    if task == BLOND:
+        table = faces(folder).rename(columns={"Blond_Hair": "label", "Male": "group"})
         frames = [table[table.trains], table[~table.trains]]
-        return [
-            (rows, embedded(rows.path, program, scratch, DINOV2, "--resolution", "112")) for rows in frames
-        ]
-    folder = data.resolve() / task.removesuffix("-words")
-    files = ["train.csv.gz", "test_bodies.csv.gz"] if task == "newsgroups" else ["train.csv", "test.csv"]
+        return [(rows, _embedded(bench, rows.path, DINOV2, "--resolution", "112")) for rows in frames]
+    files = ["train.csv.gz", "test_bodies.csv.gz"] if task == NEWSGROUPS else ["train.csv", "test.csv"]
     frames = [pd.read_csv(folder / file, keep_default_na=False) for file in files]
     frames = [rows.rename(columns={rows.columns[2]: "group"}) for rows in frames]
-    if task == "birds":
-        return [(rows, embedded(f"{folder}/" + rows.path, program, scratch, DINOV2)) for rows in frames]
-    if task == "stormfront":
-        encoder = "sentence-transformers/all-MiniLM-L6-v2"
-        return [(rows, embedded(rows.text, program, scratch, encoder)) for rows in frames]
+    if task == BIRDS:
+        return [(rows, _embedded(bench, f"{folder}/" + rows.path, DINOV2)) for rows in frames]
+    if task == HATE:
+        return [
+            (rows, _embedded(bench, rows.text, "sentence-transformers/all-MiniLM-L6-v2")) for rows in frames
+        ]
     return [(rows, rows.text.to_numpy()) for rows in frames]
 
 
-def worst_group(task: str, args: argparse.Namespace, scratch: Path, seed: int, is_told: bool) -> float:
+def worst_group(bench: Bench, task: Task, seed: int, is_told: bool) -> float:
     """Classes, or with `is_told` groups, count equally in the fit and in the accuracy that chooses its penalty."""
-    program = args.train.with_name("causalrep")
-    (train, X), (test, X_test) = parts(task, args.data, args.celeba, program, scratch)
-    if task == "blond":
+    (train, X), (test, X_test) = bench.once(parts, task)
+    if task == BLOND:
         drawn = np.random.default_rng(seed).permutation(len(train))[:8000]
         train, X = train.iloc[drawn], X[drawn]
     prepare = (
@@ -116,16 +98,16 @@ def plain_sets(data: Path) -> dict[str, Any]:
 
     lines = {"sep": "\t", "names": ["text", "label"], "quoting": 3}
     return {
-        "adult": labelled(adult, "column14"),
-        "heart": labelled(heart, "label"),
-        "fcon1000": labelled(brains, "label"),
-        "breast cancer": labelled(cancer, "target"),
-        "stormfront": corpus("stormfront/train.csv"),
-        "newsgroups": corpus("newsgroups/test_bodies.csv.gz"),
-        "imdb reviews": corpus("imdb-counterfactual/orig/train.tsv", sep="\t"),
-        "yelp sentences": corpus("review-sentences/yelp_labelled.txt", **lines),
-        "imdb sentences": corpus("review-sentences/imdb_labelled.txt", **lines),
-        "amazon sentences": corpus("review-sentences/amazon_cells_labelled.txt", **lines),
+        "Adult": labelled(adult, "column14"),
+        "Heart disease": labelled(heart, "label"),
+        "1000 Functional Connectomes": labelled(brains, "label"),
+        "Breast cancer": labelled(cancer, "target"),
+        "Hate speech": corpus("stormfront/train.csv"),
+        "Newsgroups": corpus("newsgroups/test_bodies.csv.gz"),
+        "IMDB reviews": corpus("imdb-counterfactual/orig/train.tsv", sep="\t"),
+        "Yelp sentences": corpus("review-sentences/yelp_labelled.txt", **lines),
+        "IMDB sentences": corpus("review-sentences/imdb_labelled.txt", **lines),
+        "Amazon sentences": corpus("review-sentences/amazon_cells_labelled.txt", **lines),
     }
 
 
@@ -150,7 +132,7 @@ def for_table() -> Any:
     return make_column_transformer((numbers, is_number), remainder=OneHotEncoder(handle_unknown="ignore"))
 
 
-def on_unseen_site(train: Any, test: Any, site: str, weighs_sites: bool, is_tuned: bool) -> Any:
+def on_unseen_site(train: Any, test: Any, site: str, weighs_sites: bool) -> Any:
     """Scores of `test`. Classes count equally, and with `weighs_sites` they do so within each site."""
     keys = [site] * weighs_sites
     weights = train.groupby(keys or (lambda _: 0)).label.transform("size") / train.groupby(
@@ -166,7 +148,7 @@ def on_unseen_site(train: Any, test: Any, site: str, weighs_sites: bool, is_tune
         scoring="neg_log_loss",
         cv=StratifiedKFold(3, shuffle=True, random_state=0),
     )
-    fitted = (model if is_tuned else head).fit(X, train.label, sample_weight=weights)
+    fitted = model.fit(X, train.label, sample_weight=weights)
     return fitted.decision_function(prepare.transform(test.drop(columns=["label", site])))
 
 

@@ -1,28 +1,25 @@
-#!/usr/bin/env python3
-"""Draw the README's chart from a run of celeba_blond.toml. Needs matplotlib."""
-
-import argparse
-import json
-from pathlib import Path
+"""The README's chart."""
 
 import matplotlib.pyplot as plt
 
+import binary
+from measures import natural
+from measures.bench import Bench
+from measures.tasks import BLOND
+
+FILE = binary.ROOT / "docs/blond_hair.png"
 METHODS = {"erm": ("Plain model", "#e69f00"), "causal-rep": ("causalrep", "#1677c4")}
 HAIR = {"Blond_Hair": "Blond", "not Blond_Hair": "Other"}
 SEX = {"Male": "men", "not Male": "women"}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", type=Path)
-    parser.add_argument("out", type=Path)
-    args = parser.parse_args()
-    metrics = json.loads((args.run / "metrics.json").read_text(encoding="utf-8"))
-    [shortcut] = [one["name"] for one in metrics["confounder"]["factors"] if one["treatment"] == "adjusted"]
-
+def blond_hair(bench: Bench) -> str:
+    """Leaves the picture in the bench's folder, under the name that `FILE` ends with."""
+    run = natural.named_run(bench, BLOND)
+    shortcut = natural.shortcut_name(run)
     figure, bars = plt.subplots(figsize=(8, 2.3), layout="constrained")
     for place, (method, (label, colour)) in enumerate(METHODS.items()):
-        groups = metrics["methods"][method]["test"]["groups"]
+        groups = run["methods"][method]["test"]["groups"]
         places = [group + 0.36 * place - 0.18 for group in range(len(groups))]
         drawn = bars.bar(places, [group["accuracy"] for group in groups], 0.34, color=colour, label=label)
         bars.bar_label(drawn, fmt="%.2f", fontsize=9)
@@ -32,8 +29,7 @@ def main() -> None:
     bars.set_title(f"{title}\nTest accuracy on CelebA, for one seed", fontsize=10, loc="left")
     figure.legend(frameon=False, fontsize=9, loc="outside right center")
     bars.spines[["top", "left", "right"]].set_visible(False)
-    figure.savefig(args.out, dpi=110)
-
-
-if __name__ == "__main__":
-    main()
+    figure.savefig(bench.folder / FILE.name, dpi=110)
+    plain, ours = (run["methods"][method]["test"]["worst_group_accuracy"] for method in METHODS)
+    said = f'On CelebA it finds the shortcut "{shortcut}", and the worst group rises from {plain:.2f} to {ours:.2f}'
+    return f"![{said}]({FILE.relative_to(binary.ROOT)})"

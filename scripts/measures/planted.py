@@ -1,0 +1,125 @@
+"""Shortcuts that were put into digits, reviews and samples of CelebA."""
+
+import statistics
+from dataclasses import replace
+
+from measures import rivals
+from measures.bench import Bench, Metrics, figures, methods
+from measures.markdown import compared, mean_and_sd, passed, table
+from measures.tasks import Task
+
+METHODS = ["causal-rep", "erm", "linear"]
+HEADER = ["`causal-rep`", "`erm`", "Logistic regression"]
+
+
+def _digits(title: str, *changes: str) -> Task:
+    return Task(title, "colored_mnist", changes, "worst accuracy")
+
+
+def _reviews(title: str, corpus: str) -> Task:
+    return Task(title, f"reviews_{corpus}", figure="ood accuracy")
+
+
+COLOUR = _digits("3 against 8, colour")
+THEIR_DIGITS = _digits("1 against 8, colour", "data.classes=[[1],[8]]")
+KINDLE = _reviews("Kindle reviews, four added words", "kindle")
+SMILING = Task("CelebA smiling, sex, on pixels", "celeba", figure="balanced worst_group_accuracy")
+TASKS = [
+    COLOUR,
+    THEIR_DIGITS,
+    _digits("3 against 8, colour that says nothing", "data.agreement=0.5", "data.extra_agreements=[0.9]"),
+    _digits("Ten digits, colour", f"data.classes={[[digit] for digit in range(10)]}"),
+    Task("3 against 8, one pixel", "marked_mnist", figure="worst accuracy"),
+    KINDLE,
+    _reviews("Tripadvisor, a boilerplate sentence", "tripadvisor"),
+    _reviews("Amazon, four added words", "amazon"),
+    SMILING,
+]
+# Each target and shortcut, with the plain accuracy in the paper's Table 1.
+PAIRS = {
+    "Arched brows / eye bags": ("Arched_Eyebrows", "Bags_Under_Eyes", "0.539"),
+    "Arched brows / earrings": ("Arched_Eyebrows", "Wearing_Earrings", "0.521"),
+    "Attractive / necklace": ("Attractive", "Wearing_Necklace", "0.537"),
+    "Black hair / mouth open": ("Black_Hair", "Mouth_Slightly_Open", "0.594"),
+    "Mustache / black hair": ("Mustache", "Black_Hair", "0.525"),
+    "Male / black hair": ("Male", "Black_Hair", ""),
+}
+# Each corpus, with the paper's accuracy on the edits and on the originals.
+EDITED = {
+    Task("IMDB reviews", "counterfactual_imdb"): "0.621 (0.682)",
+    Task("IMDB sentences", "counterfactual_imdb_sentences"): "0.642 (0.645)",
+    Task("Kindle", "counterfactual_kindle"): "0.572 (0.618)",
+}
+
+
+def _runs(bench: Bench, tasks: list[Task], seeds: int = 5) -> list[tuple[Task, list[Metrics]]]:
+    done = bench.runs([task.run(bench, methods(*METHODS)) for task in tasks], bench.seeds(seeds))
+    return list(zip(tasks, done, strict=True))
+
+
+def _cells(task: Task, runs: list[Metrics], names: list[str] = METHODS) -> list[str]:
+    return [task.title, *compared([figures(runs, method, task.figure) for method in names])]
+
+
+def shortcuts(bench: Bench) -> str:
+    rows = ([*_cells(task, runs), passed(runs)] for task, runs in _runs(bench, TASKS))
+    return table(["Data and shortcut", *HEADER, "Verdicts `ok`"], rows)
+
+
+def headline(bench: Bench) -> str:
+    done = _runs(bench, [COLOUR, KINDLE, SMILING])
+    rows = (_cells(task, runs, ["causal-rep", "linear", "erm"]) for task, runs in done)
+    return table(["Data and shortcut", "causalrep", "Balanced logistic regression", "Plain model"], rows)
+
+
+def controls(bench: Bench) -> str:
+    names = ["erm-weighted", "eq67-unweighted", "vae"]
+    [runs] = bench.runs([COLOUR.run(bench, methods("causal-rep", *names))])
+    weighted, loss, vae = (mean_and_sd(figures(runs, name, COLOUR.figure)) for name in names)
+    return (
+        f"On 3 against 8, a plain network with our row weights (`erm-weighted`) scores {weighted}. Without them, the paper's loss\n"
+        f"(`eq67-unweighted`) scores {loss}, and its `vae` baseline {vae}."
+    )
+
+
+def against_rivals(bench: Bench) -> str:
+    def row(task: Task) -> list[str]:
+        done = rivals.runs_of(bench, task, rivals.UNAIDED + rivals.TOLD)
+        [[ours]] = bench.runs([task.run(bench, methods("causal-rep"))], bench.seeds(1))
+        theirs = statistics.mean(run["seconds"] for rival in rivals.UNAIDED for run in done[rival])
+        cells = [mean_and_sd(figures(runs, rival, task.figure)) for rival, runs in done.items()]
+        return [task.title, *cells, f"{ours['seconds'] / theirs:.1f}"]
+
+    names = [f"`{rival}`" for rival in rivals.UNAIDED] + [
+        f"`{rival}`, told the groups" for rival in rivals.TOLD
+    ]
+    return table(["", *names, "Our time over the first three's"], map(row, [COLOUR, KINDLE, SMILING]))
+
+
+def few_labels(bench: Bench) -> str:
+    told = [methods("causal-rep"), *SMILING.told()]
+    done = bench.runs([SMILING.run(bench, *told, *own) for own in (["pinpointer.labelled_rows=200"], [])])
+    few, every = (mean_and_sd(figures(runs, "causal-rep", SMILING.figure)) for runs in done)
+    return f"Told the sex of 200 faces, `causal-rep` scores {few} on smiling, and told that of all, {every}."
+
+
+def pairs(bench: Bench) -> str:
+    reversed_split = replace(SMILING, figure="ood balanced_accuracy")
+    tasks = [
+        replace(reversed_split, title=title, changes=(f"data.target={target}", f"data.spurious={shortcut}"))
+        for title, (target, shortcut, _) in PAIRS.items()
+    ]
+    rows = ([*_cells(task, runs), PAIRS[task.title][2]] for task, runs in _runs(bench, tasks, 3))
+    return table(["Target / shortcut", *HEADER, "The paper (plain accuracy)"], rows)
+
+
+def edited(bench: Bench) -> str:
+    def cell(runs: list[Metrics], method: str) -> str:
+        originals = statistics.mean(figures(runs, method, "test accuracy"))
+        return f"{mean_and_sd(figures(runs, method, 'counterfactual accuracy'))} ({originals:.3f})"
+
+    rows = (
+        [task.title, *(cell(runs, method) for method in METHODS), EDITED[task]]
+        for task, runs in _runs(bench, list(EDITED))
+    )
+    return table(["Data", *HEADER, "The paper"], rows)
