@@ -1,5 +1,6 @@
 """scikit-learn's side of the tables: logistic regression, tuned by cross-validation on training rows."""
 
+import functools
 import tempfile
 import warnings
 from pathlib import Path
@@ -82,6 +83,7 @@ def worst_group(bench: Bench, task: Task, seed: int, is_told: bool) -> float:
     return float(test.assign(right=right).groupby(["label", "group"]).right.mean().min())
 
 
+@functools.cache
 def plain_sets(data: Path) -> dict[str, Any]:
     """Frames with a `label` of 0 and 1. One with a column `text` is a corpus."""
     adult = pd.read_csv(data / "adult/adult.data", header=None, skipinitialspace=True).add_prefix("column")

@@ -96,7 +96,8 @@ def attributes(bench: Bench) -> str:
         runs = [BLOND.run(bench, target, *changes) for target in targets]
         return [seeds[0] for seeds in bench.runs(runs, bench.seeds(1))]
 
-    plain, ours = (figures(first_seeds(BOTH), method, WORST_GROUP) for method in ("erm", "causal-rep"))
+    unaided_runs = first_seeds(BOTH)
+    plain, ours = (figures(unaided_runs, method, WORST_GROUP) for method in ("erm", "causal-rep"))
     knowing = figures(first_seeds(ALONE, *BLOND.told()), "causal-rep", WORST_GROUP)
     losses = sum(own < theirs - 0.03 for own, theirs in zip(ours, plain, strict=True))
     return (

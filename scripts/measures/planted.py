@@ -21,12 +21,11 @@ def _reviews(title: str, corpus: str) -> Task:
 
 
 COLOUR = _digits("3 against 8, colour")
-THEIR_DIGITS = _digits("1 against 8, colour", "data.classes=[[1],[8]]")
 KINDLE = _reviews("Kindle reviews, four added words", "kindle")
 SMILING = Task("CelebA smiling, sex, on pixels", "celeba", figure="balanced worst_group_accuracy")
 TASKS = [
     COLOUR,
-    THEIR_DIGITS,
+    _digits("1 against 8, colour", "data.classes=[[1],[8]]"),
     _digits("3 against 8, colour that says nothing", "data.agreement=0.5", "data.extra_agreements=[0.9]"),
     _digits("Ten digits, colour", f"data.classes={[[digit] for digit in range(10)]}"),
     Task("3 against 8, one pixel", "marked_mnist", figure="worst accuracy"),
@@ -74,7 +73,7 @@ def headline(bench: Bench) -> str:
 
 def controls(bench: Bench) -> str:
     names = ["erm-weighted", "eq67-unweighted", "vae"]
-    [runs] = bench.runs([COLOUR.run(bench, methods("causal-rep", *names))])
+    [runs] = bench.runs([COLOUR.run(bench, methods(*names))])
     weighted, loss, vae = (mean_and_sd(figures(runs, name, COLOUR.figure)) for name in names)
     return (
         f"On 3 against 8, a plain network with our row weights (`erm-weighted`) scores {weighted}. Without them, the paper's loss\n"
