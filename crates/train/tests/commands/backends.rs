@@ -91,11 +91,16 @@ fn wgpu_trains_like_the_cpu() {
     let trained = here.train("wide", &format!("{large} --set training.batch_size=8"));
     assert!(trained["device"].as_str().unwrap().starts_with("cpu"));
     here.write("one.npy", samples::npy("|u1", &[1, 64, 64, 2], &[5; 64 * 64 * 2]));
-    let [found, expected] = ["gpu", "cpu"].map(|backend| {
-        let printed =
-            here.run(&format!("causalrep encode wide --input one.npy --backend {backend}")).succeeded();
-        printed.stdout.trim().rsplit(',').next().unwrap().parse::<f64>().unwrap()
-    });
+    let last_values = |command: &str| {
+        ["gpu", "cpu"].map(|backend| {
+            let line = format!("causalrep {command} wide --input one.npy --backend {backend}");
+            here.run(&line).succeeded().stdout.trim().rsplit(',').next().unwrap().parse::<f64>().unwrap()
+        })
+    };
+    let [found, expected] = last_values("predict");
+    assert!((found - expected).abs() < 1e-4, "{found} against {expected}");
+    // A probability near 0 or 1 would hide a wrong feature.
+    let [found, expected] = last_values("encode");
     assert!((found / expected - 1.0).abs() < 1e-3, "{found} against {expected}");
     here.run("causalrep devices --check gpu --adapter no-such-card").failed(2, &["no-such-card", "0: "]);
     if line.contains("software") {
