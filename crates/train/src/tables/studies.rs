@@ -17,7 +17,8 @@ pub(crate) fn studies(studies: &[Study], out: &Path) -> String {
         let size = if study.size.is_empty() { "not run" } else { &study.size };
         parts.push(heading(&study.title, &[size.to_owned()]));
         if study.has_rows(true) {
-            let header = [&study.header[..], &["paper", "published", "ours"].map(String::from)].concat();
+            let sources = ["in the paper", "authors' files", "ours"].map(String::from);
+            let header = [&study.header[..], &sources].concat();
             let cells = |row: &Comparison| {
                 row.names.iter().chain([&row.paper, &row.released, &row.ours]).cloned().collect()
             };
