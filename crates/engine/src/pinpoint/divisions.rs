@@ -127,8 +127,8 @@ fn as_one_shortcut(space: &Space, adopted: &[Division]) -> Result<Option<Vec<usi
     if directions < 2 || values(&cells) > MOST_GROUPS {
         return Ok(None);
     }
-    while let Some(([kept, joined], apart)) = space.closest_groups(&cells)?
-        && values(&cells) > 2
+    while values(&cells) > 2
+        && let Some(([kept, joined], apart)) = space.closest_groups(&cells)?
         && policy::are_one_group(apart)
     {
         cells.iter_mut().filter(|cell| **cell == joined).for_each(|cell| *cell = kept);
