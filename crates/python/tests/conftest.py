@@ -34,6 +34,11 @@ def command(tmp_path, monkeypatch):
     return run
 
 
+def python_blocks(page):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return [block.split("```")[0].strip() for block in text.split("```python")[1:]]
+
+
 def marked(rows, agreement, seed=0):
     """Generated rows: five columns cause the label, and the last is a mark that goes with it."""
     random = np.random.default_rng(seed)

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import ROOT, marked, patients, reviews
+from conftest import marked, patients, python_blocks, reviews
 from scipy import sparse
 from sklearn.datasets import make_regression
 from sklearn.feature_extraction.text import CountVectorizer
@@ -219,6 +219,5 @@ def test_tiny_and_degenerate_inputs_fit_or_are_refused_as_bad_input(kind):
 
 
 def test_the_manuals_example_runs(command):
-    manual = (ROOT / "docs/python.md").read_text()
-    subprocess.run([sys.executable, "-c", manual.split("```python")[1].split("```")[0]], check=True)
+    subprocess.run([sys.executable, "-c", python_blocks("python.md")[0]], check=True)
     assert load("run").classes_.tolist() == [False, True]

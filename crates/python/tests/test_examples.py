@@ -4,7 +4,7 @@ import json
 
 import pytest
 import sklearn.datasets
-from conftest import ROOT, patients
+from conftest import ROOT, patients, python_blocks
 
 
 @pytest.fixture(autouse=True)
@@ -16,14 +16,9 @@ def stand_in(monkeypatch):
     )
 
 
-def page_blocks():
-    page = (ROOT / "docs/examples.md").read_text(encoding="utf-8")
-    return [block.split("```")[0].strip() for block in page.split("```python")[1:]]
-
-
 def test_the_worked_examples_run_and_show_what_they_say(capsys):
     names = {}
-    for block in page_blocks():
+    for block in python_blocks("examples.md"):
         exec(block, names)  # noqa: S102
     assert names["report"]["model"]["status"] == "relies"
     lines = [line.split() for line in capsys.readouterr().out.splitlines()]
@@ -36,4 +31,4 @@ def test_the_worked_examples_run_and_show_what_they_say(capsys):
 def test_the_notebook_has_the_code_of_the_first_two():
     cells = json.loads((ROOT / "examples/audit_and_train.ipynb").read_text(encoding="utf-8"))["cells"]
     code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
-    assert code == page_blocks()[:2]
+    assert code == python_blocks("examples.md")[:2]
