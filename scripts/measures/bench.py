@@ -48,6 +48,15 @@ class Bench:
         done = self.each(_trained, [(*run, seed) for run in runs for seed in seeds])
         return [done[start : start + len(seeds)] for start in range(0, len(done), len(seeds))]
 
+    def each_in_folder(self, work: Callable[..., Result], seeds: range, *arguments: object) -> list[Result]:
+        """`work(self, folder, seed, *arguments)` for each seed, in an empty folder."""
+        return self.each(_in_folder, [(work, seed, *arguments) for seed in seeds])
+
+    def train_in(self, folder: Path, seed: int) -> Metrics:
+        """Trains the folder's `config.toml` into `run`."""
+        self.causalrep(folder, "train", "--config", "config.toml", "--seed", seed, "--out", "run")
+        return _metrics_in(folder)
+
     def causalrep(self, folder: Path, *words: object) -> str:
         return output_of([self.train.with_name("causalrep"), *words, "--backend", "cpu"], folder)
 
@@ -60,6 +69,16 @@ def output_of(command: Sequence[object], folder: Path | None = None) -> str:
     return done.stdout
 
 
+def _in_folder(bench: Bench, work: Callable[..., Result], *arguments: object) -> Result:
+    with tempfile.TemporaryDirectory() as folder:
+        return work(bench, Path(folder), *arguments)
+
+
+def _metrics_in(folder: Path) -> Metrics:
+    metrics: Metrics = json.loads((folder / "run/metrics.json").read_text(encoding="utf-8"))
+    return metrics
+
+
 def _trained(bench: Bench, config: str, changes: list[str], seed: int) -> Metrics:
     """The run's metrics, with the processor time of the whole command on one thread as `seconds`."""
     options = [word for change in [*changes, *bench.settings] for word in ("--set", change)]
@@ -68,7 +87,7 @@ def _trained(bench: Bench, config: str, changes: list[str], seed: int) -> Metric
         before = os.times()
         output_of(["env", "RAYON_NUM_THREADS=1", bench.train, *options], Path(folder))
         after = os.times()
-        metrics: Metrics = json.loads(Path(folder, "run/metrics.json").read_text(encoding="utf-8"))
+        metrics = _metrics_in(Path(folder))
     seconds = after.children_user + after.children_system - before.children_user - before.children_system
     return metrics | {"seconds": seconds}
 

@@ -1,7 +1,6 @@
 """Natural shortcuts, and data with nothing to adjust for."""
 
 import statistics
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -107,19 +106,17 @@ def attributes(bench: Bench) -> str:
     )
 
 
-def _aurocs(bench: Bench, name: str, seed: int) -> tuple[float, float]:
+def _aurocs(bench: Bench, folder: Path, seed: int, name: str) -> tuple[float, float]:
     """Each seed sets aside another quarter of the rows, the same for both sides."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        train, test = logistic.write_split(logistic.plain_sets(bench.data)[name], seed, folder)
-        bench.causalrep(folder, "train", "--config", "config.toml", "--seed", seed, "--out", "run")
-        bench.causalrep(folder, "predict", "run", "--input", "test.csv", "--out", "predicted.csv")
-        return logistic.auroc_of_file(folder / "predicted.csv", test), logistic.tuned_auroc(train, test)
+    train, test = logistic.write_split(logistic.plain_sets(bench.data)[name], seed, folder)
+    bench.train_in(folder, seed)
+    bench.causalrep(folder, "predict", "run", "--input", "test.csv", "--out", "predicted.csv")
+    return logistic.auroc_of_file(folder / "predicted.csv", test), logistic.tuned_auroc(train, test)
 
 
 def no_shortcut(bench: Bench) -> str:
     def row(name: str) -> list[str]:
-        pairs = bench.each(_aurocs, [(name, seed) for seed in bench.seeds()])
+        pairs = bench.each_in_folder(_aurocs, bench.seeds(), name)
         return [name, *compared(list(zip(*pairs, strict=True)))]
 
     return table(["AUROC", "`causal-rep`", "Logistic regression"], map(row, logistic.plain_sets(bench.data)))

@@ -1,14 +1,24 @@
 """The paper's studies that no other table covers."""
 
 import json
+import tomllib
 from pathlib import Path
 from typing import Any
 
+import binary
 from measures.bench import Bench, figures, methods
 from measures.markdown import mean_and_sd, table
 
 # The form of the score was chosen after seeds 0 to 9 were seen.
 UNSEEN_SEED = 10
+STUDIES = binary.ROOT / "crates/sweep/src/reproduce/studies.toml"
+
+
+def printed(study: str, case: str, split: str) -> str:
+    """The mean accuracy that the paper prints for CAUSAL-REP."""
+    [found] = (one for one in tomllib.loads(STUDIES.read_text("utf-8"))["study"] if one["name"] == study)
+    figure: str = found["published"][f"{case}, causal-rep, {split}.accuracy"][0]
+    return figure.partition(" ±")[0]
 
 
 def unsupervised(bench: Bench) -> str:

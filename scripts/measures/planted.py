@@ -3,7 +3,7 @@
 import statistics
 from dataclasses import replace
 
-from measures import rivals
+from measures import paper, rivals
 from measures.bench import Bench, Metrics, figures, methods
 from measures.markdown import compared, mean_and_sd, passed, table
 from measures.tasks import Task
@@ -34,20 +34,20 @@ TASKS = [
     _reviews("Amazon, four added words", "amazon"),
     SMILING,
 ]
-# Each target and shortcut, with the plain accuracy in the paper's Table 1.
+# Each target and shortcut, with its name in the `celeba` study.
 PAIRS = {
-    "Arched brows / eye bags": ("Arched_Eyebrows", "Bags_Under_Eyes", "0.539"),
-    "Arched brows / earrings": ("Arched_Eyebrows", "Wearing_Earrings", "0.521"),
-    "Attractive / necklace": ("Attractive", "Wearing_Necklace", "0.537"),
-    "Black hair / mouth open": ("Black_Hair", "Mouth_Slightly_Open", "0.594"),
-    "Mustache / black hair": ("Mustache", "Black_Hair", "0.525"),
+    "Arched brows / eye bags": ("Arched_Eyebrows", "Bags_Under_Eyes", "brows-bags"),
+    "Arched brows / earrings": ("Arched_Eyebrows", "Wearing_Earrings", "brows-earrings"),
+    "Attractive / necklace": ("Attractive", "Wearing_Necklace", "attractive-necklace"),
+    "Black hair / mouth open": ("Black_Hair", "Mouth_Slightly_Open", "hair-mouth"),
+    "Mustache / black hair": ("Mustache", "Black_Hair", "mustache-hair"),
     "Male / black hair": ("Male", "Black_Hair", ""),
 }
-# Each corpus, with the paper's accuracy on the edits and on the originals.
+# Each corpus, with its name in the `sentiment` study.
 EDITED = {
-    Task("IMDB reviews", "counterfactual_imdb"): "0.621 (0.682)",
-    Task("IMDB sentences", "counterfactual_imdb_sentences"): "0.642 (0.645)",
-    Task("Kindle", "counterfactual_kindle"): "0.572 (0.618)",
+    Task("IMDB reviews", "counterfactual_imdb"): "imdb",
+    Task("IMDB sentences", "counterfactual_imdb_sentences"): "imdb-sentences",
+    Task("Kindle", "counterfactual_kindle"): "kindle",
 }
 
 
@@ -108,7 +108,8 @@ def pairs(bench: Bench) -> str:
         replace(reversed_split, title=title, changes=(f"data.target={target}", f"data.spurious={shortcut}"))
         for title, (target, shortcut, _) in PAIRS.items()
     ]
-    rows = ([*_cells(task, runs), PAIRS[task.title][2]] for task, runs in _runs(bench, tasks, 3))
+    theirs = {title: case and paper.printed("celeba", case, "ood") for title, (*_, case) in PAIRS.items()}
+    rows = ([*_cells(task, runs), theirs[task.title]] for task, runs in _runs(bench, tasks, 3))
     return table(["Target / shortcut", *HEADER, "The paper (plain accuracy)"], rows)
 
 
@@ -117,8 +118,12 @@ def edited(bench: Bench) -> str:
         originals = statistics.mean(figures(runs, method, "test accuracy"))
         return f"{mean_and_sd(figures(runs, method, 'counterfactual accuracy'))} ({originals:.3f})"
 
+    def theirs(case: str) -> str:
+        edits, originals = (paper.printed("sentiment", case, split) for split in ("counterfactual", "test"))
+        return f"{edits} ({originals})"
+
     rows = (
-        [task.title, *(cell(runs, method) for method in METHODS), EDITED[task]]
+        [task.title, *(cell(runs, method) for method in METHODS), theirs(EDITED[task])]
         for task, runs in _runs(bench, list(EDITED))
     )
     return table(["Data", *HEADER, "The paper"], rows)

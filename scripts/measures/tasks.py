@@ -41,12 +41,14 @@ HATE = Task("Hate speech", "stormfront", groups="identity")
 NEWSGROUPS = Task("Newsgroups", "newsgroups", groups="header")
 HATE_WORDS = Task("Hate speech, no encoder", "stormfront", ("data.encoder=none",), groups="identity")
 NATURAL = [BLOND, BIRDS, HATE, NEWSGROUPS, HATE_WORDS]
+# These configs name their files, so they have no `data.tuning` to set rows aside.
+OWN_TEXT_FILES = (HATE.config, NEWSGROUPS.config)
 
 
 def _place(bench: Bench, config: str) -> list[str]:
     if config.endswith("mnist"):
         return [data_in(bench.once(_held_out_digits) if bench.is_tuning else bench.data / "mnist")]
-    if config in ("stormfront", "newsgroups"):
+    if config in OWN_TEXT_FILES:
         return [data_in(folder_of(bench, config))]
     return [data_in(folder_of(bench, config)), f"data.tuning={str(bench.is_tuning).lower()}"]
 
@@ -54,7 +56,7 @@ def _place(bench: Bench, config: str) -> list[str]:
 def folder_of(bench: Bench, config: str) -> Path:
     if config == "celeba_blond":
         return bench.once(_fewer_faces)
-    if config in ("stormfront", "newsgroups"):
+    if config in OWN_TEXT_FILES:
         return bench.once(_held_out_texts, config) if bench.is_tuning else bench.data / config
     return {"celeba": bench.celeba, "birds": bench.data / "birds"}.get(config, bench.data)
 

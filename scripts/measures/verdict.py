@@ -2,8 +2,7 @@
 
 import json
 import statistics
-import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 
 from measures import generated_sets as generated
 from measures import logistic
-from measures.bench import Bench, Result
+from measures.bench import Bench
 from measures.markdown import mean_and_sd, table
 from measures.tasks import BIRDS, BLOND, Task
 
@@ -27,20 +26,6 @@ from measures.tasks import BIRDS, BLOND, Task
 # falls this much once the named confounder stops going with the label.
 MOST_LOSS = 0.05
 SITES = {"Heart disease": ("heart.csv", "hospital"), "1000 Functional Connectomes": ("fcon1000.csv", "site")}
-
-
-def _in_folder(bench: Bench, work: Callable[..., Result], *arguments: object) -> Result:
-    with tempfile.TemporaryDirectory() as folder:
-        return work(bench, Path(folder), *arguments)
-
-
-def _each(bench: Bench, work: Callable[..., Result], seeds: range, *arguments: object) -> list[Result]:
-    return bench.each(_in_folder, [(work, seed, *arguments) for seed in seeds])
-
-
-def _train(bench: Bench, folder: Path, seed: int) -> Any:
-    bench.causalrep(folder, "train", "--config", "config.toml", "--seed", seed, "--out", "run")
-    return json.loads((folder / "run/metrics.json").read_text(encoding="utf-8"))
 
 
 def _audit(bench: Bench, folder: Path, *words: object) -> Any:
@@ -58,7 +43,7 @@ def _judged(bench: Bench, folder: Path, seed: int) -> tuple[bool, bool, bool]:
     kinds = list((generated.NO_SHORTCUT | generated.NAMED).items())
     (name, make), random = kinds[seed % len(kinds)], np.random.default_rng(seed)
     make(random).write(folder, int(random.choice([500, 1000, 3000])))
-    metrics, is_named = _train(bench, folder, seed), name in generated.NAMED
+    metrics, is_named = bench.train_in(folder, seed), name in generated.NAMED
     own, plain = (metrics["methods"][method] for method in ("causal-rep", "erm"))
     loss = (own if is_named else plain)["test"]["balanced_accuracy"] - own["unlinked"]["balanced_accuracy"]
     return is_named, loss <= MOST_LOSS, metrics["verdict"]["status"] == "ok"
@@ -120,15 +105,17 @@ def trust(bench: Bench) -> str:
     def share(marks: list[bool]) -> str:
         return f"{sum(marks)} of {len(marks)}"
 
-    judged = _each(bench, _judged, range(110))
-    covered = np.mean(_each(bench, _covers_zero, range(400)), axis=0)
-    slices = (mean_and_sd(_each(bench, _first_slice, bench.seeds(), task), 2) for task in (BIRDS, BLOND))
+    judged = bench.each_in_folder(_judged, range(110))
+    covered = np.mean(bench.each_in_folder(_covers_zero, range(400)), axis=0)
+    slices = (
+        mean_and_sd(bench.each_in_folder(_first_slice, bench.seeds(), task), 2) for task in (BIRDS, BLOND)
+    )
     rows = {
         "Unsound runs that were called `ok`": share([ok for _, sound, ok in judged if not sound]),
         "Sound runs with a named confounder that were `ok`": share(
             [ok for named, sound, ok in judged if named and sound]
         ),
-        "Audits of a sound model that said `relies`": share(_each(bench, _alarm, range(50))),
+        "Audits of a sound model that said `relies`": share(bench.each_in_folder(_alarm, range(50))),
         "Intervals of PNS, PN, PS and Eq 21 that cover a true 0, in 400 draws": ", ".join(
             f"{one:.2f}" for one in covered
         ),
@@ -150,7 +137,7 @@ def _unseen_sites(bench: Bench, folder: Path, seed: int, file: str, column: str)
     keys = f'kind = "table"\ntrain = {json.dumps(str(path))}\nlabel = "label"\nfolds = "{column}"\n'
     told = f'[pinpointer]\nkind = "observed"\ncolumns = ["{column}"]\n'
     (folder / "config.toml").write_text(f'methods = ["causal-rep"]\n[data]\n{keys}{told}')
-    _train(bench, folder, seed)
+    bench.train_in(folder, seed)
     predicted = pd.read_csv(folder / "run/rows.csv", low_memory=False).query("split == 'folds'")
     frame, scores = pd.read_csv(path), predicted.filter(like="probability_").iloc[:, 1].to_numpy()
     return statistics.fmean(
@@ -170,7 +157,7 @@ def _logistic_on_sites(bench: Bench, file: str, column: str, weighs_sites: bool)
 
 def sites(bench: Bench) -> str:
     def row(title: str, place: tuple[str, str]) -> list[str]:
-        ours = _each(bench, _unseen_sites, bench.seeds(), *place)
+        ours = bench.each_in_folder(_unseen_sites, bench.seeds(), *place)
         theirs = bench.each(_logistic_on_sites, [(*place, weighs_sites) for weighs_sites in (False, True)])
         return [title, mean_and_sd(ours), *(f"{one:.3f}" for one in theirs)]
 
