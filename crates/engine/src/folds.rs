@@ -13,7 +13,7 @@ use crate::error::Error;
 use crate::judge::{self, Tested};
 use crate::methods::{Learner, Models};
 use crate::monitor::{Monitor, Progress};
-use crate::rows::{TrainingSet, crossed_partitions, pick};
+use crate::rows::{TrainingSet, crossed_partitions, pick, undivided};
 use crate::setup::{self, Loaded};
 use crate::training::Trainer;
 
@@ -62,8 +62,7 @@ pub(crate) fn pooled(
             .monitor
             .note(format!("The split `folds` leaves out {count} rows, as no other fold has their class."));
     }
-    let all =
-        Partition { name: String::new(), values: vec!["all".into()], codes: vec![0; folds.codes.len()] };
+    let all = undivided("all", folds.codes.len());
     let groups =
         crossed_partitions(&dataset.provenance.groups).or(dataset.provenance.folds.clone()).unwrap_or(all);
     let [groups, folds] =

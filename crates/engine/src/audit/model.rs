@@ -1,6 +1,6 @@
 //! Audits a model by its predictions alone: what they follow within a class, and where they fail.
 
-use causalrep_data::{Dataset, Labels, Partition, Predictions};
+use causalrep_data::{Dataset, Labels, Predictions};
 use causalrep_metrics::Between;
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_runs::audit::{AuditedModel, ModelStatus, Reliance};
@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::judge::{Marks, Scorer};
 use crate::linear::Folds;
 use crate::pinpoint::Confounder;
-use crate::rows::{TrainingSet, class_totals, crossed_partitions, largest, pick};
+use crate::rows::{TrainingSet, class_totals, crossed_partitions, largest, pick, undivided};
 
 /// Enough for any gap that matters to be plain, and quick to shuffle.
 const MOST_TESTED: usize = 20_000;
@@ -50,7 +50,7 @@ pub(super) fn of(
     shortcuts.sort_by(|a, b| b.relies.cmp(&a.relies).then(b.gap.total_cmp(&a.gap)));
 
     let found = slices::ranked(&marks, classes, candidates)?;
-    let all = Partition { name: String::new(), values: vec!["all".into()], codes: vec![0; marks.rows.len()] };
+    let all = undivided("all", marks.rows.len());
     let groups = crossed_partitions(&dataset.provenance.groups).unwrap_or(all);
     let scorer = Scorer::new(dataset, set.random("bootstrap")).on_training_rows();
     let compared =

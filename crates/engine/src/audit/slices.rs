@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::judge::Marks;
 use crate::judge::exhibits::shows_terms;
 use crate::judge::wording::{class_name, having};
-use crate::rows::{class_totals, largest, thirds};
+use crate::rows::{class_totals, largest, thirds, undivided};
 
 const MOST_SLICES: usize = 10;
 const EXAMPLES: usize = 10;
@@ -65,11 +65,7 @@ pub(super) fn ranked(
 ) -> Result<Vec<Found>, Error> {
     let count = marks.rows.len();
     candidates.extend(inputs(marks));
-    candidates.push(Candidate::of(Partition {
-        name: String::new(),
-        values: vec![String::new()],
-        codes: vec![0; count],
-    }));
+    candidates.push(Candidate::of(undivided("", count)));
     let of_class =
         [&vec![1.0; count], &marks.hits].map(|values| class_totals(values, &marks.classes, classes.len()));
     let tests: usize =

@@ -109,7 +109,7 @@ pub(crate) enum Compared {
 
 pub(crate) struct Scorer<'a> {
     classes: &'a [String],
-    /// The training rows of each class and group, whose name is in lower case. Empty if the groups are unknown.
+    /// The training rows of each class and group. Empty if the groups are unknown.
     training_sizes: HashMap<(usize, String), usize>,
     random: Stream,
 }

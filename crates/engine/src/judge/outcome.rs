@@ -11,7 +11,7 @@ use super::verdict::{Finding, finding};
 use super::wording::{class_name, having};
 use crate::error::Error;
 use crate::linear::lead_in_errors;
-use crate::rows::pick;
+use crate::rows::{pick, undivided};
 
 /// No adjustment is perfect, so a model may be this much better where the shortcut helps than where it misleads.
 const MOST_GAP: f64 = 0.1;
@@ -60,11 +60,7 @@ pub(super) fn accuracy(marks: &Marks, plain: Option<[&Marks; 2]>, weights: &[f64
 
 /// Whether any class is at or under chance, as a whole or with one value of one of the `partitions`.
 pub(super) fn groups(marks: &Marks, classes: &[String], partitions: &[Partition]) -> Result<Finding, Error> {
-    let whole = Partition {
-        name: String::new(),
-        values: vec![String::new()],
-        codes: vec![0; marks.set.inputs.rows()],
-    };
+    let whole = undivided("", marks.set.inputs.rows());
     let mut groups = Vec::new();
     for partition in [&whole].into_iter().chain(partitions) {
         for ([class, value], [rows, hits]) in marks.cells(partition) {

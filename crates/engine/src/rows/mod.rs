@@ -18,7 +18,7 @@ use causalrep_runs::config::Balance;
 
 pub(crate) use block::{Block, largest};
 pub(crate) use outcomes::{Outcomes, pick, quantile_bins, take_evenly, thirds};
-pub(crate) use partitions::{crossed, crossed_partitions};
+pub(crate) use partitions::{crossed, crossed_partitions, undivided};
 pub(crate) use weights::{class_totals, share_out};
 
 use crate::error::Error;

@@ -1,6 +1,11 @@
-//! Crossing one division of the rows with another.
+//! Divisions of the rows, and crossing one with another.
 
 use causalrep_data::Partition;
+
+/// So many `rows`, all with one `value`.
+pub(crate) fn undivided(value: &str, rows: usize) -> Partition {
+    Partition { name: String::new(), values: vec![value.into()], codes: vec![0; rows] }
+}
 
 /// A number for each pair of values that occurs.
 pub(crate) fn crossed(first: &[usize], second: &[usize]) -> Vec<usize> {
