@@ -46,24 +46,22 @@ impl Compute {
     /// Whether [`Self::for_config`] would take a GPU, in a process with so many `threads`. It opens none.
     pub fn would_take_gpu(config: &Config, threads: usize) -> bool {
         match config.backend {
-            Backend::Auto => takes_gpu(|| work::is_large(config, threads)),
+            Backend::Auto => automatic(|| work::is_large(config, threads)) == Automatic::Gpu,
             backend => backend == Backend::Gpu,
         }
     }
 
     fn for_work(backend: Backend, is_large: impl FnOnce() -> bool) -> Result<Self, Error> {
-        let mut was_small = false;
-        let is_large = || {
-            was_small = !is_large();
-            !was_small
-        };
         match backend {
-            Backend::Auto if takes_gpu(is_large) => gpu().or_else(|error| match choice().wanted {
-                Some(_) => Err(error),
-                None => Ok(cpu(&format!("; {error}"))),
-            }),
-            Backend::Auto if was_small => Ok(cpu("; auto keeps work this small off a GPU")),
-            Backend::Auto | Backend::Cpu => Ok(cpu("")),
+            Backend::Auto => match automatic(is_large) {
+                Automatic::Gpu => gpu().or_else(|error| match choice().wanted {
+                    Some(_) => Err(error),
+                    None => Ok(cpu(&format!("; {error}"))),
+                }),
+                Automatic::TooSmall => Ok(cpu("; auto keeps work this small off a GPU")),
+                Automatic::NoGpu => Ok(cpu("")),
+            },
+            Backend::Cpu => Ok(cpu("")),
             Backend::Ndarray => ndarray(),
             Backend::Gpu => gpu(),
         }
@@ -123,10 +121,27 @@ fn choice() -> Choice {
     Choice { wanted, visible: std::env::var("CUDA_VISIBLE_DEVICES").ok() }
 }
 
-/// What `auto` does.
-fn takes_gpu(is_large: impl FnOnce() -> bool) -> bool {
-    let has_hardware = || choice().among(adapters()).is_ok_and(|place| adapters()[place].is_hardware());
-    choice().wanted.is_some() || (may_have_gpu() && is_large() && has_hardware())
+/// What `auto` does, and why.
+#[derive(PartialEq)]
+enum Automatic {
+    Gpu,
+    TooSmall,
+    NoGpu,
+}
+
+/// The cheapest questions come first, since listing the adapters loads their drivers.
+fn automatic(is_large: impl FnOnce() -> bool) -> Automatic {
+    if choice().wanted.is_some() {
+        Automatic::Gpu
+    } else if !may_have_gpu() {
+        Automatic::NoGpu
+    } else if !is_large() {
+        Automatic::TooSmall
+    } else if choice().among(adapters()).is_ok_and(|place| adapters()[place].is_hardware()) {
+        Automatic::Gpu
+    } else {
+        Automatic::NoGpu
+    }
 }
 
 /// On Linux every real GPU has a device node: Mesa's, NVIDIA's or WSL's. Without one, opening wgpu
