@@ -52,8 +52,17 @@ EDITED = {
 
 
 def _runs(bench: Bench, tasks: list[Task], seeds: int = 5) -> list[tuple[Task, list[Metrics]]]:
-    done = bench.runs([task.run(bench, methods(*METHODS)) for task in tasks], bench.seeds(seeds))
-    return list(zip(tasks, done, strict=True))
+    """`linear` has a run of its own, since cross-validating its penalty would change the other methods too."""
+
+    def runs(*changes: str) -> list[list[Metrics]]:
+        return bench.runs([task.run(bench, *changes) for task in tasks], bench.seeds(seeds))
+
+    def joined(run: Metrics, other: Metrics) -> Metrics:
+        return run | {"methods": run["methods"] | other["methods"]}
+
+    ours = runs(methods("causal-rep", "erm"))
+    linear = runs(methods("linear"), "pinpointer.kind=none", "training.cross_validate=true")
+    return [(task, list(map(joined, *both))) for task, *both in zip(tasks, ours, linear, strict=True)]
 
 
 def _cells(task: Task, runs: list[Metrics], names: list[str] = METHODS) -> list[str]:
