@@ -21,7 +21,7 @@ from torch import Tensor, nn
 import idx
 
 Section = dict[str, Any]
-EMBEDDED = Path(__file__).parent.parent / "crates/data/datasets/mnist-3-8"
+EMBEDDED = Path(__file__).parent.parent / "datasets/mnist-3-8"
 SAMPLE = 4096
 SIDE = 14
 

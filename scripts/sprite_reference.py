@@ -1,6 +1,6 @@
 """Measure some real dSprites images, for the test of our renderer.
 
-Usage: sprite_reference.py DSPRITES.npz > crates/data/tests/factored/real_sprites.csv
+Usage: sprite_reference.py DSPRITES.npz > datasets/tests/datasets/factored/real_sprites.csv
 """
 
 import sys

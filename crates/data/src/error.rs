@@ -32,7 +32,8 @@ pub enum DataError {
 }
 
 impl DataError {
-    pub(crate) fn file(path: &Path, problem: impl Into<String>) -> Self {
+    /// A [`Self::File`].
+    pub fn file(path: &Path, problem: impl Into<String>) -> Self {
         Self::File { path: path.to_owned(), problem: problem.into() }
     }
 }

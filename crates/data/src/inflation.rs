@@ -1,6 +1,7 @@
 //! The limit on how far compressed contents may inflate, so that a small file cannot fill the memory or the disk.
 
-use std::io::{self, BufRead, Read, Take};
+use std::io;
+use std::io::{BufRead, Read, Take};
 
 use flate2::bufread::MultiGzDecoder;
 
@@ -23,7 +24,7 @@ pub(crate) fn check(stored: u64, claimed: u64) -> Result<(), String> {
 }
 
 /// The contents of `source`, inflated if they are gzipped.
-pub(crate) fn inflated<'a>(mut source: impl BufRead + 'a) -> io::Result<Box<dyn Read + 'a>> {
+pub fn inflated<'a>(mut source: impl BufRead + 'a) -> io::Result<Box<dyn Read + 'a>> {
     Ok(if source.fill_buf()?.starts_with(&GZIP_MAGIC) {
         Box::new(Limited { decoder: MultiGzDecoder::new(source.take(u64::MAX)), given: 0 })
     } else {

@@ -1,79 +1,53 @@
-//! Datasets, generators and downloads for causalrep.
+//! Reads the user's data for causalrep.
 //!
-//! [`Files`] describes the user's own data, and types such as [`ColoredMnist`] a published set. Each loads into a
-//! [`Dataset`]: the training [`Inputs`], their labels, the evaluation splits, and the [`Preprocessor`] that was
-//! fitted to the training rows and reads new files alike.
+//! [`Files`] describes the data, and loads into a [`Dataset`]: the training [`Inputs`], their labels, the evaluation
+//! splits, and the [`Preprocessor`] that was fitted to the training rows and reads new files alike.
 //!
-//! ```
-//! use causalrep_data::{ColoredMnist, Coloring, Mnist};
-//!
-//! let recipe = ColoredMnist {
-//!     classes: vec![vec![3], vec![8]],
-//!     agreement: 0.9,
-//!     label_noise: 0.25,
-//!     resolution: 14,
-//!     coloring: Coloring::Label,
-//!     marked_pixel: false,
-//!     extra_agreements: vec![],
-//!     observe_shortcut: false,
-//! };
-//! let dataset = recipe.generate(&Mnist::embedded()?, 0)?;
-//! assert_eq!(dataset.train.inputs.rows(), 11_982);
-//! # Ok::<(), causalrep_data::DataError>(())
-//! ```
+//! Data flows one way. [`table`], [`mod@array`] and [`pictures`] decode the formats, `survey` finds what the columns
+//! hold, `read` gives typed rows, and `features` turns them into inputs. `load` runs these in turn.
 
 pub mod array;
-mod benchmarks;
-mod colored;
-mod copies;
-mod dataset;
+mod cache;
+mod documents;
 mod error;
-mod factored;
-mod factors;
-mod fetch;
-mod files;
-mod fingerprint;
-mod held;
-mod idx;
-mod images;
-mod inflation;
-mod inputs;
-mod levels;
-mod matrix;
-mod mnist;
+mod features;
+pub mod http;
+pub mod inflation;
+mod load;
 mod notes;
+mod paths;
 pub mod pictures;
-mod preprocess;
 mod random;
-mod search;
-mod spelling;
+mod read;
+mod rows;
+pub mod spelling;
 mod store;
 mod survey;
 pub mod table;
-mod toy;
+pub mod wording;
 
-pub use benchmarks::{Celeba, Corpus, Counterfactual, Reviews, Waterbirds};
-pub use colored::{ColoredMnist, Coloring};
-pub use copies::{RowKey, originals};
-pub use dataset::{
-    Dataset, Examples, Labels, Observed, ObservedValues, Partition, Previews, Provenance, Sample, Split,
-    Target, Unlabelled, hold_out,
-};
+pub use cache::{CACHE_VARIABLE, cache_dir};
+pub use documents::read_document;
 pub use error::DataError;
-pub use factored::{FactorSet, Factored, MixedSources, Sampling, paper_levels};
-pub use factors::Factors;
-pub use fetch::{Checksum, Download, FetchProgress, RemoteFile, cache_dir};
-pub use files::{FileKind, Files, Predictions, Shown, Source, Splitting, held_factors, read_factors};
-pub use held::{Column, Held, HeldArray};
-pub use images::{ImageShape, Images};
-pub use inputs::{Dense, Inputs, Sparse};
-pub use matrix::{MAX_CODE_VALUES, read_codes, read_matrix};
-pub use mnist::{Digits, Mnist};
+pub use features::numeric::{Numeric, NumericColumn};
+pub use features::words::words;
+pub use features::{Embedder, Featurising, Form, Preprocessor};
+pub use load::dataset::{Dataset, Provenance, Sample, Split, Unlabelled};
 pub use notes::Notes;
-pub use preprocess::{
-    Embedder, Featurising, Form, Items, Numeric, NumericColumn, Preprocessor, Scale, Standard,
-    holds_pictures, read_document, words,
+pub use random::{Stream, hold_out, stream};
+pub use read::factors::{held_factors, read_factors};
+pub use read::files::{FileKind, Files, Shown, Source, Splitting};
+pub use read::items::Items;
+pub use read::matrix::{MAX_CODE_VALUES, read_codes, read_matrix};
+pub use read::predictions::Predictions;
+pub use read::previews::Previews;
+pub use rows::factors::is_ordered;
+pub use rows::{
+    Column, DSPRITES_COLUMNS, Dense, Examples, Factors, Held, HeldArray, ImageShape, Images, Inputs, Labels,
+    Observed, ObservedValues, Partition, RowKey, Sparse, Target, originals,
 };
-pub use random::{Stream, stream};
-pub use survey::{EncoderChoice, starter_config, starter_config_unlabelled};
-pub use toy::ToyLinear;
+pub use store::reserved;
+pub use survey::amounts::Scale;
+pub use survey::items::holds_pictures;
+pub use survey::moments::Standard;
+pub use survey::starter::{EncoderChoice, starter_config, starter_config_unlabelled};

@@ -3,16 +3,17 @@
 //! The file is read and not mapped, so it counts against no kind of memory limit. The system caches what it can.
 
 use std::borrow::Cow;
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::fs::File;
+use std::io::{BufWriter, Write};
 use std::sync::{Arc, OnceLock};
+use std::{fs, io};
 
 use bytemuck::Pod;
 use crc32fast::Hasher;
 use positioned_io::ReadAt;
 
-use crate::preprocess::reserved;
-use crate::{DataError, cache_dir};
+use crate::cache::cache_dir;
+use crate::error::DataError;
 
 const LIMIT_VARIABLE: &str = "CAUSALREP_INPUT_MB";
 const DEFAULT_LIMIT_MB: usize = 256;
@@ -151,4 +152,15 @@ fn unusable(cause: impl std::fmt::Display) -> DataError {
         "cannot hold the inputs during the run ({cause}); set CAUSALREP_CACHE to a folder with room, or raise {LIMIT_VARIABLE} to keep them in memory"
     );
     cache_dir().map_or_else(|error| error, |folder| DataError::file(&folder, problem))
+}
+
+/// Room for exactly `rows` rows, so that a large file is never held twice while a vector grows.
+pub fn reserved<T>(rows: usize, width: usize) -> Result<Vec<T>, DataError> {
+    let mut values = Vec::new();
+    values.try_reserve_exact(rows.saturating_mul(width)).map_err(|_| {
+        DataError::Unavailable(format!(
+            "{rows} rows of {width} inputs do not fit in memory; use fewer of either"
+        ))
+    })?;
+    Ok(values)
 }

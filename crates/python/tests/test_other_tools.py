@@ -60,7 +60,7 @@ def test_the_schema_takes_every_config_and_refuses_mistakes(command):
     schema = json.loads(command("causalrep schema").stdout)
     jsonschema.Draft7Validator.check_schema(schema)
     validator = jsonschema.Draft7Validator(schema)
-    built_in = list(ROOT.glob("crates/runs/configs/*.toml"))
+    built_in = [path for path in ROOT.glob("configs/*.toml") if path.name != "Cargo.toml"]
     configs = [*built_in, *ROOT.glob("crates/engine/tests/format-*/**/config.toml")]
     assert len(built_in) > 10
     for path in configs:

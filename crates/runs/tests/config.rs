@@ -148,10 +148,10 @@ fn the_users_files_are_found_from_the_config_and_stored_whole() {
 
 #[test]
 fn every_config_of_the_project_is_built_in() {
-    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/configs")).unwrap() {
+    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../configs")).unwrap() {
         let name = entry.unwrap().file_name();
-        // That folder holds sweeps, which the tests of `reproduce` load.
-        if name != "paper" {
+        // `paper` holds sweeps, which the tests of `reproduce` load.
+        if !["paper", "Cargo.toml", "lib.rs"].iter().any(|other| name == *other) {
             Config::load(name.as_ref(), &[]).unwrap();
         }
     }
@@ -159,8 +159,7 @@ fn every_config_of_the_project_is_built_in() {
 
 #[test]
 fn a_built_in_config_is_found_under_its_folders_name_too() {
-    // With `.toml`, these would be real files of this crate.
-    for name in ["configs/toy_linear", "./configs/toy_linear"] {
+    for name in ["configs/toy_linear.toml", "./configs/toy_linear"] {
         assert_eq!(Config::load(name.as_ref(), &[]).unwrap().data.kind.to_string(), "toy-linear");
     }
     assert!(Config::load("elsewhere/toy_linear.toml".as_ref(), &[]).is_err());

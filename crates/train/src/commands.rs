@@ -4,7 +4,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use causalrep_data::{Download, EncoderChoice, cache_dir, starter_config, starter_config_unlabelled};
+use causalrep_data::{EncoderChoice, cache_dir, starter_config, starter_config_unlabelled};
+use causalrep_datasets::Download;
 use causalrep_engine::{
     Backend, Compute, Config, Destination, EmbedOptions, Error, OpenOptions, Output, Predictor, Progress,
     ScoreOptions, Subject,

@@ -1,7 +1,8 @@
 //! Recognises an array file by its content, and finds the arrays in it.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use safetensors::Dtype;
@@ -10,7 +11,8 @@ use zip::ZipArchive;
 
 use super::encoding::{Encoding, Kind};
 use super::{Entry, Layout, Refusal, npy, npz};
-use crate::{DataError, inflation};
+use crate::error::DataError;
+use crate::inflation;
 
 /// The limit in the format's specification.
 const MAX_SAFETENSORS_HEADER_BYTES: u64 = 100_000_000;

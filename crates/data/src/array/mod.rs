@@ -5,12 +5,14 @@ mod encoding;
 mod npy;
 mod npz;
 
-use std::io::{self, Read};
+use std::io;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::DataError;
-use container::Container;
-use encoding::Encoding;
+use self::container::Container;
+use self::encoding::Encoding;
+use crate::error::DataError;
+use crate::wording::{listed, shown};
 
 /// The most bytes converted at once, so that reading many rows needs no second copy of them.
 const BLOCK_BYTES: usize = 1 << 20;
@@ -154,7 +156,7 @@ impl Array {
     }
 
     /// As [`Self::read`], at full precision.
-    pub(crate) fn read_wide(&mut self, rows: usize) -> Result<Vec<f64>, DataError> {
+    pub fn read_wide(&mut self, rows: usize) -> Result<Vec<f64>, DataError> {
         self.expect_numbers()?;
         let (encoding, mut values) = (self.layout.encoding, Vec::new());
         let end = self.next_row.saturating_add(rows).min(self.layout.shape[0]);
@@ -166,7 +168,7 @@ impl Array {
     }
 
     /// One or more further rows as they are stored, in C order; empty at the end.
-    pub(crate) fn next_bytes(&mut self) -> Result<Vec<u8>, DataError> {
+    pub fn next_bytes(&mut self) -> Result<Vec<u8>, DataError> {
         match self.layout.shape[0] {
             rows if self.next_row == rows => Ok(Vec::new()),
             rows => self.block(rows).map_err(|refusal| refusal.at(&self.path, &self.name)),
@@ -252,4 +254,23 @@ fn fortran_starts(shape: &[usize]) -> Vec<usize> {
         stride *= length;
     }
     starts
+}
+
+/// The name of the entry `wanted`, or else of the only one or the first of `usual`; "" for an .npy file.
+pub(crate) fn choose_entry(path: &Path, wanted: Option<&str>, usual: &[&str]) -> Result<String, DataError> {
+    let names: Vec<String> = entries(path)?.into_iter().map(|entry| entry.name).collect();
+    let find = |name: &str| {
+        let alike = || names.iter().find(|other| other.eq_ignore_ascii_case(name));
+        names.iter().find(|other| *other == name).or_else(alike)
+    };
+    let found = match (wanted, &names[..]) {
+        (_, [only]) if only.is_empty() || wanted.is_none() => Some(only),
+        (Some(name), _) => find(name),
+        (None, _) => usual.iter().find_map(|name| find(name)),
+    };
+    found.cloned().ok_or_else(|| {
+        let problem = wanted
+            .map_or("it holds several arrays".into(), |name| format!("it has no entry `{}`", shown(name)));
+        DataError::file(path, format!("{problem}; name one of {}", listed(&names)))
+    })
 }

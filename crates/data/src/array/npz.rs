@@ -1,7 +1,8 @@
 //! A member of an `.npz` as a stream that owns its file, which the zip crate's own readers only borrow.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io;
+use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use flate2::CrcReader;

@@ -6,7 +6,7 @@ use image::imageops::FilterType;
 
 use super::pillow::{Axis, resized};
 
-/// Format 1 cuts a longer strip first, as it would be enlarged only to be thrown away.
+/// [`Resampler::ImageCrate`] cuts a longer strip first, as it would be enlarged only to be thrown away.
 const MAX_ASPECT: u32 = 4;
 const THUMBNAIL_QUALITY: u8 = 75;
 
@@ -21,6 +21,19 @@ pub struct Framing {
     pub rounding: Rounding,
     /// Or else bilinear.
     pub bicubic: bool,
+    /// Whose filters resize it.
+    pub resampler: Resampler,
+}
+
+/// An implementation of the bilinear and bicubic filters. They differ by enough to move an encoder's features.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Resampler {
+    /// Pillow's, which pretrained encoders were trained on.
+    #[default]
+    Pillow,
+    /// The `image` crate's, for the stored models that were trained on it.
+    ImageCrate,
 }
 
 /// Where half a pixel goes.
@@ -48,12 +61,14 @@ impl Framing {
     }
 
     pub(super) fn apply(self, image: DynamicImage) -> Vec<u8> {
+        if self.resampler == Resampler::ImageCrate {
+            return self.by_image_crate(image);
+        }
         let [across, down] = self.axes(image.width(), image.height());
         resized(&image.into_rgb8(), &across, &down, self.bicubic)
     }
 
-    /// With the filters of the `image` crate, on which the features of format 1 depend.
-    pub(super) fn apply_as_format_1(self, mut image: DynamicImage) -> Vec<u8> {
+    fn by_image_crate(self, mut image: DynamicImage) -> Vec<u8> {
         let longest = image.width().min(image.height()).saturating_mul(MAX_ASPECT);
         let [width, height] = [image.width(), image.height()].map(|length| length.min(longest));
         if (width, height) != (image.width(), image.height()) {

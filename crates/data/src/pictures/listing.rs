@@ -1,16 +1,18 @@
 //! Finds the images in a folder or a zip.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, BufReader};
+use std::fs::File;
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fs, io};
 
 use image::ImageFormat;
 use zip::ZipArchive;
 
 use super::{Picture, Zip};
-use crate::DataError;
+use crate::error::DataError;
+use crate::wording::quoted;
 
 /// With those of formats that cannot be decoded, so that such images are refused and not overlooked.
 const EXTENSIONS: &str = "jpg jpeg jpe jfif png bmp webp \
@@ -150,4 +152,18 @@ fn has_signature(picture: &Picture) -> bool {
 
 fn unreadable(path: &Path, error: io::Error) -> DataError {
     DataError::file(path, format!("it cannot be read ({error}); check the path"))
+}
+
+/// The picture that `cell` names, relative to the `file` that has it; or the problem and its fix.
+pub fn picture_named(cell: &str, file: &Path) -> Result<Picture, String> {
+    let dir = file.parent().unwrap_or(file);
+    // A table saved on Windows separates folders with backslashes.
+    let spellings = [dir.join(cell), dir.join(cell.replace('\\', "/"))];
+    spellings.into_iter().find(|path| path.is_file()).map(Picture::file).ok_or_else(|| {
+        let path = if cell.len() < 300 { dir.join(cell).display().to_string() } else { quoted(cell) };
+        match cell {
+            "" => "the image's path is missing; fill it in, or remove the row".to_owned(),
+            _ => format!("there is no file {path}; paths are relative to the table's folder"),
+        }
+    })
 }

@@ -10,23 +10,25 @@ mod pillow;
 mod rendering;
 mod resize;
 
-use std::fmt;
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{BufReader, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::{fmt, io};
 
 use image::DynamicImage;
 use rayon::prelude::*;
 use zip::ZipReadOptions;
 use zip::read::ZipArchiveMetadata;
 
+use crate::error::DataError;
+use crate::inflation;
+use crate::rows::{ImageShape, Images};
 use crate::store::Filling;
-use crate::{DataError, ImageShape, Images, inflation};
-pub use framing::{Framing, Rounding};
-pub use listing::{by_class, is_picture, list};
+pub use framing::{Framing, Resampler, Rounding};
+pub use listing::{by_class, is_picture, list, picture_named};
 pub use rendering::Rendering;
-pub use resize::reshape;
+pub use resize::{reshape, resize_by_area};
 
 const MAX_FILE_BYTES: u64 = 512 << 20;
 /// The longest side that a picture can be resized to.
@@ -121,12 +123,6 @@ impl Picture {
     pub fn decode_framed(&self, framing: Framing) -> Result<Vec<u8>, DataError> {
         check_framing(framing)?;
         Ok(framing.apply(self.image()?))
-    }
-
-    /// As [`Self::decode_framed`], with the resizing that models of format 1 were trained on.
-    pub fn decode_as_format_1(&self, framing: Framing) -> Result<Vec<u8>, DataError> {
-        check_framing(framing)?;
-        Ok(framing.apply_as_format_1(self.image()?))
     }
 
     /// A JPEG file of it, at most `side` pixels wide and high.

@@ -5,7 +5,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Picture, decode, evenly_spaced};
-use crate::{DataError, Notes};
+use crate::error::DataError;
+use crate::notes::Notes;
 
 /// Shapes that are lighter than this would fade into white.
 const LIGHT: f64 = 0.85;

@@ -1,7 +1,10 @@
 //! Cropping, resizing and changing the channels of pixels.
 
 use super::decode::over_white;
-use crate::ImageShape;
+use crate::rows::ImageShape;
+
+/// For each pixel along an axis, the source pixels that make it and their shares of it.
+type Taps = Vec<Vec<(usize, f32)>>;
 
 /// Centre-crops an image to the aspect of `to`, resizes it and converts its channels.
 ///
@@ -30,16 +33,30 @@ pub fn reshape(pixels: &[u8], from: ImageShape, to: ImageShape) -> Vec<u8> {
     };
     let height = kept(from.height, to.height, from.width, to.width);
     let width = kept(from.width, to.width, from.height, to.height);
-    let (top, left) = ((from.height - height) / 2, (from.width - width) / 2);
-    let (lines, columns) = (taps(height, to.height), taps(width, to.width));
+    let taps = |side: usize, kept: usize, wanted: usize| {
+        let mut taps = if wanted > kept { bilinear(kept, wanted) } else { by_area(kept, wanted) };
+        taps.iter_mut().flatten().for_each(|(source, _)| *source += (side - kept) / 2);
+        taps
+    };
+    resample(pixels, from, to, taps(from.height, height, to.height), taps(from.width, width, to.width))
+}
 
-    let mut bytes = Vec::with_capacity(to.values());
-    let (mut line, mut pixel) = (vec![0.0; width * from.channels], vec![0.0; from.channels]);
+/// Resizes the whole of each image in `pixels`, so that a pixel is the mean of the area that it covers.
+pub fn resize_by_area(pixels: &[u8], from: ImageShape, to: ImageShape) -> Vec<u8> {
+    if from.values() == 0 || to.values() == 0 {
+        return Vec::new();
+    }
+    resample(pixels, from, to, by_area(from.height, to.height), by_area(from.width, to.width))
+}
+
+fn resample(pixels: &[u8], from: ImageShape, to: ImageShape, lines: Taps, columns: Taps) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(pixels.len() / from.values() * to.values());
+    let (mut line, mut pixel) = (vec![0.0; from.width * from.channels], vec![0.0; from.channels]);
     for image in pixels.chunks_exact(from.values()) {
         for covered_lines in &lines {
             line.fill(0.0);
             for &(y, share) in covered_lines {
-                let source = &image[((top + y) * from.width + left) * from.channels..];
+                let source = &image[y * from.width * from.channels..];
                 line.iter_mut().zip(source).for_each(|(sum, &byte)| *sum += share * f32::from(byte));
             }
             for covered in &columns {
@@ -90,17 +107,34 @@ fn convert(pixel: &[f32], channel: usize, channels: usize) -> f32 {
     }
 }
 
-/// For each of `to` pixels, the source pixels that make it and their shares of it.
-fn taps(from: usize, to: usize) -> Vec<Vec<(usize, f32)>> {
+fn bilinear(from: usize, to: usize) -> Taps {
     let interpolated = |pixel: usize| {
         let centre = ((pixel as f32 + 0.5) * from as f32 / to as f32 - 0.5).clamp(0.0, (from - 1) as f32);
         vec![(centre as usize, 1.0 - centre.fract()), (centre.ceil() as usize, centre.fract())]
     };
+    (0..to).map(interpolated).collect()
+}
+
+fn by_area(from: usize, to: usize) -> Taps {
     // In units of 1 / (from · to) of the line, every edge is a whole number.
     let covered = |pixel: usize| {
         let (start, end) = (pixel * from, (pixel + 1) * from);
         let shared = |source: usize| end.min((source + 1) * to) - start.max(source * to);
         (start / to..end.div_ceil(to)).map(|source| (source, shared(source) as f32 / from as f32)).collect()
     };
-    (0..to).map(|pixel| if to > from { interpolated(pixel) } else { covered(pixel) }).collect()
+    (0..to).map(covered).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn resizing_averages_the_covered_area() {
+        let grey = |height, width| ImageShape { height, width, channels: 1 };
+        // By hand: the left half covers column 0 and half of column 1, so (0 + 15) / 1.5 = 10.
+        let image = [0, 30, 90, 60, 60, 240];
+        assert_eq!(resize_by_area(&image, grey(2, 3), grey(2, 2)), [10, 70, 60, 180]);
+        assert_eq!(resize_by_area(&image, grey(2, 3), grey(1, 1)), [80]);
+    }
 }

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::fmt::{Display, Write};
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use parquet::basic::{ConvertedType, LogicalType};
@@ -17,9 +18,10 @@ use serde_json::Value;
 use super::kinds::{Kind, MISFIT, Seen, Spread};
 use super::lines::unreadable;
 use super::row::Row;
-use super::{Rows, Table, TableOptions, guard};
+use super::{Rows, Table, guard};
+use crate::error::DataError;
+use crate::inflation;
 use crate::pictures::is_picture;
-use crate::{DataError, inflation};
 
 /// A gzipped or piped file is copied to a temporary one, as Parquet is read from its end.
 const MAX_COPIED_BYTES: u64 = 16 << 30;
@@ -36,12 +38,7 @@ struct Parquet {
     count: u64,
 }
 
-pub(super) fn open(
-    path: &Path,
-    contents: Box<dyn Read>,
-    options: &TableOptions,
-    expected: &[String],
-) -> Result<Table, DataError> {
+pub(super) fn open(path: &Path, contents: Box<dyn Read>, expected: &[String]) -> Result<Table, DataError> {
     let file = seekable(path, contents).map_err(|error| unreadable(path, &error))?;
     let stored = file.metadata().map_err(|error| unreadable(path, &error))?.len();
     let reader = guarded(path, || SerializedFileReader::new(file))?;
@@ -60,7 +57,7 @@ pub(super) fn open(
         seen.iter_mut().zip(record.get_column_iter()).for_each(|(seen, (_, field))| seen.add(seen_in(field)));
     }
     let declared = declared(&metadata);
-    let mut spread = Spread { is_untyped: options.is_format_1, ..Spread::default() };
+    let mut spread = Spread::default();
     for (field, seen) in fields.iter().zip(seen) {
         let own = declared.iter().find(|(name, _)| name == field.name()).map(|(_, kind)| *kind);
         let name =

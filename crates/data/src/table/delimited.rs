@@ -5,14 +5,17 @@ use std::path::Path;
 
 use super::dialect::{self, Reading, Sample};
 use super::header::{self, SURELY_COUNTING};
+use super::kinds::Kind;
 use super::lines::{Lines, MAX_TEXT_BYTES};
 use super::marks::Marks;
 use super::number::{Mark, is_numeric};
+use super::options::TableOptions;
 use super::row::Row;
 use super::split::{Dialect, Ending, WHOLE_LINE};
-use super::{Kind, Rows, Table, TableOptions, folded};
-use crate::files::file_name;
-use crate::{DataError, Notes};
+use super::{Rows, Table, folded};
+use crate::error::DataError;
+use crate::notes::Notes;
+use crate::wording::file_name;
 
 /// How much of a file shows its dialect, header and decimal mark.
 const SAMPLE_BYTES: usize = 1 << 20;
@@ -104,8 +107,8 @@ pub(super) fn open(
         Some(mark) => Marks::given(mark, columns.len()),
         None => Marks::detect(body, columns.len(), dialect.separator),
     };
-    let typed = if options.is_format_1 { 0 } else { columns.len() };
-    let kinds = (0..typed).map(|column| Kind::of_cells(body.iter().map(|row| row.cell(column)))).collect();
+    let kinds =
+        (0..columns.len()).map(|column| Kind::of_cells(body.iter().map(|row| row.cell(column)))).collect();
     Ok(Table { has_header: start.is_header, kinds, marks, ..Table::new(path, columns, "line", reader) })
 }
 

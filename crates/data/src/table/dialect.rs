@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use super::folded;
 use super::header::{MAX_TITLE_LINES, is_comment};
 use super::number::is_numeric;
+use super::options::TableOptions;
 use super::row::Row;
 use super::split::{Dialect, Ending, SPACES, WHOLE_LINE};
-use super::{TableOptions, folded};
 
 /// The last wins a tie, as it is the least likely to occur inside cells.
 const SEPARATORS: [char; 4] = [',', '|', ';', '\t'];

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use super::delimited::renamed;
 use super::lines::Lines;
+use super::options::TableOptions;
 use super::row::Row;
-use super::{Rows, Table, TableOptions, folded};
-use crate::DataError;
+use super::{Rows, Table, folded};
+use crate::error::DataError;
 
 struct Documents {
     lines: Lines,

@@ -5,9 +5,10 @@ use std::io::{BufReader, Read};
 use std::path::Path;
 
 use super::lines::{Lines, peek, unreadable};
+use super::options::TableOptions;
 use super::split::WHOLE_LINE;
-use super::{Table, TableOptions, delimited, documents, foreign, json};
-use crate::DataError;
+use super::{Table, delimited, documents, foreign, json};
+use crate::error::DataError;
 use crate::inflation::inflated;
 
 const JSON: [&str; 3] = ["json", "jsonl", "ndjson"];
@@ -58,7 +59,7 @@ pub(super) fn open(path: &Path, options: &TableOptions, expected: &[String]) -> 
         ..table
     };
     if start.starts_with(PARQUET_MAGIC) || (PARQUET.contains(&extension.as_str()) && !start.is_empty()) {
-        return parquet(path, source, options, expected).map(typed);
+        return parquet(path, source, expected).map(typed);
     }
     let mut lines = Lines::new(path, source, options.encoding.as_deref(), &options.notes)?;
     let first = lines.ahead(0)?.iter().map(|line| line.trim()).find(|line| !line.is_empty());
@@ -87,7 +88,7 @@ use super::columnar::open as parquet;
 use super::workbook::open as workbook;
 
 #[cfg(not(feature = "parquet"))]
-fn parquet(path: &Path, _: Box<dyn Read>, _: &TableOptions, _: &[String]) -> Result<Table, DataError> {
+fn parquet(path: &Path, _: Box<dyn Read>, _: &[String]) -> Result<Table, DataError> {
     Err(not_built(path, "a Parquet file", "parquet"))
 }
 

@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 use std::fmt::Display;
-use std::panic::{self, AssertUnwindSafe};
+use std::panic;
+use std::panic::AssertUnwindSafe;
 use std::sync::Once;
 
 /// The error is the cause. Such a panic becomes one and is not printed; any other goes to the hook that was there before.

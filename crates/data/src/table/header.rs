@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
+use super::folded;
 use super::number::{is_missing, is_numeric};
+use super::options::TableOptions;
 use super::row::Row;
-use super::{TableOptions, folded};
 
 /// How far down a header is looked for, not counting comments.
 pub(super) const MAX_TITLE_LINES: usize = 50;

@@ -2,9 +2,12 @@
 
 use std::path::Path;
 
+use super::kinds::Kind;
+use super::options::{Markers, TableOptions};
 use super::row::Row;
-use super::{Kind, Markers, Rows, Table, TableOptions};
-use crate::{Column, DataError, Held};
+use super::{Rows, Table};
+use crate::error::DataError;
+use crate::rows::{Column, Held};
 
 /// From here on, a number's spelling tells categories apart.
 const SPELT: f64 = (1_u64 << 53) as f64;

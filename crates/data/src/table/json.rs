@@ -9,9 +9,10 @@ use serde_json::{Map, Value};
 
 use super::kinds::{Kind, MISFIT, Seen, Spread};
 use super::lines::{Lines, MAX_TEXT_BYTES};
+use super::options::TableOptions;
 use super::row::Row;
-use super::{Rows, Table, TableOptions, folded, format};
-use crate::DataError;
+use super::{Rows, Table, folded, format};
+use crate::error::DataError;
 
 /// The columns are the keys in this much of a file, and any expected key wherever it first appears.
 const SAMPLE_BYTES: usize = 8 << 20;
@@ -59,7 +60,7 @@ pub(super) fn open(
     if keys.names.is_empty() {
         return Err(fail(format!("it has no keys; {SHAPE}")));
     }
-    let mut spread = Spread { is_untyped: options.is_format_1, ..Spread::default() };
+    let mut spread = Spread::default();
     keys.names.iter().zip(&keys.seen).for_each(|(name, &seen)| spread.add(name.trim(), seen, expected));
     let (columns, kinds) = (spread.names.clone(), spread.kinds.clone());
     Ok(Table {

@@ -67,8 +67,6 @@ impl Seen {
 /// A file's columns, with each list of numbers spread over `name[0]` onwards.
 #[derive(Default)]
 pub(super) struct Spread {
-    /// [`TableOptions::is_format_1`](super::TableOptions::is_format_1)
-    pub is_untyped: bool,
     pub names: Vec<String>,
     pub kinds: Vec<Kind>,
     /// For each of the file's own: its first column, and their number if it is a list.
@@ -80,7 +78,6 @@ impl Spread {
     pub fn add(&mut self, name: &str, seen: Seen, expected: &[String]) {
         let is_whole = || expected.iter().any(|wanted| super::folded(wanted) == super::folded(name));
         let (count, kind) = match seen {
-            _ if self.is_untyped => (None, Kind::Untyped),
             Seen::Numbers(count @ 1..=MAX_LIST) if !is_whole() => (Some(count), Kind::Untyped),
             Seen::Numbers(_) => (None, Kind::Nested),
             Seen::Values(kind) => (None, kind),

@@ -1,14 +1,16 @@
 //! The physical lines of a text file, decoded and counted.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io;
+use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::files::file_name;
-use crate::{DataError, Notes};
+use crate::error::DataError;
+use crate::notes::Notes;
+use crate::wording::file_name;
 
 /// The most text held at once: a line, a row with quoted line breaks, or a JSON array.
 pub(super) const MAX_TEXT_BYTES: usize = 128 << 20;

@@ -22,6 +22,7 @@ mod number;
 mod options;
 mod row;
 pub(crate) mod shards;
+mod sheet;
 mod split;
 pub(crate) mod time;
 #[cfg(feature = "excel")]
@@ -42,11 +43,10 @@ use self::options::Markers;
 pub use self::options::TableOptions;
 use self::row::Row;
 pub use self::shards::shards;
-use crate::DataError;
+pub(crate) use self::sheet::{Layout, Sheet};
+use crate::error::DataError;
 use crate::pictures::Picture;
-
-/// How many characters of a cell or a name a message shows.
-const SHOWN_CHARACTERS: usize = 60;
+use crate::wording::{listed, shown};
 
 /// The reader of one format.
 trait Rows {
@@ -185,7 +185,7 @@ impl Table {
             Some(column) => format!("; did you mean `{}`?", shown(column)),
             None => ".".to_owned(),
         };
-        text += &format!(" The columns are {}", crate::spelling::listed(&self.columns));
+        text += &format!(" The columns are {}", listed(&self.columns));
         if !self.has_header {
             text += ". The file was read as having no header: name its columns with `data.names`, or set \
                      `data.header = true`";
@@ -312,9 +312,7 @@ fn folded(name: &str) -> String {
     crate::spelling::folded(name.trim())
 }
 
-/// The user's text, cut short and on one line, for a message.
-pub(crate) fn shown(text: &str) -> String {
-    let mut characters = text.chars().map(|c| if c.is_control() { ' ' } else { c });
-    let start: String = characters.by_ref().take(SHOWN_CHARACTERS).collect();
-    if characters.next().is_some() { start + "..." } else { start }
+/// Whether a column is a data frame's index: with no name, or with the one that pandas then gives it.
+pub(crate) fn is_unnamed(name: &str) -> bool {
+    name.is_empty() || name.starts_with("Unnamed: ")
 }

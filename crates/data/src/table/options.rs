@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::number::{self, Cell, Mark};
-use crate::Notes;
+use crate::notes::Notes;
 
 /// How to read a table; `None` means that it is detected.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -31,8 +31,6 @@ pub struct TableOptions {
     pub id: Option<String>,
     /// Whether a row of empty cells between others is a row.
     pub keeps_empty_rows: bool,
-    /// Whether to read as format 1 did: with no types, dates or emoji, and with no care for far values or faint images.
-    pub is_format_1: bool,
     /// Where to say what was guessed.
     #[serde(skip)]
     pub notes: Notes,

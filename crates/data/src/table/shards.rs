@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use wildmatch::WildMatchPattern;
 
-use crate::files::file_name;
+use crate::wording::file_name;
 
 /// The file `path` or, if there is none, those that it matches, in the order of their numbers.
 pub fn shards(path: &Path) -> Vec<PathBuf> {

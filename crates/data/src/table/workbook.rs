@@ -8,10 +8,11 @@ use calamine::{Data, DataType, Reader, Sheet, SheetType, SheetVisible, Xls, Xlsx
 
 use super::guard::guarded;
 use super::lines::{Lines, unreadable};
-use super::{Table, TableOptions, delimited, folded};
-use crate::files::file_name;
-use crate::spelling::listed;
-use crate::{DataError, inflation};
+use super::options::TableOptions;
+use super::{Table, delimited, folded};
+use crate::error::DataError;
+use crate::inflation;
+use crate::wording::{file_name, listed};
 
 /// Of the file, and of the sheet's text.
 const MAX_BYTES: usize = 1 << 30;

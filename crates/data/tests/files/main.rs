@@ -2,10 +2,13 @@
 #![cfg(test)]
 
 mod arrays;
+mod codes;
 mod headerless;
 mod images;
 mod labels;
+mod layout;
 mod npy;
 mod support;
 mod tables;
 mod text;
+mod unlabelled;

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use causalrep_data::pictures::Picture;
 use causalrep_data::table::TableOptions;
 use causalrep_data::{
-    DataError, Dataset, Embedder, Featurising, FileKind, Files, Inputs, Labels, Preprocessor, Source, Target,
+    DataError, Dataset, Embedder, Featurising, FileKind, Files, Inputs, Labels, Preprocessor, Sample, Source,
+    Target,
 };
 use tempfile::TempDir;
 
@@ -161,4 +162,19 @@ impl Embedder for Ruler {
         };
         Ok(pictures.iter().flat_map(|picture| [f32::from(red(picture)), 7.0]).collect())
     }
+}
+
+pub fn pixels(inputs: &Inputs) -> Vec<std::borrow::Cow<'_, [u8]>> {
+    let Inputs::Images(images) = inputs else { panic!("not images") };
+    (0..images.count()).map(|row| images.image(row)).collect()
+}
+
+/// The levels of each row.
+pub fn levels(sample: &Sample) -> Vec<Vec<u8>> {
+    let factors = sample.factors.as_ref().unwrap();
+    factors
+        .values
+        .chunks(factors.names.len())
+        .map(|row| row.iter().map(|&level| level as u8).collect())
+        .collect()
 }

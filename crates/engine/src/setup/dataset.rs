@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use causalrep_data::{
-    self as data, Celeba, ColoredMnist, Coloring, Counterfactual, Dataset, FactorSet, Factored, Featurising,
-    FileKind, Files, MixedSources, Mnist, Observed, Reviews, Shown, Source, Splitting, ToyLinear, Unlabelled,
-    Waterbirds, cache_dir,
+    self as data, Dataset, Featurising, FileKind, Files, Observed, Shown, Source, Splitting, Unlabelled,
+    cache_dir,
+};
+use causalrep_datasets::{
+    self as datasets, Celeba, ColoredMnist, Coloring, Counterfactual, FactorSet, Factored, MixedSources,
+    Mnist, Reviews, ToyLinear, Waterbirds,
 };
 use causalrep_runs::Config;
 use causalrep_runs::config::{ColorFollows, Corpus, Data, DataKind, Folds, Sampling, Shortcut, Task};
@@ -65,13 +68,13 @@ fn take_groups(config: &Config, dataset: &mut Dataset) -> Vec<Observed> {
 pub(super) fn unlabelled(config: &Config, encoder: Option<&Encoder>) -> Result<Unlabelled, Error> {
     let Config { data, seed, .. } = config;
     let sampling = match data.sampling {
-        Sampling::Paper => data::Sampling::Paper { correlation: data.correlation },
-        Sampling::Pairs => data::Sampling::Pairs { pairs: data.pairs.clone(), spread: data.spread },
-        Sampling::Confounder => data::Sampling::Confounder {
+        Sampling::Paper => datasets::Sampling::Paper { correlation: data.correlation },
+        Sampling::Pairs => datasets::Sampling::Pairs { pairs: data.pairs.clone(), spread: data.spread },
+        Sampling::Confounder => datasets::Sampling::Confounder {
             factor: data.confounder.clone().unwrap_or_default(),
             spread: data.spread,
         },
-        Sampling::Independent => data::Sampling::Independent,
+        Sampling::Independent => datasets::Sampling::Independent,
     };
     let sampled = |set| {
         let (dir, sampling) = (data.dir.clone(), sampling.clone());
@@ -114,12 +117,12 @@ fn read(config: &Config, options: Featurising) -> Result<Dataset, Error> {
     let Data { agreement, rows, tuning, .. } = data.clone();
     let folder = |name: &str| data.dir.clone().map_or_else(|| cache_dir().map(|cache| cache.join(name)), Ok);
     let corpus = match data.corpus {
-        Corpus::Kindle => data::Corpus::Kindle,
-        Corpus::Tripadvisor => data::Corpus::Tripadvisor,
-        Corpus::Amazon => data::Corpus::Amazon,
-        Corpus::Yelp => data::Corpus::Yelp,
-        Corpus::Imdb => data::Corpus::Imdb,
-        Corpus::ImdbSentences => data::Corpus::ImdbSentences,
+        Corpus::Kindle => datasets::Corpus::Kindle,
+        Corpus::Tripadvisor => datasets::Corpus::Tripadvisor,
+        Corpus::Amazon => datasets::Corpus::Amazon,
+        Corpus::Yelp => datasets::Corpus::Yelp,
+        Corpus::Imdb => datasets::Corpus::Imdb,
+        Corpus::ImdbSentences => datasets::Corpus::ImdbSentences,
     };
     Ok(match data.kind {
         DataKind::ColoredMnist => {

@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use causalrep_data::{DataError, Download};
+use causalrep_data::{DataError, http};
 use safetensors::tensor::Metadata;
 use serde::de::IgnoredAny;
 use tempfile::NamedTempFile;
@@ -84,7 +84,7 @@ impl<'a> Repository<'a> {
     /// The commit that the revision stands for now.
     fn look_up(&self) -> Result<Option<String>, DataError> {
         let url = self.url(PROBE)?;
-        match Download::header(&url, self.hub.token.as_deref(), self.hub.patience, "x-repo-commit") {
+        match http::header(&url, self.hub.token.as_deref(), self.hub.patience, "x-repo-commit") {
             Ok(commit) => Ok(commit.filter(|commit| is_commit(commit))),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(self.failed(&url, error)),
@@ -113,7 +113,7 @@ impl<'a> Repository<'a> {
         let what = format!("downloading {file}");
         let mut report = |received, total: Option<u64>| progress(&what, received, total.unwrap_or(0));
         let token = self.hub.token.as_deref();
-        let downloaded = match Download::stream(
+        let downloaded = match http::stream(
             &url,
             token,
             self.hub.patience,

@@ -4,55 +4,13 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use causalrep_configs::{RUNS, SWEEPS};
 use serde::de::DeserializeOwned;
 use toml::de::DeTable;
 
 use super::{closest, suggest};
 use crate::ConfigError;
 
-macro_rules! built_in {
-    ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../configs/", $name)))),*] };
-}
-
-const BUILT_IN: [(&str, &str); 26] = built_in![
-    "adult.toml",
-    "birds.toml",
-    "cars3d.toml",
-    "celeba.toml",
-    "celeba_blond.toml",
-    "colored_mnist.toml",
-    "colored_mnist_10.toml",
-    "counterfactual_imdb.toml",
-    "counterfactual_imdb_sentences.toml",
-    "counterfactual_kindle.toml",
-    "dsprites.toml",
-    "dsprites_full.toml",
-    "dsprites_pairs.toml",
-    "marked_mnist.toml",
-    "mixed_sources.toml",
-    "mpi3d.toml",
-    "newsgroups.toml",
-    "reviews_amazon.toml",
-    "reviews_kindle.toml",
-    "reviews_tripadvisor.toml",
-    "reviews_yelp.toml",
-    "scene.toml",
-    "smallnorb.toml",
-    "stormfront.toml",
-    "toy_linear.toml",
-    "unsupervised_mnist.toml",
-];
-const SWEEPS: [(&str, &str); 9] = built_in![
-    "paper/autoencoders.toml",
-    "paper/celeba.toml",
-    "paper/colored_mnist.toml",
-    "paper/latents.toml",
-    "paper/penalty.toml",
-    "paper/reviews.toml",
-    "paper/sentiment.toml",
-    "paper/toy_linear.toml",
-    "paper/unsupervised.toml",
-];
 const MAX_BYTES: u64 = 1 << 20;
 const MAX_EXCERPT: usize = 120;
 
@@ -83,10 +41,10 @@ impl Source {
         let wanted = ["configs", "./configs"].iter().find_map(|folder| path.strip_prefix(folder).ok());
         let wanted = wanted.unwrap_or(path);
         let matches = |known: &str| wanted == known || wanted == Path::new(known).with_extension("");
-        if let Some((known, text)) = BUILT_IN.iter().chain(&SWEEPS).find(|(known, _)| matches(known)) {
+        if let Some((known, text)) = RUNS.iter().chain(&SWEEPS).find(|(known, _)| matches(known)) {
             return Ok(Self { name: format!("{known} (built in)"), text: (*text).to_owned() });
         }
-        let names = BUILT_IN.map(|(known, _)| known);
+        let names = RUNS.map(|(known, _)| known);
         let hint =
             closest(&name, names).map(|known| format!("; did you mean {known}?")).unwrap_or(".".into());
         Err(ConfigError::at(

@@ -1,4 +1,5 @@
-use causalrep_data::{Mnist, stream};
+use causalrep_data::stream;
+use causalrep_datasets::Mnist;
 use rand::RngExt;
 use serde_json::Value;
 

@@ -300,7 +300,7 @@ fn kinds_of_one_class_and_flattened_images_are_not_taken_for_groups() {
     assert!(in_use(&metrics).is_empty(), "{}", metrics["confounder"]);
 
     // The labels are noisy, so each class has both digits.
-    let digits = causalrep_data::Mnist::embedded().unwrap().train;
+    let digits = causalrep_datasets::Mnist::embedded().unwrap().train;
     let pixels =
         |row: usize| Vec::from_iter(digits.images.image(row).iter().step_by(3).map(|&byte| f64::from(byte)));
     let y: Vec<u8> = (0..2000).map(|row| u8::from((digits.labels[row] == 8) != (row % 4 == 0))).collect();

@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use causalrep_data::{Mnist, Stream, stream};
+use causalrep_data::{Stream, stream};
+use causalrep_datasets::Mnist;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 

@@ -2,7 +2,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use causalrep_data::{Digits, Mnist};
+use causalrep_datasets::{Digits, Mnist};
 use serde_json::Value;
 
 /// Settings that skip the baselines and the VAE, for tests about something else.

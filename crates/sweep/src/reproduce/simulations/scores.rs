@@ -1,6 +1,7 @@
 //! Table 3, and Figs 10 and 15 to 17: how often each score tells correlated factors from an entangled mix of them.
 
-use causalrep_data::{Stream, paper_levels};
+use causalrep_data::Stream;
+use causalrep_datasets::paper_levels;
 use causalrep_metrics::disentanglement::{Factor, irs, total_correlation, wasserstein_dependency};
 use causalrep_metrics::linalg::Operator;
 use causalrep_metrics::{Matrix, NumericError, support};

@@ -1,0 +1,236 @@
+//! From rows to inputs: a module for each kind of input, and the [`Preprocessor`] that a model stores.
+
+mod array_statistics;
+pub(crate) mod arrays;
+pub(crate) mod columns;
+mod items;
+mod new_rows;
+pub(crate) mod numeric;
+mod pixels;
+pub(crate) mod sameness;
+mod scaling;
+mod sparse;
+pub(crate) mod table_encoder;
+mod unlike;
+mod vocabulary;
+pub(crate) mod words;
+
+use std::ops::Range;
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use self::columns::Columns;
+use self::pixels::PixelScale;
+use self::scaling::Scaling;
+use self::sparse::SparseScaling;
+use self::vocabulary::Vocabulary;
+use crate::error::DataError;
+use crate::pictures::{Picture, Rendering};
+use crate::rows::ImageShape;
+use crate::survey::items::ItemKind;
+use crate::survey::moments::Standard;
+use crate::table::Layout;
+
+/// A frozen pretrained encoder.
+pub trait Embedder: Send + Sync {
+    /// The length of one embedding.
+    fn width(&self) -> usize;
+    /// The embeddings of `texts`, one after another; an error if this is an image encoder.
+    fn texts(&self, texts: &[String]) -> Result<Vec<f32>, DataError>;
+    /// The embeddings of `pictures`, one after another; an error if this is a text encoder.
+    fn pictures(&self, pictures: &[Picture]) -> Result<Vec<f32>, DataError>;
+}
+
+/// How texts and images become inputs.
+#[derive(Clone, Copy)]
+pub struct Featurising<'a> {
+    /// The most words in a term.
+    pub ngrams: usize,
+    /// The fewest training documents that a term must occur in.
+    pub min_documents: usize,
+    /// How many of the most frequent terms are kept.
+    pub max_terms: usize,
+    /// Whether a term's value is its count, rather than 1.
+    pub counts: bool,
+    /// Whether every training text is kept beside its terms, to be searched.
+    pub keeps_texts: bool,
+    /// The side of an image. `None` keeps images of up to 32 pixels a side, and makes others 32 x 32.
+    pub resolution: Option<usize>,
+    /// An encoder whose embeddings replace the terms or pixels.
+    pub embedder: Option<&'a dyn Embedder>,
+    /// Another one for the evaluation splits: the same, fine-tuned on the training rows.
+    pub tuned: Option<&'a dyn Embedder>,
+}
+
+impl<'a> Featurising<'a> {
+    /// The encoder of the evaluation splits.
+    pub fn for_splits(&self) -> Option<&'a dyn Embedder> {
+        self.tuned.or(self.embedder)
+    }
+}
+
+/// What a [`Preprocessor`]'s inputs stand for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// Standardised numbers and one-hot categories.
+    Table,
+    /// The standardised values of an array.
+    Array,
+    /// Pixels, from image files or an array.
+    Images(ImageShape),
+    /// Words and phrases, or the columns of a sparse matrix of counts.
+    Text,
+    /// An encoder's standardised embeddings.
+    Embedding,
+}
+
+/// What turns a user's rows into inputs. It is stored with the model, and refused on reading if damaged.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Preprocessor {
+    #[serde(deserialize_with = "validated")]
+    encoding: Encoding,
+    /// The column of texts or paths, or the array entry, that training read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) input: Option<String>,
+    /// The order of the training file's columns, if its header did not name them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) layout: Option<Layout>,
+    /// `data.missing`
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) missing: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Rendering::is_usual")]
+    rendering: Rendering,
+    /// Whether embeddings are left as they are, not even clipped. No model is trained so.
+    #[serde(skip)]
+    is_unscaled: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Encoding {
+    Table(Columns),
+    Array {
+        shape: Vec<usize>,
+        scaling: Scaling,
+        /// Whether values are centred before they are rounded to `f32`.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_wide: bool,
+    },
+    Sparse(SparseScaling),
+    Images {
+        shape: ImageShape,
+        scale: Option<PixelScale>,
+    },
+    Text(Vocabulary),
+    Embedding {
+        of: ItemKind,
+        scaling: Scaling,
+    },
+}
+
+fn validated<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Encoding, D::Error> {
+    let encoding = Encoding::deserialize(deserializer)?;
+    let sound = match &encoding {
+        Encoding::Table(columns) => columns.is_sound(),
+        Encoding::Array { scaling, .. } | Encoding::Embedding { scaling, .. } => scaling.width() > 0,
+        Encoding::Sparse(scaling) => scaling.is_sound(),
+        Encoding::Images { shape, .. } => pixels::is_sound(*shape),
+        Encoding::Text(vocabulary) => !vocabulary.terms().is_empty(),
+    };
+    if sound { Ok(encoding) } else { Err(serde::de::Error::custom("the stored preprocessing is damaged")) }
+}
+
+impl Preprocessor {
+    fn new(encoding: Encoding) -> Self {
+        Self {
+            encoding,
+            input: None,
+            layout: None,
+            missing: None,
+            rendering: Rendering::default(),
+            is_unscaled: false,
+        }
+    }
+
+    /// For a dataset that makes its own images.
+    pub fn for_images(shape: ImageShape) -> Self {
+        Self::new(Encoding::Images { shape, scale: None })
+    }
+
+    /// For a table whose columns have been fitted.
+    pub(crate) fn for_table(columns: Columns, layout: Option<Layout>) -> Self {
+        Self { layout, ..Self::new(Encoding::Table(columns)) }
+    }
+
+    /// What the inputs stand for.
+    pub fn form(&self) -> Form {
+        match &self.encoding {
+            Encoding::Table(_) => Form::Table,
+            Encoding::Sparse(scaling) if scaling.counts => Form::Text,
+            Encoding::Array { .. } | Encoding::Sparse(_) => Form::Array,
+            Encoding::Images { shape, .. } => Form::Images(*shape),
+            Encoding::Text(_) => Form::Text,
+            Encoding::Embedding { .. } => Form::Embedding,
+        }
+    }
+
+    /// The number of input columns.
+    pub fn width(&self) -> usize {
+        match &self.encoding {
+            Encoding::Table(columns) => columns.width(),
+            Encoding::Array { scaling, .. } | Encoding::Embedding { scaling, .. } => scaling.width(),
+            Encoding::Sparse(scaling) => scaling.kept.len(),
+            Encoding::Images { shape, .. } => shape.values(),
+            Encoding::Text(vocabulary) => vocabulary.terms().len(),
+        }
+    }
+
+    /// The number of values in a row of the arrays that it reads; `None` if it reads none.
+    pub fn array_width(&self) -> Option<usize> {
+        match &self.encoding {
+            Encoding::Array { .. } | Encoding::Images { .. } => Some(self.width()),
+            Encoding::Sparse(scaling) => Some(scaling.width),
+            _ => None,
+        }
+    }
+
+    /// Whether it gives [`Inputs::Sparse`](crate::Inputs::Sparse).
+    pub fn is_sparse(&self) -> bool {
+        match &self.encoding {
+            Encoding::Table(columns) => columns.is_sparse(),
+            encoding => matches!(encoding, Encoding::Text(_) | Encoding::Sparse(_)),
+        }
+    }
+
+    /// The name of each input column: "age", "sex=Male", "age missing", "not good" or `x[3]`.
+    pub fn names(&self) -> Vec<String> {
+        match &self.encoding {
+            Encoding::Table(columns) => columns.input_names(),
+            Encoding::Text(vocabulary) => vocabulary.terms().to_vec(),
+            Encoding::Sparse(scaling) => {
+                scaling.kept.iter().map(|(column, _)| format!("x[{column}]")).collect()
+            }
+            _ => (0..self.width()).map(|column| format!("x[{column}]")).collect(),
+        }
+    }
+
+    /// The centre and scale of each column of an encoder's embeddings; empty for other data.
+    pub fn embedding_scales(&self) -> &[Standard] {
+        if let Encoding::Embedding { scaling, .. } = &self.encoding { scaling.columns() } else { &[] }
+    }
+
+    /// The names of the columns of a table that are read by their words.
+    pub fn text_columns(&self) -> Vec<&str> {
+        let Encoding::Table(columns) = &self.encoding else { return Vec::new() };
+        let texts = columns.0.iter().filter(|column| matches!(column.coding, columns::Coding::Terms(_)));
+        texts.map(|column| column.name.as_str()).collect()
+    }
+
+    /// Each column of a table with the input columns made from it; empty for other data.
+    pub fn sources(&self) -> Vec<(String, Range<usize>)> {
+        match &self.encoding {
+            Encoding::Table(columns) => columns.sources(),
+            _ => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! The evaluation groups, and the confounders that training observes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::cells::{Cells, FEW_LEVELS, Levels, MAX_LEVELS, MAX_SPELLINGS, number};
+use super::files::Files;
+use crate::error::DataError;
+use crate::rows::{Observed, ObservedValues, Partition};
+use crate::survey::levels::Tally;
+use crate::table::time;
+use crate::wording::quoted;
+
+/// Each takes a whole training.
+const MOST_FOLDS: usize = 200;
+
+/// The group columns of one split, and the rows that belong to it.
+pub(crate) struct Grouped {
+    pub columns: Vec<Cells>,
+    pub rows: Vec<usize>,
+}
+
+/// The names of the groups that occur in any split, and the group of each row of each split.
+pub(crate) fn cross(files: &Files, splits: &[Grouped]) -> Result<(Vec<String>, Vec<Vec<usize>>), DataError> {
+    let Some(first) = splits.first().filter(|split| !split.columns.is_empty()) else {
+        return Ok((vec!["all".into()], splits.iter().map(|split| vec![0; split.rows.len()]).collect()));
+    };
+    let of_column = |column: usize| splits.iter().map(move |split| (&split.columns[column], &split.rows[..]));
+    let levels = (0..first.columns.len()).map(|column| levels(files, of_column(column)));
+    let levels = levels.collect::<Result<Vec<_>, _>>()?;
+    // A missing value sorts last.
+    let combination = |split: &Grouped, row: usize| -> Vec<usize> {
+        let code = |(cells, levels): (&Cells, &Levels)| levels.code(&cells.values[row]).unwrap_or(usize::MAX);
+        split.columns.iter().zip(&levels).map(code).collect()
+    };
+    let mut seen = BTreeSet::new();
+    for split in splits {
+        seen.extend(split.rows.iter().map(|&row| combination(split, row)));
+    }
+    if seen.len() > MAX_LEVELS {
+        let count = seen.len();
+        return Err(DataError::Unavailable(format!(
+            "`data.groups` makes {count} groups, and the most is 1,000; name fewer columns"
+        )));
+    }
+    let name = |codes: &Vec<usize>| {
+        let parts = first.columns.iter().zip(&levels).zip(codes);
+        let parts = parts.map(|((cells, levels), &code)| value_name(cells, levels, code));
+        parts.collect::<Vec<_>>().join(", ")
+    };
+    let groups: BTreeMap<_, usize> = seen.iter().zip(0..).collect();
+    let of_split = |split: &Grouped| split.rows.iter().map(|&row| groups[&combination(split, row)]).collect();
+    Ok((seen.iter().map(name).collect(), splits.iter().map(of_split).collect()))
+}
+
+fn value_name(cells: &Cells, levels: &Levels, code: usize) -> String {
+    let name = &cells.name;
+    levels.names.get(code).map_or_else(|| format!("{name} missing"), |level| format!("{name}={level}"))
+}
+
+/// One group column in the training `rows`.
+pub(crate) fn of_training(files: &Files, cells: &Cells, rows: &[usize]) -> Result<Partition, DataError> {
+    Ok(partition(cells, &levels(files, [(cells, rows)].into_iter())?, rows))
+}
+
+/// The column of `data.folds`. Its numbers are codes, however many.
+pub(crate) fn folds(cells: &Cells) -> Result<Partition, DataError> {
+    let rows: Vec<usize> = (0..cells.values.len()).collect();
+    let folds = partition(cells, &cells.census(&rows).levels, &rows);
+    if !(2..=MOST_FOLDS).contains(&folds.values.len()) {
+        let problem = format!(
+            "`data.folds` needs a column with 2 to {MOST_FOLDS} values; name another, or give a number"
+        );
+        return Err(cells.error(None, problem));
+    }
+    Ok(folds)
+}
+
+/// A missing value is one more.
+fn partition(cells: &Cells, levels: &Levels, rows: &[usize]) -> Partition {
+    let code = |&row: &usize| levels.code(&cells.values[row]).unwrap_or(levels.names.len());
+    let codes: Vec<usize> = rows.iter().map(code).collect();
+    let values = (0..=codes.iter().copied().max().unwrap_or(0)).map(|code| value_name(cells, levels, code));
+    Partition { name: cells.name.clone(), values: values.collect(), codes }
+}
+
+/// The values of one group column, over some rows of each file.
+fn levels<'a>(
+    files: &Files,
+    parts: impl Iterator<Item = (&'a Cells, &'a [usize])>,
+) -> Result<Levels, DataError> {
+    let (mut tally, mut found) = (Tally::default(), None);
+    for (cells, rows) in parts {
+        let values = rows.iter().map(|&row| &cells.values[row]);
+        values.filter(|cell| !cell.is_empty()).for_each(|cell| tally.add(cell, MAX_SPELLINGS));
+        let levels = found.insert(Levels::of(&tally, cells.rule()));
+        cells.note(levels, &files.table);
+        let (count, numeric) = (levels.names.len(), levels.names.iter().all(|name| number(name).is_some()));
+        if numeric
+            && count > FEW_LEVELS
+            && !cells.nominal
+            && !cells.is_typed
+            && !files.is_categorical(&cells.name)
+        {
+            let problem = "it has more than 20 distinct numbers, too many for `data.groups`; group by a column \
+                           of ranges instead, or list it in `data.categorical` if the numbers are codes";
+            return Err(cells.error(None, problem));
+        }
+        if count > MAX_LEVELS {
+            return Err(
+                cells.error(None, "it has more than 1,000 values; name a coarser column in `data.groups`")
+            );
+        }
+    }
+    found.ok_or_else(|| DataError::Unavailable("there are no rows to group".into()))
+}
+
+/// Their seconds, if all that are not missing are dates with one order of day and month.
+fn as_times<'a>(
+    cells: impl Iterator<Item = &'a str> + Clone,
+    day_first: Option<bool>,
+) -> Option<Vec<Option<f64>>> {
+    let read = |order: usize| {
+        cells
+            .clone()
+            .map(|cell| if cell.is_empty() { Some(None) } else { time::read(cell)[order].map(Some) })
+            .collect::<Option<_>>()
+    };
+    day_first.map_or_else(|| read(0).or_else(|| read(1)), |day_first| read(usize::from(day_first)))
+}
+
+/// The confounder in the training `rows` of `cells`.
+pub(crate) fn observed(files: &Files, cells: &Cells, rows: &[usize]) -> Result<Observed, DataError> {
+    let (census, listed) = (cells.census(rows), cells.nominal || files.is_categorical(&cells.name));
+    if let Some(row) = census.word_among_numbers.filter(|_| !listed) {
+        let problem = format!(
+            "{} is not a number, though most of the column is; correct it, or list the column in `data.categorical`",
+            quoted(&cells.values[row])
+        );
+        return Err(cells.error(Some(row), problem));
+    }
+    let values = rows.iter().map(|&row| cells.values[row].as_str());
+    let values = match census.levels.names.len() {
+        0 | 1 => {
+            let problem = "it has fewer than two values in the training rows, so there is nothing to adjust \
+                           for; fill it in, or remove it from `pinpointer.columns`";
+            return Err(cells.error(None, problem));
+        }
+        _ if !listed && !census.is_categorical => ObservedValues::Numbers(values.map(number).collect()),
+        count
+            if !listed
+                && count > FEW_LEVELS
+                && let Some(times) = as_times(values.clone(), files.table.day_first) =>
+        {
+            files
+                .table
+                .notes
+                .add(format!("Column `{}` is read as dates or times, which are amounts.", cells.name));
+            ObservedValues::Numbers(times)
+        }
+        ..=MAX_LEVELS => {
+            cells.note(&census.levels, &files.table);
+            let codes = values.map(|cell| census.levels.code(cell)).collect();
+            ObservedValues::Categories { names: census.levels.names, codes }
+        }
+        _ => {
+            let problem = "it has more than 1,000 categories; name a coarser column in `pinpointer.columns`";
+            return Err(cells.error(None, problem));
+        }
+    };
+    Ok(Observed { name: cells.name.clone(), values })
+}

@@ -1,0 +1,16 @@
+//! From a file to typed rows: their labels, groups, weights and factors, and which of them are set aside.
+
+pub(crate) mod array_file;
+pub(crate) mod assignment;
+pub(crate) mod cells;
+pub(crate) mod factors;
+pub(crate) mod files;
+pub(crate) mod groups;
+pub(crate) mod items;
+pub(crate) mod labels;
+pub(crate) mod marked_split;
+pub(crate) mod matrix;
+pub(crate) mod predictions;
+pub(crate) mod previews;
+pub(crate) mod roles;
+pub(crate) mod weights;

@@ -1,0 +1,15 @@
+//! Rows in memory, as every other module passes them on.
+
+pub(crate) mod copies;
+pub(crate) mod factors;
+mod held;
+mod images;
+mod inputs;
+mod labels;
+
+pub use self::copies::{RowKey, originals};
+pub use self::factors::{DSPRITES_COLUMNS, Factors};
+pub use self::held::{Column, Held, HeldArray};
+pub use self::images::{ImageShape, Images};
+pub use self::inputs::{Dense, Inputs, Sparse};
+pub use self::labels::{Examples, Labels, Observed, ObservedValues, Partition, Target};
