@@ -50,7 +50,7 @@ pub use causalrep_runs::{Config, ConfigError, Results, config};
 pub use error::Error;
 pub use judge::RowTable;
 pub use monitor::Progress;
-pub use run::{check_data, train, train_announcing};
+pub use run::{check_data, train};
 pub use score::{ScoreOptions, ScoreReport, score};
 pub use store::{Destination, Run};
 

@@ -14,7 +14,7 @@ use crate::error::Error;
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Progress<'a> {
-    /// The network being trained, the file being downloaded, or the rows being embedded.
+    /// The network being trained, the file being downloaded, the rows being embedded, or other work that begins.
     pub stage: &'a str,
     /// Steps taken.
     pub step: usize,
@@ -22,10 +22,16 @@ pub struct Progress<'a> {
     pub steps: usize,
     /// Once a network's training has ended, the step whose weights were kept.
     pub kept_step: Option<usize>,
+    pub(crate) is_counted: bool,
     pub(crate) stop: Option<&'a AtomicBool>,
 }
 
 impl Progress<'_> {
+    /// If not, this only announces work that has no steps to count, such as reading the data, as step 0 of 1.
+    pub fn is_counted(&self) -> bool {
+        self.is_counted
+    }
+
     /// Whether this is the training of a network, which [`Self::stop`] can end.
     pub fn can_stop(&self) -> bool {
         self.stop.is_some()
@@ -75,8 +81,6 @@ pub(crate) struct Monitor {
     directory: OnceLock<RunDir>,
     stop: AtomicBool,
     pub display: Display,
-    /// Is told of work that has no steps to count.
-    pub announce: Box<dyn Fn(&str) + Send + Sync>,
 }
 
 impl Monitor {
@@ -86,7 +90,6 @@ impl Monitor {
             directory: OnceLock::new(),
             stop: false.into(),
             display: Arc::new(display),
-            announce: Box::new(|_| ()),
         }
     }
 
@@ -112,11 +115,18 @@ impl Monitor {
         if let Some(step) = kept_step {
             self.record().kept_steps.insert(stage.to_owned(), step);
         }
-        (self.display)(Progress { stage, step, steps, kept_step, stop: Some(&self.stop) });
+        (self.display)(Progress { stage, step, steps, kept_step, is_counted: true, stop: Some(&self.stop) });
     }
 
     pub fn begin(&self, work: &str) {
-        (self.announce)(work);
+        (self.display)(Progress {
+            stage: work,
+            step: 0,
+            steps: 1,
+            kept_step: None,
+            is_counted: false,
+            stop: None,
+        });
     }
 
     /// Adds a sentence to the run's results.

@@ -10,7 +10,7 @@ use crate::apply::Output;
 use crate::backend::Compute;
 use crate::error::Error;
 use crate::judge::Trained;
-use crate::methods::{self, Learner, Models, Plan, Workshop};
+use crate::methods::{self, AutoencoderTrainer, Learner, Models, Plan};
 use crate::model::{Model, TrainedVae};
 use crate::monitor::{Monitor, Progress};
 use crate::pinpoint::{Confounder, Search};
@@ -21,24 +21,13 @@ use crate::{folds, judge, threads};
 /// Trains every method of `config`, evaluates them and stores the run.
 ///
 /// Bad input is found before anything is written. A `not-identified` verdict is a result, not an error.
+#[doc(alias = "train_announcing")]
 pub fn train(
     config: &Config,
     destination: &Destination,
     progress: impl Fn(Progress) + Send + Sync + 'static,
 ) -> Result<Run, Error> {
     train_watched(config, destination, &Monitor::new(progress))
-}
-
-/// As [`train`]. `announce` is told, in a few words, whenever work begins that has no steps to count.
-pub fn train_announcing(
-    config: &Config,
-    destination: &Destination,
-    progress: impl Fn(Progress) + Send + Sync + 'static,
-    announce: impl Fn(&str) + Send + Sync + 'static,
-) -> Result<Run, Error> {
-    let mut monitor = Monitor::new(progress);
-    monitor.announce = Box::new(announce);
-    train_watched(config, destination, &monitor)
 }
 
 /// Not generic, so that it is compiled here once and not in each caller.
@@ -49,6 +38,7 @@ fn train_watched(config: &Config, destination: &Destination, monitor: &Monitor) 
         RunDir::check_free(path)?;
     }
     let config = &destination.as_begun(config);
+    config.notes.iter().for_each(|note| monitor.note(note.clone()));
     let compute = Compute::for_config(config)?;
     monitor.begin("reading the data");
     let run = if config.disentangles() { disentangle } else { against_shortcuts };
@@ -253,8 +243,8 @@ fn disentangle(
     };
 
     let scorer = judge::CodeScorer::new(&set, &config.vae);
-    let workshop = Workshop { set: &set, trainer: &trainer, config };
-    let judged = Plan::of(config).train_autoencoders(workshop, |trained| {
+    let autoencoders = AutoencoderTrainer { set: &set, trainer: &trainer, config };
+    let judged = Plan::of(config).train_autoencoders(autoencoders, |trained| {
         monitor.begin("scoring the code");
         scorer.judge(trained, &loaded.dataset.splits)
     })?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use causalrep_data::{Dataset, Unlabelled};
 use causalrep_runs::config::{Method, RecipeKind, RepresentationKind};
-use causalrep_runs::{Config, ModelFile, ModelKind, Results, Resumed, RunDir};
+use causalrep_runs::{Config, ModelFile, ModelKind, Results, Resumed, RunDir, format};
 
 use crate::error::Error;
 use crate::model::{Autoencoder, Model, stored_layers};
@@ -26,14 +26,9 @@ pub enum Destination {
 }
 
 impl Destination {
-    /// `config`, with the format and the defaults of any run that it resumes.
+    /// `config`, with what any run that it resumes has settled.
     pub(crate) fn as_begun(&self, config: &Config) -> Config {
-        if let Self::Resuming(dir) = self
-            && let Ok(stored) = Config::load(&RunDir::config_path(dir), &[])
-        {
-            return config.resuming(&stored);
-        }
-        config.clone()
+        if let Self::Resuming(dir) = self { RunDir::as_begun(dir, config) } else { config.clone() }
     }
 
     /// Starts the run and has `monitor` store in it, unless it is there and finished.
@@ -47,7 +42,10 @@ impl Destination {
             Self::Exactly(path) => (RunDir::create(path, config, fingerprint)?, Vec::new()),
             Self::Numbered(path) => (RunDir::create_numbered(path, config, fingerprint)?, Vec::new()),
             Self::Resuming(path) => match RunDir::resume(path, config, fingerprint)? {
-                Resumed::Unfinished(directory, log) => (directory, log),
+                Resumed::Unfinished(directory, log, notes) => {
+                    notes.into_iter().for_each(|note| monitor.note(note));
+                    (directory, log)
+                }
                 Resumed::Finished(metrics) => return Ok(ControlFlow::Break(Run::at(path, metrics))),
             },
         };
@@ -100,7 +98,7 @@ pub(crate) fn predictor_file(
         tensors.extend(stored_layers(layer, &tuned_prefix(place)));
     }
     ModelFile {
-        format: ModelFile::format_for(&dataset.preprocessor, encoder.as_ref()),
+        format: format::MODEL,
         method,
         preprocessor: dataset.preprocessor.clone(),
         encoder: tuned.map(|tuned| &tuned.record).or(encoder.as_ref()).cloned(),
@@ -116,7 +114,7 @@ pub(crate) fn autoencoder_file(loaded: &Loaded<Unlabelled>, model: &Autoencoder)
     let (config, method) = (&loaded.config, loaded.config.stored_method());
     let is_annealed = config.recipe_of(method) == RecipeKind::Annealed;
     ModelFile {
-        format: ModelFile::format_for(&loaded.dataset.preprocessor, loaded.encoder.as_ref()),
+        format: format::MODEL,
         method,
         preprocessor: loaded.dataset.preprocessor.clone(),
         encoder: loaded.encoder.clone(),

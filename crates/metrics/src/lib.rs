@@ -19,9 +19,9 @@ mod error;
 pub mod evaluation;
 mod interval;
 pub mod linalg;
-pub mod logistic;
 mod overlap;
 mod pns;
+pub mod regression;
 pub mod support;
 
 pub use between::Between;

@@ -2,7 +2,7 @@
 //! the host in `f64`. Nothing here reads or writes files.
 //!
 //! An [`Architecture`] describes a [`Network`], and two of those make a [`Vae`]. A [`Readout`] predicts from a
-//! network's features, and [`regression`] from the inputs themselves. [`frozen`] has the networks of pretrained encoders.
+//! network's features. [`frozen`] has the networks of pretrained encoders.
 //!
 //! Outside `frozen`, an image is one row of a matrix: its pixels line by line, with their channels together.
 
@@ -19,9 +19,7 @@ mod mixture;
 mod network;
 mod principal;
 mod readout;
-pub mod regression;
 mod ring;
-mod smallest_box;
 mod topics;
 mod tuned;
 mod two_groups;
@@ -41,7 +39,6 @@ pub use network::{Architecture, Network};
 pub use principal::Principal;
 pub use readout::{Readout, Standardiser};
 pub use ring::unrolled;
-pub use smallest_box::smallest_box;
 pub use topics::Topics;
 pub use tuned::{AdamRates, AdamState, Gradient, Gradients, multiply_adds, peak_flops};
 pub use two_groups::{Residuals, TwoGroups, centred_within};

@@ -1,15 +1,9 @@
 //! Predictions from features: the stored statistics, then a linear or logistic model.
 
-use causalrep_metrics::linalg::{self, Matrix, Operator};
-use causalrep_metrics::{NumericError, logistic};
+use causalrep_metrics::linalg::{self, Matrix};
+use causalrep_metrics::{NumericError, regression};
 
-use crate::regression::descent::{Patience, minimise};
-
-const LOGISTIC_STEPS: usize = 300;
 /// A feature that varies less than this is constant but for rounding.
-/// From this many on, the bound that [`logistic::fit`] steps by is far too cautious.
-const MANY_CLASSES: usize = 20;
-const PATIENCE: Patience = Patience { steps: 60, gain: 1e-4 };
 const SCALE_FLOOR: f64 = 1e-6;
 
 /// Each feature's mean and scale on the training rows, so that a row's output never depends on its batch.
@@ -73,10 +67,7 @@ impl Readout {
         let inputs = linalg::hstack(&standardiser.apply(features), &Matrix::ones(features.nrows(), 1));
         let ridges = [vec![ridge; width], vec![0.0]].concat();
         let start = Matrix::zeros(width + 1, outcomes.ncols());
-        let fitted = match outcomes.ncols() {
-            ..MANY_CLASSES => logistic::fit(&inputs, outcomes, weights, &ridges, start, LOGISTIC_STEPS)?,
-            _ => of_many_classes(&inputs, outcomes, weights, &ridges)?,
-        };
+        let fitted = regression::logistic(&inputs, outcomes, weights, &ridges, &start)?;
         let intercept = fitted.row(width).iter().copied().collect();
         Ok(Self { standardiser, coefficients: fitted.subrows(0, width).to_owned(), intercept })
     }
@@ -116,60 +107,6 @@ impl Readout {
     }
 }
 
-/// The fit of [`logistic::fit`], by L-BFGS in coordinates that are white at the start, where every class is as likely.
-fn of_many_classes(
-    x: &Matrix,
-    outcomes: &Matrix,
-    weights: &[f64],
-    ridges: &[f64],
-) -> Result<Matrix, NumericError> {
-    let (width, classes, total) = (x.ncols(), outcomes.ncols(), weights.iter().sum::<f64>());
-    let ridges = Matrix::from_fn(width, width, |i, j| if i == j { ridges[j] } else { 0.0 });
-    let whitening =
-        linalg::whitening(&(linalg::cross_moment(x, x, weights) / classes as f64 + &ridges), 1e-9)?;
-    let (white, ridges) = (x.times(&whitening), whitening.transposed_times(&ridges.times(&whitening)));
-    let evaluate = |point: &[f64]| {
-        let point = linalg::from_rows(point, classes);
-        let (mut errors, pulls) = (white.times(&point), ridges.times(&point));
-        let dot = |a: &Matrix, b: &Matrix, j: usize, weights: &mut dyn Iterator<Item = f64>| -> f64 {
-            a.col_as_slice(j)
-                .iter()
-                .zip(b.col_as_slice(j))
-                .zip(weights)
-                .map(|((a, b), weight)| a * b * weight)
-                .sum()
-        };
-        let of_class = |j| {
-            0.5 * dot(&point, &pulls, j, &mut std::iter::repeat(1.0))
-                - dot(&errors, outcomes, j, &mut weights.iter().copied()) / total
-        };
-        let mut loss: f64 = (0..classes).map(of_class).sum();
-        loss += linalg::softmax(&mut errors)
-            .iter()
-            .zip(weights)
-            .map(|(normaliser, weight)| normaliser * weight)
-            .sum::<f64>()
-            / total;
-        for j in 0..classes {
-            for ((error, outcome), weight) in
-                errors.col_as_slice_mut(j).iter_mut().zip(outcomes.col_as_slice(j)).zip(weights)
-            {
-                *error = (*error - outcome) * weight / total;
-            }
-        }
-        (
-            loss,
-            (white.transposed_times(&errors) + pulls)
-                .row_iter()
-                .flat_map(|row| row.iter().copied())
-                .collect(),
-        )
-    };
-    let mut point = vec![0.0; width * classes];
-    minimise(&mut point, PATIENCE, &evaluate);
-    Ok(whitening.times(&linalg::from_rows(&point, classes)))
-}
-
 fn checked_standardiser(
     features: &Matrix,
     outcomes: &Matrix,
@@ -179,34 +116,4 @@ fn checked_standardiser(
     NumericError::check_size("rows of outcomes", features.nrows(), outcomes.nrows())?;
     NumericError::check_size("weights", features.nrows(), weights.len())?;
     Ok(Standardiser::fit(features, weights))
-}
-
-#[cfg(test)]
-mod tests {
-    use rand::{RngExt, SeedableRng};
-
-    use super::*;
-
-    #[test]
-    fn many_classes_get_the_fit_that_small_steps_reach_in_the_end() {
-        let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(0);
-        let classes: Vec<usize> = (0..600).map(|row| row % MANY_CLASSES).collect();
-        let x = Matrix::from_fn(600, 4, |i, j| {
-            if j == 3 { 1.0 } else { (classes[i] >> j & 1) as f64 + random.random::<f64>() }
-        });
-        let (outcomes, weights) = (
-            linalg::one_hot(&classes, MANY_CLASSES),
-            Vec::from_iter((0..600).map(|row| f64::from(1 + row % 7))),
-        );
-        let ridges = [0.01, 0.01, 0.01, 0.0];
-        let start = Matrix::zeros(4, MANY_CLASSES);
-        let fits = [
-            of_many_classes(&x, &outcomes, &weights, &ridges),
-            logistic::fit(&x, &outcomes, &weights, &ridges, start, 5000),
-        ];
-        let [mut found, mut expected] = fits.map(|fit| x.times(&fit.unwrap()));
-        linalg::softmax(&mut found);
-        linalg::softmax(&mut expected);
-        assert!((found - expected).norm_max() < 0.005);
-    }
 }

@@ -106,9 +106,9 @@ fn angles(points: &Matrix) -> Option<Vec<f64>> {
     let angles: Vec<f64> = points.row_iter().map(|point| point[1].atan2(point[0])).collect();
     let mut sorted = angles.clone();
     sorted.sort_by(f64::total_cmp);
-    // A gap may hold a few strays.
-    let (count, strays) = (sorted.len(), sorted.len() / 200 + 1);
-    let gap = |place: usize| (sorted[(place + strays) % count] - sorted[place]).rem_euclid(TAU);
+    // A gap may hold a few outliers.
+    let (count, outliers) = (sorted.len(), sorted.len() / 200 + 1);
+    let gap = |place: usize| (sorted[(place + outliers) % count] - sorted[place]).rem_euclid(TAU);
     let widest = (0..count).max_by(|&a, &b| gap(a).total_cmp(&gap(b)))?;
     let cut = sorted[widest] + gap(widest) / 2.0;
     (gap(widest) < WIDEST_GAP * TAU)

@@ -22,5 +22,5 @@ pub use causal_rep::{CausalRep, Form};
 pub use divergence::{critic_loss, kl_divergence, total_correlation};
 pub use likelihood::{cross_entropy, squared_error};
 pub use loss::{Loss, ObjectiveError};
-pub use support::{Scaling, hausdorff_penalty, ioss_penalty};
+pub use support::{hausdorff_penalty, ioss_penalty};
 pub use views::{UnsupervisedCausalRep, ViewForm, info_nce};

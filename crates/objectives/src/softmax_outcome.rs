@@ -1,14 +1,12 @@
 //! Eq 20's outcome model. It has no closed form, so it is refitted between the steps of f.
 
 use burn::prelude::*;
-use causalrep_metrics::{Matrix, NumericError, logistic};
+use causalrep_metrics::{Matrix, NumericError, regression};
 
 use crate::adjusted::Adjusted;
 use crate::solve::{constant, read, to_host};
 use crate::{Batch, ObjectiveError, cross_entropy};
 
-/// From the last batch's coefficients, the fit usually converges well before this.
-const INNER_STEPS: usize = 100;
 /// Keeps γ finite in a batch where a value of C meets only one class.
 const CONFOUNDER_RIDGE: f64 = 1e-3;
 
@@ -37,13 +35,12 @@ impl SoftmaxOutcome {
         let start = Matrix::from_fn(inputs.ncols(), classes, |j, class| {
             self.coefficients.get(class * inputs.ncols() + j).copied().unwrap_or(0.0)
         });
-        let fitted = logistic::fit(
+        let fitted = regression::logistic(
             &inputs,
             &to_host(&batch.outcomes)?,
             &read(&adjusted.features.shares)?,
             &ridges,
-            start,
-            INNER_STEPS,
+            &start,
         )?;
 
         self.coefficients = fitted.col_iter().flat_map(|class| class.iter().copied()).collect();

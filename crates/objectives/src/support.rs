@@ -1,7 +1,6 @@
 //! Penalties on dependent support. Each finds its gaps without gradients, and differentiates only those.
 
 use burn::prelude::*;
-use burn::tensor::activation::sigmoid;
 use causalrep_gpu as gpu;
 use causalrep_metrics::NumericError;
 
@@ -10,19 +9,6 @@ use crate::{ObjectiveError, gaps};
 
 /// Keeps a collapsed latent from dividing by zero, and a closed gap from an infinite derivative.
 const EPSILON: f64 = 1e-12;
-/// The width of a soft rank's step, as a share of the interquartile range.
-const RANK_SOFTNESS: f64 = 0.1;
-
-/// What [`hausdorff_penalty`] does to each latent before measuring.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scaling {
-    /// Nothing, as in HFS. Shrinking the code lowers the penalty.
-    Raw,
-    /// Divides it by its standard deviation.
-    Standardised,
-    /// Replaces it by its ranks, from 0 to 1, which neither shrinking nor outliers change.
-    Ranks,
-}
 
 /// The paper's penalty (Eq 44, as its code has it), for the `[n, d]` posterior means.
 ///
@@ -77,22 +63,11 @@ fn emptiest_probe(
 }
 
 /// HFS (Roth et al. 2023): over all pairs of the `[n, d]` latents, the sum of the Hausdorff distances
-/// between the pair's rows and the product of its two columns.
-pub fn hausdorff_penalty(means: Tensor<2>, scaling: Scaling) -> Result<Tensor<1>, ObjectiveError> {
-    let [rows, width] = means.dims();
-    let means = if scaling == Scaling::Standardised {
-        let centred = means.clone() - means.mean_dim(0);
-        centred.clone() / (centred.square().mean_dim(0) + EPSILON).sqrt()
-    } else {
-        means
-    };
-    let mut columns = columns(&means, 2)?;
+/// between the pair's rows and the product of its two columns. Shrinking the code lowers it.
+pub fn hausdorff_penalty(means: Tensor<2>) -> Result<Tensor<1>, ObjectiveError> {
+    let width = means.dims()[1];
+    let columns = columns(&means, 2)?;
     let orders: Vec<Vec<usize>> = columns.iter().map(|column| gaps::order(column)).collect();
-    if scaling == Scaling::Ranks {
-        for (column, order) in columns.iter_mut().zip(&orders) {
-            order.iter().enumerate().for_each(|(rank, &row)| column[row] = rank as f32);
-        }
-    }
     // For each pair: the gap's two values, then those of its nearest row.
     let mut picks = [const { Vec::new() }; 4];
     for [i, j] in (0..width).flat_map(|j| (0..j).map(move |i| [i, j])) {
@@ -101,18 +76,7 @@ pub fn hausdorff_penalty(means: Tensor<2>, scaling: Scaling) -> Result<Tensor<1>
             picks.push(row * width + column);
         }
     }
-    let picks = picks.concat();
-    let mut picked = entries(means.clone(), &picks);
-    if scaling == Scaling::Ranks {
-        let owners: Vec<usize> = picks.iter().map(|pick| pick % width).collect();
-        let quartile = |place: usize| {
-            entries(means.clone(), &owners.iter().map(|&j| orders[j][place] * width + j).collect::<Vec<_>>())
-        };
-        let step = (quartile(rows - 1 - rows / 4) - quartile(rows / 4)) * RANK_SOFTNESS + EPSILON;
-        let others = means.clone().select(1, indices(&owners, &means.device())); // [n, picks]
-        picked = sigmoid((picked.unsqueeze() - others) / step.unsqueeze()).mean_dim(0).reshape([picks.len()]);
-    }
-    let [x, y, nearest_x, nearest_y] = parts(picked);
+    let [x, y, nearest_x, nearest_y] = parts(entries(means, &picks.concat()));
     Ok(((x - nearest_x).square() + (y - nearest_y).square() + EPSILON).sqrt().sum())
 }
 

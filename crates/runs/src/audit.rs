@@ -30,9 +30,6 @@ pub struct Audit {
 }
 
 impl Audit {
-    /// The version that this release writes.
-    pub const FORMAT: u32 = 1;
-
     /// As indented JSON.
     pub fn to_json(&self) -> String {
         // Nothing in it can fail to serialise: its maps are structs.

@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{NewFile, StoreError, parse_versioned};
+use crate::migrate::{format, parse_versioned};
+use crate::{NewFile, StoreError};
 
-const FORMAT: u32 = 1;
 const EXTENSION: &str = "checkpoint";
 /// Values converted to bytes at once.
 const BLOCK: usize = 1 << 16;
@@ -38,10 +38,10 @@ pub struct StageState {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Header {
-    format: u32,
-    fingerprint: String,
-    state: StageState,
+pub(crate) struct Header {
+    pub format: u32,
+    pub fingerprint: String,
+    pub state: StageState,
 }
 
 /// One stage as it was saved.
@@ -51,6 +51,15 @@ pub struct Checkpoint {
     pub state: StageState,
     /// Its tensors, in the order in which they were given.
     pub arrays: Vec<Vec<f32>>,
+}
+
+/// What a resumed run goes on from.
+#[derive(Default)]
+pub(crate) struct Review {
+    /// The step of each stage that has a checkpoint.
+    pub steps: BTreeMap<String, usize>,
+    /// On the stages that start again.
+    pub notes: Vec<String>,
 }
 
 /// The `checkpoints` folder of a run.
@@ -74,7 +83,11 @@ impl Checkpoints {
     ) -> Result<(), E> {
         let path = self.path(&state.stage);
         let failed = |error: io::Error| StoreError::write(&path, error);
-        let header = Header { format: FORMAT, fingerprint: self.fingerprint.clone(), state: state.clone() };
+        let header = Header {
+            format: format::CHECKPOINT,
+            fingerprint: self.fingerprint.clone(),
+            state: state.clone(),
+        };
         let header = serde_json::to_string(&header).map_err(|error| failed(error.into()))? + "\n";
         fs::create_dir_all(&self.folder).map_err(failed)?;
         let (mut file, mut sum) = (NewFile::create(&path, true).map_err(failed)?, crc32fast::Hasher::new());
@@ -99,7 +112,10 @@ impl Checkpoints {
     /// The checkpoint of `stage`, if it has one.
     pub fn load(&self, stage: &str) -> Result<Option<Checkpoint>, StoreError> {
         let path = self.path(stage);
-        path.exists().then(|| self.read(&path)).transpose()
+        let checkpoint = |(header, arrays): (Header, _)| {
+            self.check_data(&header).map(|()| Checkpoint { state: header.state, arrays })
+        };
+        path.exists().then(|| read(&path).and_then(checkpoint)).transpose()
     }
 
     /// The error for a checkpoint that is whole, but cannot be that of `stage`.
@@ -107,11 +123,33 @@ impl Checkpoints {
         damaged(&self.path(stage), "it does not fit this model")
     }
 
-    /// Checks every checkpoint, and gives the step of each stage.
-    pub(crate) fn steps(&self) -> Result<BTreeMap<String, usize>, StoreError> {
-        self.files()
-            .map(|path| self.read(&path).map(|Checkpoint { state, .. }| (state.stage, state.step)))
-            .collect()
+    /// Checks every checkpoint, then deletes those for which `outdates` has a reason.
+    pub(crate) fn review(
+        &self,
+        outdates: impl Fn(&Header) -> Option<&'static str>,
+    ) -> Result<Review, StoreError> {
+        let (mut review, mut outdated) = (Review::default(), Vec::new());
+        for path in self.files() {
+            let (header, _) = read(&path)?;
+            if let Some(reason) = outdates(&header) {
+                review.notes.push(format!("The stage `{}` starts again, as {reason}.", header.state.stage));
+                outdated.push(path);
+            } else {
+                self.check_data(&header)?;
+                review.steps.insert(header.state.stage, header.state.step);
+            }
+        }
+        outdated
+            .iter()
+            .try_for_each(|path| fs::remove_file(path).map_err(|error| StoreError::write(path, error)))?;
+        Ok(review)
+    }
+
+    fn check_data(&self, header: &Header) -> Result<(), StoreError> {
+        match header.fingerprint == self.fingerprint {
+            true => Ok(()),
+            false => Err(crate::resume::other_data(self.folder.parent().unwrap_or(&self.folder))),
+        }
     }
 
     /// What cannot be removed is merely left behind.
@@ -124,31 +162,27 @@ impl Checkpoints {
         let paths = fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path());
         paths.filter(|path| path.extension().is_some_and(|extension| extension == EXTENSION))
     }
-
-    fn read(&self, path: &Path) -> Result<Checkpoint, StoreError> {
-        let bytes = fs::read(path).map_err(|error| StoreError::read(path, error))?;
-        let cut = || damaged(path, "it is cut short or altered");
-        let whole =
-            bytes.split_last_chunk().filter(|&(body, &sum)| crc32fast::hash(body) == u32::from_le_bytes(sum));
-        let (body, _) = whole.ok_or_else(cut)?;
-        let (header, mut rest) =
-            body.split_at(body.iter().position(|&byte| byte == b'\n').ok_or_else(cut)? + 1);
-        let header: Header = parse_versioned(&String::from_utf8_lossy(header), FORMAT)
-            .map_err(|why| StoreError::read(path, why))?;
-        if header.fingerprint != self.fingerprint {
-            return Err(crate::resume::other_data(self.folder.parent().unwrap_or(path)));
-        }
-        let mut arrays = Vec::new();
-        while let Some((&length, after)) = rest.split_first_chunk() {
-            let size = usize::try_from(u64::from_le_bytes(length).saturating_mul(4)).map_err(|_| cut())?;
-            let values;
-            (values, rest) = after.split_at_checked(size).ok_or_else(cut)?;
-            arrays.push(values.as_chunks().0.iter().map(|&word| f32::from_le_bytes(word)).collect());
-        }
-        Ok(Checkpoint { state: header.state, arrays })
-    }
 }
 
 fn damaged(path: &Path, problem: &str) -> StoreError {
     StoreError::read(path, format!("{problem}; delete it, and --resume will train that stage again"))
+}
+
+fn read(path: &Path) -> Result<(Header, Vec<Vec<f32>>), StoreError> {
+    let bytes = fs::read(path).map_err(|error| StoreError::read(path, error))?;
+    let cut = || damaged(path, "it is cut short or altered");
+    let whole =
+        bytes.split_last_chunk().filter(|&(body, &sum)| crc32fast::hash(body) == u32::from_le_bytes(sum));
+    let (body, _) = whole.ok_or_else(cut)?;
+    let (header, mut rest) = body.split_at(body.iter().position(|&byte| byte == b'\n').ok_or_else(cut)? + 1);
+    let header: Header = parse_versioned(&String::from_utf8_lossy(header), format::CHECKPOINT)
+        .map_err(|why| StoreError::read(path, why))?;
+    let mut arrays = Vec::new();
+    while let Some((&length, after)) = rest.split_first_chunk() {
+        let size = usize::try_from(u64::from_le_bytes(length).saturating_mul(4)).map_err(|_| cut())?;
+        let values;
+        (values, rest) = after.split_at_checked(size).ok_or_else(cut)?;
+        arrays.push(values.as_chunks().0.iter().map(|&word| f32::from_le_bytes(word)).collect());
+    }
+    Ok((header, arrays))
 }

@@ -3,9 +3,6 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-
 use crate::{Checkpoints, Config, LogFile, ModelFile, NewFile, Results, StoreError};
 
 const CHECKPOINTS: &str = "checkpoints";
@@ -168,20 +165,4 @@ fn taken(path: &Path) -> StoreError {
         problem += " (its run is unfinished: --resume goes on with it)";
     }
     StoreError::unusable(path, problem)
-}
-
-/// Parses JSON whose `format` is at most `known`. The version is read first, so that a later
-/// release's file is reported as that and not as damage.
-pub fn parse_versioned<T: DeserializeOwned>(json: &str, known: u32) -> Result<T, String> {
-    #[derive(Deserialize)]
-    struct Version {
-        format: u32,
-    }
-    let Version { format } = serde_json::from_str(json).map_err(|error| error.to_string())?;
-    if format > known {
-        return Err(format!(
-            "it has format {format} and this release reads up to {known}; upgrade causalrep"
-        ));
-    }
-    serde_json::from_str(json).map_err(|error| error.to_string())
 }

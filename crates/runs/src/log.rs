@@ -39,11 +39,6 @@ pub struct LogLine {
     pub multiply_adds: Option<f64>,
 }
 
-impl LogLine {
-    /// The version that this release writes.
-    pub const FORMAT: u32 = 1;
-}
-
 /// A run's `log.jsonl`, open for writing.
 #[derive(Debug)]
 pub struct LogFile {
@@ -81,7 +76,7 @@ impl LogFile {
             text.extend([line, "\n"]);
         }
         let steps = saved.values().fold(0_usize, |sum, &step| sum.saturating_add(step));
-        text += &format!("{}\n", json!({ "format": LogLine::FORMAT, RESUMED: steps }));
+        text += &format!("{}\n", json!({ "format": crate::format::LOG, RESUMED: steps }));
         // In place, since a new file would not have the lock. Emptying needs a handle that does not append.
         let rewrite = || File::create(&self.path).and_then(|_| (&self.file).write_all(text.as_bytes()));
         rewrite().map_err(|error| StoreError::write(&self.path, error))?;

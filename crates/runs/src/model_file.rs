@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
+use causalrep_data::pictures::Resampler;
 use causalrep_data::{Preprocessor, Target};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Method, Representation, Vae};
-use crate::directory::parse_versioned;
+use crate::migrate::parse_versioned;
 use crate::{RunDir, StoreError};
 
 /// One key only: safetensors writes several in a random order, which would change the bytes.
@@ -44,9 +45,9 @@ pub struct EncoderRecord {
     /// The commit that they came from, if the hub named one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
-    /// How rows were prepared for it. Format 1 has none, and one way of its own.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub preparation: Option<Preparation>,
+    /// How rows were prepared for it.
+    #[serde(default = "crate::migrate::model::unstated_preparation")]
+    pub preparation: Preparation,
     /// How many of its last blocks were fine-tuned. Their layers are among the model's tensors.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tuned_blocks: Option<usize>,
@@ -64,6 +65,12 @@ pub struct Preparation {
     /// The most tokens of a text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_tokens: Option<usize>,
+    /// Whose filters resize an image.
+    #[serde(default)]
+    pub resampler: Resampler,
+    /// Whether the length in `tokenizer_config.json` is passed over where `max_tokens` is not given.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ignores_tokenizer_length: bool,
 }
 
 /// The model of a run, with all that is needed to use it.
@@ -109,17 +116,6 @@ pub enum ModelKind {
 }
 
 impl ModelFile {
-    /// The latest version. Format 2 added a [`Preparation`], and format 3 more ways to read a row.
-    pub const FORMAT: u32 = 3;
-
-    /// The earliest version that can hold a model with this `preprocessor` and `encoder`.
-    pub fn format_for(preprocessor: &Preprocessor, encoder: Option<&EncoderRecord>) -> u32 {
-        match preprocessor.suits_format_1() {
-            true => 1 + u32::from(encoder.is_some_and(|encoder| encoder.preparation.is_some())),
-            false => Self::FORMAT,
-        }
-    }
-
     /// Reads the model of the run in `dir`.
     pub fn read(dir: &Path) -> Result<Self, StoreError> {
         Self::read_method(dir, None).map(|(_, model)| model)
@@ -164,7 +160,7 @@ impl ModelFile {
         let (_, header) = SafeTensors::read_metadata(bytes)?;
         let description = header.metadata().as_ref().and_then(|metadata| metadata.get(METADATA_KEY));
         let description = description.ok_or("causalrep did not write it")?;
-        let mut model: Self = parse_versioned(description, Self::FORMAT)?;
+        let mut model: Self = parse_versioned(description, crate::format::MODEL)?;
         let checked = match &model.kind {
             ModelKind::Predictor { representation, .. }
             | ModelKind::Features { features: representation } => representation.check(),
@@ -178,7 +174,7 @@ impl ModelFile {
             let values = view.data().as_chunks().0.iter().map(|&word| f32::from_le_bytes(word)).collect();
             model.tensors.insert(name.to_owned(), StoredTensor { shape: view.shape().to_vec(), values });
         }
-        // Models from before checksums have none.
+        // It is optional.
         if let Some((rest, stored)) = description.rsplit_once(CHECKSUM).filter(|(_, end)| end.len() == 10)
             && *stored != model.checksum(rest)
         {

@@ -14,11 +14,6 @@ pub struct Reproduction {
     pub studies: Vec<Study>,
 }
 
-impl Reproduction {
-    /// The version that this release writes.
-    pub const FORMAT: u32 = 1;
-}
-
 /// One table or figure of the paper, or a few that share their runs.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Study {

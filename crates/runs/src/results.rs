@@ -1,8 +1,8 @@
 use serde::Serialize;
 
-use crate::directory::parse_versioned;
 use crate::disentanglement::Disentanglement;
 use crate::metrics::{Metrics, Verdict};
+use crate::migrate::parse_versioned;
 
 /// What a run's `metrics.json` holds.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -32,10 +32,10 @@ impl Results {
 
     pub(crate) fn parse(json: &str) -> Result<Self, String> {
         // Told apart by a key, so that damage is reported against the kind that it is.
-        if parse_versioned::<serde_json::Value>(json, Metrics::FORMAT)?.get("stored").is_some() {
-            parse_versioned(json, Metrics::FORMAT).map(Self::Disentangled)
+        if parse_versioned::<serde_json::Value>(json, crate::format::METRICS)?.get("stored").is_some() {
+            parse_versioned(json, crate::format::METRICS).map(Self::Disentangled)
         } else {
-            parse_versioned(json, Metrics::FORMAT).map(Self::Supervised)
+            parse_versioned(json, crate::format::METRICS).map(Self::Supervised)
         }
     }
 }

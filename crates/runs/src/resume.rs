@@ -3,39 +3,58 @@
 use std::fs;
 use std::path::Path;
 
+use crate::checkpoint::Review;
+use crate::config::Backend;
 use crate::directory::{CONFIG, LOG};
+use crate::migrate::run::EarlierRun;
 use crate::new_file::remove_partial_files;
 use crate::{Config, LogFile, LogLine, ModelFile, Results, RunDir, StoreError};
 
 /// What was found in a folder.
 #[derive(Debug)]
 pub enum Resumed {
-    /// A run to go on with, perhaps from its start, and its log so far.
-    Unfinished(RunDir, Vec<LogLine>),
+    /// A run to go on with, perhaps from its start; its log so far; and a note on each stage that starts again.
+    Unfinished(RunDir, Vec<LogLine>, Vec<String>),
     /// A run that had ended.
     Finished(Results),
 }
 
 impl RunDir {
+    /// `config`, with what the run in `dir` settled where `config` leaves it open, such as the backend.
+    pub fn as_begun(dir: &Path, config: &Config) -> Config {
+        let mut config = config.clone();
+        // One that cannot be read is refused by `resume`.
+        let Ok(begun) = Config::load(&Self::config_path(dir), &[]) else { return config };
+        if config.backend == Backend::Auto {
+            config.backend = begun.backend;
+        }
+        EarlierRun::of(dir, &begun).inspect(|earlier| earlier.settle(&mut config, dir));
+        config
+    }
+
     /// Opens the run in `path`, or starts one if the folder is new or empty. It must have this `config` and
     /// this `fingerprint` of its data; a folder that is refused is left as it is.
     pub fn resume(path: &Path, config: &Config, fingerprint: &str) -> Result<Resumed, StoreError> {
         if let Some(run) = Self::claim(path, config, fingerprint)? {
-            return run.rewound();
+            return run.rewound(None);
         }
         let is_log =
             |log: fs::Metadata| log.is_file() && (log.len() == 0 || Self::config_path(path).exists());
         if !path.join(LOG).metadata().is_ok_and(is_log) {
             return Err(StoreError::unusable(path, "it has files, and is not the folder of a run"));
         }
+        let earlier = check_config(path, config)?.and_then(|begun| EarlierRun::of(path, &begun));
         let finished = || {
             let results = Self::read_metrics(path)?;
             ModelFile::read(path)?;
-            // Runs from before fingerprints have none.
-            let is_same = ["", fingerprint].contains(&results.fingerprint());
-            if is_same { Ok(Resumed::Finished(results)) } else { Err(other_data(path)) }
+            match &earlier {
+                _ if results.fingerprint() == fingerprint => Ok(Resumed::Finished(results)),
+                Some(earlier) => {
+                    earlier.unverified(results).map(Resumed::Finished).ok_or_else(|| other_data(path))
+                }
+                None => Err(other_data(path)),
+            }
         };
-        check_config(path, config)?;
         // Before the log is opened, so that a finished run may be read-only.
         if Self::is_finished(path) {
             return finished();
@@ -53,13 +72,15 @@ impl RunDir {
         if !Self::config_path(path).exists() {
             run.write_config(config)?;
         }
-        run.rewound()
+        run.rewound(earlier.as_ref())
     }
 
-    fn rewound(self) -> Result<Resumed, StoreError> {
-        let log = self.log.rewind(&self.checkpoints.steps()?)?;
+    fn rewound(self, earlier: Option<&EarlierRun>) -> Result<Resumed, StoreError> {
+        let Review { steps, notes } =
+            self.checkpoints.review(|header| earlier?.outdates(header, &self.checkpoints.fingerprint))?;
+        let log = self.log.rewind(&steps)?;
         [self.path(), &self.checkpoints.folder].into_iter().for_each(remove_partial_files);
-        Ok(Resumed::Unfinished(self, log))
+        Ok(Resumed::Unfinished(self, log, notes))
     }
 }
 
@@ -70,21 +91,21 @@ pub(crate) fn other_data(path: &Path) -> StoreError {
     )
 }
 
-/// A run that was killed as it began has no config, and takes any.
-fn check_config(dir: &Path, config: &Config) -> Result<(), StoreError> {
+/// Gives the stored config. A run that was killed as it began has none, and takes any.
+fn check_config(dir: &Path, config: &Config) -> Result<Option<Config>, StoreError> {
     let path = dir.join(CONFIG);
     if !path.exists() {
-        return Ok(());
+        return Ok(None);
     }
     let stored = Config::load(&path, &[]).map_err(|error| StoreError::read(&path, error))?;
-    let [then, now] = [&stored.resuming(&stored), config]
+    let [then, now] = [&RunDir::as_begun(dir, &stored), config]
         .map(|config| config.as_trained().to_table().map_err(|error| StoreError::read(&path, error)));
     match first_change("", Some(&then?.into()), Some(&now?.into())) {
         Some(change) => Err(StoreError::unusable(
             dir,
             format!("its run has another config, so it cannot be resumed: {change}"),
         )),
-        None => Ok(()),
+        None => Ok(Some(stored)),
     }
 }
 

@@ -98,7 +98,7 @@ pub(crate) fn all<'a>(
         log: task_file(task.number, "log"),
     };
     let summary = Summary {
-        format: Summary::FORMAT,
+        format: causalrep_runs::format::SUMMARY,
         title: sweep.title.clone(),
         seeds: sweep.seeds.clone(),
         axes,

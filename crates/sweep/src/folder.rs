@@ -6,7 +6,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use causalrep_runs::config::sweep::Sweep;
-use causalrep_runs::{Config, NewFile, RunDir, StoreError, parse_versioned, try_lock};
+use causalrep_runs::{Config, NewFile, RunDir, StoreError, format, parse_versioned, try_lock};
 use serde::{Deserialize, Serialize};
 
 use crate::SweepError;
@@ -14,7 +14,6 @@ use crate::SweepError;
 const MANIFEST: &str = "sweep.json";
 const LOCK: &str = "sweep.lock";
 const TASKS: &str = "tasks";
-const FORMAT: u32 = 2;
 /// How much of the end of a log is searched for an error.
 const LOG_TAIL: u64 = 8192;
 const ERROR: &str = "error: ";
@@ -29,7 +28,7 @@ struct Manifest {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct JobArray {
     pub job: u64,
-    /// The cluster that has it, if `sbatch` named one. Format 1 has none.
+    /// The cluster that has it, if `sbatch` named one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cluster: Option<String>,
     /// The run of each of its tasks.
@@ -95,7 +94,7 @@ impl Folder {
         if manifest.exists() {
             let text = fs::read_to_string(&manifest).map_err(|error| StoreError::read(&manifest, error))?;
             let stored: Manifest =
-                parse_versioned(&text, FORMAT).map_err(|why| StoreError::read(&manifest, why))?;
+                parse_versioned(&text, format::SWEEP).map_err(|why| StoreError::read(&manifest, why))?;
             folder.arrays = stored.arrays;
         } else {
             folder.set_arrays(Vec::new())?;
@@ -109,8 +108,7 @@ impl Folder {
     }
 
     pub fn set_arrays(&mut self, arrays: Vec<JobArray>) -> Result<(), StoreError> {
-        let format = if arrays.iter().any(|array| array.cluster.is_some()) { FORMAT } else { 1 };
-        self.write_json(MANIFEST, &Manifest { format, arrays: arrays.clone() })?;
+        self.write_json(MANIFEST, &Manifest { format: format::SWEEP, arrays: arrays.clone() })?;
         self.arrays = arrays;
         Ok(())
     }

@@ -12,6 +12,7 @@ mod select;
 mod signals;
 mod slurm;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use causalrep_runs::Config;
@@ -56,6 +57,8 @@ pub fn run(sweep: &Sweep, options: &Options, say: &(dyn Fn(&str) + Sync)) -> Res
     let mut folder = Folder::open(&options.out)?;
     slurm::wait(&mut folder, say)?;
     let tasks = folder.tasks(sweep)?;
+    let notes = BTreeSet::from_iter(sweep.cells.iter().flat_map(|cell| &cell.config.notes));
+    notes.iter().for_each(|note| say(&format!("note: {note}")));
 
     let distinct = Task::distinct(&tasks);
     let with = |state| {

@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use causalrep_data::{EncoderChoice, cache_dir, starter_config, starter_config_unlabelled};
 use causalrep_datasets::Download;
@@ -17,7 +16,7 @@ use clap::CommandFactory;
 use crate::arguments::{
     Apply, Audit, Causalrep, Completions, Embed, Export, Init, Model, Score, Settings, Train,
 };
-use crate::progress::{DownloadBar, StageBars, stage_bars};
+use crate::progress::{DownloadBar, stage_bars};
 use crate::{own_inputs, tables};
 
 pub(crate) fn tell(message: &str) {
@@ -85,11 +84,10 @@ pub(crate) fn train(
     if cfg!(debug_assertions) {
         tell("note: this debug build trains very slowly; build with --release");
     }
-    let bars = Arc::new(StageBars::new());
-    let shown = bars.clone();
+    let show = stage_bars();
     let progress = move |progress: Progress| {
         watch(progress);
-        shown.show(progress);
+        show(progress);
     };
     if arguments.rows.is_some() && config.disentangles() {
         return Err(Error::Unsuitable(
@@ -98,8 +96,7 @@ pub(crate) fn train(
     }
     // Tried now and made later, so that an interrupted run leaves no part of it.
     arguments.rows.iter().try_for_each(|path| NewFile::for_user(path, false).map(drop))?;
-    let run =
-        causalrep_engine::train_announcing(&config, &destination, progress, move |work| bars.announce(work))?;
+    let run = causalrep_engine::train(&config, &destination, progress)?;
     if let Some(path) = &arguments.rows {
         let own = RunDir::rows_path(&run.dir);
         let rows = std::fs::read(&own).map_err(|error| StoreError::read(&own, error))?;

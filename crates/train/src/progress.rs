@@ -24,7 +24,7 @@ pub(crate) fn stage_bars() -> impl Fn(Progress) + Send + Sync + 'static {
     move |progress| bars.show(progress)
 }
 
-pub(crate) struct StageBars {
+struct StageBars {
     display: MultiProgress,
     bars: Mutex<HashMap<String, ProgressBar>>,
     /// Both say what is going on that has no steps to count: on a terminal, and elsewhere.
@@ -33,7 +33,7 @@ pub(crate) struct StageBars {
 }
 
 impl StageBars {
-    pub fn new() -> Self {
+    fn new() -> Self {
         let display = MultiProgress::new();
         let spinner = styled(ProgressBar::new_spinner(), "{prefix:>15} {spinner:.cyan} {msg}")
             .with_finish(ProgressFinish::AndClear);
@@ -41,7 +41,7 @@ impl StageBars {
         Self { spinner: display.add(spinner), display, bars: Mutex::default(), activity }
     }
 
-    pub fn announce(&self, work: &str) {
+    fn announce(&self, work: &str) {
         match &self.activity {
             Some(activity) => activity.turn(work.to_owned()),
             None => {
@@ -51,8 +51,11 @@ impl StageBars {
         }
     }
 
-    pub fn show(&self, progress: Progress) {
+    fn show(&self, progress: Progress) {
         let Progress { stage, step, steps, kept_step, .. } = progress;
+        if !progress.is_counted() {
+            return self.announce(stage);
+        }
         let mut bars = self.bars.lock().unwrap_or_else(PoisonError::into_inner);
         let bar = bars.entry(stage.to_owned()).or_insert_with(|| {
             let bar =

@@ -53,18 +53,18 @@ fn embed_watched(
     // Before the download, so that nobody waits to hear of a mistake.
     let has_pictures = holds_pictures(input, &table, column.as_deref())?;
     output.check_free()?;
-    let preparation = Preparation { resolution, prefix, max_tokens: None };
+    let preparation = Preparation { resolution, prefix, ..Preparation::default() };
     let request = Request {
         name,
         prefers_text: !has_pictures,
         commit: None,
         preparation,
-        is_format_1: false,
+        is_recorded: false,
         is_offline: false,
     };
     let encoder = request.open(compute.device(), display)?;
 
-    let reads_text = encoder.record.preparation.as_ref().is_some_and(|settled| settled.max_tokens.is_some());
+    let reads_text = encoder.record.preparation.max_tokens.is_some();
     let misfit = match reads_text {
         true => options.resolution.map(|_| "reads texts, so leave out --resolution"),
         false if !has_pictures => Some("reads images, and the data has none; name an encoder of texts"),

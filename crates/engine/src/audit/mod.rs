@@ -102,7 +102,7 @@ fn audit_watched(
     rows.confounder(dataset, &confounder, confounder.weights());
     let leak = leaks::columns(&set);
     let mut audit = Audit {
-        format: Audit::FORMAT,
+        format: causalrep_runs::format::AUDIT,
         summary: String::new(),
         dataset: dataset.description.clone(),
         notes: dataset.notes.iter().chain(&leak).chain(&monitor.record().notes).cloned().collect(),

@@ -8,7 +8,7 @@ use super::verdict::{Finding, finding};
 use super::wording::quoted;
 use crate::error::Error;
 use crate::model::HeldOut;
-use crate::pinpoint::Factor;
+use crate::pinpoint::ConfounderFactor;
 use crate::rows::{TrainingSet, pick};
 
 /// A cost is real if it is estimated over the first of these, or may be over the second.
@@ -19,7 +19,7 @@ const MEASURES: [(&str, &str); 3] =
 /// `models` are the stored one and the plain one, on the same rows. One column always warns, whatever it cost.
 pub(super) fn check(
     set: &TrainingSet,
-    unasked: &[&Factor],
+    unasked: &[&ConfounderFactor],
     models: Option<&[HeldOut; 2]>,
 ) -> Result<Option<Finding>, Error> {
     let mut is_real = unasked.iter().any(|factor| factor.may_be_cause());

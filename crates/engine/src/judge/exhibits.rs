@@ -12,7 +12,7 @@ use causalrep_runs::metrics::{Term, Treatment};
 use rayon::prelude::*;
 
 use crate::error::Error;
-use crate::pinpoint::{Confounder, Factor};
+use crate::pinpoint::{Confounder, ConfounderFactor};
 use crate::rows::{TrainingSet, largest, take_evenly};
 
 const IMAGES: usize = 12;
@@ -111,7 +111,7 @@ pub(crate) fn shows_terms(set: &TrainingSet) -> bool {
 }
 
 /// The inputs that go most with any column of `factor`, if inputs have names.
-pub(crate) fn factor_terms(set: &TrainingSet, factor: &Factor) -> Vec<Term> {
+pub(crate) fn factor_terms(set: &TrainingSet, factor: &ConfounderFactor) -> Vec<Term> {
     if !shows_terms(set) {
         return Vec::new();
     }
@@ -128,7 +128,7 @@ pub(crate) fn factor_terms(set: &TrainingSet, factor: &Factor) -> Vec<Term> {
 }
 
 /// That a table's column goes with itself is no news; its proxies are.
-fn hide_own_inputs(factor: &Factor, correlations: &mut Matrix) {
+fn hide_own_inputs(factor: &ConfounderFactor, correlations: &mut Matrix) {
     if factor.source == PinpointerKind::Auto && correlations.nrows() > 0 {
         factor.own_inputs().iter().for_each(|&input| correlations.row_mut(input).fill(0.0));
     }
@@ -139,7 +139,7 @@ pub(crate) fn of_factors(set: &TrainingSet, confounder: &Confounder) -> Result<V
     let rows = &set.rows.validation;
     let medium = Medium::of(set);
     let label = |row: usize| set.outcomes.classes[row];
-    let of_factor = |factor: &Factor| {
+    let of_factor = |factor: &ConfounderFactor| {
         let columns = factor.columns(rows);
         let mut correlations = medium.correlations(set, &columns, &set.outcomes.one_hot(rows))?;
         hide_own_inputs(factor, &mut correlations);

@@ -6,7 +6,7 @@ use causalrep_runs::metrics::{ConfounderSummary, Counts, FactorSummary, Treatmen
 
 use super::exhibits::factor_terms;
 use crate::error::Error;
-use crate::pinpoint::{Adjustment, Confounder, Factor};
+use crate::pinpoint::{Adjustment, Confounder, ConfounderFactor};
 use crate::rows::TrainingSet;
 
 /// `adjustment` says what was kept from the model.
@@ -21,7 +21,7 @@ pub(crate) fn confounder_summary(
     let judged =
         if adjusted { in_use } else { confounder.with(|treatment| treatment == Treatment::DecidesLabel) };
     let balance = confounder.balance(set, &judged)?;
-    let describe = |(number, factor): (usize, &Factor)| {
+    let describe = |(number, factor): (usize, &ConfounderFactor)| {
         Ok(FactorSummary {
             number,
             name: factor.name.text.clone(),

@@ -101,7 +101,7 @@ pub(crate) fn results(
     let copies = leaks::copies(set, dataset);
     let record = trainer.monitor.record();
     let mut metrics = Metrics {
-        format: Metrics::FORMAT,
+        format: causalrep_runs::format::METRICS,
         summary: String::new(),
         dataset: dataset.description.clone(),
         fingerprint,
@@ -115,6 +115,7 @@ pub(crate) fn results(
         folds,
         validation,
         selection: Selection {
+            estimator: Some(stored.estimator),
             rule: selection_rule(config, models.keys().any(|method| method.is_rival())),
             used_group_labels: !with_group_labels.is_empty(),
             with_group_labels,

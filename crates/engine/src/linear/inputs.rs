@@ -1,7 +1,7 @@
 //! What is done to the inputs before a model reads them: directions are erased, and terms are scaled.
 
 use causalrep_metrics::linalg::{self, Matrix, Operator};
-use causalrep_models::regression::span;
+use causalrep_metrics::regression::span;
 
 use super::Folds;
 use crate::error::Error;

@@ -13,7 +13,7 @@ pub(crate) use tuned::{Tuned, lead_in_errors};
 
 use causalrep_data::Inputs;
 use causalrep_metrics::linalg::{self, Operator};
-use causalrep_models::regression::{Fit, Targets};
+use causalrep_metrics::regression::{Fit, Targets};
 
 use crate::error::Error;
 use crate::rows::{TrainingSet, class_totals, pick, share_out};

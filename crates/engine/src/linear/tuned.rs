@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Instant;
 
 use causalrep_metrics::linalg::{self, Matrix, Operator};
-use causalrep_models::regression::{Affine, Calibration, Patience, Regressions};
+use causalrep_metrics::regression::{Affine, Calibration, Patience, Regressions};
 use causalrep_runs::LogLine;
 
 use super::{Folds, Problem};
@@ -170,7 +170,7 @@ fn report(
         gpu_launches: None,
         gpu_reads: None,
         multiply_adds: None,
-        format: LogLine::FORMAT,
+        format: causalrep_runs::format::LOG,
         stage: name.into(),
         step,
         terms: [("log10-penalty".into(), penalty.log10())].into(),

@@ -5,6 +5,7 @@ use causalrep_data::Stream;
 use causalrep_models::{Convex, Input, Network, l2_penalty};
 use causalrep_objectives::{self as objectives, Batch, CausalRep, Loss};
 use causalrep_runs::config::{Form, RepresentationKind};
+use causalrep_runs::metrics::EstimatorKind;
 
 use super::learner::Learner;
 use super::{choice, erm, input_scale, readout, subset};
@@ -87,7 +88,9 @@ fn train(learner: &Learner, stage: &str, form: Form, adjustment: &Adjustment) ->
             trainer.fit(stage, &mut Features { scored, forward }, start, &schedule)?
         }
     };
-    readout::on_features(learner, input_scale::fold_in(network, erased.as_ref()), scale, adjustment)
+    let model =
+        readout::on_features(learner, input_scale::fold_in(network, erased.as_ref()), scale, adjustment)?;
+    Ok(model.trained_as(EstimatorKind::PaperLoss))
 }
 
 /// Adds the L2 penalty of `model` to a `loss` that ignores the scale of its `features`.

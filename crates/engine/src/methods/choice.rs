@@ -1,7 +1,7 @@
 //! `training.cross_validate`: a tuned linear model, unless hidden layers predict unseen rows better.
 
 use causalrep_metrics::linalg::{self, Matrix};
-use causalrep_models::regression::Affine;
+use causalrep_metrics::regression::Affine;
 use causalrep_models::{Network, Readout};
 
 use super::learner::Learner;
@@ -108,4 +108,5 @@ fn as_model(learner: &Learner, problem: &Problem, map: &Affine) -> Model {
     problem.removed.iter().for_each(|&input| scale[input] = 0.0);
     let network = Network::linear(upload_matrix(&weight, learner.device()));
     Model::new(Some(scale), network, readout::in_label_units(outcomes, readout), learner.device())
+        .fitted_to(outcomes)
 }

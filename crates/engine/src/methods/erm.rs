@@ -86,7 +86,7 @@ impl<'a> Plain<'a> {
         let outcomes = &self.learner.set.outcomes;
         let readout = readout::in_label_units(outcomes, Readout::identity(outcomes.width()));
         let network = input_scale::fold_in(network, self.erased.as_ref());
-        Model::new(self.scale.clone(), network, readout, self.learner.device())
+        Model::new(self.scale.clone(), network, readout, self.learner.device()).fitted_to(outcomes)
     }
 }
 

@@ -9,8 +9,8 @@ use burn::prelude::*;
 use causalrep_data::{Items, Previews, Standard, Stream};
 use causalrep_interop::Tunable;
 use causalrep_metrics::linalg;
+use causalrep_metrics::regression::{Calibration, Targets};
 use causalrep_models::Network;
-use causalrep_models::regression::{Calibration, Targets};
 use causalrep_objectives::{Loss, cross_entropy};
 
 use super::learner::Learner;

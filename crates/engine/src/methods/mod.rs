@@ -23,8 +23,9 @@ use std::collections::BTreeMap;
 use causalrep_data::Observed;
 use causalrep_models::Network;
 use causalrep_runs::config::{Method, Rivals, Views};
+use causalrep_runs::metrics::EstimatorKind;
 
-pub(crate) use autoencoders::{Trained as TrainedCode, Workshop};
+pub(crate) use autoencoders::{AutoencoderTrainer, Trained as TrainedCode};
 pub(crate) use causal_rep::as_configured as causal_rep;
 pub(crate) use erm::network as plain;
 #[cfg(feature = "pretrained")]
@@ -77,10 +78,10 @@ impl Plan {
     /// Hands each to `then` as soon as it is trained.
     pub fn train_autoencoders<R: Send>(
         &self,
-        workshop: Workshop,
+        autoencoders: AutoencoderTrainer,
         then: impl Fn(TrainedCode) -> Result<R, Error> + Sync,
     ) -> Result<Vec<R>, Error> {
-        workshop.train_all(&self.autoencoders, then)
+        autoencoders.train_all(&self.autoencoders, then)
     }
 
     /// The methods that know nothing of the confounder.
@@ -153,10 +154,10 @@ impl Plan {
                 self.on_views.iter().filter(|(method, ..)| method.features_of() == *source)
             {
                 let adjustment = Adjustment::weighing(weights.of(learner, confounder)?);
-                models.insert(
-                    method,
-                    readout::on_features(learner, network.clone(), scale.clone(), &adjustment)?,
-                );
+                let model = readout::on_features(learner, network.clone(), scale.clone(), &adjustment)?;
+                let is_own = *source == Method::CausalRep;
+                models
+                    .insert(method, if is_own { model.trained_as(EstimatorKind::PaperLoss) } else { model });
             }
         }
         Ok(models)

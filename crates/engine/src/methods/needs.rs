@@ -1,7 +1,6 @@
 //! What each method needs, and how it trains. A method that is missing here does not compile.
 
 use causalrep_data::Observed;
-use causalrep_objectives::Scaling;
 use causalrep_runs::Config;
 use causalrep_runs::config::{Method, Rivals};
 
@@ -71,10 +70,10 @@ pub(super) fn needs(method: Method, config: &Config) -> Needs {
             Needs::RowsAlone(Recipe::penalised(Penalty::TotalCorrelation, penalty.beta_tcvae - 1.0))
         }
         Method::IossVae => Needs::RowsAlone(Recipe::penalised(Penalty::Ioss, penalty.ioss_vae)),
-        Method::Hfs => Needs::RowsAlone(Recipe::penalised(Penalty::Hausdorff(Scaling::Raw), penalty.hfs)),
+        Method::Hfs => Needs::RowsAlone(Recipe::penalised(Penalty::Hausdorff, penalty.hfs)),
         Method::VaeIca => Needs::RowsAlone(Recipe::turned(Axes::Independent)),
-        Method::BoxVae => Needs::RowsAlone(Recipe::turned(Axes::Box)),
-        Method::SupportVae => Needs::RowsAlone(Recipe::support(&config.support_vae)),
+        // No valid config has `support-vae`.
+        Method::BoxVae | Method::SupportVae => Needs::RowsAlone(Recipe::turned(Axes::Box)),
     }
 }
 

@@ -7,6 +7,7 @@ use causalrep_data::{Inputs, Target};
 use causalrep_metrics::{Matrix, linalg};
 use causalrep_models::{Network, Readout, Standardiser};
 use causalrep_runs::config::Representation;
+use causalrep_runs::metrics::EstimatorKind;
 use causalrep_runs::{ModelFile, StoredTensor};
 
 use super::HeldOut;
@@ -28,6 +29,7 @@ pub(crate) struct Model {
     pub network: Network,
     pub readout: Readout,
     pub device: Device,
+    pub estimator: EstimatorKind,
     /// If this was fitted on every training row, the same model without the held-out ones.
     checked: Option<Box<Model>>,
     /// What its cross-validation predicted, if it had one.
@@ -36,7 +38,29 @@ pub(crate) struct Model {
 
 impl Model {
     pub fn new(scale: Option<Vec<f32>>, network: Network, readout: Readout, device: &Device) -> Self {
-        Self { scale, network, readout, device: device.clone(), checked: None, cross_validated: None }
+        let estimator = EstimatorKind::Network;
+        Self {
+            scale,
+            network,
+            readout,
+            device: device.clone(),
+            estimator,
+            checked: None,
+            cross_validated: None,
+        }
+    }
+
+    pub fn trained_as(self, estimator: EstimatorKind) -> Self {
+        Self { estimator, ..self }
+    }
+
+    /// Says that it is a regression of `outcomes` on the inputs, if its network is one linear map.
+    pub fn fitted_to(self, outcomes: &Outcomes) -> Self {
+        match outcomes.values {
+            _ if !self.network.is_linear() => self,
+            Some(_) => self.trained_as(EstimatorKind::LeastSquares),
+            None => self.trained_as(EstimatorKind::Logistic),
+        }
     }
 
     /// `twin` stands in for this model wherever the held-out rows judge it.
@@ -67,12 +91,12 @@ impl Model {
     /// A model whose network gives its outputs, as one with `count` features that are standardised on `rows`.
     /// The features are those outputs, repeated in turn.
     pub fn with_features(self, count: usize, inputs: &Inputs, rows: &[usize]) -> Result<Self, Error> {
-        let Self { scale, network, readout, device, checked, cross_validated } = self;
+        let Self { scale, network, readout, device, estimator, checked, cross_validated } = self;
         let outputs = readout.intercept.len();
         let network = network.repeating(count.max(outputs), &device);
         let checked =
             checked.map(|twin| twin.with_features(count, inputs, rows).map(Box::new)).transpose()?;
-        let mut model = Self { scale, network, readout, device, checked, cross_validated };
+        let mut model = Self { scale, network, readout, device, estimator, checked, cross_validated };
         let standardiser = Standardiser::fit(&model.features(inputs, rows)?, &vec![1.0; rows.len()]);
         let at_mean = model.readout.apply(&linalg::from_rows(&standardiser.mean[..outputs], outputs));
         let coefficients = Matrix::from_fn(standardiser.mean.len(), outputs, |j, output| match j < outputs {

@@ -6,7 +6,7 @@ use causalrep_models::Readout;
 use causalrep_runs::config::PinpointerKind;
 
 use super::SAMPLE;
-use super::factor::{Factor, joint_columns};
+use super::factor::{ConfounderFactor, joint_columns};
 use crate::error::Error;
 use crate::rows::{TrainingSet, class_totals, crossed, pick, share_out};
 
@@ -26,7 +26,11 @@ pub(crate) struct Balance {
 }
 
 impl Balance {
-    pub(super) fn of(set: &TrainingSet, factors: &[&Factor], max_weight: f64) -> Result<Self, Error> {
+    pub(super) fn of(
+        set: &TrainingSet,
+        factors: &[&ConfounderFactor],
+        max_weight: f64,
+    ) -> Result<Self, Error> {
         // One class stands for no label, which nothing can decide.
         if factors.is_empty() || set.outcomes.count == 1 {
             return Ok(Self { weights: set.equal_weights(), share_without_overlap: 0.0 });
@@ -62,7 +66,7 @@ fn keep_class_totals(set: &TrainingSet, weights: &mut [f64]) {
 
 /// Each row's combination of values, if the factors are discrete and have few. Columns that the user named may have
 /// more, so long as each combination has rows enough, since they may act together.
-fn strata(set: &TrainingSet, factors: &[&Factor]) -> Option<Vec<usize>> {
+fn strata(set: &TrainingSet, factors: &[&ConfounderFactor]) -> Option<Vec<usize>> {
     let mut strata = vec![0; set.inputs.rows()];
     let mut possible = 1_usize;
     for factor in factors {

@@ -7,8 +7,8 @@ use causalrep_runs::config::PinpointerKind;
 
 use super::SAMPLE;
 use super::evidence::Finding;
-use super::footprint::Footprint;
 use super::names::Name;
+use super::proxies::Proxies;
 use crate::error::Error;
 use crate::rows::{TrainingSet, pick, thirds};
 
@@ -56,7 +56,7 @@ pub(crate) struct Candidate {
     pub known: Option<Vec<bool>>,
     pub uncertainty: f64,
     pub(super) finding: Finding,
-    pub(super) footprint: Footprint,
+    pub(super) proxies: Proxies,
 }
 
 impl Candidate {
@@ -77,7 +77,7 @@ impl Candidate {
             known: None,
             uncertainty: 0.0,
             finding,
-            footprint: Footprint::default(),
+            proxies: Proxies::default(),
         }
     }
 

@@ -5,7 +5,7 @@ use causalrep_runs::config::{Pinpointer, PinpointerKind};
 use causalrep_runs::metrics::Treatment;
 
 use super::balance::Balance;
-use super::factor::{Factor, joint_columns};
+use super::factor::{ConfounderFactor, joint_columns};
 use super::policy::{self, Policy};
 use crate::error::Error;
 use crate::linear::{Erasure, Problem, lead_in_errors};
@@ -13,7 +13,7 @@ use crate::rows::{TrainingSet, pick};
 
 pub(crate) struct Confounder {
     /// In the order of their numbers.
-    pub factors: Vec<Factor>,
+    pub factors: Vec<ConfounderFactor>,
     /// The spectrum of the factor model, if there is one.
     pub eigenvalues: Vec<f64>,
     /// Against the factors that are adjusted for.
@@ -27,7 +27,7 @@ pub(crate) struct Confounder {
 }
 
 pub(crate) struct Adjustment<'a> {
-    factors: Vec<&'a Factor>,
+    factors: Vec<&'a ConfounderFactor>,
     /// For every training row.
     pub weights: Vec<f64>,
     /// The inputs to keep from the model.
@@ -80,7 +80,7 @@ impl Adjustment<'_> {
 impl Confounder {
     pub(super) fn new(
         set: &TrainingSet,
-        factors: Vec<Factor>,
+        factors: Vec<ConfounderFactor>,
         eigenvalues: Vec<f64>,
         policy: Policy,
         max_weight: f64,
@@ -105,7 +105,8 @@ impl Confounder {
 
     /// Decides whether the adjusted factors are erased. `wanted` is `objective.erase`.
     pub fn settle_erasure(&mut self, set: &TrainingSet, wanted: Option<bool>) -> Result<(), Error> {
-        let columns = |factor: &&Factor| factor.columns(&[]).ncols() - usize::from(factor.values.is_some());
+        let columns =
+            |factor: &&ConfounderFactor| factor.columns(&[]).ncols() - usize::from(factor.values.is_some());
         let directions: usize = self.adjusted().iter().map(columns).sum();
         let is_suited = || set.is_embedding() && policy::may_erase(directions, set.inputs.width());
         self.erases = directions > 0 && wanted.unwrap_or_else(is_suited);
@@ -126,23 +127,23 @@ impl Confounder {
     }
 
     /// Against `factors`, which include the adjusted ones. Usually they are no others, and need no second fit.
-    pub fn balance(&self, set: &TrainingSet, factors: &[&Factor]) -> Result<Balance, Error> {
+    pub fn balance(&self, set: &TrainingSet, factors: &[&ConfounderFactor]) -> Result<Balance, Error> {
         if factors.iter().any(|factor| factor.treatment() != Treatment::Adjusted) {
             return Balance::of(set, factors, self.max_weight);
         }
         Ok(self.balance.clone())
     }
 
-    pub fn with(&self, wanted: impl Fn(Treatment) -> bool) -> Vec<&Factor> {
+    pub fn with(&self, wanted: impl Fn(Treatment) -> bool) -> Vec<&ConfounderFactor> {
         self.factors.iter().filter(|factor| wanted(factor.treatment())).collect()
     }
 
-    pub fn adjusted(&self) -> Vec<&Factor> {
+    pub fn adjusted(&self) -> Vec<&ConfounderFactor> {
         self.with(|treatment| treatment == Treatment::Adjusted)
     }
 
     /// The factors in use that the config neither asks for nor confirms.
-    pub fn unasked(&self, settings: &Pinpointer) -> Vec<&Factor> {
+    pub fn unasked(&self, settings: &Pinpointer) -> Vec<&ConfounderFactor> {
         let mut in_use = self.with(Treatment::in_use);
         in_use.retain(|factor| !factor.is_demanded() && !settings.confirmed);
         in_use
@@ -176,7 +177,7 @@ impl Confounder {
     }
 
     fn suspect(&self, signal: &Dependence) -> Option<usize> {
-        self.policy.suspect(&Vec::from_iter(self.factors.iter().map(Factor::evidence)), signal)
+        self.policy.suspect(&Vec::from_iter(self.factors.iter().map(ConfounderFactor::evidence)), signal)
     }
 
     /// Whether [`Self::reconsider`] would take a factor out of use.

@@ -1,6 +1,6 @@
 //! Searches within the classes again and again, each time inside the groups that the policy has adopted.
 
-use super::factor::Factor;
+use super::factor::ConfounderFactor;
 use super::policy::{self, MOST_ADOPTED, Policy};
 use super::sources::grouping::Division;
 use super::sources::within_class::Space;
@@ -10,7 +10,11 @@ use crate::rows::{TrainingSet, crossed, pick};
 const MOST_GROUPS: usize = 32;
 
 /// The factors that the policy adopts beside the `earlier` ones, then the best few of the rest.
-pub(super) fn find(set: &TrainingSet, earlier: &[Factor], policy: Policy) -> Result<Vec<Factor>, Error> {
+pub(super) fn find(
+    set: &TrainingSet,
+    earlier: &[ConfounderFactor],
+    policy: Policy,
+) -> Result<Vec<ConfounderFactor>, Error> {
     let space = Space::new(set)?;
     let in_use = earlier.iter().filter(|factor| factor.treatment().in_use());
     let given: Vec<Vec<usize>> =
@@ -23,7 +27,7 @@ pub(super) fn find(set: &TrainingSet, earlier: &[Factor], policy: Policy) -> Res
         splits.retain(|split| {
             policy::is_a_division(&split.grouping) && known.iter().all(|old| is_new(old, split))
         });
-        splits.sort_by(|a, b| b.grouping.link.total_cmp(&a.grouping.link));
+        splits.sort_by(|a, b| b.grouping.correlation.total_cmp(&a.grouping.correlation));
         let refinement = |split: &Division| {
             adopted
                 .iter()
@@ -61,7 +65,7 @@ pub(super) fn find(set: &TrainingSet, earlier: &[Factor], policy: Policy) -> Res
         }
     }
     let factor = |(place, division): (usize, &Division)| {
-        let mut factor = Factor::new(space.candidate(division)?, policy);
+        let mut factor = ConfounderFactor::new(space.candidate(division)?, policy);
         factor.revise(|evidence| evidence.adopted_before = given.len() + place.min(count));
         Ok(factor)
     };
@@ -71,16 +75,16 @@ pub(super) fn find(set: &TrainingSet, earlier: &[Factor], policy: Policy) -> Res
 /// A division that a model's `predicted` classes follow, and that none of the `earlier` factors is.
 pub(super) fn followed(
     set: &TrainingSet,
-    earlier: &[Factor],
+    earlier: &[ConfounderFactor],
     predicted: &[usize],
     policy: Policy,
-) -> Result<Option<Factor>, Error> {
+) -> Result<Option<ConfounderFactor>, Error> {
     let space = Space::new(set)?;
     let shortcuts = earlier.iter().filter(|factor| factor.may_be_shortcut());
     let known: Vec<Vec<usize>> =
         shortcuts.filter_map(|factor| Some(pick(&factor.values.as_ref()?.codes, &space.rows))).collect();
     for split in space.splits_like(predicted, &known)? {
-        let mut factor = Factor::new(space.candidate(&split)?, policy);
+        let mut factor = ConfounderFactor::new(space.candidate(&split)?, policy);
         factor.revise(|evidence| {
             evidence.adopted_before = known.len();
             evidence.is_from_predictions = true;
@@ -103,7 +107,9 @@ fn subdivide(space: &Space, codes: &mut [usize], others: &[Vec<usize>]) -> Resul
         let mut splits = space.part(&places).splits(&known)?;
         splits.retain(|split| policy::case_of_groups(split.grouping, 1).is_ok());
         splits.retain(|split| known.iter().all(|old| is_new(old, split)));
-        let Some(split) = splits.iter().max_by(|a, b| a.grouping.link.total_cmp(&b.grouping.link)) else {
+        let Some(split) =
+            splits.iter().max_by(|a, b| a.grouping.correlation.total_cmp(&b.grouping.correlation))
+        else {
             value += 1;
             continue;
         };

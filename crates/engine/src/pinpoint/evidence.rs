@@ -17,7 +17,7 @@ pub(super) struct Evidence {
     pub signal: Option<Dependence>,
     pub instruction: Option<Instruction>,
     /// The words or columns that it rests on. Measured once the factors have their numbers, so it changes none.
-    pub footing: Option<Footing>,
+    pub loadings: Option<Loadings>,
 }
 
 impl Evidence {
@@ -31,7 +31,7 @@ impl Evidence {
             without_overlap: None,
             signal: None,
             instruction: None,
-            footing: None,
+            loadings: None,
         }
     }
 }
@@ -50,7 +50,7 @@ pub(super) enum Finding {
     },
     /// The principal directions that a predictive check chose.
     Predictive,
-    TwoValued(Split, Extent),
+    TwoValued(Split, RemovalCost),
     /// A column of a table that the config does not name.
     Column,
     /// A column that the config names.
@@ -74,9 +74,9 @@ pub(super) struct Grouping {
     /// The rows in the middle third of the way between them, as a share of the smaller group.
     pub crowding: f64,
     /// Their multiple correlation with the label,
-    pub link: f64,
+    pub correlation: f64,
     /// and that in standard errors.
-    pub link_z: f64,
+    pub correlation_z: f64,
     /// The rows that disagree with their label. For two classes, the smallest cell of class and group.
     pub least: usize,
     /// How surely anything but they and earlier groups tells the classes apart, in standard errors.
@@ -85,7 +85,7 @@ pub(super) struct Grouping {
 
 /// What a discrete factor rests on.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Footing {
+pub(super) enum Loadings {
     Words {
         /// How many words come with it, nearly always.
         block: usize,
@@ -126,7 +126,7 @@ pub(super) struct Split {
 
 /// What it would take to leave out the inputs that show a two-valued factor.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Extent {
+pub(super) struct RemovalCost {
     /// How many inputs are tied to it; in text, how many single words.
     pub tied: usize,
     /// Given the factor, their share of what all inputs say of the label.

@@ -8,21 +8,21 @@ use causalrep_runs::metrics::Treatment;
 
 use super::candidate::Candidate;
 use super::evidence::{Evidence, Finding};
-use super::footing;
+use super::loadings;
 use super::names::Name;
 use super::policy::{self, Decision, Policy};
 use crate::error::Error;
 use crate::rows::TrainingSet;
 
 /// Its decision cannot be set: it always follows from its evidence.
-pub(crate) struct Factor {
+pub(crate) struct ConfounderFactor {
     candidate: Candidate,
     evidence: Evidence,
     policy: Policy,
     decision: Decision,
 }
 
-impl Deref for Factor {
+impl Deref for ConfounderFactor {
     type Target = Candidate;
 
     fn deref(&self) -> &Candidate {
@@ -30,7 +30,7 @@ impl Deref for Factor {
     }
 }
 
-impl Factor {
+impl ConfounderFactor {
     pub(super) fn new(candidate: Candidate, policy: Policy) -> Self {
         let evidence = Evidence::of(candidate.finding);
         Self { decision: policy.decide(&evidence), candidate, evidence, policy }
@@ -52,15 +52,15 @@ impl Factor {
     }
 
     /// Measures which words or columns it rests on, and decides again.
-    pub(super) fn find_footing(&mut self, set: &TrainingSet) -> Result<(), Error> {
-        let Candidate { values: Some(values), footprint, finding, .. } = &mut self.candidate else {
+    pub(super) fn find_loadings(&mut self, set: &TrainingSet) -> Result<(), Error> {
+        let Candidate { values: Some(values), proxies, finding, .. } = &mut self.candidate else {
             return Ok(());
         };
         if set.form() == Form::Text && matches!(finding, Finding::TwoValued(..)) {
-            footprint.narrow(set, &values.codes);
+            proxies.narrow(set, &values.codes);
         }
-        let footing = footing::measure(set, values)?;
-        self.revise(|evidence| evidence.footing = footing);
+        let loadings = loadings::measure(set, values)?;
+        self.revise(|evidence| evidence.loadings = loadings);
         Ok(())
     }
 
@@ -97,12 +97,12 @@ impl Factor {
 
     /// The inputs to keep from a model while it is in use.
     pub fn own_inputs(&self) -> &[usize] {
-        if policy::is_removable(&self.finding) { &self.footprint.showing } else { &self.footprint.repeating }
+        if policy::is_removable(&self.finding) { &self.proxies.showing } else { &self.proxies.repeating }
     }
 }
 
 /// The columns of all `factors` for `rows`: a constant if there are none.
-pub(super) fn joint_columns(factors: &[&Factor], rows: &[usize]) -> Matrix {
+pub(super) fn joint_columns(factors: &[&ConfounderFactor], rows: &[usize]) -> Matrix {
     let parts = factors.iter().map(|factor| factor.columns(rows));
     parts.reduce(|left, right| linalg::hstack(&left, &right)).unwrap_or_else(|| Matrix::zeros(rows.len(), 1))
 }

@@ -11,7 +11,7 @@ use causalrep_metrics::Dependence;
 use causalrep_runs::config::{Pinpointer, PinpointerKind};
 use causalrep_runs::metrics::Treatment;
 
-use super::evidence::{Evidence, Extent, Finding, Grouping, Instruction, Separation, Split};
+use super::evidence::{Evidence, Finding, Grouping, Instruction, RemovalCost, Separation, Split};
 pub(super) use causes::{COUNTED, IN_BLOCK};
 pub(super) use groups::{
     MOST_GROUPS_LISTED, are_groups_worth_listing, are_one_group, case_of_groups, is_a_division,
@@ -146,12 +146,9 @@ impl Policy {
         let decision = |treatment, reason| Decision { treatment, reason };
         let case = match evidence.instruction {
             Some(Instruction::Drop) => {
-                return decision(
-                    Treatment::Dropped,
-                    "`pinpointer.causes` or `pinpointer.drop` has it.".into(),
-                );
+                return decision(Treatment::Dropped, "`pinpointer.causes` has it.".into());
             }
-            Some(Instruction::Keep) => Ok("`pinpointer.shortcuts` or `pinpointer.keep` has it.".into()),
+            Some(Instruction::Keep) => Ok("`pinpointer.shortcuts` has it.".into()),
             None if evidence.is_superseded => {
                 Err("Another candidate describes the same thing better.".into())
             }
@@ -213,18 +210,18 @@ impl Policy {
     /// Whether it is in use unasked, though it is one column that may as well be the cause.
     pub fn is_doubtful(&self, evidence: &Evidence) -> bool {
         let is_in_use = self.decide(evidence).treatment.in_use();
-        is_in_use && !self.is_demanded(evidence) && evidence.footing.is_some_and(causes::is_one_column)
+        is_in_use && !self.is_demanded(evidence) && evidence.loadings.is_some_and(causes::is_one_column)
     }
 
     /// Whether training would adjust for it, on these rows or on others where it went with the label.
     pub fn may_be_shortcut(&self, evidence: &Evidence) -> bool {
         let finding = match evidence.finding {
             Finding::WithinClass(grouping) => {
-                Finding::WithinClass(Grouping { link: 1.0, link_z: f64::MAX, ..grouping })
+                Finding::WithinClass(Grouping { correlation: 1.0, correlation_z: f64::MAX, ..grouping })
             }
             finding => finding,
         };
-        let is_guess = evidence.is_from_predictions && evidence.footing.is_some_and(causes::is_one_column);
+        let is_guess = evidence.is_from_predictions && evidence.loadings.is_some_and(causes::is_one_column);
         !is_guess
             && self.decide(&Evidence { finding, is_from_predictions: false, ..*evidence }).treatment.in_use()
     }
@@ -238,7 +235,7 @@ impl Policy {
             Finding::Leading { .. } => !self.names_model && !self.fixes_model,
             _ => false,
         };
-        causes::objection(evidence.footing.filter(|_| is_unasked)?).map(String::from)
+        causes::objection(evidence.loadings.filter(|_| is_unasked)?).map(String::from)
     }
 
     pub fn removes_inputs(&self) -> bool {
@@ -248,8 +245,8 @@ impl Policy {
     fn case(&self, evidence: &Evidence) -> Case {
         match evidence.finding {
             Finding::Leading { gap, clusters, .. } => self.case_of_leading(gap, clusters),
-            Finding::TwoValued(split, extent) => {
-                self.case_of_two_valued(split, extent, evidence.adopted_before)
+            Finding::TwoValued(split, removal) => {
+                self.case_of_two_valued(split, removal, evidence.adopted_before)
             }
             Finding::Column => {
                 Err("Any column of a table may be a cause, so only you can call it a shortcut.".into())
@@ -297,7 +294,7 @@ impl Policy {
         }
     }
 
-    fn case_of_two_valued(&self, split: Split, extent: Extent, adopted_before: usize) -> Case {
+    fn case_of_two_valued(&self, split: Split, removal: RemovalCost, adopted_before: usize) -> Case {
         let Split { index, link, is_broad, among_greys } = split;
         if !is_promising(&split) {
             return Err(match index <= MOST_INDEX {
@@ -309,16 +306,16 @@ impl Policy {
         }
         // Any input of a black-and-white image takes two values, and those of a digit nearly do. So a direction
         // of a few inputs must also stand apart from the rest of the row.
-        let stands_apart = is_broad || can_drop(&extent);
+        let stands_apart = is_broad || can_drop(&removal);
         let objection = match self.form {
             Form::Images(_) if stands_apart || (index <= EXACT_INDEX && among_greys) => None,
             Form::Images(_) => {
                 Some("It is a few pixels that go with the rest of the image, as part of a shape does.".into())
             }
-            _ if extent.tied == 1 && link < LEAST_LONE_LINK => Some(format!(
+            _ if removal.tied == 1 && link < LEAST_LONE_LINK => Some(format!(
                 "One word or column may well be a cause, so it needs a link of {LEAST_LONE_LINK}."
             )),
-            Form::Text if extent.tied > 0 || link >= LEAST_LONE_LINK => None,
+            Form::Text if removal.tied > 0 || link >= LEAST_LONE_LINK => None,
             Form::Text => Some(format!("No word is tied to it, so it needs a link of {LEAST_LONE_LINK}.")),
             Form::Table | Form::Array | Form::Embedding if stands_apart => None,
             Form::Table | Form::Array | Form::Embedding => {
@@ -426,19 +423,19 @@ pub(super) fn is_same(shared: f64) -> bool {
     shared >= SAME
 }
 
-pub(super) fn loses_little(extent: &Extent) -> bool {
-    extent.lost_signal <= MOST_LOST && extent.lost_variance <= MOST_LOST
+pub(super) fn loses_little(removal: &RemovalCost) -> bool {
+    removal.lost_signal <= MOST_LOST && removal.lost_variance <= MOST_LOST
 }
 
 /// Whether leaving out some inputs leaves nothing of the factor. The other inputs then have the very
 /// distribution that weighting aims at, and every row still counts in full.
 pub(super) fn is_removable(finding: &Finding) -> bool {
-    matches!(finding, Finding::TwoValued(_, extent) if can_drop(extent))
+    matches!(finding, Finding::TwoValued(_, removal) if can_drop(removal))
 }
 
-fn can_drop(extent: &Extent) -> bool {
+fn can_drop(removal: &RemovalCost) -> bool {
     let leaks = |leak: Dependence| leak.correlation > LEAK.correlation && leak.z > LEAK.z;
-    loses_little(extent) && extent.leak.is_some_and(|leak| !leaks(leak))
+    loses_little(removal) && removal.leak.is_some_and(|leak| !leaks(leak))
 }
 
 /// Written so that a NaN lacks it.

@@ -13,7 +13,7 @@ use super::basis::{Basis, MODEL_WIDTH, SEARCH_WIDTH};
 use super::candidate::{Candidate, link};
 use super::confounder::Confounder;
 use super::evidence::{Finding, Instruction};
-use super::factor::Factor;
+use super::factor::ConfounderFactor;
 use super::names::{self, Describer};
 use super::policy::{self, Policy};
 use super::sources::{
@@ -33,11 +33,8 @@ struct Source {
     find: Find,
 }
 
-/// It is shown the factors that have their numbers already.
-type Find = fn(&Search, PinpointerKind, &[Factor]) -> Result<Vec<Factor>, Error>;
-
-/// Sources from this turn on are numbered after all others, so that the numbers in a stored config keep their meaning.
-const LATE: u8 = 7;
+/// It is shown what the sources of earlier turns have found.
+type Find = fn(&Search, PinpointerKind, &[ConfounderFactor]) -> Result<Vec<ConfounderFactor>, Error>;
 
 impl Source {
     fn of(kind: PinpointerKind) -> Self {
@@ -62,15 +59,15 @@ impl Source {
                 Ok(search.decided([errors::find(search.set, search.basis()?)?]))
             }),
             PinpointerKind::None => source(6, 0, |_, _, _| Ok(Vec::new())),
-            PinpointerKind::Words => source(LATE, 0, |search, _, _| {
+            PinpointerKind::Words => source(7, 0, |search, _, _| {
                 Ok(search.decided(described::in_texts(search.set, search.settings)?))
             }),
-            PinpointerKind::Phrases => source(LATE + 1, MODEL_WIDTH, |search, _, _| {
+            PinpointerKind::Phrases => source(8, MODEL_WIDTH, |search, _, _| {
                 let Search { set, settings, describer, .. } = *search;
                 Ok(search.decided([described::in_images(set, settings, describer, || search.basis())?]))
             }),
             PinpointerKind::WithinClass => {
-                source(LATE + 2, 0, |search, _, earlier| divisions::find(search.set, earlier, search.policy))
+                source(9, 0, |search, _, earlier| divisions::find(search.set, earlier, search.policy))
             }
         }
     }
@@ -134,22 +131,22 @@ impl<'a> Search<'a> {
     }
 
     pub fn find(&self) -> Result<Confounder, Error> {
-        let (early, late): (Vec<_>, Vec<_>) =
-            self.kinds.iter().partition(|&&kind| Source::of(kind).turn < LATE);
+        // What the user describes is listed even if a search found it too, and `within-class` avoids repeats itself.
+        let (searches, others): (Vec<_>, Vec<_>) = self.kinds.iter().partition(|kind| {
+            !matches!(kind, PinpointerKind::Words | PinpointerKind::Phrases | PinpointerKind::WithinClass)
+        });
         let mut factors = Vec::new();
-        for kind in early {
+        for kind in searches {
             factors.extend((Source::of(kind).find)(self, kind, &[])?);
         }
         let mut factors = shortlist::without_repeats(self.set, factors, self.policy)?;
-        self.measure_overlap(&mut factors)?;
-        let mut factors = self.ranked(factors)?;
-        self.measure_footing(&mut factors)?;
-        for kind in late {
+        self.measure(&mut factors)?;
+        for kind in others {
             let mut found = (Source::of(kind).find)(self, kind, &factors)?;
-            self.measure_overlap(&mut found)?;
-            self.measure_footing(&mut found)?;
+            self.measure(&mut found)?;
             factors.extend(found);
         }
+        let mut factors = self.ranked(factors)?;
         names::give(self.set, &mut factors, self.describer)?;
         self.apply_instructions(&mut factors)?;
         let eigenvalues = self.eigenvalues.get().cloned().unwrap_or_default();
@@ -161,7 +158,7 @@ impl<'a> Search<'a> {
         let policy = self.policy.for_audit();
         let mut confounder = self.find()?;
         confounder.factors.iter_mut().for_each(|factor| factor.put_before(policy));
-        let evidence: Vec<_> = confounder.factors.iter().map(Factor::evidence).collect();
+        let evidence: Vec<_> = confounder.factors.iter().map(ConfounderFactor::evidence).collect();
         if !policy.needs_fallback(&evidence) {
             return Ok((confounder, None));
         }
@@ -170,7 +167,9 @@ impl<'a> Search<'a> {
         }
         let (check, candidate) = predictive::find(self.set, self.basis()?)?;
         let name = || names::Name::exact("the principal directions".into());
-        confounder.factors.extend(candidate.map(|candidate| Factor::new(candidate.named(name()), policy)));
+        confounder
+            .factors
+            .extend(candidate.map(|candidate| ConfounderFactor::new(candidate.named(name()), policy)));
         Ok((confounder, Some(check)))
     }
 
@@ -186,7 +185,7 @@ impl<'a> Search<'a> {
             relabelled.outcomes.classes = predicted.to_vec();
             let directions = two_valued::find(&relabelled, self.basis()?)?;
             for mut factor in shortlist::of_directions(&relabelled, directions, self.policy)? {
-                factor.find_footing(self.set)?;
+                factor.find_loadings(self.set)?;
                 factor.revise(|evidence| evidence.is_from_predictions = true);
                 if !factor.may_be_shortcut() || !self.is_unlinked(&factor)? {
                     continue;
@@ -207,13 +206,17 @@ impl<'a> Search<'a> {
     }
 
     /// Whether `factor` says nothing of the label, so that it is no cause.
-    fn is_unlinked(&self, factor: &Factor) -> Result<bool, Error> {
+    fn is_unlinked(&self, factor: &ConfounderFactor) -> Result<bool, Error> {
         let rows = self.set.rows.sample(SAMPLE).len();
         Ok(policy::is_unlinked(factor.link(self.set)?, rows, self.set.outcomes.count))
     }
 
     /// Of the `known` shortcut, or else the listed factor with as many values, that is the same as `factor`.
-    fn place_among(&self, factor: &Factor, known: &[Factor]) -> Result<Option<usize>, Error> {
+    fn place_among(
+        &self,
+        factor: &ConfounderFactor,
+        known: &[ConfounderFactor],
+    ) -> Result<Option<usize>, Error> {
         let rows = self.set.rows.sample(SAMPLE);
         let columns = factor.columns(rows);
         let mut same = Vec::new();
@@ -238,16 +241,16 @@ impl<'a> Search<'a> {
         Ok(self.basis.get_or_init(|| basis))
     }
 
-    fn decided(&self, candidates: impl IntoIterator<Item = Candidate>) -> Vec<Factor> {
-        candidates.into_iter().map(|candidate| Factor::new(candidate, self.policy)).collect()
+    fn decided(&self, candidates: impl IntoIterator<Item = Candidate>) -> Vec<ConfounderFactor> {
+        candidates.into_iter().map(|candidate| ConfounderFactor::new(candidate, self.policy)).collect()
     }
 
-    fn observed(&self) -> Result<Vec<Factor>, Error> {
+    fn observed(&self) -> Result<Vec<ConfounderFactor>, Error> {
         let find = |column| observed::find(self.set, column, self.settings.labelled_rows, || self.basis());
         Ok(self.decided(self.set.observed.iter().map(find).collect::<Result<Vec<_>, _>>()?))
     }
 
-    fn leading(&self, kind: PinpointerKind) -> Result<Vec<Factor>, Error> {
+    fn leading(&self, kind: PinpointerKind) -> Result<Vec<ConfounderFactor>, Error> {
         let count = self.settings.directions.0;
         let directions = match self.vae {
             Some(code) => directions::of_code(self.set, code, count)?,
@@ -268,16 +271,12 @@ impl<'a> Search<'a> {
     }
 
     /// Observed columns as the config lists them, then the rest by their link, with mere candidates last.
-    fn ranked(&self, factors: Vec<Factor>) -> Result<Vec<Factor>, Error> {
-        // `errors` keeps its number whether or not it is adopted.
-        let is_mere_candidate = |factor: &Factor| {
-            factor.treatment() == Treatment::Listed && factor.source != PinpointerKind::Errors
-        };
+    fn ranked(&self, factors: Vec<ConfounderFactor>) -> Result<Vec<ConfounderFactor>, Error> {
         let mut ranked = Vec::new();
         for factor in factors {
             let rank = match factor.source == PinpointerKind::Observed {
                 true => f64::INFINITY,
-                false => factor.link(self.set)? + f64::from(!is_mere_candidate(&factor)),
+                false => factor.link(self.set)? + f64::from(factor.treatment() != Treatment::Listed),
             };
             ranked.push((rank, factor));
         }
@@ -285,8 +284,13 @@ impl<'a> Search<'a> {
         Ok(ranked.into_iter().map(|(_, factor)| factor).collect())
     }
 
+    fn measure(&self, factors: &mut [ConfounderFactor]) -> Result<(), Error> {
+        self.measure_overlap(factors)?;
+        self.measure_loadings(factors)
+    }
+
     /// Of the factors whose treatment may depend on it.
-    fn measure_overlap(&self, factors: &mut [Factor]) -> Result<(), Error> {
+    fn measure_overlap(&self, factors: &mut [ConfounderFactor]) -> Result<(), Error> {
         for factor in factors.iter_mut().filter(|factor| factor.treatment().in_use()) {
             if !factor.is_demanded() || matches!(factor.finding, Finding::Described { .. }) {
                 let share = Balance::of(self.set, &[factor], self.max_weight)?.share_without_overlap;
@@ -297,17 +301,18 @@ impl<'a> Search<'a> {
     }
 
     /// Of the factors that were found, and not given.
-    fn measure_footing(&self, factors: &mut [Factor]) -> Result<(), Error> {
-        let is_found = |factor: &&mut Factor| !factor.is_demanded() && factor.finding != Finding::Column;
-        factors.iter_mut().filter(is_found).try_for_each(|factor| factor.find_footing(self.set))
+    fn measure_loadings(&self, factors: &mut [ConfounderFactor]) -> Result<(), Error> {
+        let is_found =
+            |factor: &&mut ConfounderFactor| !factor.is_demanded() && factor.finding != Finding::Column;
+        factors.iter_mut().filter(is_found).try_for_each(|factor| factor.find_loadings(self.set))
     }
 
     /// They come last, so that they change no factor's number or name.
-    fn apply_instructions(&self, factors: &mut [Factor]) -> Result<(), Error> {
+    fn apply_instructions(&self, factors: &mut [ConfounderFactor]) -> Result<(), Error> {
         let mut instructions = vec![None; factors.len()];
         for (key, is_shortcut, ids) in self.settings.instructions() {
             let instruction = if is_shortcut { Instruction::Keep } else { Instruction::Drop };
-            for id in &ids {
+            for id in ids {
                 let place = names::find(factors, key, id)?;
                 if instructions[place].replace(instruction).is_some_and(|other| other != instruction) {
                     return Err(Error::Unsuitable(format!(

@@ -7,7 +7,7 @@ use causalrep_runs::config::PinpointerKind;
 use super::SAMPLE;
 use super::candidate::link;
 use super::evidence::Finding;
-use super::factor::Factor;
+use super::factor::ConfounderFactor;
 use super::policy::{self, MOST_ADOPTED, MOST_LISTED, Policy, Survivor};
 use super::sources::two_valued::Direction;
 use crate::error::Error;
@@ -19,8 +19,9 @@ pub(super) fn of_directions(
     set: &TrainingSet,
     mut directions: Vec<Direction>,
     policy: Policy,
-) -> Result<Vec<Factor>, Error> {
-    let factor_of = |direction: &Direction| Ok::<_, Error>(Factor::new(direction.candidate(set)?, policy));
+) -> Result<Vec<ConfounderFactor>, Error> {
+    let factor_of =
+        |direction: &Direction| Ok::<_, Error>(ConfounderFactor::new(direction.candidate(set)?, policy));
     let mut chosen = Chosen::default();
     let mut unremovable = Vec::new();
     directions.sort_by(|a, b| a.split.index.total_cmp(&b.split.index));
@@ -57,12 +58,12 @@ pub(super) fn of_directions(
 
 #[derive(Default)]
 struct Chosen {
-    factors: Vec<Factor>,
+    factors: Vec<ConfounderFactor>,
     sides: Vec<Matrix>,
 }
 
 impl Chosen {
-    fn add(&mut self, direction: &Direction, factor: Factor) {
+    fn add(&mut self, direction: &Direction, factor: ConfounderFactor) {
         self.sides.push(direction.sides.clone());
         self.factors.push(factor);
     }
@@ -82,17 +83,17 @@ impl Chosen {
 /// `factors`, with one version of anything that both the leading directions and the two-valued search found.
 pub(super) fn without_repeats(
     set: &TrainingSet,
-    factors: Vec<Factor>,
+    factors: Vec<ConfounderFactor>,
     policy: Policy,
-) -> Result<Vec<Factor>, Error> {
-    let is_leading = |factor: &Factor| matches!(factor.finding, Finding::Leading { .. });
+) -> Result<Vec<ConfounderFactor>, Error> {
+    let is_leading = |factor: &ConfounderFactor| matches!(factor.finding, Finding::Leading { .. });
     let Some(leading) = factors.iter().find(|factor| is_leading(factor) && factor.treatment().in_use())
     else {
         return Ok(factors);
     };
     let rows = set.rows.sample(SAMPLE);
     let columns = leading.columns(rows);
-    let survivor = |factor: &Factor| {
+    let survivor = |factor: &ConfounderFactor| {
         if factor.source != PinpointerKind::TwoValued {
             return Ok(Survivor::Both);
         }

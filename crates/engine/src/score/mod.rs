@@ -107,7 +107,7 @@ fn report(
     let mut score = measure_chosen(&values, &names, choice, truth.as_ref(), options)?;
     score.notes.splice(..0, notes.into_iter().chain(advice));
     let scores = ScoredFile {
-        format: ScoredFile::FORMAT,
+        format: causalrep_runs::format::SCORE,
         file: codes.display().to_string(),
         seed: options.seed,
         score,

@@ -91,14 +91,14 @@ pub(crate) struct Request<'a> {
     pub commit: Option<String>,
     /// What is left out comes from the encoder's files.
     pub preparation: Preparation,
-    pub is_format_1: bool,
+    /// Whether a run has used it, so that it must be found as it was.
+    pub is_recorded: bool,
     /// Whether only the cache may be used.
     pub is_offline: bool,
 }
 
 impl<'a> Request<'a> {
-    /// `format` is the config's.
-    pub fn of_config(data: &'a Data, format: u32) -> Option<Self> {
+    pub fn of_config(data: &'a Data) -> Option<Self> {
         Some(Self {
             name: data.encoder.as_deref()?,
             prefers_text: data.kind.reads_text(),
@@ -106,21 +106,21 @@ impl<'a> Request<'a> {
             preparation: Preparation {
                 resolution: data.resolution,
                 prefix: data.prefix.clone(),
-                max_tokens: None,
+                ..Preparation::default()
             },
-            is_format_1: format == 1,
+            is_recorded: false,
             is_offline: false,
         })
     }
 
     /// The encoder as a run used it.
     pub fn of_record(record: &'a EncoderRecord) -> Self {
-        let preparation = record.preparation.clone().unwrap_or_default();
+        let preparation = record.preparation.clone();
         Self {
             name: &record.name,
             prefers_text: preparation.max_tokens.is_some(),
             commit: record.commit.clone(),
-            is_format_1: record.preparation.is_none(),
+            is_recorded: true,
             is_offline: false,
             preparation,
         }
@@ -133,21 +133,38 @@ impl<'a> Request<'a> {
         let display = display.clone();
         let show = move |stage: &str, done: u64, total: u64| {
             let [step, steps] = [done, total].map(|count| count as usize);
-            display(crate::monitor::Progress { stage, step, steps, kept_step: None, stop: None });
+            display(crate::monitor::Progress {
+                stage,
+                step,
+                steps,
+                kept_step: None,
+                is_counted: true,
+                stop: None,
+            });
         };
-        let Self { name, prefers_text, commit, preparation, is_format_1, is_offline } = self;
-        let Preparation { resolution, prefix, max_tokens } = preparation;
-        let asked = Settings { prefers_text, resolution, prefix, max_tokens, commit, is_format_1 };
+        let Self { name, prefers_text, commit, preparation, is_recorded, is_offline } = self;
+        let Preparation { resolution, prefix, max_tokens, resampler, ignores_tokenizer_length } = preparation;
+        let prefers_uncommitted = is_recorded;
+        let asked = Settings {
+            prefers_text,
+            resolution,
+            prefix,
+            max_tokens,
+            commit,
+            resampler,
+            ignores_tokenizer_length,
+            prefers_uncommitted,
+        };
         let mut hub = Hub::from_environment();
         hub.offline |= is_offline;
         let encoder = causalrep_interop::Encoder::open(name, &asked, &hub, device, Box::new(show))?;
 
-        let Settings { resolution, prefix, max_tokens, commit, is_format_1, .. } = encoder.settings().clone();
+        let Settings { resolution, prefix, max_tokens, commit, resampler, .. } = encoder.settings().clone();
         let record = EncoderRecord {
             name: name.into(),
             fingerprint: encoder.fingerprint().into(),
             commit,
-            preparation: (!is_format_1).then_some(Preparation { resolution, prefix, max_tokens }),
+            preparation: Preparation { resolution, prefix, max_tokens, resampler, ..Preparation::default() },
             tuned_blocks: None,
         };
         Ok(Encoder { pretrained: Box::new(encoder), record })

@@ -4,7 +4,7 @@ use causalrep_data::{Dataset, Form, Inputs, Labels, Observed, Preprocessor, Targ
 use causalrep_models::Architecture;
 use causalrep_runs::Config;
 use causalrep_runs::config::{
-    self, Decoder, Method, PinpointerKind, RecipeKind, RepresentationKind, SupportPenalty, VaeKind,
+    self, Decoder, Method, PinpointerKind, RecipeKind, RepresentationKind, VaeKind,
 };
 
 use super::dataset::reads_groups;
@@ -140,9 +140,9 @@ pub(super) fn check(config: &Config, dataset: &Dataset, groups: &[Observed]) -> 
 }
 
 pub(super) fn check_autoencoders(config: &Config, inputs: &Preprocessor) -> Result<(), Error> {
-    let Config { vae, support_vae, .. } = config;
+    let vae = &config.vae;
     let methods = config.methods();
-    let rows = vae.batch_size.max(support_vae.penalty_rows);
+    let rows = vae.batch_size;
     check_vae(vae, inputs, rows)?;
     if methods.iter().any(|&method| config.recipe_of(method) == RecipeKind::Annealed) {
         check_vae(&config.dense_vae(), inputs, rows)?;
@@ -155,13 +155,8 @@ pub(super) fn check_autoencoders(config: &Config, inputs: &Preprocessor) -> Resu
         )?;
     }
     // A handful of tensors hold a value for each pair of rows and latent, or each row and pair of latents.
-    let pairwise = |method, penalty| {
-        methods.contains(&method) || (methods.contains(&Method::SupportVae) && support_vae.penalty == penalty)
-    };
-    let values = match () {
-        () if pairwise(Method::BetaTcvae, SupportPenalty::TotalCorrelation) => 10 * rows * rows * vae.latents,
-        () => 10 * rows * vae.latents * vae.latents,
-    };
+    let pairs = if methods.contains(&Method::BetaTcvae) { rows } else { vae.latents };
+    let values = 10 * rows * vae.latents * pairs;
     let problem = if vae.latents > MAX_DISENTANGLED_LATENTS {
         format!("`vae.latents` is {}; use at most {MAX_DISENTANGLED_LATENTS} with these methods", vae.latents)
     } else if config.disentangling.decoder == Decoder::Broadcast && !matches!(inputs.form(), Form::Images(_))
@@ -169,7 +164,7 @@ pub(super) fn check_autoencoders(config: &Config, inputs: &Preprocessor) -> Resu
         "`disentangling.decoder` is \"broadcast\", which needs images; use \"auto\"".into()
     } else if values > MAX_BATCH_VALUES {
         format!(
-            "a penalty would hold {values} values in a step, past the limit of {MAX_BATCH_VALUES}; lower `vae.batch_size` or `support_vae.penalty_rows`"
+            "a penalty would hold {values} values in a step, past the limit of {MAX_BATCH_VALUES}; lower `vae.batch_size`"
         )
     } else {
         return Ok(());

@@ -48,7 +48,7 @@ pub(crate) fn load(config: &Config, compute: &Compute, monitor: &Monitor) -> Res
         encoder.tunable(config.training.encoder_blocks)?;
     }
     let (dataset, groups) = dataset::labelled(config, encoder.as_ref(), None)?;
-    let config = Settled::for_dataset(config, compute.backend, &dataset)?;
+    let config = Settled::for_dataset(config, compute.backend, &dataset, monitor)?;
     limits::check(&config, &dataset, &groups)?;
     limits::check_buffers(&config, &dataset.preprocessor, compute)?;
     Ok(Loaded { config, dataset, groups, encoder: encoder.map(|encoder| encoder.record) })
@@ -82,7 +82,7 @@ pub(crate) fn load_unlabelled(
 }
 
 fn open_encoder(config: &Config, compute: &Compute, monitor: &Monitor) -> Result<Option<Encoder>, Error> {
-    let request = Request::of_config(&config.data, config.format);
+    let request = Request::of_config(&config.data);
     request.map(|request| request.open(compute.device(), &monitor.display)).transpose()
 }
 

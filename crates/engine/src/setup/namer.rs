@@ -44,7 +44,7 @@ impl<'a> Namer<'a> {
             prefers_text,
             commit: None,
             preparation: Preparation::default(),
-            is_format_1: false,
+            is_recorded: false,
             is_offline: !self.may_download,
         }
     }

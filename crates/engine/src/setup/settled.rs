@@ -4,9 +4,10 @@ use std::ops::Deref;
 
 use causalrep_data::{Dataset, Form, Inputs, Target};
 use causalrep_runs::Config;
-use causalrep_runs::config::{Backend, Objective, Readout, Representation, RepresentationKind, Task, Views};
+use causalrep_runs::config::{Backend, Representation, RepresentationKind, Task, Views};
 
 use crate::error::Error;
+use crate::monitor::Monitor;
 use crate::rows::Outcomes;
 
 /// With no label to say what matters, the features must keep more.
@@ -33,7 +34,12 @@ impl Settled {
         Self(config)
     }
 
-    pub(super) fn for_dataset(written: &Config, backend: Backend, dataset: &Dataset) -> Result<Self, Error> {
+    pub(super) fn for_dataset(
+        written: &Config,
+        backend: Backend,
+        dataset: &Dataset,
+        monitor: &Monitor,
+    ) -> Result<Self, Error> {
         let form = dataset.preprocessor.form();
         let mut config = with_methods(written, backend);
         if written.unsupervised {
@@ -44,9 +50,15 @@ impl Settled {
         let adds_to_label =
             dataset.target == Target::Continuous && !dataset.observed.is_empty() && !written.unsupervised;
         config.objective.weighted.get_or_insert(!adds_to_label);
-        let is_wanted =
-            written.training.cross_validate.unwrap_or_else(|| suits_cross_validation(written, dataset));
-        config.training.cross_validate = Some(is_wanted && allows_linear_model(&config));
+        let is_wanted = written.cross_validate().unwrap_or_else(|| suits_cross_validation(dataset));
+        config.training.cross_validate = Some(is_wanted && config.objective.is_weighted());
+        if written.training.cross_validate == Some(true) && !config.objective.is_weighted() {
+            monitor.note(
+                "The confounder is regressed out of a continuous label, which needs the paper's loss. To cross-validate a \
+                 linear model, set `objective.weighted = true` too."
+                    .into(),
+            );
+        }
         config.representation = representation(&config.representation, form, &dataset.target);
         Ok(Self(config))
     }
@@ -66,29 +78,14 @@ impl Settled {
     }
 }
 
-/// Whether the config leaves the model to us, and the data is of a kind and size for it.
-fn suits_cross_validation(written: &Config, dataset: &Dataset) -> bool {
-    let Representation { kind, hidden, features, .. } = &written.representation;
-    let penalties = |objective: &Objective| [objective.l2, objective.ridge, objective.positivity];
-    let is_open = matches!(kind, RepresentationKind::Auto | RepresentationKind::Linear)
-        && hidden.is_none()
-        && features.is_none()
-        && penalties(&written.objective) == penalties(&Objective::default())
-        && written.readout == Readout::default();
+/// Whether the data is of a kind and size for it.
+fn suits_cross_validation(dataset: &Dataset) -> bool {
     let is_suited = match &dataset.train.inputs {
         Inputs::Images(_) => false,
         Inputs::Sparse(_) => true,
         dense @ Inputs::Dense(_) => dense.rows() * dense.width() <= MOST_CROSS_VALIDATED_VALUES,
     };
-    is_open && is_suited && Outcomes::width_of(&dataset.target) <= MOST_CROSS_VALIDATED_CLASSES
-}
-
-/// A config that asks for one of the paper's own losses or families gets that.
-fn allows_linear_model(config: &Config) -> bool {
-    !config.unsupervised
-        && config.objective.is_weighted()
-        && config.objective.form == Objective::default().form
-        && !matches!(config.representation.kind, RepresentationKind::Convex | RepresentationKind::Subset)
+    is_suited && Outcomes::width_of(&dataset.target) <= MOST_CROSS_VALIDATED_CLASSES
 }
 
 fn with_methods(written: &Config, backend: Backend) -> Config {

@@ -31,7 +31,7 @@ pub(crate) fn config_of_settings(name: &str, settings: &[String]) -> Result<Conf
 }
 
 pub(crate) fn table_options(data: &Data) -> TableOptions {
-    let Data { separator, header, decimal, day_first, merge_spellings, is_format_1, .. } = *data;
+    let Data { separator, header, decimal, day_first, merge_spellings, .. } = *data;
     TableOptions {
         separator,
         header,
@@ -39,8 +39,7 @@ pub(crate) fn table_options(data: &Data) -> TableOptions {
         encoding: data.encoding.clone(),
         decimal,
         day_first,
-        merge_spellings: merge_spellings.or(is_format_1.then_some(true)),
-        is_format_1,
+        merge_spellings,
         sheet: data.sheet.clone(),
         missing: data.missing.as_ref().map(|markers| markers.to_vec()),
         ..TableOptions::default()

@@ -85,7 +85,7 @@ impl<'a, M: Module> Fitting<'a, M> {
             gpu_launches,
             gpu_reads,
             multiply_adds,
-            format: LogLine::FORMAT,
+            format: causalrep_runs::format::LOG,
             stage: self.state.stage.clone(),
             step,
             terms: std::mem::take(&mut self.state.sums)

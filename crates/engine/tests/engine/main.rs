@@ -4,9 +4,9 @@
 mod host;
 mod layout;
 mod losses;
+mod manual;
 mod penalties;
 mod reference;
-mod released;
 mod resuming;
 mod stored_runs;
 mod views;

@@ -2,7 +2,7 @@
 
 use burn::prelude::*;
 use causalrep_data::stream;
-use causalrep_objectives::{BoxPrior, Scaling, hausdorff_penalty, ioss_penalty, total_correlation};
+use causalrep_objectives::{BoxPrior, hausdorff_penalty, ioss_penalty, total_correlation};
 use rand::RngExt;
 
 use crate::losses::values;
@@ -49,24 +49,13 @@ fn paper(code: &[f64], probes: &[f32], trim: f64) -> f64 {
     gaps[gaps.len() - 1 - (trim * gaps.len() as f64) as usize]
 }
 
-fn hausdorff(code: &[f64], scaling: Scaling) -> f64 {
-    let scaled = |j| {
-        let values = column(code, j);
-        let (count, mean) = (values.len() as f64, values.iter().sum::<f64>() / values.len() as f64);
-        let sd = (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt();
-        let scale = |value: &f64| match scaling {
-            Scaling::Raw => *value,
-            Scaling::Standardised => value / sd,
-            Scaling::Ranks => values.iter().filter(|&other| other < value).count() as f64 / count,
-        };
-        values.iter().map(scale).collect::<Vec<_>>()
-    };
+fn hausdorff(code: &[f64]) -> f64 {
     let pair = |[xs, ys]: [Vec<f64>; 2]| {
         let gap =
             |x: f64, y: f64| xs.iter().zip(&ys).map(|(a, b)| (a - x).hypot(b - y)).fold(f64::MAX, f64::min);
         xs.iter().flat_map(|&x| ys.iter().map(move |&y| gap(x, y))).fold(0.0, f64::max)
     };
-    [[0, 1], [0, 2], [1, 2]].map(|columns| pair(columns.map(scaled))).iter().sum()
+    [[0, 1], [0, 2], [1, 2]].map(|columns| pair(columns.map(|j| column(code, j)))).iter().sum()
 }
 
 /// With the draws at the means plus 0.1, and a log variance of the mean less 2.
@@ -113,16 +102,13 @@ pub fn match_plain_loops_and_finite_differences(device: &Device) {
         let penalty = |means| ioss_penalty(means, &probes, trim).unwrap();
         check("IOSS", &code, device, penalty, |code| paper(code, &probes, trim));
     }
-    for scaling in [Scaling::Raw, Scaling::Standardised] {
-        let penalty = |means| hausdorff_penalty(means, scaling).unwrap();
-        check("Hausdorff", &code, device, penalty, |code| hausdorff(code, scaling));
-    }
+    check("Hausdorff", &code, device, |means| hausdorff_penalty(means).unwrap(), hausdorff);
     let penalty = |means: Tensor<2>| total_correlation(means.clone() + 0.1, means.clone(), means - 2.0);
     check("total correlation", &code, device, penalty, batch_total_correlation);
 }
 
-fn pairwise(code: &[f64], scaling: Scaling) -> f64 {
-    values(hausdorff_penalty(tensor(code, &Device::flex()), scaling).unwrap())[0]
+fn pairwise(code: &[f64]) -> f64 {
+    values(hausdorff_penalty(tensor(code, &Device::flex())).unwrap())[0]
 }
 
 #[test]
@@ -131,7 +117,7 @@ fn the_search_for_a_pairs_gap_equals_brute_force_with_ties_too() {
         let levels = [3.0, 1e4][seed % 2];
         let code: Vec<f64> =
             code(2 + 2 * seed, seed as u64).iter().map(|value| (value * levels).round()).collect();
-        let (found, expected) = (pairwise(&code, Scaling::Raw), hausdorff(&code, Scaling::Raw));
+        let (found, expected) = (pairwise(&code), hausdorff(&code));
         assert!(
             (found - expected).abs() < 1e-5 * (1.0 + expected),
             "seed {seed}: {found}, expected {expected}"
@@ -140,7 +126,7 @@ fn the_search_for_a_pairs_gap_equals_brute_force_with_ties_too() {
 }
 
 #[test]
-fn outliers_game_the_papers_penalty_and_shrinking_games_hfs_but_neither_games_ranks() {
+fn outliers_game_the_papers_penalty_and_shrinking_games_hfs() {
     let (code, probes) = (code(100, 1), probes(1000));
     let mut stretched = code.clone();
     for j in 0..WIDTH {
@@ -150,11 +136,7 @@ fn outliers_game_the_papers_penalty_and_shrinking_games_hfs_but_neither_games_ra
     let shrunk: Vec<f64> = code.iter().map(|value| value / 100.0).collect();
     let published = |code| values(ioss_penalty(tensor(code, &Device::flex()), &probes, 0.01).unwrap())[0];
     assert!(published(&stretched) < 0.1 * published(&code));
-    assert!(pairwise(&shrunk, Scaling::Raw) < 0.1 * pairwise(&code, Scaling::Raw));
-
-    let [plain, stretched, shrunk] = [&code, &stretched, &shrunk].map(|code| pairwise(code, Scaling::Ranks));
-    assert_close("ranks", &[stretched, shrunk], &[plain; 2], 0.02);
-    assert_close("soft against hard ranks", &[plain], &[hausdorff(&code, Scaling::Ranks)], 0.1);
+    assert!(pairwise(&shrunk) < 0.1 * pairwise(&code));
 }
 
 #[test]
@@ -162,16 +144,12 @@ fn a_collapsed_or_broken_code_gives_no_panic() {
     let device = Device::flex().autodiff();
     let means = Tensor::<2>::ones([9, WIDTH], &device).require_grad();
     let penalties = |means: Tensor<2>| {
-        let pairwise = [Scaling::Raw, Scaling::Standardised, Scaling::Ranks]
-            .map(|scaling| hausdorff_penalty(means.clone(), scaling));
-        pairwise
-            .into_iter()
-            .fold(ioss_penalty(means, &probes(10), 0.01).unwrap(), |sum, term| sum + term.unwrap())
+        ioss_penalty(means.clone(), &probes(10), 0.01).unwrap() + hausdorff_penalty(means).unwrap()
     };
     let gradient = values(means.grad(&penalties(means.clone()).backward()).unwrap());
     assert!(gradient.iter().all(|derivative| derivative.is_finite()));
     assert!(values(penalties(means * f32::NAN))[0].is_nan());
-    assert!(hausdorff_penalty(Tensor::ones([9, 1], &device), Scaling::Raw).is_err());
+    assert!(hausdorff_penalty(Tensor::ones([9, 1], &device)).is_err());
     assert!(ioss_penalty(Tensor::ones([9, 2], &device), &[0.5], 0.0).is_err());
 }
 

@@ -34,7 +34,10 @@ fn assert_resumes_exactly(text: &str) {
     loop {
         let taken = AtomicUsize::new(0);
         let stop = move |progress: Progress| {
-            if progress.kept_step.is_none() && taken.fetch_add(1, Ordering::Relaxed) >= 6 {
+            if progress.can_stop()
+                && progress.kept_step.is_none()
+                && taken.fetch_add(1, Ordering::Relaxed) >= 6
+            {
                 progress.stop();
             }
         };
@@ -67,7 +70,7 @@ fn stages_on_views() {
 #[test]
 fn autoencoders() {
     assert_resumes_exactly(
-        "methods = ['factor-vae', 'support-vae']\n[data]\nkind = 'dsprites'\nrows = 200\ntest_rows = 100\nresolution = 8\n\
+        "methods = ['factor-vae', 'hfs']\n[disentangling]\nrecipe = 'published'\n[data]\nkind = 'dsprites'\nrows = 200\ntest_rows = 100\nresolution = 8\n\
          [vae]\nsteps = 30\nhidden = [8]\nlatents = 3\nbatch_size = 16\n[penalty]\ncritic = [4]",
     );
 }

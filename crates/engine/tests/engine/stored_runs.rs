@@ -113,7 +113,7 @@ fn an_unfinished_run_of_format_1_goes_on_to_the_same_predictions() {
         fs::copy(stored.join(name), dir.path().join(name)).unwrap();
     }
     let config = Config::load(&RunDir::config_path(dir.path()), &[]).unwrap();
-    let after_the_checkpoints = |progress: Progress| assert!(progress.step >= 10);
+    let after_the_checkpoints = |progress: Progress| assert!(!progress.is_counted() || progress.step >= 10);
     train(&config, &Destination::Resuming(dir.path().into()), after_the_checkpoints).unwrap();
     assert_predicts(dir.path(), &stored, "input.npy");
 }
@@ -127,7 +127,10 @@ fn an_unfinished_autoencoder_of_format_1_keeps_the_defaults_of_its_time() {
     }
     // As its user wrote it, which leaves the recipe, the batch and the learning rate to the defaults.
     let config = Config::load(&stored.join("written.toml"), &[]).unwrap();
-    train(&config, &Destination::Resuming(dir.path().into()), |progress| assert!(progress.step > 1)).unwrap();
+    train(&config, &Destination::Resuming(dir.path().into()), |progress| {
+        assert!(!progress.is_counted() || progress.step > 1)
+    })
+    .unwrap();
     let run = dir.path().join("autoencoder");
     fs::create_dir(&run).unwrap();
     fs::copy(dir.path().join("model.safetensors"), run.join("model.safetensors")).unwrap();

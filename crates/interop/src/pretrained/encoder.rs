@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use burn::prelude::Device;
-use causalrep_data::pictures::Picture;
+use causalrep_data::pictures::{Picture, Resampler};
 use causalrep_data::{DataError, Embedder};
 use causalrep_models::Network;
 use rayon::prelude::*;
@@ -58,10 +58,13 @@ impl Encoder {
         progress: Progress,
     ) -> Result<Self, DataError> {
         let mut files = ModelFiles::new(name, settings, hub, &progress)?;
-        let (model, is_format_1) = families::load(&mut files, settings, device)?;
-        let mut settings = Settings { commit: files.commit(), is_format_1, ..Settings::default() };
+        let model = families::load(&mut files, settings, device)?;
+        let resampler = settings.resampler;
+        let mut settings = Settings { commit: files.commit(), ..Settings::default() };
         match &model {
-            Model::Images(model) => settings.resolution = Some(model.side()),
+            Model::Images(model) => {
+                (settings.resolution, settings.resampler) = (Some(model.side()), resampler)
+            }
             Model::Text(model) => {
                 settings.prefers_text = true;
                 settings.prefix = Some(model.splitter.prefix.clone());
@@ -104,13 +107,10 @@ impl Encoder {
     }
 
     fn store_name(&self) -> String {
-        let Settings { resolution, prefix, max_tokens, is_format_1, .. } = &self.settings;
+        let Settings { resolution, prefix, max_tokens, resampler, .. } = &self.settings;
         let described = serde_json::json!([self.fingerprint, resolution, prefix, max_tokens]);
-        if *is_format_1 {
-            self.fingerprint.clone()
-        } else {
-            hex(Sha256::new_with_prefix(described.to_string()))
-        }
+        let unusual = (*resampler != Resampler::default()).then(|| format!("{resampler:?}"));
+        hex(Sha256::new_with_prefix(described.to_string()).chain_update(unusual.unwrap_or_default()))
     }
 
     /// Each distinct row that the store lacks is computed once, and stored as soon as its batch is done. `tokens`

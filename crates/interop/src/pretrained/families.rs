@@ -18,18 +18,11 @@ pub(super) enum Model {
     Text(Box<TextModel>),
 }
 
-/// The model, and whether it prepares rows as format 1 does.
-pub(super) fn load(
-    files: &mut ModelFiles,
-    settings: &Settings,
-    device: &Device,
-) -> Result<(Model, bool), DataError> {
+pub(super) fn load(files: &mut ModelFiles, settings: &Settings, device: &Device) -> Result<Model, DataError> {
     let fix = r#"for weights from torchvision, write one that says {"architecture": "resnet18"} or the like"#;
     let config = files.required_json(CONFIG, fix)?;
     let kind = config["architecture"].as_str().or(config["model_type"].as_str()).unwrap_or("unnamed");
     let timm = resnet::Stages::of_timm(kind);
-    let is_format_1 = settings.is_format_1 && settings.prefix.is_none() && (kind == "bert" || timm.is_some());
-    let settings = &Settings { is_format_1, ..settings.clone() };
     let tower =
         |key: &str| config.get(key).filter(|tower| tower.is_object()).cloned().unwrap_or_else(|| json!({}));
 
@@ -64,5 +57,5 @@ pub(super) fn load(
             )));
         }
     };
-    Ok((model, is_format_1))
+    Ok(model)
 }

@@ -1,7 +1,7 @@
 //! One revision of a model on the hub. Each of its files is downloaded once.
 //!
 //! They are kept as Hugging Face's own tools keep them, by commit. If the hub names no commit, they go to our own
-//! cache, by the revision's name, which is also where runs of format 1 have theirs.
+//! cache, by the revision's name.
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek, Write};
@@ -50,7 +50,7 @@ impl<'a> Repository<'a> {
             hub.cache.as_ref().map(|cache| cache.join("models").join(id.replace('/', "--")).join(&escaped));
         let has_own = own_dir.as_ref().is_some_and(|dir| dir.join(PROBE).is_file());
         let by_name = Self { hub, id, revision: escaped, commit: None, dir: own_dir, is_last_resort: false };
-        if has_own && settings.is_format_1 && settings.commit.is_none() {
+        if has_own && settings.prefers_uncommitted && settings.commit.is_none() {
             return Ok(by_name);
         }
 

@@ -1,5 +1,7 @@
 //! What decides an embedding, beside the model's files.
 
+use causalrep_data::pictures::Resampler;
+
 /// How to open an encoder. What is left out comes from its own files, and an opened one has it filled in.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Settings {
@@ -13,7 +15,10 @@ pub struct Settings {
     pub max_tokens: Option<usize>,
     /// The commit on the hub, in place of the revision in the name.
     pub commit: Option<String>,
-    /// Prepare rows as format 1 does, if it has this family: with its resizing, at the model's own resolution, with
-    /// no prompt, and with no length from `tokenizer_config.json`. Its cache of downloads is searched first.
-    pub is_format_1: bool,
+    /// Whose filters resize an image.
+    pub resampler: Resampler,
+    /// Whether the length in `tokenizer_config.json` is passed over where `max_tokens` is not given.
+    pub ignores_tokenizer_length: bool,
+    /// Whether files that were downloaded with no commit are taken before the hub is asked for one.
+    pub prefers_uncommitted: bool,
 }

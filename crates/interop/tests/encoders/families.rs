@@ -1,5 +1,6 @@
 //! Each family against its Python original.
 
+use causalrep_data::pictures::Resampler;
 use std::fs;
 
 use causalrep_data::{Embedder, Items};
@@ -39,21 +40,26 @@ fn a_timm_resnet_matches_timm_with_either_resizing() {
     let pictures = [picture(model.path(), 53, 40)];
     let features =
         |settings| open_as(&model, &settings, &offline(None)).unwrap().pictures(&pictures).unwrap();
-    // timm's network, on the pixels that format 1's resizing gives.
-    let format_1 = features(Settings { is_format_1: true, resolution: Some(64), ..Settings::default() });
-    assert_close(&format_1, &[0.2884, 0.0634, 0.35145, 1.20885, 0.57748, 0.58145, 0.67783, 0.3327], 1e-4);
-    assert_close(&features(Settings::default()), &format_1, 0.02);
-    assert_ne!(features(Settings { resolution: Some(64), ..Settings::default() }), format_1);
+    // timm's network, on the pixels that the `image` crate's resizing gives.
+    let by_crate = features(Settings { resampler: Resampler::ImageCrate, ..Settings::default() });
+    assert_close(&by_crate, &[0.2884, 0.0634, 0.35145, 1.20885, 0.57748, 0.58145, 0.67783, 0.3327], 1e-4);
+    assert_close(&features(Settings::default()), &by_crate, 0.02);
+    assert_ne!(features(Settings::default()), by_crate);
+    assert_ne!(
+        features(Settings { resolution: Some(64), ..Settings::default() }),
+        features(Settings::default())
+    );
 }
 
 #[test]
-fn a_prefix_and_a_length_replace_the_models_own_and_format_1_reads_neither() {
+fn a_prefix_and_a_length_replace_the_models_own() {
     let model = tiny("bert with a prompt");
     let settled = |settings| open_as(&model, &settings, &offline(None)).unwrap().settings().clone();
     let given = Settings { prefix: Some("bad ".into()), max_tokens: Some(9), ..Settings::default() };
-    let format_1 = Settings { is_format_1: true, ..Settings::default() };
+    let bare =
+        Settings { prefix: Some(String::new()), ignores_tokenizer_length: true, ..Settings::default() };
     for (settings, prefix, max_tokens) in
-        [(Settings::default(), "very not ", 20), (given, "bad ", 9), (format_1, "", 48)]
+        [(Settings::default(), "very not ", 20), (given, "bad ", 9), (bare, "", 48)]
     {
         let found = settled(settings);
         assert_eq!((found.prefix.as_deref(), found.max_tokens), (Some(prefix), Some(max_tokens)));

@@ -99,7 +99,7 @@ fn a_commit_is_kept_as_hugging_faces_tools_keep_it_and_then_needs_no_network() {
 }
 
 #[test]
-fn format_1_keeps_to_the_files_of_its_own_cache() {
+fn a_model_with_no_commit_keeps_to_the_files_of_its_own_cache() {
     let model = bert();
     let cache = tempdir().unwrap();
     let (hub, _) = serve(model.path(), cache.path());
@@ -107,8 +107,8 @@ fn format_1_keeps_to_the_files_of_its_own_cache() {
     fs::rename(cache.path().join("models/owner--good"), cache.path().join("models/owner--pinned")).unwrap();
     write_json(model.path(), "sentence_bert_config.json", json!({ "max_seq_length": 5 }));
     assert_ne!(open("owner/pinned", &hub).unwrap().fingerprint(), old.fingerprint());
-    let format_1 = Settings { is_format_1: true, ..Settings::default() };
-    assert_eq!(open_as("owner/pinned", &format_1, &hub).unwrap().fingerprint(), old.fingerprint());
+    let stored = Settings { prefers_uncommitted: true, ..Settings::default() };
+    assert_eq!(open_as("owner/pinned", &stored, &hub).unwrap().fingerprint(), old.fingerprint());
 }
 
 #[test]

@@ -39,6 +39,19 @@ impl AdamRates {
             second_decay,
         }
     }
+
+    /// Adds a `derivative` to one weight's two moments, and gives what to subtract from that weight.
+    #[inline(always)]
+    pub(crate) fn step(self, [first, second]: [&mut f32; 2], derivative: f32) -> f32 {
+        *first = flushed(*first * FIRST_DECAY + derivative * (1.0 - FIRST_DECAY));
+        *second = flushed(*second * self.second_decay + derivative * derivative * (1.0 - self.second_decay));
+        *first * self.size / (second.sqrt() + self.epsilon)
+    }
+}
+
+#[inline(always)]
+fn flushed(value: f32) -> f32 {
+    if value.abs() < NEGLIGIBLE { 0.0 } else { value }
 }
 
 /// What Adam keeps for one parameter. All are shaped like it, and outside autodiff.
@@ -74,17 +87,10 @@ impl AdamState {
             let (weights, moments, average) = gpu::adam(&weights, gradient, ([first, second], average), step);
             return (Self { moments, average }, weights);
         }
-        if let Some(gradient) = whole.as_ref().filter(|whole| !super::serves(whole)).cloned() {
-            let first = first * FIRST_DECAY + gradient.clone() * (1.0 - FIRST_DECAY);
-            let second = second * rates.second_decay + gradient.square() * (1.0 - rates.second_decay);
-            let weights = weights - first.clone() * rates.size / (second.clone().sqrt() + rates.epsilon);
-            let average = average.map(|average| average * (1.0 - fresh) + weights.clone() * fresh);
-            return (Self { moments: [first, second], average }, weights);
-        }
         let (device, whole, band) = (weights.device(), whole.map(Tensor::into_data), products.band());
         let (mut state, mut average) =
             ([weights, first, second].map(Tensor::into_data), average.map(Tensor::into_data));
-        // `serves` has checked the type, so these are the values themselves.
+        // Every network is in `f32`, so these are the values themselves.
         fn parts(data: &mut TensorData, size: usize) -> std::slice::ChunksMut<'_, f32> {
             data.as_mut_slice().unwrap_or_default().chunks_mut(size)
         }
@@ -119,7 +125,6 @@ fn update_part(
     rates: AdamRates,
     fresh: f32,
 ) {
-    let flushed = |value: f32| if value.abs() < NEGLIGIBLE { 0.0 } else { value };
     // Inlined, the loops are compiled for each set of vector instructions, with the same results.
     pulp::Arch::new().dispatch(
         #[inline(always)]
@@ -127,12 +132,7 @@ fn update_part(
             for (((weight, first), second), &derivative) in
                 weights.iter_mut().zip(first).zip(second).zip(gradient)
             {
-                let mean = flushed(*first * FIRST_DECAY + derivative * (1.0 - FIRST_DECAY));
-                let square = flushed(
-                    *second * rates.second_decay + derivative * derivative * (1.0 - rates.second_decay),
-                );
-                *weight = flushed(*weight - mean * rates.size / (square.sqrt() + rates.epsilon));
-                (*first, *second) = (mean, square);
+                *weight = flushed(*weight - rates.step([first, second], derivative));
             }
             for (average, &weight) in average.iter_mut().zip(&*weights) {
                 *average = flushed(*average * (1.0 - fresh) + weight * fresh);
@@ -143,12 +143,10 @@ fn update_part(
 
 #[cfg(test)]
 mod tests {
-    use burn::tensor::DType;
-
     use super::*;
 
     #[test]
-    fn both_paths_follow_the_published_update() {
+    fn it_follows_the_published_update() {
         let gradients = [0.5_f64, -0.2, 0.0, 3.0];
         let (mut expected, mut average, mut first, mut second) = (1.0, 0.0, 0.0, 0.0);
         for (step, gradient) in (1..).zip(gradients) {
@@ -159,17 +157,14 @@ mod tests {
                 / ((second / (1.0 - 0.999_f64.powi(step))).sqrt() + 1e-8);
             average = 0.75 * average + 0.25 * expected;
         }
-        // Only f32 takes the tuned path.
-        for dtype in [DType::F32, DType::F64] {
-            let full = |value: f64| Tensor::<1>::full([PART + 3], value, (&Device::flex(), dtype));
-            let (mut state, mut weights) = (AdamState::new(&full(1.0), true), full(1.0));
-            for (step, gradient) in (1..).zip(gradients) {
-                let gradient = Gradient { whole: Some(full(gradient)), products: Default::default() };
-                (state, weights) = state.update(weights, gradient, AdamRates::new(0.1, step), 0.25);
-            }
-            for (found, expected) in [(weights, expected), (state.average.unwrap(), average)] {
-                assert!((found - expected).abs().max().into_scalar::<f64>() < 1e-6);
-            }
+        let full = |value: f64| Tensor::<1>::full([PART + 3], value, &Device::flex());
+        let (mut state, mut weights) = (AdamState::new(&full(1.0), true), full(1.0));
+        for (step, gradient) in (1..).zip(gradients) {
+            let gradient = Gradient { whole: Some(full(gradient)), products: Default::default() };
+            (state, weights) = state.update(weights, gradient, AdamRates::new(0.1, step), 0.25);
+        }
+        for (found, expected) in [(weights, expected), (state.average.unwrap(), average)] {
+            assert!((found - expected).abs().max().into_scalar::<f64>() < 1e-6);
         }
     }
 }

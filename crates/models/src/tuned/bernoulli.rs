@@ -12,7 +12,6 @@ use burn::backend::tensor::FloatTensor;
 use burn::backend::{Autodiff, Backend, Dispatch, Flex, backend_extension};
 use burn::prelude::*;
 
-use super::kernels::unwritten;
 use super::operation::Values;
 
 /// Past this a logit's derivative is held at 1e-13, which keeps later products clear of subnormal numbers.
@@ -67,7 +66,7 @@ impl Backward<Flex, 1> for SumBackward {
 
 fn sum_and_gradient(logits: FlexTensor, targets: FlexTensor) -> (FlexTensor, Vec<f32>) {
     let [logits, targets] = [logits, targets].map(Values::of);
-    let (mut sum, mut gradient) = (0.0, unwritten(logits.slice().len()));
+    let (mut sum, mut gradient) = (0.0, vec![0.0; logits.slice().len()]);
     let blocks =
         gradient.chunks_mut(BLOCK).zip(logits.slice().chunks(BLOCK).zip(targets.slice().chunks(BLOCK)));
     // A sum for each place in a block leaves the additions free to run side by side.

@@ -4,7 +4,7 @@ use faer::{Accum, MatMut, MatRef};
 
 use super::kernels::{
     LayerGradients, MAX_PARTS, MIN_SHARED_VALUES, Saved, activate, add_positions, deactivate_into, multiply,
-    unwritten, view, view_mut, written,
+    view, view_mut, written,
 };
 use super::product::{self, LANES, Left, Right, Store, steps, transposed};
 use super::skipping;
@@ -112,7 +112,7 @@ fn product(left: MatRef<f32>, right: MatRef<f32>, skips: bool) -> Vec<f32> {
             multiply(view_mut(values, columns), Accum::Replace, left, right, skips);
         });
     }
-    let mut values = unwritten(rows * columns);
+    let mut values = vec![0.0; rows * columns];
     fill(view_mut(&mut values, columns), left, right, MAX_PARTS, skips);
     values
 }

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::kernels::unwritten;
 use crate::layer::Geometry;
 
 /// The number of values in an image enlarged to `sides`.
@@ -27,11 +26,8 @@ fn runs(layer: &Geometry, [height, width]: [usize; 2]) -> Vec<[Range<usize>; 2]>
 /// Moves images from the side `from` of the rearrangement, 0 or 1, to the other. What was cut off is 0.
 pub(super) fn rearranged(layer: &Geometry, sides: [usize; 2], images: &[f32], from: usize) -> Vec<f32> {
     let (sizes, runs, to) = ([layer.output_values(), values(layer, sides)], runs(layer, sides), 1 - from);
-    let mut moved = unwritten(images.len() / sizes[from] * sizes[to]);
+    let mut moved = vec![0.0; images.len() / sizes[from] * sizes[to]];
     moved.par_chunks_mut(sizes[to]).zip(images.par_chunks(sizes[from])).for_each(|(target, image)| {
-        if sizes[to] > sizes[from] {
-            target.fill(0.0);
-        }
         runs.iter().for_each(|run| target[run[to].clone()].copy_from_slice(&image[run[from].clone()]));
     });
     moved

@@ -103,24 +103,9 @@ pub(super) fn multiply(
     }
 }
 
-/// `count` values that must each be written before they are read. Clearing them first would take a tenth of a step.
-pub(super) fn unwritten(count: usize) -> Vec<f32> {
-    if cfg!(test) || !cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
-        return vec![f32::NAN; count];
-    }
-    let mut values = Vec::<f32>::with_capacity(count);
-    // SAFETY: to the compiler, the empty assembly has written the whole buffer, and any bits make an `f32`.
-    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-    unsafe {
-        std::arch::asm!("/* {0} */", in(reg) values.as_mut_ptr(), options(nostack, preserves_flags));
-        values.set_len(count);
-    }
-    values
-}
-
 /// `count` values. `write` is given the number of each `part` of them, and must write it whole.
 pub(super) fn written(count: usize, part: usize, write: impl Fn(usize, &mut [f32]) + Sync) -> Vec<f32> {
-    let mut values = unwritten(count);
+    let mut values = vec![0.0; count];
     values.par_chunks_mut(part).enumerate().for_each(|(index, values)| write(index, values));
     values
 }

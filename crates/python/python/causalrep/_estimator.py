@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
 from ._frames import has_names, is_table, named_columns
+from ._migrate import stamped, upgraded
 from ._report import CausalRepWarning, Report
 from ._rows import FEW_ROWS, Inputs, Rows, checked_array
 from ._run import Run, StrPath, scratch
@@ -65,6 +66,12 @@ class Estimator(TransformerMixin, BaseEstimator):
     def _fitted(self) -> Run:
         check_is_fitted(self)
         return self._run
+
+    def __getstate__(self) -> dict[str, Any]:
+        return stamped(super().__getstate__())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(upgraded(type(self), state))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_run")

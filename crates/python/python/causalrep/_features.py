@@ -24,8 +24,6 @@ class FeatureLearner(Estimator):
         "l2": "objective.l2",
     }
 
-    # For pickles from before it was a parameter.
-    confounders: Any = None
     # The rows of `fit`, unless the run was loaded.
     _count = 0
 

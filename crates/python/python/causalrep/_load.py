@@ -32,7 +32,7 @@ def load(path: StrPath) -> Any:
         config = tomllib.loads(run.files["config.toml"].decode())
     except ValueError as error:
         raise ValueError(f"{Path(path, 'config.toml')}: {error}; restore it") from error
-    for key in ("format", "backend", "data"):
+    for key in ("backend", "data"):
         config.pop(key, None)
     config.get("pinpointer", {}).pop("columns", None)
     kind = BoxVae if run.report.get("stored") == "box-vae" else KINDS[model["kind"]]

@@ -53,9 +53,6 @@ class CausalRepClassifier(ClassifierMixin, Supervised):
 
     classes_: NDArray[Any]
 
-    # For pickles from before it was a parameter.
-    class_weight: ClassWeight = None
-
     # scikit-learn reads the parameters from this signature, so it must spell out those that it passes on.
     def __init__(
         self,

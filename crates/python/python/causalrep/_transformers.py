@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from ._estimator import Estimator
 from ._features import FeatureLearner
+from ._migrate import RETIRED_METHODS
 from ._rows import Inputs, Rows
 from ._settings import Config, RandomState
 
 AUTOENCODERS = (
     "ioss-vae",
     "box-vae",
-    "support-vae",
     "vae",
     "vae-ica",
     "beta-vae",
@@ -187,6 +187,6 @@ class IossVae(Estimator):
 
     def fit(self, X: Inputs, y: object = None) -> Self:
         """Train on an array, a frame or a sparse matrix. `y` is ignored."""
-        if self.method not in AUTOENCODERS:
+        if self.method not in AUTOENCODERS + RETIRED_METHODS:
             raise ValueError(f"method must be one of {', '.join(AUTOENCODERS)}, not {self.method!r}")
         return self._fit(X, Rows.of(X, least_rows=2), {"methods": [self.method]})

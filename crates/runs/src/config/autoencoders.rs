@@ -1,4 +1,4 @@
-//! `[vae]`, `[disentangling]`, `[penalty]` and `[support_vae]`.
+//! `[vae]`, `[disentangling]` and `[penalty]`.
 
 use super::{Config, Method, choices, section};
 
@@ -44,7 +44,7 @@ impl Vae {
 section! {
     /// `[disentangling]`
     Disentangling {
-        /// How the autoencoders train: `annealed`, unless the run has `support-vae` or convolutions.
+        /// How the autoencoders train: `annealed`, unless the run has convolutions.
         recipe: Option<RecipeKind> = None,
         /// What predicting the mean row costs at the end, in nats. More opens more latents.
         detail: f64 = 170.0,
@@ -80,7 +80,7 @@ choices! {
 impl Config {
     /// `disentangling.recipe`, or its default for this run.
     pub fn recipe(&self) -> RecipeKind {
-        let is_published = self.vae.kind == VaeKind::Conv || self.methods().contains(&Method::SupportVae);
+        let is_published = self.vae.kind == VaeKind::Conv;
         self.disentangling.recipe.unwrap_or(if is_published {
             RecipeKind::Published
         } else {
@@ -88,11 +88,10 @@ impl Config {
         })
     }
 
-    /// As [`Self::recipe`], but two methods have only one.
+    /// As [`Self::recipe`], but `box-vae` has only one.
     pub fn recipe_of(&self, method: Method) -> RecipeKind {
         match method {
             Method::BoxVae => RecipeKind::Annealed,
-            Method::SupportVae => RecipeKind::Published,
             _ => self.recipe(),
         }
     }
@@ -100,31 +99,6 @@ impl Config {
     /// `[vae]` as the annealed recipe reads it.
     pub fn dense_vae(&self) -> Vae {
         Vae { kind: VaeKind::Mlp, ..self.vae.clone() }
-    }
-
-    /// To go on with a run of autoencoders from before `[disentangling]`, which keeps the defaults of its time.
-    pub(super) fn resume_published(&mut self, begun: &Self) {
-        if self.recipe() == RecipeKind::Annealed && self.disentangling.recipe.is_none() {
-            let (now, then) = (Vae::for_annealing(), Vae::for_disentangling());
-            fn restore<T: PartialEq>(value: &mut T, begun: &T, now: T, then: T) {
-                if *value == now && *begun == then {
-                    *value = then;
-                }
-            }
-            restore(&mut self.vae.hidden, &begun.vae.hidden, now.hidden, then.hidden);
-            restore(&mut self.vae.steps, &begun.vae.steps, now.steps, then.steps);
-            restore(&mut self.vae.batch_size, &begun.vae.batch_size, now.batch_size, then.batch_size);
-            restore(
-                &mut self.vae.learning_rate,
-                &begun.vae.learning_rate,
-                now.learning_rate,
-                then.learning_rate,
-            );
-        }
-        self.disentangling.recipe.get_or_insert(RecipeKind::Published);
-        if self.methods.is_none() {
-            self.methods = Some(vec![Method::SupportVae, Method::Vae]);
-        }
     }
 }
 
@@ -169,39 +143,5 @@ section! {
         trim: f64 = 0.01,
         /// The hidden widths of the critic of `factor-vae`.
         critic: Vec<usize> = vec![128, 128, 128],
-    }
-}
-
-section! {
-    /// `[support_vae]`
-    SupportVae {
-        /// How far rows are drawn evenly over the support (1) and not as often as they occur (0).
-        flatten: f64 = 0.0,
-        /// The share of the steps over which the latents open, one after another.
-        growth: f64 = 0.0,
-        /// The weight of the KL term.
-        beta: f64 = 0.5,
-        /// A penalty on the active latents.
-        penalty: SupportPenalty = SupportPenalty::None,
-        /// Its weight.
-        weight: f64 = 1.0,
-        /// The rows that it sees in a step, if more than `vae.batch_size`.
-        penalty_rows: usize = 0,
-        /// Whether the trained code is turned to its slow axes, and then to those of its smallest box.
-        turn: bool = true,
-    }
-}
-
-choices! {
-    /// `support_vae.penalty`
-    SupportPenalty {
-        /// No penalty.
-        None,
-        /// Pairwise Hausdorff distances between soft ranks.
-        Ranks,
-        /// Pairwise Hausdorff distances between standardised latents.
-        Standardised,
-        /// That of `beta-tcvae`.
-        TotalCorrelation,
     }
 }

@@ -76,12 +76,6 @@ pub(super) fn distinct<T: PartialEq + fmt::Display>(key: &'static str, items: &[
 impl Config {
     pub(super) fn check(&self) -> Checked {
         let Self { pinpointer, vae, objective, training, .. } = self;
-        let later = format!(
-            "is {} and this release reads formats 1 to {}; upgrade causalrep",
-            self.format,
-            Self::FORMAT
-        );
-        require("format", (1..=Self::FORMAT).contains(&self.format), later)?;
         // TOML's integers are signed.
         within("seed", self.seed, 0..=i64::MAX as u64)?;
         self.check_methods()?;
@@ -122,6 +116,13 @@ impl Config {
         share("training.validation_share", training.validation_share, 0.01..=0.5)?;
         within("training.check_every", training.check_every, 1..=MAX_STEPS)?;
         within("training.patience", training.patience, 1..=MAX_STEPS)?;
+        if let Some(setting) = self.bars_cross_validation().filter(|_| training.cross_validate == Some(true))
+        {
+            let problem = format!(
+                "is true, but no linear model can be tuned with `{setting}`; remove one or the other"
+            );
+            require("training.cross_validate", false, problem)?;
+        }
         self.check_fine_tuning()?;
         within("readout.ridge", self.readout.ridge, RIDGES)
     }
@@ -132,9 +133,8 @@ impl Config {
         within("training.encoder_steps", training.encoder_steps, 1..=MAX_STEPS)?;
         within("training.encoder_learning_rate", training.encoder_learning_rate, LEARNING_RATES)?;
         let has_model = !self.unsupervised && self.stored_method() == Method::CausalRep;
-        let is_possible = self.data.encoder.is_some() && self.format > 1 && has_model;
-        let needs =
-            "needs `data.encoder`, format 2, and \"causal-rep\" trained on labels; add those, or remove it";
+        let is_possible = self.data.encoder.is_some() && has_model;
+        let needs = "needs `data.encoder`, and \"causal-rep\" trained on labels; add those, or remove it";
         require("training.encoder_blocks", training.encoder_blocks == 0 || is_possible, needs)?;
         let is_alone = training.encoder_blocks == 0 || self.data.folds.is_none();
         require("data.folds", is_alone, "cannot be used with `training.encoder_blocks`; remove one")
@@ -155,7 +155,7 @@ impl Config {
     }
 
     fn check_penalties(&self) -> Checked {
-        let Self { penalty, support_vae, disentangling, .. } = self;
+        let Self { penalty, disentangling, .. } = self;
         within("disentangling.detail", disentangling.detail, 1.0..=1e6)?;
         within("disentangling.starts", disentangling.starts, 1..=64)?;
         let is_dense = self.vae.kind == VaeKind::Mlp || disentangling.recipe != Some(RecipeKind::Annealed);
@@ -171,12 +171,7 @@ impl Config {
         within("penalty.hfs", penalty.hfs, STRENGTHS)?;
         within("penalty.probes", penalty.probes, 1..=100_000)?;
         share("penalty.trim", penalty.trim, 0.0..=0.25)?;
-        widths("penalty.critic", &penalty.critic)?;
-        within("support_vae.flatten", support_vae.flatten, 0.0..=2.0)?;
-        share("support_vae.growth", support_vae.growth, 0.0..=0.9)?;
-        within("support_vae.beta", support_vae.beta, STRENGTHS)?;
-        within("support_vae.weight", support_vae.weight, STRENGTHS)?;
-        within("support_vae.penalty_rows", support_vae.penalty_rows, 0..=*BATCH_SIZES.end())
+        widths("penalty.critic", &penalty.critic)
     }
 }
 

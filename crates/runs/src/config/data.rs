@@ -21,10 +21,6 @@ section! {
         #[doc(hidden)]
         #[serde(skip)]
         held: Option<causalrep_data::Held> = None,
-        /// Whether rows are read as format 1 read them, to go on with a run that began so.
-        #[doc(hidden)]
-        #[serde(skip)]
-        is_format_1: bool = false,
         /// The split `test`.
         test: Option<OneOrMore<PathBuf>> = None,
         /// More splits, by name.

@@ -141,7 +141,7 @@ section! {
         /// Validations without a gain before stopping.
         patience: usize = 5,
         /// Whether cross-validation tunes a linear model, and chooses between it and any hidden layers. By default
-        /// yes, except for pixels and where the config gives the layers or the loss.
+        /// yes, except for pixels and where the config sets a key of the network or its loss.
         cross_validate: Option<bool> = None,
         /// How many of the pretrained encoder's last blocks are then fine-tuned.
         encoder_blocks: usize = 0,

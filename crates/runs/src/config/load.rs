@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
 use super::check::Invalid;
+use super::keys::{self, NETWORK_KEYS};
 use super::source::Source;
 use super::{Config, DataKind, RecipeKind, Vae, suggest};
-use crate::ConfigError;
+use crate::migrate::config as migrate;
+use crate::{ConfigError, RunDir};
 
 /// A change to a config.
 #[derive(Debug, Clone)]
@@ -57,22 +59,8 @@ impl Config {
         folder: &Path,
         overrides: &[Override],
     ) -> Result<Self, ConfigError> {
-        let (mut config, mut table): (Self, Table) = (source.parse()?, source.parse()?);
-        if !table.contains_key("data") {
-            let problem = "there is no [data] section; `causalrep init <your data>` writes one";
-            return Err(source.error(None, problem.into()));
-        }
-        let states_encoders_format = table.contains_key("format") && config.data.encoder.is_some();
-        for Override { assignment, place, .. } in overrides {
-            let error = |problem: String| ConfigError::at(place, problem);
-            assign(&mut table, assignment).map_err(error)?;
-            config = table
-                .clone()
-                .try_into()
-                .map_err(|e: toml::de::Error| error(suggest::explain(e.message())))?;
-        }
-        let overriding = |key: &str| overrides.iter().rfind(|change| sets(&change.assignment, key));
-        let refuse = |key: &str, problem: String| match overriding(key) {
+        let (mut config, table) = Self::with_overrides(source, overrides)?;
+        let refuse = |key: &str, problem: String| match overriding(overrides, key) {
             Some(change) => ConfigError::at(&change.place, problem),
             None => source.error(source.offset_of(key), problem),
         };
@@ -81,11 +69,11 @@ impl Config {
             return Err(refuse(&format!("data.{key}"), config.data.kind.refusal(key)));
         }
         config.data.encoder.take_if(|name| name.eq_ignore_ascii_case("none"));
-        if config.data.encoder.is_some() && !states_encoders_format && overriding("format").is_none() {
-            config.format = config.format.max(Self::FORMAT);
-        }
+        let is_set = |key: &str| keys::get(&table, key).is_some();
+        config.sets_network =
+            config.training.cross_validate.is_none() && NETWORK_KEYS.into_iter().any(is_set);
         config.check().map_err(|invalid| refuse(invalid.key, invalid.to_string()))?;
-        if let Some((key, advice)) = config.foreign_keys().into_iter().find(|(key, _)| has(&table, key)) {
+        if let Some((key, advice)) = config.foreign_keys().into_iter().find(|(key, _)| is_set(key)) {
             let inner = table.get(key).and_then(Value::as_table).and_then(|keys| keys.keys().next());
             let key = inner.map_or(key.to_owned(), |inner| format!("{key}.{inner}"));
             return Err(refuse(&key, format!("`{key}` {advice}")));
@@ -96,10 +84,66 @@ impl Config {
             config.vae = over(&defaults, table.get("vae")).unwrap_or(config.vae);
         }
 
-        // The stored config must repeat the run from any folder.
-        let Self { data, pinpointer, .. } = &mut config;
+        if !config.notes.is_empty() {
+            let run = Some(folder).filter(|folder| RunDir::config_path(folder) == Path::new(&source.name));
+            let note = migrate::name_candidates(&mut config, run);
+            config.notes.extend(note);
+        }
+        config.resolve_paths(folder, overrides);
+        Ok(config)
+    }
+
+    /// The config in today's format, and the keys that were set.
+    fn with_overrides(source: &Source, overrides: &[Override]) -> Result<(Self, Table), ConfigError> {
+        let mut table: Table = source.parse()?;
+        let in_file = |key: &str, problem: String| source.error(source.offset_of(key), problem);
+        let is_earlier = migrate::is_earlier(&table).map_err(|problem| in_file("format", problem))?;
+        if let Some((key, problem)) = migrate::retired_key(&table).filter(|_| !is_earlier) {
+            return Err(in_file(key, problem));
+        }
+        let mut config: Self = source.parse_without(&migrate::RETIRED_KEYS)?;
+        if !table.contains_key("data") {
+            let problem = "there is no [data] section; `causalrep init <your data>` writes one";
+            return Err(source.error(None, problem.into()));
+        }
+        let typed = |table: &Table| {
+            table.clone().try_into().map_err(|error: toml::de::Error| suggest::explain(error.message()))
+        };
+        let mut notes = Vec::new();
+        if is_earlier {
+            migrate::keep_estimator(&config, &mut table);
+            notes = migrate::upgrade(&mut table);
+            config = typed(&table).map_err(|problem| source.error(None, problem))?;
+        }
+        // A `format` among the overrides is that of them all, so it comes first.
+        let (formats, others): (Vec<_>, Vec<_>) =
+            overrides.iter().partition(|change| sets(&change.assignment, "format"));
+        let mut upgraded = (table.clone(), Vec::new());
+        for Override { assignment, place, .. } in formats.into_iter().chain(others) {
+            let error = |problem: String| ConfigError::at(place, problem);
+            assign(&mut table, assignment).map_err(error)?;
+            upgraded = (table.clone(), Vec::new());
+            if migrate::is_earlier(&table).map_err(error)? {
+                upgraded.1 = migrate::upgrade(&mut upgraded.0);
+            } else if let Some((_, problem)) = migrate::retired_key(&table) {
+                return Err(error(problem));
+            }
+            config = typed(&upgraded.0).map_err(error)?;
+        }
+        config.notes = [notes, upgraded.1].concat();
+        Ok((config, upgraded.0))
+    }
+
+    /// The keys of the file `path`, as they are written.
+    pub(crate) fn written(path: &Path) -> Result<Table, ConfigError> {
+        Source::open(path)?.parse()
+    }
+
+    /// The stored config must repeat the run from any folder.
+    fn resolve_paths(&mut self, folder: &Path, overrides: &[Override]) {
+        let Self { data, pinpointer, .. } = self;
         let base = |key: &str, usual: &Path| {
-            overriding(key).map_or(usual, |change| change.folder.as_path()).to_owned()
+            overriding(overrides, key).map_or(usual, |change| change.folder.as_path()).to_owned()
         };
         let use_folder = |name: &mut String, key: &str, usual: &Path| {
             let local = resolve(&base(key, usual), name.as_ref());
@@ -133,19 +177,11 @@ impl Config {
                 *show = file.to_string_lossy().into_owned();
             }
         }
-        Ok(config)
     }
 
     /// Checks every value of a config that was built or changed in code.
     pub fn validate(&self) -> Result<(), ConfigError> {
         self.check().map_err(|invalid: Invalid| ConfigError::at("config", invalid.to_string()))
-    }
-}
-
-fn has(table: &Table, key: &str) -> bool {
-    match key.split_once('.') {
-        Some((section, key)) => table.get(section).is_some_and(|keys| keys.get(key).is_some()),
-        None => table.contains_key(key),
     }
 }
 
@@ -162,6 +198,10 @@ fn resolve(base: &Path, dir: &Path) -> PathBuf {
         _ => base.join(dir),
     };
     std::path::absolute(&joined).unwrap_or(joined)
+}
+
+fn overriding<'a>(overrides: &'a [Override], key: &str) -> Option<&'a Override> {
+    overrides.iter().rfind(|change| sets(&change.assignment, key))
 }
 
 /// Whether `assignment` sets `key` or the table that holds it.

@@ -54,7 +54,8 @@ choices! {
         IossVae,
         /// A VAE with the pairwise Hausdorff penalty (Roth et al. 2023).
         Hfs,
-        /// A VAE fitted to the support of the data, as `[support_vae]` describes it.
+        /// What `box-vae` replaced. Stored models and results have it, and no config can.
+        #[schemars(skip)]
         SupportVae,
         /// A VAE whose prior is a box times a learned tilt, from several starts.
         BoxVae,
@@ -181,6 +182,10 @@ impl Config {
                 None => Ok(()),
             };
         distinct("methods", &methods)?;
+        refuse(
+            &|method| method == Method::SupportVae,
+            "which has been removed; write \"box-vae\" in its place",
+        )?;
         require("methods", !methods.is_empty(), "lacks \"causal-rep\", or any other method; add one")?;
         if self.disentangles() {
             let problem = format!("lacks \"causal-rep\", which kind = \"{kind}\" is for; add it");

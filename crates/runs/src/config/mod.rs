@@ -6,6 +6,7 @@ mod check;
 mod data;
 mod declare;
 mod features;
+pub(crate) mod keys;
 mod load;
 mod method;
 mod one_or_more;
@@ -18,9 +19,7 @@ pub mod sweep;
 mod views;
 
 pub use auto::Auto;
-pub use autoencoders::{
-    Decoder, Disentangling, Likelihood, Penalty, RecipeKind, SupportPenalty, SupportVae, Vae, VaeKind,
-};
+pub use autoencoders::{Decoder, Disentangling, Likelihood, Penalty, RecipeKind, Vae, VaeKind};
 pub use data::{ColorFollows, Corpus, Data, DataKind, Folds, Sampling, Shortcut, Task};
 use declare::{choices, section};
 pub use features::{
@@ -37,7 +36,7 @@ section! {
     /// An experiment.
     Config {
         /// The version of this format.
-        format: u32 = 1,
+        format: u32 = crate::format::CONFIG,
         /// Decides every random draw.
         seed: u64 = 0,
         /// Where to train.
@@ -69,16 +68,18 @@ section! {
         disentangling: Disentangling = Disentangling::default(),
         /// The penalties of the published autoencoders.
         penalty: Penalty = Penalty::default(),
-        /// The `support-vae` method.
-        support_vae: SupportVae = SupportVae::default(),
+        /// Whether it was written with a key of the network, and with no `training.cross_validate`.
+        #[doc(hidden)]
+        #[serde(skip)]
+        sets_network: bool = false,
+        /// What its run should say of how it was read.
+        #[doc(hidden)]
+        #[serde(skip)]
+        notes: Vec<String> = Vec::new(),
     }
 }
 
 impl Config {
-    /// The latest version. It differs from 1 only in how rows are prepared for a pretrained encoder, so only a
-    /// config with one is given it.
-    pub const FORMAT: u32 = 2;
-
     /// The sections and keys that only other kinds of run read, and what to say if one is written.
     fn foreign_keys(&self) -> Vec<(&'static str, &'static str)> {
         let (disentangles, unsupervised) = (self.disentangles(), self.unsupervised);
@@ -101,7 +102,7 @@ impl Config {
             ),
             (
                 !disentangles,
-                &["disentangling", "penalty", "support_vae", "data.factors", "vae.scoring_seconds"],
+                &["disentangling", "penalty", "data.factors", "vae.scoring_seconds"],
                 "is read only by autoencoders; remove it, or set `methods = [\"box-vae\"]`",
             ),
             (
@@ -133,35 +134,27 @@ impl Config {
         foreign.flat_map(|(_, keys, advice)| keys.iter().map(move |&key| (key, advice))).collect()
     }
 
-    /// This config, to go on with a run that stored `begun`. A run keeps its format and its backend, and one from before
-    /// `training.cross_validate`, `data.group_copies` or `[disentangling]` keeps the defaults of its time.
-    #[must_use]
-    pub fn resuming(&self, begun: &Self) -> Self {
-        let mut config = self.clone();
-        config.format = self.format.min(begun.format);
-        if self.backend == Backend::Auto {
-            config.backend = begun.backend;
-        }
-        // Until they were bounded by the last hidden layer, each class had a feature.
-        let widest = begun.representation.hidden_widths().last().map(|&width| width.max(20));
-        if widest.is_some() && begun.representation.features > widest {
-            config.representation.features = self.representation.features.or(begun.representation.features);
-        }
-        if begun.data.group_copies.is_none() && self.data.kind.reads_files() {
-            config.data.group_copies.get_or_insert(false);
-            config.data.is_format_1 = true;
-        }
-        if begun.disentangling.recipe.is_none() && self.disentangles() {
-            config.resume_published(begun);
-        }
-        if begun.training.cross_validate.is_none() && !self.disentangles() {
-            config.training.cross_validate.get_or_insert(false);
-            config.objective.erase.get_or_insert(false);
-            if self.objective.balance == Balance::Auto {
-                config.objective.balance = Balance::None;
+    /// `training.cross_validate`, or else what the keys that were set imply. `None` leaves it to the data.
+    pub fn cross_validate(&self) -> Option<bool> {
+        let Representation { hidden, features, .. } = &self.representation;
+        // These show that they are set in a config that was changed in code, too.
+        let is_set = hidden.is_some() || features.is_some() || self.objective.weighted.is_some();
+        let is_off = self.sets_network || is_set || self.bars_cross_validation().is_some();
+        self.training.cross_validate.or(is_off.then_some(false))
+    }
+
+    /// The setting, if any, that no cross-validated linear model can follow.
+    pub(crate) fn bars_cross_validation(&self) -> Option<String> {
+        let (form, kind) = (self.objective.form, self.representation.kind);
+        match kind {
+            _ if self.unsupervised => Some("unsupervised = true".into()),
+            _ if !self.objective.is_weighted() => Some("objective.weighted = false".into()),
+            _ if form != Form::PartialR2 => Some(format!("objective.form = \"{form}\"")),
+            RepresentationKind::Convex | RepresentationKind::Subset => {
+                Some(format!("representation.kind = \"{kind}\""))
             }
+            _ => None,
         }
-        config
     }
 
     /// The same without what only the verdict reads, for telling whether two configs train alike.
@@ -184,14 +177,22 @@ impl Config {
 
     pub(crate) fn to_table(&self) -> Result<toml::Table, toml::ser::Error> {
         let mut table = toml::Table::try_from(self)?;
+        table.insert("format".into(), crate::format::CONFIG.into());
+        match self.cross_validate() {
+            Some(choice) => keys::insert(&mut table, "training.cross_validate", choice.into()),
+            // Written out, a default would count as set when it is read again.
+            None => {
+                let usual = toml::Table::try_from(Self::default())?;
+                for key in keys::NETWORK_KEYS {
+                    if keys::get(&table, key) == keys::get(&usual, key) {
+                        keys::remove(&mut table, key);
+                    }
+                }
+            }
+        }
         let idle = (!self.methods().iter().any(|method| method.is_rival())).then_some("rivals");
         for key in self.foreign_keys().into_iter().map(|(key, _)| key).chain(idle) {
-            match key.split_once('.') {
-                Some((section, key)) => {
-                    table.get_mut(section).and_then(|keys| keys.as_table_mut()?.remove(key))
-                }
-                None => table.remove(key),
-            };
+            keys::remove(&mut table, key);
         }
         Ok(table)
     }

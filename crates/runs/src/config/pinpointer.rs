@@ -40,10 +40,6 @@ section! {
         causes: OneOrMore<FactorId> = OneOrMore(Vec::new()),
         /// Whatever the search adopts is a shortcut, so the verdict need not warn of what adjusting for it costs.
         confirmed: bool = false,
-        /// As `shortcuts`, by number only.
-        keep: OneOrMore<usize> = OneOrMore(Vec::new()),
-        /// As `causes`, by number only.
-        drop: OneOrMore<usize> = OneOrMore(Vec::new()),
     }
 }
 
@@ -57,14 +53,8 @@ impl Pinpointer {
     }
 
     /// Each key that settles candidates, whether it calls them shortcuts, and those candidates.
-    pub fn instructions(&self) -> [(&'static str, bool, Vec<FactorId>); 4] {
-        let numbered = |numbers: &[usize]| numbers.iter().copied().map(FactorId::Number).collect();
-        [
-            ("pinpointer.keep", true, numbered(&self.keep)),
-            ("pinpointer.shortcuts", true, self.shortcuts.to_vec()),
-            ("pinpointer.drop", false, numbered(&self.drop)),
-            ("pinpointer.causes", false, self.causes.to_vec()),
-        ]
+    pub fn instructions(&self) -> [(&'static str, bool, &[FactorId]); 2] {
+        [("pinpointer.shortcuts", true, &self.shortcuts), ("pinpointer.causes", false, &self.causes)]
     }
 
     /// Whether it has `words` or a `pattern`.
@@ -118,20 +108,15 @@ impl Pinpointer {
     }
 
     fn check_instructions(&self) -> Checked {
-        let lists = self.instructions();
-        for (key, _, factors) in &lists {
+        for (key, _, factors) in self.instructions() {
             for factor in factors {
                 if let FactorId::Number(number) = factor {
                     within(key, *number, 1..=100)?;
                 }
             }
         }
-        let is_kept =
-            |factor| lists.iter().any(|(_, is_shortcut, kept)| *is_shortcut && kept.contains(factor));
-        lists.iter().filter(|(_, is_shortcut, _)| !is_shortcut).try_for_each(|(key, _, factors)| {
-            let problem = "has a candidate that `keep` or `shortcuts` has too; remove one";
-            require(key, !factors.iter().any(is_kept), problem)
-        })
+        let is_twice = self.causes.iter().any(|cause| self.shortcuts.contains(cause));
+        require("pinpointer.causes", !is_twice, "has a candidate that `shortcuts` has too; remove one")
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use causalrep_configs::{RUNS, SWEEPS};
 use serde::de::DeserializeOwned;
-use toml::de::DeTable;
+use toml::de::{DeTable, DeValue, Deserializer};
 
 use super::{closest, suggest};
 use crate::ConfigError;
@@ -54,7 +54,25 @@ impl Source {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, ConfigError> {
-        toml::from_str(&self.text).map_err(|error| {
+        self.parse_without(&[])
+    }
+
+    /// As if it had none of the dotted `keys`.
+    pub fn parse_without<T: DeserializeOwned>(&self, keys: &[&str]) -> Result<T, ConfigError> {
+        let parsed = DeTable::parse(&self.text).and_then(|mut document| {
+            for key in keys {
+                let top = document.get_mut();
+                match key.split_once('.') {
+                    Some((section, key)) => match top.get_mut(section).map(|keys| keys.get_mut()) {
+                        Some(DeValue::Table(keys)) => keys.remove(key),
+                        _ => None,
+                    },
+                    None => top.remove(*key),
+                };
+            }
+            T::deserialize(Deserializer::from(document))
+        });
+        parsed.map_err(|error| {
             self.error(error.span().map(|span| span.start), suggest::explain(error.message()))
         })
     }

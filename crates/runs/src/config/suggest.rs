@@ -1,6 +1,6 @@
 //! Turns serde's complaints into the user's words, with a suggestion.
 
-use super::{Config, DataKind};
+use super::{Config, DataKind, Method};
 
 /// Rust's names for types, as serde prints them, and what to write instead.
 const TYPE_NAMES: [(&str, &str); 11] = [
@@ -33,7 +33,7 @@ pub(super) fn explain(message: &str) -> String {
         let Some(rest) = message.strip_prefix(prefix) else { continue };
         let mut quoted = rest.split('`').skip(1).step_by(2);
         let word = quoted.next().unwrap_or_default();
-        let choices: Vec<&str> = quoted.collect();
+        let choices: Vec<&str> = quoted.filter(|&choice| choice != Method::SupportVae.to_string()).collect();
         let homes = if noun == "key" { sections_with(word) } else { Vec::new() };
         let hint = match closest(word, choices.iter().copied()) {
             _ if !homes.is_empty() => format!("it belongs {}.", homes.join(" or ")),

@@ -83,7 +83,7 @@ pub enum Treatment {
     DecidesLabel,
     /// Nothing: given it, f found no signal, so it may be the cause.
     HoldsSignal,
-    /// Nothing, as `pinpointer.causes` or `pinpointer.drop` asks.
+    /// Nothing, as `pinpointer.causes` asks.
     Dropped,
 }
 

@@ -58,9 +58,6 @@ pub struct Metrics {
 }
 
 impl Metrics {
-    /// The version that this release writes.
-    pub const FORMAT: u32 = 1;
-
     /// The name of `method`, marked if it trained with group labels.
     pub fn name_of(&self, method: &Method) -> String {
         let mark = if self.selection.with_group_labels.contains(method) { " (group labels)" } else { "" };
@@ -90,9 +87,42 @@ pub struct Validation {
     pub weighted_score: Option<f64>,
 }
 
-/// Early stopping.
+/// What kind of model was trained.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum EstimatorKind {
+    /// Logistic regression on the inputs.
+    Logistic,
+    /// Ridge regression on the inputs.
+    LeastSquares,
+    /// A network, by a loss that is not CAUSAL-REP's.
+    Network,
+    /// Features by the CAUSAL-REP loss, and a linear head on them.
+    PaperLoss,
+    /// An autoencoder.
+    Autoencoder,
+}
+
+impl EstimatorKind {
+    /// In the reader's words.
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Logistic => "logistic regression",
+            Self::LeastSquares => "least squares",
+            Self::Network => "a network",
+            Self::PaperLoss => "features by the paper's loss",
+            Self::Autoencoder => "an autoencoder",
+        }
+    }
+}
+
+/// What was trained, and how its weights were chosen.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Selection {
+    /// Of the stored model. Absent in results that were stored without one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimator: Option<EstimatorKind>,
     /// The rule, and the data it used.
     pub rule: String,
     /// Whether any method was told a confounder's values.

@@ -56,9 +56,6 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// The version that this release writes.
-    pub const FORMAT: u32 = 1;
-
     /// The heading of each column of [`Self::cells`].
     pub fn header(&self) -> Vec<String> {
         let keys = self.axes.iter().map(|axis| axis.key.clone()).chain(["method".into()]);

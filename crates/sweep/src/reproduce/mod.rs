@@ -80,7 +80,8 @@ fn open(out: &Path) -> Result<Reproduction, SweepError> {
     let path = out.join(RESULTS);
     if path.exists() {
         let text = fs::read_to_string(&path).map_err(|error| StoreError::read(&path, error))?;
-        return Ok(parse_versioned(&text, Reproduction::FORMAT).map_err(|why| StoreError::read(&path, why))?);
+        return Ok(parse_versioned(&text, causalrep_runs::format::REPRODUCTION)
+            .map_err(|why| StoreError::read(&path, why))?);
     }
     let listing = fs::create_dir_all(out).and_then(|()| fs::read_dir(out));
     if listing.map_err(|error| StoreError::bad_folder(out, &error))?.next().is_some() {
@@ -88,7 +89,7 @@ fn open(out: &Path) -> Result<Reproduction, SweepError> {
             StoreError::unusable(out, "it has files, and `causalrep reproduce` did not write them").into()
         );
     }
-    let empty = Reproduction { format: Reproduction::FORMAT, studies: Vec::new() };
+    let empty = Reproduction { format: causalrep_runs::format::REPRODUCTION, studies: Vec::new() };
     store(out, &empty)?;
     Ok(empty)
 }

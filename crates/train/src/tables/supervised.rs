@@ -110,9 +110,12 @@ pub(super) fn run(metrics: &Metrics) -> String {
         .map(Scores::headline)
         .map(|[(main, _), (second, _)]| format!("{main} ({second})\n{}", aligned(&table)));
     let groups = if metrics.selection.used_group_labels { ", trained with group labels" } else { "" };
+    let estimator =
+        metrics.selection.estimator.map(|kind| format!("; {} is {}", metrics.judged, kind.description()));
+    let estimator = estimator.unwrap_or_default();
     let parts = [
         Some(format!(
-            "{}\n{}\nSeed {} on {}{groups}",
+            "{}\n{}\nSeed {} on {}{groups}{estimator}",
             paragraph(&metrics.summary),
             heading(&metrics.dataset, &metrics.notes),
             metrics.seed,

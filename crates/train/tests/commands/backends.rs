@@ -39,10 +39,10 @@ fn assert_trains_like_the_cpu(here: &Workspace, backend: &str) {
     }
 
     for backend in [backend, "cpu"] {
-        let options = "--set methods=['support-vae','factor-vae','box-vae'] --set disentangling.starts=1 --set vae.steps=6";
+        let options = "--set methods=['hfs','factor-vae','box-vae'] --set disentangling.recipe=published --set disentangling.starts=1 --set vae.steps=6";
         here.run(&format!("train {TINY} {options} --backend {backend} --out sprites-{backend}")).succeeded();
     }
-    for method in ["support-vae", "factor-vae", "box-vae"] {
+    for method in ["hfs", "factor-vae", "box-vae"] {
         let loss =
             |backend| figure(&here.metrics(&format!("sprites-{backend}")), method, "test", "negative_elbo");
         assert!((loss(backend) / loss("cpu") - 1.0).abs() < 1e-3, "{method}");

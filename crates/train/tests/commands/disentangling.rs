@@ -30,9 +30,9 @@ pub fn sensors(rows: usize, tied: f64, seed: u64) -> String {
 
 #[test]
 fn every_method_trains_by_the_published_recipe_whatever_the_threads() {
-    let methods = "['support-vae','vae','beta-vae','factor-vae','beta-tcvae','ioss-vae','hfs']";
+    let methods = "['ioss-vae','vae','beta-vae','factor-vae','beta-tcvae','hfs']";
     let options = format!("--set methods={methods} --set disentangling.recipe=published");
-    assert_every_method_trains(&options, ("support-vae", "support-vae"));
+    assert_every_method_trains(&options, ("ioss-vae", "ioss-vae"));
 }
 
 #[test]
@@ -84,20 +84,18 @@ fn correlated_factors_of_a_table_are_separated_and_never_reach_training() {
     here.write("apart.csv", &apart);
     let train = |name: &str, train: &str, test: &str| {
         let data = format!("kind = 'table'\ntrain = '{train}'\ntest = '{test}'\nfactors = ['heat', 'load']");
-        let options = "--set methods=['support-vae','vae'] --set vae.steps=1200 --set vae.hidden=[] --set vae.latents=3 --set vae.learning_rate=0.02";
+        let options = "--set methods=['box-vae','vae'] --set vae.steps=1200 --set vae.hidden=[] --set vae.latents=3 --set vae.learning_rate=0.02";
         here.train_own(name, &data, options)
     };
     let metrics = train("run", "rows.csv", "apart.csv");
-    let [ours, plain] = ["support-vae", "vae"].map(|method| figure(&metrics, method, "test", "dci"));
+    let [ours, plain] = ["box-vae", "vae"].map(|method| figure(&metrics, method, "test", "dci"));
     assert!(ours > 0.95 && ours > plain + 0.2, "{ours} against {plain}");
 
     // The stored model gives the code that the run scored.
     here.run("causalrep encode run --input apart.csv --out z.npy").succeeded();
     let line = "causalrep score z.npy --min-spread 0.2 --factors apart.csv --factor-columns heat,load --json";
     let scored: Value = serde_json::from_str(&here.run(line).succeeded().stdout).unwrap();
-    assert!(
-        (scored["ioss"].as_f64().unwrap() - figure(&metrics, "support-vae", "test", "ioss")).abs() < 1e-4
-    );
+    assert!((scored["ioss"].as_f64().unwrap() - figure(&metrics, "box-vae", "test", "ioss")).abs() < 1e-4);
 
     here.write("swapped.csv", rows.replacen("heat,load", "load,heat", 1));
     here.write("other.csv", sensors(200, 0.5, 2));

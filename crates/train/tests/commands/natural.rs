@@ -184,7 +184,7 @@ fn a_name_finds_its_factor_under_another_seed_and_other_words() {
     }
     here.run("train --config run.toml --set pinpointer.causes=tablet")
         .failed(2, &["tablet", "has Sent from my phone"]);
-    here.run("train --config exact.toml --set pinpointer.keep=1").failed(2, &["a shortcut too"]);
+    here.run("train --config exact.toml --set pinpointer.shortcuts=1").failed(2, &["a shortcut too"]);
 }
 
 #[test]

@@ -84,11 +84,11 @@ fn a_tables_candidates_are_listed_and_adopted_only_by_number() {
     );
     let factors = metrics["confounder"]["factors"].as_array().unwrap();
     let number = &factors.iter().find(|factor| factor["description"] == "the column site").unwrap()["number"];
-    let kept = here.train_own("kept", TABLE, &format!("{SHORT} --set pinpointer.keep={number}"));
+    let kept = here.train_own("kept", TABLE, &format!("{SHORT} --set pinpointer.shortcuts={number}"));
     assert_robust(&kept, 0.78);
     assert_eq!(kept["confounder"]["removed_inputs"].as_array().unwrap().len(), 2);
 
-    here.run("train --config kept.toml --out free --set pinpointer.keep=40")
+    here.run("train --config kept.toml --out free --set pinpointer.shortcuts=40")
         .failed(2, &["has 40", "causalrep audit"]);
     here.run("train --config kept.toml --out free --set training.steps=1").succeeded();
 }
@@ -106,7 +106,7 @@ fn a_signature_is_found_in_text_and_its_words_are_removed() {
     let weighted = here.train_own("weighted", TEXT, &format!("{SHORT} --set objective.remove=false"));
     assert_robust(&weighted, 0.8);
     assert_eq!(treatment(&weighted), "adjusted");
-    let dropped = here.train_own("dropped", TEXT, &format!("{SHORT} --set pinpointer.drop=1"));
+    let dropped = here.train_own("dropped", TEXT, &format!("{SHORT} --set pinpointer.causes=1"));
     assert!(accuracy(&dropped, "causal-rep", "ood") < 0.7 && treatment(&dropped) == "dropped");
 }
 

@@ -46,9 +46,7 @@ impl Predictor {
             metadata.push(("encoder", json!(record.name).to_string()));
             metadata
                 .extend(record.commit.as_ref().map(|commit| ("encoder_commit", json!(commit).to_string())));
-            metadata.extend(
-                record.preparation.as_ref().map(|how| ("encoder_preparation", json!(how).to_string())),
-            );
+            metadata.push(("encoder_preparation", json!(record.preparation).to_string()));
         }
         let features = match &self.stored {
             Stored::Features(model, _) => features(&mut graph, model, rows),

@@ -16,7 +16,7 @@ use causalrep_metrics::Matrix;
 use causalrep_report::CodeGallery;
 use causalrep_runs::config::{Decoder, Method, Vae};
 use causalrep_runs::disentanglement::{CodeScores, Disentanglement, Fit, Starts};
-use causalrep_runs::metrics::{Metrics, Selection, SplitSummary, Verdict};
+use causalrep_runs::metrics::{EstimatorKind, Selection, SplitSummary, Verdict};
 use causalrep_runs::score::Score;
 
 use crate::error::Error;
@@ -115,12 +115,13 @@ pub(crate) fn code_results(
         description: split.description.clone(),
         rows: split.inputs.rows(),
     };
+    let record = trainer.monitor.record();
     let mut results = Disentanglement {
-        format: Metrics::FORMAT,
+        format: causalrep_runs::format::METRICS,
         summary: checks::summary(config.stored_method(), &verdict),
         dataset: dataset.description.clone(),
         fingerprint,
-        notes: [dataset.notes.clone(), notes].concat(),
+        notes: dataset.notes.iter().chain(&notes).chain(&record.notes).cloned().collect(),
         seed: config.seed,
         device: trainer.compute.label(),
         stored: config.stored_method(),
@@ -131,10 +132,11 @@ pub(crate) fn code_results(
         starts: judged.iter().find_map(|judged| judged.starts.clone()),
         decoder: judged.iter().find_map(|judged| judged.decoder),
         selection: Selection {
+            estimator: Some(EstimatorKind::Autoencoder),
             rule: SELECTION_RULE.into(),
             used_group_labels: false,
             with_group_labels: Vec::new(),
-            kept_steps: trainer.monitor.record().kept_steps.clone(),
+            kept_steps: record.kept_steps.clone(),
         },
     };
     let mut galleries = BTreeMap::new();

@@ -12,7 +12,7 @@ use super::components::Components;
 use super::objective::{Course, Objective};
 use super::recipe::Recipe;
 use super::reconstruction::{Reconstruction, Whole};
-use super::{Workshop, isomap};
+use super::{AutoencoderTrainer, isomap};
 use crate::error::Error;
 use crate::model::Autoencoder;
 use crate::threads;
@@ -28,7 +28,7 @@ const BROADCAST_FAVOUR: f64 = 0.88;
 const DECODER_SHARE: usize = 4;
 
 pub(super) struct Annealed<'a> {
-    pub workshop: &'a Workshop<'a>,
+    pub autoencoders: &'a AutoencoderTrainer<'a>,
     pub components: &'a Components<'a>,
     /// In place of the dense decoder of the components.
     broadcast: Option<Broadcast<'a>>,
@@ -36,26 +36,29 @@ pub(super) struct Annealed<'a> {
 
 impl<'a> Annealed<'a> {
     /// With the plain VAE. For images, it is trained with each decoder, and the lower loss decides between them.
-    pub fn new(workshop: &'a Workshop<'a>, components: &'a Components<'a>) -> Result<(Self, Vae), Error> {
-        let Workshop { set, trainer, config } = *workshop;
+    pub fn new(
+        autoencoders: &'a AutoencoderTrainer<'a>,
+        components: &'a Components<'a>,
+    ) -> Result<(Self, Vae), Error> {
+        let AutoencoderTrainer { set, trainer, config } = *autoencoders;
         let decoder = config.disentangling.decoder;
         // A published `vae` in the same run has a stage of that name.
         let name = if config.recipe() == RecipeKind::Annealed { "vae" } else { "box-vae 1" };
         let mut rivals = Vec::new();
         let shape = if let Form::Images(shape) = set.form() { Some(shape) } else { None };
         if decoder != Decoder::Broadcast || shape.is_none() {
-            rivals.push((name.to_owned(), Self { workshop, components, broadcast: None }));
+            rivals.push((name.to_owned(), Self { autoencoders, components, broadcast: None }));
         }
         if let Some(shape) = shape.filter(|_| decoder != Decoder::Dense) {
             let broadcast = Some(Broadcast::new(set, shape, components));
-            rivals.push((format!("{name}, broadcast"), Self { workshop, components, broadcast }));
+            rivals.push((format!("{name}, broadcast"), Self { autoencoders, components, broadcast }));
         }
         let trained = threads::each(trainer.backend(), &rivals, |(name, rival)| {
             let vae = rival.train(name, &Recipe::plain(1.0), 0)?;
             let by_squares = rival.broadcast.as_ref().map(Broadcast::by_squares);
             let reconstruction = by_squares.as_ref().map_or(components as &dyn Reconstruction, |own| own);
             let favour = if by_squares.is_some() { BROADCAST_FAVOUR } else { 1.0 };
-            Ok((workshop.plain_loss(reconstruction, &vae)? * favour, vae))
+            Ok((autoencoders.plain_loss(reconstruction, &vae)? * favour, vae))
         })?;
         let best = rivals.into_iter().zip(trained).min_by(|a, b| a.1.0.total_cmp(&b.1.0));
         let ((_, best), (_, vae)) = best.ok_or_else(|| Error::System("no decoder was tried".into()))?;
@@ -69,7 +72,7 @@ impl<'a> Annealed<'a> {
     /// Whether the decoder is a dense one of images. Their factors mostly move different pixels, which tells
     /// the axes apart as the box does.
     pub fn has_dense_images(&self) -> bool {
-        self.broadcast.is_none() && matches!(self.workshop.set.form(), Form::Images(_))
+        self.broadcast.is_none() && matches!(self.autoencoders.set.form(), Form::Images(_))
     }
 
     pub fn reconstruction(&self) -> &dyn Reconstruction {
@@ -78,9 +81,9 @@ impl<'a> Annealed<'a> {
 
     /// From the weights of this `start`, which are the same for every method.
     pub fn train(&self, name: &str, recipe: &Recipe, start: usize) -> Result<Vae, Error> {
-        let Workshop { set, config, .. } = *self.workshop;
+        let AutoencoderTrainer { set, config, .. } = *self.autoencoders;
         let (Components { detail, device, .. }, latents) = (self.components, config.vae.latents);
-        self.workshop.trainer.monitor.begin("preparing a start");
+        self.autoencoders.trainer.monitor.begin("preparing a start");
         let random = &mut set.random(&format!("isomap {start}"));
         let guide = match self.broadcast {
             None => isomap::guide(self.components.feed().inputs, &set.rows.fit, latents, random)?,
@@ -93,30 +96,31 @@ impl<'a> Annealed<'a> {
             first_weight: (detail / first).max(1.0),
             guide: guide.as_ref(),
         };
-        let mut vae = self.workshop.fresh(self.reconstruction(), start);
+        let mut vae = self.autoencoders.fresh(self.reconstruction(), start);
         vae.encoder = vae.encoder.shifted(|j| if j < latents { 0.0 } else { FIRST_LOG_VARIANCE }, device);
         self.go_on(name, recipe, course, vae)
     }
 
     pub fn go_on(&self, name: &str, recipe: &Recipe, course: Course, vae: Vae) -> Result<Vae, Error> {
-        let (workshop, sampler) = (*self.workshop, &self.workshop.sampler()?);
-        let stage = Objective { workshop, reconstruction: self.reconstruction(), recipe, course, sampler };
-        workshop.train(name, stage, vae, &workshop.schedule(course.steps))
+        let (autoencoders, sampler) = (*self.autoencoders, &self.autoencoders.sampler()?);
+        let stage =
+            Objective { autoencoders, reconstruction: self.reconstruction(), recipe, course, sampler };
+        autoencoders.train(name, stage, vae, &autoencoders.schedule(course.steps))
     }
 
     /// An autoencoder of whole rows with the code of `draft`, filled up with idle latents.
     pub fn finish(&self, name: &str, draft: &Vae) -> Result<Autoencoder, Error> {
-        let Workshop { set, trainer, .. } = *self.workshop;
-        let (settings, device) = (self.workshop.config.dense_vae(), trainer.device());
+        let AutoencoderTrainer { set, trainer, .. } = *self.autoencoders;
+        let (settings, device) = (self.autoencoders.config.dense_vae(), trainer.device());
         let (used, latents) = (draft.encoder.outputs() / 2, settings.latents);
         let places = |i: usize, j: usize| f64::from(j == i / used * latents + i % used);
         let encoder = draft.encoder.before(&Matrix::from_fn(2 * used, 2 * latents, places), device);
 
-        let whole = self.workshop.whole();
+        let whole = self.autoencoders.whole();
         let decoder = whole.architectures(&settings)[1].init(&mut set.random("decoder weights"), device);
-        let sampler = self.workshop.sampler()?;
+        let sampler = self.autoencoders.sampler()?;
         let mut stage = Decoding { annealed: self, whole: &whole, encoder: &encoder, sampler: &sampler };
-        let schedule = self.workshop.schedule(settings.steps.div_ceil(DECODER_SHARE));
+        let schedule = self.autoencoders.schedule(settings.steps.div_ceil(DECODER_SHARE));
         let decoder = trainer.fit(&format!("{name}, decoder"), &mut stage, decoder, &schedule)?;
 
         let basis = &self.components.basis;
@@ -159,12 +163,12 @@ impl Stage for Decoding<'_> {
     type Model = Network;
 
     fn loss(&mut self, decoder: &Network, _: usize, random: &mut Stream) -> Result<Loss, Error> {
-        let rows = self.sampler.draw(self.annealed.workshop.config.vae.batch_size, random);
+        let rows = self.sampler.draw(self.annealed.autoencoders.config.vae.batch_size, random);
         Ok(self.on(decoder, &rows, random))
     }
 
     fn validate(&self, decoder: &Network) -> Result<f64, Error> {
-        let (set, rows) = (self.annealed.workshop.set, self.annealed.workshop.validation_rows());
+        let (set, rows) = (self.annealed.autoencoders.set, self.annealed.autoencoders.validation_rows());
         Ok(-self.on(decoder, rows, &mut set.random("vae validation")).sum()?)
     }
 }

@@ -30,9 +30,9 @@ const ROUND_SHARE: usize = 4;
 
 /// `plain` is the first start.
 pub(super) fn train(name: &str, annealed: &Annealed, plain: &Vae) -> Result<(Autoencoder, Starts), Error> {
-    let workshop = annealed.workshop;
-    let starts = Vec::from_iter(0..workshop.config.disentangling.starts);
-    let ends = threads::each(workshop.trainer.backend(), &starts, |&start| {
+    let autoencoders = annealed.autoencoders;
+    let starts = Vec::from_iter(0..autoencoders.config.disentangling.starts);
+    let ends = threads::each(autoencoders.trainer.backend(), &starts, |&start| {
         let name = format!("{name} {}", start + 1);
         let vae =
             if start == 0 { plain.clone() } else { annealed.train(&name, &Recipe::plain(1.0), start)? };
@@ -41,7 +41,7 @@ pub(super) fn train(name: &str, annealed: &Annealed, plain: &Vae) -> Result<(Aut
     let losses: Vec<f64> = ends.iter().map(|(loss, _)| *loss).collect();
     let kept = starts.iter().copied().min_by(|&a, &b| losses[a].total_cmp(&losses[b])).unwrap_or(0);
 
-    let held_out = &workshop.set.rows.validation;
+    let held_out = &autoencoders.set.rows.validation;
     let code = |(_, vae): &(f64, Vae)| annealed.components.posterior(vae, held_out).map(|[means, _]| means);
     let mut codes = ends.iter().map(code).collect::<Result<Vec<_>, _>>()?;
     let own = codes.remove(kept);
@@ -52,15 +52,15 @@ pub(super) fn train(name: &str, annealed: &Annealed, plain: &Vae) -> Result<(Aut
 
 /// With its loss. A code of fewer than two latents has no axes to find, and stays as it is.
 fn boxed(name: &str, annealed: &Annealed, mut vae: Vae) -> Result<(f64, Vae), Error> {
-    let Annealed { workshop, components, .. } = *annealed;
-    let (rows, random) = (workshop.set.rows.sample(TURNED_ROWS), &mut workshop.set.random(name));
-    let schedule = workshop.schedule(workshop.config.vae.steps.div_ceil(ROUND_SHARE));
+    let Annealed { autoencoders, components, .. } = *annealed;
+    let (rows, random) = (autoencoders.set.rows.sample(TURNED_ROWS), &mut autoencoders.set.random(name));
+    let schedule = autoencoders.schedule(autoencoders.config.vae.steps.div_ceil(ROUND_SHARE));
     let in_use = |vae: &Vae| -> Result<[Matrix; 2], Error> {
         let posterior = components.posterior(vae, rows)?;
         let picking = informative(&posterior);
         Ok(posterior.map(|part| part.times(&picking)))
     };
-    let mut loss = workshop.plain_loss(annealed.reconstruction(), &vae)?;
+    let mut loss = autoencoders.plain_loss(annealed.reconstruction(), &vae)?;
 
     let [means, log_variances] = in_use(&vae)?;
     if let Some([means, variances]) = unrolled(&means, &mapped(&log_variances, f64::exp), random)? {
@@ -74,16 +74,16 @@ fn boxed(name: &str, annealed: &Annealed, mut vae: Vae) -> Result<(f64, Vae), Er
         )?;
         let course = Course { steps: 2 * schedule.steps, first_weight: 1.0, guide: Some(&guide) };
         vae = annealed.go_on(&format!("{name}, rings"), &Recipe::plain(1.0), course, start)?;
-        loss = workshop.plain_loss(annealed.reconstruction(), &vae)?;
+        loss = autoencoders.plain_loss(annealed.reconstruction(), &vae)?;
     }
 
-    let sampler = workshop.sampler()?;
+    let sampler = autoencoders.sampler()?;
     for round in 1..=ROUNDS {
         let [means, log_variances] = in_use(&vae)?;
         if means.ncols() < 2 {
             break;
         }
-        workshop.trainer.monitor.begin("finding the axes of the box");
+        autoencoders.trainer.monitor.begin("finding the axes of the box");
         let precisions = mapped(&log_variances, |log| (-log).exp());
         let fit = BoxFit::of(&means, annealed.has_dense_images().then_some(&precisions), random)?;
         let precisions = along_axes(&precisions, &linalg::inverse(&(&fit.weight * BoxPrior::HALF_SIDE)));
@@ -95,8 +95,9 @@ fn boxed(name: &str, annealed: &Annealed, mut vae: Vae) -> Result<(f64, Vae), Er
         let start =
             Boxed { vae: refitted(annealed, &vae, rows, &turned)?, prior: BoxPrior::tilted(root, shift) };
         let mut stage = UnderBox { annealed, sampler: &sampler };
-        let trained = workshop.trainer.fit(&format!("{name}, box {round}"), &mut stage, start, &schedule)?;
-        loss = workshop.mean_loss(|rows, random| stage.on(&trained, rows, random))?;
+        let trained =
+            autoencoders.trainer.fit(&format!("{name}, box {round}"), &mut stage, start, &schedule)?;
+        loss = autoencoders.mean_loss(|rows, random| stage.on(&trained, rows, random))?;
         vae = trained.vae;
     }
     Ok((loss, vae))
@@ -136,11 +137,11 @@ impl Stage for UnderBox<'_> {
     type Model = Boxed;
 
     fn loss(&mut self, model: &Boxed, _: usize, random: &mut Stream) -> Result<Loss, Error> {
-        self.on(model, &self.sampler.draw(self.annealed.workshop.config.vae.batch_size, random), random)
+        self.on(model, &self.sampler.draw(self.annealed.autoencoders.config.vae.batch_size, random), random)
     }
 
     fn validate(&self, model: &Boxed) -> Result<f64, Error> {
-        let (set, rows) = (self.annealed.workshop.set, self.annealed.workshop.validation_rows());
+        let (set, rows) = (self.annealed.autoencoders.set, self.annealed.autoencoders.validation_rows());
         Ok(-self.on(model, rows, &mut set.random("vae validation"))?.sum()?)
     }
 }

@@ -1,7 +1,7 @@
 //! The disentangling autoencoders.
 //!
 //! Each is a [`Recipe`]: a weight on the KL term, perhaps a [`Penalty`], and what is done to the trained code. One
-//! `objective` trains them all, in a [`Workshop`], on some `reconstruction` of the rows. That is `published`, on whole
+//! `objective` trains them all, in an [`AutoencoderTrainer`], on some `reconstruction` of the rows. That is `published`, on whole
 //! rows, or `annealed`, on their `components`, from an `isomap` start or with a `broadcast` decoder. `box_vae` goes on from there.
 
 mod agreement;
@@ -9,7 +9,6 @@ mod annealed;
 mod box_vae;
 mod broadcast;
 mod components;
-mod growth;
 mod ica;
 mod isomap;
 mod neighbours;
@@ -18,14 +17,13 @@ mod published;
 mod recipe;
 mod recoding;
 mod reconstruction;
-mod turn;
-mod workshop;
+mod trainer;
 
 use causalrep_runs::config::{Decoder, Method, RecipeKind};
 use causalrep_runs::disentanglement::Starts;
 
 pub(super) use recipe::{Axes, Penalty, Recipe};
-pub(crate) use workshop::Workshop;
+pub(crate) use trainer::AutoencoderTrainer;
 
 use crate::error::Error;
 use crate::model::Autoencoder;
@@ -42,7 +40,7 @@ pub(crate) struct Trained {
     pub decoder: Option<Decoder>,
 }
 
-impl Workshop<'_> {
+impl AutoencoderTrainer<'_> {
     /// Trains each of `recipes`, and hands it to `then` on the same thread.
     pub(super) fn train_all<R: Send>(
         &self,

@@ -4,17 +4,16 @@ use burn::prelude::*;
 use causalrep_data::Stream;
 use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_models::{Network, Posterior, Vae};
-use causalrep_objectives::{self as objectives, Loss, Scaling, kl_divergence};
+use causalrep_objectives::{self as objectives, Loss, kl_divergence};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
+use super::AutoencoderTrainer;
 use super::recipe::{Penalty, Recipe};
 use super::reconstruction::Reconstruction;
-use super::{Workshop, growth};
 use crate::error::Error;
-use crate::model::active;
 use crate::rows::pick;
-use crate::training::{Sampler, Stage, download, download_matrix, noise, upload, upload_matrix};
+use crate::training::{Sampler, Stage, download, noise, upload, upload_matrix};
 
 /// The share of the steps over which an annealed KL weight falls.
 const ANNEALING: f64 = 0.5;
@@ -54,7 +53,7 @@ impl Guide {
 }
 
 pub(super) struct Objective<'a> {
-    pub workshop: Workshop<'a>,
+    pub autoencoders: AutoencoderTrainer<'a>,
     pub reconstruction: &'a dyn Reconstruction,
     pub recipe: &'a Recipe,
     pub course: Course<'a>,
@@ -81,26 +80,19 @@ fn draw(posterior: &Posterior, random: &mut Stream) -> Tensor<2> {
 
 impl Objective<'_> {
     fn device(&self) -> &Device {
-        self.workshop.trainer.device()
+        self.autoencoders.trainer.device()
     }
 
     fn penalised(
         &self,
         loss: Loss,
         model: &Networks,
-        (mut posterior, mut draws): (Posterior, Tensor<2>),
+        (posterior, draws): (Posterior, Tensor<2>),
         random: &mut Stream,
     ) -> Result<Loss, Error> {
         let Some((penalty, weight)) = self.recipe.penalty else { return Ok(loss) };
-        let [rows, latents] = draws.dims();
-        if self.recipe.penalty_rows > rows {
-            posterior = self
-                .reconstruction
-                .encode(&model.vae, &self.sampler.draw(self.recipe.penalty_rows, random))
-                .1;
-            draws = draw(&posterior, random);
-        }
-        let penalties = &self.workshop.config.penalty;
+        let latents = draws.dims()[1];
+        let penalties = &self.autoencoders.config.penalty;
         Ok(match (penalty, &model.critic) {
             (Penalty::Critic, Some(critic)) => {
                 // Each side sees the other as a constant, so one step of Adam serves both.
@@ -119,19 +111,8 @@ impl Objective<'_> {
                 let probes: Vec<f32> = random.random_iter().take(penalties.probes * latents).collect();
                 loss.plus("ioss", objectives::ioss_penalty(posterior.mean, &probes, penalties.trim)? * weight)
             }
-            (Penalty::Hausdorff(scaling), _) => {
-                let mut means = posterior.mean;
-                if scaling != Scaling::Raw {
-                    // Scaled up, a collapsed latent would be noise that fills every gap.
-                    let active = active(&download_matrix(means.clone())?);
-                    let kept: Vec<i32> =
-                        (0..).zip(active).filter_map(|(j, active)| active.then_some(j)).collect();
-                    if kept.len() < 2 {
-                        return Ok(loss);
-                    }
-                    means = means.select(1, Tensor::from_data(kept.as_slice(), self.device()));
-                }
-                loss.plus("hausdorff", objectives::hausdorff_penalty(means, scaling)? * weight)
+            (Penalty::Hausdorff, _) => {
+                loss.plus("hausdorff", objectives::hausdorff_penalty(posterior.mean)? * weight)
             }
         })
     }
@@ -148,9 +129,9 @@ impl Stage for Objective<'_> {
     type Model = Networks;
 
     fn loss(&mut self, model: &Networks, step: usize, random: &mut Stream) -> Result<Loss, Error> {
-        let Recipe { beta, growth, .. } = *self.recipe;
+        let beta = self.recipe.beta;
         let Course { steps, first_weight, guide } = self.course;
-        let (done, batch) = ((step - 1) as f64 / steps as f64, self.workshop.config.vae.batch_size);
+        let (done, batch) = ((step - 1) as f64 / steps as f64, self.autoencoders.config.vae.batch_size);
         let guided = guide.filter(|_| done < GUIDING).map(|guide| {
             (guide, Vec::from_iter((0..batch).map(|_| random.random_range(0..guide.rows.len()))))
         });
@@ -160,22 +141,14 @@ impl Stage for Objective<'_> {
         let (inputs, posterior) = self.reconstruction.encode(&model.vae, &rows);
         let draws = draw(&posterior, random);
 
-        // A latent with no charge is closed to the decoder.
-        let charges = growth::charges(draws.dims()[1], growth, done);
-        let each = |value: &dyn Fn(f32) -> f32| {
-            upload(charges.iter().copied().map(value).collect(), charges.len(), self.device())
-        };
-        let heard = if done < growth {
-            draws.clone() * each(&|charge| f32::from(charge > 0.0))
-        } else {
-            draws.clone()
-        };
         let beta = (beta * first_weight.powf((1.0 - done / ANNEALING).max(0.0))) as f32;
-        let divergence = kl_divergence(posterior.mean.clone(), posterior.log_variance.clone())
-            * each(&|charge| charge * beta.max(1e-9));
-        let mut loss =
-            Loss::new("reconstruction", self.reconstruction.misfit(&model.vae, heard, inputs, &rows, random))
-                .plus("kl", divergence.sum() / batch as f64);
+        let divergence =
+            kl_divergence(posterior.mean.clone(), posterior.log_variance.clone()) * beta.max(1e-9);
+        let mut loss = Loss::new(
+            "reconstruction",
+            self.reconstruction.misfit(&model.vae, draws.clone(), inputs, &rows, random),
+        )
+        .plus("kl", divergence.sum() / batch as f64);
         if let Some((Guide { code, .. }, places)) = guided {
             let gaps = posterior.mean.clone().narrow(1, 0, code.ncols())
                 - upload_matrix(&linalg::select(code, &places), self.device());
@@ -184,11 +157,11 @@ impl Stage for Objective<'_> {
                 gaps.square().sum() * (GUIDE_WEIGHT * (1.0 - done / GUIDING).powi(2) / batch as f64),
             );
         }
-        if done < growth { Ok(loss) } else { self.penalised(loss, model, (posterior, draws), random) }
+        self.penalised(loss, model, (posterior, draws), random)
     }
 
     fn validate(&self, model: &Networks) -> Result<f64, Error> {
-        let (set, rows) = (self.workshop.set, self.workshop.validation_rows());
+        let (set, rows) = (self.autoencoders.set, self.autoencoders.validation_rows());
         Ok(-plain_loss(self.reconstruction, &model.vae, rows, &mut set.random("vae validation")).sum()?)
     }
 }

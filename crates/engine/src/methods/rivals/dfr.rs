@@ -43,7 +43,7 @@ pub fn train(
         linalg::gather(&bias, 0..1),
         learner.device(),
     );
-    Ok(Model::new(base.scale, network, base.readout, learner.device()))
+    Ok(Model::new(base.scale, network, base.readout, learner.device()).trained_as(base.estimator))
 }
 
 /// A linear model is all last layer. The held-out rows also choose its penalty and its threshold, by cross-validation:

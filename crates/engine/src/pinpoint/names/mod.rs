@@ -12,7 +12,7 @@ use causalrep_metrics::Matrix;
 use causalrep_runs::config::{FactorId, PinpointerKind};
 
 use super::SAMPLE;
-use super::factor::Factor;
+use super::factor::ConfounderFactor;
 use super::policy::TIED;
 use crate::error::Error;
 use crate::rows::{TrainingSet, largest, quantile_bins};
@@ -93,13 +93,13 @@ pub(super) fn listed(parts: &[String], separator: &str) -> String {
 /// Gives every factor a name of its own.
 pub(super) fn give(
     set: &TrainingSet,
-    factors: &mut [Factor],
+    factors: &mut [ConfounderFactor],
     describer: &dyn Describer,
 ) -> Result<(), Error> {
     let mut unnamed: Vec<usize> =
         (0..factors.len()).filter(|&place| factors[place].name.text.is_empty()).collect();
     unnamed.sort_by_key(|&place| !factors[place].treatment().in_use());
-    let wanted: Vec<&Factor> = unnamed.iter().map(|&place| &factors[place]).collect();
+    let wanted: Vec<&ConfounderFactor> = unnamed.iter().map(|&place| &factors[place]).collect();
     let mut found = match set.previews {
         Previews::Pictures(all) => pictures::name(set, all, &wanted, describer)?,
         Previews::Texts(all) | Previews::Documents(all) => texts::name(set, all, &wanted),
@@ -119,7 +119,7 @@ pub(super) fn give(
 
 /// Each row's value and how many there are. A continuous factor has a low, a middle and a high third, and the
 /// middle one is `None`.
-fn sides(factor: &Factor) -> (Vec<Option<usize>>, usize) {
+fn sides(factor: &ConfounderFactor) -> (Vec<Option<usize>>, usize) {
     if let Some(values) = &factor.values {
         return (values.codes.iter().copied().map(Some).collect(), values.names.len());
     }
@@ -127,7 +127,7 @@ fn sides(factor: &Factor) -> (Vec<Option<usize>>, usize) {
     (bins.into_iter().map(|bin| [0, count - 1].iter().position(|&end| end == bin)).collect(), 2)
 }
 
-fn by_inputs(set: &TrainingSet, factor: &Factor) -> Result<Name, Error> {
+fn by_inputs(set: &TrainingSet, factor: &ConfounderFactor) -> Result<Name, Error> {
     let rows = set.rows.sample(SAMPLE);
     let explained = set.block(rows).explained(&factor.columns(rows))?;
     // The first of equals, since copies of an input differ only by rounding or noise.
@@ -177,7 +177,7 @@ fn by_inputs(set: &TrainingSet, factor: &Factor) -> Result<Name, Error> {
 }
 
 /// The place of the factor that the config's `key` calls `id`.
-pub(super) fn find(factors: &[Factor], key: &str, id: &FactorId) -> Result<usize, Error> {
+pub(super) fn find(factors: &[ConfounderFactor], key: &str, id: &FactorId) -> Result<usize, Error> {
     let place = match id {
         FactorId::Number(number) => number.checked_sub(1).filter(|&place| place < factors.len()),
         // Of equally good ones the last wins, so they are reversed, with those in use at the end.

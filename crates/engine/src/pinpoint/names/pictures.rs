@@ -5,7 +5,7 @@ use causalrep_metrics::linalg;
 
 use super::{Describer, Name, sides};
 use crate::error::Error;
-use crate::pinpoint::factor::Factor;
+use crate::pinpoint::factor::ConfounderFactor;
 use crate::rows::{TrainingSet, take_evenly};
 
 /// The model takes a quarter of a second for an image, so it sees few: this many of each factor in use,
@@ -22,7 +22,7 @@ const RUNNERS_UP: usize = 6;
 pub(super) fn name(
     set: &TrainingSet,
     pictures: &[Picture],
-    factors: &[&Factor],
+    factors: &[&ConfounderFactor],
     describer: &dyn Describer,
 ) -> Result<Vec<Option<Name>>, Error> {
     let Some(vocabulary) = describer.vocabulary()?.filter(|_| !factors.is_empty()) else {
@@ -57,7 +57,7 @@ pub(super) fn name(
 }
 
 /// Some rows of each value, evenly from the classes, so that the name is not the label's.
-fn sample(set: &TrainingSet, factor: &Factor) -> Vec<Vec<usize>> {
+fn sample(set: &TrainingSet, factor: &ConfounderFactor) -> Vec<Vec<usize>> {
     let (sides, count) = sides(factor);
     let images = if factor.treatment().in_use() { IMAGES_IN_USE } else { IMAGES_LISTED };
     let of_value = |value: usize| {

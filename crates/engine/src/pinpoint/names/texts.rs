@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Name, sides};
 use crate::pinpoint::SAMPLE;
-use crate::pinpoint::factor::Factor;
+use crate::pinpoint::factor::ConfounderFactor;
 use crate::rows::TrainingSet;
 
 /// One side "has" a word if the share of its texts with it is this much above the other's.
@@ -27,7 +27,7 @@ struct Sample<'a> {
     spellings: Vec<&'a str>,
 }
 
-pub(super) fn name(set: &TrainingSet, texts: &[String], factors: &[&Factor]) -> Vec<Option<Name>> {
+pub(super) fn name(set: &TrainingSet, texts: &[String], factors: &[&ConfounderFactor]) -> Vec<Option<Name>> {
     let sample = Sample::new(set, texts);
     factors.iter().map(|factor| sample.name(set, factor)).collect()
 }
@@ -60,7 +60,7 @@ impl<'a> Sample<'a> {
         Self { rows, documents, spellings }
     }
 
-    fn name(&self, set: &TrainingSet, factor: &Factor) -> Option<Name> {
+    fn name(&self, set: &TrainingSet, factor: &ConfounderFactor) -> Option<Name> {
         let (sides, count) = sides(factor);
         let side_of = |place: usize| sides[self.rows[place]];
         let plain = self.shares(&side_of, count, &|_| 0);

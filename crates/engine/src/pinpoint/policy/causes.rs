@@ -1,6 +1,6 @@
 //! The rules that keep a likely cause from being removed unasked.
 
-use crate::pinpoint::evidence::Footing;
+use crate::pinpoint::evidence::Loadings;
 
 /// Words that always come together are boilerplate. One alone may well be the cause.
 const LEAST_BLOCK: usize = 2;
@@ -12,12 +12,12 @@ pub const IN_BLOCK: f64 = 0.9;
 pub const COUNTED: f64 = 0.1;
 
 /// Why a factor that the search found in these inputs is left to the user, if it is.
-pub fn objection(footing: Footing) -> Option<&'static str> {
-    match footing {
-        Footing::Words { block } if block < LEAST_BLOCK => {
+pub fn objection(loadings: Loadings) -> Option<&'static str> {
+    match loadings {
+        Loadings::Words { block } if block < LEAST_BLOCK => {
             Some("One word on its own may well be the cause, so only you can call it a shortcut.")
         }
-        Footing::Columns { followers, is_two_valued: true, is_one_hot, other_two_valued }
+        Loadings::Columns { followers, is_two_valued: true, is_one_hot, other_two_valued }
             if followers <= MOST_COLUMNS && (is_one_hot || other_two_valued > 0) =>
         {
             Some(
@@ -29,6 +29,6 @@ pub fn objection(footing: Footing) -> Option<&'static str> {
 }
 
 /// Whether it is one column, which nothing in the data can tell from a cause.
-pub fn is_one_column(footing: Footing) -> bool {
-    matches!(footing, Footing::Columns { followers: 1, .. })
+pub fn is_one_column(loadings: Loadings) -> bool {
+    matches!(loadings, Loadings::Columns { followers: 1, .. })
 }

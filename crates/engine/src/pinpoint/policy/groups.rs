@@ -16,8 +16,8 @@ const CLEAN: Gap = Gap { apart: 4.0, crowding: 0.2 };
 const FAIR: Gap = Gap { apart: 4.5, crowding: 0.5 };
 /// Nothing natural lies farther apart than this among pixels, so it is enough for a source that the config asks for.
 const AMONG_PIXELS: Gap = Gap { apart: 3.1, crowding: 0.6 };
-const LEAST_LINK: f64 = 0.1;
-/// In standard errors, for the link and for what else tells the classes apart.
+const LEAST_CORRELATION: f64 = 0.1;
+/// In standard errors, for the correlation and for what else tells the classes apart.
 const LEAST_Z: f64 = 4.0;
 /// The best split of one normal group is about 2.7 apart.
 const LEAST_LISTED_APART: f64 = 3.0;
@@ -39,7 +39,7 @@ impl Gap {
 }
 
 pub fn case_of_groups(grouping: Grouping, adopted_before: usize) -> Case {
-    let Grouping { apart, crowding, link, link_z, least, other_signal_z } = grouping;
+    let Grouping { apart, crowding, correlation, correlation_z, least, other_signal_z } = grouping;
     let has = |gap: Gap| gap.holds_for(&grouping);
     let figures = format!(
         "{apart:.1} standard deviations apart, with {:.0}% as many rows between them as in the smaller",
@@ -48,9 +48,9 @@ pub fn case_of_groups(grouping: Grouping, adopted_before: usize) -> Case {
     if !(has(CLEAN) || (has(FAIR) && adopted_before == 0)) {
         return Err(format!("Its groups are not distinct enough: they are {figures}."));
     }
-    if !(link >= LEAST_LINK && link_z >= LEAST_Z) {
+    if !(correlation >= LEAST_CORRELATION && correlation_z >= LEAST_Z) {
         return Err(format!(
-            "Its correlation with the label, {link:.2}, is too weak to mislead a model much."
+            "Its correlation with the label, {correlation:.2}, is too weak to mislead a model much."
         ));
     }
     if least < if has(CLEAN) && apart >= WIDE { LEAST_STRAYS } else { ENOUGH_STRAYS } {
@@ -62,7 +62,7 @@ pub fn case_of_groups(grouping: Grouping, adopted_before: usize) -> Case {
         );
     }
     Ok(format!(
-        "The classes fall into the same groups, {figures}, and these go with the label (correlation {link:.2})."
+        "The classes fall into the same groups, {figures}, and these go with the label (correlation {correlation:.2})."
     ))
 }
 
@@ -90,7 +90,7 @@ pub fn is_a_division(grouping: &Grouping) -> bool {
 }
 
 pub fn are_groups_worth_listing(grouping: &Grouping) -> bool {
-    grouping.apart >= LEAST_LISTED_APART && grouping.link >= LEAST_LINK
+    grouping.apart >= LEAST_LISTED_APART && grouping.correlation >= LEAST_CORRELATION
 }
 
 /// Of two groups this many standard deviations `apart`.

@@ -13,9 +13,9 @@ const FORMS: [Form; 5] = [IMAGES, Form::Array, Form::Embedding, Form::Table, For
 const CLEAR: Separation = Separation { uncertainty: 0.01, explained: 0.9 };
 const BROAD: Split = Split { index: 1.1, link: 0.5, is_broad: true, among_greys: true };
 const SHARP: Split = Split { is_broad: false, ..BROAD };
-const SPREAD: Extent = Extent { tied: 3, lost_signal: 0.9, lost_variance: 0.9, leak: None };
-const CONFINED: Extent =
-    Extent { lost_signal: 0.1, lost_variance: 0.1, leak: Some(signal(0.0, 0.0)), ..SPREAD };
+const SPREAD: RemovalCost = RemovalCost { tied: 3, lost_signal: 0.9, lost_variance: 0.9, leak: None };
+const CONFINED: RemovalCost =
+    RemovalCost { lost_signal: 0.1, lost_variance: 0.1, leak: Some(signal(0.0, 0.0)), ..SPREAD };
 
 const fn signal(correlation: f64, z: f64) -> Dependence {
     Dependence { correlation, z }
@@ -31,8 +31,8 @@ fn leading(gap: f64, clusters: Option<Separation>) -> Evidence {
     Evidence::of(Finding::Leading { gap, directions: 1, is_ppca: true, clusters })
 }
 
-fn two_valued(split: Split, extent: Extent) -> Evidence {
-    Evidence::of(Finding::TwoValued(split, extent))
+fn two_valued(split: Split, removal: RemovalCost) -> Evidence {
+    Evidence::of(Finding::TwoValued(split, removal))
 }
 
 /// Each row is some evidence, its treatment, and words of its reason.
@@ -185,7 +185,7 @@ fn one_word_or_column_needs_a_stronger_link() {
         (Form::Array, 1, 0.25, Adjusted, "link 0.25"),
         (IMAGES, 1, 0.1, Adjusted, "link 0.10"),
     ] {
-        let evidence = two_valued(Split { link, ..BROAD }, Extent { tied, ..SPREAD });
+        let evidence = two_valued(Split { link, ..BROAD }, RemovalCost { tied, ..SPREAD });
         assert_decides(policy(form, ""), &[(evidence, treatment, words)]);
     }
 }
@@ -201,17 +201,17 @@ fn at_most_twelve_directions_are_adopted() {
 
 #[test]
 fn inputs_are_removed_if_little_is_lost_and_nothing_leaks() {
-    let leaking = |correlation, z| Extent { leak: Some(signal(correlation, z)), ..CONFINED };
-    for (extent, treatment) in [
-        (Extent { lost_signal: 0.25, lost_variance: 0.25, ..CONFINED }, Removed),
-        (Extent { lost_signal: 0.26, ..CONFINED }, Adjusted),
-        (Extent { lost_variance: 0.26, ..CONFINED }, Adjusted),
-        (Extent { leak: None, ..CONFINED }, Adjusted),
+    let leaking = |correlation, z| RemovalCost { leak: Some(signal(correlation, z)), ..CONFINED };
+    for (removal, treatment) in [
+        (RemovalCost { lost_signal: 0.25, lost_variance: 0.25, ..CONFINED }, Removed),
+        (RemovalCost { lost_signal: 0.26, ..CONFINED }, Adjusted),
+        (RemovalCost { lost_variance: 0.26, ..CONFINED }, Adjusted),
+        (RemovalCost { leak: None, ..CONFINED }, Adjusted),
         (leaking(0.16, 4.1), Adjusted),
         (leaking(0.15, 9.0), Removed),
         (leaking(0.9, 4.0), Removed),
     ] {
-        assert_decides(policy(IMAGES, ""), &[(two_valued(BROAD, extent), treatment, "cleanly")]);
+        assert_decides(policy(IMAGES, ""), &[(two_valued(BROAD, removal), treatment, "cleanly")]);
     }
     let never = Policy { removes_inputs: false, ..policy(IMAGES, "") };
     assert_decides(never, &[(two_valued(SHARP, CONFINED), Adjusted, "cleanly")]);
@@ -235,7 +235,7 @@ fn of_two_versions_of_a_factor_the_cheaper_to_adjust_for_stays() {
     let score = leading(9.0, None);
     let clusters = leading(9.0, Some(CLEAR));
     let plane = Evidence::of(Finding::Leading { gap: 9.0, directions: 2, is_ppca: true, clusters: None });
-    let [spread, confined] = [SPREAD, CONFINED].map(|extent| two_valued(BROAD, extent));
+    let [spread, confined] = [SPREAD, CONFINED].map(|removal| two_valued(BROAD, removal));
     for (keys, first, second, shared, expected) in [
         ("", score, spread, 0.49, Survivor::Both),
         ("", score, spread, 0.5, Survivor::TwoValued),
@@ -278,7 +278,7 @@ fn a_factor_that_leaves_no_signal_is_not_used() {
 
 #[test]
 fn the_last_weighted_factor_that_nobody_asked_for_is_blamed_first() {
-    let [weighted, removed] = [SPREAD, CONFINED].map(|extent| two_valued(BROAD, extent));
+    let [weighted, removed] = [SPREAD, CONFINED].map(|removal| two_valued(BROAD, removal));
     let [observed, listed] = [Finding::Observed, Finding::Column].map(Evidence::of);
     for (factors, z, expected) in [
         (vec![weighted, weighted, removed, observed, listed], 0.0, Some(1)),
@@ -301,13 +301,13 @@ fn the_config_outranks_all_evidence() {
             (damning(leading(1.0, None)), Adjusted, "pinpointer.directions"),
             (damning(Evidence::of(Finding::Observed)), Adjusted, "pinpointer.columns"),
             (damning(Evidence::of(Finding::Topics)), DecidesLabel, "100%"),
-            (told(Instruction::Keep, Evidence::of(Finding::Column)), Adjusted, "pinpointer.keep"),
+            (told(Instruction::Keep, Evidence::of(Finding::Column)), Adjusted, "pinpointer.shortcuts"),
             (
                 told(Instruction::Keep, two_valued(Split { link: 0.0, ..SHARP }, CONFINED)),
                 Removed,
-                "pinpointer.keep",
+                "pinpointer.shortcuts",
             ),
-            (told(Instruction::Drop, Evidence::of(Finding::Observed)), Dropped, "pinpointer.drop"),
+            (told(Instruction::Drop, Evidence::of(Finding::Observed)), Dropped, "pinpointer.causes"),
         ],
     );
 }

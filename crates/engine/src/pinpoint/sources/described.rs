@@ -12,9 +12,9 @@ use crate::error::Error;
 use crate::pinpoint::basis::Basis;
 use crate::pinpoint::candidate::{Candidate, Values};
 use crate::pinpoint::evidence::Finding;
-use crate::pinpoint::footing::without_ordinary_phrases;
-use crate::pinpoint::footprint::{self, Footprint};
+use crate::pinpoint::loadings::without_ordinary_phrases;
 use crate::pinpoint::names::{Describer, Name, listed, opposite};
+use crate::pinpoint::proxies::{self, Proxies};
 use crate::rows::{TrainingSet, take_evenly};
 
 /// The images that are compared with the phrases. The rest are filled in, as that takes far less time.
@@ -49,16 +49,16 @@ fn of_words(set: &TrainingSet, texts: &[String], given: &[String]) -> Result<Can
     let name = format!("has {}", listed(given, ", "));
     let mut candidate = of_matches("words", name, texts.par_iter().map(has_one).collect())?;
     if let (Form::Text, Some(values)) = (set.form(), &candidate.values) {
-        let (footprint, _) = footprint::measure(set, &values.codes)?;
+        let (proxies, _) = proxies::measure(set, &values.codes)?;
         let mut terms: Vec<usize> = (0..set.names.len()).filter(|&j| has_one(&set.names[j])).collect();
         let mut certain: Vec<usize> =
             terms.iter().copied().filter(|&j| wanted.contains(&tokens(&set.names[j]))).collect();
-        certain.extend(&footprint.repeating);
+        certain.extend(&proxies.repeating);
         certain.sort_unstable();
-        terms.extend(&footprint.repeating);
+        terms.extend(&proxies.repeating);
         terms.sort_unstable();
         terms.dedup();
-        candidate.footprint = Footprint::of(without_ordinary_phrases(set, &terms, &certain, &values.codes));
+        candidate.proxies = Proxies::of(without_ordinary_phrases(set, &terms, &certain, &values.codes));
     }
     Ok(with_finding(candidate))
 }
@@ -70,7 +70,7 @@ fn of_pattern(set: &TrainingSet, texts: &[String], pattern: &str) -> Result<Cand
     let matches = texts.par_iter().map(|text| regex.is_match(text)).collect();
     let mut candidate = of_matches("pattern", format!("matches {pattern}"), matches)?;
     if let (Form::Text, Some(values)) = (set.form(), &candidate.values) {
-        candidate.footprint = Footprint::of(footprint::measure(set, &values.codes)?.0.repeating);
+        candidate.proxies = Proxies::of(proxies::measure(set, &values.codes)?.0.repeating);
     }
     Ok(with_finding(candidate))
 }
@@ -91,7 +91,7 @@ fn of_matches(key: &str, name: String, matches: Vec<bool>) -> Result<Candidate, 
 
 fn with_finding(candidate: Candidate) -> Candidate {
     Candidate {
-        finding: Finding::Described { has_inputs: !candidate.footprint.repeating.is_empty() },
+        finding: Finding::Described { has_inputs: !candidate.proxies.repeating.is_empty() },
         ..candidate
     }
 }

@@ -1,7 +1,7 @@
 //! How two groups lie within the classes, whichever source found them.
 
 use causalrep_metrics::linalg::{self, Matrix, Operator};
-use causalrep_models::regression::span;
+use causalrep_metrics::regression::span;
 use causalrep_models::{TwoGroups, centred_within};
 
 use crate::error::Error;
@@ -32,7 +32,7 @@ impl Division {
         let mut cells = [0, 1].map(|_| vec![0; class_count]);
         codes.iter().zip(classes).for_each(|(&code, &class)| cells[code][class] += 1);
         let sizes = cells.each_ref().map(|cells| cells.iter().sum::<usize>());
-        let strays = |side: usize| sizes[side] - cells[side].iter().max().unwrap_or(&0);
+        let minority = |side: usize| sizes[side] - cells[side].iter().max().unwrap_or(&0);
         // One class that straddles the groups has two kinds of row. A shortcut cuts through several classes.
         let minorities = || cells[0].iter().zip(&cells[1]).map(|(low, high)| *low.min(high));
         let disagreeing = minorities().sum::<usize>() - minorities().max().unwrap_or(0);
@@ -41,13 +41,13 @@ impl Division {
 
         let surprise = centred_within(&Matrix::from_fn(codes.len(), 1, |i, _| codes[i] as f64), classes);
         let variation = (sizes[0] * sizes[1]) as f64 / count;
-        let link = (1.0 - surprise.squared_norm_l2() / variation.max(0.5)).max(0.0).sqrt();
+        let correlation = (1.0 - surprise.squared_norm_l2() / variation.max(0.5)).max(0.0).sqrt();
         let grouping = Grouping {
             apart: groups.apart,
             crowding: between as f64 / smaller,
-            link,
-            link_z: link * count.sqrt(),
-            least: strays(0).min(strays(1)).min(disagreeing),
+            correlation,
+            correlation_z: correlation * count.sqrt(),
+            least: minority(0).min(minority(1)).min(disagreeing),
             other_signal_z: other_signal(white, (classes, class_count), &crossed(known, &codes), &surprise)?,
         };
         let wrong: f64 = groups.chances.iter().map(|chance| chance.min(1.0 - chance)).sum();

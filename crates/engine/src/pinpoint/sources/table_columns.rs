@@ -7,8 +7,8 @@ use crate::error::Error;
 use crate::pinpoint::SAMPLE;
 use crate::pinpoint::candidate::{Candidate, Values};
 use crate::pinpoint::evidence::Finding;
-use crate::pinpoint::footprint::Footprint;
 use crate::pinpoint::names::Name;
+use crate::pinpoint::proxies::Proxies;
 use crate::rows::{TrainingSet, largest};
 
 const MOST_LISTED: usize = 8;
@@ -61,7 +61,7 @@ pub fn find(set: &TrainingSet) -> Result<Vec<Candidate>, Error> {
             };
             Candidate::discrete(source, Finding::Column, description, Values::new(&codes, name))
         };
-        Candidate { footprint: Footprint::of(inputs.clone().collect()), ..candidate }
+        Candidate { proxies: Proxies::of(inputs.clone().collect()), ..candidate }
             .named(Name::exact(name.clone()))
     };
     Ok(chosen.iter().enumerate().map(of_column).collect())

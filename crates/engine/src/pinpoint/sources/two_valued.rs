@@ -13,7 +13,7 @@ use crate::pinpoint::SAMPLE;
 use crate::pinpoint::basis::{Basis, SEARCH_WIDTH};
 use crate::pinpoint::candidate::{Candidate, Values, link};
 use crate::pinpoint::evidence::{Finding, Split};
-use crate::pinpoint::footprint;
+use crate::pinpoint::proxies;
 use crate::rows::TrainingSet;
 use crate::rows::{Block, largest};
 
@@ -146,11 +146,11 @@ impl Direction {
     pub fn candidate(&self, set: &TrainingSet) -> Result<Candidate, Error> {
         let scores = set.block(&set.all_rows()).times(&self.weights);
         let codes: Vec<usize> = scores.col_as_slice(0).iter().map(|&score| self.cut.side(score)).collect();
-        let (footprint, extent) = footprint::measure(set, &codes)?;
-        let finding = Finding::TwoValued(self.split, extent);
+        let (proxies, removal) = proxies::measure(set, &codes)?;
+        let finding = Finding::TwoValued(self.split, removal);
         let description = "a two-valued direction".into();
         Ok(Candidate {
-            footprint,
+            proxies,
             values: Some(Values::new(&codes, |side| ["low", "high"][side].into())),
             uncertainty: self.cut.doubt,
             ..Candidate::continuous(PinpointerKind::TwoValued, finding, description, scores)

@@ -20,7 +20,6 @@ const LEAST_UNCROPPED: u32 = 384;
 
 pub(super) struct Preparation {
     framing: Framing,
-    is_format_1: bool,
     /// What each byte of each channel becomes.
     levels: [[f32; 256]; 3],
 }
@@ -110,18 +109,15 @@ impl Preparation {
                 (keys.std.iter().all(|&spread| spread > 0.0), "`std` must be positive"),
             ],
         )?;
-        let side = if settings.is_format_1 { width } else { chosen_side(settings, width)? };
+        let side = chosen_side(settings, width)?;
         let framing = Framing {
             side,
             shorter_side: Some((f64::from(side) / keys.crop_pct) as u32),
             rounding: Rounding::ToEven,
             bicubic: keys.interpolation == "bicubic",
+            resampler: settings.resampler,
         };
-        Ok(Self {
-            framing,
-            is_format_1: settings.is_format_1,
-            levels: levels(1.0 / 255.0, keys.mean, keys.std),
-        })
+        Ok(Self { framing, levels: levels(1.0 / 255.0, keys.mean, keys.std) })
     }
 
     /// From the processor's own file. `bicubic` is the filter if that names none.
@@ -171,10 +167,16 @@ impl Preparation {
             Some(crop) => side * size.side() / crop,
             None => (f64::from(side) / kept) as u32,
         });
-        let framing = Framing { side, shorter_side, rounding: Rounding::Down, bicubic: resample == BICUBIC };
+        let framing = Framing {
+            side,
+            shorter_side,
+            rounding: Rounding::Down,
+            bicubic: resample == BICUBIC,
+            resampler: settings.resampler,
+        };
         let factor =
             if keys.do_rescale == Some(false) { 1.0 } else { keys.rescale_factor.unwrap_or(1.0 / 255.0) };
-        Ok(Self { framing, is_format_1: false, levels: levels(factor, mean, std) })
+        Ok(Self { framing, levels: levels(factor, mean, std) })
     }
 
     pub fn side(&self) -> usize {
@@ -183,10 +185,7 @@ impl Preparation {
 
     /// Adds the pixels of `picture` to `values`.
     pub fn add(&self, picture: &Picture, values: &mut Vec<f32>) -> Result<(), DataError> {
-        let pixels = match self.is_format_1 {
-            true => picture.decode_as_format_1(self.framing)?,
-            false => picture.decode_framed(self.framing)?,
-        };
+        let pixels = picture.decode_framed(self.framing)?;
         let scaled =
             |pixel: &[u8; 3]| [0, 1, 2].map(|channel| self.levels[channel][usize::from(pixel[channel])]);
         values.extend(pixels.as_chunks().0.iter().flat_map(scaled));

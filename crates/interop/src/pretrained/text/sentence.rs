@@ -62,16 +62,13 @@ impl Sentence {
             pooling.as_ref().map_or(Ok(Mode::Mean), mode).map_err(|cause| files.invalid(&file, cause))?;
         let reading: Reading = files.optional_json(READING)?.unwrap_or_default();
         let max_tokens = match settings.max_tokens.or(reading.max_seq_length) {
-            None if !settings.is_format_1 => files
+            None if !settings.ignores_tokenizer_length => files
                 .defaults::<TokenizerConfig>(TOKENIZER_CONFIG)?
                 .model_max_length
                 .map(|most| most as usize),
             given => given,
         };
-        let prefix = match &settings.prefix {
-            None if !settings.is_format_1 => default_prompt(files)?,
-            given => given.clone().unwrap_or_default(),
-        };
+        let prefix = settings.prefix.clone().map_or_else(|| default_prompt(files), Ok)?;
         Ok(Self {
             mode,
             pools_prompt: pooling.is_none_or(|keys| keys.get("include_prompt").is_none_or(|on| *on != false)),

@@ -12,7 +12,7 @@ section! {
     /// A sweep's file. [`Written`](super::axes::Written) reads the three tables, with their lines.
     SweepFile {
         /// The version of this format.
-        format: u32 = 1,
+        format: u32 = crate::format::SWEEP_CONFIG,
         /// The heading of the page.
         title: Option<String> = None,
         /// The config to vary.
@@ -87,8 +87,6 @@ section! {
 
 impl SweepFile {
     pub(super) fn check(&self) -> Checked {
-        let later = format!("is {} and this release reads format 1; upgrade causalrep", self.format);
-        require("format", self.format == 1, later)?;
         within("first_seed", self.first_seed, 0..=1 << 62)?;
         for figure in self.show.iter() {
             Figure::parse(figure).map_or_else(|problem| require("show", false, problem), |_| Ok(()))?;

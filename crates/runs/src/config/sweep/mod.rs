@@ -14,6 +14,7 @@ use super::Config;
 use super::load::{Override, folder_of};
 use super::source::Source;
 use crate::ConfigError;
+use crate::migrate::config as migrate;
 use crate::summary::Axis;
 
 /// The most runs of one sweep.
@@ -76,16 +77,20 @@ impl Sweep {
         folder: Option<&Path>,
         changes: &Changes,
     ) -> Result<Self, ConfigError> {
-        let is_run = source.parse::<Table>()?.contains_key("data");
+        let refuse = |key: &str, problem: String| source.error(source.offset_of(key), problem);
+        let table: Table = source.parse()?;
+        let is_run = table.contains_key("data");
+        let earlier = if is_run { Ok(None) } else { migrate::sweep_assignment(&table) };
+        let earlier = earlier.map_err(|problem| refuse("format", problem))?;
         let (file, written) = if is_run {
             (SweepFile::default(), Written::default())
         } else {
             (source.parse()?, Written::read(&source, folder_of(path))?)
         };
-        let refuse = |key: &str, problem: String| source.error(source.offset_of(key), problem);
         file.check().map_err(|invalid| refuse(invalid.key, invalid.to_string()))?;
 
-        let Written { set, mut dimensions } = written;
+        let Written { mut set, mut dimensions } = written;
+        set.extend(Override::of_flags(&Vec::from_iter(earlier.map(String::from))));
         for flag in &changes.grid {
             let given = Dimension::of_flag(flag)?;
             match dimensions.iter_mut().find(|known| known.key == given.key) {

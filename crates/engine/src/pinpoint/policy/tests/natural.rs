@@ -1,21 +1,27 @@
 //! The rules for groups within the classes, for likely causes, and for shortcuts that the user describes.
 
 use super::*;
-use crate::pinpoint::evidence::{Footing, Grouping};
+use crate::pinpoint::evidence::{Grouping, Loadings};
 
-const DISTINCT: Grouping =
-    Grouping { apart: 5.0, crowding: 0.1, link: 0.3, link_z: 20.0, least: 60, other_signal_z: 20.0 };
+const DISTINCT: Grouping = Grouping {
+    apart: 5.0,
+    crowding: 0.1,
+    correlation: 0.3,
+    correlation_z: 20.0,
+    least: 60,
+    other_signal_z: 20.0,
+};
 
 fn groups(grouping: Grouping, adopted_before: usize) -> Evidence {
     Evidence { adopted_before, ..Evidence::of(Finding::WithinClass(grouping)) }
 }
 
-fn resting_on(footing: Footing, evidence: Evidence) -> Evidence {
-    Evidence { footing: Some(footing), ..evidence }
+fn resting_on(loadings: Loadings, evidence: Evidence) -> Evidence {
+    Evidence { loadings: Some(loadings), ..evidence }
 }
 
-fn columns(followers: usize, is_two_valued: bool, is_one_hot: bool, other_two_valued: usize) -> Footing {
-    Footing::Columns { followers, is_two_valued, is_one_hot, other_two_valued }
+fn columns(followers: usize, is_two_valued: bool, is_one_hot: bool, other_two_valued: usize) -> Loadings {
+    Loadings::Columns { followers, is_two_valued, is_one_hot, other_two_valued }
 }
 
 #[test]
@@ -30,9 +36,13 @@ fn groups_need_a_gap_a_link_rows_that_disagree_and_some_other_signal() {
             (groups(gap(4.5, 0.5), 0), Adjusted, "50%"),
             (groups(gap(4.5, 0.5), 1), Listed, "not distinct"),
             (groups(gap(9.0, 0.51), 0), Listed, "not distinct"),
-            (groups(Grouping { link: 0.1, link_z: 4.0, ..DISTINCT }, 0), Adjusted, "correlation 0.10"),
-            (groups(Grouping { link: 0.09, ..DISTINCT }, 0), Listed, "too weak"),
-            (groups(Grouping { link_z: 3.9, ..DISTINCT }, 0), Listed, "too weak"),
+            (
+                groups(Grouping { correlation: 0.1, correlation_z: 4.0, ..DISTINCT }, 0),
+                Adjusted,
+                "correlation 0.10",
+            ),
+            (groups(Grouping { correlation: 0.09, ..DISTINCT }, 0), Listed, "too weak"),
+            (groups(Grouping { correlation_z: 3.9, ..DISTINCT }, 0), Listed, "too weak"),
             (groups(Grouping { least: 25, ..DISTINCT }, 0), Adjusted, "same groups"),
             (groups(Grouping { least: 24, ..DISTINCT }, 0), Listed, "Only 24 rows"),
             (groups(Grouping { least: 8, ..gap(6.0, 0.2) }, 0), Adjusted, "same groups"),
@@ -64,13 +74,13 @@ fn errors_need_the_same_evidence_except_among_pixels() {
 #[test]
 fn a_lone_word_or_one_category_among_several_is_left_to_the_user() {
     let split = two_valued(BROAD, CONFINED);
-    let words = |block| resting_on(Footing::Words { block }, split);
+    let words = |block| resting_on(Loadings::Words { block }, split);
     let asked = Evidence { instruction: Some(Instruction::Keep), ..words(1) };
     assert_decides(
         policy(Form::Text, ""),
         &[(words(1), Listed, "One word"), (words(2), Removed, "cleanly"), (asked, Removed, "shortcuts")],
     );
-    for (footing, expected) in [
+    for (loadings, expected) in [
         (columns(1, true, false, 0), Removed),
         (columns(1, true, false, 1), Listed),
         (columns(2, true, true, 0), Listed),
@@ -78,7 +88,7 @@ fn a_lone_word_or_one_category_among_several_is_left_to_the_user() {
         (columns(33, true, false, 9), Removed),
         (columns(1, false, false, 9), Removed),
     ] {
-        assert_decides(policy(Form::Array, ""), &[(resting_on(footing, split), expected, ".")]);
+        assert_decides(policy(Form::Array, ""), &[(resting_on(loadings, split), expected, ".")]);
     }
     let clusters = resting_on(columns(4, true, false, 3), leading(9.0, Some(CLEAR)));
     assert_decides(policy(Form::Array, ""), &[(clusters, Listed, "a category")]);

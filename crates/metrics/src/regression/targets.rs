@@ -1,7 +1,7 @@
 //! What a regression predicts, and its loss.
 
-use causalrep_metrics::elementary::{exp_of_negative, ln_1p_of_share};
-use causalrep_metrics::linalg::{self, Matrix};
+use crate::elementary::{exp_of_negative, ln_1p_of_share};
+use crate::linalg::{self, Matrix};
 
 use super::descent::{Patience, minimise};
 

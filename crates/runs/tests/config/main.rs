@@ -1,6 +1,8 @@
 //! Configs as people write them, and their mistakes.
 #![cfg(test)]
 
+mod migration;
+
 use std::fs;
 
 use causalrep_runs::config::{Auto, Form};
@@ -43,7 +45,7 @@ fn a_mistake_in_the_file_gives_its_line_and_a_fix() {
         ("[pinpointer]\nkind = \"observed\"", "mine.toml:6", "add `columns"),
         ("[pinpointer]\ncolumns = \"site\"", "mine.toml:6", "kind = \"observed\""),
         ("[pinpointer]\nkind = [\"errors\", \"topic\"]", "mine.toml:6", "did you mean `topics`?"),
-        ("[pinpointer]\nkeep = [0]", "mine.toml:6", "from 1 to"),
+        ("[pinpointer]\nshortcuts = [0]", "mine.toml:6", "from 1 to"),
         ("[traning]", "mine.toml:5", "did you mean `training`?"),
     ];
     for (added, place, fix) in cases {
@@ -60,7 +62,7 @@ fn a_mistake_in_an_override_names_the_override() {
         ("agreement=0.5", "under [data]"),
         ("data.agreement", "KEY=VALUE"),
         ("methods=[\"contrastive\"]", "unsupervised = true"),
-        ("format=3", "upgrade"),
+        ("format=4", "upgrade"),
         ("backend=3", "a word in quotes"),
         ("data.dir=", "is empty"),
     ];

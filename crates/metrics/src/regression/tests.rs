@@ -1,4 +1,3 @@
-use causalrep_metrics::logistic;
 use rand::{RngExt, SeedableRng};
 
 use super::*;
@@ -36,23 +35,55 @@ fn least_squares_has_its_closed_form_in_each_fit() {
     }
 }
 
+/// That of the weighted cross-entropy and the penalty, by its definition.
+fn gradient(x: &Matrix, one_hot: &Matrix, weights: &[f64], ridges: &[f64], coefficients: &Matrix) -> Matrix {
+    let logits = x * coefficients;
+    let chance = |i: usize, k: usize| {
+        logits[(i, k)].exp() / logits.row(i).iter().map(|logit| logit.exp()).sum::<f64>()
+    };
+    Matrix::from_fn(x.ncols(), one_hot.ncols(), |j, k| {
+        let of_row = |i: usize| weights[i] * x[(i, j)] * (chance(i, k) - one_hot[(i, k)]);
+        (0..x.nrows()).map(of_row).sum::<f64>() + ridges[j] * coefficients[(j, k)]
+    })
+}
+
+fn classes(x: &Matrix, count: usize) -> Vec<usize> {
+    let class = |i: usize| (x[(i, 0)] + (i as f64).sin()).max(0.0) * count as f64 / 3.0;
+    (0..200).map(|i| (class(i) as usize).min(count - 1)).collect()
+}
+
 #[test]
-fn logistic_regression_agrees_with_another_solver() {
+fn logistic_regression_ends_where_the_gradient_vanishes() {
     let (x, weights) = rows();
     let with_ones = linalg::hstack(&x, &Matrix::ones(200, 1));
     for count in [2, 3] {
-        let classes: Vec<usize> =
-            (0..200).map(|i| ((x[(i, 0)] + (i as f64).sin()).max(0.0) as usize).min(count - 1)).collect();
+        let classes = classes(&x, count);
         let one_hot = linalg::one_hot(&classes, count);
+        let Affine { weight, bias } =
+            &solved(&x, &Targets::Classes(classes, count), &[plain(&weights)], 0.1)[0];
+        let found = |j: usize, k: usize| if j < 4 { weight[(j, k)] } else { bias[k] };
         // One column of log-odds is twice either of two opposite columns.
-        let ridge = if count == 2 { 0.2 } else { 0.1 };
+        let (ridge, coefficients) = match count {
+            2 => (0.2, Matrix::from_fn(5, 2, |j, k| found(j, 0) * (k as f64 - 0.5))),
+            _ => (0.1, Matrix::from_fn(5, 3, found)),
+        };
         let ridges = [ridge, ridge, ridge, ridge, 0.0];
-        let expected =
-            logistic::fit(&with_ones, &one_hot, &weights, &ridges, Matrix::zeros(5, count), 5000).unwrap();
-        let found = &solved(&x, &Targets::Classes(classes, count), &[plain(&weights)], 0.1)[0].weight;
-        for input in 0..4 {
-            let expected = expected[(input, count - 1)] * if count == 2 { 2.0 } else { 1.0 };
-            assert!((found[(input, found.ncols() - 1)] - expected).abs() < 1e-3, "{count} classes");
+        assert!(gradient(&with_ones, &one_hot, &weights, &ridges, &coefficients).norm_max() < 1e-5);
+    }
+}
+
+#[test]
+fn so_it_does_with_a_penalty_for_each_column_a_repeated_column_and_any_start() {
+    let (x, weights) = rows();
+    let x = linalg::hstack(&x, &Matrix::ones(200, 2));
+    let ridges = [0.01, 1.0, 0.1, 0.001, 0.0, 0.0];
+    for count in [2, 3, 24] {
+        let one_hot = linalg::one_hot(&classes(&x, count), count);
+        for size in [0.0, 0.5] {
+            let start = Matrix::from_fn(6, count, |j, k| size * ((j * count + k) as f64).cos());
+            let found = logistic(&x, &one_hot, &weights, &ridges, &start).unwrap();
+            let slope = gradient(&x, &one_hot, &weights, &ridges, &found).norm_max();
+            assert!(slope < 1e-5, "{count} classes: {slope}");
         }
     }
 }

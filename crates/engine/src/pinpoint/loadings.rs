@@ -5,13 +5,13 @@ use causalrep_metrics::linalg::{self, Matrix, Operator};
 
 use super::SAMPLE;
 use super::candidate::Values;
-use super::evidence::Footing;
+use super::evidence::Loadings;
 use super::policy::{COUNTED, IN_BLOCK, INSERTED, REPEATED, TIED};
 use crate::error::Error;
 use crate::rows::{TrainingSet, largest, pick};
 
 /// `None` for pixels and embeddings, whose inputs mean nothing one by one.
-pub(super) fn measure(set: &TrainingSet, values: &Values) -> Result<Option<Footing>, Error> {
+pub(super) fn measure(set: &TrainingSet, values: &Values) -> Result<Option<Loadings>, Error> {
     if matches!(set.form(), Form::Images(_) | Form::Embedding) {
         return Ok(None);
     }
@@ -27,12 +27,12 @@ pub(super) fn measure(set: &TrainingSet, values: &Values) -> Result<Option<Footi
         let side = linalg::argmax(&shares.subrows(nearest, 1).to_owned())[0];
         let least = |j: usize| if shares[(j, side)] >= IN_BLOCK { COUNTED } else { TIED };
         let is_in_block = |&j: &usize| !set.is_phrase(j) && explained[j] >= least(j);
-        return Ok(Some(Footing::Words { block: inputs.filter(is_in_block).count() }));
+        return Ok(Some(Loadings::Words { block: inputs.filter(is_in_block).count() }));
     }
     let two_valued = set.two_valued_inputs();
     let with_nearest = block.correlations(&block.columns(&[nearest]));
     let is_copy = |j: usize| with_nearest[(j, 0)].powi(2) >= REPEATED;
-    Ok(Some(Footing::Columns {
+    Ok(Some(Loadings::Columns {
         followers: explained.iter().filter(|&&share| share >= INSERTED).count(),
         is_two_valued: two_valued[nearest],
         is_one_hot: inputs.clone().any(|j| is_copy(j) && with_nearest[(j, 0)] < 0.0),

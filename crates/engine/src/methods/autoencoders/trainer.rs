@@ -23,13 +23,13 @@ const COMPARED_ROWS: usize = 8192;
 const CHUNK: usize = 256;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Workshop<'a> {
+pub(crate) struct AutoencoderTrainer<'a> {
     pub set: &'a TrainingSet<'a>,
     pub trainer: &'a Trainer<'a>,
     pub config: &'a Config,
 }
 
-impl<'a> Workshop<'a> {
+impl<'a> AutoencoderTrainer<'a> {
     pub(super) fn sampler(&self) -> Result<Sampler<'a>, Error> {
         Sampler::over(&self.set.rows.fit, vec![1.0; self.set.rows.fit.len()])
     }

@@ -18,7 +18,7 @@ pub struct Patience {
 type Evaluate<'a> = &'a dyn Fn(&[f64]) -> (f64, Vec<f64>);
 
 /// Moves `point` downhill. Returns the number of steps.
-pub(crate) fn minimise(point: &mut Vec<f64>, patience: Patience, evaluate: Evaluate) -> usize {
+pub(super) fn minimise(point: &mut Vec<f64>, patience: Patience, evaluate: Evaluate) -> usize {
     let (mut loss, mut gradient) = evaluate(point);
     let mut history = VecDeque::new();
     let mut idle = 0;

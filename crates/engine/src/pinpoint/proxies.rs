@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_metrics::{Dependence, dependence};
 
-use super::evidence::Extent;
-use super::footing::without_ordinary_phrases;
+use super::evidence::RemovalCost;
+use super::loadings::without_ordinary_phrases;
 use super::policy::{self, INSERTED, REPEATED, SIGNIFICANT, TIED};
 use crate::error::Error;
 use crate::rows::{TrainingSet, pick};
@@ -14,7 +14,7 @@ use crate::rows::{TrainingSet, pick};
 const MOST_ROWS: usize = 8192;
 
 #[derive(Default)]
-pub(super) struct Footprint {
+pub(super) struct Proxies {
     /// The inputs that go with the candidate once the label is known.
     pub showing: Vec<usize>,
     /// Those that say little else.
@@ -23,7 +23,7 @@ pub(super) struct Footprint {
     shown: Vec<usize>,
 }
 
-impl Footprint {
+impl Proxies {
     pub fn of(inputs: Vec<usize>) -> Self {
         Self { showing: inputs.clone(), repeating: inputs, shown: Vec::new() }
     }
@@ -37,7 +37,7 @@ impl Footprint {
 }
 
 /// `sides` is 0 or 1 for every training row.
-pub(super) fn measure(set: &TrainingSet, sides: &[usize]) -> Result<(Footprint, Extent), Error> {
+pub(super) fn measure(set: &TrainingSet, sides: &[usize]) -> Result<(Proxies, RemovalCost), Error> {
     let rows = set.rows.sample(MOST_ROWS);
     let block = set.block(rows);
     let width = set.inputs.width();
@@ -60,21 +60,21 @@ pub(super) fn measure(set: &TrainingSet, sides: &[usize]) -> Result<(Footprint, 
     };
     let above = |least: f64| (0..width).filter(|&j| by_factor[j] >= least).collect::<Vec<_>>();
 
-    let footprint = Footprint {
+    let proxies = Proxies {
         showing: with_phrases(set, &shown, &by_factor),
         repeating: with_phrases(set, &above(REPEATED), &by_factor),
         shown: shown.clone(),
     };
-    let mut extent = Extent {
+    let mut removal = RemovalCost {
         tied: above(TIED).into_iter().filter(|&j| !set.is_phrase(j)).count(),
         lost_signal: lost(&signal),
         lost_variance: lost(&variance),
         leak: None,
     };
-    if policy::loses_little(&extent) && (1..width).contains(&footprint.showing.len()) {
-        extent.leak = Some(leak(set, &footprint.showing, sides)?);
+    if policy::loses_little(&removal) && (1..width).contains(&proxies.showing.len()) {
+        removal.leak = Some(leak(set, &proxies.showing, sides)?);
     }
-    Ok((footprint, extent))
+    Ok((proxies, removal))
 }
 
 /// The sorted `inputs` and, in text, every phrase with a word that the factor inserts: each is too

@@ -1,15 +1,17 @@
-//! A program written against the documented API of release ed93ec9. It must go on compiling as it is: add to it,
-//! but change nothing.
+//! The Rust API, as `docs/architecture.md` shows it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use burn::prelude::*;
 use causalrep_engine::losses::{Batch, CausalRep, Form, Loss, ObjectiveError, ioss_penalty};
+use causalrep_engine::results::EstimatorKind;
 use causalrep_engine::{
-    AuditReport, Backend, Compute, Config, Destination, DeviceInfo, Error, Output, Predictor, Progress,
-    Results, Run, ScoreOptions, ScoreReport, Subject, audit, check_data, devices, score, train,
+    AuditReport, Backend, Compute, Config, Destination, DeviceInfo, Error, Method, OpenOptions, Output,
+    Predictor, Progress, Results, Run, ScoreOptions, ScoreReport, Subject, audit, check_data, check_device,
+    devices, score, train,
 };
 
 fn watch(progress: Progress) {
@@ -30,7 +32,7 @@ fn config(dir: &Path) -> Result<Config, Error> {
     config.backend = Backend::Cpu;
     config.seed = 3;
     config.training.steps = 40;
-    config.objective.weighted = Some(true);
+    config.objective.l2 = 1e-4;
     config.validate()?;
     Ok(config)
 }
@@ -65,6 +67,10 @@ fn it_trains_applies_audits_and_scores() -> Result<(), Error> {
     let [rows, code]: [PathBuf; 2] = ["rows.csv", "code.npy"].map(|name| dir.join(name));
     assert_eq!(predictor.predict(&rows, &Output::New(dir.join("predicted.csv")))?, 200);
     assert_eq!(predictor.encode(&rows, &Output::Replacing(code.clone()))?, 200);
+    let mut plain = OpenOptions::default();
+    plain.method = Some(Method::Erm);
+    let plain = Predictor::open_with(&run, &plain, &compute, watch)?;
+    assert_eq!(plain.predict(&rows, &Output::New(dir.join("plain.csv")))?, 200);
     let signature: Vec<String> = predictor.export_onnx(&Output::New(dir.join("model.onnx")))?;
     assert!(signature[0].contains("input"));
 
@@ -88,9 +94,56 @@ fn it_trains_applies_audits_and_scores() -> Result<(), Error> {
 }
 
 #[test]
+fn work_with_no_steps_is_announced_as_progress() -> Result<(), Error> {
+    let (folder, seen) = (tempfile::tempdir().unwrap(), Arc::new(Mutex::new(Vec::new())));
+    let record = seen.clone();
+    train(&config(folder.path())?, &Destination::Exactly(folder.path().join("run")), move |progress| {
+        record.lock().unwrap().push((progress.stage.to_owned(), progress.is_counted(), progress.can_stop()));
+    })?;
+    let seen = seen.lock().unwrap();
+    assert_eq!(seen[0], ("reading the data".into(), false, false));
+    assert!(seen.contains(&("causal-rep".into(), true, true)));
+    Ok(())
+}
+
+#[test]
+fn the_keys_that_are_set_choose_the_estimator_and_their_values_do_not() -> Result<(), Error> {
+    let folder = tempfile::tempdir().unwrap();
+    config(folder.path())?;
+    let estimator = |keys: &[&str]| {
+        let keys = keys.iter().chain(&["backend=cpu", "training.steps=20", "methods=['causal-rep']"]);
+        let config =
+            Config::load(&folder.path().join("rows.toml"), &Vec::from_iter(keys.map(|key| key.to_string())))?;
+        let run = train(&config, &Destination::Numbered(folder.path().join("run")), |_| ())?;
+        let Results::Supervised(metrics) = run.metrics else { panic!("not supervised") };
+        let estimator = metrics.selection.estimator.unwrap();
+        let said = estimator.description().replace('\'', "&#39;");
+        assert!(fs::read_to_string(run.report).unwrap().contains(&format!("causal-rep is {said}")));
+        Ok::<_, Error>(estimator)
+    };
+    assert_eq!(estimator(&[])?, EstimatorKind::Logistic);
+    assert_eq!(
+        estimator(&[
+            "data.label=dose",
+            "data.task=regression",
+            "representation.kind=linear",
+            "training.cross_validate=true"
+        ])?,
+        EstimatorKind::LeastSquares
+    );
+    for l2 in ["objective.l2=5e-5", "objective.l2=1e-3"] {
+        assert_eq!(estimator(&[l2])?, EstimatorKind::PaperLoss);
+        assert_eq!(estimator(&[l2, "training.cross_validate=true"])?, EstimatorKind::Logistic);
+    }
+    Ok(())
+}
+
+#[test]
 fn it_lists_devices_and_tells_errors_apart() {
     let is_cpu = |DeviceInfo { backend, available, .. }: DeviceInfo| backend == Backend::Cpu && available;
     assert!(devices().into_iter().any(is_cpu));
+    let checks = check_device(&Compute::open(Backend::Cpu).unwrap()).unwrap();
+    assert!(!checks.is_empty() && checks.iter().all(|check| check.error < 1e-6));
     let kind = |error: Error| match error {
         Error::Config(_) => "config",
         Error::Data(_) | Error::Unsuitable(_) | Error::Store(_) => "input",

@@ -1,14 +1,17 @@
 //! Logistic and least-squares regression with an L2 penalty, on rows of any width, dense or sparse.
 //!
 //! [`Regressions`] fits several models of the same [`Targets`] at once, such as the folds of a cross-validation,
-//! so that they share each pass over the rows. Each is a [`Fit`], and ends as an [`Affine`] map.
+//! so that they share each pass over the rows. Each is a [`Fit`], and ends as an [`Affine`] map. [`logistic`] runs one
+//! on a few dense columns, in coordinates that make it quick.
 
-pub(crate) mod descent;
+mod descent;
+mod narrow;
 mod targets;
 
-use causalrep_metrics::linalg::{self, Matrix, Operator};
+use crate::linalg::{self, Matrix, Operator};
 
 pub use descent::Patience;
+pub use narrow::logistic;
 pub use targets::{Calibration, Targets};
 
 /// Fits share a descent while they have no more coefficients than this together, as it holds many copies.
@@ -73,6 +76,10 @@ pub struct Regressions<'a> {
     fits: &'a [Fit],
     /// Of each input. Coefficients apply to centred inputs, which sets the intercept apart from them.
     means: Vec<f64>,
+    /// What the penalty on each input's coefficient is multiplied by.
+    ridges: Vec<f64>,
+    /// If not, it stays 0.
+    has_intercept: bool,
     /// For each fit and each of its outputs: a coefficient for each input, then the intercept.
     parameters: Vec<f64>,
 }
@@ -81,7 +88,7 @@ impl<'a> Regressions<'a> {
     /// All coefficients start at zero. `means` are those of the inputs, or near them.
     pub fn new(rows: &'a dyn Operator, means: Vec<f64>, targets: &'a Targets, fits: &'a [Fit]) -> Self {
         let parameters = vec![0.0; (means.len() + 1) * targets.width() * fits.len()];
-        Self { rows, targets, fits, means, parameters }
+        Self { rows, targets, fits, ridges: vec![1.0; means.len()], has_intercept: true, means, parameters }
     }
 
     /// Goes on from the present coefficients, to minimise each weighted loss plus `½ penalty ‖coefficients‖²`.
@@ -136,16 +143,17 @@ impl<'a> Regressions<'a> {
             let column = sums.col_as_slice_mut(j);
             column.iter_mut().zip(&self.means).for_each(|(sum, mean)| *sum -= of_intercept * mean);
             fits[j / outputs].constrain(column);
-            gradient.extend(column.iter().zip(parameters).map(|(sum, parameter)| sum + penalty * parameter));
-            gradient.push(of_intercept);
-            loss += penalty / 2.0 * parameters[..width].iter().map(|value| value * value).sum::<f64>();
+            let pulls = || parameters.iter().zip(&self.ridges).map(|(parameter, ridge)| ridge * parameter);
+            gradient.extend(column.iter().zip(pulls()).map(|(sum, pull)| sum + penalty * pull));
+            gradient.push(if self.has_intercept { of_intercept } else { 0.0 });
+            loss += penalty / 2.0 * pulls().zip(parameters).map(|(pull, value)| pull * value).sum::<f64>();
         }
         (loss, gradient)
     }
 }
 
 /// Orthonormal columns that span those of `a`.
-pub fn span(a: &Matrix) -> Result<Matrix, causalrep_metrics::NumericError> {
+pub fn span(a: &Matrix) -> Result<Matrix, crate::NumericError> {
     let (values, vectors) = linalg::eigen(&a.transposed_times(a))?;
     let rank = values.iter().take_while(|&&value| value > 1e-10 * values[0]).count();
     Ok(a.times(&Matrix::from_fn(a.ncols(), rank, |i, j| vectors[(i, j)] / values[j].sqrt())))
