@@ -90,6 +90,38 @@ def test_a_stored_pickle_opens_and_predicts_the_same():
     assert clone(model).get_params()["steps"] == 30
 
 
+def test_the_pickles_of_the_last_release_predict_the_same_and_train_by_todays_methods():
+    # That release wrote this file, with `pinpointer.drop` in one config and `support-vae` as the other's method.
+    stored = pickle.loads(Path(__file__).with_name("da0c2fd.pickle").read_bytes())
+    X, y = np.array(stored["X"]), stored["y"]
+    np.testing.assert_allclose(stored["classifier"].predict_proba(X[:5]), stored["probabilities"], atol=1e-4)
+    np.testing.assert_allclose(stored["autoencoder"].transform(X[:5]), stored["code"], atol=1e-4)
+    with pytest.warns(causalrep.CausalRepWarning) as warned:
+        classifier = clone(stored["classifier"]).fit(X, y)
+        autoencoder = clone(stored["autoencoder"]).fit(X)
+    assert sum("today's methods" in str(warning.message) for warning in warned) == 2
+    assert classifier.report_["confounder"]["factors"][0]["treatment"] == "dropped"
+    assert autoencoder.report_["stored"] == "box-vae"
+
+
+def test_retired_names_are_refused_with_their_successors_after_a_pickle_too():
+    X, y = marked(200, 0.8)[:2]
+    for model, successor in [
+        (CausalRepClassifier(config={"pinpointer.keep": [1]}), "pinpointer.shortcuts"),
+        (IossVae(method="support-vae"), "box-vae"),
+    ]:
+        with pytest.raises(ValueError, match=successor):
+            pickle.loads(pickle.dumps(model)).fit(X, y)
+
+
+@pytest.mark.parametrize("kind", ["array", "autoencoder"])
+def test_a_loaded_run_of_an_earlier_format_can_be_trained_again(kind):
+    model = clone(load(ROOT / "crates/engine/tests/format-1" / kind))
+    with pytest.warns(causalrep.CausalRepWarning) as warned:
+        model.fit(*marked(200, 0.8)[:2])
+    assert any("today's methods" in str(warning.message) for warning in warned)
+
+
 def test_nothing_is_overwritten_and_damage_is_named(command):
     model = CausalRepClassifier(**QUICK).fit(*marked(200, 0.8)[:2])
     Path("empty").mkdir()

@@ -1,4 +1,4 @@
-//! Documents: reading them from files, and cutting them into words.
+//! Cutting a document into words.
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_properties::UnicodeEmoji;

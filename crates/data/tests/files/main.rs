@@ -6,7 +6,6 @@ mod codes;
 mod headerless;
 mod images;
 mod labels;
-mod layout;
 mod npy;
 mod support;
 mod tables;

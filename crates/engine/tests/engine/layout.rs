@@ -1,4 +1,4 @@
-//! The shape of the crate.
+//! The shape of the engine, and of `data` beneath it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,12 +13,10 @@ fn sources(path: &Path) -> Vec<PathBuf> {
     }
 }
 
-#[test]
-fn a_module_imports_only_from_those_before_it() {
-    let order = "error losses backend monitor threads rows linear training model pinpoint setup score apply methods judge \
-                 folds store audit bindings run";
+/// A name that is imported from the crate's root is in no order, so it fails too.
+fn assert_imports_follow(order: &str, source: &str) {
     let order: Vec<&str> = order.split(' ').collect();
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join(source);
     assert_eq!(fs::read_dir(&root).unwrap().count(), order.len() + 1, "a module is missing from the order");
     for (place, module) in order.iter().enumerate() {
         for file in sources(&root.join(module)) {
@@ -35,6 +33,20 @@ fn a_module_imports_only_from_those_before_it() {
             }
         }
     }
+}
+
+#[test]
+fn a_module_of_the_engine_imports_only_from_those_before_it() {
+    let order = "error losses backend monitor threads rows linear training model pinpoint setup score apply methods judge \
+                 folds store audit bindings run";
+    assert_imports_follow(order, "src");
+}
+
+#[test]
+fn data_flows_from_survey_to_read_to_features() {
+    let order = "error notes random wording spelling inflation cache http store rows array pictures table documents \
+                 paths survey read features load";
+    assert_imports_follow(order, "../data/src");
 }
 
 #[test]

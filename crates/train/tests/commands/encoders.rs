@@ -106,10 +106,10 @@ fn a_run_keeps_its_resolution_and_finds_a_moved_encoder() {
     assert!(accuracy(&here.metrics("run"), "causal-rep", "test") > 0.9);
     assert!(
         here.read("run/report.html").contains("data:image/jpeg")
-            && here.read("run/config.toml").contains("format = 2")
+            && here.read("run/config.toml").contains("format = 3")
     );
     let file = causalrep_runs::ModelFile::read(&here.path("run")).unwrap();
-    assert_eq!((file.format, file.encoder.unwrap().preparation.resolution), (2, Some(24)));
+    assert_eq!((file.format, file.encoder.unwrap().preparation.resolution), (3, Some(24)));
 
     let before = here.run("causalrep predict run --input rows.csv").succeeded().stdout;
     fs::rename(here.path("model"), here.path("moved")).unwrap();

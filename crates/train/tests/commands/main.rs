@@ -14,6 +14,7 @@ mod fetching;
 mod folding;
 mod guide;
 mod limits;
+mod migrating;
 mod mistakes;
 mod model_audits;
 #[cfg(feature = "pretrained")]

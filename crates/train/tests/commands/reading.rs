@@ -419,23 +419,6 @@ fn stored_runs_of_format_3_predict_as_they_did() {
     assert_same_shares(&predicted, &here.read("run/predictions.csv"));
 }
 
-#[test]
-fn a_run_of_format_1_is_resumed_on_rows_as_it_read_them() {
-    let here = Workspace::new();
-    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/format-1/odd-columns"))
-        .unwrap()
-        .flatten()
-    {
-        here.write(&format!("run/{}", file.file_name().display()), std::fs::read(file.path()).unwrap());
-    }
-    // Only the same fingerprint of the inputs lets it through.
-    here.run("train --config run/config.toml --out run --resume").succeeded();
-    here.run("train --config run/config.toml --out afresh").succeeded();
-    assert_ne!(here.metrics("run")["fingerprint"], here.metrics("afresh")["fingerprint"]);
-    let predicted = here.run("causalrep predict run --input run/data.csv").succeeded().stdout;
-    assert_same_shares(&predicted, &here.read("run/predictions.csv"));
-}
-
 fn assert_same_shares(now: &str, then: &str) {
     let [now, then] = [now, then].map(|text| {
         Vec::from_iter(column(text, "probability_1").iter().map(|cell| cell.parse::<f64>().unwrap()))
