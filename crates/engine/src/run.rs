@@ -68,7 +68,7 @@ fn against_shortcuts(
     let set = loaded.training_set()?;
     let trainer = loaded.trainer(&set, compute, monitor);
     let fingerprint = loaded.dataset.fingerprint(&loaded.groups);
-    let directory = match destination.open(config, &fingerprint, monitor)? {
+    let directory = match destination.open(config, &set, &fingerprint, monitor)? {
         ControlFlow::Continue(directory) => directory,
         ControlFlow::Break(finished) => return Ok(finished),
     };
@@ -237,7 +237,7 @@ fn disentangle(
     let set = loaded.training_set()?;
     let trainer = loaded.trainer(&set, compute, monitor);
     let fingerprint = loaded.dataset.fingerprint();
-    let directory = match destination.open(config, &fingerprint, monitor)? {
+    let directory = match destination.open(config, &set, &fingerprint, monitor)? {
         ControlFlow::Continue(directory) => directory,
         ControlFlow::Break(finished) => return Ok(finished),
     };

@@ -10,6 +10,7 @@ use causalrep_runs::{Config, ModelFile, ModelKind, Results, Resumed, RunDir, for
 use crate::error::Error;
 use crate::model::{Autoencoder, Model, stored_layers};
 use crate::monitor::Monitor;
+use crate::rows::TrainingSet;
 use crate::setup::{FineTuned, Loaded, tuned_prefix};
 
 /// Where to store a run. Nothing is ever overwritten.
@@ -35,13 +36,14 @@ impl Destination {
     pub(crate) fn open<'a>(
         &self,
         config: &Config,
+        set: &TrainingSet,
         fingerprint: &str,
         monitor: &'a Monitor,
     ) -> Result<ControlFlow<Run, &'a RunDir>, Error> {
         let (directory, log) = match self {
             Self::Exactly(path) => (RunDir::create(path, config, fingerprint)?, Vec::new()),
             Self::Numbered(path) => (RunDir::create_numbered(path, config, fingerprint)?, Vec::new()),
-            Self::Resuming(path) => match RunDir::resume(path, config, fingerprint)? {
+            Self::Resuming(path) => match RunDir::resume(path, config, fingerprint, set.is_embedding())? {
                 Resumed::Unfinished(directory, log, notes) => {
                     notes.into_iter().for_each(|note| monitor.note(note));
                     (directory, log)

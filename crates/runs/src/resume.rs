@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::checkpoint::Review;
+use crate::checkpoint::{Header, Review};
 use crate::config::Backend;
 use crate::directory::{CONFIG, LOG};
 use crate::migrate::run::EarlierRun;
@@ -33,10 +33,16 @@ impl RunDir {
     }
 
     /// Opens the run in `path`, or starts one if the folder is new or empty. It must have this `config` and
-    /// this `fingerprint` of its data; a folder that is refused is left as it is.
-    pub fn resume(path: &Path, config: &Config, fingerprint: &str) -> Result<Resumed, StoreError> {
+    /// this `fingerprint` of its data; a folder that is refused is left as it is. Whether its inputs are searched
+    /// as an embedding decides which stages of an earlier release still hold.
+    pub fn resume(
+        path: &Path,
+        config: &Config,
+        fingerprint: &str,
+        is_embedding: bool,
+    ) -> Result<Resumed, StoreError> {
         if let Some(run) = Self::claim(path, config, fingerprint)? {
-            return run.rewound(None);
+            return run.rewound(|_| None);
         }
         let is_log =
             |log: fs::Metadata| log.is_file() && (log.len() == 0 || Self::config_path(path).exists());
@@ -72,12 +78,11 @@ impl RunDir {
         if !Self::config_path(path).exists() {
             run.write_config(config)?;
         }
-        run.rewound(earlier.as_ref())
+        run.rewound(|header| earlier.as_ref()?.outdates(header, fingerprint, is_embedding))
     }
 
-    fn rewound(self, earlier: Option<&EarlierRun>) -> Result<Resumed, StoreError> {
-        let Review { steps, notes } =
-            self.checkpoints.review(|header| earlier?.outdates(header, &self.checkpoints.fingerprint))?;
+    fn rewound(self, outdates: impl Fn(&Header) -> Option<&'static str>) -> Result<Resumed, StoreError> {
+        let Review { steps, notes } = self.checkpoints.review(outdates)?;
         let log = self.log.rewind(&steps)?;
         [self.path(), &self.checkpoints.folder].into_iter().for_each(remove_partial_files);
         Ok(Resumed::Unfinished(self, log, notes))

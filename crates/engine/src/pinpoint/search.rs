@@ -140,13 +140,15 @@ impl<'a> Search<'a> {
             factors.extend((Source::of(kind).find)(self, kind, &[])?);
         }
         let mut factors = shortlist::without_repeats(self.set, factors, self.policy)?;
-        self.measure(&mut factors)?;
+        let mut ranks = self.measure(&mut factors)?;
         for kind in others {
             let mut found = (Source::of(kind).find)(self, kind, &factors)?;
-            self.measure(&mut found)?;
+            ranks.extend(self.measure(&mut found)?);
             factors.extend(found);
         }
-        let mut factors = self.ranked(factors)?;
+        let mut ranked = Vec::from_iter(ranks.into_iter().zip(factors));
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut factors = Vec::from_iter(ranked.into_iter().map(|(_, factor)| factor));
         names::give(self.set, &mut factors, self.describer)?;
         self.apply_instructions(&mut factors)?;
         let eigenvalues = self.eigenvalues.get().cloned().unwrap_or_default();
@@ -270,23 +272,21 @@ impl<'a> Search<'a> {
         Ok(self.decided([leading::candidate(kind, directions, clusters)]))
     }
 
-    /// Observed columns as the config lists them, then the rest by their link, with mere candidates last.
-    fn ranked(&self, factors: Vec<ConfounderFactor>) -> Result<Vec<ConfounderFactor>, Error> {
-        let mut ranked = Vec::new();
-        for factor in factors {
-            let rank = match factor.source == PinpointerKind::Observed {
-                true => f64::INFINITY,
-                false => factor.link(self.set)? + f64::from(factor.treatment() != Treatment::Listed),
-            };
-            ranked.push((rank, factor));
-        }
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        Ok(ranked.into_iter().map(|(_, factor)| factor).collect())
+    /// Observed columns come first, as the config lists them; then the rest by their link, with mere candidates last.
+    fn rank(&self, factor: &ConfounderFactor) -> Result<f64, Error> {
+        Ok(match factor.source == PinpointerKind::Observed {
+            true => f64::INFINITY,
+            false => factor.link(self.set)? + f64::from(factor.treatment() != Treatment::Listed),
+        })
     }
 
-    fn measure(&self, factors: &mut [ConfounderFactor]) -> Result<(), Error> {
+    /// Completes their evidence, and gives their ranks. One that only its loadings hold back, such as a single word,
+    /// stays among the first, since it is the likeliest to be named as a shortcut.
+    fn measure(&self, factors: &mut [ConfounderFactor]) -> Result<Vec<f64>, Error> {
         self.measure_overlap(factors)?;
-        self.measure_loadings(factors)
+        let ranks = factors.iter().map(|factor| self.rank(factor)).collect();
+        self.measure_loadings(factors)?;
+        ranks
     }
 
     /// Of the factors whose treatment may depend on it.

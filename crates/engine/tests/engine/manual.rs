@@ -123,12 +123,7 @@ fn the_keys_that_are_set_choose_the_estimator_and_their_values_do_not() -> Resul
     };
     assert_eq!(estimator(&[])?, EstimatorKind::Logistic);
     assert_eq!(
-        estimator(&[
-            "data.label=dose",
-            "data.task=regression",
-            "representation.kind=linear",
-            "training.cross_validate=true"
-        ])?,
+        estimator(&["data.label=dose", "data.task=regression", "representation.kind=linear",])?,
         EstimatorKind::LeastSquares
     );
     for l2 in ["objective.l2=5e-5", "objective.l2=1e-3"] {

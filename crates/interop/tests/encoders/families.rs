@@ -44,11 +44,11 @@ fn a_timm_resnet_matches_timm_with_either_resizing() {
     let by_crate = features(Settings { resampler: Resampler::ImageCrate, ..Settings::default() });
     assert_close(&by_crate, &[0.2884, 0.0634, 0.35145, 1.20885, 0.57748, 0.58145, 0.67783, 0.3327], 1e-4);
     assert_close(&features(Settings::default()), &by_crate, 0.02);
-    assert_ne!(features(Settings::default()), by_crate);
-    assert_ne!(
-        features(Settings { resolution: Some(64), ..Settings::default() }),
-        features(Settings::default())
-    );
+    // At the model's own resolution this picture is only cropped, so the resamplers differ only at another.
+    let [pillow, enlarged] = [Resampler::Pillow, Resampler::ImageCrate]
+        .map(|resampler| features(Settings { resolution: Some(64), resampler, ..Settings::default() }));
+    assert!(pillow != by_crate && pillow != enlarged);
+    assert_close(&pillow, &enlarged, 0.02);
 }
 
 #[test]

@@ -140,12 +140,13 @@ impl Problem {
                     .for_each(|faer::unzip!(gradient, weight)| *gradient -= NARROWING * shortfall * weight);
             }
             gradients[1] += &at[1];
-            let rates = AdamRates::with_decay(RATE * (2.0 * (1.0 - done)).min(1.0), step, 0.99);
+            let mut rates = AdamRates::<f64>::with_decay(RATE * (2.0 * (1.0 - done)).min(1.0), step, 0.99);
+            rates.epsilon = 1e-8;
             for ((part, moments), gradient) in at.iter_mut().zip(&mut moments).zip(&gradients) {
                 let values = part.col_iter_mut().flat_map(|column| column.iter_mut());
                 let derivatives = gradient.col_iter().flat_map(|column| column.iter());
-                for ((value, moments), &derivative) in values.zip(moments).zip(derivatives) {
-                    *value -= f64::from(rates.step(moments.each_mut(), derivative as f32));
+                for ((value, [first, second]), &derivative) in values.zip(moments).zip(derivatives) {
+                    rates.step([value, first, second], derivative);
                 }
             }
         }

@@ -52,8 +52,8 @@ class FeatureLearner(Estimator):
             How the shortcut is found: "auto", "ppca", "two-valued", "within-class", "mixture", "vae",
             "topics", "errors" or "none". The default is "auto", or only the `confounders` if `fit` is given some.
         representation : {"auto", "mlp", "conv", "linear", "convex", "subset"}, optional
-            The family of networks. Unless it, `hidden`, `features` or `l2` is set, cross-validation tunes a
-            linear model, and takes hidden layers only where they do better.
+            The family of networks. With "auto" or "linear", and none of `hidden`, `features` and `l2`,
+            cross-validation tunes a linear model; "auto" takes hidden layers where they do better.
         hidden : list of int, optional
             The widths of the dense layers.
         features : int, optional

@@ -2,10 +2,9 @@
 
 use toml::{Table, Value};
 
-/// The keys that describe a network or its loss. A config that sets any of them asks for that network, whatever their
+/// The keys that size a network or shape its loss. A config that sets any of them asks for that network, whatever their
 /// values, unless `training.cross_validate` says otherwise.
-pub(crate) const NETWORK_KEYS: [&str; 10] = [
-    "representation.kind",
+pub(crate) const NETWORK_KEYS: [&str; 9] = [
     "representation.hidden",
     "representation.features",
     "objective.form",

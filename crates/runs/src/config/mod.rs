@@ -136,10 +136,11 @@ impl Config {
 
     /// `training.cross_validate`, or else what the keys that were set imply. `None` leaves it to the data.
     pub fn cross_validate(&self) -> Option<bool> {
-        let Representation { hidden, features, .. } = &self.representation;
+        let Representation { kind, hidden, features, .. } = &self.representation;
+        let names_network = !matches!(kind, RepresentationKind::Auto | RepresentationKind::Linear);
         // These show that they are set in a config that was changed in code, too.
         let is_set = hidden.is_some() || features.is_some() || self.objective.weighted.is_some();
-        let is_off = self.sets_network || is_set || self.bars_cross_validation().is_some();
+        let is_off = self.sets_network || is_set || names_network || self.bars_cross_validation().is_some();
         self.training.cross_validate.or(is_off.then_some(false))
     }
 

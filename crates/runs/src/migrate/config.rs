@@ -104,7 +104,7 @@ pub(crate) fn keep_estimator(config: &Config, table: &mut Table) {
                     data.kind,
                     DataKind::ColoredMnist | DataKind::Celeba | DataKind::Waterbirds | DataKind::Images
                 );
-            if representation.kind == RepresentationKind::Linear || objective.weighted.is_some() {
+            if objective.weighted.is_some() {
                 choose(!has_pixels);
             } else {
                 NETWORK_KEYS.iter().for_each(|key| drop(keys::remove(table, key)));
@@ -117,7 +117,9 @@ pub(crate) fn keep_estimator(config: &Config, table: &mut Table) {
 /// Earlier releases numbered the candidates in another order. If the results of the config's `run` have their names, those take the
 /// place of the numbers. Gives a note on any number that is left.
 pub(crate) fn name_candidates(config: &mut Config, run: Option<&Path>) -> Option<String> {
-    if !is_renumbered(config) {
+    let may_be_embedding =
+        config.data.encoder.is_some() || matches!(config.data.kind, DataKind::Array | DataKind::Table);
+    if !is_renumbered(config, may_be_embedding) {
         return None;
     }
     let factors = match run.map(RunDir::read_metrics) {
@@ -142,10 +144,9 @@ pub(super) fn has_numbers(Config { pinpointer, .. }: &Config) -> bool {
     pinpointer.shortcuts.iter().chain(pinpointer.causes.iter()).any(|id| matches!(id, FactorId::Number(_)))
 }
 
-/// Whether today's search may list its candidates in another order.
-pub(super) fn is_renumbered(Config { pinpointer, data, .. }: &Config) -> bool {
+/// Whether today's search may list its candidates in another order, on inputs that `may_be_embedding`.
+pub(super) fn is_renumbered(Config { pinpointer, .. }: &Config, may_be_embedding: bool) -> bool {
     use crate::config::PinpointerKind::{Auto, Errors, WithinClass};
-    let may_be_embedding = data.encoder.is_some() || data.kind == DataKind::Array;
     pinpointer.uses(Errors)
         || pinpointer.uses(WithinClass)
         || (pinpointer.uses(Auto) && may_be_embedding)

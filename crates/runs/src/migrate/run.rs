@@ -103,7 +103,7 @@ impl EarlierRun {
     }
 
     /// Why the stage of a checkpoint must start again, if it must, on inputs with this `fingerprint`.
-    pub fn outdates(&self, header: &Header, fingerprint: &str) -> Option<&'static str> {
+    pub fn outdates(&self, header: &Header, fingerprint: &str, is_embedding: bool) -> Option<&'static str> {
         let stage = &header.state.stage;
         let method = stage.split([' ', ',']).next().and_then(|name| toml::Value::from(name).try_into().ok());
         let may_use_confounder = !self.begun.disentangles() && method.is_none_or(Method::uses_confounder);
@@ -113,22 +113,22 @@ impl EarlierRun {
                 self.is_read_otherwise().then_some("its rows are now read otherwise")
             }
             _ if method == Some(Method::SupportVae) => Some("`box-vae` takes its place"),
-            _ if may_use_confounder && self.is_searched_otherwise() => {
+            _ if may_use_confounder && self.is_searched_otherwise(is_embedding) => {
                 Some("the search for a shortcut has changed")
             }
             _ => (may_use_confounder
-                && is_renumbered(&self.begun)
+                && is_renumbered(&self.begun, is_embedding)
                 && (has_numbers(&self.begun) || stage.contains("factor")))
             .then_some("the candidates are now numbered otherwise"),
         }
     }
 
     /// The search for words, in arrays and embeddings, and by `errors` changed as `pinpointer.shortcuts` came in.
-    fn is_searched_otherwise(&self) -> bool {
+    fn is_searched_otherwise(&self, is_embedding: bool) -> bool {
         let Config { data, pinpointer, .. } = &self.begun;
         let has_changed = data.kind.reads_text()
             || data.kind == DataKind::Array
-            || data.encoder.is_some()
+            || is_embedding
             || pinpointer.uses(PinpointerKind::Errors);
         has_changed && self.lacks("pinpointer.shortcuts")
     }

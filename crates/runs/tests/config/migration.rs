@@ -63,7 +63,8 @@ fn an_earlier_format_keeps_the_estimator_that_its_values_chose() {
         ("", None, None),
         ("[objective]\nl2 = 5e-5\nform = 'partial-r2'\n[readout]\nridge = 0.1", None, Some(false)),
         ("[objective]\nl2 = 1e-3", Some(false), Some(false)),
-        ("[representation]\nkind = 'linear'", Some(true), Some(false)),
+        ("[representation]\nkind = 'linear'", None, None),
+        ("[objective]\nweighted = true", Some(true), Some(false)),
         ("[representation]\nkind = 'mlp'", Some(false), Some(false)),
     ] {
         for (format, expected) in [("format = 1", earlier), ("", today)] {

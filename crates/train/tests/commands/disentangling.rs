@@ -59,7 +59,8 @@ fn assert_every_method_trains(options: &str, first: (&str, &str)) {
         ("hfs", "hausdorff"),
     ];
     let mut losses = Vec::new();
-    for (method, term) in terms {
+    // The first may be one of the others.
+    for &(method, term) in &terms[usize::from(terms[1..].iter().any(|(other, _)| *other == first.0))..] {
         let stage = if method == first.0 { first.1 } else { method };
         let own: Vec<&Value> = lines.iter().filter(|line| line["stage"] == stage).collect();
         let [earliest, last] = [own[0], own[own.len() - 1]];
