@@ -79,7 +79,7 @@ def test_the_main_jobs_network(command):
     assert_array_agrees(command, np.concatenate([pixels, pixels * 255]))
 
 
-@pytest.mark.parametrize("method", ["ioss-vae", "vae-ica"])
+@pytest.mark.parametrize("method", ["ioss-vae", "hfs"])
 def test_a_convolutional_encoder_of_odd_sides(command, method):
     random = np.random.default_rng(0)
     images = (random.random((4, 11, 6, 3)) * 1.5 - 0.25).clip(0, 1)[random.integers(4, size=120)] * 255

@@ -61,15 +61,16 @@ def test_the_schema_takes_every_config_and_refuses_mistakes(command):
     jsonschema.Draft7Validator.check_schema(schema)
     validator = jsonschema.Draft7Validator(schema)
     built_in = [path for path in ROOT.glob("configs/*.toml") if path.name != "Cargo.toml"]
-    configs = [*built_in, *ROOT.glob("crates/engine/tests/format-*/**/config.toml")]
     assert len(built_in) > 10
-    for path in configs:
+    command(f"{TOY} --set training.steps=5")
+    for path in [*built_in, Path("run/config.toml")]:
         validator.validate(tomllib.loads(path.read_text()))
     for mistake in [
         "sed = 1",
         "training.steps = 'many'",
         "pinpointer.kind = ['pca']",
         "data.held = 1",
+        "pinpointer.keep = [1]",
         "seed = -1",
     ]:
         assert not validator.is_valid(tomllib.loads(mistake)), mistake

@@ -90,16 +90,20 @@ def test_a_stored_pickle_opens_and_predicts_the_same():
     assert clone(model).get_params()["steps"] == 30
 
 
+def refitted(model, X, y):
+    with pytest.warns(causalrep.CausalRepWarning) as warned:
+        model = clone(model).fit(X, y)
+    assert any("today's methods" in str(warning.message) for warning in warned)
+    return model
+
+
 def test_the_pickles_of_the_last_release_predict_the_same_and_train_by_todays_methods():
     # That release wrote this file, with `pinpointer.drop` in one config and `support-vae` as the other's method.
     stored = pickle.loads(Path(__file__).with_name("da0c2fd.pickle").read_bytes())
     X, y = np.array(stored["X"]), stored["y"]
     np.testing.assert_allclose(stored["classifier"].predict_proba(X[:5]), stored["probabilities"], atol=1e-4)
     np.testing.assert_allclose(stored["autoencoder"].transform(X[:5]), stored["code"], atol=1e-4)
-    with pytest.warns(causalrep.CausalRepWarning) as warned:
-        classifier = clone(stored["classifier"]).fit(X, y)
-        autoencoder = clone(stored["autoencoder"]).fit(X)
-    assert sum("today's methods" in str(warning.message) for warning in warned) == 2
+    classifier, autoencoder = (refitted(stored[name], X, y) for name in ("classifier", "autoencoder"))
     assert classifier.report_["confounder"]["factors"][0]["treatment"] == "dropped"
     assert autoencoder.report_["stored"] == "box-vae"
 
@@ -116,10 +120,10 @@ def test_retired_names_are_refused_with_their_successors_after_a_pickle_too():
 
 @pytest.mark.parametrize("kind", ["array", "autoencoder"])
 def test_a_loaded_run_of_an_earlier_format_can_be_trained_again(kind):
-    model = clone(load(ROOT / "crates/engine/tests/format-1" / kind))
-    with pytest.warns(causalrep.CausalRepWarning) as warned:
-        model.fit(*marked(200, 0.8)[:2])
-    assert any("today's methods" in str(warning.message) for warning in warned)
+    images = np.random.default_rng(0).integers(256, size=(200, 8, 8), dtype=np.uint8)
+    X, y = marked(200, 0.8)[:2]
+    model = load(ROOT / "crates/engine/tests/format-1" / kind)
+    assert len(refitted(model, images if kind == "autoencoder" else X, y).get_feature_names_out()) > 0
 
 
 def test_nothing_is_overwritten_and_damage_is_named(command):

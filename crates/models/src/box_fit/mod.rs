@@ -11,7 +11,7 @@ use rand_distr::StandardNormal;
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 
-use crate::tuned::{AdamRates, exp};
+use crate::tuned::exp;
 use batch::{Batch, ROWS};
 
 /// The likelihood has many peaks, and only some starts climb the highest.
@@ -121,12 +121,13 @@ struct Problem {
 }
 
 impl Problem {
-    /// Adam, while the edges sharpen.
+    /// Adam, while the edges sharpen. It does not share the networks' update: the descent is chaotic, so any other
+    /// rounding finds another box, and a run that is resumed must find the box that its checkpoints were trained in.
     fn descend(&self, weight: Matrix, first_edge: f64, random: &mut impl Rng) -> Unknowns {
         let width = weight.ncols();
         let mut at =
             [weight, Matrix::zeros(1, width), Matrix::identity(width, width) * 0.5, Matrix::zeros(1, width)];
-        let mut moments = at.each_ref().map(|part| vec![[0.0; 2]; part.nrows() * part.ncols()]);
+        let mut moments = at.each_ref().map(|part| [part * 0.0, part * 0.0]);
         for step in 1..=STEPS {
             let done = step as f64 / STEPS as f64;
             let edge = first_edge * (LAST_EDGE / first_edge).powf((done / 0.7).min(1.0));
@@ -140,14 +141,16 @@ impl Problem {
                     .for_each(|faer::unzip!(gradient, weight)| *gradient -= NARROWING * shortfall * weight);
             }
             gradients[1] += &at[1];
-            let mut rates = AdamRates::<f64>::with_decay(RATE * (2.0 * (1.0 - done)).min(1.0), step, 0.99);
-            rates.epsilon = 1e-8;
-            for ((part, moments), gradient) in at.iter_mut().zip(&mut moments).zip(&gradients) {
-                let values = part.col_iter_mut().flat_map(|column| column.iter_mut());
-                let derivatives = gradient.col_iter().flat_map(|column| column.iter());
-                for ((value, [first, second]), &derivative) in values.zip(moments).zip(derivatives) {
-                    rates.step([value, first, second], derivative);
-                }
+            let unbias = (1.0 - 0.99_f64.powi(step as i32)).sqrt() / (1.0 - 0.9_f64.powi(step as i32));
+            let rate = RATE * (2.0 * (1.0 - done)).min(1.0) * unbias;
+            for ((part, [first, second]), gradient) in at.iter_mut().zip(&mut moments).zip(&gradients) {
+                faer::zip!(part, first, second, gradient).for_each(
+                    |faer::unzip!(value, first, second, gradient)| {
+                        *first = 0.9 * *first + 0.1 * gradient;
+                        *second = 0.99 * *second + 0.01 * gradient * gradient;
+                        *value -= rate * *first / (second.sqrt() + 1e-8);
+                    },
+                );
             }
         }
         at

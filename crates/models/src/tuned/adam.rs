@@ -2,27 +2,25 @@
 
 use burn::prelude::*;
 use causalrep_gpu as gpu;
-use num_traits::{AsPrimitive, Float};
 use rayon::prelude::*;
 
 use super::gradients::Gradient;
 use super::kernels::add;
 
-const FIRST_DECAY: f64 = 0.9;
-const EPSILON: f64 = 1e-8;
+const FIRST_DECAY: f32 = 0.9;
+const EPSILON: f32 = 1e-8;
 /// The moments and weights of a dead unit decay towards subnormal numbers, which many processors
 /// handle very slowly; below this they become zero.
-const NEGLIGIBLE: f64 = 1e-30;
+const NEGLIGIBLE: f32 = 1e-30;
 /// The weights that one thread updates at a time.
 const PART: usize = 1 << 15;
 
 /// The step size of one Adam step, with the moments' bias corrections folded in.
 #[derive(Debug, Clone, Copy)]
-pub struct AdamRates<F = f32> {
-    size: F,
-    /// Added to the root of the second moment, before its correction.
-    pub(crate) epsilon: F,
-    decays: [F; 2],
+pub struct AdamRates {
+    size: f32,
+    epsilon: f32,
+    second_decay: f32,
 }
 
 impl AdamRates {
@@ -30,35 +28,16 @@ impl AdamRates {
     pub fn new(learning_rate: f64, step: usize) -> Self {
         Self::with_decay(learning_rate, step, 0.999)
     }
-}
 
-impl<F: Float + AsPrimitive<f64>> AdamRates<F>
-where
-    f64: AsPrimitive<F>,
-{
-    /// The rates for `step` with this β₂.
-    pub fn with_decay(learning_rate: f64, step: usize, second_decay: F) -> Self {
-        let decays = [FIRST_DECAY.as_(), second_decay];
-        let [first, second] = decays.map(|decay: F| 1.0 - decay.as_().powf(step as f64));
+    /// The same with this β₂.
+    pub fn with_decay(learning_rate: f64, step: usize, second_decay: f32) -> Self {
+        let [first, second] =
+            [FIRST_DECAY, second_decay].map(|decay| 1.0 - f64::from(decay).powf(step as f64));
         Self {
-            size: (learning_rate * second.sqrt() / first).as_(),
-            epsilon: EPSILON.as_() * second.sqrt().as_(),
-            decays,
+            size: (learning_rate * second.sqrt() / first) as f32,
+            epsilon: EPSILON * second.sqrt() as f32,
+            second_decay,
         }
-    }
-
-    /// Adds a `derivative` to one `weight`'s two moments, and moves it.
-    #[inline(always)]
-    pub(crate) fn step(self, [weight, first, second]: [&mut F; 3], derivative: F) {
-        let Self { size, epsilon, decays: [first_decay, second_decay] } = self;
-        *first = Self::flushed(*first * first_decay + derivative * (F::one() - first_decay));
-        *second = Self::flushed(*second * second_decay + derivative * derivative * (F::one() - second_decay));
-        *weight = Self::flushed(*weight - *first * size / (second.sqrt() + epsilon));
-    }
-
-    #[inline(always)]
-    fn flushed(value: F) -> F {
-        if value.abs() < NEGLIGIBLE.as_() { F::zero() } else { value }
     }
 }
 
@@ -90,8 +69,8 @@ impl AdamState {
     ) -> (Self, Tensor<1>) {
         let Self { moments: [first, second], average } = self;
         if let Some(gradient) = whole.as_ref().filter(|whole| gpu::serves(whole)) {
-            let AdamRates { size, epsilon, decays } = rates;
-            let step = gpu::AdamStep { decays, size, epsilon, fresh };
+            let AdamRates { size, epsilon, second_decay } = rates;
+            let step = gpu::AdamStep { decays: [FIRST_DECAY, second_decay], size, epsilon, fresh };
             let (weights, moments, average) = gpu::adam(&weights, gradient, ([first, second], average), step);
             return (Self { moments, average }, weights);
         }
@@ -133,6 +112,7 @@ fn update_part(
     rates: AdamRates,
     fresh: f32,
 ) {
+    let flushed = |value: f32| if value.abs() < NEGLIGIBLE { 0.0 } else { value };
     // Inlined, the loops are compiled for each set of vector instructions, with the same results.
     pulp::Arch::new().dispatch(
         #[inline(always)]
@@ -140,10 +120,15 @@ fn update_part(
             for (((weight, first), second), &derivative) in
                 weights.iter_mut().zip(first).zip(second).zip(gradient)
             {
-                rates.step([weight, first, second], derivative);
+                let mean = flushed(*first * FIRST_DECAY + derivative * (1.0 - FIRST_DECAY));
+                let square = flushed(
+                    *second * rates.second_decay + derivative * derivative * (1.0 - rates.second_decay),
+                );
+                *weight = flushed(*weight - mean * rates.size / (square.sqrt() + rates.epsilon));
+                (*first, *second) = (mean, square);
             }
             for (average, &weight) in average.iter_mut().zip(&*weights) {
-                *average = AdamRates::<f32>::flushed(*average * (1.0 - fresh) + weight * fresh);
+                *average = flushed(*average * (1.0 - fresh) + weight * fresh);
             }
         },
     );

@@ -119,7 +119,7 @@ impl Config {
         if let Some(setting) = self.bars_cross_validation().filter(|_| training.cross_validate == Some(true))
         {
             let problem = format!(
-                "is true, but no linear model can be tuned with `{setting}`; remove one or the other"
+                "is true, but no linear model can be tuned with `{setting}`; set it to false, or remove that"
             );
             require("training.cross_validate", false, problem)?;
         }

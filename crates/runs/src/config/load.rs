@@ -1,41 +1,17 @@
 //! Reads a config, applies `--set`, and traces a mistake back to where it was written.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use toml::{Table, Value};
 
 use super::check::Invalid;
 use super::keys::{self, NETWORK_KEYS};
+use super::overrides::{Override, assign, overriding, sets};
+use super::paths::folder_of;
 use super::source::Source;
-use super::{Config, DataKind, RecipeKind, Vae, suggest};
+use super::{Config, RecipeKind, Vae, suggest};
 use crate::migrate::config as migrate;
 use crate::{ConfigError, RunDir};
-
-/// A change to a config.
-#[derive(Debug, Clone)]
-pub(super) struct Override {
-    /// `KEY=VALUE`.
-    pub assignment: String,
-    /// Where it was written, for errors.
-    pub place: String,
-    /// What a path in it is relative to.
-    pub folder: PathBuf,
-}
-
-impl Override {
-    pub fn of_flags(assignments: &[String]) -> Vec<Self> {
-        let of = |text: &String| Self {
-            assignment: text.clone(),
-            place: format!("--set {text}"),
-            folder: PathBuf::new(),
-        };
-        assignments.iter().map(of).collect()
-    }
-}
-
-pub(super) fn folder_of(path: &Path) -> &Path {
-    path.parent().unwrap_or(Path::new(""))
-}
 
 impl Config {
     /// Reads the file `path` or, if there is none, the built-in config of that name, then applies
@@ -139,46 +115,6 @@ impl Config {
         Source::open(path)?.parse()
     }
 
-    /// The stored config must repeat the run from any folder.
-    fn resolve_paths(&mut self, folder: &Path, overrides: &[Override]) {
-        let Self { data, pinpointer, .. } = self;
-        let base = |key: &str, usual: &Path| {
-            overriding(overrides, key).map_or(usual, |change| change.folder.as_path()).to_owned()
-        };
-        let use_folder = |name: &mut String, key: &str, usual: &Path| {
-            let local = resolve(&base(key, usual), name.as_ref());
-            if local.is_dir() {
-                *name = local.to_string_lossy().into_owned();
-            }
-        };
-        use_folder(&mut pinpointer.namer, "pinpointer.namer", folder);
-        if let Some(list) = &mut pinpointer.word_list {
-            *list = resolve(&base("pinpointer.word_list", folder), list);
-        }
-        data.dir = data.dir.take().map(|dir| resolve(&base("data.dir", folder), &dir));
-        let folder = data.dir.as_deref().unwrap_or(folder);
-        let labels = data.label.take_if(|label| data.kind == DataKind::Array && is_npy(label));
-        let sources = (data.train.iter_mut().map(|paths| ("data.train".to_owned(), paths)))
-            .chain(data.test.iter_mut().map(|paths| ("data.test".to_owned(), paths)))
-            .chain(data.eval.iter_mut().map(|(name, paths)| (format!("data.eval.{name}"), paths)));
-        for (key, paths) in sources {
-            paths.0.iter_mut().for_each(|path| *path = resolve(&base(&key, folder), path));
-        }
-        if let (Some(labels), Some(train)) = (labels, &mut data.train) {
-            train.0.truncate(1);
-            train.0.push(resolve(&base("data.label", folder), labels.as_ref()));
-        }
-        if let Some(encoder) = &mut data.encoder {
-            use_folder(encoder, "data.encoder", folder);
-        }
-        if let Some(show) = &mut data.show {
-            let file = resolve(&base("data.show", folder), show.as_ref());
-            if file.is_file() {
-                *show = file.to_string_lossy().into_owned();
-            }
-        }
-    }
-
     /// Checks every value of a config that was built or changed in code.
     pub fn validate(&self) -> Result<(), ConfigError> {
         self.check().map_err(|invalid: Invalid| ConfigError::at("config", invalid.to_string()))
@@ -190,48 +126,4 @@ fn over(defaults: &Vae, written: Option<&Value>) -> Option<Vae> {
     let mut keys = Table::try_from(defaults).ok()?;
     keys.extend(written.and_then(Value::as_table).cloned().unwrap_or_default());
     keys.try_into().ok()
-}
-
-fn resolve(base: &Path, dir: &Path) -> PathBuf {
-    let joined = match (dir.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => base.join(dir),
-    };
-    std::path::absolute(&joined).unwrap_or(joined)
-}
-
-fn overriding<'a>(overrides: &'a [Override], key: &str) -> Option<&'a Override> {
-    overrides.iter().rfind(|change| sets(&change.assignment, key))
-}
-
-/// Whether `assignment` sets `key` or the table that holds it.
-fn sets(assignment: &str, key: &str) -> bool {
-    let target = assignment.split('=').next().unwrap_or_default().trim();
-    key.strip_prefix(target).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-}
-
-fn assign(table: &mut Table, assignment: &str) -> Result<(), String> {
-    let (key, text) = assignment.split_once('=').ok_or("expected KEY=VALUE, such as data.agreement=0.8")?;
-    let (key, text) = (key.trim(), text.trim());
-    // Shells eat quotes, so a bare word stands for a string.
-    let value = match text.parse::<Value>() {
-        Ok(value) => value,
-        Err(error) if text.starts_with(['[', '{', '"']) => {
-            return Err(format!("not a TOML value: {}", error.message()));
-        }
-        Err(_) => Value::String(text.to_owned()),
-    };
-    // Three parts at most, as in `data.eval.ood`.
-    let mut parts: Vec<&str> = key.splitn(3, '.').collect();
-    let name = parts.pop().unwrap_or_default();
-    let home = parts.into_iter().try_fold(table, |table, section| {
-        let entry = table.entry(section).or_insert_with(|| Table::new().into());
-        entry.as_table_mut().ok_or(format!("`{section}` is a key, not a section"))
-    })?;
-    home.insert(name.to_owned(), value);
-    Ok(())
-}
-
-fn is_npy(name: &str) -> bool {
-    name.to_lowercase().trim_end_matches(".gz").ends_with(".npy")
 }

@@ -10,6 +10,8 @@ pub(crate) mod keys;
 mod load;
 mod method;
 mod one_or_more;
+mod overrides;
+mod paths;
 mod pinpointer;
 mod rivals;
 mod schema;

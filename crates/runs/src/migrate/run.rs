@@ -107,6 +107,8 @@ impl EarlierRun {
         let stage = &header.state.stage;
         let method = stage.split([' ', ',']).next().and_then(|name| toml::Value::from(name).try_into().ok());
         let may_use_confounder = !self.begun.disentangles() && method.is_none_or(Method::uses_confounder);
+        // A stage may be named after a candidate, as `causal-rep without factor 2` is.
+        let has_number = has_numbers(&self.begun) || stage.contains("factor");
         match header.format {
             format::CHECKPOINT => None,
             _ if header.fingerprint != fingerprint => {
@@ -116,10 +118,10 @@ impl EarlierRun {
             _ if may_use_confounder && self.is_searched_otherwise(is_embedding) => {
                 Some("the search for a shortcut has changed")
             }
-            _ => (may_use_confounder
-                && is_renumbered(&self.begun, is_embedding)
-                && (has_numbers(&self.begun) || stage.contains("factor")))
-            .then_some("the candidates are now numbered otherwise"),
+            _ if may_use_confounder && has_number && is_renumbered(&self.begun, is_embedding) => {
+                Some("the candidates are now numbered otherwise")
+            }
+            _ => None,
         }
     }
 

@@ -7,7 +7,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::ConfigError;
-use crate::config::load::Override;
+use crate::config::overrides::Override;
 use crate::config::source::Source;
 use crate::summary::Axis;
 
