@@ -26,8 +26,8 @@ pub(crate) fn sweep_assignment(table: &Table) -> Result<Option<&'static str>, St
 }
 
 fn is_before(table: &Table, current: u32) -> Result<bool, String> {
-    // Any other type is refused where the key is parsed.
-    let Some(stated) = table.get("format").and_then(Value::as_integer) else { return Ok(false) };
+    let Some(stated) = table.get("format") else { return Ok(false) };
+    let stated = stated.as_integer().ok_or("`format` must be a whole number without quotes")?;
     match (1..=current.into()).contains(&stated) {
         true => Ok(stated < current.into()),
         false => Err(format!(

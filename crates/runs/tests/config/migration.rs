@@ -53,6 +53,8 @@ fn box_vae_takes_the_place_of_support_vae_and_the_others_keep_their_recipe() {
 fn mistakes_in_an_earlier_format_keep_their_line_and_a_later_format_is_named_first() {
     let mistaken = load(format!("format = 1\n{TABLE}[pinpointer]\nkeep = []\ntopic = 3"), &[]).unwrap_err();
     assert_mentions(&mistaken, &["mine.toml:7", "did you mean `topics`?"]);
+    let quoted = load(format!("format = '1'\n{TABLE}[pinpointer]\nkeep = []"), &[]).unwrap_err();
+    assert_mentions(&quoted, &["mine.toml:1", "whole number"]);
     let later = load(format!("format = 4\nunheard_of = 1\n{TABLE}"), &[]).unwrap_err();
     assert_mentions(&later, &["mine.toml:1", "upgrade causalrep"]);
 }
