@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 import sklearn.datasets
 from conftest import ROOT, patients, python_blocks
@@ -25,7 +26,8 @@ def test_the_worked_examples_run_and_show_what_they_say(capsys):
     worst = {line[0]: float(line[1]) for line in lines if line[:1] in (["mine"], ["ours"], ["reweighted"])}
     assert worst["ours"] > worst["mine"] + 0.1, worst
     assert worst["reweighted"] > worst["mine"], worst
-    assert names["vae"].agreement_.min() < 0.8
+    # A latent that is left idle has no agreement, and rounding decides whether one is.
+    assert np.nanmin(names["vae"].agreement_) < 0.8
 
 
 def test_the_notebook_has_the_code_of_the_first_two():
