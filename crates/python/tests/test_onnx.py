@@ -79,11 +79,13 @@ def test_the_main_jobs_network(command):
     assert_array_agrees(command, np.concatenate([pixels, pixels * 255]))
 
 
-@pytest.mark.parametrize("method", ["ioss-vae", "hfs"])
+@pytest.mark.parametrize("method", ["ioss-vae", "vae-ica"])
 def test_a_convolutional_encoder_of_odd_sides(command, method):
     random = np.random.default_rng(0)
     images = (random.random((4, 11, 6, 3)) * 1.5 - 0.25).clip(0, 1)[random.integers(4, size=120)] * 255
-    IossVae(method=method, steps=300, hidden=[16], config={"vae.kind": "conv"}).fit(images).save("run")
+    # Under the Gaussian likelihood, four images are worth enough to keep a plain VAE's latents open.
+    config = {"vae.kind": "conv", "vae.likelihood": "gaussian" if method == "vae-ica" else "auto"}
+    IossVae(method=method, steps=300, hidden=[16], config=config).fit(images).save("run")
     assert_array_agrees(command, images)
 
 
