@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::DataError;
-use crate::table::{TableOptions, encoding_named, guessed_encoding};
+use crate::table::TableOptions;
+use crate::text::{self, Charset};
 
 /// The `.txt` files in and below `dir`, sorted. Hidden files are ignored, and only links that are directly
 /// in `dir` are followed to folders, so that a loop of links ends.
@@ -31,20 +32,21 @@ pub(crate) fn text_files(dir: &Path) -> Result<Vec<PathBuf>, DataError> {
     Ok(files)
 }
 
-/// A whole file as text: in the encoding of `options` if they give one, else by its byte-order mark, else UTF-8 or Windows-1252.
+/// A whole file as text, in the encoding of `options` if they give one.
 pub fn read_document(path: &Path, options: &TableOptions) -> Result<String, DataError> {
-    let bytes = std::fs::read(path).map_err(|error| DataError::file(path, error.to_string()))?;
-    let encoding = match &options.encoding {
-        Some(label) => encoding_named(label).ok_or_else(|| {
-            DataError::Unavailable(format!("`data.encoding` is \"{label}\", which is unknown; try \"utf-8\""))
-        })?,
-        None => encoding_rs::Encoding::for_bom(&bytes)
-            .map_or_else(|| guessed_encoding(&bytes, "Some text", &options.notes), |(marked, _)| marked),
+    let refuse = |problem: String| DataError::file(path, problem);
+    let bytes = std::fs::read(path).map_err(|error| refuse(error.to_string()))?;
+    let named = options.encoding.as_deref().map(text::named).transpose().map_err(refuse)?;
+    let chosen = || {
+        // One short document is too little to choose for all the others.
+        let encoding = Charset::named(options.charset.name()).choose(&bytes, true);
+        options.notes.extend(text::note("Some text", encoding));
+        encoding
     };
-    let (text, encoding, malformed) = encoding.decode(&bytes);
-    if malformed || text.contains('\0') {
-        let problem = format!("is not {} text; save it as UTF-8, or set `data.encoding`", encoding.name());
-        return Err(DataError::file(path, problem));
+    match text::decoded_as(&bytes, || named.unwrap_or_else(chosen)) {
+        Ok(text) if text.contains('\0') => {
+            Err(refuse("is not text; save it as UTF-8, or set `data.encoding`".into()))
+        }
+        decoded => decoded.map_err(|problem| refuse(problem + ", or set `data.encoding`")),
     }
-    Ok(text.into_owned())
 }

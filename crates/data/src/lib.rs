@@ -13,6 +13,7 @@ mod error;
 mod features;
 pub mod http;
 pub mod inflation;
+mod limits;
 mod load;
 mod notes;
 mod paths;
@@ -24,6 +25,7 @@ pub mod spelling;
 mod store;
 mod survey;
 pub mod table;
+pub mod text;
 pub mod wording;
 
 pub use cache::{CACHE_VARIABLE, cache_dir};
@@ -46,8 +48,8 @@ pub use rows::{
     Column, DSPRITES_COLUMNS, Dense, Examples, Factors, Held, HeldArray, ImageShape, Images, Inputs, Labels,
     Observed, ObservedValues, Partition, RowKey, Sparse, Target, originals,
 };
-pub use store::reserved;
-pub use survey::amounts::Scale;
+pub use store::{megabytes_in, reserved};
+pub use survey::amounts::{Scale, Term};
 pub use survey::items::holds_pictures;
 pub use survey::moments::Standard;
-pub use survey::starter::{EncoderChoice, starter_config, starter_config_unlabelled};
+pub use survey::starter::{EncoderChoice, Starter};

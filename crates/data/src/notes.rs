@@ -1,22 +1,28 @@
 //! What the readers guessed or reinterpreted, gathered for whoever asked for the rows.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// Sentences for the user. Clones share them, and a file that is read twice adds each only once.
 #[derive(Debug, Clone, Default)]
-pub struct Notes(Arc<Mutex<Vec<String>>>);
+pub struct Notes(Arc<Mutex<(Vec<String>, HashSet<String>)>>);
 
 impl Notes {
-    pub(crate) fn add(&self, note: String) {
-        let mut notes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if !notes.contains(&note) {
+    /// Adds one, unless it is there already.
+    pub fn add(&self, note: String) {
+        let (notes, seen) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if seen.insert(note.clone()) {
             notes.push(note);
         }
     }
 
+    pub(crate) fn extend(&self, notes: impl IntoIterator<Item = String>) {
+        notes.into_iter().for_each(|note| self.add(note));
+    }
+
     /// Those added since the last call.
     pub fn take(&self) -> Vec<String> {
-        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner)).0
     }
 }
 

@@ -94,7 +94,9 @@ pub(crate) enum Filling<T> {
 impl<T: Pod> Filling<T> {
     /// With room for `rows` of `width` values, which decide where they are kept.
     pub fn new(rows: usize, width: usize) -> Result<Self, DataError> {
-        if rows.saturating_mul(width).saturating_mul(size_of::<T>()) <= limit_bytes()? {
+        if rows.saturating_mul(width).saturating_mul(size_of::<T>())
+            <= megabytes_in(LIMIT_VARIABLE, DEFAULT_LIMIT_MB)?
+        {
             return reserved(rows, width).map(Self::Memory);
         }
         // Not the temporary folder, which is often in memory itself.
@@ -137,12 +139,13 @@ impl<T: Pod> Filling<T> {
     }
 }
 
-fn limit_bytes() -> Result<usize, DataError> {
-    let megabytes = match std::env::var_os(LIMIT_VARIABLE).filter(|text| !text.is_empty()) {
+/// In bytes: the megabytes that an environment `variable` gives, or else the `default`.
+pub fn megabytes_in(variable: &str, default: usize) -> Result<usize, DataError> {
+    let megabytes = match std::env::var_os(variable).filter(|text| !text.is_empty()) {
         Some(text) => text.to_string_lossy().trim().parse().map_err(|_| {
-            DataError::Unavailable(format!("{LIMIT_VARIABLE} is {text:?}; give a whole number of megabytes"))
+            DataError::Unavailable(format!("{variable} is {text:?}; give a whole number of megabytes"))
         })?,
-        None => DEFAULT_LIMIT_MB,
+        None => default,
     };
     Ok(megabytes.saturating_mul(1 << 20))
 }

@@ -213,7 +213,9 @@ mod arrays {
 
 mod pictures {
     use causalrep_data::ImageShape;
-    use causalrep_data::pictures::{Picture, by_class, decode_all, list, natural_shape, reshape};
+    use causalrep_data::pictures::{
+        Fit, Picture, Rendering, decode_all, in_folders, list, natural_shape, reshape,
+    };
     use image::{DynamicImage, GrayImage, ImageBuffer, ImageEncoder, ImageFormat, Luma, RgbImage, RgbaImage};
 
     use super::*;
@@ -233,7 +235,7 @@ mod pictures {
     }
 
     fn decoded(bytes: &[u8], shape: ImageShape) -> Result<Vec<u8>, DataError> {
-        Picture::file(write(tempdir().unwrap().path(), "a.jpg", bytes)).decode(shape)
+        Picture::file(write(tempdir().unwrap().path(), "a.jpg", bytes)).decode(shape, Fit::Whole)
     }
 
     #[test]
@@ -252,32 +254,42 @@ mod pictures {
         assert_eq!(decoded(&deep, shape(1, 1, 3)).unwrap(), [100; 3]);
         let clear = encoded(RgbaImage::from_pixel(1, 1, [255, 0, 55, 51].into()), ImageFormat::Png);
         assert_eq!(decoded(&clear, shape(1, 1, 3)).unwrap(), [255, 204, 215]);
-        assert_eq!(reshape(&[255, 0, 55, 51], shape(1, 1, 4), shape(1, 1, 2)), [255, 204]);
         // Pillow's convert("L") gives 124.
-        assert_eq!(reshape(&[200, 100, 50], shape(1, 1, 3), shape(1, 1, 1)), [124]);
-        assert_eq!(reshape(&[200, 100], shape(1, 1, 2), shape(1, 1, 3)), [200, 100, 0]);
+        assert_eq!(reshape(&[200, 100, 50], shape(1, 1, 3), shape(1, 1, 1), Fit::Whole), [124]);
+        assert_eq!(reshape(&[200, 100], shape(1, 1, 2), shape(1, 1, 3), Fit::Whole), [200, 100, 0]);
     }
 
     #[test]
-    fn only_a_lossless_mask_is_stretched_to_black_and_white() {
-        assert_eq!(decoded(&grey(2, 2, &[0, 1, 1, 1]), shape(1, 1, 1)).unwrap(), [191]);
-        assert_eq!(decoded(&grey(1, 3, &[0, 1, 2]), shape(1, 1, 1)).unwrap(), [1]);
-        let dark = encoded(GrayImage::from_pixel(8, 8, [1].into()), ImageFormat::Jpeg);
-        assert!(decoded(&dark, shape(1, 1, 1)).unwrap()[0] <= 1);
+    fn a_rendering_is_chosen_by_every_picture_of_a_dark_set() {
+        let dir = tempdir().unwrap();
+        let set = |brightest: u8| {
+            // The second picture is not among the 100 that are sampled.
+            let level = |row: usize| if row == 1 { brightest } else { 1 };
+            let picture =
+                |row| Picture::file(write(dir.path(), &format!("{row}.png"), &grey(1, 2, &[0, level(row)])));
+            Rendering::fit(&Vec::from_iter((0..300).map(picture))).unwrap()
+        };
+        assert_eq!(serde_json::to_value(set(2)).unwrap()["white"], 2);
+        assert!(set(200).is_usual());
+        assert_eq!(decoded(&grey(1, 2, &[0, 1]), shape(1, 2, 1)).unwrap(), [0, 1]);
     }
 
     #[test]
-    fn resizing_crops_the_centre_then_averages_or_interpolates() {
+    fn resizing_takes_the_whole_or_the_centre_then_averages_or_interpolates() {
         let wide = [9, 0, 30, 90, 9, 9, 60, 60, 240, 9, 9, 60, 60, 240, 9];
         // By hand: the top left covers 1.5 x 1.5 pixels, so (0 + 15 + 30 + 15) / 2.25 = 26.7.
-        assert_eq!(reshape(&wide, shape(3, 5, 1), shape(2, 2, 1)), [27, 107, 60, 180]);
-        assert_eq!(decoded(&grey(3, 5, &wide), shape(2, 2, 1)).unwrap(), [27, 107, 60, 180]);
-        assert_eq!(reshape(&[0, 100], shape(1, 2, 1), shape(2, 4, 1)), [0, 25, 75, 100].repeat(2));
+        assert_eq!(reshape(&wide, shape(3, 5, 1), shape(2, 2, 1), Fit::Crop), [27, 107, 60, 180]);
+        // The whole of it covers 2.5 x 1.5, so (9 + 15 + (9 + 60 + 30) / 2) / 3.75 = 19.6.
+        assert_eq!(decoded(&grey(3, 5, &wide), shape(2, 2, 1)).unwrap(), [20, 68, 40, 112]);
+        assert_eq!(
+            reshape(&[0, 100], shape(1, 2, 1), shape(2, 4, 1), Fit::Whole),
+            [0, 25, 75, 100].repeat(2)
+        );
         let dir = tempdir().unwrap();
         let picture = Picture::file(write(dir.path(), "a.png", &grey(3, 5, &wide)));
-        assert_eq!(picture.clone().cropped(1).decode(shape(1, 1, 1)).unwrap(), [60]);
-        assert_eq!(picture.clone().cropped(99).decode(shape(1, 1, 1)).unwrap(), [93]);
-        assert_refused(picture.decode(shape(0, 1, 1)), "data.resolution");
+        assert_eq!(picture.clone().cropped(1).decode(shape(1, 1, 1), Fit::Whole).unwrap(), [60]);
+        assert_eq!(picture.clone().cropped(99).decode(shape(1, 1, 1), Fit::Whole).unwrap(), [93]);
+        assert_refused(picture.decode(shape(0, 1, 1), Fit::Whole), "data.resolution");
     }
 
     #[test]
@@ -319,13 +331,13 @@ mod pictures {
         }
         let zip = write(dir.path(), "pets.zip", &zipped(&members, CompressionMethod::DEFLATE));
         for path in [dir.path().join("pets"), zip] {
-            let (pictures, classes): (Vec<_>, Vec<_>) = by_class(&path).unwrap().into_iter().unzip();
-            assert_eq!(classes, ["cat", "cat", "cat-2", "dog"]);
+            let (pictures, folders) = in_folders(&path).unwrap();
+            assert_eq!(folders, [&["cat", "deep"][..], &["cat"], &["cat-2"], &["dog"]]);
             assert!(Path::new(&pictures[3].name()).ends_with("pets/dog/b.PNG"));
-            let images = decode_all(&pictures, shape(1, 1, 1)).unwrap();
+            let images = decode_all(&pictures, shape(1, 1, 1), Fit::Whole).unwrap();
             assert_eq!([0, 1, 2, 3].map(|row| images.image(row)[0]), [10, 20, 30, 40]);
         }
-        assert_refused(by_class(&dir.path().join("pets/dog")), "b.PNG: it has no class");
+        assert_refused(in_folders(&dir.path().join("pets/dog")), "b.PNG: it has no class");
         assert_refused(list(&dir.path().join("pets/cat/notes.txt")), "not an image");
         assert_refused(list(tempdir().unwrap().path()), "holds no");
     }
@@ -337,7 +349,10 @@ mod pictures {
         write(dir.path(), "b.TIF", b"II*\0");
         write(dir.path(), "c.png", b"");
         let pictures = list(dir.path()).unwrap();
-        assert_refused(decode_all(&pictures, shape(1, 1, 1)), "b.TIF: it is not a JPEG, PNG, BMP or WebP");
+        assert_refused(
+            decode_all(&pictures, shape(1, 1, 1), Fit::Whole),
+            "b.TIF: it is not a JPEG, PNG, BMP or WebP",
+        );
         assert_refused(natural_shape(&pictures[2..]), "c.png: it is empty");
     }
 
@@ -355,8 +370,8 @@ mod pictures {
         ] {
             std::os::unix::fs::symlink(target, dir.path().join(link)).unwrap();
         }
-        let found = by_class(&dir.path().join("root")).unwrap();
-        assert_eq!(found.iter().map(|(_, class)| class).collect::<Vec<_>>(), ["cat", "dog"]);
+        let found = in_folders(&dir.path().join("root")).unwrap();
+        assert_eq!(found.1, [["cat"], ["dog"]]);
     }
 
     #[test]

@@ -52,6 +52,8 @@ pub use judge::RowTable;
 pub use monitor::Progress;
 pub use run::{check_data, train};
 pub use score::{ScoreOptions, ScoreReport, score};
+#[doc(hidden)]
+pub use setup::starter_overrides;
 pub use store::{Destination, Run};
 
 /// The types inside [`Results`], [`Audit`] and [`ScoredFile`].

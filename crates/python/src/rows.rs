@@ -4,7 +4,6 @@ use causalrep_engine::bindings::{Column, Held, HeldArray, Sparse};
 use pyo3::buffer::{Element, PyBuffer};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyList;
 
 use crate::worker::exception;
 
@@ -20,19 +19,44 @@ enum Array<'py> {
     Dense(Vec<usize>, bool, Bound<'py, PyAny>),
 }
 
+#[derive(FromPyObject)]
+enum Cells<'py> {
+    /// What they are, and each one's text.
+    Texts(String, Vec<String>),
+    /// Each one's length, or -1 for a gap, and all their values.
+    Lists(Bound<'py, PyAny>, Bound<'py, PyAny>),
+    Numbers(Bound<'py, PyAny>),
+}
+
+impl Cells<'_> {
+    fn column(self) -> PyResult<Column> {
+        Ok(match self {
+            Self::Numbers(numbers) => Column::Numbers(values(&numbers)?),
+            Self::Texts(kind, texts) => match kind.as_str() {
+                "strings" => Column::Strings(texts),
+                "categories" => Column::Categories(texts),
+                "durations" => Column::Durations(texts),
+                _ => Column::Cells(texts),
+            },
+            Self::Lists(lengths, all) => {
+                let mut all = values::<f64>(&all)?.into_iter();
+                let list = |length: i64| Some(all.by_ref().take(length.try_into().ok()?).collect());
+                Column::Lists(values(&lengths)?.into_iter().map(list).collect())
+            }
+        })
+    }
+}
+
 #[pymethods]
 impl Rows {
     #[new]
     fn new(
         rows: usize,
-        columns: Vec<(String, Bound<PyAny>)>,
+        columns: Vec<(String, Cells)>,
         array: Option<Array>,
         classes: Vec<String>,
     ) -> PyResult<Self> {
-        let column = |(name, cells): (String, Bound<PyAny>)| match cells.is_instance_of::<PyList>() {
-            true => cells.extract().map(|texts| (name, Column::Texts(texts))),
-            false => values(&cells).map(|numbers| (name, Column::Numbers(numbers))),
-        };
+        let column = |(name, cells): (String, Cells)| Ok((name, cells.column()?));
         let array = array.map(|array| match array {
             Array::Sparse(width, starts, columns, data) => {
                 sparse(width, &values(&starts)?, &values(&columns)?, &values(&data)?)

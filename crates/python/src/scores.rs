@@ -27,7 +27,7 @@ impl Code {
         array: &Bound<PyAny>,
         seed: u64,
         budget: f64,
-        min_spread: f64,
+        min_spread: Option<f64>,
         categorical: Vec<String>,
     ) -> PyResult<Self> {
         let mut options = ScoreOptions::default();

@@ -59,7 +59,7 @@ pub(crate) fn run<T: Send + 'static>(
 
 pub(crate) fn exception(error: Error) -> PyErr {
     // The settings reach the engine as the command's options do, but the caller wrote none.
-    let message = [("--set ", ""), ("--columns", "columns"), ("--min-spread 0", "min_spread=0")]
+    let message = [("--set ", ""), ("--columns", "columns"), ("--min-spread ", "min_spread=")]
         .into_iter()
         .fold(error.to_string(), |message, (option, keyword)| message.replace(option, keyword));
     match error {

@@ -4,15 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
-use causalrep_data::pictures::Resampler;
+use causalrep_data::pictures::{Fit, Resampler};
 use causalrep_data::{Preprocessor, Target};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Method, Representation, Vae};
-use crate::migrate::parse_versioned;
-use crate::{RunDir, StoreError};
+use crate::{RunDir, StoreError, migrate};
 
 /// One key only: safetensors writes several in a random order, which would change the bytes.
 const METADATA_KEY: &str = "causalrep";
@@ -65,6 +64,9 @@ pub struct Preparation {
     /// The most tokens of a text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_tokens: Option<usize>,
+    /// How much of an image or a long text it sees.
+    #[serde(default)]
+    pub fit: Fit,
     /// Whose filters resize an image.
     #[serde(default)]
     pub resampler: Resampler,
@@ -160,7 +162,7 @@ impl ModelFile {
         let (_, header) = SafeTensors::read_metadata(bytes)?;
         let description = header.metadata().as_ref().and_then(|metadata| metadata.get(METADATA_KEY));
         let description = description.ok_or("causalrep did not write it")?;
-        let mut model: Self = parse_versioned(description, crate::format::MODEL)?;
+        let mut model: Self = migrate::model::parse(description)?;
         let checked = match &model.kind {
             ModelKind::Predictor { representation, .. }
             | ModelKind::Features { features: representation } => representation.check(),

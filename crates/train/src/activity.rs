@@ -1,6 +1,5 @@
 //! What a run is busy with, whenever it would otherwise be silent for long.
 
-use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -27,7 +26,7 @@ impl Activity {
         // With no thread to spare, the run is only quieter.
         let _ = thread::Builder::new().spawn(move || {
             while let Some(line) = watched.upgrade().map(|state| Self(state).state().line(Instant::now())) {
-                line.inspect(|line| drop(writeln!(std::io::stderr(), "{line}")));
+                line.inspect(|line| crate::commands::tell(line));
                 thread::sleep(POLL);
             }
         });

@@ -228,6 +228,9 @@ pub(crate) struct Init {
     /// A pretrained encoder for images or texts, or none [default: DINOv2 for photographs]
     #[arg(long, value_name = "NAME", conflicts_with = "unlabelled")]
     pub encoder: Option<String>,
+    /// Say how the data is written, such as data.sheet=Visits or data.day_first=true; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
     /// The config to write [default: the data's name, with .toml]
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
@@ -302,14 +305,18 @@ pub(crate) struct Apply {
 #[derive(Debug, Args)]
 #[command(
     after_help = "Examples:\n  causalrep embed photos/ --encoder facebook/dinov2-small --out photos.csv\n  \
-    causalrep embed reviews.csv --encoder intfloat/e5-small-v2 --prefix 'query: ' --out reviews.npy"
+    causalrep embed reviews.csv --encoder intfloat/e5-small-v2 --prefix 'query: ' --out reviews.npy\n  \
+    causalrep embed new/ --run runs/first --out new.npy"
 )]
 pub(crate) struct Embed {
     /// Images, a table of texts or image paths, or a .txt file with a text on each line
     pub data: PathBuf,
-    /// A Hugging Face id, perhaps with @revision, or a folder
-    #[arg(long, value_name = "NAME")]
-    pub encoder: String,
+    /// A Hugging Face id, perhaps with @revision, or a folder; with --run, where its encoder has moved to
+    #[arg(long, value_name = "NAME", required_unless_present = "run")]
+    pub encoder: Option<String>,
+    /// Prepare and embed the rows exactly as this run does, which is what its ONNX file takes
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["column", "resolution", "prefix"])]
+    pub run: Option<PathBuf>,
     /// A .npy, .csv or .tsv file [default: CSV on standard output]
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
@@ -409,7 +416,7 @@ pub(crate) struct Score {
     /// Leave out these columns; an array's are numbered from 0
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Reading the codes")]
     pub ignore: Vec<String>,
-    /// Drop a column whose standard deviation is under this share of the largest [default: 0.01]
+    /// Drop a column whose standard deviation is under this share of the largest [default: stop at one under 0.01]
     #[arg(long, value_name = "SHARE", value_parser = share, help_heading = "Reading the codes")]
     pub min_spread: Option<f64>,
     /// Say how to read a table, such as data.decimal=, or data.header=false; may be repeated

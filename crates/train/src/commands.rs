@@ -3,11 +3,11 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use causalrep_data::{EncoderChoice, cache_dir, starter_config, starter_config_unlabelled};
+use causalrep_data::{EncoderChoice, Starter, cache_dir};
 use causalrep_datasets::Download;
 use causalrep_engine::{
     Backend, Compute, Config, Destination, EmbedOptions, Error, OpenOptions, Output, Predictor, Progress,
-    ScoreOptions, Subject,
+    ScoreOptions, Subject, starter_overrides,
 };
 use causalrep_runs::config::OneOrMore;
 use causalrep_runs::{NewFile, RunDir, StoreError};
@@ -19,8 +19,14 @@ use crate::arguments::{
 use crate::progress::{DownloadBar, stage_bars};
 use crate::{own_inputs, tables};
 
+/// All that goes to stderr passes here, so that the user's text in it cannot drive the terminal.
 pub(crate) fn tell(message: &str) {
-    let _ = writeln!(std::io::stderr(), "{message}");
+    let lines = Vec::from_iter(message.split('\n').map(tables::printable));
+    let _ = writeln!(std::io::stderr(), "{}", lines.join("\n"));
+}
+
+fn tell_notes(notes: &[String]) {
+    notes.iter().for_each(|note| tell(&format!("note: {}", tables::printable(note))));
 }
 
 fn with_flags(mut config: Config, settings: &Settings) -> Config {
@@ -34,16 +40,14 @@ pub(crate) fn init(arguments: Init) -> Result<String, Error> {
     let name = whole.file_prefix().unwrap_or("data".as_ref());
     let out = arguments.out.unwrap_or_else(|| PathBuf::from(name).with_added_extension("toml"));
     let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let text = if arguments.unlabelled {
-        starter_config_unlabelled(&arguments.path, folder)?
-    } else {
-        starter_config(
-            &arguments.path,
-            arguments.label.as_deref(),
-            folder,
-            encoder_choice(arguments.encoder),
-        )?
+    let starter = Starter {
+        config_dir: folder,
+        label: arguments.label.as_deref(),
+        encoder: encoder_choice(arguments.encoder),
+        table: starter_overrides(&arguments.set, false)?,
     };
+    let draft = if arguments.unlabelled { Starter::unlabelled_config } else { Starter::config };
+    let text = draft(&starter, &arguments.path)?;
     let dir = format!("data.dir={}", serde_json::Value::from(folder.to_string_lossy()));
     let drafted = Config::parse("the new config", &text, &[dir]).map(|config| own_inputs::of_config(&config));
     own_inputs::check([&out], drafted.into_iter().flatten().chain([arguments.path]))?;
@@ -105,7 +109,7 @@ pub(crate) fn train(
     Ok(format!("{}\n\nReport: {}", tables::results(&run.metrics), run.report.display()))
 }
 
-/// `predict` or `encode`.
+/// `predict`, `encode` or `embed --run`.
 pub(crate) fn apply(
     arguments: Apply,
     write: fn(&Predictor, &Path, &Output) -> Result<usize, Error>,
@@ -119,21 +123,31 @@ pub(crate) fn apply(
     arguments.id.iter().for_each(|column| predictor.copy_id(column));
     let written =
         write_rows(arguments.out, arguments.force, |output| write(&predictor, &arguments.input, output))?;
-    predictor.take_notes().iter().for_each(|note| tell(&format!("note: {}", tables::printable(note))));
+    tell_notes(&predictor.take_notes());
     Ok(written)
 }
 
 pub(crate) fn embed(arguments: Embed) -> Result<String, Error> {
-    own_inputs::check(&arguments.out, [arguments.data.clone()])?;
+    let Embed { data, encoder, run, out, force, set, backend, .. } = arguments;
+    if let Some(run) = run {
+        let model = Model { method: None, encoder };
+        return apply(
+            Apply { run, input: data, out, force, id: None, model, set, backend },
+            Predictor::embed,
+        );
+    }
+    own_inputs::check(&out, [data.clone()])?;
     let mut options = EmbedOptions::default();
     options.column = arguments.column;
     options.resolution = arguments.resolution;
     options.prefix = arguments.prefix;
-    options.set = arguments.set;
-    let compute = Compute::open(arguments.backend)?;
-    write_rows(arguments.out, arguments.force, |output| {
-        causalrep_engine::embed(&arguments.data, &arguments.encoder, &options, &compute, output, stage_bars())
-    })
+    options.set = set;
+    let (compute, encoder) = (Compute::open(backend)?, encoder.unwrap_or_default());
+    let written = write_rows(out, force, |output| {
+        causalrep_engine::embed(&data, &encoder, &options, &compute, output, stage_bars())
+    })?;
+    tell_notes(&options.take_notes());
+    Ok(written)
 }
 
 fn open(run: &Path, Model { method, encoder }: Model, backend: Backend) -> Result<Predictor, Error> {
@@ -237,8 +251,9 @@ fn audit_config(arguments: &Audit) -> Result<Config, Error> {
                 Some(OneOrMore(vec![std::path::absolute(data).unwrap_or_else(|_| data.clone())]));
         }
         Some(data) => {
-            let text =
-                starter_config(data, arguments.label.as_deref(), Path::new("."), encoder_choice(None))?;
+            let (label, table) = (arguments.label.as_deref(), starter_overrides(overrides, true)?);
+            let text = Starter { config_dir: Path::new("."), label, encoder: encoder_choice(None), table }
+                .config(data)?;
             return Ok(Config::parse(&format!("the config for {}", data.display()), &text, overrides)?);
         }
         None => {}
@@ -253,7 +268,7 @@ pub(crate) fn score(arguments: Score) -> Result<String, Error> {
     let mut options = ScoreOptions::default();
     options.seed = arguments.seed;
     options.budget = arguments.budget.unwrap_or(options.budget);
-    options.min_spread = arguments.min_spread.unwrap_or(options.min_spread);
+    options.min_spread = arguments.min_spread;
     options.entry = arguments.entry;
     options.ignore = arguments.ignore;
     options.set = arguments.set;

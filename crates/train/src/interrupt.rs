@@ -47,9 +47,6 @@ impl Watch {
         // How a sweep asks, however often.
         #[cfg(unix)]
         flag::register_usize(consts::SIGUSR1, self.code.clone(), 128 + consts::SIGTERM as usize)?;
-        // Once handled, a limit on the size of files is an error like a full disk.
-        #[cfg(unix)]
-        flag::register(consts::SIGXFSZ, Arc::default())?;
         Ok(())
     }
 

@@ -75,13 +75,16 @@ fn run(command: Command, program: std::io::Result<PathBuf>) -> u8 {
     })
 }
 
-/// Sets the variables that libraries would otherwise miss.
+/// Sets the variables that libraries would otherwise miss, and handles a signal that would end the process.
 unsafe fn prepare_environment(gpu: Gpu) {
     let is_unset = |name| std::env::var_os(name).is_none();
     let set = |name, value: &str| {
         // SAFETY: the caller promises that no other thread uses the environment.
         unsafe { std::env::set_var(name, value) }
     };
+    // Once handled, a limit on the size of files is an error like a full disk.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
     // So that the runs of a sweep have it too.
     gpu.adapter.iter().for_each(|adapter| set(causalrep_engine::Compute::ADAPTER, adapter));
     // With no desktop session, Mesa's device-selection layer prints lines that start with "error:".

@@ -1,7 +1,6 @@
 //! Progress bars on a terminal; elsewhere, a line for each finished stage.
 
 use std::collections::HashMap;
-use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -10,6 +9,8 @@ use causalrep_engine::Progress;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::activity::Activity;
+use crate::commands::tell;
+use crate::tables::printable;
 
 fn styled(bar: ProgressBar, template: &str) -> ProgressBar {
     bar.with_style(
@@ -52,7 +53,8 @@ impl StageBars {
     }
 
     fn show(&self, progress: Progress) {
-        let Progress { stage, step, steps, kept_step, .. } = progress;
+        let Progress { step, steps, kept_step, .. } = progress;
+        let stage = &*printable(progress.stage);
         if !progress.is_counted() {
             return self.announce(stage);
         }
@@ -76,8 +78,7 @@ impl StageBars {
         let Some(kept_step) = kept_step else { return };
         let seconds = bar.elapsed().as_secs_f64();
         if self.display.is_hidden() {
-            let _ =
-                writeln!(std::io::stderr(), "{stage}: {step} steps in {seconds:.1} s, kept step {kept_step}");
+            tell(&format!("{stage}: {step} steps in {seconds:.1} s, kept step {kept_step}"));
         }
         bar.set_length(step as u64);
         bar.finish_with_message(format!("{seconds:.1} s, kept step {kept_step}"));

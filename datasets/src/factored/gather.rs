@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use causalrep_data::pictures::reshape;
+use causalrep_data::pictures::{Fit, reshape};
 use causalrep_data::reserved;
 use causalrep_data::{DataError, ImageShape, Images};
 
@@ -25,7 +25,7 @@ impl Gathered {
         bytes.resize(rows.len() * shape.values(), 0);
         let mut missing = rows.len();
         (archive.read)(&rows, &mut |row, pixels| {
-            let image = reshape(pixels, archive.shape, shape);
+            let image = reshape(pixels, archive.shape, shape, Fit::Whole);
             if let (Ok(place), true) = (rows.binary_search(&row), image.len() == shape.values()) {
                 bytes[place * image.len()..][..image.len()].copy_from_slice(&image);
                 missing = missing.saturating_sub(1);

@@ -64,7 +64,7 @@ impl Encoding {
         }
     }
 
-    /// `None` if a Unicode string holds something else.
+    /// `None` if a string is not Unicode.
     pub fn text(self, value: &[u8]) -> Option<String> {
         let unpadded = |text: String| text.trim_end_matches('\0').to_owned();
         Some(match self.kind {
@@ -73,10 +73,7 @@ impl Encoding {
             // Adding 0 turns -0 into 0, which is the same label.
             Kind::Float if self.size == 8 => (self.number(value) + 0.0).to_string(),
             Kind::Bool | Kind::Float | Kind::BrainFloat => (self.number(value) as f32 + 0.0).to_string(),
-            Kind::ByteString => unpadded(match str::from_utf8(value) {
-                Ok(text) => text.to_owned(),
-                Err(_) => value.iter().map(|&latin1| char::from(latin1)).collect(),
-            }),
+            Kind::ByteString => unpadded(str::from_utf8(value).ok()?.to_owned()),
             Kind::Utf32 => {
                 let letters =
                     value.as_chunks::<4>().0.iter().map(|code| char::from_u32(self.bits(code) as u32));

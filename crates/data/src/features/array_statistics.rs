@@ -2,11 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::scaling::Scaling;
 use crate::error::DataError;
 use crate::notes::Notes;
 use crate::read::array_file::{ArrayFile, ArrayRow};
-use crate::survey::amounts::{Amounts, Oddity};
+use crate::survey::amounts::{Amounts, Term};
 use crate::survey::moments::{Moments, Standard};
 use crate::wording::listed;
 
@@ -68,30 +67,19 @@ impl Statistics {
         Ok(is_blurred)
     }
 
-    /// Scales a column without its outliers or its code, and notes those and any heavy tail.
-    pub fn resist_far_values(&self, scaling: &mut Scaling, notes: &Notes) {
-        let found: Vec<_> = self.amounts.par_iter().map(|amounts| amounts.scale(true)).collect();
-        let (mut far, mut heavy, mut example) = (Vec::new(), Vec::new(), None);
-        for (column, (scale, oddities)) in found.into_iter().enumerate() {
-            match oddities.last() {
-                Some(Oddity::HeavyTail) => heavy.push(format!("x[{column}]")),
-                Some(&(Oddity::Code(value) | Oddity::Outliers(value))) => {
-                    scaling.columns_mut()[column] = scale.standard;
-                    example.get_or_insert(value);
-                    far.push(format!("x[{column}]"));
-                }
-                None => {}
-            }
+    /// The inputs to add for a code or a heavy tail, each with its column.
+    pub fn added(&self, notes: &Notes) -> Vec<(usize, Term)> {
+        let found: Vec<_> = self.amounts.par_iter().map(Amounts::added).collect();
+        let odd = Vec::from_iter(
+            (0..found.len()).filter(|&column| !found[column].is_empty()).map(|column| format!("x[{column}]")),
+        );
+        if !odd.is_empty() {
+            let names = listed(&odd);
+            notes.add(format!("Some values of {names} lie far from the rest, so compressed inputs are added beside the linear ones."));
         }
-        if let Some(value) = example {
-            let names = listed(&far);
-            notes.add(format!("Values of {names} lie far from the rest, such as {value}. They are clipped, and the rest scaled without them."));
-        }
-        if !heavy.is_empty() {
-            notes.add(format!(
-                "A heavy tail leaves most values of {} close together; their logarithms may predict better.",
-                listed(&heavy)
-            ));
-        }
+        (0..)
+            .zip(found)
+            .flat_map(|(column, terms)| terms.into_iter().map(move |term| (column, term)))
+            .collect()
     }
 }

@@ -3,17 +3,20 @@
 use std::path::Path;
 
 use super::array_statistics::Statistics;
-use super::pixels::{PixelScale, Raster, is_mostly_cropped, kept_shape, note_cropping};
+use super::flat::Flat;
+use super::pixels::{Pictured, PixelScale, Raster, is_level, is_strip, kept_shape};
 use super::scaling::Scaling;
 use super::sparse::SparseScaling;
-use super::{Encoding, Preprocessor};
+use super::white::White;
+use super::{Encoding, Featurising, Preprocessor};
 use crate::array::{self, Element};
 use crate::error::DataError;
 use crate::notes::Notes;
 use crate::pictures;
 use crate::read::array_file::{ArrayFile, ArrayRow};
-use crate::rows::{Dense, ImageShape, Images, Inputs, Sparse};
+use crate::rows::{Dense, Images, Inputs, Pixels, Sparse};
 use crate::store::Filling;
+use crate::survey::moments::Standard;
 
 /// Bytes, or values from 0 to 1, in this many columns are taken for pixels and share one scale.
 const PIXEL_COLUMNS: usize = 50;
@@ -31,7 +34,7 @@ impl Preprocessor {
         parts.iter_mut().for_each(|values| scaling.apply(values));
         let inputs = parts.into_iter().map(|values| Dense::new(width, values).map(Inputs::Dense));
         Ok((
-            Self::new(Encoding::Array { shape: vec![width], scaling, is_wide: false }),
+            Self::new(Encoding::Array(Flat { reach: Standard::CLIP, ..Flat::plain(vec![width], scaling) })),
             inputs.collect::<Result<_, _>>()?,
         ))
     }
@@ -40,7 +43,7 @@ impl Preprocessor {
     pub(crate) fn fit_array(
         file: &ArrayFile,
         is_training: impl Fn(usize) -> bool,
-        resolution: Option<usize>,
+        options: &Featurising,
         notes: &Notes,
     ) -> Result<Self, DataError> {
         let constant = || file.error("is the same in every training row, so there is nothing to learn from");
@@ -55,42 +58,58 @@ impl Preprocessor {
         }
         let bytes = matches!(file.element, Element::Byte);
         let mut raster = Raster::new(&file.row_shape);
-        let is_strip = |raster: &mut Raster| {
-            kept_shape(raster.shape(), None).is_ok_and(|kept| is_mostly_cropped(raster.shape(), kept))
-        };
-        if resolution.is_none() && raster.take_if(is_strip).is_some() {
+        if options.resolution.is_none() && raster.take_if(|raster| is_strip(raster.shape())).is_some() {
             let shape = &file.row_shape;
             notes.add(format!("Rows of shape {shape:?} are too long for images, so they are flattened. If they are images, set `data.resolution`."));
         }
         let (mut low, mut high) = (f32::INFINITY, f32::NEG_INFINITY);
+        let (mut has_unit_rows, mut are_levels) = (false, [true; 2]);
         let mut columns = Statistics::new(
             if bytes && raster.is_some() { 0 } else { file.width() },
             raster.is_none() && !bytes,
         );
         file.each_row(|row, values| {
             if is_training(row) {
-                (low, high) =
-                    values.dense().iter().fold((low, high), |(low, high), &v| (low.min(v), high.max(v)));
+                let dense = values.dense();
+                (low, high) = dense.iter().fold((low, high), |(low, high), &v| (low.min(v), high.max(v)));
+                if !bytes && low >= 0.0 {
+                    has_unit_rows = has_unit_rows || White::of_row(&dense) == Some(White::One);
+                    for (are_levels, white) in are_levels.iter_mut().zip([White::One, White::Byte]) {
+                        *are_levels = *are_levels && dense.iter().all(|&value| is_level(value, white));
+                    }
+                }
                 columns.add(values, false);
             }
             Ok(())
         })?;
+        let white = White::of_training([low, high], has_unit_rows);
         let encoding = match raster.filter(|_| low >= 0.0 && high <= 255.0) {
             Some(_) if low == high => return Err(constant()),
             Some(raster) => {
-                let scale = PixelScale { floats: matches!(file.element, Element::Float), to_255: high > 1.2 };
-                let shape = kept_shape(raster.shape(), resolution)?;
-                note_cropping(raster.shape(), shape, notes);
-                Encoding::Images { shape, scale: Some(scale) }
+                let to_255 = high > 1.2;
+                let scale = PixelScale {
+                    floats: matches!(file.element, Element::Float),
+                    to_255,
+                    is_checked: white == Some(White::Byte),
+                    brightest: (!are_levels[usize::from(to_255)])
+                        .then(|| high / if to_255 { 255.0 } else { 1.0 }),
+                };
+                let shape = kept_shape(raster.shape(), options.resolution)?;
+                Encoding::Images(Pictured { scale: Some(scale), ..Pictured::new(shape, options.fit) })
             }
             None => {
                 let is_wide = columns.refit_if_blurred(file, is_training)?;
-                let pixel_like = (bytes || (low >= 0.0 && high <= 1.0)) && file.width() >= PIXEL_COLUMNS;
-                let mut scaling = Scaling::fit(&columns.moments, pixel_like).ok_or_else(constant)?;
-                if !pixel_like {
-                    columns.resist_far_values(&mut scaling, notes);
-                }
-                Encoding::Array { shape: file.row_shape.clone(), scaling, is_wide }
+                let is_many = file.width() >= PIXEL_COLUMNS;
+                let pixel_like = (bytes || white == Some(White::One)) && is_many;
+                let scaling = Scaling::fit(&columns.moments, pixel_like).ok_or_else(constant)?;
+                let added = if pixel_like { Vec::new() } else { columns.added(notes) };
+                let white = white.filter(|_| is_many);
+                Encoding::Array(Flat {
+                    is_wide,
+                    added,
+                    white,
+                    ..Flat::plain(file.row_shape.clone(), scaling)
+                })
             }
         };
         Ok(Self { input: Some(file.entry.clone()).filter(|entry| !entry.is_empty()), ..Self::new(encoding) })
@@ -109,77 +128,90 @@ impl Preprocessor {
 /// Gathers the encoded rows of one array.
 pub(crate) struct ArrayEncoder<'a> {
     file: &'a ArrayFile,
+    /// `data.white`
+    white: Option<u8>,
     rows: Rows<'a>,
 }
 
 enum Rows<'a> {
-    Flat { scaling: &'a Scaling, is_wide: bool, values: Filling<f32> },
-    Sparse { scaling: &'a SparseScaling, rows: Sparse },
-    Images { raster: Raster, to_255: bool, shape: ImageShape, bytes: Filling<u8> },
+    Flat {
+        flat: &'a Flat,
+        values: Filling<f32>,
+    },
+    Sparse {
+        scaling: &'a SparseScaling,
+        rows: Sparse,
+    },
+    /// One of the two is filled.
+    Images {
+        model: &'a Pictured,
+        raster: Raster,
+        bytes: Filling<u8>,
+        floats: Filling<f32>,
+    },
 }
 
 impl<'a> ArrayEncoder<'a> {
-    /// With room for `rows`.
-    pub fn new(preprocessor: &'a Preprocessor, file: &'a ArrayFile, rows: usize) -> Result<Self, DataError> {
+    /// With room for `rows`. `white` is that of the array, if the user has stated it.
+    pub fn new(
+        preprocessor: &'a Preprocessor,
+        file: &'a ArrayFile,
+        rows: usize,
+        white: Option<u8>,
+    ) -> Result<Self, DataError> {
         let found = &file.row_shape;
+        let unlike =
+            |shape: &[usize]| file.error(format!("has rows of shape {found:?}, but training had {shape:?}"));
         let rows = match &preprocessor.encoding {
-            Encoding::Array { shape, scaling, is_wide } => {
+            Encoding::Array(flat @ Flat { shape, scaling, .. }) => {
                 if file.width() != scaling.width() || (found.len() > 1 && shape.len() > 1 && found != shape) {
-                    return Err(
-                        file.error(format!("has rows of shape {found:?}, but training had {shape:?}"))
-                    );
+                    return Err(unlike(shape));
                 }
-                Rows::Flat { scaling, is_wide: *is_wide, values: Filling::new(rows, scaling.width())? }
+                Rows::Flat { flat, values: Filling::new(rows, flat.width())? }
             }
-            Encoding::Sparse(scaling) => {
-                let width = scaling.width;
-                if found[..] != [width] {
-                    return Err(
-                        file.error(format!("has rows of shape {found:?}, but training had [{width}]"))
-                    );
-                }
-                Rows::Sparse { scaling, rows: Sparse::new(scaling.kept.len()) }
+            Encoding::Sparse(scaling) if found[..] != [scaling.width] => {
+                return Err(unlike(&[scaling.width]));
             }
-            &Encoding::Images { shape, scale } => {
-                // One colour image on its own would otherwise pass for a stack of narrow grey ones.
-                let lone = matches!(found[..], [_, 3 | 4]) && shape.channels > 1;
-                let raster = Raster::new(found).filter(|_| !lone).ok_or_else(|| {
-                    file.error(format!(
-                        "has rows of shape {found:?}, but training read images; give an array of shape \
-                         (images, height, width) or (images, height, width, channels)"
-                    ))
-                })?;
-                let floats = matches!(file.element, Element::Float);
-                let to_255 = scale.is_some_and(|scale| scale.to_255 && scale.floats == floats);
-                Rows::Images { raster, to_255, shape, bytes: Filling::new(rows, shape.values())? }
+            Encoding::Sparse(scaling) => Rows::Sparse { scaling, rows: Sparse::new(scaling.kept.len()) },
+            Encoding::Images(model) => {
+                let (width, floats) =
+                    (model.shape.values(), if model.brightest().is_some() { rows } else { 0 });
+                let (bytes, floats) = (Filling::new(rows - floats, width)?, Filling::new(floats, width)?);
+                Rows::Images { model, raster: raster(model, file)?, bytes, floats }
             }
             _ => return Err(preprocessor.wrong_kind(&file.path, "an array")),
         };
-        Ok(Self { file, rows })
+        Ok(Self { file, white, rows })
     }
 
     /// Adds row number `row`.
     pub fn push(&mut self, row: usize, new: ArrayRow) -> Result<(), DataError> {
+        let refuse =
+            |problem: String| self.file.error(format!("has, in row {row} (counting from 0), {problem}"));
         match &mut self.rows {
-            Rows::Flat { scaling, is_wide: true, values } if let ArrayRow::Wide(wide) = new => {
-                values.extend(&scaling.of_wide(wide))
-            }
-            Rows::Flat { scaling, values, .. } => {
-                let mut scaled = new.dense().into_owned();
-                scaling.apply(&mut scaled);
-                values.extend(&scaled)
-            }
+            Rows::Flat { flat, values } => values.extend(&flat.inputs(new, self.white).map_err(refuse)?),
             Rows::Sparse { scaling, rows } => {
                 rows.push(scaling.apply(new));
                 Ok(())
             }
-            Rows::Images { raster, to_255, shape, bytes } => {
-                let image = raster.bytes(&new.dense(), *to_255).map_err(|value| {
-                    self.file.error(format!(
-                        "has {value} in row {row} (counting from 0), but pixels run from 0 to 1 or from 0 to 255"
-                    ))
+            Rows::Images { model, raster, bytes, floats } => {
+                let (values, are_floats) = (new.dense(), self.file.element == Element::Float);
+                // Training says nothing of the scale of another type of number.
+                let trained = model.scale.filter(|scale| scale.to_255 && scale.floats == are_floats);
+                if trained.is_some_and(|scale| scale.is_checked) && are_floats {
+                    White::Byte.factor(&values, self.white).map_err(refuse)?;
+                }
+                let white = self.white.map(f32::from).or(trained.map(|_| 255.0));
+                let levels = raster.levels(&values, white);
+                let mut levels = levels.map_err(|value| {
+                    refuse(format!("{value}, but pixels run from 0 to 1 or from 0 to 255"))
                 })?;
-                bytes.extend(&pictures::reshape(&image, raster.shape(), *shape))
+                let Some(brightest) = model.brightest() else {
+                    let image = Vec::from_iter(levels.iter().map(|level| (level * 255.0 + 0.5) as u8));
+                    return bytes.extend(&pictures::reshape(&image, raster.shape(), model.shape, model.fit));
+                };
+                levels.iter_mut().for_each(|level| *level /= brightest);
+                floats.extend(&pictures::reshape_floats(&levels, raster.shape(), model.shape, model.fit))
             }
         }
     }
@@ -187,13 +219,33 @@ impl<'a> ArrayEncoder<'a> {
     /// The rows added since the last call.
     pub fn take(&mut self) -> Result<Inputs, DataError> {
         match &mut self.rows {
-            Rows::Flat { scaling, values, .. } => {
-                Dense::stored(scaling.width(), values.take()?).map(Inputs::Dense)
-            }
+            Rows::Flat { flat, values } => Dense::stored(flat.width(), values.take()?).map(Inputs::Dense),
             Rows::Sparse { scaling, rows } => {
                 Ok(Inputs::Sparse(std::mem::replace(rows, Sparse::new(scaling.kept.len()))))
             }
-            Rows::Images { shape, bytes, .. } => Images::stored(*shape, bytes.take()?).map(Inputs::Images),
+            Rows::Images { model, bytes, floats, .. } => {
+                let pixels = match model.brightest() {
+                    Some(_) => Pixels::Floats(floats.take()?),
+                    None => Pixels::Bytes(bytes.take()?),
+                };
+                Images::stored(model.shape, pixels).map(Inputs::Images)
+            }
         }
     }
+}
+
+/// How the rows of `file` are images for `model`.
+fn raster(model: &Pictured, file: &ArrayFile) -> Result<Raster, DataError> {
+    let (found, channels) = (&file.row_shape, model.shape.channels);
+    // One colour image on its own would otherwise pass for a stack of narrow grey ones.
+    let lone = matches!(found[..], [_, 3 | 4]) && channels > 1;
+    let raster = Raster::new(found)
+        .filter(|_| !lone)
+        .map(|own| if model.takes_alpha { own.with_alpha() } else { own });
+    let problem = match raster {
+        Some(raster) if (raster.shape().channels == 4) == (channels == 4) => return Ok(raster),
+        Some(_) => format!("training had {channels} channels; give the same bands"),
+        None => "training read images; give an array of shape (images, height, width) or (images, height, width, channels)".into(),
+    };
+    Err(file.error(format!("has rows of shape {found:?}, but {problem}")))
 }

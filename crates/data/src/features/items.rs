@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::pixels::{kept_shape, note_cropping};
+use super::pixels::{Pictured, kept_shape};
 use super::scaling::Scaling;
 use super::vocabulary::{Corpus, Vocabulary};
 use super::{Embedder, Encoding, Featurising, Preprocessor};
@@ -60,6 +60,12 @@ impl Preprocessor {
         Self { input: column, is_unscaled: true, ..Self::new(encoding) }
     }
 
+    /// The same for a model's own rows, prepared as in training; `None` unless it reads embeddings.
+    pub fn unscaled(&self) -> Option<Self> {
+        matches!(self.encoding, Encoding::Embedding { .. })
+            .then(|| Self { is_unscaled: true, ..self.clone() })
+    }
+
     /// Fits to the training rows `items`, and gives their inputs.
     pub fn fit_items(items: &Items, options: &Featurising) -> Result<(Self, Inputs, Previews), DataError> {
         Self::fit_and_free(Cow::Borrowed(items), options, &Notes::default())
@@ -72,9 +78,10 @@ impl Preprocessor {
         notes: &Notes,
     ) -> Result<(Self, Inputs, Previews), DataError> {
         let rendering = match &*items {
-            Items::Pictures(pictures) => Rendering::fit(pictures, notes)?,
+            Items::Pictures(pictures) => Rendering::fit(pictures)?,
             _ => Rendering::default(),
         };
+        notes.extend(rendering.notes());
         let items = Items::rendered(items, rendering);
         let (encoding, inputs, previews) = match (&*items, options.embedder) {
             _ if items.len() == 0 => return Err(DataError::Unavailable("there are no training rows".into())),
@@ -99,10 +106,10 @@ impl Preprocessor {
             (Items::Pictures(pictures), None) => {
                 let natural = pictures::natural_shape(pictures)?;
                 let shape = kept_shape(natural, options.resolution)?;
-                note_cropping(natural, shape, notes);
                 let previews = if natural.width > shape.width { items.previews() } else { Previews::Inputs };
-                let images = pictures::decode_all(pictures, shape)?;
-                (Encoding::Images { shape, scale: None }, Inputs::Images(images), previews)
+                let model = Pictured::new(shape, options.fit);
+                let images = model.decode(pictures)?;
+                (Encoding::Images(model), Inputs::Images(images), previews)
             }
         };
         Ok((Self { rendering, ..Self::new(encoding) }, inputs, previews))
@@ -115,8 +122,8 @@ impl Preprocessor {
             (Encoding::Text(vocabulary), Items::Texts(texts)) => {
                 Ok(Inputs::Sparse(vocabulary.index().rows(texts)))
             }
-            (Encoding::Images { shape, .. }, Items::Pictures(pictures)) => {
-                pictures::decode_all(pictures, *shape).map(Inputs::Images)
+            (Encoding::Images(model), Items::Pictures(pictures)) => {
+                model.decode(pictures).map(Inputs::Images)
             }
             (Encoding::Embedding { of, scaling }, _) if *of == items.kind() => {
                 let width = scaling.width();

@@ -3,6 +3,7 @@
 mod array_statistics;
 pub(crate) mod arrays;
 pub(crate) mod columns;
+mod flat;
 mod items;
 mod new_rows;
 pub(crate) mod numeric;
@@ -13,6 +14,7 @@ mod sparse;
 pub(crate) mod table_encoder;
 mod unlike;
 mod vocabulary;
+mod white;
 pub(crate) mod words;
 
 use std::ops::Range;
@@ -20,12 +22,13 @@ use std::ops::Range;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use self::columns::Columns;
-use self::pixels::PixelScale;
+use self::flat::Flat;
+use self::pixels::Pictured;
 use self::scaling::Scaling;
 use self::sparse::SparseScaling;
 use self::vocabulary::Vocabulary;
 use crate::error::DataError;
-use crate::pictures::{Picture, Rendering};
+use crate::pictures::{Fit, Picture, Rendering};
 use crate::rows::ImageShape;
 use crate::survey::items::ItemKind;
 use crate::survey::moments::Standard;
@@ -56,6 +59,8 @@ pub struct Featurising<'a> {
     pub keeps_texts: bool,
     /// The side of an image. `None` keeps images of up to 32 pixels a side, and makes others 32 x 32.
     pub resolution: Option<usize>,
+    /// How much of an image a network of our own sees.
+    pub fit: Fit,
     /// An encoder whose embeddings replace the terms or pixels.
     pub embedder: Option<&'a dyn Embedder>,
     /// Another one for the evaluation splits: the same, fine-tuned on the training rows.
@@ -98,6 +103,9 @@ pub struct Preprocessor {
     /// `data.missing`
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) missing: Option<Vec<String>>,
+    /// The encoding of a text file that is not UTF-8, if training read one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) charset: Option<String>,
     #[serde(default, skip_serializing_if = "Rendering::is_usual")]
     rendering: Rendering,
     /// Whether embeddings are left as they are, not even clipped. No model is trained so.
@@ -109,32 +117,21 @@ pub struct Preprocessor {
 #[serde(rename_all = "kebab-case")]
 enum Encoding {
     Table(Columns),
-    Array {
-        shape: Vec<usize>,
-        scaling: Scaling,
-        /// Whether values are centred before they are rounded to `f32`.
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        is_wide: bool,
-    },
+    Array(Flat),
     Sparse(SparseScaling),
-    Images {
-        shape: ImageShape,
-        scale: Option<PixelScale>,
-    },
+    Images(Pictured),
     Text(Vocabulary),
-    Embedding {
-        of: ItemKind,
-        scaling: Scaling,
-    },
+    Embedding { of: ItemKind, scaling: Scaling },
 }
 
 fn validated<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Encoding, D::Error> {
     let encoding = Encoding::deserialize(deserializer)?;
     let sound = match &encoding {
         Encoding::Table(columns) => columns.is_sound(),
-        Encoding::Array { scaling, .. } | Encoding::Embedding { scaling, .. } => scaling.width() > 0,
+        Encoding::Array(flat) => flat.is_sound(),
+        Encoding::Embedding { scaling, .. } => scaling.width() > 0,
         Encoding::Sparse(scaling) => scaling.is_sound(),
-        Encoding::Images { shape, .. } => pixels::is_sound(*shape),
+        Encoding::Images(model) => pixels::is_sound(model.shape),
         Encoding::Text(vocabulary) => !vocabulary.terms().is_empty(),
     };
     if sound { Ok(encoding) } else { Err(serde::de::Error::custom("the stored preprocessing is damaged")) }
@@ -147,6 +144,7 @@ impl Preprocessor {
             input: None,
             layout: None,
             missing: None,
+            charset: None,
             rendering: Rendering::default(),
             is_unscaled: false,
         }
@@ -154,7 +152,7 @@ impl Preprocessor {
 
     /// For a dataset that makes its own images.
     pub fn for_images(shape: ImageShape) -> Self {
-        Self::new(Encoding::Images { shape, scale: None })
+        Self::new(Encoding::Images(Pictured::new(shape, Fit::Whole)))
     }
 
     /// For a table whose columns have been fitted.
@@ -167,8 +165,8 @@ impl Preprocessor {
         match &self.encoding {
             Encoding::Table(_) => Form::Table,
             Encoding::Sparse(scaling) if scaling.counts => Form::Text,
-            Encoding::Array { .. } | Encoding::Sparse(_) => Form::Array,
-            Encoding::Images { shape, .. } => Form::Images(*shape),
+            Encoding::Array(_) | Encoding::Sparse(_) => Form::Array,
+            Encoding::Images(model) => Form::Images(model.shape),
             Encoding::Text(_) => Form::Text,
             Encoding::Embedding { .. } => Form::Embedding,
         }
@@ -178,9 +176,10 @@ impl Preprocessor {
     pub fn width(&self) -> usize {
         match &self.encoding {
             Encoding::Table(columns) => columns.width(),
-            Encoding::Array { scaling, .. } | Encoding::Embedding { scaling, .. } => scaling.width(),
+            Encoding::Array(flat) => flat.width(),
+            Encoding::Embedding { scaling, .. } => scaling.width(),
             Encoding::Sparse(scaling) => scaling.kept.len(),
-            Encoding::Images { shape, .. } => shape.values(),
+            Encoding::Images(model) => model.shape.values(),
             Encoding::Text(vocabulary) => vocabulary.terms().len(),
         }
     }
@@ -188,7 +187,8 @@ impl Preprocessor {
     /// The number of values in a row of the arrays that it reads; `None` if it reads none.
     pub fn array_width(&self) -> Option<usize> {
         match &self.encoding {
-            Encoding::Array { .. } | Encoding::Images { .. } => Some(self.width()),
+            Encoding::Array(flat) => Some(flat.scaling.width()),
+            Encoding::Images(_) => Some(self.width()),
             Encoding::Sparse(scaling) => Some(scaling.width),
             _ => None,
         }
@@ -206,6 +206,7 @@ impl Preprocessor {
     pub fn names(&self) -> Vec<String> {
         match &self.encoding {
             Encoding::Table(columns) => columns.input_names(),
+            Encoding::Array(flat) => flat.names(),
             Encoding::Text(vocabulary) => vocabulary.terms().to_vec(),
             Encoding::Sparse(scaling) => {
                 scaling.kept.iter().map(|(column, _)| format!("x[{column}]")).collect()
@@ -222,7 +223,7 @@ impl Preprocessor {
     /// The names of the columns of a table that are read by their words.
     pub fn text_columns(&self) -> Vec<&str> {
         let Encoding::Table(columns) = &self.encoding else { return Vec::new() };
-        let texts = columns.0.iter().filter(|column| matches!(column.coding, columns::Coding::Terms(_)));
+        let texts = columns.columns.iter().filter(|column| column.terms.is_some());
         texts.map(|column| column.name.as_str()).collect()
     }
 

@@ -17,6 +17,7 @@ use crate::read::items::Items;
 use crate::rows::{Dense, Held, Inputs, Sparse};
 use crate::survey::items::ItemKind;
 use crate::table::{Cell, Kind, Sheet, Table, TableOptions, extension};
+use crate::text::Charset;
 use crate::wording::{file_name, quoted};
 
 /// The most rows, and about the most dense values, that are handed over at once.
@@ -42,7 +43,7 @@ impl Ids {
     }
 
     fn push(&mut self, table: &Table) {
-        self.cells.extend(self.column.map(|column| table.cell(column).to_owned()));
+        self.cells.extend(self.column.map(|column| table.text(column).into_owned()));
     }
 
     /// Those added since the last call.
@@ -77,11 +78,16 @@ impl Preprocessor {
         // An image's results come with its name, so they need no line for a gap.
         let keeps_empty_rows = !matches!(
             self.encoding,
-            Encoding::Images { .. } | Encoding::Embedding { of: ItemKind::Pictures, .. }
+            Encoding::Images(_) | Encoding::Embedding { of: ItemKind::Pictures, .. }
         );
         let (mut watch, mut rows) = (Watch::new(self), 0);
         read(
-            &TableOptions { missing, keeps_empty_rows, ..options.clone() },
+            &TableOptions {
+                missing,
+                keeps_empty_rows,
+                charset: Charset::named(self.charset.as_deref()),
+                ..options.clone()
+            },
             &mut |inputs: Inputs, names| {
                 rows += inputs.rows();
                 watch.add(&inputs);
@@ -107,8 +113,8 @@ impl Preprocessor {
             _ if is_array(path) && !files && self.array_width().is_none() => {
                 Err(self.wrong_kind(path, "an array"))
             }
-            _ if is_array(path) && !files => self.read_array(&self.open_array(path, &[])?, take),
-            Encoding::Images { .. } | Encoding::Embedding { of: ItemKind::Pictures, .. } if files => {
+            _ if is_array(path) && !files => self.read_array(&self.open_array(path, &[])?, options, take),
+            Encoding::Images(_) | Encoding::Embedding { of: ItemKind::Pictures, .. } if files => {
                 pictures::list(path)?.chunks(self.batch_rows()).try_for_each(|batch| {
                     self.hand_over(&Items::Pictures(batch.to_vec()), None, embedder, take)
                 })
@@ -123,11 +129,11 @@ impl Preprocessor {
             }
             _ if files => Err(self.wrong_kind(path, "an image, a folder or a zip")),
             Encoding::Table(columns) => self.read_sheet(
-                Sheet::new(path, options, columns.names(), self.layout.as_ref())?,
+                Sheet::new(path, options, columns.expected(), self.layout.as_ref())?,
                 embedder,
                 take,
             ),
-            Encoding::Array { .. } | Encoding::Sparse(_) => self.read_sheet(
+            Encoding::Array(_) | Encoding::Sparse(_) => self.read_sheet(
                 Sheet::new(path, options, Vec::from_iter(options.id.clone()), None)?,
                 embedder,
                 take,
@@ -147,22 +153,29 @@ impl Preprocessor {
     ) -> Result<(), DataError> {
         self.watching(name, options, take, |options, take| match &held.array {
             _ if held.rows == 0 => Ok(()),
-            Some(array) => self.read_array(&ArrayFile::held(name, held.rows, array)?, take),
-            None => self.read_sheet(Sheet::held(name, held, options), embedder, take),
+            Some(array) => self.read_array(&ArrayFile::held(name, held.rows, array)?, options, take),
+            None => {
+                let expected = if let Encoding::Table(columns) = &self.encoding {
+                    columns.expected()
+                } else {
+                    Vec::new()
+                };
+                self.read_sheet(Sheet { expected, ..Sheet::held(name, held, options) }, embedder, take)
+            }
         })
     }
 
     fn read_sheet(&self, sheet: Sheet, embedder: Option<&dyn Embedder>, take: Take) -> Result<(), DataError> {
         match &self.encoding {
             Encoding::Table(columns) => self.read_table(columns, &sheet, take),
-            Encoding::Array { scaling, is_wide, .. } => self.read_numbers(&sheet, take, |mut values| {
-                values.iter_mut().filter(|_| !is_wide).for_each(|value| *value = f64::from(*value as f32));
-                let scaled = values.chunks(scaling.width()).flat_map(|row| scaling.of_wide(row));
-                Dense::new(
-                    scaling.width(),
-                    scaled.map(|value| if value.is_nan() { 0.0 } else { value }).collect(),
-                )
-                .map(Inputs::Dense)
+            Encoding::Array(flat) => self.read_numbers(&sheet, take, |values| {
+                let rows = values
+                    .chunks(flat.scaling.width())
+                    .map(|row| flat.inputs(ArrayRow::Wide(row), sheet.options.white));
+                let rows = rows.collect::<Result<Vec<_>, _>>();
+                let rows =
+                    rows.map_err(|problem| DataError::file(&sheet.path, format!("it has {problem}")))?;
+                Dense::new(flat.width(), rows.concat()).map(Inputs::Dense)
             }),
             Encoding::Sparse(scaling) => self.read_numbers(&sheet, take, |values| {
                 let values = Vec::from_iter(
@@ -173,7 +186,7 @@ impl Preprocessor {
                 Ok(Inputs::Sparse(rows))
             }),
             Encoding::Text(_) => self.read_column(ItemKind::Texts, sheet, embedder, take),
-            Encoding::Images { .. } => self.read_column(ItemKind::Pictures, sheet, embedder, take),
+            Encoding::Images(_) => self.read_column(ItemKind::Pictures, sheet, embedder, take),
             Encoding::Embedding { of, .. } => self.read_column(*of, sheet, embedder, take),
         }
     }
@@ -182,10 +195,8 @@ impl Preprocessor {
     pub(super) fn accepted(&self) -> &'static str {
         match self.encoding {
             Encoding::Table(_) => "a table with the columns that it was trained on",
-            Encoding::Array { .. } | Encoding::Sparse(_) => "an array, or a table of numbers",
-            Encoding::Images { .. } => {
-                "an image, a folder, zip or array of images, or a table of their paths"
-            }
+            Encoding::Array(_) | Encoding::Sparse(_) => "an array, or a table of numbers",
+            Encoding::Images(_) => "an image, a folder, zip or array of images, or a table of their paths",
             Encoding::Embedding { of: ItemKind::Pictures, .. } => {
                 "an image, a folder or zip of images, or a table of their paths"
             }
@@ -221,8 +232,8 @@ impl Preprocessor {
         if items.len() == 0 { Ok(()) } else { take(self.apply_items(items, embedder)?, names) }
     }
 
-    fn read_array(&self, file: &ArrayFile, take: Take) -> Result<(), DataError> {
-        let (mut encoder, batch) = (ArrayEncoder::new(self, file, 0)?, self.batch_rows());
+    fn read_array(&self, file: &ArrayFile, options: &TableOptions, take: Take) -> Result<(), DataError> {
+        let (mut encoder, batch) = (ArrayEncoder::new(self, file, 0, options.white)?, self.batch_rows());
         file.each_row(|row, values| {
             encoder.push(row, values)?;
             if (row + 1) % batch == 0 { take(encoder.take()?, None) } else { Ok(()) }
@@ -232,7 +243,7 @@ impl Preprocessor {
 
     fn read_table(&self, columns: &Columns, sheet: &Sheet, take: Take) -> Result<(), DataError> {
         let mut table = sheet.open()?;
-        let mut encoder = TableEncoder::new(columns, sheet, &table, 0)?;
+        let mut encoder = TableEncoder::new(columns, sheet, &mut table, 0)?;
         let (batch, mut rows, mut ids) = (self.batch_rows(), 0, Ids::new(sheet, &table)?);
         while table.advance()? {
             encoder.push(&table)?;
@@ -282,7 +293,7 @@ impl Preprocessor {
                 }
                 for &column in &columns {
                     let Cell::Number(value) = table.number(column) else {
-                        let cell = quoted(table.cell(column));
+                        let cell = quoted(&table.text(column));
                         return Err(table.error(Some(column), format!("{cell} is not a number; correct it")));
                     };
                     values.push(value);

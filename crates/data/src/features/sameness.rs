@@ -21,10 +21,7 @@ pub(crate) fn note(inputs: &Inputs, form: Form) -> Option<String> {
     }
     let most = copies.into_values().max()?;
     let (rows, advice) = match form {
-        Form::Images(_) => (
-            "images",
-            "Check that what they show survives being cropped to the centre, shrunk and made opaque",
-        ),
+        Form::Images(_) => ("images", "Check that what they show survives being shrunk and made opaque"),
         Form::Text => ("texts", "Check `data.text`, and that they have words in common"),
         // A few categories give few kinds of row.
         Form::Table if most < count => return None,

@@ -38,19 +38,12 @@ impl Scaling {
         &self.0
     }
 
-    pub fn columns_mut(&mut self) -> &mut [Standard] {
-        &mut self.0
-    }
-
-    /// One row, centred before it is rounded.
-    pub fn of_wide(&self, row: &[f64]) -> Vec<f32> {
-        row.iter().zip(&self.0).map(|(&value, column)| column.apply(value)).collect()
-    }
-
-    /// Scales whole rows in place.
+    /// Scales whole rows in place, and clips them.
     pub fn apply(&self, values: &mut [f32]) {
         for row in values.chunks_mut(self.width()) {
-            row.iter_mut().zip(&self.0).for_each(|(value, column)| *value = column.apply(f64::from(*value)));
+            row.iter_mut()
+                .zip(&self.0)
+                .for_each(|(value, column)| *value = column.within(Standard::CLIP, f64::from(*value)));
         }
     }
 }

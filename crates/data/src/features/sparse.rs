@@ -49,7 +49,7 @@ impl SparseScaling {
     pub fn apply(&self, row: ArrayRow) -> impl Iterator<Item = (u32, f32)> {
         row.entries().filter_map(|(column, value)| {
             let input = self.kept.binary_search_by_key(&column, |kept| kept.0).ok()?;
-            Some((input as u32, self.standard(input).apply(value.into())))
+            Some((input as u32, self.standard(input).within(Standard::CLIP, value.into())))
         })
     }
 }

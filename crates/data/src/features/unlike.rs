@@ -1,19 +1,22 @@
 //! Whether new rows are on the scale of the training rows, and have any of their words.
 
-use super::columns::Coding;
+use super::flat::Flat;
 use super::{Encoding, Preprocessor};
 use crate::notes::Notes;
 use crate::rows::Inputs;
+use crate::survey::amounts::Term;
 use crate::survey::moments::{Moments, Standard};
 use crate::wording::listed;
 
-/// With fewer values, only those that were clipped say anything.
+/// With fewer values, only those that are far out say anything.
 const LEAST_VALUES: usize = 20;
 /// The share of rows or of values that is worth a note.
 const NOTED: f64 = 0.25;
 /// In training's standard deviations: how far the values may lie from its mean, and how close together.
 const FARTHEST: f64 = 4.0;
 const NARROWEST: f64 = 0.02;
+/// In the same unit, a single value that is far out.
+const FAR: f32 = 10.0;
 
 /// What new rows have been like so far.
 pub(super) struct Watch {
@@ -29,7 +32,7 @@ pub(super) struct Watch {
 #[derive(Clone, Default)]
 struct Values {
     moments: Moments,
-    clipped: usize,
+    far: usize,
     last: f32,
     changes: usize,
 }
@@ -38,17 +41,22 @@ impl Watch {
     pub fn new(preprocessor: &Preprocessor) -> Self {
         let mut watch = Self { inputs: Vec::new(), rows: 0, wordless: None, shares_scale: false };
         match &preprocessor.encoding {
+            // Where far values flatten a column's linear input, its compressed one shows its scale.
             Encoding::Table(columns) => {
-                for column in &columns.0 {
-                    let end = watch.inputs.len() + column.coding.width();
-                    watch.inputs.extend(
-                        matches!(column.coding, Coding::Number { .. }).then(|| Some(Values::default())),
-                    );
+                for column in &columns.columns {
+                    let (start, end) = (watch.inputs.len(), watch.inputs.len() + column.width());
                     watch.inputs.resize(end, None);
+                    if let Some(amount) = &column.amount {
+                        watch.inputs[start + usize::from(!amount.added.is_empty())] = Some(Values::default());
+                    }
                 }
             }
-            Encoding::Array { scaling, .. } => {
+            Encoding::Array(Flat { scaling, added, .. }) => {
                 watch.inputs = vec![Some(Values::default()); scaling.width()];
+                for (column, term) in added {
+                    watch.inputs[*column] = None;
+                    watch.inputs.push(matches!(term, Term::Scaled(_)).then(Values::default));
+                }
                 let scales =
                     Vec::from_iter(scaling.columns().iter().map(|column| column.sd).filter(|&sd| sd > 0.0));
                 watch.shares_scale = scales.len() > 1 && scales.iter().all(|&sd| sd == scales[0]);
@@ -71,7 +79,7 @@ impl Watch {
                 // A gap is a zero.
                 if let Some(Some(values)) = self.inputs.get_mut(input).filter(|_| value != 0.0) {
                     values.moments.add(value.into());
-                    values.clipped += usize::from(f64::from(value.abs()) >= Standard::CLIP);
+                    values.far += usize::from(value.abs() >= FAR);
                     values.changes += usize::from(std::mem::replace(&mut values.last, value) != value);
                 }
             });
@@ -85,10 +93,10 @@ impl Watch {
             let rows = self.rows;
             notes.add(format!("{count} of the {rows} texts of {file} have no word that training saw, so they all get one result."));
         }
-        let is_odd = |Values { moments, clipped, changes, .. }: &Values| {
+        let is_odd = |Values { moments, far, changes, .. }: &Values| {
             let Standard { mean, sd } = moments.standard();
             let is_narrow = sd < NARROWEST && 2 * changes > moments.count && !self.shares_scale;
-            *clipped as f64 > NOTED * moments.count as f64
+            *far as f64 > NOTED * moments.count as f64
                 || (moments.count >= LEAST_VALUES && (mean.hypot(sd) > FARTHEST || is_narrow))
         };
         let odd = Vec::from_iter(
@@ -97,8 +105,7 @@ impl Watch {
         if !odd.is_empty() {
             let names = names();
             notes.add(format!(
-                "In {file}, the values of {} are on another scale than in training; check their units. Values are clipped \
-                 at 10 standard deviations.",
+                "In {file}, the values of {} are on another scale than in training; check their units.",
                 listed(&Vec::from_iter(odd.iter().map(|&input| &names[input])))
             ));
         }

@@ -7,6 +7,7 @@ use crate::array::{self, Array, Element, Entry, choose_entry};
 use crate::error::DataError;
 use crate::features::arrays::ArrayEncoder;
 use crate::features::{Featurising, Form, Preprocessor};
+use crate::limits;
 use crate::read::array_file::ArrayFile;
 use crate::read::assignment::{Assignment, Subset};
 use crate::read::cells::{Cells, Origin, Sides};
@@ -49,12 +50,13 @@ pub(super) fn load<P: Purpose>(
         Some(Held { rows, array: Some(array), .. }) => {
             let Roles { mut table, mut sides, .. } = Roles::of_training(files, P::NEEDS)?;
             while table.advance()? {
-                sides.push(&table);
+                sides.push(&table)?;
             }
             (ArrayFile::held(&files.train.inputs, *rows, array)?, sides)
         }
         _ => {
             let file = ArrayFile::open(&files.train.inputs, files.input.as_deref(), &taken)?;
+            check_rows(&file)?;
             let mut own = sides(&files.train, file.rows, groups, &files.observed, files.weights.as_deref())?;
             let entry = |name: &String, key| named(&files.train, file.rows, name, key);
             own.folds = files.splitting.folds.as_ref().map(|name| entry(name, "data.folds")).transpose()?;
@@ -68,14 +70,10 @@ pub(super) fn load<P: Purpose>(
     };
     let mut assembly = Assembly::<P>::new(files, own, subsets)?;
     let subsets = &assembly.subsets;
-    let preprocessor = Preprocessor::fit_array(
-        &file,
-        |row| subsets[row] == Subset::Train,
-        options.resolution,
-        &files.table.notes,
-    )?;
+    let preprocessor =
+        Preprocessor::fit_array(&file, |row| subsets[row] == Subset::Train, options, &files.table.notes)?;
 
-    let encoder = |subset| ArrayEncoder::new(&preprocessor, &file, assembly.count(subset));
+    let encoder = |subset| ArrayEncoder::new(&preprocessor, &file, assembly.count(subset), None);
     let (mut train, mut test) = (encoder(Subset::Train)?, encoder(Subset::Test)?);
     file.each_row(|row, values| match subsets[row] {
         Subset::Train => train.push(row, values),
@@ -86,8 +84,9 @@ pub(super) fn load<P: Purpose>(
 
     for (name, source) in &files.evaluation {
         let file = preprocessor.open_array(&source.inputs, &taken)?;
+        check_rows(&file)?;
         let sides = sides(source, file.rows, &files.groups, &[], None)?;
-        let mut encoder = ArrayEncoder::new(&preprocessor, &file, file.rows)?;
+        let mut encoder = ArrayEncoder::new(&preprocessor, &file, file.rows, files.table.white)?;
         file.each_row(|row, values| encoder.push(row, values))?;
         assembly.add(name, source, sides, encoder.take()?)?;
     }
@@ -96,6 +95,10 @@ pub(super) fn load<P: Purpose>(
         _ => format!("rows, {} columns", thousands(preprocessor.width())),
     };
     assembly.finish(preprocessor, inputs, Previews::Inputs, &contents)
+}
+
+fn check_rows(file: &ArrayFile) -> Result<(), DataError> {
+    limits::check_rows(file.rows).map_err(|problem| DataError::file(&file.path, problem))
 }
 
 /// The entries that go with the `rows` rows of inputs in `source`.

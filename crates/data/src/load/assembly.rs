@@ -12,6 +12,7 @@ use crate::read::previews::Previews;
 use crate::read::roles::{Needs, Roles};
 use crate::rows::copies::hash;
 use crate::rows::{Inputs, RowKey};
+use crate::survey::tags;
 use crate::wording::{file_name, thousands};
 
 /// What becomes of the columns that are not inputs: labels and groups, or factors.
@@ -28,6 +29,10 @@ pub(super) trait Purpose: Sized {
         subsets: &mut [Subset],
         notes: &mut Vec<String>,
     ) -> Result<Self, DataError>;
+    /// Whether training had this class.
+    fn is_class(&self, _cell: &str) -> bool {
+        false
+    }
     /// Adds the next evaluation file, which has rows.
     fn add(&mut self, files: &Files, sides: Sides) -> Result<(), DataError>;
     /// `rows` has a split for each evaluation file, or else one for any rows that were set aside.
@@ -56,7 +61,7 @@ pub(super) struct Assembly<'a, P> {
 impl<'a, P: Purpose> Assembly<'a, P> {
     /// Starts from the label, groups and confounders of the training file.
     pub fn new(files: &'a Files, mut sides: Sides, subsets: impl Assignment) -> Result<Self, DataError> {
-        sides.each().for_each(|cells| cells.merges = files.table.merge_spellings);
+        settle(&mut sides, files, |_| false);
         let (mut subsets, mut notes) = (Vec::from_iter(subsets.take(sides.rows)), Vec::new());
         if !subsets.contains(&Subset::Train) {
             let problem =
@@ -83,7 +88,7 @@ impl<'a, P: Purpose> Assembly<'a, P> {
         mut sides: Sides,
         inputs: Inputs,
     ) -> Result<(), DataError> {
-        sides.each().for_each(|cells| cells.merges = self.files.table.merge_spellings);
+        settle(&mut sides, self.files, |cell| self.purpose.is_class(cell));
         if sides.rows == 0 {
             return Err(DataError::file(&source.inputs, "has no rows"));
         }
@@ -128,8 +133,23 @@ impl<'a, P: Purpose> Assembly<'a, P> {
         }
         let description = format!("{file}: {} {contents}", thousands(train.rows()));
         preprocessor.missing.clone_from(&self.files.table.missing);
+        preprocessor.charset = self.files.table.charset.name().map(String::from);
         self.notes.extend(sameness::note(&train, preprocessor.form()));
         let rows = Unlabelled { description, notes: self.notes, preprocessor, train, splits: self.splits };
         self.purpose.finish(self.files, rows, previews).map(Assembled::Done)
+    }
+}
+
+/// Once a file's rows are all in. A label that `is_class` is one, whatever it looks like.
+fn settle(sides: &mut Sides, files: &Files, is_class: impl Fn(&str) -> bool) {
+    if let Some(label) = &mut sides.label {
+        label.settle(is_class);
+        if files.table.label_sets == Some(true) {
+            label.values.iter_mut().for_each(|cell| *cell = tags::as_set(cell));
+        }
+    }
+    for cells in sides.each() {
+        cells.settle(|_| false);
+        cells.merges = files.table.merge_spellings;
     }
 }

@@ -22,6 +22,8 @@ pub struct Provenance {
     pub groups: Vec<Partition>,
     /// The column whose values are to be left out in turn.
     pub folds: Option<Partition>,
+    /// The names of the classes by their codes, if the file stores those.
+    pub codes: Vec<String>,
     /// If one file was divided: the places in it of the training rows, and of the rows that were set aside.
     pub places: Option<[Vec<usize>; 2]>,
 }

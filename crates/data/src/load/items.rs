@@ -1,26 +1,20 @@
 //! Texts and pictures, from a folder for each class or from a table.
 
 use std::borrow::Cow;
-use std::path::Path;
 
 use super::assembly::{Assembled, Assembly, Purpose};
-use crate::documents::{read_document, text_files};
 use crate::error::DataError;
 use crate::features::{Featurising, Form, Preprocessor};
 use crate::paths::is_collection;
-use crate::pictures;
 use crate::read::assignment::{Assignment, Subset};
-use crate::read::cells::{Cells, Origin, Sides};
 use crate::read::files::Files;
+use crate::read::folders::Folders;
 use crate::read::items::Items;
 use crate::read::roles::Roles;
 use crate::survey::items::ItemKind;
 use crate::survey::omissions::is_id_name;
 use crate::table::{Kind, is_unnamed};
 use crate::wording::listed;
-
-/// What the folders are called as a column.
-const CLASS: &str = "class";
 
 pub(super) fn load<P: Purpose>(
     files: &Files,
@@ -29,14 +23,9 @@ pub(super) fn load<P: Purpose>(
     subsets: impl Assignment,
 ) -> Result<Assembled<P::Output>, DataError> {
     let path = &files.train.inputs;
+    let mut folders = Folders::new(files, kind, P::NEEDS);
     let (items, sides, input, layout) = if files.held.is_none() && is_collection(path) {
-        let groups = if files.evaluation.is_empty() { &files.groups[..] } else { &[] };
-        let (items, sides) = from_folders::<P>(
-            files,
-            kind,
-            path,
-            &[groups, &files.observed, files.weights.as_slice(), files.splitting.folds.as_slice()].concat(),
-        )?;
+        let (items, sides) = folders.training()?;
         (items, sides, files.input.clone(), None)
     } else {
         let mut roles = Roles::of_training(files, P::NEEDS)?;
@@ -53,7 +42,7 @@ pub(super) fn load<P: Purpose>(
     let mut evaluation = Vec::new();
     for (_, source) in &files.evaluation {
         evaluation.push(if is_collection(&source.inputs) {
-            from_folders::<P>(files, kind, &source.inputs, &files.groups)?
+            folders.evaluation(&source.inputs)?
         } else {
             let mut roles = Roles::of_evaluation(
                 files,
@@ -136,63 +125,8 @@ fn from_table(
     }
     let mut items = Items::empty(kind);
     while table.advance()? {
-        sides.push(table);
+        sides.push(table)?;
         items.push_cell(table, column, &sheet.path)?;
     }
     Ok((name, items))
-}
-
-/// The items below `dir`, each labelled by its first folder. `wanted` are the columns that the config asks of them.
-fn from_folders<P: Purpose>(
-    files: &Files,
-    kind: ItemKind,
-    dir: &Path,
-    wanted: &[String],
-) -> Result<(Items, Sides), DataError> {
-    if let Some(name) = wanted.iter().find(|name| P::NEEDS.label || *name != CLASS) {
-        let problem =
-            format!("folders give a label and no other column; for `{name}`, list the rows in a table");
-        return Err(DataError::file(dir, problem));
-    }
-    let (items, values) = match kind {
-        ItemKind::Pictures => match pictures::by_class(dir) {
-            Err(_) if !P::NEEDS.label && wanted.is_empty() => {
-                (Items::Pictures(pictures::list(dir)?), Vec::new())
-            }
-            found => {
-                let (pictures, classes) = found?.into_iter().unzip();
-                (Items::Pictures(pictures), classes)
-            }
-        },
-        ItemKind::Texts if !dir.is_dir() => {
-            return Err(DataError::file(dir, "is a zip; unpack it, and name the folder"));
-        }
-        ItemKind::Texts => {
-            let (mut texts, mut classes) = (Vec::new(), Vec::new());
-            let found = text_files(dir)?;
-            let is_flat = !P::NEEDS.label && found.iter().all(|file| file.parent() == Some(dir));
-            for file in found {
-                let mut parts = file.strip_prefix(dir).unwrap_or(&file).iter();
-                // A file beside the class folders, such as a readme, has no class.
-                if let (Some(class), Some(_)) = (parts.next(), parts.next()) {
-                    classes.push(class.to_string_lossy().into_owned());
-                } else if !is_flat {
-                    continue;
-                }
-                texts.push(read_document(&file, &files.table)?);
-            }
-            if texts.is_empty() {
-                return Err(DataError::file(
-                    dir,
-                    "has no class folders; put each class's .txt files in a folder of its own",
-                ));
-            }
-            (Items::Texts(texts), classes)
-        }
-    };
-    let mut label = Cells::new(CLASS.into(), values, Origin::Folders(dir.to_owned()));
-    label.nominal = true;
-    let label = Some(label).filter(|label| !label.values.is_empty());
-    let rows = items.len();
-    Ok((items, Sides { rows, label, ..Sides::default() }))
 }

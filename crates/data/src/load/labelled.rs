@@ -54,6 +54,7 @@ impl Purpose for WithLabels {
                 Vec::new()
             }),
             folds: sides.folds.as_ref().map(groups::folds).transpose()?,
+            codes: label.classes.clone(),
             places: Some([rows.clone(), test.clone()]),
         };
         if !test.is_empty() {
@@ -71,6 +72,10 @@ impl Purpose for WithLabels {
             _ => format!("label {}", label.name),
         };
         Ok(Self { labelling, source, train, observed, weights, provenance, splits })
+    }
+
+    fn is_class(&self, cell: &str) -> bool {
+        self.labelling.is_class(cell)
     }
 
     fn add(&mut self, files: &Files, sides: Sides) -> Result<(), DataError> {

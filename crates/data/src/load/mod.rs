@@ -23,6 +23,7 @@ use crate::read::files::{FileKind, Files, Source, Splitting};
 use crate::read::{assignment, marked_split};
 use crate::survey::items::ItemKind;
 use crate::table::{TableOptions, shards};
+use crate::text::Charset;
 
 impl Files {
     /// Reads the files, and fits the preprocessing to the training rows alone.
@@ -57,8 +58,10 @@ impl Files {
     fn load_for<P: Purpose>(&self, options: &Featurising, seed: u64) -> Result<P::Output, DataError> {
         self.check(options)?;
         let notes = Notes::default();
-        let mut files =
-            Self { table: TableOptions { notes: notes.clone(), ..self.table.clone() }, ..self.clone() };
+        let mut files = Self {
+            table: TableOptions { notes: notes.clone(), charset: Charset::default(), ..self.table.clone() },
+            ..self.clone()
+        };
         for Source { inputs, .. } in
             [&self.train].into_iter().chain(self.evaluation.iter().map(|(_, source)| source))
         {

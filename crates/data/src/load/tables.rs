@@ -1,4 +1,7 @@
-//! A table, in two passes: one to fit, and one to encode into memory of exactly the right size.
+//! A table, in passes: one to survey it, one to fit any column that needs its schema first, and one to encode it into
+//! memory of exactly the right size.
+
+use std::collections::HashSet;
 
 use super::assembly::{Assembled, Assembly, Purpose};
 use crate::error::DataError;
@@ -9,8 +12,11 @@ use crate::read::assignment::{Assignment, Subset};
 use crate::read::files::Files;
 use crate::read::previews::Previews;
 use crate::read::roles::{Roles, find_all};
-use crate::survey::profile::{Listed, Profile};
-use crate::table::Sheet;
+use crate::read::values::Reader;
+use crate::survey::gathered::Gathered;
+use crate::survey::profile::{Finding, Profile};
+use crate::survey::stated::profiles;
+use crate::table::{ColumnSchema, ColumnType, Sheet, Table};
 use crate::wording::thousands;
 
 pub(super) fn load<P: Purpose>(
@@ -23,27 +29,27 @@ pub(super) fn load<P: Purpose>(
     let categorical: Vec<String> = files.categorical.iter().filter(|name| !is_group(name)).cloned().collect();
     let categorical = find_all(&table, &categorical, "data.categorical")?;
     let texts = find_all(&table, &files.texts, "data.texts")?;
-    let listed = |place: usize| match (texts.contains(&place), categorical.contains(&place)) {
-        (true, _) => Listed::Text,
-        (_, true) => Listed::Categorical,
-        _ => Listed::No,
-    };
+    let listed = [(categorical, ColumnType::Category), (texts, ColumnType::Text)];
+    let listed =
+        listed.into_iter().flat_map(|(places, holds)| places.into_iter().map(move |place| (place, holds)));
+    let taken = HashSet::<_>::from_iter(taken);
     let free = (0..table.columns().len()).filter(|place| !taken.contains(place));
-    let mut profiles = Vec::from_iter(free.map(|place| Profile::new(&table, place, listed(place))));
+    let mut profiles = profiles(&table, free, &sheet.options, listed)?;
     for (row, subset) in subsets.clone().enumerate() {
         if !table.advance()? {
             break;
         }
-        sides.push(&table);
-        if subset == Subset::Train {
-            profiles.iter_mut().for_each(|profile| profile.add(&table, row));
+        sides.push(&table)?;
+        match subset {
+            Subset::Train => profiles.iter_mut().for_each(|profile| profile.add(&table, row)),
+            _ => profiles.iter_mut().for_each(|profile| profile.glance(&table)),
         }
     }
     let mut assembly = Assembly::<P>::new(files, sides, subsets)?;
-    let columns = fit(profiles, &sheet, &assembly.subsets, options)?;
+    let columns = fit(profiles, table, &sheet, &assembly.subsets, options)?;
 
     let mut table = sheet.open()?;
-    let encoder = |subset| TableEncoder::new(&columns, &sheet, &table, assembly.count(subset));
+    let mut encoder = |subset| TableEncoder::new(&columns, &sheet, &mut table, assembly.count(subset));
     let (mut train, mut test) = (encoder(Subset::Train)?, encoder(Subset::Test)?);
     for subset in &assembly.subsets {
         match (table.advance()?, subset) {
@@ -57,10 +63,10 @@ pub(super) fn load<P: Purpose>(
 
     for (name, source) in &files.evaluation {
         let Roles { sheet, mut table, mut sides, .. } =
-            Roles::of_evaluation(files, P::NEEDS, &source.inputs, columns.names(), layout.as_ref())?;
-        let mut encoder = TableEncoder::new(&columns, &sheet, &table, 0)?;
+            Roles::of_evaluation(files, P::NEEDS, &source.inputs, columns.expected(), layout.as_ref())?;
+        let mut encoder = TableEncoder::new(&columns, &sheet, &mut table, 0)?;
         while table.advance()? {
-            sides.push(&table);
+            sides.push(&table)?;
             encoder.push(&table)?;
         }
         encoder.note_unseen(&sheet);
@@ -71,31 +77,74 @@ pub(super) fn load<P: Purpose>(
     assembly.finish(Preprocessor::for_table(columns, layout), inputs, Previews::Inputs, &contents)
 }
 
+/// A column that the survey kept.
+struct Surveyed {
+    name: String,
+    place: usize,
+    schema: ColumnSchema,
+    gathered: Box<Gathered>,
+    /// Whether its cells are still to be read by the schema.
+    is_pending: bool,
+}
+
+/// `surveyed` is the table that the `profiles` have been through.
 fn fit(
-    mut profiles: Vec<Profile>,
+    profiles: Vec<Profile>,
+    surveyed: Table,
     sheet: &Sheet,
     subsets: &[Subset],
     options: &Featurising,
 ) -> Result<Columns, DataError> {
-    let mut misread: Vec<_> =
-        profiles.iter_mut().filter_map(|p| p.restart_if_misread().then_some(p)).collect();
-    if !misread.is_empty() {
-        let mut table = sheet.open()?;
-        for (row, &subset) in subsets.iter().enumerate() {
-            if table.advance()? && subset == Subset::Train {
-                misread.iter_mut().for_each(|profile| profile.add(&table, row));
+    let (notes, mut kept) = (&sheet.options.notes, Vec::new());
+    for profile in profiles {
+        let (name, place) = (profile.name.clone(), profile.place);
+        match profile.finish(&surveyed, &sheet.options)? {
+            Finding::Input(schema, gathered) => {
+                let is_pending = gathered.is_none();
+                kept.push(Surveyed {
+                    name,
+                    place,
+                    schema,
+                    gathered: gathered.unwrap_or_default(),
+                    is_pending,
+                });
+            }
+            Finding::LeftOut(omission) => {
+                notes.add(format!("Column `{name}` is left out: it {}.", omission.reason()))
             }
         }
     }
+    gather(kept.iter_mut().filter(|column| column.is_pending).collect(), sheet, subsets)?;
     let mut columns = Vec::new();
-    for profile in profiles {
-        let name = profile.name.clone();
-        let schema = profile.finish(&sheet.options)?;
-        columns.extend(schema.and_then(|schema| Column::fit(name, schema, options, &sheet.options.notes)));
+    for Surveyed { name, place, schema, gathered, .. } in kept {
+        columns.extend(Column::fit(
+            (name, surveyed.kind(place)),
+            schema,
+            &gathered,
+            options,
+            &sheet.options,
+        )?);
     }
-    Columns::new(columns).ok_or_else(|| {
-        let reasons: String =
-            sheet.options.notes.take().iter().take(10).map(|note| format!(" {note}")).collect();
+    Columns::new(columns, &surveyed).ok_or_else(|| {
+        let reasons: String = notes.take().iter().take(10).map(|note| format!(" {note}")).collect();
         DataError::file(&sheet.path, format!("no column is left to learn from.{reasons}"))
     })
+}
+
+/// Reads the training cells of `columns` by their schemas.
+fn gather(mut columns: Vec<&mut Surveyed>, sheet: &Sheet, subsets: &[Subset]) -> Result<(), DataError> {
+    if columns.is_empty() {
+        return Ok(());
+    }
+    let mut table = sheet.open()?;
+    columns.iter().for_each(|column| table.follow(column.place, &column.schema));
+    for &subset in subsets {
+        if table.advance()? && subset == Subset::Train {
+            for Surveyed { place, schema, gathered, .. } in &mut columns {
+                Reader { place: *place, schema, day_first: sheet.options.day_first }
+                    .gather(&table, gathered)?;
+            }
+        }
+    }
+    Ok(())
 }

@@ -11,8 +11,13 @@ use crate::inflation;
 const MAX_DECODED_BYTES: u64 = 1 << 30;
 const TOO_LARGE: &str = "its pixels are past the limit of 1 GiB for an image; save it smaller";
 
+pub(super) struct Upright {
+    pub image: DynamicImage,
+    pub is_lossless: bool,
+}
+
 /// The image, or the problem and its fix.
-pub(super) fn upright(bytes: &[u8]) -> Result<DynamicImage, String> {
+pub(super) fn upright(bytes: &[u8]) -> Result<Upright, String> {
     let format = match image::guess_format(bytes) {
         Ok(ImageFormat::Jpeg) if !jpeg_is_whole(bytes) => {
             return Err("it is cut short; replace or remove it".into());
@@ -43,26 +48,7 @@ pub(super) fn upright(bytes: &[u8]) -> Result<DynamicImage, String> {
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     let mut image = DynamicImage::from_decoder(decoder).map_err(explain)?;
     image.apply_orientation(orientation);
-    // Not in lossy formats, where a black frame has bytes of 0 and 1 by accident.
-    if matches!(format, ImageFormat::Png | ImageFormat::Bmp) {
-        match &mut image {
-            DynamicImage::ImageLuma8(pixels) => stretch_mask(pixels),
-            DynamicImage::ImageRgb8(pixels) => stretch_mask(pixels),
-            _ => {}
-        }
-    }
-    Ok(image)
-}
-
-pub(super) fn over_white([red, green, blue, alpha]: [u8; 4]) -> [u8; 3] {
-    [red, green, blue].map(|value| 255 - ((u32::from(255 - value) * u32::from(alpha) + 127) / 255) as u8)
-}
-
-/// Reads an image that is all 0 and 1 as black and white.
-fn stretch_mask(bytes: &mut [u8]) {
-    if bytes.iter().all(|&byte| byte <= 1) {
-        bytes.iter_mut().for_each(|byte| *byte *= 255);
-    }
+    Ok(Upright { image, is_lossless: matches!(format, ImageFormat::Png | ImageFormat::Bmp) })
 }
 
 /// Whether the end marker follows the first scan. The decoder would paint a missing part grey.

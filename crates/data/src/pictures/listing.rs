@@ -44,31 +44,29 @@ pub fn list(path: &Path) -> Result<Vec<Picture>, DataError> {
     Ok(pictures)
 }
 
-/// The images of a folder or a zip, each with its class: the name of the first folder below `dir`.
-pub fn by_class(dir: &Path) -> Result<Vec<(Picture, String)>, DataError> {
+/// The images of a folder or a zip, and for each the folders below `dir` that it is in, of which there must be one.
+pub fn in_folders(dir: &Path) -> Result<(Vec<Picture>, Vec<Vec<String>>), DataError> {
     let pictures = list(dir)?;
-    let class_below = |root: &Path, picture: &Picture| {
-        let folder = picture.path.strip_prefix(root).ok()?.parent()?.iter().next()?;
-        Some(folder.to_string_lossy().into_owned())
+    let below = |picture: &Picture| {
+        let folder = picture.path.strip_prefix(dir).ok().and_then(Path::parent).unwrap_or(Path::new(""));
+        Vec::from_iter(folder.iter().map(|name| name.to_string_lossy().into_owned()))
     };
-    let mut root = dir.to_owned();
+    let (mut folders, mut root) = (Vec::from_iter(pictures.iter().map(below)), dir.to_owned());
     // Zipping a folder puts the folder itself around the classes.
     if dir.is_file()
-        && let Some(outer) = pictures.first().and_then(|picture| class_below(dir, picture))
-        && let outer = dir.join(outer)
-        && pictures.iter().any(|picture| class_below(&outer, picture).is_some())
-        && pictures.iter().all(|picture| picture.path.starts_with(&outer))
+        && folders.iter().any(|own| own.len() > 1)
+        && folders.iter().all(|own| !own.is_empty() && own.first() == folders[0].first())
     {
-        root = outer;
+        root.push(&folders[0][0]);
+        folders.iter_mut().for_each(|own| drop(own.remove(0)));
     }
-    let labelled = pictures.into_iter().map(|picture| match class_below(&root, &picture) {
-        Some(class) => Ok((picture, class)),
-        None => Err(picture.error(format!(
+    match folders.iter().position(Vec::is_empty) {
+        Some(loose) => Err(pictures[loose].error(format!(
             "it has no class; put each image in a folder named for its class, as in {}, or name a table of paths and labels instead",
             root.join("cat").join("1.jpg").display()
         ))),
-    });
-    labelled.collect()
+        None => Ok((pictures, folders)),
+    }
 }
 
 /// `seen`: the folders already walked under the current class, which links may lead back to.

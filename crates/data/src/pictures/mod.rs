@@ -21,14 +21,16 @@ use rayon::prelude::*;
 use zip::ZipReadOptions;
 use zip::read::ZipArchiveMetadata;
 
+use self::decode::Upright;
 use crate::error::DataError;
 use crate::inflation;
-use crate::rows::{ImageShape, Images};
+use crate::rows::{ImageShape, Images, Pixels};
 use crate::store::Filling;
 pub use framing::{Framing, Resampler, Rounding};
-pub use listing::{by_class, is_picture, list, picture_named};
+pub use listing::{in_folders, is_picture, list, picture_named};
 pub use rendering::Rendering;
-pub use resize::{reshape, resize_by_area};
+pub(crate) use resize::reshape_floats;
+pub use resize::{Fit, reshape, resize_by_area};
 
 const MAX_FILE_BYTES: u64 = 512 << 20;
 /// The longest side that a picture can be resized to.
@@ -112,11 +114,11 @@ impl Picture {
         self.crop
     }
 
-    /// Its pixels: upright, opaque, centre-cropped to the aspect of `shape`, and resized.
-    pub fn decode(&self, shape: ImageShape) -> Result<Vec<u8>, DataError> {
+    /// Its pixels: upright, opaque, and resized to `shape`.
+    pub fn decode(&self, shape: ImageShape, fit: Fit) -> Result<Vec<u8>, DataError> {
         check(shape)?;
         let image = self.image()?;
-        Ok(reshape(image.as_bytes(), shape_of(&image), shape))
+        Ok(reshape(image.as_bytes(), shape_of(&image), shape, fit))
     }
 
     /// Its RGB pixels as a pretrained encoder expects them.
@@ -132,11 +134,14 @@ impl Picture {
 
     /// Grey or RGB, of 8 bits.
     fn image(&self) -> Result<DynamicImage, DataError> {
-        let image =
-            self.rendering.apply(decode::upright(&self.bytes()?).map_err(|problem| self.error(problem))?);
+        let image = self.rendering.apply(self.upright()?);
         let Some(side) = self.crop else { return Ok(image) };
         let side = side.max(1).min(image.width()).min(image.height());
         Ok(image.crop_imm((image.width() - side) / 2, (image.height() - side) / 2, side, side))
+    }
+
+    fn upright(&self) -> Result<Upright, DataError> {
+        decode::upright(&self.bytes()?).map_err(|problem| self.error(problem))
     }
 
     fn first_bytes(&self, limit: u64) -> io::Result<Vec<u8>> {
@@ -161,15 +166,15 @@ impl Picture {
 }
 
 /// Decodes `pictures` in parallel. The error is that of the first one that fails.
-pub fn decode_all(pictures: &[Picture], shape: ImageShape) -> Result<Images, DataError> {
+pub fn decode_all(pictures: &[Picture], shape: ImageShape, fit: Fit) -> Result<Images, DataError> {
     check(shape)?;
     let mut bytes = Filling::new(pictures.len(), shape.values())?;
     for chunk in pictures.chunks((CHUNK_BYTES / shape.values()).max(rayon::current_num_threads())) {
-        for pixels in chunk.par_iter().map(|picture| picture.decode(shape)).collect::<Vec<_>>() {
+        for pixels in chunk.par_iter().map(|picture| picture.decode(shape, fit)).collect::<Vec<_>>() {
             bytes.extend(&pixels?)?;
         }
     }
-    Images::stored(shape, bytes.take()?)
+    Images::stored(shape, Pixels::Bytes(bytes.take()?))
 }
 
 /// The median height and width of an evenly spaced sample, with 1 channel if all of it is grey.

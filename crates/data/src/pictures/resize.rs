@@ -1,44 +1,69 @@
 //! Cropping, resizing and changing the channels of pixels.
 
-use super::decode::over_white;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use crate::rows::ImageShape;
 
 /// For each pixel along an axis, the source pixels that make it and their shares of it.
 type Taps = Vec<Vec<(usize, f32)>>;
 
-/// Centre-crops an image to the aspect of `to`, resizes it and converts its channels.
+/// How much of an image, or of a long text, a model sees. The default is an encoder's own way.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Fit {
+    /// All of it: an image is stretched to the model's shape, and a text is read in windows.
+    Whole,
+    /// The centre of an image, and the start of a text.
+    #[default]
+    Crop,
+}
+
+/// Resizes an image and converts its channels.
 ///
-/// Shrinking averages the covered area; enlarging is bilinear. Two channels are red and green, and
-/// four are RGBA. The result is empty unless `pixels` holds a whole image of the shape `from`.
-pub fn reshape(pixels: &[u8], from: ImageShape, to: ImageShape) -> Vec<u8> {
-    if from == to {
-        return pixels.to_vec();
+/// Shrinking averages the covered area; enlarging is bilinear. Two channels are red and green. The result is empty
+/// unless `pixels` holds a whole image of the shape `from`.
+pub fn reshape(pixels: &[u8], from: ImageShape, to: ImageShape, fit: Fit) -> Vec<u8> {
+    let is_double =
+        from.values() > 0 && from == (ImageShape { height: 2 * to.height, width: 2 * to.width, ..to });
+    match to.channels {
+        _ if from == to => pixels.to_vec(),
+        1 if is_double => halved::<1>(pixels, from),
+        3 if is_double => halved::<3>(pixels, from),
+        _ => fitted(pixels, from, to, fit, rounded),
     }
+}
+
+/// The same, with no rounding.
+pub(crate) fn reshape_floats(pixels: &[f32], from: ImageShape, to: ImageShape, fit: Fit) -> Vec<f32> {
+    if from == to { pixels.to_vec() } else { fitted(pixels, from, to, fit, |value| value) }
+}
+
+fn rounded(value: f32) -> u8 {
+    (value + 0.5) as u8
+}
+
+fn fitted<T: Copy + Into<f32>>(
+    pixels: &[T],
+    from: ImageShape,
+    to: ImageShape,
+    fit: Fit,
+    level: impl Fn(f32) -> T,
+) -> Vec<T> {
     if from.values() == 0 || to.values() == 0 {
         return Vec::new();
     }
-    if from.channels == 4 && to.channels < 4 {
-        let rgb: Vec<u8> = pixels.as_chunks().0.iter().flat_map(|&pixel| over_white(pixel)).collect();
-        return reshape(&rgb, ImageShape { channels: 3, ..from }, to);
-    }
-    if from == (ImageShape { height: 2 * to.height, width: 2 * to.width, ..to }) {
-        match to.channels {
-            1 => return halved::<1>(pixels, from),
-            3 => return halved::<3>(pixels, from),
-            _ => {}
-        }
-    }
-    let kept = |side: usize, wanted: usize, other: usize, other_wanted: usize| {
-        ((other * wanted + other_wanted / 2) / other_wanted).clamp(1, side)
-    };
-    let height = kept(from.height, to.height, from.width, to.width);
-    let width = kept(from.width, to.width, from.height, to.height);
-    let taps = |side: usize, kept: usize, wanted: usize| {
+    let taps = |side: usize, wanted: usize, other: usize, other_wanted: usize| {
+        let kept = match fit {
+            Fit::Whole => side,
+            Fit::Crop => ((other * wanted + other_wanted / 2) / other_wanted).clamp(1, side),
+        };
         let mut taps = if wanted > kept { bilinear(kept, wanted) } else { by_area(kept, wanted) };
         taps.iter_mut().flatten().for_each(|(source, _)| *source += (side - kept) / 2);
         taps
     };
-    resample(pixels, from, to, taps(from.height, height, to.height), taps(from.width, width, to.width))
+    let lines = taps(from.height, to.height, from.width, to.width);
+    resample(pixels, from, to, [lines, taps(from.width, to.width, from.height, to.height)], level)
 }
 
 /// Resizes the whole of each image in `pixels`, so that a pixel is the mean of the area that it covers.
@@ -46,10 +71,16 @@ pub fn resize_by_area(pixels: &[u8], from: ImageShape, to: ImageShape) -> Vec<u8
     if from.values() == 0 || to.values() == 0 {
         return Vec::new();
     }
-    resample(pixels, from, to, by_area(from.height, to.height), by_area(from.width, to.width))
+    resample(pixels, from, to, [by_area(from.height, to.height), by_area(from.width, to.width)], rounded)
 }
 
-fn resample(pixels: &[u8], from: ImageShape, to: ImageShape, lines: Taps, columns: Taps) -> Vec<u8> {
+fn resample<T: Copy + Into<f32>>(
+    pixels: &[T],
+    from: ImageShape,
+    to: ImageShape,
+    [lines, columns]: [Taps; 2],
+    level: impl Fn(f32) -> T,
+) -> Vec<T> {
     let mut bytes = Vec::with_capacity(pixels.len() / from.values() * to.values());
     let (mut line, mut pixel) = (vec![0.0; from.width * from.channels], vec![0.0; from.channels]);
     for image in pixels.chunks_exact(from.values()) {
@@ -57,16 +88,14 @@ fn resample(pixels: &[u8], from: ImageShape, to: ImageShape, lines: Taps, column
             line.fill(0.0);
             for &(y, share) in covered_lines {
                 let source = &image[y * from.width * from.channels..];
-                line.iter_mut().zip(source).for_each(|(sum, &byte)| *sum += share * f32::from(byte));
+                line.iter_mut().zip(source).for_each(|(sum, &value)| *sum += share * value.into());
             }
             for covered in &columns {
                 for (channel, value) in pixel.iter_mut().enumerate() {
                     *value =
                         covered.iter().map(|&(x, share)| share * line[x * from.channels + channel]).sum();
                 }
-                bytes.extend(
-                    (0..to.channels).map(|channel| (convert(&pixel, channel, to.channels) + 0.5) as u8),
-                );
+                bytes.extend((0..to.channels).map(|channel| level(convert(&pixel, channel, to.channels))));
             }
         }
     }
@@ -100,7 +129,6 @@ fn convert(pixel: &[f32], channel: usize, channels: usize) -> f32 {
     // ITU-R 601, as in Pillow.
     const LUMA: [f32; 3] = [0.299, 0.587, 0.114];
     match (pixel, channels) {
-        _ if channel >= pixel.len().max(3) => 255.0,
         (&[grey], _) => grey,
         (_, 1) => pixel.iter().zip(LUMA).map(|(value, weight)| value * weight).sum(),
         _ => pixel.get(channel).copied().unwrap_or(0.0),

@@ -1,13 +1,16 @@
 //! The columns that are not inputs: the label, groups and observed confounders.
 
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::Display;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::factors::FactorColumn;
 use crate::error::DataError;
+use crate::limits;
 use crate::spelling::folded;
-use crate::survey::levels::{Lookup, Merged, Rule, Tally, class_key};
-use crate::table::{Kind, Sheet, Table, TableOptions, is_missing};
+use crate::survey::levels::{Level, Lookup, Merged, Rule, Tally, class_key};
+use crate::survey::markers::has_codes;
+use crate::table::{ColumnType, Content, Kind, Sheet, Table, TableOptions, is_missing, time};
 use crate::wording::quoted;
 
 /// The most classes, categories or groups.
@@ -32,9 +35,12 @@ pub(crate) struct Sides {
 
 impl Sides {
     /// Adds the current row of `table`.
-    pub fn push(&mut self, table: &Table) {
+    pub fn push(&mut self, table: &Table) -> Result<(), DataError> {
         self.rows += 1;
+        limits::check_rows(table.stated_rows().unwrap_or(0).max(self.rows))
+            .map_err(|problem| table.error(None, problem))?;
         self.each().for_each(|cells| cells.push(table));
+        Ok(())
     }
 
     pub fn each(&mut self) -> impl Iterator<Item = &mut Cells> {
@@ -55,8 +61,17 @@ pub(crate) struct Cells {
     pub is_typed: bool,
     /// `data.merge_spellings`
     pub merges: Option<bool>,
+    /// The names of its classes by their codes, if the file stores those.
+    pub classes: Vec<String>,
+    /// Whether 01/02/2024 is in February, if the config says.
+    pub day_first: Option<bool>,
+    /// The rows that have a usual word for a missing value, until it is [settled](Self::settle).
+    worded: Vec<usize>,
     /// The first row that is missing by a word for it, and that word.
     marker: Option<(usize, String)>,
+    /// The amount in each row that is not spelt as a plain number, and the units of those.
+    amounts: HashMap<usize, f64>,
+    units: BTreeSet<String>,
 }
 
 pub(crate) enum Origin {
@@ -67,7 +82,24 @@ pub(crate) enum Origin {
 
 impl Cells {
     pub fn new(name: String, values: Vec<String>, origin: Origin) -> Self {
-        Self { name, values, origin, nominal: false, is_typed: false, merges: None, marker: None }
+        Self {
+            name,
+            values,
+            origin,
+            nominal: false,
+            is_typed: false,
+            merges: None,
+            classes: Vec::new(),
+            day_first: None,
+            worded: Vec::new(),
+            marker: None,
+            amounts: HashMap::new(),
+            units: BTreeSet::new(),
+        }
+    }
+
+    pub fn of_folders(name: String, values: Vec<String>, dir: &Path) -> Self {
+        Self { nominal: true, ..Self::new(name, values, Origin::Folders(dir.to_owned())) }
     }
 
     /// With no rows yet, for `table`, which was opened from `sheet`.
@@ -77,9 +109,22 @@ impl Cells {
             Vec::new(),
             Origin::Column(Box::new(sheet.clone()), column),
         );
+        let stated = sheet
+            .options
+            .columns
+            .iter()
+            .find(|(name, _)| folded(name) == folded(&cells.name))
+            .map(|own| &own.1);
         Self {
-            nominal: table.kind(column) == Kind::Category,
+            nominal: table.kind(column) == Kind::Category
+                || stated.is_some_and(|own| own.holds == ColumnType::Category),
             is_typed: table.kind(column) == Kind::Text,
+            merges: sheet.options.merge_spellings,
+            classes: table.classes(column).to_vec(),
+            day_first: sheet
+                .options
+                .day_first
+                .or(stated.and_then(|own| time::order_of(own.pattern.as_ref()?))),
             ..cells
         }
     }
@@ -87,11 +132,43 @@ impl Cells {
     /// Adds the current row of `table`.
     pub fn push(&mut self, table: &Table) {
         let Origin::Column(_, column) = self.origin else { return };
-        let spelling = table.spelling(column);
-        if spelling.is_empty() && self.marker.is_none() && !table.cell(column).is_empty() {
-            self.marker = Some((self.values.len(), table.cell(column).to_owned()));
-        }
+        let (row, spelling) = (self.values.len(), table.spelling(column));
+        let amount = match table.content(column) {
+            Content::Empty if !table.text(column).is_empty() => {
+                self.marker.get_or_insert_with(|| (row, table.text(column).into_owned()));
+                None
+            }
+            Content::Marker if !table.is_verbatim(column) => {
+                self.worded.push(row);
+                None
+            }
+            _ if matches!(table.kind(column), Kind::Duration(_)) => table.duration(column),
+            Content::Number(value) if self.is_typed && number(&spelling) != Some(value) => Some(value),
+            Content::Quantity(quantity) => {
+                self.units.extend((self.units.len() < 2).then_some(quantity.unit));
+                Some(quantity.value)
+            }
+            _ => None,
+        };
+        self.amounts.extend(amount.map(|amount| (row, amount)));
         self.values.push(spelling.into_owned());
+    }
+
+    /// Once all rows are in: the usual words for a missing value become gaps, but for those that `is_value`, and for
+    /// "NA" among codes.
+    pub fn settle(&mut self, is_value: impl Fn(&str) -> bool) {
+        let has_codes = !self.worded.is_empty() && has_codes(self.values.iter());
+        for row in std::mem::take(&mut self.worded) {
+            if !(is_value(&self.values[row]) || (has_codes && self.values[row] == "NA")) {
+                let word = std::mem::take(&mut self.values[row]);
+                self.marker.get_or_insert((row, word));
+            }
+        }
+    }
+
+    /// The amount in `row`. One with a unit counts only if the column has no other unit.
+    pub fn number(&self, row: usize) -> Option<f64> {
+        self.amounts.get(&row).copied().filter(|_| self.units.len() < 2).or_else(|| number(&self.values[row]))
     }
 
     /// The error for a `row` that lacks `what` it must have.
@@ -157,20 +234,24 @@ impl Cells {
         for (row, cell) in
             rows.iter().map(|&row| (row, &self.values[row])).filter(|(_, cell)| !cell.is_empty())
         {
-            match number(cell) {
+            match self.number(row) {
                 Some(value) => (numbers, integers) = (numbers + 1, integers && value.fract() == 0.0),
                 None => words.push(row),
             }
             tally.add(cell, MAX_SPELLINGS);
         }
-        let levels = Levels::of(&tally, self.rule());
+        let levels = Levels::of(&tally, self.rule(), &self.classes);
         let is_few = levels.names.len() <= FEW_LEVELS;
         // Strings are classes, unless they are evidently measurements with some gaps.
         let are_names =
             self.is_typed && (is_few || integers || words.iter().any(|&row| !is_missing(&self.values[row])));
-        let word_among_numbers = words.first().copied().filter(|_| numbers > words.len() && !self.is_typed);
-        let is_categorical =
-            if self.is_typed { are_names } else { !words.is_empty() || (integers && is_few) };
+        let word_among_numbers = words
+            .first()
+            .copied()
+            .filter(|_| numbers > words.len() && !self.is_typed && (self.units.is_empty() || !is_few));
+        // A few values such as 10mg and 2.5mg are names.
+        let are_few_names = is_few && (integers || !self.units.is_empty());
+        let is_categorical = if self.is_typed { are_names } else { !words.is_empty() || are_few_names };
         Census { levels, word_among_numbers, is_categorical, integers: integers && words.is_empty() }
     }
 }
@@ -193,15 +274,17 @@ pub(crate) struct Levels {
 }
 
 impl Levels {
-    pub fn of(tally: &Tally, rule: Rule) -> Self {
-        let Merged { values, note, .. } = tally.merged(rule);
-        let mut names = Vec::from_iter(values.into_iter().map(|(name, _)| name));
-        if names.iter().all(|name| number(name).is_some()) {
-            let value = |name: &str| number(name).unwrap_or_default();
-            names.sort_by(|a, b| value(a).total_cmp(&value(b)));
+    /// Another file may have the codes of the `classes` in place of their names.
+    pub fn of(tally: &Tally, rule: Rule, classes: &[String]) -> Self {
+        let Merged { mut levels, note } = tally.merged(rule);
+        if levels.iter().all(|level| number(&level.spellings[0]).is_some()) {
+            let value = |level: &Level| number(&level.spellings[0]).unwrap_or_default();
+            levels.sort_by(|a, b| value(a).total_cmp(&value(b)));
         }
         // Another file may spell a string's number in its own way.
-        Self { lookup: Lookup::new(&names, class_key), names, note }
+        let lookup =
+            Lookup::new(levels.iter().map(|level| &level.spellings[..]), class_key).with_codes(classes);
+        Self { names: levels.iter().map(|level| level.spellings[0].clone()).collect(), lookup, note }
     }
 
     pub fn code(&self, cell: &str) -> Option<usize> {

@@ -6,6 +6,7 @@ use super::cells::{Cells, MAX_LEVELS, Origin, number};
 use super::matrix::finite_values;
 use crate::array::{self, Array, Element, choose_entry};
 use crate::error::DataError;
+use crate::limits;
 use crate::rows::factors::{DSPRITES_COLUMNS, FACTOR_ENTRIES, is_ordered};
 use crate::rows::{Factors, Held};
 use crate::table::{Kind, Sheet, TableOptions, is_unnamed};
@@ -52,11 +53,13 @@ fn of_table(sheet: &Sheet, wanted: &[String]) -> Result<Vec<FactorColumn>, DataE
     let mut rows = Vec::new();
     while table.advance()? {
         columns.iter_mut().for_each(|cells| cells.push(&table));
+        limits::check_rows(rows.len() + 1).map_err(|problem| table.error(None, problem))?;
         rows.push(rows.len());
     }
     if rows.is_empty() {
         return Err(DataError::file(path, "has no rows"));
     }
+    columns.iter_mut().for_each(|cells| cells.settle(|_| false));
     let names_rows = |cells: &&Cells| {
         let mut texts: Vec<_> = cells.values.iter().filter(|cell| number(cell).is_none()).collect();
         texts.sort_unstable();
@@ -90,7 +93,9 @@ impl FactorColumn {
         }
         let (name, nominal) = (cells.name.clone(), listed || cells.nominal);
         let texts = rows.iter().map(|&row| cells.values[row].as_str());
-        if let Some(values) = texts.clone().map(number).collect::<Option<_>>().filter(|_| !nominal) {
+        if let Some(values) =
+            rows.iter().map(|&row| cells.number(row)).collect::<Option<_>>().filter(|_| !nominal)
+        {
             return Ok(Self::of_numbers(name, values));
         }
         let census = cells.census(rows);

@@ -7,7 +7,7 @@ use super::files::Files;
 use crate::error::DataError;
 use crate::rows::{Observed, ObservedValues, Partition};
 use crate::survey::levels::Tally;
-use crate::table::time;
+use crate::table::{durations, time};
 use crate::wording::quoted;
 
 /// Each takes a whole training.
@@ -92,7 +92,7 @@ fn levels<'a>(
     for (cells, rows) in parts {
         let values = rows.iter().map(|&row| &cells.values[row]);
         values.filter(|cell| !cell.is_empty()).for_each(|cell| tally.add(cell, MAX_SPELLINGS));
-        let levels = found.insert(Levels::of(&tally, cells.rule()));
+        let levels = found.insert(Levels::of(&tally, cells.rule(), &[]));
         cells.note(levels, &files.table);
         let (count, numeric) = (levels.names.len(), levels.names.iter().all(|name| number(name).is_some()));
         if numeric
@@ -114,18 +114,23 @@ fn levels<'a>(
     found.ok_or_else(|| DataError::Unavailable("there are no rows to group".into()))
 }
 
-/// Their seconds, if all that are not missing are dates with one order of day and month.
-fn as_times<'a>(
-    cells: impl Iterator<Item = &'a str> + Clone,
-    day_first: Option<bool>,
-) -> Option<Vec<Option<f64>>> {
-    let read = |order: usize| {
-        cells
-            .clone()
-            .map(|cell| if cell.is_empty() { Some(None) } else { time::read(cell)[order].map(Some) })
-            .collect::<Option<_>>()
+/// The seconds of the `rows`, if all that are not missing are dates, or all are durations.
+fn as_times(cells: &Cells, rows: &[usize]) -> Result<Option<Vec<Option<f64>>>, DataError> {
+    let texts = || rows.iter().map(|&row| cells.values[row].as_str());
+    let all = |read: &dyn Fn(&str) -> Option<f64>| {
+        texts()
+            .map(|cell| if cell.is_empty() { Some(None) } else { read(cell).map(Some) })
+            .collect::<Option<Vec<_>>>()
     };
-    day_first.map_or_else(|| read(0).or_else(|| read(1)), |day_first| read(usize::from(day_first)))
+    match ([0, 1].map(|order| all(&|cell| time::read(cell)[order])), cells.day_first) {
+        ([None, None], _) => Ok(all(&durations::read)),
+        ([month, day], Some(day_first)) => Ok(if day_first { day } else { month }),
+        ([Some(month), Some(day)], None) if month != day && !texts().any(time::is_dotted) => {
+            let row = (0..rows.len()).find(|&place| month[place] != day[place]).map(|place| rows[place]);
+            Err(cells.error(row, format!("this date {}", time::UNORDERED)))
+        }
+        ([month, day], None) => Ok(day.or(month)),
+    }
 }
 
 /// The confounder in the training `rows` of `cells`.
@@ -145,11 +150,13 @@ pub(crate) fn observed(files: &Files, cells: &Cells, rows: &[usize]) -> Result<O
                            for; fill it in, or remove it from `pinpointer.columns`";
             return Err(cells.error(None, problem));
         }
-        _ if !listed && !census.is_categorical => ObservedValues::Numbers(values.map(number).collect()),
+        _ if !listed && !census.is_categorical => {
+            ObservedValues::Numbers(rows.iter().map(|&row| cells.number(row)).collect())
+        }
         count
             if !listed
                 && count > FEW_LEVELS
-                && let Some(times) = as_times(values.clone(), files.table.day_first) =>
+                && let Some(times) = as_times(cells, rows)? =>
         {
             files
                 .table

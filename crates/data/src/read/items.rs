@@ -39,7 +39,7 @@ impl Items {
                 return Err(table
                     .error(Some(column), "it holds images, not text; train with `data.kind = \"images\"`"));
             }
-            Self::Texts(texts) => texts.push(cell.to_owned()),
+            Self::Texts(texts) => texts.push(table.text(column).into_owned()),
             Self::Pictures(pictures) => {
                 let named =
                     || picture_named(cell, path).map_err(|problem| table.error(Some(column), problem));

@@ -4,6 +4,7 @@ use super::cells::MAX_LEVELS;
 use super::cells::{Cells, Levels, number};
 use crate::error::DataError;
 use crate::rows::{Labels, Target};
+use crate::survey::tags;
 use crate::table::TableOptions;
 use crate::wording::{listed, quoted};
 
@@ -37,6 +38,11 @@ impl Labelling {
         let is_guess = continuous.is_none();
         let continuous = continuous.unwrap_or(!census.is_categorical);
         if !continuous {
+            let is_open = options.label_sets.is_none() && !cells.nominal;
+            if let Some(example) = tags::example(&census.levels.names).filter(|_| is_open) {
+                let row = cells.values.iter().position(|cell| cell == example);
+                return Err(cells.error(row, tags::problem(example)));
+            }
             cells.note(&census.levels, options);
         } else if is_guess && census.integers {
             options.notes.add(format!(
@@ -71,6 +77,10 @@ impl Labelling {
         }
     }
 
+    pub fn is_class(&self, cell: &str) -> bool {
+        matches!(self, Self::Classes(levels) if levels.code(cell).is_some())
+    }
+
     /// Whether `cell` could be a class, but is none of training's. A word among numbers is a mistake instead.
     pub fn is_new_class(&self, cell: &str) -> bool {
         let Self::Classes(levels) = self else { return false };
@@ -93,7 +103,7 @@ impl Labelling {
             }
             Self::Continuous => {
                 let word = "is not a number; correct it, or set `data.task = \"classification\"`";
-                let numbers = values.map(|(row, cell)| number(cell).ok_or_else(|| refuse(row, word)));
+                let numbers = values.map(|(row, _)| cells.number(row).ok_or_else(|| refuse(row, word)));
                 numbers.collect::<Result<_, _>>().map(Labels::Values)
             }
         }

@@ -1,7 +1,9 @@
 //! A file that holds nothing but rows of numbers, such as embeddings.
 
+use std::collections::HashSet;
 use std::path::Path;
 
+use super::roles::find_all;
 use crate::array::{self, Array, choose_entry};
 use crate::error::DataError;
 use crate::table::Table;
@@ -65,8 +67,7 @@ pub(crate) fn read<T>(
         return Ok(((0..width).filter(kept).map(|column| format!("z[{column}]")).collect(), values));
     }
     let mut table = Table::open(path, options, ignore)?;
-    let mut ignored =
-        ignore.iter().map(|name| table.find_each(name, "--ignore")).collect::<Result<Vec<_>, _>>()?.concat();
+    let mut ignored = HashSet::<_>::from_iter(find_all(&table, ignore, "--ignore")?);
     ignored.extend((0..table.columns().len()).filter(|&column| table.kind(column) == Kind::Index));
     let kept = |column: &usize| !is_unnamed(&table.columns()[*column]) && !ignored.contains(column);
     let columns: Vec<usize> = (0..table.columns().len()).filter(kept).collect();
@@ -80,7 +81,7 @@ pub(crate) fn read<T>(
                 _ => None,
             };
             values.push(value.ok_or_else(|| {
-                let cell = shown(table.cell(column));
+                let cell = shown(&table.text(column));
                 table.error(
                     Some(column),
                     format!("{cell:?} is not a usable number; correct it, or remove the column"),

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use super::cells::{Cells, number};
+use super::cells::Cells;
 use crate::error::DataError;
 use crate::rows::{Held, Labels, Target};
 use crate::survey::levels::{Lookup, class_key};
+use crate::survey::tags;
 use crate::table::{Sheet, Table, TableOptions};
 use crate::wording::{listed, quoted};
 
@@ -26,8 +27,15 @@ pub struct Predictions {
 }
 
 impl Predictions {
-    /// Reads a table with `rows` rows of predictions of `target`. With rows that are `held`, `path` is only their name.
-    pub fn read(path: &Path, held: Option<&Held>, target: &Target, rows: usize) -> Result<Self, DataError> {
+    /// Reads a table with `rows` rows of predictions of `target`, whose classes may be given as places in `codes`.
+    /// With rows that are `held`, `path` is only their name.
+    pub fn read(
+        path: &Path,
+        held: Option<&Held>,
+        target: &Target,
+        codes: &[String],
+        rows: usize,
+    ) -> Result<Self, DataError> {
         // A class may be called "NA".
         let options = TableOptions { missing: Some(Vec::new()), ..TableOptions::default() };
         let sheet = match held {
@@ -36,9 +44,12 @@ impl Predictions {
         };
         let mut table = sheet.open()?;
         let classes = if let Target::Classes(names) = target { &names[..] } else { &[] };
-        let lookup = Lookup::new(classes, class_key);
+        let lookup = Lookup::new(classes.chunks(1), class_key).with_codes(codes);
         // `predict` puts a quote before one that looks like a formula.
-        let class_of = |cell: &str| lookup.place(cell).or_else(|| lookup.place(cell.strip_prefix('\'')?));
+        let unquoted = |cell: &str| lookup.place(cell.strip_prefix('\'')?);
+        let class_of = |cell: &str| {
+            lookup.place(cell).or_else(|| unquoted(cell)).or_else(|| lookup.place(&tags::as_set(cell)))
+        };
         let mut places = vec![if table.columns().len() == 1 { 0 } else { table.find(PREDICTION, FLAG)? }];
         places.extend(probability_columns(&table, classes.len(), class_of));
         places.dedup();
@@ -60,23 +71,25 @@ impl Predictions {
             return Err(DataError::file(path, problem));
         }
         let labels = match target {
-            Target::Continuous => Labels::Values(each(&columns[0], number, "a number")?),
+            Target::Continuous => {
+                Labels::Values(each(&columns[0], |row| columns[0].number(row), "a number")?)
+            }
             Target::Classes(_) => {
                 let wanted = format!(
                     "one of the classes {}, with any probabilities in other columns",
                     listed(classes)
                 );
-                Labels::Classes(each(&columns[0], class_of, &wanted)?)
+                Labels::Classes(each(&columns[0], |row| class_of(&columns[0].values[row]), &wanted)?)
             }
         };
         Ok(Self { probabilities: probabilities(&columns[1..], &labels)?, labels, unused })
     }
 }
 
-fn each<T>(cells: &Cells, read: impl Fn(&str) -> Option<T>, wanted: &str) -> Result<Vec<T>, DataError> {
+fn each<T>(cells: &Cells, read: impl Fn(usize) -> Option<T>, wanted: &str) -> Result<Vec<T>, DataError> {
     let of_row = |(row, cell): (usize, &String)| {
         let found = if cell.is_empty() { "missing".into() } else { quoted(cell) };
-        read(cell).ok_or_else(|| cells.error(Some(row), format!("this is {found}; give {wanted}")))
+        read(row).ok_or_else(|| cells.error(Some(row), format!("this is {found}; give {wanted}")))
     };
     cells.values.iter().enumerate().map(of_row).collect()
 }
@@ -101,8 +114,8 @@ fn probability_columns(
 
 fn probabilities(columns: &[Cells], predicted: &Labels) -> Result<Option<Vec<f64>>, DataError> {
     let Labels::Classes(predicted) = predicted else { return Ok(None) };
-    let share = |cell: &str| number(cell).filter(|value| (0.0..=1.0).contains(value));
-    let read = columns.iter().map(|cells| each(cells, share, "a probability from 0 to 1"));
+    let share = |cells: &Cells, row| cells.number(row).filter(|value| (0.0..=1.0).contains(value));
+    let read = columns.iter().map(|cells| each(cells, |row| share(cells, row), "a probability from 0 to 1"));
     Ok(match &read.collect::<Result<Vec<_>, _>>()?[..] {
         [] => None,
         [only] => {

@@ -68,7 +68,7 @@ impl Shown {
 fn cells_of(mut table: Table, column: usize) -> Result<Vec<String>, DataError> {
     let mut cells = Vec::new();
     while table.advance()? {
-        cells.push(table.cell(column).to_owned());
+        cells.push(table.text(column).into_owned());
     }
     Ok(cells)
 }

@@ -1,5 +1,6 @@
 //! Which column of a table does what.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::cells::{Cells, Sides};
@@ -133,10 +134,9 @@ impl Roles {
 
 /// The columns `names`, which the config key `key` lists, each once.
 pub(crate) fn find_all(table: &Table, names: &[String], key: &str) -> Result<Vec<usize>, DataError> {
-    let mut columns = Vec::new();
+    let (mut columns, mut seen) = (Vec::new(), HashSet::new());
     for name in names {
-        let found = table.find_each(name, key)?;
-        columns.extend(Vec::from_iter(found.into_iter().filter(|column| !columns.contains(column))));
+        columns.extend(table.find_each(name, key)?.into_iter().filter(|&column| seen.insert(column)));
     }
     Ok(columns)
 }

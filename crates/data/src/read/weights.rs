@@ -1,6 +1,6 @@
 //! The user's weight for each training row: `data.weights`.
 
-use super::cells::{Cells, number};
+use super::cells::Cells;
 use crate::error::DataError;
 use crate::wording::quoted;
 
@@ -8,7 +8,7 @@ use crate::wording::quoted;
 pub(crate) fn read(cells: &Cells, rows: &[usize]) -> Result<Vec<f64>, DataError> {
     let weight = |&row: &usize| {
         let cell = &cells.values[row];
-        number(cell).filter(|&weight| weight >= 0.0).ok_or_else(|| {
+        cells.number(row).filter(|&weight| weight >= 0.0).ok_or_else(|| {
             let found = if cell.is_empty() { "missing".into() } else { quoted(cell) };
             cells.error(Some(row), format!("the weight is {found}; give a number that is 0 or more"))
         })

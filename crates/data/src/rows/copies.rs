@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rayon::prelude::*;
 
+use super::images::{Images, Pixels};
 use super::inputs::Inputs;
 use super::labels::Labels;
 
@@ -27,6 +28,9 @@ impl RowKey {
     pub fn all(inputs: &Inputs, labels: Option<&Labels>) -> Vec<Self> {
         let key = |row: usize| {
             let inputs = match inputs {
+                Inputs::Images(Images { pixels: Pixels::Floats(_), .. }) => {
+                    hash(bytemuck::cast_slice::<f32, u8>(&inputs.batch(&[row])))
+                }
                 Inputs::Images(images) => hash(&*images.image(row)),
                 Inputs::Dense(dense) => hash(bytemuck::cast_slice::<f32, u8>(&dense.row(row))),
                 Inputs::Sparse(sparse) => hash(Vec::from_iter(

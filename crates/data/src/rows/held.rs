@@ -21,7 +21,15 @@ pub enum Column {
     /// NaN is missing.
     Numbers(Vec<f64>),
     /// Read as the cells of a CSV file are.
-    Texts(Vec<String>),
+    Cells(Vec<String>),
+    /// Strings, as in a Parquet file; "" is missing.
+    Strings(Vec<String>),
+    /// The names of categories.
+    Categories(Vec<String>),
+    /// Lengths of time, spelt as Python spells them.
+    Durations(Vec<String>),
+    /// Vectors; `None` is missing.
+    Lists(Vec<Option<Vec<f64>>>),
 }
 
 /// An array of inputs.
@@ -65,7 +73,11 @@ impl Held {
     ) -> Result<Self, DataError> {
         let has_rows = |(_, column): &(String, Column)| match column {
             Column::Numbers(numbers) => numbers.len() == rows,
-            Column::Texts(texts) => texts.len() == rows,
+            Column::Lists(lists) => lists.len() == rows,
+            Column::Cells(texts)
+            | Column::Strings(texts)
+            | Column::Categories(texts)
+            | Column::Durations(texts) => texts.len() == rows,
         };
         if !columns.iter().all(has_rows) || array.as_ref().is_some_and(|array| !array.has_rows(rows)) {
             return Err(DataError::Unavailable(format!("the inputs and columns must each have {rows} rows")));

@@ -10,7 +10,7 @@ pub struct ImageShape {
     pub height: usize,
     /// Columns of pixels.
     pub width: usize,
-    /// 1 for grey, 2 for red and green, 3 for RGB.
+    /// 1 for grey, 2 for red and green, 3 for RGB, and 4 for an array's four bands.
     pub channels: usize,
 }
 
@@ -63,25 +63,41 @@ impl ImageShape {
     }
 }
 
-/// Images of one shape, kept as bytes until they are batched.
+/// Images of one shape, kept as bytes until they are batched unless that would round them.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Images {
     shape: ImageShape,
-    pub(crate) bytes: Store<u8>,
+    pub(crate) pixels: Pixels,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Pixels {
+    Bytes(Store<u8>),
+    /// White is 1.
+    Floats(Store<f32>),
+}
+
+impl Pixels {
+    fn len(&self) -> usize {
+        match self {
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Floats(floats) => floats.len(),
+        }
+    }
 }
 
 impl Images {
     /// Wraps `bytes`, which must hold a whole number of images.
     pub fn new(shape: ImageShape, bytes: Vec<u8>) -> Result<Self, DataError> {
-        Self::stored(shape, Store::Memory(bytes))
+        Self::stored(shape, Pixels::Bytes(Store::Memory(bytes)))
     }
 
-    pub(crate) fn stored(shape: ImageShape, bytes: Store<u8>) -> Result<Self, DataError> {
-        if shape.values() == 0 || !bytes.len().is_multiple_of(shape.values()) {
-            let count = bytes.len();
-            return Err(DataError::Unavailable(format!("{count} bytes are not whole images of {shape:?}")));
+    pub(crate) fn stored(shape: ImageShape, pixels: Pixels) -> Result<Self, DataError> {
+        if shape.values() == 0 || !pixels.len().is_multiple_of(shape.values()) {
+            let count = pixels.len();
+            return Err(DataError::Unavailable(format!("{count} values are not whole images of {shape:?}")));
         }
-        Ok(Self { shape, bytes })
+        Ok(Self { shape, pixels })
     }
 
     /// The shape of every image.
@@ -91,12 +107,17 @@ impl Images {
 
     /// The number of images.
     pub fn count(&self) -> usize {
-        self.bytes.len() / self.shape.values()
+        self.pixels.len() / self.shape.values()
     }
 
     /// The bytes of image `row`, which must be under [`Self::count`].
     pub fn image(&self, row: usize) -> Cow<'_, [u8]> {
-        self.bytes.row(row, self.shape.values())
+        match &self.pixels {
+            Pixels::Bytes(bytes) => bytes.row(row, self.shape.values()),
+            Pixels::Floats(floats) => {
+                floats.row(row, self.shape.values()).iter().map(|value| (255.0 * value + 0.5) as u8).collect()
+            }
+        }
     }
 }
 

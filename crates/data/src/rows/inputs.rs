@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::images::Images;
+use super::images::{Images, Pixels};
 use crate::error::DataError;
 use crate::store::Store;
 
@@ -107,6 +107,13 @@ impl Inputs {
     /// Calls `take(column, value)` for the values of `row`. Zeros may be skipped.
     pub fn visit(&self, row: usize, mut take: impl FnMut(usize, f32)) {
         match self {
+            Self::Images(Images { pixels: Pixels::Floats(floats), .. }) => {
+                floats
+                    .row(row, self.width())
+                    .iter()
+                    .enumerate()
+                    .for_each(|(column, &value)| take(column, value));
+            }
             Self::Images(images) => (images.image(row).iter().enumerate())
                 .for_each(|(column, &byte)| take(column, f32::from(byte) * BYTE)),
             Self::Dense(dense) => {
@@ -121,7 +128,8 @@ impl Inputs {
     /// Fails if some rows are kept on disk, and one could not be read back.
     pub fn check_reads(&self) -> Result<(), DataError> {
         match self {
-            Self::Images(images) => images.bytes.check_reads(),
+            Self::Images(Images { pixels: Pixels::Bytes(bytes), .. }) => bytes.check_reads(),
+            Self::Images(Images { pixels: Pixels::Floats(floats), .. }) => floats.check_reads(),
             Self::Dense(dense) => dense.values.check_reads(),
             Self::Sparse(_) => Ok(()),
         }
@@ -129,7 +137,8 @@ impl Inputs {
 
     pub(crate) fn checksum(&self) -> u32 {
         match self {
-            Self::Images(images) => images.bytes.checksum(),
+            Self::Images(Images { pixels: Pixels::Bytes(bytes), .. }) => bytes.checksum(),
+            Self::Images(Images { pixels: Pixels::Floats(floats), .. }) => floats.checksum(),
             Self::Dense(dense) => dense.values.checksum(),
             Self::Sparse(sparse) => {
                 let mut sum = crc32fast::Hasher::new();
@@ -156,6 +165,9 @@ impl Inputs {
             .zip(batch.par_chunks_exact_mut(width))
             .with_min_len(MIN_SHARED_VALUES / width)
             .for_each(|(&row, target)| match self {
+                Self::Images(Images { pixels: Pixels::Floats(floats), .. }) => {
+                    floats.copy(row * width, target)
+                }
                 Self::Images(images) => (target.iter_mut().zip(&*images.image(row)))
                     .for_each(|(value, &byte)| *value = f32::from(byte) * BYTE),
                 Self::Dense(dense) => dense.values.copy(row * width, target),

@@ -10,6 +10,7 @@ mod labels;
 pub use self::copies::{RowKey, originals};
 pub use self::factors::{DSPRITES_COLUMNS, Factors};
 pub use self::held::{Column, Held, HeldArray};
+pub(crate) use self::images::Pixels;
 pub use self::images::{ImageShape, Images};
 pub use self::inputs::{Dense, Inputs, Sparse};
 pub use self::labels::{Examples, Labels, Observed, ObservedValues, Partition, Target};

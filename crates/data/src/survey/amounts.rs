@@ -1,4 +1,4 @@
-//! How a column of numbers is scaled, so that a few far values do not flatten the rest.
+//! The inputs of a column of numbers: a linear one always, and more where far values flatten the rest in that one.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,62 +10,73 @@ const SAMPLE: usize = 2_048;
 const LEAST: usize = 30;
 /// The rest are flattened if the standard deviation is this many times their spread.
 const FLATTENING: f64 = 4.0;
-/// Past this share, far values are a heavy tail.
-const MOST_OUTLIERS: f64 = 0.02;
+/// A code lies this many of the other values' standard deviations away from them.
+const CODE_DISTANCE: f64 = 10.0;
 /// From a median deviation to the standard deviation of a normal variable.
 const NORMAL: f64 = 1.4826;
 
-/// From a column's number to its input.
+/// One input that is made from a number.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Term {
+    /// The number, scaled.
+    Scaled(Scale),
+    /// 1 for this value, and else 0.
+    Equals(f64),
+}
+
+/// From a number to a standardised input.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Scale {
     /// It comes last.
     pub standard: Standard,
-    /// A number that marks a missing value.
+    /// The input is clipped this far from 0.
+    pub reach: f64,
+    /// A number that this input passes over, as it does a gap.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code: Option<f64>,
-    /// For a heavy tail: the number is first standardised by this, unclipped, and its `asinh` is taken.
+    /// For a heavy tail: the number is first standardised by this, and its `asinh` is taken.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub squeeze: Option<Standard>,
 }
 
 impl Scale {
     pub(crate) fn plain(standard: Standard) -> Self {
-        Self { standard, code: None, squeeze: None }
+        Self { standard, reach: Standard::REACH, code: None, squeeze: None }
     }
 
-    /// `None` if it is missing.
+    /// `None` for the code.
     #[inline]
     pub(crate) fn apply(&self, value: f64) -> Option<f32> {
-        let squeezed = self.squeeze.map_or(value, |Standard { mean, sd }| ((value - mean) / sd).asinh());
-        (self.code != Some(value)).then(|| self.standard.apply(squeezed))
+        let squeezed = self.squeeze.map_or(value, |squeeze| squeezed(squeeze, value));
+        (self.code != Some(value)).then(|| self.standard.within(self.reach, squeezed))
     }
 }
 
-/// Why a column is not simply standardised.
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Oddity {
-    /// This value recurs, far from all others.
-    Code(f64),
-    /// A few lie far out, and this is the farthest.
-    Outliers(f64),
-    HeavyTail,
-}
-
-impl Oddity {
-    pub fn note(self, name: &str) -> String {
+impl Term {
+    pub(crate) fn apply(&self, value: f64) -> f32 {
         match self {
-            Self::Code(code) => format!(
-                "In column `{name}`, {code} lies far from all other values, so it is taken for a code and gets an input \
-                 of its own. `data.missing` says which values are missing."
-            ),
-            Self::Outliers(far) => {
-                format!(
-                    "Column `{name}` has outliers, such as {far}. It is scaled without them, and they are clipped."
-                )
-            }
-            Self::HeavyTail => {
-                format!("Column `{name}` has a heavy tail, so it is read on a logarithmic scale.")
-            }
+            Self::Scaled(scale) => scale.apply(value).unwrap_or(0.0),
+            Self::Equals(code) => f32::from(value == *code),
+        }
+    }
+
+    /// As an input that is added to the column `name`.
+    pub(crate) fn name(&self, name: &str) -> String {
+        match self {
+            Self::Scaled(_) => format!("{name} compressed"),
+            Self::Equals(code) => format!("{name}={code}"),
+        }
+    }
+
+    pub(crate) fn note(&self, name: &str) -> Option<String> {
+        match self {
+            Self::Equals(code) => Some(format!(
+                "In `{name}`, {code} lies far from all other values, so it may be a code, and gets an input of its own."
+            )),
+            Self::Scaled(scale) => scale.squeeze.map(|_| {
+                format!("`{name}` has a heavy tail or outliers, so a compressed input is added beside its linear one.")
+            }),
         }
     }
 }
@@ -111,39 +122,38 @@ impl Amounts {
         }
     }
 
-    /// With what is odd about them. No value is taken for a code unless it `guesses_code`.
-    pub fn scale(&self, guesses_code: bool) -> (Scale, Vec<Oddity>) {
-        let mut scale = Scale::plain(self.moments.standard());
+    /// The inputs to add to the linear one.
+    pub fn added(&self) -> Vec<Term> {
         let mut sorted = self.sample.clone();
         sorted.sort_unstable_by(f64::total_cmp);
-        let mut ends = self.range;
-        scale.code = self.range.into_iter().find(|&end| guesses_code && is_code(end, &sorted));
-        if let Some(code) = scale.code {
-            sorted.retain(|&value| value != code);
-            scale.standard = standard_of(sorted.iter().copied());
-            ends = [sorted[0], sorted[sorted.len() - 1]];
-        }
-        let mut oddities = Vec::from_iter(scale.code.map(Oddity::Code));
-        let Some(usual) = usual(&sorted).filter(|usual| scale.standard.sd > FLATTENING * usual.sd) else {
-            return (scale, oddities);
+        let code = self.range.into_iter().find(|&end| is_code(end, &sorted));
+        sorted.retain(|&value| Some(value) != code);
+        let rest = if code.is_some() { standard_of(sorted.iter().copied()) } else { self.moments.standard() };
+        let scale = match usual(&sorted).filter(|usual| rest.sd > FLATTENING * usual.sd) {
+            Some(usual) => compressed(&sorted, usual),
+            None => code.map(|_| Scale::plain(rest)),
         };
-        let distance = |value: f64| (value - usual.mean).abs();
-        let near = sorted.iter().copied().filter(|&value| distance(value) <= Standard::CLIP * usual.sd);
-        if near.clone().count() as f64 >= (1.0 - MOST_OUTLIERS) * sorted.len() as f64 {
-            scale.standard = standard_of(near);
-            oddities.push(Oddity::Outliers(ends[usize::from(distance(ends[1]) > distance(ends[0]))]));
-        } else {
-            // From a little above zero, asinh is a logarithm.
-            let positive = &sorted[sorted.partition_point(|&value| value <= 0.0)..];
-            let least = positive.get(positive.len() / 100).filter(|_| ends[0] >= 0.0);
-            let squeeze = least.map_or(usual, |&sd| Standard { mean: 0.0, sd });
-            scale.standard =
-                standard_of(sorted.iter().map(|value| ((value - squeeze.mean) / squeeze.sd).asinh()));
-            scale.squeeze = Some(squeeze);
-            oddities.push(Oddity::HeavyTail);
-        }
-        (scale, oddities)
+        let scale = scale.map(|scale| Term::Scaled(Scale { code, ..scale }));
+        scale.into_iter().chain(code.map(Term::Equals)).collect()
     }
+}
+
+fn squeezed(Standard { mean, sd }: Standard, value: f64) -> f64 {
+    ((value - mean) / sd).asinh()
+}
+
+/// Around the `usual` values, or from a little above zero, where it is a logarithm: whichever spreads them more.
+fn compressed(sorted: &[f64], usual: Standard) -> Option<Scale> {
+    let positive = &sorted[sorted.partition_point(|&value| value <= 0.0)..];
+    let least = positive.get(positive.len() / 100).filter(|_| sorted[0] >= 0.0);
+    let with_spread = |squeeze: Standard| {
+        let values = Vec::from_iter(sorted.iter().map(|&value| squeezed(squeeze, value)));
+        let standard = standard_of(values.iter().copied());
+        let scale = Scale { squeeze: Some(squeeze), ..Scale::plain(standard) };
+        Some((self::usual(&values)?.sd / standard.sd, scale)).filter(|(spread, _)| spread.is_finite())
+    };
+    let squeezes = [usual].into_iter().chain(least.map(|&sd| Standard { mean: 0.0, sd }));
+    squeezes.filter_map(with_spread).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, scale)| scale)
 }
 
 fn standard_of(values: impl Iterator<Item = f64>) -> Standard {
@@ -158,7 +168,7 @@ fn is_code(end: f64, sorted: &[f64]) -> bool {
     let [first, .., last] = rest[..] else { return false };
     let gap = (end - first).abs().min((end - last).abs());
     let is_far =
-        first < last && gap > (last - first).max(Standard::CLIP * standard_of(rest.iter().copied()).sd);
+        first < last && gap > (last - first).max(CODE_DISTANCE * standard_of(rest.iter().copied()).sd);
     is_far && rest.len() >= LEAST && sorted.len() - rest.len() > 1
 }
 

@@ -1,5 +1,6 @@
 //! Whether rows are texts or pictures, and which column has them.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -39,6 +40,7 @@ impl ItemKind {
     ) -> Result<usize, DataError> {
         let mut table = sheet.open()?;
         let names = table.columns().to_vec();
+        let taken = HashSet::<_>::from_iter(taken);
         let free: Vec<usize> =
             (0..names.len()).filter(|c| !taken.contains(c) && !names[*c].is_empty()).collect();
         let (mut votes, mut rows) = (vec![0; names.len()], 0);

@@ -1,7 +1,7 @@
 //! The distinct values of a column, and which spellings are one value.
 //!
 //! "Male" and "MALE" are one, but the genotypes "AA" and "Aa" are two, and so are the codes "250.0" and "250.00".
-//! A column's alike spellings are merged only if every pair of them looks like a slip.
+//! How often a spelling occurs has no bearing on that.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -10,11 +10,9 @@ use unicode_normalization::UnicodeNormalization;
 use crate::spelling::folded;
 use crate::wording::quoted;
 
-/// A spelling is a slip if the usual one is this many times as common.
-const RARE: usize = 20;
 /// In a shorter value, letter case may well be the point.
 const LEAST_WORD: usize = 3;
-/// Short values that are words all the same.
+/// Short values that are words all the same, in a column that has no others.
 const ANSWERS: [&str; 9] = ["yes", "no", "y", "n", "true", "false", "t", "f", "m"];
 const SHOWN: usize = 4;
 
@@ -34,11 +32,18 @@ pub(crate) struct Rule {
     pub merges: Option<bool>,
 }
 
-/// The values of a column, each as it was first spelt.
+/// One value of a column.
+pub(crate) struct Level {
+    /// In the order in which they first came. There is at least one.
+    pub spellings: Vec<String>,
+    pub count: usize,
+    /// Whether another value is spelt alike.
+    pub has_namesake: bool,
+}
+
+/// The values of a column, in the order of their keys.
 pub(crate) struct Merged {
-    pub values: Vec<Counted>,
-    /// Whether some alike spellings are different values.
-    pub is_exact: bool,
+    pub levels: Vec<Level>,
     /// What was done with alike spellings, if there were any.
     pub note: Option<String>,
 }
@@ -70,65 +75,91 @@ impl Tally {
         self.0.len()
     }
 
-    pub fn spellings(&self) -> impl Iterator<Item = &String> {
+    pub fn count(&self, spelling: &str) -> usize {
+        self.0.get(spelling).map_or(0, |(_, count)| *count)
+    }
+
+    /// Gives its count.
+    pub fn remove(&mut self, spelling: &str) -> usize {
+        self.0.remove(spelling).map_or(0, |(_, count)| count)
+    }
+
+    pub fn spellings(&self) -> impl Iterator<Item = &String> + Clone {
         self.0.keys()
     }
 
-    /// In the order of their keys.
+    pub fn commonest(&self) -> Option<(&String, usize)> {
+        self.0.iter().map(|(spelling, (_, count))| (*count, spelling)).max().map(|(count, own)| (own, count))
+    }
+
     pub fn merged(&self, Rule { key, merges }: Rule) -> Merged {
         let mut seen = Vec::from_iter(&self.0);
         seen.sort_unstable_by_key(|(_, (order, _))| order);
-        let mut alike: BTreeMap<String, Vec<Counted>> = BTreeMap::new();
+        let mut alike: BTreeMap<String, Vec<Level>> = BTreeMap::new();
+        let mut places = HashMap::new();
         for (spelling, &(_, count)) in seen {
-            let group = alike.entry(key(spelling)).or_default();
-            match group.iter_mut().take(RARE).find(|(other, _)| form(other) == form(spelling)) {
-                Some((_, total)) => *total += count,
-                None => group.push((spelling.clone(), count)),
+            let own = key(spelling);
+            let group = alike.entry(own.clone()).or_default();
+            let place = *places.entry((own, form(spelling))).or_insert(group.len());
+            if place == group.len() {
+                group.push(Level { spellings: Vec::new(), count: 0, has_namesake: false });
+            }
+            group[place].spellings.push(spelling.clone());
+            group[place].count += count;
+        }
+        let is_plain = plainness(&alike);
+        let (mut levels, mut notes) = (Vec::new(), [None, None]);
+        for (key, mut group) in alike {
+            let is_one = group.len() == 1 || merges.unwrap_or_else(|| is_plain(&key));
+            if group.len() > 1 && merges.is_none() {
+                notes[usize::from(is_one)].get_or_insert_with(|| note(&group, is_one));
+            }
+            if is_one {
+                let count = group.iter().map(|level| level.count).sum();
+                let spellings = group.into_iter().flat_map(|level| level.spellings).collect();
+                levels.push(Level { spellings, count, has_namesake: false });
+            } else {
+                group.sort_by(|a, b| a.spellings.cmp(&b.spellings));
+                levels.extend(group.into_iter().map(|level| Level { has_namesake: true, ..level }));
             }
         }
-        let Some(example) = alike.values().find(|group| group.len() > 1) else {
-            return Merged { values: alike.into_values().flatten().collect(), is_exact: false, note: None };
-        };
-        let is_exact = !merges.unwrap_or_else(|| are_slips(&alike));
-        let example =
-            Vec::from_iter(example.iter().take(SHOWN).map(|(spelling, _)| quoted(spelling))).join(", ");
-        let note = merges.is_none().then(|| match is_exact {
-            true => format!(
-                "{example} are read as different values. If they are one, set `data.merge_spellings = true`."
-            ),
-            false => format!(
-                "{example} are read as one value. If they differ, set `data.merge_spellings = false`."
-            ),
-        });
-        let values = alike.into_values().flat_map(|mut group| {
-            if !is_exact {
-                group[0].1 = group.iter().map(|(_, count)| count).sum();
-                group.truncate(1);
-            }
-            group.sort();
-            group
-        });
-        Merged { values: values.collect(), is_exact, note }
+        Merged { levels, note: notes.into_iter().flatten().reduce(|a, b| format!("{a} {b}")) }
     }
 }
 
-fn are_slips(alike: &BTreeMap<String, Vec<Counted>>) -> bool {
-    let varied = || alike.iter().filter(|(_, group)| group.len() > 1);
-    let is_word = |key: &str| key.chars().count() >= LEAST_WORD && key.contains(char::is_alphabetic);
-    // Whoever wrote "Yes" and "yes" also wrote "No" and "no".
-    let are_words = varied().any(|(key, _)| is_word(key))
-        || (alike.len() > 1 && alike.keys().all(|key| ANSWERS.contains(&key.as_str())));
-    let is_slipped = |(key, group): (&String, &Vec<Counted>)| {
-        let usual = group.iter().map(|(_, count)| *count).max().unwrap_or(0);
-        let mut common =
-            group.iter().filter(|(_, count)| RARE * count > usual).map(|(spelling, _)| form(spelling));
-        let is_ordinary = |spelling: String| match key.parse::<f64>() {
-            Ok(_) => spelling.strip_suffix(".0").unwrap_or(&spelling).trim_start_matches('+') == key,
-            Err(_) => are_words && has_ordinary_case(&spelling),
-        };
-        common.clone().count() == 1 || common.all(is_ordinary)
+fn note(group: &[Level], is_one: bool) -> String {
+    let example =
+        Vec::from_iter(group.iter().take(SHOWN).map(|level| quoted(&level.spellings[0]))).join(", ");
+    match is_one {
+        true => {
+            format!("{example} are read as one value. If they differ, set `data.merge_spellings = false`.")
+        }
+        false => format!(
+            "{example} are read as different values. If they are one, set `data.merge_spellings = true`."
+        ),
+    }
+}
+
+/// Whether the `alike` spellings with some key are plainly one value: a word in ordinary letter cases, or a number
+/// as programs write it. One pair that is neither, such as "AaBb" and "AABB", shows that spelling matters here.
+fn plainness(alike: &BTreeMap<String, Vec<Level>>) -> impl Fn(&str) -> bool + use<> {
+    let is_ordinary = |key: &str, spelling: String| match key.parse::<f64>() {
+        Ok(_) => spelling.strip_suffix(".0").unwrap_or(&spelling).trim_start_matches('+') == key,
+        Err(_) => has_ordinary_case(&spelling),
     };
-    (alike.len() > 1 || are_words) && varied().all(is_slipped)
+    let mut varied = alike.iter().filter(|(_, group)| group.len() > 1);
+    let are_ordinary =
+        varied.all(|(key, group)| group.iter().all(|level| is_ordinary(key, form(&level.spellings[0]))));
+    let has_others = alike.len() > 1;
+    let are_answers = has_others && alike.keys().all(|key| ANSWERS.contains(&key.as_str()));
+    move |key| {
+        // A repeated letter, as in the ratings AAA and Aaa, is no word.
+        let is_word = key.chars().count() >= LEAST_WORD
+            && key.contains(char::is_alphabetic)
+            && key.chars().any(|letter| !key.starts_with(letter));
+        are_ordinary
+            && (is_word || are_answers || (has_others && (key == "no" || key.parse::<f64>().is_ok())))
+    }
 }
 
 /// Each word is in capitals, or has none past its first letter.
@@ -167,13 +198,29 @@ pub(crate) struct Lookup {
 }
 
 impl Lookup {
-    pub fn new(values: &[String], key: fn(&str) -> String) -> Self {
-        let mut alike: HashMap<_, Vec<_>> = HashMap::new();
-        values
-            .iter()
-            .enumerate()
-            .for_each(|(place, value)| alike.entry(key(value)).or_default().push((place, form(value))));
-        Self { exact: values.iter().cloned().zip(0..).collect(), alike, key }
+    /// Each of the `levels` has one or more spellings, of which the first is its name.
+    pub fn new<'a>(levels: impl IntoIterator<Item = &'a [String]>, key: fn(&str) -> String) -> Self {
+        let mut lookup = Self { exact: HashMap::new(), alike: HashMap::new(), key };
+        for (place, spellings) in levels.into_iter().enumerate() {
+            lookup.exact.extend(spellings.iter().map(|spelling| (spelling.clone(), place)));
+            for name in spellings.iter().take(1) {
+                lookup.alike.entry(key(name)).or_default().push((place, form(name)));
+            }
+        }
+        lookup
+    }
+
+    /// Has each place in `names` stand for that name, unless it is a value itself.
+    pub fn with_codes(mut self, names: &[String]) -> Self {
+        let known = |(code, name): (usize, &String)| {
+            let code = Some(code.to_string()).filter(|code| self.place(code).is_none())?;
+            Some((code, self.place(name)?))
+        };
+        let codes = Vec::from_iter(names.iter().enumerate().filter_map(known));
+        self.exact.extend(
+            codes.into_iter().flat_map(|(code, place)| [(format!("{code}.0"), place), (code, place)]),
+        );
+        self
     }
 
     pub fn place(&self, cell: &str) -> Option<usize> {

@@ -33,15 +33,14 @@ pub struct Standard {
 }
 
 impl Standard {
-    /// Inputs are clipped this many scales from the centre, so that one outlier cannot swamp a row.
+    /// An encoder's embeddings, and the columns of a sparse matrix, are clipped this many scales from the centre.
     pub const CLIP: f64 = 10.0;
+    /// No training value lies this many scales from the centre. The bound only keeps the input of a new row finite.
+    pub const REACH: f64 = 1e12;
 
     /// Zero for a column that was constant in training, as nothing was learnt about it.
-    pub fn apply(&self, value: f64) -> f32 {
-        if self.sd > 0.0 {
-            ((value - self.mean) / self.sd).clamp(-Self::CLIP, Self::CLIP) as f32
-        } else {
-            0.0
-        }
+    #[inline]
+    pub fn within(&self, reach: f64, value: f64) -> f32 {
+        if self.sd > 0.0 { ((value - self.mean) / self.sd).max(-reach).min(reach) as f32 } else { 0.0 }
     }
 }

@@ -1,336 +1,295 @@
-//! What the training rows show of a column, and so what it holds.
+//! What the rows show of a column, and so its schema.
 
-use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::amounts::{Amounts, Scale};
-use super::dates::{Dated, Dates};
-use super::items::word_count;
-use super::levels::{Merged, Rule, Tally, category_key, plain_number};
-use super::omissions::{Part, is_id_name, is_split_name};
+use super::gathered::{COUNTED_LEVELS, Gathered};
+use super::markers;
+use super::omissions::{Omission, Signs};
+use super::words::{MOST_UNITS, Words};
 use crate::error::DataError;
-use crate::spelling::folded;
-use crate::table::{Cell, Kind, Table, TableOptions, is_missing, is_unnamed};
+use crate::table::{ColumnSchema, ColumnType, Content, Kind, Table, TableOptions, is_missing, unnamed};
 use crate::wording::quoted;
 
-/// The most frequent categories of a column that become inputs.
-const KEPT_LEVELS: usize = 1_000;
-/// Categories first seen after this many others are not counted.
-const COUNTED_LEVELS: usize = 100_000;
-/// Text is an id when more than this share of its cells are distinct.
-const ID_SHARE: f64 = 0.9;
-/// With fewer rows, distinct values are no sign of an id.
-const ID_ROWS: usize = 10;
-/// The most values that a split or fold flag takes, or a category that is named like an id.
-const FEW_LEVELS: usize = 20;
+/// With no more values than this, a column could well be categories, whatever they look like.
+pub(super) const FEW_LEVELS: usize = 20;
 /// Cells with this many words are sentences, if they are not a few that recur. Names and addresses have fewer.
 pub(crate) const SENTENCE_WORDS: usize = 6;
-/// The cells whose words are counted.
-const WORDED_CELLS: usize = 500;
-
-/// What the config says of a column.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Listed {
-    No,
-    Categorical,
-    Text,
-}
-
-/// What a column was found to hold.
-pub(crate) enum Schema {
-    /// Amounts, or the seconds of dates.
-    Number { scale: Scale, has_gaps: bool, dated: Option<Dated> },
-    /// In order, with "" for missing. If it `is_exact`, alike spellings are different categories.
-    Categories { values: Vec<String>, is_exact: bool },
-    /// The training rows' documents.
-    Text(Vec<String>),
-}
-
-/// How the cells are counted.
-#[derive(PartialEq)]
-enum Reading {
-    /// Numbers as amounts, and the rest as categories.
-    Untyped,
-    /// Numbers as categories too.
-    Categories,
-    Documents(Vec<String>),
-}
+/// So many values are not a few that recur, however many the rows.
+const VARIED_LEVELS: usize = 1_000;
+/// A column holds dates or durations if no more than one cell in this many is something else.
+const ONE_IN: usize = 10;
 
 /// The statistics of one column.
 pub(crate) struct Profile {
     pub name: String,
-    place: usize,
+    pub place: usize,
     kind: Kind,
-    /// Whether the user or the file calls it categorical.
-    listed: bool,
-    reading: Reading,
-    numbers: Amounts,
+    /// What the config says of it.
+    stated: Option<ColumnSchema>,
+    /// The bare numbers, the empty cells, and the spellings of all others; of numbers too, if it `spells_numbers`.
+    seen: Gathered,
+    spells_numbers: bool,
+    /// The cells that were spelt while there was room for their spellings.
+    spelt: usize,
+    markers: usize,
     integers: bool,
     /// How far the first number was from its row's, and whether all others were as far.
     offset: Option<(f64, bool)>,
     /// Whether each number was above all those before it.
     rises: bool,
-    /// Some of its distinct numbers, if its name suggests an id.
+    /// Its distinct numbers, if its name makes them matter.
     distinct: Option<HashSet<u64>>,
-    missing: usize,
-    /// Of those, the ones that say "NA".
-    not_available: usize,
-    texts: usize,
-    words: usize,
-    dates: Dates,
-    /// The first cell of text, and the error if the column proves to hold numbers.
-    first_text: Option<(String, DataError)>,
-    levels: Tally,
-    /// The cells that were seen while `levels` had room.
-    counted: usize,
+    words: Option<Box<Words>>,
+}
+
+/// What a column was found to be.
+pub(crate) enum Finding {
+    /// With its training cells, unless they have to be read again by the schema.
+    Input(ColumnSchema, Option<Box<Gathered>>),
+    LeftOut(Omission),
 }
 
 impl Profile {
     /// For the column of `table` at `place`.
-    pub fn new(table: &Table, place: usize, listed: Listed) -> Self {
-        let kind = table.kind(place);
-        let is_listed = listed == Listed::Categorical || kind == Kind::Category;
-        let reading = match listed {
-            Listed::Text => Reading::Documents(Vec::new()),
-            _ if is_listed || kind == Kind::Text => Reading::Categories,
-            _ => Reading::Untyped,
-        };
-        Self { listed: is_listed, ..Self::afresh(table.columns()[place].clone(), place, kind, reading) }
-    }
-
-    fn afresh(name: String, place: usize, kind: Kind, reading: Reading) -> Self {
+    pub fn new(table: &Table, place: usize, stated: Option<ColumnSchema>) -> Self {
+        let name = Some(table.columns()[place].clone()).filter(|name| !name.is_empty());
+        let name = name.unwrap_or_else(|| unnamed(place));
+        let is_category = stated.as_ref().is_some_and(|own| own.holds == ColumnType::Category);
         Self {
-            distinct: is_id_name(&name).then(HashSet::new),
+            distinct: Signs::needs_distinct(&name).then(HashSet::new),
             name,
             place,
-            kind,
-            listed: false,
-            reading,
-            numbers: Amounts::default(),
+            kind: table.kind(place),
+            stated,
+            seen: Gathered::default(),
+            spells_numbers: is_category || table.is_verbatim(place),
+            spelt: 0,
+            markers: 0,
             integers: true,
             offset: None,
             rises: true,
-            missing: 0,
-            not_available: 0,
-            texts: 0,
-            words: 0,
-            dates: Dates::default(),
-            first_text: None,
-            levels: Tally::default(),
-            counted: 0,
+            words: None,
         }
     }
 
     /// Counts the current cell, of row number `row` in the file.
+    #[inline]
     pub fn add(&mut self, table: &Table, row: usize) {
-        let cell = match &mut self.reading {
-            Reading::Documents(texts) => return texts.push(table.cell(self.place).to_owned()),
-            Reading::Untyped if self.kind == Kind::Text => table.amount(self.place),
-            _ => table.number(self.place),
-        };
-        match cell {
-            Cell::Missing => {
-                self.not_available += usize::from(table.cell(self.place) == "NA");
-                return self.missing += 1;
-            }
-            Cell::Number(value) if self.kind != Kind::Nanoseconds => {
+        match table.content(self.place) {
+            Content::Number(value) if !matches!(self.kind, Kind::Nanoseconds | Kind::Duration(_)) => {
                 self.add_number(value, row);
-                if matches!(self.reading, Reading::Untyped) {
-                    return;
+                if self.spells_numbers {
+                    self.spell(table);
                 }
             }
-            _ => self.add_text(table),
+            content => self.add_other(table, content),
         }
-        self.counted += usize::from(self.levels.len() < COUNTED_LEVELS);
-        self.levels.add(&table.spelling(self.place), COUNTED_LEVELS);
     }
 
+    /// Of a row that is set aside, only the order of its day and month counts: that is how the file is written.
+    pub fn glance(&mut self, table: &Table) {
+        if let Some(words) = self.words.as_mut().filter(|words| words.times > 0) {
+            words.dates.add(table, self.place);
+        }
+    }
+
+    #[inline]
     fn add_number(&mut self, value: f64, row: usize) {
-        self.rises &= value > self.numbers.range[1];
-        self.numbers.add(value);
+        self.rises &= value > self.seen.amounts.range[1];
+        self.seen.amounts.add(value);
         self.integers = self.integers && value.fract() == 0.0;
         let (offset, steady) = self.offset.get_or_insert((value - row as f64, true));
         *steady &= value - row as f64 == *offset;
-        if let Some(seen) = self.distinct.as_mut().filter(|seen| seen.len() <= FEW_LEVELS) {
+        if let Some(seen) = self.distinct.as_mut().filter(|seen| seen.len() < COUNTED_LEVELS) {
             seen.insert(value.to_bits());
         }
     }
 
-    fn add_text(&mut self, table: &Table) {
-        let text = table.cell(self.place);
-        self.texts += 1;
-        self.words += if self.texts <= WORDED_CELLS { word_count(text) } else { 0 };
-        self.dates.add(table, self.place);
-        self.first_text.get_or_insert_with(|| {
-            let problem = format!(
-                "{} is not a number, though most of the column is; correct it, list it in `data.missing`, \
-                 or list the column in `data.categorical` or `data.ignore`",
-                quoted(text)
-            );
-            (text.to_owned(), table.error(Some(self.place), problem))
-        });
-    }
-
-    /// Starts afresh, and says so, if the column proves to need another reading. Counting every cell in every way
-    /// just in case would slow down every table.
-    pub fn restart_if_misread(&mut self) -> bool {
-        let numbers = self.numbers.moments.count;
-        let is_varied = self.levels.len() > FEW_LEVELS.max(self.counted / 4).min(KEPT_LEVELS);
-        let is_wordy = self.words >= SENTENCE_WORDS * self.texts.min(WORDED_CELLS) && self.texts > numbers;
-        let are_numbers =
-            || self.levels.spellings().all(|text| is_missing(text) || text.parse::<f64>().is_ok());
-        let reading = match self.reading {
-            _ if self.listed => return false,
-            _ if is_wordy && is_varied && self.kind != Kind::Nested => Reading::Documents(Vec::new()),
-            Reading::Untyped if (1..=self.texts).contains(&numbers) => Reading::Categories,
-            // As categories, measurements that were saved as strings would say nothing.
-            Reading::Categories if is_varied && are_numbers() => Reading::Untyped,
-            _ => return false,
-        };
-        *self = Self::afresh(std::mem::take(&mut self.name), self.place, self.kind, reading);
-        true
-    }
-
-    /// The column's schema, or `None` if it is left out. Either may add to the notes of `options`.
-    pub fn finish(mut self, options: &TableOptions) -> Result<Option<Schema>, DataError> {
-        let (name, note) = (self.name.clone(), |note: String| options.notes.add(note));
-        if is_unnamed(&name) {
-            note(format!(
-                "Column {} is left out: it has no name, so it is taken for an index.",
-                self.place + 1
-            ));
-            return Ok(None);
-        }
-        if let Reading::Documents(texts) = self.reading {
-            return Ok(Some(Schema::Text(texts)));
-        }
-        let present = self.numbers.moments.count + self.texts;
-        let dates = self.dates.settled(&name, present, options.day_first);
-        if let Some((amounts, dated, said)) =
-            dates.filter(|_| !self.listed && self.kind != Kind::Index && self.levels.len() > 1)
-        {
-            note(said);
-            return self.as_amounts(amounts, Some(dated), options).map(Some);
-        }
-        let numeric = self.reading == Reading::Untyped && self.numbers.moments.count > self.texts;
-        let first_text = match self.first_text.take() {
-            Some((_, error)) if numeric => return Err(error),
-            first => first.map(|(text, _)| text),
-        };
-        let key = if self.kind == Kind::Text { folded } else { category_key };
-        let merged = self.levels.merged(Rule { key, merges: options.merge_spellings });
-        if let Some(reason) = self.reason_to_omit(numeric, merged.values.len()) {
-            let hint = first_text.filter(|text| is_dressed_number(text));
-            let hint =
-                hint.map(|text| format!(" If it holds amounts, write {} as a plain number.", quoted(&text)));
-            note(format!("Column `{name}` is left out: {reason}.{}", hint.unwrap_or_default()));
-            return Ok(None);
-        }
-        if numeric {
-            if self.kind == Kind::Text {
-                note(format!("Column `{name}` is read as numbers, though the file has them as strings."));
+    fn add_other(&mut self, table: &Table, content: Content) {
+        match &content {
+            Content::Empty => return self.seen.gaps += 1,
+            Content::Marker => self.markers += 1,
+            Content::Quantity(own) => {
+                self.words.get_or_insert_default().add(table, self.place, Some(&own.unit))
             }
-            if self.rises && self.integers && present >= 5 * ID_ROWS {
-                note(format!(
-                    "Column `{name}` rises in every row, so it looks like an id. If it is one, list it in `data.ignore`."
+            _ => self.words.get_or_insert_default().add(table, self.place, None),
+        }
+        self.spell(table);
+    }
+
+    fn spell(&mut self, table: &Table) {
+        // Sentences are not kept twice over to learn that they all differ.
+        let is_prose = self.words.as_ref().is_some_and(|words| words.mean_words() >= SENTENCE_WORDS);
+        let most = if is_prose && self.stated.is_none() { VARIED_LEVELS + 1 } else { COUNTED_LEVELS };
+        self.spelt += usize::from(self.seen.levels.len() < most);
+        self.seen.levels.add(&table.spelling(self.place), most);
+    }
+
+    /// `table` has been read to its end. It may add to the notes of `options`.
+    pub fn finish(mut self, table: &Table, options: &TableOptions) -> Result<Finding, DataError> {
+        let mut words = self.words.take().unwrap_or_default();
+        let holds = self.stated.as_ref().map_or_else(|| self.guess(&words), |own| own.holds);
+        if let Some(omission) = self.signs(holds, &words).omission() {
+            return Ok(Finding::LeftOut(omission));
+        }
+        let mut schema = self.stated.clone().unwrap_or(holds.into());
+        let markers = || self.seen.levels.spellings().filter(|spelling| is_missing(spelling)).cloned();
+        let mut markers = Vec::from_iter(markers().filter(|_| options.missing.is_none()));
+        markers.sort();
+        match holds {
+            ColumnType::Number => self.check_numbers(&mut words)?,
+            ColumnType::Date if schema.pattern.is_none() => {
+                schema.pattern = std::mem::take(&mut words.dates).pattern(options.day_first)?;
+            }
+            ColumnType::Date | ColumnType::Duration => {}
+            _ if self.is_verbatim() || holds == ColumnType::Text || markers.is_empty() => markers.clear(),
+            _ => markers = markers::of_categories(self.seen.levels.spellings(), self.seen.gaps > 0),
+        }
+        if matches!(holds, ColumnType::Number | ColumnType::CategoryAndNumber) {
+            let unit = words.units.commonest().filter(|&(_, count)| count > self.numbers());
+            schema.unit = schema.unit.or(unit.map(|(unit, _)| unit.clone()));
+            schema.decimal = Some(table.decimal(self.place));
+        }
+        schema.missing = schema.missing.or(Some(markers).filter(|markers| !markers.is_empty()));
+        if self.stated.is_none() {
+            options.notes.extend(self.note(&schema, &words));
+        }
+        let gathered = self.gathered(&schema, &words);
+        Ok(Finding::Input(schema, gathered))
+    }
+
+    fn numbers(&self) -> usize {
+        self.seen.amounts.moments.count
+    }
+
+    fn is_verbatim(&self) -> bool {
+        matches!(self.kind, Kind::Text | Kind::Category)
+    }
+
+    fn guess(&self, words: &Words) -> ColumnType {
+        let (present, levels) = (self.numbers() + words.cells, self.seen.levels.len());
+        let are_most = |count: usize| count > 0 && ONE_IN * (present - count) <= present;
+        let is_varied = levels > FEW_LEVELS.max(self.spelt / 4).min(VARIED_LEVELS);
+        match self.kind {
+            Kind::Category | Kind::Nested | Kind::Picture => ColumnType::Category,
+            Kind::Nanoseconds => ColumnType::Date,
+            Kind::Duration(_) => ColumnType::Duration,
+            Kind::Float | Kind::Part => ColumnType::Number,
+            _ if are_most(words.times) && words.times >= words.durations => ColumnType::Date,
+            _ if are_most(words.durations) && words.are_durations() => ColumnType::Duration,
+            _ if self.has_amounts(words) => self.type_of_amounts(words),
+            _ if is_varied && words.mean_words() >= SENTENCE_WORDS => ColumnType::Text,
+            _ => ColumnType::Category,
+        }
+    }
+
+    /// Most cells are numbers, with a unit or none. A few values such as 1st and 2nd, or 10mg and placebo, are not.
+    fn has_amounts(&self, words: &Words) -> bool {
+        let texts = words.cells - words.quantities;
+        let is_uniform = texts == 0 && words.units.len() == 1;
+        self.numbers() > words.cells
+            || ((1..=MOST_UNITS).contains(&words.units.len())
+                && self.numbers() + words.quantities > texts
+                && (is_uniform || self.seen.levels.len() > FEW_LEVELS))
+    }
+
+    /// Strings stay categories where their values recur. Many of them are amounts too, unless they are padded codes.
+    fn type_of_amounts(&self, words: &Words) -> ColumnType {
+        let levels = &self.seen.levels;
+        let is_padded = |text: &String| matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
+        let is_dressed = words.quantities > 0 || levels.spellings().any(|text| text.contains(','));
+        match self.kind {
+            Kind::Text if is_dressed && words.cells == words.quantities => ColumnType::Number,
+            Kind::Text if levels.len() <= FEW_LEVELS || levels.spellings().any(is_padded) => {
+                ColumnType::Category
+            }
+            Kind::Text if 2 * levels.len() <= self.spelt => ColumnType::CategoryAndNumber,
+            _ => ColumnType::Number,
+        }
+    }
+
+    /// A word among numbers is a mistake, and so are letters after just one of them.
+    fn check_numbers(&self, words: &mut Words) -> Result<(), DataError> {
+        let is_stray = |unit: &str| words.units.count(unit) == 1 || words.units.len() > MOST_UNITS;
+        let unit =
+            words.first_units.iter().position(|(unit, _)| self.numbers() > words.cells && is_stray(unit));
+        let stray = words.first_text.take().or(unit.map(|place| words.first_units.swap_remove(place)));
+        stray.map_or(Ok(()), |(_, error)| Err(error))
+    }
+
+    fn signs(&self, holds: ColumnType, words: &Words) -> Signs<'_> {
+        let ([least, most], levels) = (self.seen.amounts.range, &self.seen.levels);
+        let are_bare = self.numbers() > 0 && words.cells == 0 && holds == ColumnType::Number;
+        let kinds_of_cell = levels.len()
+            + usize::from(self.seen.gaps > 0)
+            + if self.spells_numbers { 0 } else { usize::from(least <= most) + usize::from(least < most) };
+        Signs {
+            name: &self.name,
+            is_first: self.place == 0,
+            kind: self.kind,
+            holds,
+            is_stated: self.stated.is_some(),
+            present: self.numbers() + words.cells,
+            is_constant: kinds_of_cell == 1,
+            are_whole: are_bare && self.integers,
+            counts_rows: self.offset.is_some_and(|(_, steady)| steady),
+            distinct: match &self.distinct {
+                Some(distinct) if are_bare => [distinct.len(), self.numbers().min(COUNTED_LEVELS)],
+                _ => [levels.len(), self.spelt],
+            },
+            spellings: match (levels.len(), self.spells_numbers || self.numbers() == 0) {
+                (..=FEW_LEVELS, true) => levels.spellings().cloned().collect(),
+                (0, false) if self.integers && most - least == 1.0 => {
+                    vec![least.to_string(), most.to_string()]
+                }
+                _ => Vec::new(),
+            },
+        }
+    }
+
+    fn note(&self, schema: &ColumnSchema, words: &Words) -> Option<String> {
+        let (name, has_numbers) = (&self.name, self.numbers() > 0);
+        let reading = match schema.holds {
+            ColumnType::Date => "is read as dates or times, which are amounts".into(),
+            ColumnType::Duration => "is read as durations, in seconds".into(),
+            ColumnType::CategoryAndNumber => {
+                "has numbers as strings, so it is read as categories and as amounts".into()
+            }
+            ColumnType::Number if self.kind == Kind::Text && has_numbers => {
+                "is read as numbers, though the file has them as strings".into()
+            }
+            ColumnType::Number if self.rises && self.integers && self.numbers() > 2 * FEW_LEVELS => {
+                "rises in every row, so it looks like an id. If it is one, list it in `data.ignore`".into()
+            }
+            ColumnType::Category if has_numbers && self.kind != Kind::Category => match &words.first_text {
+                Some((text, _)) => format!("is read as categories, as {} is not a number", quoted(text)),
+                None if self.kind == Kind::Text => {
+                    "is read as categories, as the file has its numbers as strings".into()
+                }
+                None => return None,
+            },
+            ColumnType::Category if schema.missing.as_ref().is_some_and(|markers| markers == &["NA"]) => {
+                return Some(format!(
+                    "In column `{name}`, \"NA\" is read as missing. If it is a value, set `data.missing`."
                 ));
             }
-            return self.as_amounts(&self.numbers, None, options).map(Some);
-        }
-        let has_numbers = self.numbers.moments.count > 0 && !self.listed;
-        match first_text {
-            Some(text) if has_numbers || (!self.listed && is_dressed_number(&text)) => {
-                note(format!("Column `{name}` is read as categories, as {} is not a number.", quoted(&text)));
-            }
-            None if has_numbers => note(format!(
-                "Column `{name}` is read as categories, as the file has its numbers as strings."
-            )),
-            _ => {}
-        }
-        Ok(Some(self.as_categories(merged, options)))
-    }
-
-    fn as_amounts(
-        &self,
-        amounts: &Amounts,
-        dated: Option<Dated>,
-        options: &TableOptions,
-    ) -> Result<Schema, DataError> {
-        let name = &self.name;
-        if !amounts.moments.standard().sd.is_finite() {
-            return Err(DataError::Unavailable(format!(
-                "column `{name}` has numbers too large to average; rescale it, or list it in `data.ignore`"
-            )));
-        }
-        let (scale, oddities) = amounts.scale(options.missing.is_none());
-        oddities.into_iter().for_each(|oddity| options.notes.add(oddity.note(name)));
-        let has_gaps = self.missing + self.numbers.moments.count + self.texts > amounts.moments.count;
-        Ok(Schema::Number { scale, has_gaps, dated })
-    }
-
-    fn as_categories(&self, Merged { mut values, is_exact, note }: Merged, options: &TableOptions) -> Schema {
-        let name = &self.name;
-        note.into_iter().for_each(|note| options.notes.add(format!("In column `{name}`, {note}")));
-        if self.not_available > 0 && options.missing.is_none() {
-            options.notes.add(format!(
-                "In column `{name}`, \"NA\" is read as missing. If it is a value, set `data.missing`."
-            ));
-        }
-        if values.len() > KEPT_LEVELS {
-            options.notes.add(format!(
-                "Column `{name}` has many categories: only the 1,000 most frequent are inputs."
-            ));
-            values.sort_by_key(|(_, count)| Reverse(*count));
-            values.truncate(KEPT_LEVELS);
-        }
-        let is_verbatim = is_exact || self.kind == Kind::Text;
-        let spelt = |(text, _): (String, usize)| plain_number(&text).filter(|_| !is_verbatim).unwrap_or(text);
-        let mut values = Vec::from_iter(values.into_iter().map(spelt));
-        let number = |text: &str| text.parse().unwrap_or(f64::INFINITY);
-        values.sort_by_cached_key(|text| folded(text));
-        values.sort_by(|a, b| number(a).total_cmp(&number(b)));
-        values.extend((self.missing > 0).then(String::new));
-        Schema::Categories { values, is_exact }
-    }
-
-    fn reason_to_omit(&self, numeric: bool, levels: usize) -> Option<&'static str> {
-        let present = self.numbers.moments.count + self.texts;
-        let spread = self.numbers.range[1] - self.numbers.range[0];
-        let is_many = |count: usize| count > FEW_LEVELS;
-        let (constant, few, id) = if numeric {
-            let counts_up = self.offset.is_some_and(|(_, steady)| steady);
-            let is_named =
-                self.distinct.as_ref().is_some_and(|seen| is_many(seen.len()) || seen.len() == present);
-            (
-                spread == 0.0,
-                self.integers && spread < FEW_LEVELS as f64,
-                self.integers && (counts_up || is_named),
-            )
-        } else {
-            let is_named = self.distinct.is_some() && is_many(levels);
-            (levels == 1, levels <= FEW_LEVELS, is_named || levels as f64 > ID_SHARE * self.counted as f64)
+            _ => return None,
         };
-        let split_values = levels > 1 && self.levels.spellings().all(|value| Part::named(value).is_some());
-        match self.kind {
-            _ if present == 0 => Some("it is empty in the training rows"),
-            _ if constant && self.missing == 0 => Some("it has one value in all training rows"),
-            _ if self.listed => None,
-            Kind::Index => Some("it is the data frame's index"),
-            Kind::Picture => Some("it holds images (set `data.kind = \"images\"` to use them)"),
-            _ if few && (split_values || is_split_name(&self.name)) => Some(
-                "it seems to mark a split or fold (name it in `data.split` or `data.folds` to use it so)",
-            ),
-            _ if !id || present < ID_ROWS => None,
-            Kind::Nested => Some("it holds records, or lists that are not numbers of one length"),
-            _ if numeric || self.distinct.is_some() => Some("it looks like an id or row number"),
-            _ => {
-                Some("it differs in nearly every row, like an id (list it in `data.texts` to use its words)")
-            }
-        }
+        Some(format!("Column `{name}` {reading}."))
     }
-}
 
-/// "$1,200" or "12%".
-fn is_dressed_number(text: &str) -> bool {
-    text.replace(['$', '€', '£', '%', ',', ' '], "").parse::<f64>().is_ok()
+    /// What was counted, if `schema` would read the same. Reading every column twice would slow down every table.
+    fn gathered(mut self, schema: &ColumnSchema, words: &Words) -> Option<Box<Gathered>> {
+        match schema.holds {
+            ColumnType::Number if words.cells == 0 && schema.unit.is_none() => {
+                (self.seen.gaps, self.seen.levels) = (self.seen.gaps + self.markers, Default::default());
+            }
+            ColumnType::Category if self.spells_numbers || self.numbers() == 0 => {
+                let markers = schema.missing.iter().flatten();
+                self.seen.gaps += markers.map(|marker| self.seen.levels.remove(marker)).sum::<usize>();
+            }
+            _ => return None,
+        }
+        Some(Box::new(self.seen))
+    }
 }

@@ -1,6 +1,6 @@
 //! Finds the separator of a delimited file, and whether it uses quotes, from its first lines.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::folded;
 use super::header::{MAX_TITLE_LINES, is_comment};
@@ -103,7 +103,7 @@ impl Reading {
     }
 
     /// Whether one of the first rows has several cells, and an expected name among them.
-    fn names(&self, expected: &[String]) -> bool {
+    fn names(&self, expected: &HashSet<String>) -> bool {
         let titles = self.rows.iter().take_while(|row| row.width() < self.width || is_comment(row)).count();
         let mut top = self.rows.iter().take(titles.min(MAX_TITLE_LINES) + 1).filter(|row| row.width() > 1);
         top.any(|row| row.cells().any(|cell| !is_numeric(cell) && expected.contains(&folded(cell))))
@@ -117,7 +117,7 @@ impl Reading {
 
     /// Whether the first line is one name, with no header below it: then the file has one column, whatever
     /// its cells hold.
-    fn starts_with_lone_name(&self, expected: &[String]) -> bool {
+    fn starts_with_lone_name(&self, expected: &HashSet<String>) -> bool {
         let [first, second, rest @ ..] = self.body() else { return false };
         let is_word = first.cell(0).chars().all(|c| c.is_alphanumeric() || c == '_');
         let is_data = |cell: &str| is_numeric(cell) || cell.split_whitespace().count() > 2;
@@ -131,7 +131,7 @@ impl Reading {
 }
 
 /// The reading that fits best. `expected` holds folded names.
-pub(super) fn detect(sample: Sample, options: &TableOptions, expected: &[String]) -> Reading {
+pub(super) fn detect(sample: Sample, options: &TableOptions, expected: &HashSet<String>) -> Reading {
     if let Some(separator) = options.separator {
         return Reading::with_separator(sample, separator);
     }
@@ -151,7 +151,7 @@ pub(super) fn detect(sample: Sample, options: &TableOptions, expected: &[String]
 }
 
 /// Spaces separate only where that gives numbers or an even grid, as sentences have spaces too.
-fn spaced(sample: Sample, expected: &[String]) -> Option<Reading> {
+fn spaced(sample: Sample, expected: &HashSet<String>) -> Option<Reading> {
     let reading = Reading::new(sample, SPACES, true);
     let is_one_name = sample.lines.first().is_some_and(|line| expected.contains(&folded(line)));
     let has_row_names = reading.body().first().is_some_and(|header| header.width() + 1 == reading.width);

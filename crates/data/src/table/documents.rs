@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::delimited::renamed;
+use super::grid::renamed;
 use super::lines::Lines;
 use super::options::TableOptions;
 use super::row::Row;

@@ -61,7 +61,7 @@ pub(super) fn open(path: &Path, options: &TableOptions, expected: &[String]) -> 
     if start.starts_with(PARQUET_MAGIC) || (PARQUET.contains(&extension.as_str()) && !start.is_empty()) {
         return parquet(path, source, expected).map(typed);
     }
-    let mut lines = Lines::new(path, source, options.encoding.as_deref(), &options.notes)?;
+    let mut lines = Lines::new(path, source, options)?;
     let first = lines.ahead(0)?.iter().map(|line| line.trim()).find(|line| !line.is_empty());
     let (is_blank, is_json) = (first.is_none(), first.is_some_and(json::starts_json));
     let uncommented = lines

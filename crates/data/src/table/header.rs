@@ -49,7 +49,7 @@ pub(super) fn names(header: &Row, width: usize) -> Vec<String> {
 }
 
 /// Gives an empty first name to a header that is one cell short of rows which each start with a name of their own.
-pub(super) fn add_row_names(rows: &mut [Row], width: usize, expected: &[String]) -> bool {
+pub(super) fn add_row_names(rows: &mut [Row], width: usize, expected: &HashSet<String>) -> bool {
     let titles = rows.iter().take_while(|row| is_comment(row) || row.width() == 1).count();
     let [header, body @ ..] = &mut rows[titles..] else { return false };
     let mut names = HashSet::new();
@@ -73,7 +73,7 @@ pub(super) fn add_row_names(rows: &mut [Row], width: usize, expected: &[String])
 }
 
 /// `rows` is not empty, `width` is their common width, and `expected` holds folded names.
-pub(super) fn find(rows: &[Row], width: usize, expected: &[String], options: &TableOptions) -> Start {
+pub(super) fn find(rows: &[Row], width: usize, expected: &HashSet<String>, options: &TableOptions) -> Start {
     let comments = rows.iter().take_while(|row| is_comment(row)).count();
     let top = Top { rows, width, end: rows.len().min(comments + MAX_TITLE_LINES) };
     let first = (0..top.end).find(|&index| !top.is_title(index)).unwrap_or(0);
@@ -137,7 +137,7 @@ impl Top<'_> {
     }
 
     /// The row with most of the expected names, no further down than the second full row.
-    fn holding(&self, first: usize, expected: &[String]) -> Option<usize> {
+    fn holding(&self, first: usize, expected: &HashSet<String>) -> Option<usize> {
         let is_full = |index: &usize| self.rows[*index].filled() >= self.width || self.is_data_row(*index);
         let last = (first..self.end).find(is_full).unwrap_or(first);
         let last = if self.has_numbers(last) { last } else { (last + 1).min(self.end - 1) };

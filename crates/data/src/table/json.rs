@@ -1,22 +1,22 @@
 //! JSON objects as rows: one on each line, or all in one array.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::Path;
 
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
-use super::kinds::{Kind, MISFIT, Seen, Spread};
+use super::kinds::{Kind, MISFIT, Seen, Spread, part_of};
 use super::lines::{Lines, MAX_TEXT_BYTES};
 use super::options::TableOptions;
 use super::row::Row;
-use super::{Rows, Table, folded, format};
+use super::{Rows, Table, format};
 use crate::error::DataError;
+use crate::{inflation, limits};
 
-/// The columns are the keys in this much of a file, and any expected key wherever it first appears.
-const SAMPLE_BYTES: usize = 8 << 20;
-const MAX_KEYS: usize = 20_000;
+/// A pipe cannot be read twice, so its columns are the keys in this much of it.
+const PIPED_BYTES: usize = 8 << 20;
 const SHAPE: &str = "the file must hold one JSON object on each line, or one array of objects";
 
 type Object = Map<String, Value>;
@@ -41,46 +41,66 @@ pub(super) fn open(
         while let Some((object, _)) = array.next().map_err(fail)? {
             keys.add(&object).map_err(fail)?;
         }
+        keys.bytes = array.text.len();
         Objects::Array(Array { offset: 0, line: 1, ..array })
     } else {
-        let sample = lines.ahead(SAMPLE_BYTES)?.iter().zip(1..).filter(|(line, _)| !line.trim().is_empty());
-        let is_single = sample.clone().count() == 1;
-        for (line, number) in sample {
-            let object = object(line, number).map_err(fail)?;
-            if is_single && object.values().all(|value| value.is_object() || value.is_array()) {
-                return Err(fail(format!("it is one object with no plain values; {SHAPE}")));
+        let mut add = |line: &str, number: u64| {
+            keys.bytes += line.len();
+            if line.trim().is_empty() { Ok(()) } else { keys.add(&object(line, number)?) }
+        };
+        if path.is_file() {
+            let (mut all, mut line) = (Lines::new(path, format::contents(path)?.1, options)?, String::new());
+            while all.next(&mut line)? {
+                add(&line, all.number()).map_err(fail)?;
             }
-            keys.add(&object).map_err(fail)?;
+        } else {
+            let mut start = lines.ahead(PIPED_BYTES)?.iter().zip(1..);
+            start.try_for_each(|(line, number)| add(line, number)).map_err(fail)?;
         }
-        if !lines.is_exhausted() && path.is_file() {
-            keys.add_late(path, options, expected)?;
+        let is_nested = |seen: &Seen| matches!(seen, Seen::Numbers(_) | Seen::Values(Kind::Nested));
+        let lists_parts = || expected.iter().any(|name| part_of(name).is_some());
+        if keys.objects == 1 && keys.seen.iter().all(is_nested) && !lists_parts() {
+            return Err(fail(format!("it is one object with no plain values; {SHAPE}")));
         }
         Objects::Lines(lines, String::new())
     };
     if keys.names.is_empty() {
         return Err(fail(format!("it has no keys; {SHAPE}")));
     }
-    let mut spread = Spread::default();
-    keys.names.iter().zip(&keys.seen).for_each(|(name, &seen)| spread.add(name.trim(), seen, expected));
-    let (columns, kinds) = (spread.names.clone(), spread.kinds.clone());
-    Ok(Table {
-        kinds,
-        ..Table::new(path, columns, "line", Json { path: path.to_owned(), objects, keys, spread })
-    })
+    let mut spread = Spread::new(expected);
+    keys.names
+        .iter()
+        .zip(&keys.seen)
+        .try_for_each(|(name, &seen)| spread.add(name.trim(), seen))
+        .map_err(fail)?;
+    let width = spread.names.len();
+    inflation::check(keys.bytes as u64, (keys.objects as u64).saturating_mul(width as u64)).map_err(|_| {
+        fail(format!("its {} rows would make a nearly empty table of {width} columns, past the limit of 500 cells for each byte; each key must name a column", keys.objects))
+    })?;
+    let places = keys.columns.into_iter().map(|(key, own)| (key, spread.places[own])).collect();
+    Table::typed(path, spread, "line", Json { path: path.to_owned(), objects, places, width })
 }
 
-/// The keys that are columns, in the order in which they first appear.
+/// The keys, in the order in which they first appear.
 #[derive(Default)]
 struct Keys {
     names: Vec<String>,
     seen: Vec<Seen>,
     columns: HashMap<String, usize>,
+    objects: usize,
+    bytes: usize,
 }
 
 impl Keys {
     fn add(&mut self, object: &Object) -> Result<(), String> {
+        self.objects += 1;
         for (key, value) in object {
-            self.insert(key);
+            if !self.columns.contains_key(key) {
+                limits::check_columns(self.names.len() + 1)?;
+                self.columns.insert(key.to_owned(), self.names.len());
+                self.names.push(key.to_owned());
+                self.seen.push(Seen::Nothing);
+            }
             self.seen[self.columns[key]].add(match value {
                 Value::Null => Seen::Nothing,
                 Value::String(_) => Seen::Values(Kind::Text),
@@ -90,40 +110,6 @@ impl Keys {
                 Value::Array(_) | Value::Object(_) => Seen::Values(Kind::Nested),
                 _ => Seen::Values(Kind::Untyped),
             });
-        }
-        if self.names.len() > MAX_KEYS {
-            return Err(format!(
-                "its objects have over {MAX_KEYS} different keys; each key must name a column"
-            ));
-        }
-        Ok(())
-    }
-
-    fn insert(&mut self, key: &str) {
-        if !self.columns.contains_key(key) {
-            self.columns.insert(key.to_owned(), self.names.len());
-            self.names.push(key.to_owned());
-            self.seen.push(Seen::Nothing);
-        }
-    }
-
-    /// Reads the file again until every expected key has appeared.
-    fn add_late(
-        &mut self,
-        path: &Path,
-        options: &TableOptions,
-        expected: &[String],
-    ) -> Result<(), DataError> {
-        let mut absent: HashSet<_> = expected.iter().map(|name| folded(name)).collect();
-        for name in &self.names {
-            absent.remove(&folded(name));
-        }
-        let lines = Lines::new(path, format::contents(path)?.1, options.encoding.as_deref(), &options.notes)?;
-        let mut objects = Objects::Lines(lines, String::new());
-        while !absent.is_empty()
-            && let Some((object, _)) = objects.next(path)?
-        {
-            object.keys().filter(|key| absent.remove(&folded(key))).for_each(|key| self.insert(key));
         }
         Ok(())
     }
@@ -228,8 +214,9 @@ impl Objects {
 struct Json {
     path: std::path::PathBuf,
     objects: Objects,
-    keys: Keys,
-    spread: Spread,
+    /// Of each key: its first column, and their number if it is a list.
+    places: HashMap<String, (usize, Option<usize>)>,
+    width: usize,
 }
 
 impl Rows for Json {
@@ -237,7 +224,7 @@ impl Rows for Json {
         let Some((object, place)) = self.objects.next(&self.path)? else { return Ok(false) };
         row.clear();
         row.place = place;
-        row.spans.resize(self.spread.names.len(), 0..0);
+        row.spans.resize(self.width, 0..0);
         let mut set = |column: usize, value: &Value| {
             let start = row.text.len();
             match value {
@@ -248,10 +235,7 @@ impl Rows for Json {
             row.spans[column] = start..row.text.len();
         };
         for (key, value) in &object {
-            let Some(&(column, count)) = self.keys.columns.get(key).map(|&own| &self.spread.places[own])
-            else {
-                continue;
-            };
+            let Some(&(column, count)) = self.places.get(key) else { continue };
             match (value, count) {
                 (Value::Null, _) | (_, None) => set(column, value),
                 (Value::Array(list), Some(count)) if list.len() == count => {

@@ -5,11 +5,13 @@ use std::io;
 use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::options::TableOptions;
 use crate::error::DataError;
 use crate::notes::Notes;
+use crate::text::{self, Charset};
 use crate::wording::file_name;
 
 /// The most text held at once: a line, a row with quoted line breaks, or a JSON array.
@@ -22,10 +24,9 @@ pub(super) struct Lines {
     path: PathBuf,
     source: BufReader<Box<dyn Read>>,
     terminator: u8,
-    /// Whether the encoding is known, so that a line which breaks it is an error.
-    declared: bool,
-    /// Otherwise it is that of the first line that is not ASCII.
-    guessed: Option<&'static Encoding>,
+    /// Unless it is given, it is chosen at the first line that is not ASCII.
+    encoding: Option<&'static Encoding>,
+    charset: Charset,
     notes: Notes,
     ahead: VecDeque<String>,
     number: u64,
@@ -48,37 +49,27 @@ pub(super) fn unreadable(path: &Path, error: &io::Error) -> DataError {
 }
 
 impl Lines {
-    /// `label` is the value of `data.encoding`.
-    pub fn new(
-        path: &Path,
-        source: Box<dyn Read>,
-        label: Option<&str>,
-        notes: &Notes,
-    ) -> Result<Self, DataError> {
-        let named = label.map(|label| {
-            encoding_named(label).ok_or_else(|| {
-                let fix = "use a name such as \"utf-8\", \"windows-1252\" or \"shift_jis\"";
-                DataError::file(path, format!("`data.encoding` is \"{label}\", which is unknown; {fix}"))
-            })
-        });
+    pub fn new(path: &Path, source: Box<dyn Read>, options: &TableOptions) -> Result<Self, DataError> {
+        let named = options.encoding.as_deref().map(text::named).transpose();
+        let named = named.map_err(|problem| DataError::file(path, problem))?;
         let (start, mut source) = peek(source).map_err(|error| unreadable(path, &error))?;
-        let marked = Encoding::for_bom(&start).map(|(encoding, _)| encoding);
-        let encoding = marked.or(named.transpose()?).or_else(|| unmarked_utf16(&start));
-        if encoding.is_some_and(|encoding| encoding != UTF_8) {
+        let encoding = Encoding::for_bom(&start).map(|(encoding, _)| encoding).or(named);
+        // Such text cannot be cut into lines until it is decoded.
+        if encoding.is_some_and(|encoding| !encoding.is_ascii_compatible()) {
             source = Box::new(DecodeReaderBytesBuilder::new().encoding(encoding).build(source));
         }
         let (start, source) = peek(source).map_err(|error| unreadable(path, &error))?;
         if is_binary(&start) {
-            let fix = "save it as CSV (UTF-8), JSON lines or Parquet";
+            let fix = "save it as CSV (UTF-8), JSON lines or Parquet, or set `data.encoding` if it is UTF-16";
             return Err(DataError::file(path, format!("it is a binary file, not a table; {fix}")));
         }
         Ok(Self {
             path: path.to_owned(),
             source: BufReader::with_capacity(BUFFER_BYTES, source),
             terminator: terminator(&start),
-            declared: encoding.is_some(),
-            guessed: None,
-            notes: notes.clone(),
+            encoding,
+            charset: options.charset.clone(),
+            notes: options.notes.clone(),
             ahead: VecDeque::new(),
             number: 0,
         })
@@ -145,51 +136,31 @@ impl Lines {
         if bytes.starts_with("\u{feff}".as_bytes()) {
             bytes.drain(..3);
         }
-        if !self.declared && self.guessed.is_none() && !bytes.is_ascii() {
-            self.guessed = Some(guessed_encoding(&bytes, &file_name(&self.path), &self.notes));
+        if self.encoding.is_none() && !bytes.is_ascii() {
+            self.choose_encoding(&bytes).map_err(|error| unreadable(&self.path, &error))?;
         }
-        let encoding = self.guessed.unwrap_or(UTF_8);
-        let (text, is_malformed) = encoding.decode_without_bom_handling(&bytes);
-        let fix = "save the file again as UTF-8, or set `data.encoding` to its encoding";
-        if is_malformed && self.declared {
-            return Err(self.error(format!("line {number} is not valid UTF-8; {fix}")));
-        }
-        if is_malformed {
-            let file = file_name(&self.path);
-            self.notes.add(format!(
-                "{file} starts as UTF-8, but some later characters are not, and were lost; {fix}."
-            ));
-        }
-        *line = text.into_owned();
+        let encoding = self.encoding.unwrap_or(UTF_8);
+        let decoded = match encoding.is_ascii_compatible() {
+            _ if encoding == UTF_8 => String::from_utf8(bytes).ok(),
+            true => encoding.decode_without_bom_handling_and_without_replacement(&bytes).map(String::from),
+            // The reader has put this in place of whatever was malformed.
+            false => String::from_utf8(bytes).ok().filter(|text| !text.contains(char::REPLACEMENT_CHARACTER)),
+        };
+        *line = decoded
+            .ok_or_else(|| self.error(text::malformed(number, encoding) + ", or set `data.encoding`"))?;
         Ok(true)
     }
-}
 
-/// UTF-8 if `bytes` are that, and otherwise Windows-1252, with a note on the text that they are from.
-pub(crate) fn guessed_encoding(bytes: &[u8], text: &str, notes: &Notes) -> &'static Encoding {
-    if str::from_utf8(bytes).is_ok() {
-        return UTF_8;
+    /// By this `line` and what follows it.
+    fn choose_encoding(&mut self, line: &[u8]) -> io::Result<()> {
+        let rest = std::mem::replace(&mut self.source, BufReader::new(Box::new(io::empty())));
+        let (next, rest) = peek(Box::new(rest))?;
+        self.source = BufReader::with_capacity(BUFFER_BYTES, rest);
+        let encoding = self.charset.choose(&[line, b"\n", &next].concat(), next.len() < BUFFER_BYTES);
+        self.notes.extend(text::note(&file_name(&self.path), encoding));
+        self.encoding = Some(encoding);
+        Ok(())
     }
-    notes.add(format!(
-        "{text} is not UTF-8, so it is read as Windows-1252. If it has another encoding, set `data.encoding`."
-    ));
-    WINDOWS_1252
-}
-
-/// Takes Python's spellings (`latin-1`, `utf-8-sig`, `cp932`) as well as the web's.
-pub(crate) fn encoding_named(label: &str) -> Option<&'static Encoding> {
-    let label = label.to_lowercase().replace('_', "-").replace("-sig", "").replace("cp932", "sjis");
-    [label.clone(), label.replace('-', "")]
-        .iter()
-        .find_map(|label| Encoding::for_label_no_replacement(label.as_bytes()))
-}
-
-/// In UTF-16, the digits and separators of a table leave every second byte zero.
-fn unmarked_utf16(start: &[u8]) -> Option<&'static Encoding> {
-    let zeros = |offset| start.iter().skip(offset).step_by(2).filter(|&&byte| byte == 0).count();
-    let mostly = |these: usize, others: usize| these > start.len() / 4 && others <= these / 20;
-    let (even, odd) = (zeros(0), zeros(1));
-    mostly(odd, even).then_some(UTF_16LE).or(mostly(even, odd).then_some(UTF_16BE))
 }
 
 fn is_binary(start: &[u8]) -> bool {

@@ -1,16 +1,30 @@
-//! Which decimal mark each column of a delimited file uses.
+//! Which decimal mark each column of a file uses.
 
-use super::number::{Mark, is_missing, is_numeric, value};
+use super::number::{Mark, bare, is_missing, is_numeric};
 use super::row::Row;
+use super::units::{Quantity, figures};
 
 /// The default reads plain numbers only, as JSON and Parquet write them.
 #[derive(Default)]
 pub(super) struct Marks {
-    columns: Vec<Mark>,
-    /// Columns of numbers whose mark no cell has shown yet.
-    undecided: Vec<usize>,
+    columns: Vec<(Mark, Ground)>,
+    /// The columns in which a cell such as 1,234 needs a closer look.
+    watched: Vec<usize>,
     /// Whether 1.234 may be a thousand: in a file with semicolons, or with decimal commas somewhere.
     points_may_group: bool,
+    /// The mark that goes with the file's separator.
+    customary: Option<Mark>,
+}
+
+/// Why a column has its mark.
+#[derive(Clone, Copy, PartialEq)]
+enum Ground {
+    Stated,
+    Shown,
+    /// No cell has shown it yet.
+    Undecided,
+    /// The file does not bear out the model's, so it has none for a cell that could be either.
+    Disputed,
 }
 
 /// What one cell says about its column's mark.
@@ -25,8 +39,9 @@ fn evidence(cell: &str) -> Evidence {
     if !cell.bytes().any(|byte| byte == b'.' || byte == b',') {
         return Evidence::Nothing;
     }
-    match (value(cell, Mark::Point), value(cell, Mark::Comma)) {
-        (Some(_), Some(_)) => Evidence::Ambiguous,
+    let cell = figures(cell);
+    match (bare(cell, Mark::Point), bare(cell, Mark::Comma)) {
+        (Some(point), Some(comma)) if point != comma => Evidence::Ambiguous,
         (Some(_), None) => Evidence::Shows(Mark::Point),
         // Without a comma it is 1.234.567, which is as often a code or an address.
         (None, Some(_)) if cell.contains(',') => Evidence::Shows(Mark::Comma),
@@ -35,28 +50,35 @@ fn evidence(cell: &str) -> Evidence {
 }
 
 impl Marks {
-    pub fn given(mark: Mark, width: usize) -> Self {
-        Self { columns: vec![mark; width], ..Self::default() }
-    }
-
-    /// A column follows most of its own cells in `sample`, else the other columns if they agree.
-    pub fn detect(sample: &[Row], width: usize, separator: char) -> Self {
-        let votes: Vec<_> = (0..width).map(|column| votes(sample, column)).collect();
+    /// A column follows most of its own cells in `sample`, else the other columns if they agree. Only the columns
+    /// that are `spelt` have a mark.
+    pub fn detect(sample: &[Row], spelt: impl Iterator<Item = bool>, separator: Option<char>) -> Self {
+        let votes = Vec::from_iter(
+            spelt.zip(0..).map(|(is_spelt, column)| votes(sample, column).filter(|_| is_spelt)),
+        );
         let points = votes.iter().flatten().any(|(points, commas)| points > commas);
         // Beside decimal points, a quoted "1,2" in a comma-separated file is a list.
-        let commas =
-            !(points && separator == ',') && votes.iter().flatten().any(|(points, commas)| commas > points);
-        let mut marks = Self { points_may_group: commas || separator == ';', ..Self::default() };
+        let commas = !(points && separator == Some(','))
+            && votes.iter().flatten().any(|(points, commas)| commas > points);
+        let customary = match separator {
+            Some(',') => Some(Mark::Point),
+            Some(';') => Some(Mark::Comma),
+            _ => None,
+        };
+        let mut marks =
+            Self { points_may_group: commas || separator == Some(';'), customary, ..Self::default() };
         for (column, votes) in votes.into_iter().enumerate() {
             marks.columns.push(match votes {
-                None => Mark::Plain,
+                None => (Mark::Plain, Ground::Undecided),
                 Some((0, 0)) if points == commas => {
-                    marks.undecided.push(column);
-                    Mark::Point
+                    marks.watched.push(column);
+                    (Mark::Point, Ground::Undecided)
                 }
-                Some((0, 0)) if commas => Mark::Comma,
-                Some((for_point, for_comma)) if commas && for_comma > for_point => Mark::Comma,
-                Some(_) => Mark::Point,
+                Some((0, 0)) if commas => (Mark::Comma, Ground::Shown),
+                Some((for_point, for_comma)) if commas && for_comma > for_point => {
+                    (Mark::Comma, Ground::Shown)
+                }
+                Some(_) => (Mark::Point, Ground::Shown),
             });
         }
         marks
@@ -64,23 +86,51 @@ impl Marks {
 
     #[inline]
     pub fn of(&self, column: usize) -> Mark {
-        self.columns.get(column).copied().unwrap_or(Mark::Plain)
+        self.columns.get(column).map_or(Mark::Plain, |&(mark, _)| mark)
+    }
+
+    fn entry(&mut self, column: usize) -> &mut (Mark, Ground) {
+        self.columns.resize(self.columns.len().max(column + 1), (Mark::Plain, Ground::Undecided));
+        &mut self.columns[column]
+    }
+
+    /// The user's word, which no cell overrules.
+    pub fn state(&mut self, column: usize, mark: Mark) {
+        *self.entry(column) = (mark, Ground::Stated);
+    }
+
+    /// The mark that training read. Other rows cannot change it: only a file whose separator goes with the other
+    /// mark, and which shows that mark, is read by it.
+    pub fn expect(&mut self, column: usize, trained: Mark) {
+        let customary = self.customary;
+        let (mark, ground) = self.entry(column);
+        match *ground {
+            Ground::Stated => return,
+            Ground::Shown if *mark == trained || customary == Some(*mark) => return,
+            Ground::Undecided if customary.is_none_or(|own| own == trained) => {
+                return (*mark, *ground) = (trained, Ground::Stated);
+            }
+            Ground::Undecided => *mark = trained,
+            Ground::Shown | Ground::Disputed => {}
+        }
+        *ground = Ground::Disputed;
+        self.watched.push(column);
     }
 
     /// Settles the marks that `row` shows, and gives a column whose cell could be either of two numbers.
     pub fn first_ambiguous(&mut self, row: &Row) -> Option<usize> {
         let mut ambiguous = None;
-        self.undecided.retain(|&column| {
-            let cell = row.cell(column);
-            match evidence(cell) {
-                Evidence::Shows(mark) => {
-                    self.columns[column] = mark;
-                    return false;
+        self.watched.retain(|&column| {
+            let (cell, (mark, ground)) = (row.written(column), &mut self.columns[column]);
+            match (*ground, evidence(cell)) {
+                (Ground::Stated | Ground::Shown, _) => return false,
+                (_, Evidence::Nothing) => {}
+                (Ground::Disputed, Evidence::Shows(shown)) => *mark = shown,
+                (Ground::Undecided, Evidence::Shows(shown)) => (*mark, *ground) = (shown, Ground::Shown),
+                (Ground::Undecided, _) if !self.points_may_group && !cell.contains(',') => {
+                    *ground = Ground::Shown
                 }
-                Evidence::Ambiguous if self.points_may_group || cell.contains(',') => {
-                    ambiguous.get_or_insert(column);
-                }
-                _ => {}
+                (_, Evidence::Ambiguous) => _ = ambiguous.get_or_insert(column),
             }
             true
         });
@@ -90,8 +140,14 @@ impl Marks {
 
 /// How many cells show a decimal point, and how many a comma; `None` for a column that is mostly text.
 fn votes(sample: &[Row], column: usize) -> Option<(usize, usize)> {
-    let cells = || sample.iter().map(|row| row.cell(column)).filter(|cell| !is_missing(cell));
-    let showing = |mark| cells().filter(|cell| evidence(cell) == Evidence::Shows(mark)).count();
-    (2 * cells().filter(|cell| is_numeric(cell)).count() >= cells().count())
-        .then(|| (showing(Mark::Point), showing(Mark::Comma)))
+    let (mut cells, mut amounts, mut votes) = (0, 0, (0, 0));
+    for cell in sample.iter().map(|row| row.written(column)).filter(|cell| !is_missing(cell)) {
+        let evidence = evidence(cell);
+        let is_amount = || is_numeric(cell) || Quantity::read(cell, Mark::Point).is_some();
+        cells += 1;
+        amounts += usize::from(evidence != Evidence::Nothing || is_amount());
+        votes.0 += usize::from(evidence == Evidence::Shows(Mark::Point));
+        votes.1 += usize::from(evidence == Evidence::Shows(Mark::Comma));
+    }
+    (2 * amounts >= cells).then_some(votes)
 }

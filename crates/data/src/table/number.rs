@@ -1,10 +1,11 @@
 //! Numbers and missing values as people spell them.
 
+use super::units::Quantity;
+
 const MISSING: [&str; 12] =
     ["", "?", "na", "n/a", "n.a.", "nan", "-nan", "null", "#n/a", "#na", "<na>", "\\n"];
 /// Marks that only ever group thousands: spaces of several widths, and the Swiss apostrophe.
-const GROUP_MARKS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '\u{2019}'];
-const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
+pub(super) const GROUP_MARKS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '\u{2019}'];
 /// Longer cells are not tried as numbers with grouping or a decimal comma.
 const MAX_SPELLED_BYTES: usize = 64;
 
@@ -24,10 +25,21 @@ pub enum Cell {
 pub(super) enum Mark {
     /// 1234.5 only.
     Plain,
-    /// 1,234.5 and $5 too.
+    /// 1,234.5 and (5) too.
     Point,
     /// 1.234,5.
     Comma,
+}
+
+impl Mark {
+    /// Of `data.decimal`.
+    pub fn named(decimal: char) -> Result<Self, String> {
+        match decimal {
+            '.' => Ok(Self::Point),
+            ',' => Ok(Self::Comma),
+            other => Err(format!("`data.decimal` is {other:?}; use \".\" or \",\"")),
+        }
+    }
 }
 
 /// Whether a cell is empty or is NA, N/A, n.a., NaN, null, ?, #N/A, `<NA>` or `\N`, in any case.
@@ -36,12 +48,11 @@ pub fn is_missing(cell: &str) -> bool {
     cell.len() <= 4 && MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
+/// The value of `cell`, if it is a finite number with no unit and `mark` is how it is spelt.
 #[inline]
-pub(super) fn read(cell: &str, mark: Mark) -> Cell {
-    match short_decimal(cell.as_bytes(), if mark == Mark::Comma { b',' } else { b'.' }) {
-        Some(value) => Cell::Number(value),
-        None => read_any(cell, mark),
-    }
+pub(super) fn bare(cell: &str, mark: Mark) -> Option<f64> {
+    short_decimal(cell.as_bytes(), if mark == Mark::Comma { b',' } else { b'.' })
+        .or_else(|| any_bare(cell, mark))
 }
 
 /// The usual cell, quickly. Up to 15 digits and their power of ten are exact, so the quotient is correctly rounded.
@@ -67,44 +78,27 @@ fn short_decimal(cell: &[u8], decimal: u8) -> Option<f64> {
     Some(digits as f64 / POWERS[places] * [1.0, -1.0][usize::from(is_negative)])
 }
 
-fn read_any(cell: &str, mark: Mark) -> Cell {
+fn any_bare(cell: &str, mark: Mark) -> Option<f64> {
     let plain = if mark == Mark::Comma { None } else { cell.parse().ok() };
-    match plain.or_else(|| amount(cell, mark)) {
-        Some(value) if value.is_finite() => Cell::Number(value),
-        _ if is_missing(cell) => Cell::Missing,
-        _ => Cell::Text,
-    }
+    let negated = || {
+        let value = spelled(negated(cell).filter(|_| mark != Mark::Plain)?, mark)?;
+        (value >= 0.0).then_some(-value)
+    };
+    plain.or_else(|| spelled(cell, mark)).or_else(negated).filter(|value| value.is_finite())
 }
 
-/// The value of `cell` if `mark` is how it is spelled.
-pub(super) fn value(cell: &str, mark: Mark) -> Option<f64> {
-    match read(cell, mark) {
-        Cell::Number(value) => Some(value),
-        _ => None,
-    }
-}
-
-/// Whether `cell` is a number under either decimal mark, finite or not.
+/// Whether `cell` is a number under either decimal mark, finite or not, and perhaps of money or per cent.
 pub(super) fn is_numeric(cell: &str) -> bool {
-    !is_missing(cell)
-        && (cell.parse::<f64>().is_ok()
-            || [Mark::Point, Mark::Comma].iter().any(|&mark| value(cell, mark).is_some()))
+    let reads = |mark: Mark| {
+        bare(cell, mark).is_some() || Quantity::read(cell, mark).is_some_and(|own| own.is_formatted())
+    };
+    !is_missing(cell) && (cell.parse::<f64>().is_ok() || reads(Mark::Point) || reads(Mark::Comma))
 }
 
-/// Reads a number as spreadsheets show money: `$5`, `5 €`, and for a negative one `-$5`, `(5)` or `5.00-`.
-fn amount(cell: &str, mark: Mark) -> Option<f64> {
-    if mark == Mark::Plain {
-        return spelled(cell, mark);
-    }
-    let negated = cell
-        .strip_prefix('(')
-        .and_then(|rest| rest.strip_suffix(')'))
-        .or_else(|| cell.strip_suffix('-').filter(|rest| rest.contains(['.', ','])))
-        .or_else(|| cell.strip_prefix('-').filter(|rest| rest.starts_with(CURRENCIES)));
-    let rest = negated.unwrap_or(cell);
-    let bare = rest.strip_prefix(CURRENCIES).or_else(|| rest.strip_suffix(CURRENCIES)).unwrap_or(rest);
-    let value = spelled(bare.trim(), mark)?;
-    if negated.is_some() { (value >= 0.0).then_some(-value) } else { Some(value) }
+/// What is inside `(5)` or before the end of `5.00-`, as accounts show a negative amount.
+pub(super) fn negated(cell: &str) -> Option<&str> {
+    let bracketed = cell.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    bracketed.or_else(|| cell.strip_suffix('-').filter(|rest| rest.contains(['.', ','])))
 }
 
 /// Reads a number that may have a typographic minus, full-width digits, groups of thousands or a decimal comma.

@@ -1,13 +1,13 @@
 //! What the user says of a table, and what the caller wants of it.
 
-use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
-use super::number::{self, Cell, Mark};
+use super::schema::ColumnSchema;
 use crate::notes::Notes;
+use crate::text::Charset;
 
 /// How to read a table; `None` means that it is detected.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct TableOptions {
     /// `data.separator`. A space stands for any run of spaces, and a newline makes each line one cell.
     pub separator: Option<char>,
@@ -27,38 +27,20 @@ pub struct TableOptions {
     pub day_first: Option<bool>,
     /// `data.merge_spellings`: whether values that differ only in case, or are equal numbers, are one.
     pub merge_spellings: Option<bool>,
+    /// `data.columns`, by name. The keys above overrule them.
+    pub columns: Arc<[(String, ColumnSchema)]>,
+    /// `data.label_sets`: whether a label such as `a|b` is a set of tags, whose order does not matter.
+    pub label_sets: Option<bool>,
+    /// `data.class_level`: which level of nested folders is the class, from 1.
+    pub class_level: Option<usize>,
+    /// `data.white`: the value of white in an array of new pixels.
+    pub white: Option<u8>,
     /// The column that names each new row.
     pub id: Option<String>,
     /// Whether a row of empty cells between others is a row.
     pub keeps_empty_rows: bool,
+    /// The encoding that was chosen for an earlier file.
+    pub charset: Charset,
     /// Where to say what was guessed.
-    #[serde(skip)]
     pub notes: Notes,
-}
-
-/// The user's markers of a missing value, each with any number that it is.
-pub(super) struct Markers(Vec<(String, Cell)>);
-
-impl Markers {
-    pub fn new(markers: &[String]) -> Self {
-        Self(
-            markers
-                .iter()
-                .map(|marker| (marker.trim().to_owned(), number::read(marker.trim(), Mark::Plain)))
-                .collect(),
-        )
-    }
-
-    /// `cell` is what `text` would be without them.
-    pub fn apply(&self, text: &str, cell: Cell) -> Cell {
-        let marks = |(marker, value): &(String, Cell)| match cell {
-            Cell::Number(_) => *value == cell,
-            _ => marker == text,
-        };
-        match cell {
-            _ if self.0.iter().any(marks) => Cell::Missing,
-            Cell::Missing if !text.is_empty() => Cell::Text,
-            _ => cell,
-        }
-    }
 }

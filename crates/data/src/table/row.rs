@@ -8,7 +8,7 @@ pub(super) struct Row {
     pub text: String,
     /// Where each cell lies in `text`, untrimmed.
     pub spans: Vec<Range<usize>>,
-    /// The cells that are numbers already, and have no text. Empty for a file.
+    /// The numbers that a typed format stores, which may have no text. Empty for other formats.
     pub numbers: Vec<Option<f64>>,
     /// The bytes of an image file, with the column that holds them.
     pub pictures: Vec<(usize, Arc<[u8]>)>,
@@ -38,6 +38,26 @@ impl Row {
         }
     }
 
+    #[inline]
+    pub fn number(&self, column: usize) -> Option<f64> {
+        self.numbers.get(column).copied().flatten()
+    }
+
+    /// The cell as somebody wrote it; "" if it is a stored number.
+    pub fn written(&self, column: usize) -> &str {
+        if self.number(column).is_some() { "" } else { self.cell(column) }
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.numbers.iter().all(Option::is_none) && self.cells().all(str::is_empty)
+    }
+
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        let pictures: usize = self.pictures.iter().map(|(_, bytes)| bytes.len()).sum();
+        self.text.len() + (self.width() + 1) * size_of::<Range<usize>>() + pictures
+    }
+
     pub fn cells(&self) -> impl Iterator<Item = &str> {
         (0..self.width()).map(|column| self.cell(column))
     }
@@ -55,6 +75,20 @@ impl Row {
     /// Ends a cell: the text added since the previous one.
     pub fn end_cell(&mut self) {
         self.spans.push(self.cell_start()..self.text.len());
+    }
+
+    /// The same, in a typed format.
+    pub fn end_typed(&mut self, number: Option<f64>) {
+        self.numbers.push(number);
+        self.end_cell();
+    }
+
+    /// Adds a cell of a typed format, which has text only if `value` is infinite.
+    pub fn push_float(&mut self, value: f64) {
+        if value.is_infinite() {
+            self.text.push_str(if value > 0.0 { "inf" } else { "-inf" });
+        }
+        self.end_typed(value.is_finite().then_some(value));
     }
 
     /// Where the cell now being added starts.

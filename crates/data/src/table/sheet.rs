@@ -1,6 +1,6 @@
 //! Finding a model's columns in a file, by name or, if training had no header, by position.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,6 @@ use super::number::{Cell, is_missing};
 use super::options::TableOptions;
 use crate::error::DataError;
 use crate::rows::Held;
-use crate::spelling::folded;
 use crate::wording::listed;
 
 /// The columns of a training file whose header did not name them.
@@ -52,10 +51,8 @@ impl Sheet {
         let mut table = sheet.open()?;
         let mut header = table.has_header();
         if header {
-            let places = Places::new(&table);
-            let moved =
-                |(place, name): (usize, &String)| places.get(name).is_some_and(|at| at != Some(place));
-            let found = |name: &String| places.get(name).is_some();
+            let found = |name: &String| !table.places().get(name).is_empty();
+            let moved = |(place, name): (usize, &String)| found(name) && table.places().get(name) != [place];
             if sheet.expected.iter().all(found) || layout.columns.iter().enumerate().any(moved) {
                 return Ok(sheet);
             }
@@ -80,20 +77,15 @@ impl Sheet {
 
     pub fn open(&self) -> Result<Table, DataError> {
         match &self.held {
-            Some(held) => Table::held(&self.path, held, &self.options),
+            Some(held) => Table::held(&self.path, held, &self.options, &self.expected),
             None => Table::open(&self.path, &self.options, &self.expected),
         }
     }
 
-    /// A pipe can be read only once.
-    pub fn can_reopen(&self) -> bool {
-        self.held.is_some() || self.path.is_file() || !self.path.exists()
-    }
-
     /// Where `table` has each of the model's columns `names`.
     pub fn locate(&self, table: &Table, names: &[String]) -> Result<Vec<usize>, DataError> {
-        let places = Places::new(table);
-        let absent: Vec<&String> = names.iter().filter(|name| places.get(name).is_none()).collect();
+        let places = table.places();
+        let absent: Vec<&String> = names.iter().filter(|name| places.get(name).is_empty()).collect();
         if !absent.is_empty() {
             let found = match table.has_header() {
                 true => format!("its columns are {}", listed(table.columns())),
@@ -102,9 +94,12 @@ impl Sheet {
             let problem = format!("has no column {}, which training used; {found}", listed(&absent));
             return Err(DataError::file(&self.path, problem));
         }
-        let one = |name: &String| {
-            let problem = || format!("has several columns named `{name}`; rename all but one");
-            places.get(name).flatten().ok_or_else(|| DataError::file(&self.path, problem()))
+        let one = |name: &String| match *places.get(name) {
+            [column] => Ok(column),
+            _ => Err(DataError::file(
+                &self.path,
+                format!("has several columns named `{name}`; rename all but one"),
+            )),
         };
         names.iter().map(one).collect()
     }
@@ -113,10 +108,12 @@ impl Sheet {
 impl Layout {
     /// The columns of a file that has `width` of them.
     fn names(&self, width: usize, sheet: &Sheet) -> Result<Vec<String>, DataError> {
-        let allowed =
-            self.omissions.iter().filter(|set| !set.iter().any(|name| sheet.expected.contains(name)));
-        let without =
-            |set: &Vec<String>| self.columns.iter().filter(|name| !set.contains(name)).cloned().collect();
+        let expected = HashSet::<_>::from_iter(&sheet.expected);
+        let allowed = self.omissions.iter().filter(|set| !set.iter().any(|name| expected.contains(name)));
+        let without = |set: &Vec<String>| {
+            let set = HashSet::<_>::from_iter(set);
+            self.columns.iter().filter(|name| !set.contains(name)).cloned().collect()
+        };
         let mut forms = std::iter::once(self.columns.clone()).chain(allowed.clone().map(without));
         forms.find(|form| form.len() == width).ok_or_else(|| {
             let shorter = allowed.into_iter().find(|set| !set.is_empty());
@@ -138,27 +135,4 @@ fn names_numbers(table: &mut Table) -> Result<bool, DataError> {
     Ok(table.advance()?
         && (table.columns().iter().enumerate())
             .any(|(column, name)| is_word(name) && matches!(table.number(column), Cell::Number(_))))
-}
-
-/// A table's columns by name, for looking up thousands. `None` marks a name that several share.
-struct Places {
-    exact: HashMap<String, Option<usize>>,
-    folded: HashMap<String, Option<usize>>,
-}
-
-impl Places {
-    fn new(table: &Table) -> Self {
-        let index = |key: fn(&str) -> String| {
-            let mut places = HashMap::new();
-            for (place, name) in table.columns().iter().enumerate() {
-                places.entry(key(name)).and_modify(|shared| *shared = None).or_insert(Some(place));
-            }
-            places
-        };
-        Self { exact: index(str::to_owned), folded: index(folded) }
-    }
-
-    fn get(&self, name: &str) -> Option<Option<usize>> {
-        self.exact.get(name).or_else(|| self.folded.get(&folded(name.trim()))).copied()
-    }
 }

@@ -2,6 +2,7 @@
 //! of spaces as a separator, and it lets an unclosed quote swallow the rest of a file without a word.
 
 use super::row::Row;
+use crate::limits::MAX_COLUMNS;
 
 /// As a separator, any run of spaces and tabs.
 pub(super) const SPACES: char = ' ';
@@ -31,7 +32,7 @@ impl Dialect {
     /// Starts a row with its first line.
     pub fn start(self, line: &str, row: &mut Row) -> Ending {
         row.clear();
-        let is_simple = self.separator.is_ascii() && self.separator != SPACES;
+        let is_simple = self.separator.is_ascii() && self.separator != SPACES && !self.is_too_wide(line);
         if !is_simple || (self.quoting && line.contains('"')) {
             return self.cells(if self.separator == SPACES { line.trim() } else { line }, row);
         }
@@ -43,6 +44,11 @@ impl Dialect {
         });
         row.spans.push(start..line.len());
         Ending::Complete
+    }
+
+    fn is_too_wide(self, line: &str) -> bool {
+        line.len() >= MAX_COLUMNS
+            && line.bytes().filter(|&byte| byte == self.separator as u8).count() >= MAX_COLUMNS
     }
 
     /// Continues a row that the previous line left open.
@@ -75,7 +81,8 @@ impl Dialect {
             }
             row.text.push_str(text);
             row.end_cell();
-            let Some(rest) = rest else { return ending };
+            // One cell past the limit is enough to refuse the row.
+            let Some(rest) = rest.filter(|_| row.width() <= MAX_COLUMNS) else { return ending };
             line = rest;
         }
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use causalrep_data::pictures::Picture;
+use causalrep_data::pictures::{Fit, Picture};
 use causalrep_data::table::TableOptions;
 use causalrep_data::{
     DataError, Dataset, Embedder, Featurising, FileKind, Files, Inputs, Labels, Preprocessor, Sample, Source,
@@ -17,6 +17,7 @@ pub const OPTIONS: Featurising = Featurising {
     counts: false,
     keeps_texts: false,
     resolution: None,
+    fit: Fit::Whole,
     embedder: None,
     tuned: None,
 };

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use causalrep_data::table::TableOptions;
-use causalrep_data::{DataError, Featurising, FileKind, Files, Form, Unlabelled, starter_config_unlabelled};
+use causalrep_data::{DataError, EncoderChoice, Featurising, FileKind, Files, Form, Starter, Unlabelled};
 
 use crate::npy::{bytes, floats, zip};
 use crate::support::{Folder, OPTIONS, Ruler, assert_refused, files, levels, lines, names, pixels};
@@ -102,8 +102,16 @@ fn a_starter_config_names_the_autoencoders_and_no_label() {
     folder.write("x.npy", floats(&[2, 1], &[0.0, 1.0]));
     zip(&folder, "d.npz", &[("imgs.npy", bytes(&[1, 1, 1], &[1])), ("factors.npy", bytes(&[1, 2], &[1, 2]))]);
     for (name, kind) in [("flat", "images"), ("t.csv", "table"), ("x.npy", "array"), ("d.npz", "array")] {
-        let config: toml::Table =
-            starter_config_unlabelled(&folder.path(name), &folder.path("")).unwrap().parse().unwrap();
+        let config: toml::Table = Starter {
+            config_dir: &folder.path(""),
+            label: None,
+            encoder: EncoderChoice::None,
+            table: TableOptions::default(),
+        }
+        .unlabelled_config(&folder.path(name))
+        .unwrap()
+        .parse()
+        .unwrap();
         let data = &config["data"];
         assert_eq!(config["methods"], vec!["box-vae", "vae"].into());
         assert_eq!((data["kind"].as_str(), data["train"].as_str()), (Some(kind), Some(name)));

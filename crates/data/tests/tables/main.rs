@@ -36,7 +36,7 @@ fn read_with(name: &str, bytes: impl AsRef<[u8]>, options: &TableOptions, expect
         let mut rows = vec![table.columns().join("|")];
         while table.advance()? {
             rows.push(
-                (0..table.columns().len()).map(|column| table.cell(column)).collect::<Vec<_>>().join("|"),
+                (0..table.columns().len()).map(|column| table.text(column)).collect::<Vec<_>>().join("|"),
             );
         }
         Ok(rows.join(" / "))

@@ -1,7 +1,11 @@
 use std::path::Path;
 
-use causalrep_data::{EncoderChoice, starter_config};
+use causalrep_data::{DataError, EncoderChoice, Starter};
 use tempfile::TempDir;
+
+fn starter_config(path: &Path, label: Option<&str>, config_dir: &Path) -> Result<String, DataError> {
+    Starter { config_dir, label, encoder: EncoderChoice::Auto, table: Default::default() }.config(path)
+}
 
 fn folder(files: &[(&str, &[u8])]) -> TempDir {
     let dir = tempfile::tempdir().unwrap();
@@ -16,7 +20,7 @@ fn folder(files: &[(&str, &[u8])]) -> TempDir {
 /// The config for `name`, checked to hold exactly these `[data]` settings.
 #[track_caller]
 fn assert_config(dir: &TempDir, name: &str, label: Option<&str>, settings: &str) -> String {
-    let text = starter_config(&dir.path().join(name), label, dir.path(), EncoderChoice::Auto).unwrap();
+    let text = starter_config(&dir.path().join(name), label, dir.path()).unwrap();
     let expected: toml::Table = format!("[data]\n{}", settings.replace("; ", "\n")).parse().unwrap();
     assert_eq!(text.parse::<toml::Table>().unwrap(), expected, "{text}");
     text
@@ -57,13 +61,8 @@ fn a_table_gets_its_label_its_test_file_and_its_leaks() {
     ] {
         assert!(text.contains(part), "{part} in {text}");
     }
-    let given = starter_config(
-        &dir.path().join("d/train.csv"),
-        Some("AGE"),
-        &dir.path().join("configs"),
-        EncoderChoice::Auto,
-    )
-    .unwrap();
+    let given =
+        starter_config(&dir.path().join("d/train.csv"), Some("AGE"), &dir.path().join("configs")).unwrap();
     assert!(
         given.contains("label = \"age\"") && given.contains("\"../d/train.csv\"") && !given.contains("guess"),
         "{given}"
@@ -136,9 +135,7 @@ fn the_users_text_stays_text() {
 fn unusable_data_is_refused_with_the_fix() {
     let dir = folder(&[("a.csv", b"x\n1\n"), ("b.csv", b"x,y\n"), ("n/x.npy", &npy("(1,)", &[1]))]);
     let error = |name: &str, label| {
-        starter_config(&dir.path().join(name), label, Path::new(""), EncoderChoice::Auto)
-            .unwrap_err()
-            .to_string()
+        starter_config(&dir.path().join(name), label, Path::new("")).unwrap_err().to_string()
     };
     assert!(error("", None).contains("name the one to train on"));
     assert!(error("a.csv", None).contains("only one column"));

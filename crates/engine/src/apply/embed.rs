@@ -2,16 +2,20 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use causalrep_data::{DataError, Inputs, Preprocessor, holds_pictures};
+use causalrep_data::pictures::{Picture, Rendering};
+use causalrep_data::table::TableOptions;
+use causalrep_data::{DataError, Embedder, Inputs, Notes, Preprocessor, holds_pictures};
 use causalrep_metrics::linalg;
 use causalrep_runs::Preparation;
 
 use super::output::{MatrixWriter, Output};
+use super::predictor::Predictor;
 use crate::backend::Compute;
 use crate::error::Error;
 use crate::monitor::{Display, Progress};
-use crate::setup::{Request, table_overrides};
+use crate::setup::{Encoder, Request, table_overrides};
 
 /// How rows are read and prepared for [`embed`].
 #[derive(Debug, Clone, Default)]
@@ -25,10 +29,19 @@ pub struct EmbedOptions {
     pub prefix: Option<String>,
     /// How a table is read, as for [`Predictor::set`](crate::Predictor::set).
     pub set: Vec<String>,
+    notes: Notes,
+}
+
+impl EmbedOptions {
+    /// What was guessed of the files that were read with these options, and what the encoder left out of them.
+    pub fn take_notes(&self) -> Vec<String> {
+        self.notes.take()
+    }
 }
 
 /// Writes the embedding of each image or text of `input`, in order and unscaled: as `.npy` if the output is named so,
-/// else as CSV. `encoder` is a Hugging Face id or a folder. Gives the number of rows.
+/// else as CSV. `encoder` is a Hugging Face id or a folder, and rows are prepared as its files say. Gives the number of
+/// rows.
 pub fn embed(
     input: &Path,
     encoder: &str,
@@ -48,8 +61,8 @@ fn embed_watched(
     output: &Output,
     display: &Display,
 ) -> Result<usize, Error> {
-    let EmbedOptions { column, resolution, prefix, set } = options.clone();
-    let table = table_overrides(&set)?;
+    let EmbedOptions { column, resolution, prefix, set, notes } = options.clone();
+    let table = TableOptions { notes, ..table_overrides(&set)? };
     // Before the download, so that nobody waits to hear of a mistake.
     let has_pictures = holds_pictures(input, &table, column.as_deref())?;
     output.check_free()?;
@@ -73,7 +86,70 @@ fn embed_watched(
     if let Some(problem) = misfit {
         return Err(Error::Unsuitable(format!("the encoder `{name}` {problem}")));
     }
-    let width = encoder.embedder().width();
+    let reader = Preprocessor::for_embedding(reads_text, encoder.embedder().width(), column);
+    let watched = Watched { encoder: &encoder, long: AtomicUsize::new(0), notes: &table.notes };
+    let rows = write(&reader, &watched, input, &table, output).map_err(naming_the_option)?;
+    if let (long @ 1.., Some(most)) = (watched.long.into_inner(), encoder.record.preparation.max_tokens) {
+        table
+            .notes
+            .add(format!("{long} of the {rows} texts are cut at the encoder's {most} tokens. {AS_TRAINED}"));
+    }
+    Ok(rows)
+}
+
+const AS_TRAINED: &str = "Training does not leave that out, and `embed --run` prepares rows as a run did.";
+
+/// An encoder, with what its own preparation leaves out.
+struct Watched<'a> {
+    encoder: &'a Encoder,
+    /// The texts that were cut.
+    long: AtomicUsize,
+    notes: &'a Notes,
+}
+
+impl Embedder for Watched<'_> {
+    fn width(&self) -> usize {
+        self.encoder.embedder().width()
+    }
+
+    fn texts(&self, texts: &[String]) -> Result<Vec<f32>, DataError> {
+        self.long.fetch_add(self.encoder.count_long(texts)?, Ordering::Relaxed);
+        self.encoder.embedder().texts(texts)
+    }
+
+    fn pictures(&self, pictures: &[Picture]) -> Result<Vec<f32>, DataError> {
+        if self.encoder.crops() {
+            self.notes
+                .add(format!("The encoder crops each image to its centre, without its edges. {AS_TRAINED}"));
+        }
+        if !Rendering::fit(pictures)?.is_usual() {
+            self.notes.add(format!("The images are so dark or so faint that the encoder sees little of their contrast. {AS_TRAINED}"));
+        }
+        self.encoder.embedder().pictures(pictures)
+    }
+}
+
+impl Predictor {
+    /// As [`embed`], with this run's encoder and exactly its preparation of rows. That is what its exported graph
+    /// takes.
+    pub fn embed(&self, input: &Path, output: &Output) -> Result<usize, Error> {
+        let (reader, encoder) = self.preprocessor.unscaled().zip(self.encoder.as_ref()).ok_or_else(|| {
+            Error::Unsuitable(
+                "this run has no pretrained encoder; use `causalrep encode` for its features".into(),
+            )
+        })?;
+        write(&reader, encoder.embedder(), input, &self.table, output)
+    }
+}
+
+fn write(
+    reader: &Preprocessor,
+    embedder: &dyn Embedder,
+    input: &Path,
+    table: &TableOptions,
+    output: &Output,
+) -> Result<usize, Error> {
+    let width = embedder.width();
     let mut writer =
         MatrixWriter::new(output, (1..=width).map(|number| format!("embedding_{number}")).collect())?;
     let mut failure = None;
@@ -83,15 +159,14 @@ fn embed_watched(
         // The reader has only its own errors to stop with.
         failure.as_ref().map_or(Ok(()), |error| Err(DataError::Unavailable(error.to_string())))
     };
-    let reader = Preprocessor::for_embedding(reads_text, width, column);
-    let read = reader.read(input, &table, Some(encoder.embedder()), take);
-    failure.map_or(read.map_err(|error| naming_the_option(error).into()), Err)?;
+    let read = reader.read(input, table, Some(embedder), take);
+    failure.map_or(read.map_err(Error::from), Err)?;
     writer.finish()
 }
 
 /// The readers' advice is in terms of a config.
-fn naming_the_option(mut error: DataError) -> DataError {
-    if let DataError::File { problem, .. } = &mut error {
+fn naming_the_option(mut error: Error) -> Error {
+    if let Error::Data(DataError::File { problem, .. }) = &mut error {
         *problem = problem.replace("`data.text`", "--column").replace("`data.path`", "--column");
     }
     error

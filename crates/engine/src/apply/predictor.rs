@@ -101,7 +101,8 @@ impl Predictor {
     }
 
     /// Says how tables are to be read, as `KEY=VALUE` for `data.separator`, `data.header`, `data.names`,
-    /// `data.encoding`, `data.decimal`, `data.day_first`, `data.sheet` or `data.missing`.
+    /// `data.encoding`, `data.decimal`, `data.day_first`, `data.sheet` or `data.missing`; and arrays of pixels, with
+    /// `data.white`.
     pub fn set(&mut self, overrides: &[String]) -> Result<(), Error> {
         let given = table_overrides(overrides)?;
         let encoding = given.encoding.or(self.table.encoding.take());

@@ -72,7 +72,7 @@ fn audit_watched(
     let dataset = &loaded.dataset;
     let predictions =
         source.as_ref().map(|source| source.predictions(dataset, monitor)).transpose()?.flatten();
-    let features = source.map(|source| source.features(&set, &config.data)).transpose()?.flatten();
+    let features = source.map(|source| source.features(&set, dataset, &config.data)).transpose()?.flatten();
 
     let uses_vae = config.pinpointer.uses(PinpointerKind::Vae);
     let vae = uses_vae.then(|| TrainedVae::train(&set, &trainer, &config.vae)).transpose()?;

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use causalrep_data::table::TableOptions;
 use causalrep_data::{Dataset, Form, Held, Predictions, read_matrix};
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_models::Standardiser;
@@ -42,11 +43,12 @@ pub enum Subject {
 }
 
 pub(super) enum Source<'a> {
-    /// `own` is whether the data is what it was trained on.
+    /// `own` is whether the data is what it was trained on, and `is_migrated` whether an earlier release did that.
     Run {
         dir: &'a Path,
         predictor: Box<Predictor>,
         own: bool,
+        is_migrated: bool,
     },
     Embeddings(&'a Path),
     Columns(&'a [String]),
@@ -79,7 +81,8 @@ impl Subject {
                     data.group_copies = Some(data.groups_copies());
                     (data, config.seed, config.training.validation_share)
                 };
-                Source::Run { dir, predictor, own: rows_of(&trained) == rows_of(config) }
+                let (own, is_migrated) = (rows_of(&trained) == rows_of(config), !trained.notes.is_empty());
+                Source::Run { dir, predictor, own, is_migrated }
             }
             Self::Embeddings(path) => Source::Embeddings(path),
             Self::Columns(names) => Source::Columns(names),
@@ -102,7 +105,13 @@ impl Source<'_> {
     /// If it is a model.
     pub fn predictions(&self, dataset: &Dataset, monitor: &Monitor) -> Result<Option<Predictions>, Error> {
         let &Self::Predictions(path, held) = self else { return Ok(None) };
-        let predictions = Predictions::read(path, held, &dataset.target, dataset.train.inputs.rows())?;
+        let predictions = Predictions::read(
+            path,
+            held,
+            &dataset.target,
+            &dataset.provenance.codes,
+            dataset.train.inputs.rows(),
+        )?;
         if !predictions.unused.is_empty() {
             monitor.note(format!(
                 "Columns of {} that were not read: {}.",
@@ -114,7 +123,12 @@ impl Source<'_> {
     }
 
     /// If it is a representation.
-    pub fn features(self, set: &TrainingSet, data: &Data) -> Result<Option<Features>, Error> {
+    pub fn features(
+        self,
+        set: &TrainingSet,
+        dataset: &Dataset,
+        data: &Data,
+    ) -> Result<Option<Features>, Error> {
         let rows: Vec<usize> = set
             .rows
             .validation
@@ -126,7 +140,11 @@ impl Source<'_> {
             .collect();
         let features = match self {
             Self::Predictions(..) => return Ok(None),
-            Self::Run { dir, predictor, own } => of_run(set, data, dir, &predictor, own, rows)?,
+            Self::Run { dir, predictor, own, is_migrated } => {
+                let rows = if own { set.rows.validation.clone() } else { rows };
+                let raw = raw_features(set, dataset, data, (dir, &predictor), [own, is_migrated], &rows)?;
+                of_run(&raw, dir, own, rows)?
+            }
             Self::Embeddings(path) => {
                 let (names, values) = read_matrix(path, MOST_FEATURES)?;
                 let values = aligned(set, path, &values, names.len(), &rows)?;
@@ -159,49 +177,58 @@ impl Source<'_> {
     }
 }
 
-/// A run's features are near-copies of one another, so their uncorrelated directions are scored.
-fn of_run(
+/// The features of the training `rows`, by the run in `dir`.
+fn raw_features(
     set: &TrainingSet,
+    dataset: &Dataset,
     data: &Data,
-    dir: &Path,
-    predictor: &Predictor,
-    own: bool,
-    rows: Vec<usize>,
-) -> Result<Features, Error> {
+    (dir, predictor): (&Path, &Predictor),
+    [own, is_migrated]: [bool; 2],
+    rows: &[usize],
+) -> Result<Matrix, Error> {
+    let (dir, theirs, ours) = (dir.display(), &predictor.preprocessor, set.preprocessor);
     if own && predictor.has_tuned_encoder() {
         return Err(Error::Unsuitable(format!(
-            "{} fine-tuned its encoder; write its features with `causalrep encode`, and audit those with --embeddings",
-            dir.display()
+            "{dir} fine-tuned its encoder; write its features with `causalrep encode`, and audit those with --embeddings"
         )));
     }
-    let rows = if own { set.rows.validation.clone() } else { rows };
-    let raw = match &data.train {
-        _ if predictor.preprocessor == *set.preprocessor && !predictor.has_tuned_encoder() => {
-            predictor.features(set.inputs, &rows)?
-        }
-        Some(paths) if !own => {
-            let mut values = Vec::new();
-            let mut width = 1;
-            predictor.for_each_chunk(
-                (&paths[0], data.held.as_ref()),
-                &table_options(data),
-                |features, _| {
-                    width = features.ncols();
-                    values.extend(linalg::gather(&features, 0..features.nrows()));
-                    Ok(())
-                },
-            )?;
-            aligned(set, &paths[0], &values, width, &rows)?
-        }
-        _ => {
-            let dir = dir.display();
-            return Err(Error::Unsuitable(format!(
-                "{dir} was trained on other inputs than this config now makes; name the data file to audit it on"
-            )));
-        }
+    // A migrated model differs in how it would read a file, of which a published dataset has none.
+    let is_alike = || {
+        (theirs.form(), theirs.names(), theirs.embedding_scales())
+            == (ours.form(), ours.names(), ours.embedding_scales())
     };
+    match &data.train {
+        _ if theirs == ours && !predictor.has_tuned_encoder() => predictor.features(set.inputs, rows),
+        None if is_migrated && !predictor.has_tuned_encoder() && is_alike() => {
+            predictor.features(set.inputs, rows)
+        }
+        Some(paths) if !own || is_migrated => {
+            let (mut values, mut width) = (Vec::new(), 1);
+            // The model has its own schema.
+            let options = TableOptions { columns: Default::default(), ..table_options(data) };
+            predictor.for_each_chunk((&paths[0], data.held.as_ref()), &options, |features, _| {
+                width = features.ncols();
+                values.extend(linalg::gather(&features, 0..features.nrows()));
+                Ok(())
+            })?;
+            if let Some([places, aside]) = dataset.provenance.places.as_ref().filter(|_| own) {
+                let is_whole =
+                    places.iter().chain(aside).max().is_some_and(|last| (last + 1) * width <= values.len());
+                let of_training = places.iter().flat_map(|place| &values[place * width..][..width]);
+                values = if is_whole { of_training.copied().collect() } else { values };
+            }
+            aligned(set, &paths[0], &values, width, rows)
+        }
+        _ => Err(Error::Unsuitable(format!(
+            "{dir} was trained on other inputs than this config now makes; name the data file to audit it on"
+        ))),
+    }
+}
+
+/// A run's features are near-copies of one another, so their uncorrelated directions are scored.
+fn of_run(raw: &Matrix, dir: &Path, own: bool, rows: Vec<usize>) -> Result<Features, Error> {
     let ones = vec![1.0; rows.len()];
-    let standardised = Standardiser::fit(&raw, &ones).apply(&raw);
+    let standardised = Standardiser::fit(raw, &ones).apply(raw);
     let values = linalg::product(standardised.as_ref(), directions(&standardised, &ones)?.1.as_ref());
     let held_out = if own { ", on its held-out training rows" } else { "" };
     Ok(Features {

@@ -3,7 +3,7 @@
 //! In those rows C and the label go together, so a plain sample of either would seem to show the
 //! other too. C is therefore shown with the label held fixed, and f with C held fixed.
 
-use causalrep_data::pictures::{Picture, reshape};
+use causalrep_data::pictures::{Fit, Picture, reshape};
 use causalrep_data::{Form, ImageShape, Images, Inputs, Previews};
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_report::Exhibit;
@@ -94,8 +94,9 @@ pub(crate) fn strip(
 ) -> Result<Exhibit, Error> {
     let [height, width] =
         [from.height, from.width].map(|side| side.div_ceil(from.height.max(from.width).div_ceil(MOST_SIDE)));
-    let shown: Vec<Vec<u8>> =
-        images.map(|image| reshape(image.as_ref(), from, ImageShape { height, width, ..from })).collect();
+    let shown: Vec<Vec<u8>> = images
+        .map(|image| reshape(image.as_ref(), from, ImageShape { height, width, ..from }, Fit::Whole))
+        .collect();
     let shown: Vec<&[u8]> = shown.iter().map(Vec::as_slice).collect();
     Ok(Exhibit::images(caption, [height, width, from.channels], &shown)?)
 }

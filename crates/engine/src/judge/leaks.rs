@@ -37,7 +37,9 @@ pub(crate) fn columns(set: &TrainingSet) -> Option<String> {
         .collect();
     for (place, &row) in rows.iter().enumerate() {
         set.inputs.visit(row, |input, value| {
-            if let Some(&source) = source_of.get(input).filter(|_| value != 0.0) {
+            if let Some(&source) =
+                source_of.get(input).filter(|&&own| value != 0.0 && values[own][place].1 == 0.0)
+            {
                 values[source][place] = (input - sources[source].1.start, value);
             }
         });

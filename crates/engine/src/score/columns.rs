@@ -40,6 +40,10 @@ impl Choice {
         choice
     }
 
+    pub fn has_collapsed(&self) -> bool {
+        self.dropped.iter().any(|column| column.reason == DropReason::Collapsed)
+    }
+
     /// What the owner of a file may want to change, in terms of the command's options.
     pub fn advice(&self, codes: &Matrix, names: &[String], min_spread: f64) -> Vec<String> {
         let ids = self.kept.iter().filter(|&&j| is_id(codes.col_as_slice(j))).map(|&j| {
@@ -56,7 +60,7 @@ impl Choice {
                 "If that is no part of the code, leave it out".into()
             };
             format!(
-                "{narrow} {have} under {}% of the spread of {name:?}, which counts as collapsed. {fix} with --ignore {name:?}. \
+                "{narrow} {have} under {}% of the spread of {name:?}, as a collapsed dimension has. {fix} with --ignore {name:?}. \
                  If the columns only differ in their units, use --min-spread 0.",
                 (100.0 * min_spread) as f32
             )

@@ -13,7 +13,7 @@ mod support;
 use std::path::Path;
 use std::time::Duration;
 
-use causalrep_data::{Factors, stream};
+use causalrep_data::{DataError, Factors, stream};
 use causalrep_metrics::disentanglement::drawn_order;
 use causalrep_metrics::{Matrix, NumericError, linalg};
 use causalrep_report::Cloud;
@@ -21,6 +21,9 @@ use causalrep_runs::score::{Score, ScoredFile};
 
 use crate::error::Error;
 use columns::Choice;
+
+/// A dimension of a code that has under this share of the largest spread is usually collapsed.
+const USUAL_MIN_SPREAD: f64 = 0.01;
 
 /// How a code is read and scored.
 #[derive(Debug, Clone)]
@@ -30,8 +33,9 @@ pub struct ScoreOptions {
     pub seed: u64,
     /// The time for the exact score. The other measures are sized to take about as long again.
     pub budget: Duration,
-    /// A column is dropped if its standard deviation is under this share of the largest.
-    pub min_spread: f64,
+    /// A column is dropped if its standard deviation is under this share of the largest. If this is left unset, a
+    /// column under 1% is an error, since it may be collapsed or only in other units.
+    pub min_spread: Option<f64>,
     /// The entry that holds the codes, if they are in an archive.
     pub entry: Option<String>,
     /// Columns of the codes to leave out.
@@ -51,7 +55,7 @@ impl Default for ScoreOptions {
         Self {
             seed: 0,
             budget: Duration::from_secs(10),
-            min_spread: 0.01,
+            min_spread: None,
             entry: None,
             ignore: Vec::new(),
             set: Vec::new(),
@@ -88,8 +92,13 @@ fn usable(
     values: &Matrix,
     options: &ScoreOptions,
 ) -> Result<(Choice, Vec<String>), Error> {
-    let choice = Choice::new(values, names, &[], options.min_spread);
-    let advice = choice.advice(values, names, options.min_spread);
+    let least = options.min_spread.unwrap_or(USUAL_MIN_SPREAD);
+    let choice = Choice::new(values, names, &[], least);
+    let advice = choice.advice(values, names, least);
+    if options.min_spread.is_none() && choice.has_collapsed() {
+        let fix = format!("To drop what is collapsed, use --min-spread {least}");
+        return Err(DataError::file(codes, format!("{} {fix}", advice.join(" "))).into());
+    }
     files::check_usable(codes, values, &choice, &advice).map(|()| (choice, advice))
 }
 
@@ -128,7 +137,8 @@ pub(crate) fn measure(
 ) -> Result<Score, Error> {
     NumericError::check_values("the codes", codes)?;
     NumericError::check_size("names of the columns", codes.ncols(), names.len())?;
-    measure_chosen(codes, names, Choice::new(codes, names, collapsed, options.min_spread), factors, options)
+    let choice = Choice::new(codes, names, collapsed, options.min_spread.unwrap_or(USUAL_MIN_SPREAD));
+    measure_chosen(codes, names, choice, factors, options)
 }
 
 fn measure_chosen(

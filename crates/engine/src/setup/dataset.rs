@@ -99,7 +99,17 @@ fn featurising<'a>(config: &Config, encoder: Option<&'a Encoder>) -> Featurising
     let Data { ngrams, min_documents, max_terms, counts, resolution, .. } = config.data;
     let keeps_texts = config.pinpointer.searches_texts();
     let embedder = encoder.map(Encoder::embedder);
-    Featurising { ngrams, min_documents, max_terms, counts, keeps_texts, resolution, embedder, tuned: None }
+    Featurising {
+        ngrams,
+        min_documents,
+        max_terms,
+        counts,
+        keeps_texts,
+        resolution,
+        fit: config.data.fit(),
+        embedder,
+        tuned: None,
+    }
 }
 
 /// The dataset again, with the evaluation splits embedded by a `tuned` copy of `encoder`.

@@ -1,7 +1,7 @@
 //! The pretrained encoder, in builds that have one.
 
 use burn::prelude::Device;
-use causalrep_data::{Dataset, Embedder};
+use causalrep_data::{DataError, Dataset, Embedder};
 use causalrep_models::Network;
 use causalrep_runs::config::Data;
 use causalrep_runs::{EncoderRecord, ModelFile, Preparation};
@@ -27,6 +27,14 @@ impl Encoder {
 
 #[cfg(feature = "pretrained")]
 impl Encoder {
+    pub fn crops(&self) -> bool {
+        self.pretrained.crops()
+    }
+
+    pub fn count_long(&self, texts: &[String]) -> Result<usize, DataError> {
+        self.pretrained.count_long(texts)
+    }
+
     /// Fails unless it has this many `blocks` to fine-tune.
     pub fn tunable(&self, blocks: usize) -> Result<causalrep_interop::Tunable<'_>, Error> {
         let tunable = self.pretrained.tunable().filter(|tunable| tunable.transformer.blocks.len() >= blocks);
@@ -61,6 +69,14 @@ impl Encoder {
 
 #[cfg(not(feature = "pretrained"))]
 impl Encoder {
+    pub fn crops(&self) -> bool {
+        false
+    }
+
+    pub fn count_long(&self, _: &[String]) -> Result<usize, DataError> {
+        Ok(0)
+    }
+
     /// Such a build never has one to restore.
     pub fn restore(&mut self, _: &ModelFile, _: &Device) -> Result<(), String> {
         Ok(())
@@ -106,6 +122,7 @@ impl<'a> Request<'a> {
             preparation: Preparation {
                 resolution: data.resolution,
                 prefix: data.prefix.clone(),
+                fit: data.fit(),
                 ..Preparation::default()
             },
             is_recorded: false,
@@ -143,7 +160,8 @@ impl<'a> Request<'a> {
             });
         };
         let Self { name, prefers_text, commit, preparation, is_recorded, is_offline } = self;
-        let Preparation { resolution, prefix, max_tokens, resampler, ignores_tokenizer_length } = preparation;
+        let Preparation { resolution, prefix, max_tokens, fit, resampler, ignores_tokenizer_length } =
+            preparation;
         let prefers_uncommitted = is_recorded;
         let asked = Settings {
             prefers_text,
@@ -151,6 +169,7 @@ impl<'a> Request<'a> {
             prefix,
             max_tokens,
             commit,
+            fit,
             resampler,
             ignores_tokenizer_length,
             prefers_uncommitted,
@@ -164,7 +183,14 @@ impl<'a> Request<'a> {
             name: name.into(),
             fingerprint: encoder.fingerprint().into(),
             commit,
-            preparation: Preparation { resolution, prefix, max_tokens, resampler, ..Preparation::default() },
+            preparation: Preparation {
+                resolution,
+                prefix,
+                max_tokens,
+                fit,
+                resampler,
+                ..Preparation::default()
+            },
             tuned_blocks: None,
         };
         Ok(Encoder { pretrained: Box::new(encoder), record })

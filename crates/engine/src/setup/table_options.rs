@@ -6,23 +6,46 @@ use causalrep_runs::config::Data;
 
 use crate::error::Error;
 
-/// How to read a table, from the `--set` of a command that takes no config.
+/// The keys of `[data]` that say how a table is written.
+const DIALECT: [&str; 8] =
+    ["separator", "header", "names", "encoding", "decimal", "day_first", "sheet", "missing"];
+
+/// How to read new rows, from the `--set` of a command that takes no config.
 pub(crate) fn table_overrides(overrides: &[String]) -> Result<TableOptions, Error> {
-    const KEYS: [&str; 8] = [
-        "data.separator",
-        "data.header",
-        "data.names",
-        "data.encoding",
-        "data.decimal",
-        "data.day_first",
-        "data.sheet",
-        "data.missing",
-    ];
-    let is_allowed = |text: &&String| KEYS.contains(&text.split('=').next().unwrap_or_default().trim());
-    if let Some(other) = overrides.iter().find(|assignment| !is_allowed(assignment)) {
-        return Err(Error::Unsuitable(format!("--set {other}: this command takes only {}", KEYS.join(", "))));
+    reading(overrides, &["white"])
+}
+
+/// The same for data that a config is to be drafted for. Keys on other matters are passed over if it `has_others`.
+pub fn starter_overrides(overrides: &[String], has_others: bool) -> Result<TableOptions, Error> {
+    const MORE: [&str; 2] = ["label_sets", "class_level"];
+    let own = overrides
+        .iter()
+        .filter(|assignment| !has_others || sets_one_of(assignment, &[&DIALECT[..], &MORE].concat()));
+    reading(&Vec::from_iter(own.cloned()), &MORE)
+}
+
+fn sets_one_of(assignment: &str, keys: &[&str]) -> bool {
+    let key = assignment.split('=').next().unwrap_or_default().trim();
+    key.strip_prefix("data.").is_some_and(|key| keys.contains(&key))
+}
+
+/// From `overrides` of the dialect, or of `more` keys.
+fn reading(overrides: &[String], more: &[&str]) -> Result<TableOptions, Error> {
+    let keys = [&DIALECT[..], more].concat();
+    if let Some(other) = overrides.iter().find(|assignment| !sets_one_of(assignment, &keys)) {
+        return Err(Error::Unsuitable(format!(
+            "--set {other}: this command takes only data.{}",
+            keys.join(", data.")
+        )));
     }
-    Ok(table_options(&config_of_settings("--set", overrides)?.data))
+    // No one kind takes them all.
+    let (white, others): (Vec<_>, Vec<_>) =
+        overrides.iter().cloned().partition(|own| sets_one_of(own, &["white"]));
+    let data = |kind: &str, settings: &[String]| {
+        Config::parse("--set", &format!("[data]\nkind = '{kind}'\ntrain = '.'"), settings)
+            .map(|config| config.data)
+    };
+    Ok(TableOptions { white: data("array", &white)?.white, ..table_options(&data("images", &others)?) })
 }
 
 /// The config that `settings` alone describe, for rows that no config file names. Errors call it `name`.
@@ -31,7 +54,9 @@ pub(crate) fn config_of_settings(name: &str, settings: &[String]) -> Result<Conf
 }
 
 pub(crate) fn table_options(data: &Data) -> TableOptions {
-    let Data { separator, header, decimal, day_first, merge_spellings, .. } = *data;
+    let Data {
+        separator, header, decimal, day_first, merge_spellings, label_sets, class_level, white, ..
+    } = *data;
     TableOptions {
         separator,
         header,
@@ -40,6 +65,10 @@ pub(crate) fn table_options(data: &Data) -> TableOptions {
         decimal,
         day_first,
         merge_spellings,
+        label_sets,
+        class_level,
+        white,
+        columns: data.columns.iter().map(|(name, entry)| (name.clone(), entry.schema())).collect(),
         sheet: data.sheet.clone(),
         missing: data.missing.as_ref().map(|markers| markers.to_vec()),
         ..TableOptions::default()

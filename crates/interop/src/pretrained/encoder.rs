@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use burn::prelude::Device;
-use causalrep_data::pictures::{Picture, Resampler};
-use causalrep_data::{DataError, Embedder};
+use causalrep_data::pictures::{Fit, Picture, Resampler};
+use causalrep_data::{DataError, Embedder, reserved};
 use causalrep_models::Network;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
@@ -60,7 +60,7 @@ impl Encoder {
         let mut files = ModelFiles::new(name, settings, hub, &progress)?;
         let model = families::load(&mut files, settings, device)?;
         let resampler = settings.resampler;
-        let mut settings = Settings { commit: files.commit(), ..Settings::default() };
+        let mut settings = Settings { commit: files.commit(), fit: settings.fit, ..Settings::default() };
         match &model {
             Model::Images(model) => {
                 (settings.resolution, settings.resampler) = (Some(model.side()), resampler)
@@ -75,8 +75,11 @@ impl Encoder {
         let is_on_cpu = *device == Device::flex();
         let mut encoder =
             Self { name: name.into(), model, settings, fingerprint, is_on_cpu, store: None, progress };
-        let store =
-            hub.cache.as_ref().and_then(|dir| Store::open(dir, &encoder.store_name(), encoder.width()).ok());
+        let limit = Store::limit()?;
+        let store = hub
+            .cache
+            .as_ref()
+            .and_then(|dir| Store::open(dir, &encoder.store_name(), encoder.width(), limit).ok());
         encoder.store = store.map(Mutex::new);
         Ok(encoder)
     }
@@ -89,6 +92,20 @@ impl Encoder {
     /// With these, the same files give the same embeddings.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// Whether it sees only the centre of an image.
+    pub fn crops(&self) -> bool {
+        matches!(&self.model, Model::Images(model) if model.crops())
+    }
+
+    /// How many of `texts` are longer than the model's own length.
+    pub fn count_long(&self, texts: &[String]) -> Result<usize, DataError> {
+        let Model::Text(model) = &self.model else { return Ok(0) };
+        Ok(in_order(texts.par_iter().map(|text| model.splitter.fits(text)))?
+            .into_iter()
+            .filter(|fits| !fits)
+            .count())
     }
 
     /// `None` unless it is a transformer that pools by a mean or by its first token.
@@ -108,7 +125,7 @@ impl Encoder {
 
     fn store_name(&self) -> String {
         let Settings { resolution, prefix, max_tokens, resampler, .. } = &self.settings;
-        let described = serde_json::json!([self.fingerprint, resolution, prefix, max_tokens]);
+        let described = serde_json::json!([self.fingerprint, resolution, prefix, max_tokens, self.crops()]);
         let unusual = (*resampler != Resampler::default()).then(|| format!("{resampler:?}"));
         hex(Sha256::new_with_prefix(described.to_string()).chain_update(unusual.unwrap_or_default()))
     }
@@ -123,7 +140,8 @@ impl Encoder {
         compute: &Compute,
     ) -> Result<Vec<f32>, DataError> {
         let width = self.width();
-        let mut embeddings = vec![0.0; keys.len() * width];
+        let mut embeddings = reserved(keys.len(), width)?;
+        embeddings.resize(keys.len() * width, 0.0);
         let mut first_rows = HashMap::new();
         let mut missing = Vec::new();
         self.with_store(|store| store.refresh().ok());
@@ -208,10 +226,23 @@ impl Embedder for Encoder {
         let Model::Text(model) = &self.model else {
             return Err(self.wrong_input("images", "texts", "sentence-transformers/all-MiniLM-L6-v2"));
         };
-        let keys: Vec<Key> = texts.par_iter().map(|text| Sha256::digest(text).into()).collect();
-        self.embed("embedding texts", &keys, &|row| Ok(model.splitter.tokens(&texts[row])?.len()), &|rows| {
-            model.embed(&Vec::from_iter(rows.iter().map(|&row| texts[row].as_str())))
-        })
+        let windows = in_order(texts.par_iter().map(|text| match self.settings.fit {
+            Fit::Whole => model.splitter.windows(text),
+            Fit::Crop => Ok(vec![(text.as_str(), 1)]),
+        }))?;
+        let parts = Vec::from_iter(windows.iter().flatten().map(|(part, _)| *part));
+        let keys: Vec<Key> = parts.par_iter().map(|part| Sha256::digest(part).into()).collect();
+        let tokens = |row: usize| Ok(model.splitter.tokens(parts[row])?.len());
+        let embeddings = self.embed("embedding texts", &keys, &tokens, &|rows| {
+            model.embed(&Vec::from_iter(rows.iter().map(|&row| parts[row])))
+        })?;
+        if parts.len() == texts.len() {
+            return Ok(embeddings);
+        }
+        let mut rest = &embeddings[..];
+        let of_text =
+            |own: &Vec<_>| model.joined(own, rest.split_off(..own.len() * model.width).unwrap_or_default());
+        Ok(windows.iter().flat_map(of_text).collect())
     }
 
     fn pictures(&self, pictures: &[Picture]) -> Result<Vec<f32>, DataError> {

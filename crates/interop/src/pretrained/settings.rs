@@ -1,6 +1,6 @@
 //! What decides an embedding, beside the model's files.
 
-use causalrep_data::pictures::Resampler;
+use causalrep_data::pictures::{Fit, Resampler};
 
 /// How to open an encoder. What is left out comes from its own files, and an opened one has it filled in.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -15,6 +15,8 @@ pub struct Settings {
     pub max_tokens: Option<usize>,
     /// The commit on the hub, in place of the revision in the name.
     pub commit: Option<String>,
+    /// How much of an image or a long text it sees.
+    pub fit: Fit,
     /// Whose filters resize an image.
     pub resampler: Resampler,
     /// Whether the length in `tokenizer_config.json` is passed over where `max_tokens` is not given.

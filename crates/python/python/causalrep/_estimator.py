@@ -156,5 +156,5 @@ class Estimator(TransformerMixin, BaseEstimator):
             columns = [(name, cells) for name, (_, cells) in zip(names, columns, strict=True)]
         wanted = {name.strip().casefold() for name in needed}
         used = [(name, cells) for name, cells in columns if name.strip().casefold() in wanted]
-        # With one missing, the error lists all that there are.
+        # With one missing, the error lists all that there are. A column of vectors is needed by its parts.
         return Rows.of_columns(used if len(used) >= len(needed) else columns, len(X))

@@ -1,13 +1,34 @@
 """Data frames and series of any library: pandas' own, and others such as Polars' through Narwhals."""
 
 import sys
-from typing import Any
+from datetime import timedelta
+from numbers import Real
+from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-Column = list[str] | NDArray[np.float64]
+# The kinds of `Texts` that Python's own types declare.
+TYPES: dict[str, tuple[type, ...]] = {"strings": (str,), "durations": (timedelta, np.timedelta64)}
+
+
+class Texts(NamedTuple):
+    """A column that is not numbers, with "" for a gap. The `kind` "cells" is read as a CSV file's are."""
+
+    kind: str
+    cells: list[str]
+
+
+class Vectors(NamedTuple):
+    """A column of lists of numbers: the length of each, with -1 for a gap, and all their values."""
+
+    lengths: NDArray[np.int64]
+    values: NDArray[np.float64]
+
+
+# Numbers have NaN for a gap.
+Column = NDArray[np.float64] | Texts | Vectors
 
 
 def is_pandas(value: object, kind: str) -> bool:
@@ -48,17 +69,47 @@ def is_categorical(values: Any) -> bool:
 
 
 def column(values: Any) -> Column:
-    """Numbers with NaN for a gap, or else the cells that a CSV file of `values` would have."""
-    values = _wrapped(values)
+    """With the type that `values` declare, as a Parquet file of them would have it."""
+    declares_categories, values = is_categorical(values), _wrapped(values)
     if isinstance(values, nw.Series):
         values = values.cast(nw.Float64).to_numpy() if values.dtype.is_numeric() else values.to_list()
     if is_pandas(values, "Series"):
         if values.dtype.kind in "iuf":
             return np.ascontiguousarray(values.to_numpy(np.float64, na_value=np.nan))
-        return ["" if gap else str(value) for value, gap in zip(values, values.isna(), strict=True)]
+        values = [None if gap else value for value, gap in zip(values, values.isna(), strict=True)]
     if isinstance(values, np.ndarray) and values.dtype.kind in "iuf":
         return np.ascontiguousarray(values, np.float64)
-    return ["" if value is None else str(value) for value in values]
+    cells = [None if _is_gap(value) else value for value in values]
+    present = [cell for cell in cells if cell is not None]
+    if present and all(_is_vector(cell) for cell in present):
+        lengths = np.array([-1 if cell is None else len(cell) for cell in cells], np.int64)
+        return Vectors(lengths, np.concatenate([np.asarray(cell, np.float64) for cell in present]))
+    kinds = [kind for kind, types in TYPES.items() if all(isinstance(cell, types) for cell in present)]
+    kind = "categories" if declares_categories else next(iter(kinds), "cells")
+    return Texts(kind, ["" if cell is None else str(cell) for cell in cells])
+
+
+def _is_gap(value: object) -> bool:
+    return value is None or (isinstance(value, float | np.datetime64 | np.timedelta64) and bool(np.isnan(value)))
+
+
+def _is_vector(cell: object) -> bool:
+    if isinstance(cell, np.ndarray):
+        return cell.ndim == 1 and cell.dtype.kind in "iuf"
+    return isinstance(cell, list | tuple) and all(item is None or isinstance(item, Real) for item in cell)
+
+
+def picked(cells: Column, rows: NDArray[np.intp]) -> Column:
+    """Some `rows` of a column that has one value in each."""
+    if isinstance(cells, Texts):
+        return Texts(cells.kind, [cells.cells[row] for row in rows])
+    return np.asarray(cells)[rows]
+
+
+def spellings(values: Any) -> list[str]:
+    """Each of `values` as text, in which all gaps are alike."""
+    cells = column(values)
+    return cells.cells if isinstance(cells, Texts) else [str(cell) for cell in cells]
 
 
 def named_columns(values: Any, stem: str) -> list[tuple[str, Any]]:

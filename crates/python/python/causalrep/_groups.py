@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length, column_or_1d
 
-from ._frames import column, named_columns
+from ._frames import named_columns, spellings
 
 
 def worst_group_accuracy(y_true: ArrayLike, y_pred: ArrayLike, groups: Any) -> float:
@@ -38,8 +38,7 @@ def _score(wanted: list[str | int], estimator: Any, X: Any, y: ArrayLike) -> flo
 
 def _worst(y_true: ArrayLike, y_pred: ArrayLike, groups: list[Any]) -> float:
     labels, predictions = column_or_1d(y_true), column_or_1d(y_pred)
-    # As text, so that all gaps are one group.
-    keys = [list(map(str, column(cells))) for cells in groups]
+    keys = [spellings(cells) for cells in groups]
     check_consistent_length(labels, predictions, *keys)
     hits = defaultdict(list)
     for label, prediction, *key in zip(labels, predictions, *keys, strict=True):

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 _Path: TypeAlias = str | os.PathLike[str]
 _Report: TypeAlias = tuple[str, str, str]
+_Column: TypeAlias = NDArray[Any] | tuple[str, list[str]] | tuple[NDArray[Any], NDArray[Any]]
 _Dense: TypeAlias = tuple[list[int], bool, NDArray[Any]]
 _Sparse: TypeAlias = tuple[int, NDArray[Any], NDArray[Any], NDArray[Any]]
 
@@ -16,7 +17,7 @@ class Rows:
     def __new__(
         cls,
         rows: int,
-        columns: list[tuple[str, list[str] | NDArray[Any]]],
+        columns: list[tuple[str, _Column]],
         array: _Dense | _Sparse | None,
         classes: list[str],
     ) -> Rows: ...
@@ -39,7 +40,7 @@ class Code:
         array: NDArray[Any],
         seed: int,
         budget: float,
-        min_spread: float,
+        min_spread: float | None,
         categorical: list[str],
     ) -> Code: ...
     def score(self, factors: Rows | None) -> _Report: ...

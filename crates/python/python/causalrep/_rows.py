@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from . import _native
-from ._frames import Column, column, is_categorical, is_series, is_table, named_columns
+from ._frames import Column, Texts, column, is_series, is_table, named_columns, picked
 
 # An array, a frame, a SciPy sparse matrix, or a sequence of strings.
 Inputs = Any
@@ -79,8 +79,6 @@ class Rows:
                 f"inconsistent numbers of samples: {name} has {len(values)} rows, and X has {self.count}"
             )
         self.columns.append((name, column(values)))
-        if is_categorical(values):
-            self.keys.setdefault("data.categorical", []).append(name)
 
     def _unused(self, name: str) -> str:
         while name.strip() in [other.strip() for other in self.names]:
@@ -103,12 +101,14 @@ class Rows:
 
     def _sort_and_copy(self, copies: NDArray[np.intp]) -> None:
         dense = self.array.toarray() if sparse.issparse(self.array) else self.array
-        order = sorted(range(self.count), key=lambda row: (dense[row].tobytes(), self.columns[-1][1][row]))
+        last = self.columns[-1][1]
+        labels: Any = last.cells if isinstance(last, Texts) else last
+        order = sorted(range(self.count), key=lambda row: (dense[row].tobytes(), labels[row]))
         rows = np.repeat(order, copies[order])
         self.count = len(rows)
         self.origins = rows
         self.array = self.array[rows]
-        self.columns = [(name, column(np.asarray(cells)[rows])) for name, cells in self.columns]
+        self.columns = [(name, picked(cells, rows)) for name, cells in self.columns]
 
     def add_label(self, name: object, values: NDArray[Any], classes: Sequence[str] = ()) -> None:
         """With `classes`, the `values` are places among them."""
@@ -161,8 +161,6 @@ class Rows:
     def config(self, own: dict[str, Any]) -> dict[str, Any]:
         """The keys that describe these rows, then the caller's `own`. No row is set aside unless those ask."""
         keys = self.keys | own
-        if "data.categorical" in own and "data.categorical" in self.keys:
-            keys["data.categorical"] = [*self.keys["data.categorical"], *_listed(own["data.categorical"])]
         if "pinpointer.columns" in self.keys:
             kinds = _listed(keys.get("pinpointer.kind", []))
             keys["pinpointer.kind"] = list(dict.fromkeys(["observed", *kinds]))

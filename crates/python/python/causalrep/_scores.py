@@ -15,10 +15,9 @@ from ._rows import Rows
 from ._settings import RandomState, seed
 
 BUDGET = 10.0
-MIN_SPREAD = 0.01
 
 
-def ioss(Z: Any, *, budget: float = BUDGET, min_spread: float = MIN_SPREAD) -> float:
+def ioss(Z: Any, *, budget: float = BUDGET, min_spread: float | None = None) -> float:
     """The independence-of-support score of a code, exactly. Lower is better, and a full grid scores 0.
 
     Independent columns score well above 0 in many dimensions; `score` gives that reference too.
@@ -29,8 +28,9 @@ def ioss(Z: Any, *, budget: float = BUDGET, min_spread: float = MIN_SPREAD) -> f
         The code.
     budget : float
         Seconds for the search. If they run out, a warning gives a certified upper bound.
-    min_spread : float
-        A column is left out if its standard deviation is under this share of the largest.
+    min_spread : float, optional
+        A column is left out if its standard deviation is under this share of the largest. Without it, a column
+        under 1% raises an error: give 0.01 if that is a collapsed dimension, and 0 if it is in other units.
     """
     lower, upper = _code(Z, budget=budget, min_spread=min_spread).ioss()
     if upper > lower:
@@ -45,7 +45,7 @@ def score(
     *,
     categorical: Sequence[str | int] = (),
     budget: float = BUDGET,
-    min_spread: float = MIN_SPREAD,
+    min_spread: float | None = None,
     random_state: RandomState = 0,
 ) -> Report:
     """Every score of a code, under the keys of `causalrep score --json`.
@@ -91,22 +91,22 @@ def _against(
     key: str, Z: Any, factors: Any, categorical: Sequence[str | int], random_state: RandomState = 0
 ) -> float:
     truth, unordered = _factors(factors, categorical)
-    return _code(Z, random_state=random_state, unordered=unordered).against(key, truth)
+    return _code(Z, min_spread=0, random_state=random_state, unordered=unordered).against(key, truth)
 
 
 def _factors(factors: Any, categorical: Sequence[str | int]) -> tuple[_native.Rows, list[str]]:
     rows = Rows.of_columns(named_columns(factors, "factor"), len(factors))
-    return rows.native(), [*map(str, categorical), *rows.keys.get("data.categorical", [])]
+    return rows.native(), [str(name) for name in categorical]
 
 
 def _code(
     Z: Any,
     budget: float = BUDGET,
-    min_spread: float = MIN_SPREAD,
+    min_spread: float | None = None,
     random_state: RandomState = 0,
     unordered: Sequence[str] = (),
 ) -> _native.Code:
-    if not 0 <= budget <= 604_800 or not 0 <= min_spread <= 1:
+    if not 0 <= budget <= 604_800 or not 0 <= (min_spread or 0) <= 1:
         raise ValueError(
             f"budget must be from 0 to a week in seconds, and min_spread from 0 to 1; not {budget} and {min_spread}"
         )

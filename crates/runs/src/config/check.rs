@@ -202,6 +202,8 @@ impl Data {
         self.resolution.map_or(Ok(()), |side| within("data.resolution", side, 4..=most))?;
         let unused = "is used only with `data.encoder`; add that, or remove this key";
         require("data.prefix", self.prefix.is_none() || self.encoder.is_some(), unused)?;
+        require("data.white", matches!(self.white, None | Some(1 | 255)), "must be 1 or 255")?;
+        self.class_level.map_or(Ok(()), |level| within("data.class_level", level, 1..=64))?;
         self.check_files()?;
         self.check_sampling()?;
         within("data.ngrams", self.ngrams, 1..=3)?;

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use causalrep_data::pictures::Fit;
+use causalrep_data::table::{ColumnSchema, ColumnType};
 use serde::{Serialize, Serializer};
 
 use super::{OneOrMore, choices, section};
@@ -61,6 +63,14 @@ section! {
         missing: Option<OneOrMore<String>> = None,
         /// Whether values that differ only in letter case, or are equal as numbers, are one.
         merge_spellings: Option<bool> = None,
+        /// What each of these columns holds and how it is spelt, in place of what the survey would find.
+        columns: BTreeMap<String, ColumnEntry> = BTreeMap::new(),
+        /// Whether a label such as `a|b` is a set of tags, whose order does not matter.
+        label_sets: Option<bool> = None,
+        /// Which level of nested folders is the class, from 1.
+        class_level: Option<usize> = None,
+        /// The value of white, 1 or 255, in arrays of pixels other than the training array.
+        white: Option<u8> = None,
 
         /// What separates a table's cells.
         separator: Option<char> = None,
@@ -79,6 +89,8 @@ section! {
 
         /// The side of an image in pixels, as the network or the encoder sees it.
         resolution: Option<usize> = None,
+        /// Whether a model sees the whole of an image or a long text, as it does by default.
+        fit: Option<Fit> = None,
         /// The longest run of words that is a term.
         ngrams: usize = 2,
         /// The fewest training documents that a term must be in.
@@ -146,6 +158,29 @@ section! {
     }
 }
 
+/// One column in `data.columns`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "a column is \"number\", \"date\", \"duration\", \"category\", \"category-and-number\" or \"text\", or a table with that `type` and perhaps `unit`, `decimal`, `pattern` and `missing`"
+)]
+pub enum ColumnEntry {
+    /// Its type alone.
+    Type(ColumnType),
+    /// Its type, and how it is spelt.
+    Schema(ColumnSchema),
+}
+
+impl ColumnEntry {
+    /// In full.
+    pub fn schema(&self) -> ColumnSchema {
+        match self {
+            Self::Type(holds) => (*holds).into(),
+            Self::Schema(schema) => schema.clone(),
+        }
+    }
+}
+
 /// `data.folds`
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, serde::Deserialize, schemars::JsonSchema)]
 #[serde(untagged, expecting = "expected a column's name in quotes, or a number of folds")]
@@ -165,6 +200,11 @@ impl Data {
     /// `group_copies`, or its default for this kind.
     pub fn groups_copies(&self) -> bool {
         self.group_copies.unwrap_or(self.kind.reads_files())
+    }
+
+    /// `fit`, or its default.
+    pub fn fit(&self) -> Fit {
+        self.fit.unwrap_or(Fit::Whole)
     }
 
     /// Whether it has a label, as far as can be told without reading any file.
@@ -231,22 +271,25 @@ choices! {
     }
 }
 
-const FILES: &str = "train test eval test_share folds group_copies origin label task groups weights factors categorical merge_spellings";
-const TABLES: &str = "ignore separator header names encoding decimal day_first sheet missing split";
-const WORDS: &str = "ngrams min_documents max_terms counts encoder prefix";
+const FILES: &str = "train test eval test_share folds group_copies origin label task groups weights factors categorical merge_spellings label_sets";
+const TABLES: &str = "ignore separator header names encoding decimal day_first sheet missing split columns";
+const WORDS: &str = "ngrams min_documents max_terms counts encoder prefix fit";
 const SAMPLED: &str = "sampling correlation pairs confounder spread rows test_rows";
 const KEYS: [(DataKind, &[&str]); 16] = [
     (DataKind::Table, &[FILES, TABLES, "show texts"]),
-    (DataKind::Array, &[FILES, "array resolution show"]),
-    (DataKind::Images, &[FILES, TABLES, "path resolution encoder"]),
-    (DataKind::Text, &[FILES, TABLES, WORDS, "text"]),
+    (DataKind::Array, &[FILES, "array resolution fit white show"]),
+    (DataKind::Images, &[FILES, TABLES, "path class_level resolution fit encoder"]),
+    (DataKind::Text, &[FILES, TABLES, WORDS, "text class_level"]),
     (
         DataKind::ColoredMnist,
         &["classes agreement label_noise resolution shortcut color_follows extra_agreements"],
     ),
     (DataKind::ToyLinear, &["rows core_only"]),
-    (DataKind::Celeba, &["target spurious agreement natural rows test_rows tuning crop resolution encoder"]),
-    (DataKind::Waterbirds, &["tuning resolution encoder"]),
+    (
+        DataKind::Celeba,
+        &["target spurious agreement natural rows test_rows tuning crop resolution fit encoder"],
+    ),
+    (DataKind::Waterbirds, &["tuning resolution fit encoder"]),
     (DataKind::Reviews, &[WORDS, "corpus inject together agreement label_noise rows tuning"]),
     (DataKind::Counterfactual, &[WORDS, "corpus tuning"]),
     (DataKind::Dsprites, &[SAMPLED, "resolution"]),
@@ -278,7 +321,7 @@ impl DataKind {
         KEYS.iter().filter(|(_, lists)| has(lists) || has(&["kind dir"])).map(|(kind, _)| *kind).collect()
     }
 
-    pub(super) fn takes(self, key: &str) -> bool {
+    pub(crate) fn takes(self, key: &str) -> bool {
         Self::with_key(key).contains(&self)
     }
 
@@ -294,7 +337,7 @@ impl DataKind {
 /// Writes the keys that the kind takes, and no others.
 pub(super) fn own_keys<S: Serializer>(data: &Data, serializer: S) -> Result<S::Ok, S::Error> {
     let mut table = toml::Table::try_from(data).map_err(serde::ser::Error::custom)?;
-    table.retain(|key, _| data.kind.takes(key));
+    table.retain(|key, _| data.kind.takes(key) && (key != "columns" || !data.columns.is_empty()));
     table.serialize(serializer)
 }
 

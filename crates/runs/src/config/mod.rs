@@ -22,7 +22,9 @@ mod views;
 
 pub use auto::Auto;
 pub use autoencoders::{Decoder, Disentangling, Likelihood, Penalty, RecipeKind, Vae, VaeKind};
-pub use data::{ColorFollows, Corpus, Data, DataKind, Folds, Sampling, Shortcut, Task};
+pub use causalrep_data::pictures::Fit;
+pub use causalrep_data::table::{ColumnSchema, ColumnType};
+pub use data::{ColorFollows, ColumnEntry, Corpus, Data, DataKind, Folds, Sampling, Shortcut, Task};
 use declare::{choices, section};
 pub use features::{
     Balance, Form, Objective, Readout, ReadoutKind, Representation, RepresentationKind, Training,

@@ -27,7 +27,10 @@ impl Source {
             Ok(size) if size as u64 > MAX_BYTES => {
                 Err(ConfigError::at(name, "is over 1 MiB, so it is not a config"))
             }
-            Ok(_) => Ok(Self { name, text: decode(&bytes) }),
+            Ok(_) => match causalrep_data::text::decoded(&bytes) {
+                Ok(text) => Ok(Self { name, text: text.replace("\r\n", "\n").replace('\r', "\n") }),
+                Err(problem) => Err(ConfigError::at(name, problem)),
+            },
             Err(error) if error.kind() == io::ErrorKind::NotFound => Self::built_in(name),
             Err(error) => {
                 Err(ConfigError::at(name, format!("cannot be read ({error}); give the path of a TOML file")))
@@ -98,18 +101,4 @@ impl Source {
         let excerpt = format!("{number} | {}", line.replace(char::is_control, " "));
         ConfigError { place: format!("{}:{number}", self.name), problem, excerpt: Some(excerpt) }
     }
-}
-
-/// UTF-8, or the UTF-16 that Windows tools write, or else Latin-1; with any line ends.
-fn decode(bytes: &[u8]) -> String {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => str::from_utf8(bytes)
-            .map_or_else(|_| bytes.iter().copied().map(char::from).collect(), str::to_owned),
-    };
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }

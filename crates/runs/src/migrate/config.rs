@@ -62,6 +62,7 @@ pub(crate) fn upgrade(table: &mut Table) -> Vec<String> {
         }
     }
     table.remove(SUPPORT_VAE);
+    keep_reading(table);
     let is =
         |value: &Value, method: Method| value.clone().try_into().is_ok_and(|found: Method| found == method);
     if let Some(Value::Array(methods)) = table.get_mut("methods")
@@ -80,6 +81,17 @@ pub(crate) fn upgrade(table: &mut Table) -> Vec<String> {
         notes.push("`box-vae` takes the place of `support-vae`.".into());
     }
     notes
+}
+
+/// In the earlier formats images were cropped, long texts were cut, and the outermost folder was the class.
+fn keep_reading(table: &mut Table) {
+    let kind = keys::get(table, "data.kind").and_then(|kind| kind.clone().try_into::<DataKind>().ok());
+    let Some(Value::Table(data)) = table.get_mut("data") else { return };
+    for (key, value) in [("fit", Value::from("crop")), ("class_level", 1.into())] {
+        if kind.is_some_and(|kind| kind.takes(key)) {
+            data.entry(key).or_insert(value);
+        }
+    }
 }
 
 /// In the earlier formats the values of the network's keys chose the estimator, where today their presence does. This

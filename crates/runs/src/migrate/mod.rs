@@ -17,7 +17,7 @@ pub mod format {
     /// The file that describes a sweep.
     pub const SWEEP_CONFIG: u32 = 2;
     /// `model.safetensors`
-    pub const MODEL: u32 = 3;
+    pub const MODEL: u32 = 4;
     /// A checkpoint.
     pub const CHECKPOINT: u32 = 2;
     /// `metrics.json`
@@ -39,6 +39,11 @@ pub mod format {
 /// Parses JSON whose `format` is at most `known`. The version is read first, so that a later
 /// release's file is reported as that and not as damage.
 pub fn parse_versioned<T: DeserializeOwned>(json: &str, known: u32) -> Result<T, String> {
+    version_of(json, known)?;
+    serde_json::from_str(json).map_err(|error| error.to_string())
+}
+
+fn version_of(json: &str, known: u32) -> Result<u32, String> {
     #[derive(Deserialize)]
     struct Version {
         format: u32,
@@ -49,5 +54,5 @@ pub fn parse_versioned<T: DeserializeOwned>(json: &str, known: u32) -> Result<T,
             "it has format {format} and this release reads up to {known}; upgrade causalrep"
         ));
     }
-    serde_json::from_str(json).map_err(|error| error.to_string())
+    Ok(format)
 }

@@ -35,6 +35,8 @@ impl EarlierRun {
         ];
         let note = name_candidates(config, Some(dir));
         config.notes.extend(note);
+        config.data.fit = config.data.fit.or(begun.data.fit);
+        config.data.class_level = config.data.class_level.or(begun.data.class_level);
         if begun.data.kind.reads_files() {
             config.data.group_copies.get_or_insert(begun.data.group_copies.unwrap_or(false));
         }
@@ -85,7 +87,10 @@ impl EarlierRun {
     fn is_read_otherwise(&self) -> bool {
         let data = &self.begun.data;
         let is_resized_otherwise = data.encoder.is_some() && self.table.get("format") == Some(&1.into());
-        is_resized_otherwise || (data.kind.reads_files() && self.lacks("data.group_copies"))
+        let is_scaled_otherwise = matches!(data.kind, DataKind::Table | DataKind::Array);
+        is_resized_otherwise
+            || is_scaled_otherwise
+            || (data.kind.reads_files() && self.lacks("data.group_copies"))
     }
 
     /// The `results` of a finished run whose fingerprint is not today's, unless that shows other data.

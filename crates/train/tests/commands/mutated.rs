@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::fs;
 
-use causalrep_data::{EncoderChoice, starter_config};
+use causalrep_data::{EncoderChoice, Starter};
 use causalrep_engine::{Compute, Config, Destination, Output, Predictor, check_data, train};
 use causalrep_runs::RunDir;
 use causalrep_runs::config::Backend;
@@ -54,7 +54,8 @@ fn tables_texts_and_arrays() {
         here.write(name, bytes);
         let (config, path) = (config(&here, &format!("{data}\ntrain = '{name}'")), here.path(name));
         survives(&path, ROUNDS, || {
-            let _ = starter_config(&path, None, &here.path(""), EncoderChoice::Auto);
+            let (encoder, table) = (EncoderChoice::Auto, TableOptions::default());
+            let _ = Starter { config_dir: &here.path(""), label: None, encoder, table }.config(&path);
             let _ = causalrep_data::read_matrix(&path, 1 << 20);
             check_data(&config)
         });

@@ -21,6 +21,7 @@ const OPTIONS: Featurising = Featurising {
     max_terms: 100_000,
     counts: false,
     keeps_texts: false,
+    fit: causalrep_data::pictures::Fit::Whole,
     resolution: None,
     embedder: None,
     tuned: None,

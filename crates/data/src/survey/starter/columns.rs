@@ -1,4 +1,4 @@
-//! What each column of a table holds, judged from its first rows.
+//! The schema of each column of a table, with the values in its first rows, which suggest its role.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -7,9 +7,10 @@ use crate::error::DataError;
 use crate::pictures::{self, Picture};
 use crate::survey::items::word_count;
 use crate::survey::levels::Counted;
-use crate::survey::omissions::{Part, is_id_name, is_split_name};
-use crate::survey::profile::SENTENCE_WORDS;
-use crate::table::{Cell, Kind, Table, is_unnamed};
+use crate::survey::omissions::Omission;
+use crate::survey::profile::Finding;
+use crate::survey::stated::profiles;
+use crate::table::{Cell, ColumnSchema, ColumnType, Kind, Table, TableOptions, unnamed};
 
 /// Usual names of a label, likeliest first.
 pub(super) const LABEL_NAMES: [&str; 16] = [
@@ -48,6 +49,10 @@ const MIN_ROWS: usize = 20;
 pub(super) struct Column {
     pub name: String,
     pub kind: Kind,
+    /// By all the rows. It has neither if it cannot be read as it is, and then it has that `problem`.
+    pub schema: Option<ColumnSchema>,
+    pub omission: Option<Omission>,
+    pub problem: Option<String>,
     /// Some of the images that it holds.
     pub held: Vec<Picture>,
     /// How many cells are not missing.
@@ -58,11 +63,7 @@ pub(super) struct Column {
     codes: Vec<Option<u16>>,
     numbers: usize,
     integers: usize,
-    /// How many integers are one more than the one before.
-    steps: usize,
-    previous: Option<f64>,
     words: usize,
-    dates: usize,
     pictures: usize,
 }
 
@@ -73,56 +74,73 @@ pub(super) struct Sample {
     pub is_whole: bool,
 }
 
-pub(super) fn sample(table: &mut Table) -> Result<Sample, DataError> {
+pub(super) fn sample(table: &mut Table, options: &TableOptions) -> Result<Sample, DataError> {
     let columns = table.columns().iter().enumerate().map(|(place, name)| Column {
-        name: name.clone(),
+        name: if name.is_empty() && place > 0 { unnamed(place) } else { name.clone() },
         kind: table.kind(place),
         ..Column::default()
     });
-    let mut sample = Sample { columns: columns.collect(), rows: 0, is_whole: false };
-    let mut bytes = 0;
+    let mut sample = Sample { columns: columns.collect(), rows: 0, is_whole: true };
+    let mut profiles = profiles(table, 0..sample.columns.len(), options, [])?;
+    let (mut bytes, mut row) = (0, 0);
     while table.advance()? {
-        if sample.rows == MAX_ROWS || (bytes > MAX_BYTES && sample.rows >= MIN_ROWS) {
-            return Ok(sample);
+        profiles.iter_mut().for_each(|profile| profile.add(table, row));
+        row += 1;
+        sample.is_whole &= sample.rows < MAX_ROWS && (bytes <= MAX_BYTES || sample.rows < MIN_ROWS);
+        if !sample.is_whole {
+            continue;
         }
         sample.rows += 1;
         for (index, column) in sample.columns.iter_mut().enumerate() {
-            bytes += table.cell(index).len() + 1;
+            bytes += table.text(index).len() + 1;
             column.add(table, index);
             let picture = table.picture(index);
             bytes += picture.as_ref().map_or(0, |_| PICTURE_BYTES);
             column.held.extend(picture.filter(|_| sample.rows <= MAX_PICTURES));
         }
     }
-    Ok(Sample { is_whole: true, ..sample })
+    for (column, profile) in sample.columns.iter_mut().zip(profiles) {
+        match profile.finish(table, options) {
+            Ok(Finding::Input(schema, _)) => column.schema = Some(schema),
+            Ok(Finding::LeftOut(omission)) => column.omission = Some(omission),
+            Err(DataError::File { problem, .. }) => column.problem = Some(problem),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(sample)
 }
 
 impl Column {
     fn add(&mut self, table: &Table, place: usize) {
         let (text, cell) = (table.cell(place), table.number(place));
+        let is_present = cell != Cell::Missing || (table.is_verbatim(place) && !text.is_empty());
+        let spelling = || Some(table.spelling(place)).filter(|spelling| is_present && !spelling.is_empty());
         if self.values.len() < MAX_VALUES {
             let next = self.values.len() as u16;
-            self.codes.push(
-                (cell != Cell::Missing)
-                    .then(|| *self.values.entry(table.spelling(place).into_owned()).or_insert(next)),
-            );
+            self.codes
+                .push(spelling().map(|spelling| *self.values.entry(spelling.into_owned()).or_insert(next)));
         }
-        self.present += usize::from(cell != Cell::Missing);
+        self.present += usize::from(spelling().is_some());
         match cell {
             Cell::Missing => {}
+            Cell::Number(_) if self.kind == Kind::Category => {}
             Cell::Number(number) => {
                 self.numbers += 1;
                 self.integers += usize::from(number.fract() == 0.0);
-                self.steps += usize::from(self.previous.replace(number) == Some(number - 1.0));
             }
             Cell::Text if pictures::is_picture(Path::new(text)) => self.pictures += 1,
             Cell::Text if self.kind == Kind::Nested => {}
-            Cell::Text if 2 * self.dates + MIN_ROWS > self.present && table.time(place) != [None; 2] => {
-                self.dates += 1
-            }
             Cell::Text if text.starts_with("{\"") || text.starts_with("[\"") => {}
             Cell::Text => self.words += word_count(text),
         }
+    }
+
+    fn holds(&self) -> Option<ColumnType> {
+        self.schema.as_ref().map(|schema| schema.holds)
+    }
+
+    fn holds_amounts(&self) -> bool {
+        matches!(self.holds(), Some(ColumnType::Number | ColumnType::Date | ColumnType::Duration))
     }
 
     pub fn holds_classes(&self) -> bool {
@@ -130,31 +148,19 @@ impl Column {
         match self.kind {
             Kind::Category => true,
             Kind::Text if is_few || self.is_integer() => true,
-            _ => !self.is_numeric() || (self.is_integer() && is_few),
+            _ if self.is_numeric() => self.is_integer() && is_few,
+            _ => is_few || self.holds() != Some(ColumnType::Number),
         }
     }
 
     /// Whether it has many values that are numbers or dates.
     pub fn is_measure(&self) -> bool {
-        (self.is_numeric() || self.holds_dates())
-            && self.values.len() > MAX_CLASSES
-            && self.bookkeeping().is_none()
+        self.holds_amounts() && self.values.len() > MAX_CLASSES
     }
 
-    fn holds_dates(&self) -> bool {
-        10 * self.dates >= 9 * self.present.max(1)
-    }
-
-    /// Whether it says which rows are for testing, as `data.split` needs.
+    /// Whether it says of every row whether that is for testing, as `data.split` needs.
     pub fn marks_split(&self) -> bool {
-        let parts = self
-            .values
-            .keys()
-            .map(|value| Part::marked(&self.name, value))
-            .collect::<Option<Vec<_>>>()
-            .unwrap_or_default();
-        let has = |wanted: bool| parts.iter().any(|part| (*part == Part::Training) == wanted);
-        has(true) && has(false) && !self.codes.contains(&None)
+        self.omission == Some(Omission::Split) && !self.codes.contains(&None)
     }
 
     /// Each value with its number of rows, in order of appearance.
@@ -179,7 +185,7 @@ impl Column {
 
     /// The mean number of words in a cell, or 0 for a few phrases that recur, which are categories.
     pub fn words(&self) -> usize {
-        if self.is_category() { 0 } else { self.words / self.present.max(1) }
+        if self.is_category() || self.holds_amounts() { 0 } else { self.words / self.present.max(1) }
     }
 
     /// Whether it has a few values, each of which recurs.
@@ -189,32 +195,17 @@ impl Column {
             && (self.is_integer() || self.numbers < self.present)
     }
 
-    /// The share of cells that hold a new value.
-    fn novelty(&self) -> f64 {
-        self.values.len() as f64 / self.codes.iter().flatten().count().max(1) as f64
-    }
-
     /// Why this column says where a row came from, and not what it is, if it does.
     pub fn bookkeeping(&self) -> Option<&'static str> {
-        let is_named_id = is_id_name(&self.name) || is_unnamed(&self.name);
-        let has_rows = self.present >= MIN_ROWS;
-        let is_fraction = self.is_numeric() && !self.is_integer();
-        let is_read = self.holds_dates() || self.words() >= SENTENCE_WORDS;
-        let names_parts =
-            self.values.len() > 1 && self.values.keys().all(|value| Part::named(value).is_some());
-        if self.kind == Kind::Index {
-            Some("is the data frame's index")
-        } else if has_rows && self.is_integer() && self.steps + 1 == self.present {
-            Some("numbers the rows")
-        } else if is_named_id && !is_fraction && !self.is_category() && self.kind != Kind::Category {
-            Some("looks like an identifier")
-        } else if has_rows && self.numbers == 0 && self.novelty() > 0.9 && !is_read {
-            Some("has a different value in almost every row")
-        } else if names_parts || (is_split_name(&self.name) && self.values.len() <= MAX_CLASSES) {
-            Some("marks the split")
-        } else {
-            None
-        }
+        Some(match self.omission? {
+            Omission::Index => "is the data frame's index",
+            Omission::Split => "marks the split",
+            Omission::Id => "looks like an identifier",
+            Omission::Distinct | Omission::Records | Omission::Pictures => {
+                "has a different value in almost every row"
+            }
+            Omission::Empty | Omission::Constant => return None,
+        })
     }
 
     /// Whether each value of this column goes with just one class of `label`.

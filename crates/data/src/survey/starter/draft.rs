@@ -4,8 +4,12 @@ use std::collections::BTreeMap;
 use std::path;
 use std::path::{Path, PathBuf};
 
+use toml::Value;
+
+use super::Starter;
 use super::encoders::EncoderChoice;
 use crate::error::DataError;
+use crate::table::{Table, TableOptions};
 use crate::wording::shown;
 
 /// How many classes a comment lists.
@@ -20,17 +24,52 @@ pub(super) struct Draft {
     text: String,
     config_dir: PathBuf,
     pub encoder: EncoderChoice,
+    pub options: TableOptions,
     /// How many rows each class has, if the label is a class.
     pub class_sizes: Vec<usize>,
 }
 
 impl Draft {
-    pub fn new(config_dir: &Path, encoder: EncoderChoice) -> Self {
+    pub fn new(starter: &Starter) -> Self {
         Self {
             text: "[data]\n".to_owned(),
-            config_dir: resolved(config_dir),
-            encoder,
+            config_dir: resolved(starter.config_dir),
+            encoder: starter.encoder.clone(),
+            options: starter.table.clone(),
             class_sizes: Vec::new(),
+        }
+    }
+
+    /// Writes what the user has said of a table, and what had to be chosen to open `table`.
+    pub fn set_dialect(&mut self, table: &Table) {
+        let TableOptions {
+            separator,
+            header,
+            names,
+            encoding,
+            decimal,
+            sheet,
+            missing,
+            day_first,
+            label_sets,
+            ..
+        } = self.options.clone();
+        let stated = [
+            ("sheet", sheet.or(table.sheet().map(String::from)).map(Value::from)),
+            ("separator", separator.map(|mark| mark.to_string().into())),
+            ("header", header.map(Value::from)),
+            ("names", names.map(Value::from)),
+            ("encoding", encoding.map(Value::from)),
+            ("decimal", decimal.map(|mark| mark.to_string().into())),
+            ("missing", missing.map(Value::from)),
+            ("day_first", day_first.map(Value::from)),
+            ("label_sets", label_sets.map(Value::from)),
+        ];
+        for (key, value) in stated {
+            value.into_iter().for_each(|value| self.line(&format!("{key} = {value}")));
+        }
+        if let Some(name) = self.options.charset.name() {
+            self.comment(&format!("It is read as {name}. If that is wrong, set `encoding`."));
         }
     }
 
@@ -107,7 +146,7 @@ pub(super) fn resolved(dir: &Path) -> PathBuf {
 }
 
 pub(super) fn quoted(text: &str) -> String {
-    toml::Value::from(text).to_string()
+    Value::from(text).to_string()
 }
 
 /// A TOML array of names.

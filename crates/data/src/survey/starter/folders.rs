@@ -1,12 +1,14 @@
 //! A config for a folder: of class folders, of splits, or with one file of data.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::draft::{Draft, classes, resolved, tally};
 use super::siblings::{evaluation, is_training, listing, name};
 use super::{describe_file, encoders, labels};
 use crate::error::DataError;
+use crate::spelling::folded;
+use crate::survey::folders::Nesting;
 use crate::table::{is_table, shards};
 use crate::wording::shown;
 use crate::{array, pictures};
@@ -24,13 +26,13 @@ pub(super) fn describe(dir: &Path, label: Option<&str>, draft: &mut Draft) -> Re
     if roots.is_empty() {
         roots.push(dir);
     }
-    let by_class = roots.iter().find_map(|root| Some((resolved(root), class_names(root)?)));
+    let by_class = roots.iter().find(|root| has_classes(root)).map(|root| resolved(root));
     let files = data_files(&entries)
         .or_else(|| data_files(&listing(roots[0])))
         .or_else(|| data_files(&listing(&dir.join("data"))))
         .unwrap_or_default();
     match (by_class, files.as_slice()) {
-        (Some((root, names)), _) if label.is_none() => images(&root, &names, draft),
+        (Some(root), _) if label.is_none() => describe_classes(&root, draft),
         (_, [file]) => describe_file(file, label, draft),
         (Some(_), _) => Err(DataError::file(dir, "its folders' names are the labels; leave out `--label`")),
         (None, []) if pictures::list(roots[0]).is_ok_and(|found| !found.is_empty()) => {
@@ -51,18 +53,40 @@ pub(super) fn describe(dir: &Path, label: Option<&str>, draft: &mut Draft) -> Re
 
 /// For a folder or zip that can only be one of class folders; the error says why it is not.
 pub(super) fn describe_classes(root: &Path, draft: &mut Draft) -> Result<(), DataError> {
-    let names = tally(pictures::by_class(root)?.into_iter().map(|(_, class)| class));
+    let (found, folders) = pictures::in_folders(root)?;
+    let stated = draft.options.class_level;
+    let nesting = Nesting::of(&folders, stated).map_err(|problem| DataError::file(root, problem))?;
+    let names = tally(folders.iter().map(|own| own[nesting.class].clone()));
     if names.len() < 2 {
         let fix = "name the folder that directly holds a folder of images for each class";
         return Err(DataError::file(root, format!("its images make {}; {fix}", classes(names.keys()))));
     }
-    images(root, &names, draft)
+    let known = BTreeSet::from_iter(names.keys().map(|name| folded(name)));
+    let is_labelled = |test: &PathBuf| {
+        pictures::in_folders(test).is_ok_and(|(_, folders)| {
+            let level = nesting.like(&folders, &known).class;
+            folders.iter().all(|own| known.contains(&folded(&own[level])))
+        })
+    };
+    draft.set("kind", "images");
+    let described = labels::as_classes(names, false, draft);
+    draft.comment(&format!("Each folder is a class. {described}"));
+    draft.set_path("train", root)?;
+    if stated.is_some() || nesting.class > 0 {
+        draft
+            .line(&format!("class_level = {}  # which level of the folders is the class", nesting.class + 1));
+    }
+    if nesting.domain.is_some() {
+        draft.line("groups = [\"domain\"]  # the other level");
+    }
+    draft.set_test(evaluation(root).into_iter().find(is_labelled).as_deref())?;
+    encoders::for_images(&found, draft);
+    Ok(())
 }
 
-/// The class folders in `dir` and their sizes, if two or more hold images.
-fn class_names(dir: &Path) -> Option<BTreeMap<String, usize>> {
-    let names = tally(pictures::by_class(dir).ok()?.into_iter().map(|(_, class)| class));
-    (names.len() > 1).then_some(names)
+/// Whether the images in `dir` lie in two or more folders.
+fn has_classes(dir: &Path) -> bool {
+    pictures::in_folders(dir).is_ok_and(|(_, folders)| folders.iter().any(|own| *own != folders[0]))
 }
 
 /// The files among `entries` that could be the training inputs, if there are any.
@@ -80,17 +104,4 @@ pub(super) fn data_files(entries: &[PathBuf]) -> Option<Vec<PathBuf>> {
     files
         .dedup_by(|a, b| shards::pattern_of(a).is_some_and(|pattern| Some(pattern) == shards::pattern_of(b)));
     (!files.is_empty()).then_some(files)
-}
-
-fn images(train: &Path, names: &BTreeMap<String, usize>, draft: &mut Draft) -> Result<(), DataError> {
-    draft.set("kind", "images");
-    let found = labels::as_classes(names.clone(), false, draft);
-    draft.comment(&format!("Each folder is a class. {found}"));
-    draft.set_path("train", train)?;
-    let is_labelled = |test: &PathBuf| {
-        class_names(test).is_some_and(|found| found.keys().all(|class| names.contains_key(class)))
-    };
-    draft.set_test(evaluation(train).into_iter().find(is_labelled).as_deref())?;
-    encoders::for_images(&pictures::list(train)?, draft);
-    Ok(())
 }

@@ -19,9 +19,9 @@ pub(super) fn as_classes(
 ) -> String {
     let merged = Tally::from_iter(values)
         .merged(Rule { key: if is_typed { folded } else { class_key }, merges: None });
-    draft.class_sizes = merged.values.iter().map(|(_, count)| *count).collect();
+    draft.class_sizes = merged.levels.iter().map(|level| level.count).collect();
     let note = merged.note.map(|note| format!("\n{note}")).unwrap_or_default();
-    classes(merged.values.iter().map(|(name, _)| name)) + &note
+    classes(merged.levels.iter().map(|level| &level.spellings[0])) + &note
 }
 
 /// Whether the label `name`, with these `values`, is a class, if they are too many whole numbers to tell by the usual rule.

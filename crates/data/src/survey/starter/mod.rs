@@ -6,6 +6,7 @@ mod draft;
 mod encoders;
 mod folders;
 mod labels;
+mod schema;
 mod siblings;
 mod tables;
 mod unlabelled;
@@ -14,34 +15,47 @@ use std::path::Path;
 
 use self::draft::Draft;
 pub use self::encoders::EncoderChoice;
-pub use self::unlabelled::starter_config_unlabelled;
 use crate::error::DataError;
-use crate::table::{extension, shards};
+use crate::table::{TableOptions, extension, shards};
 use crate::{array, pictures};
 
-/// A short, commented TOML config for the data at `path`, to be saved in `config_dir`.
-/// `label` names the label's column, entry or file; without it, the label is guessed.
-pub fn starter_config(
-    path: &Path,
-    label: Option<&str>,
-    config_dir: &Path,
-    encoder: EncoderChoice,
-) -> Result<String, DataError> {
-    let mut draft = Draft::new(config_dir, encoder);
-    if extension(path) == "zip" {
-        folders::describe_classes(path, &mut draft)?;
-    } else if path.is_dir() {
-        folders::describe(path, label, &mut draft)?;
-    } else {
-        describe_file(path, label, &mut draft)?;
+/// What is known before a config is drafted.
+#[derive(Debug, Clone)]
+pub struct Starter<'a> {
+    /// The folder that the config is to be saved in.
+    pub config_dir: &'a Path,
+    /// The label's column, entry or file; without it, the label is guessed.
+    pub label: Option<&'a str>,
+    /// The encoder for images or texts.
+    pub encoder: EncoderChoice,
+    /// How the data is written. The config repeats it.
+    pub table: TableOptions,
+}
+
+impl Starter<'_> {
+    /// A short, commented TOML config for the data at `path`.
+    pub fn config(&self, path: &Path) -> Result<String, DataError> {
+        let mut draft = Draft::new(self);
+        if extension(path) == "zip" {
+            folders::describe_classes(path, &mut draft)?;
+        } else if path.is_dir() {
+            folders::describe(path, self.label, &mut draft)?;
+        } else {
+            describe_file(path, self.label, &mut draft)?;
+        }
+        if matches!(draft.encoder, EncoderChoice::Named(_)) && !draft.names_encoder() {
+            let problem = "it has no images or texts for an encoder to read; leave out `--encoder`";
+            return Err(DataError::file(path, problem));
+        }
+        Ok(draft.finish())
     }
-    if matches!(draft.encoder, EncoderChoice::Named(_)) && !draft.names_encoder() {
-        return Err(DataError::file(
-            path,
-            "it has no images or texts for an encoder to read; leave out `--encoder`",
-        ));
+
+    /// The same for autoencoders, which need no label.
+    pub fn unlabelled_config(&self, path: &Path) -> Result<String, DataError> {
+        let mut draft = Draft::new(self);
+        unlabelled::describe(path, &mut draft)?;
+        Ok(format!("methods = [\"box-vae\", \"vae\"]\n\n{}", draft.finish()))
     }
-    Ok(draft.finish())
 }
 
 fn describe_file(path: &Path, label: Option<&str>, draft: &mut Draft) -> Result<(), DataError> {

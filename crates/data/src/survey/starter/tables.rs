@@ -3,16 +3,15 @@
 use std::path::Path;
 
 use super::columns::{Column, LABEL_NAMES, Sample, sample};
-use super::draft::quoted;
-use super::draft::{Draft, array};
+use super::draft::{Draft, array, quoted, tally};
 use super::encoders::{self, EncoderChoice};
-use super::labels;
 use super::siblings::{evaluation, with_shards};
+use super::{labels, schema};
 use crate::error::DataError;
 use crate::pictures::picture_named;
-use crate::survey::omissions::Part;
 use crate::survey::profile::SENTENCE_WORDS;
-use crate::table::{Kind, Table, TableOptions};
+use crate::survey::tags;
+use crate::table::{Kind, Table, TableOptions, part_of};
 use crate::wording::listed;
 
 const TEXT_NAMES: [&str; 10] = [
@@ -47,12 +46,13 @@ const SUGGESTED: usize = 6;
 pub(super) fn describe(path: &Path, label: Option<&str>, draft: &mut Draft) -> Result<(), DataError> {
     let path = &with_shards(path, draft);
     let expected: Vec<_> = label.map(str::to_owned).into_iter().collect();
-    let mut table = Table::open(path, &TableOptions::default(), &expected)?;
+    let options = draft.options.clone();
+    let mut table = Table::open(path, &options, &expected)?;
     let given = label.map(|label| table.find(label, "--label")).transpose()?;
     if table.columns().len() < 2 {
         return Err(DataError::file(path, "it has only one column; training needs a label and an input"));
     }
-    let sample = sample(&mut table)?;
+    let sample = sample(&mut table, &options)?;
     if sample.rows == 0 {
         return Err(DataError::file(path, "it has a header but no rows"));
     }
@@ -60,6 +60,9 @@ pub(super) fn describe(path: &Path, label: Option<&str>, draft: &mut Draft) -> R
     let index = index
         .ok_or_else(|| DataError::file(path, "no column looks like a label; name one with `--label`"))?;
     let label = &sample.columns[index];
+    if let Some(example) = tags::example(label.values.keys()).filter(|_| options.label_sets.is_none()) {
+        return Err(DataError::file(path, format!("column `{}`: {}", label.name, tags::problem(example))));
+    }
     let others = sample.columns.iter().enumerate().filter(|&(other, _)| other != index);
     let others: Vec<_> = others.map(|(_, column)| column).collect();
     let pictures =
@@ -72,11 +75,12 @@ pub(super) fn describe(path: &Path, label: Option<&str>, draft: &mut Draft) -> R
 
     draft.set("kind", input.map_or("table", |(kind, ..)| kind));
     draft.set_path("train", path)?;
+    draft.set_dialect(&table);
     let needed: Vec<_> = input.map_or(others.clone(), |(.., column)| vec![column]);
-    let needed = needed.into_iter().filter(|column| input.is_some() || column.bookkeeping().is_none());
+    let needed = needed.into_iter().filter(|column| input.is_some() || column.omission.is_none());
     let needed: Vec<_> = needed.chain([label]).map(|column| column.name.clone()).collect();
-    let test = evaluation(path).into_iter().find(|test| has_columns(test, &needed));
-    let split = others.iter().find(|column| test.is_none() && marks_split(column, &sample, path));
+    let test = evaluation(path).into_iter().find(|test| has_columns(test, &options, &needed));
+    let split = others.iter().find(|column| test.is_none() && column.marks_split());
     match split {
         Some(column) => {
             draft.comment("This column says which rows are for testing.");
@@ -130,16 +134,11 @@ fn guess_label(columns: &[Column]) -> Option<usize> {
     let filled =
         || columns.iter().enumerate().filter(|(_, column)| column.present > 0 && !column.name.is_empty());
     let named = filled().filter_map(|(index, column)| Some((rank(column, &LABEL_NAMES)?, index))).min();
-    // A list of numbers is spread over `name[0]` onwards.
-    let is_part = |column: &Column| {
-        column
-            .name
-            .strip_suffix(']')
-            .and_then(|name| name.rsplit_once('['))
-            .is_some_and(|(_, place)| place.parse::<usize>().is_ok())
-    };
     let could_be = |column: &Column| {
-        column.bookkeeping().is_none() && !column.holds_pictures() && column.words() < 3 && !is_part(column)
+        column.bookkeeping().is_none()
+            && !column.holds_pictures()
+            && column.words() < 3
+            && part_of(&column.name).is_none()
     };
     let last = |least: usize| filled().rfind(|(_, column)| could_be(column) && column.values.len() >= least);
     named.map(|(_, index)| index).or_else(|| last(2).or_else(|| last(1)).map(|(index, _)| index))
@@ -158,40 +157,23 @@ fn text_column<'a>(columns: &[&'a Column]) -> Option<&'a Column> {
 }
 
 /// Whether a file has these columns, with labels (the last of them) in its first row.
-fn has_columns(path: &Path, names: &[String]) -> bool {
+fn has_columns(path: &Path, options: &TableOptions, names: &[String]) -> bool {
     let check = || {
-        let mut table = Table::open(path, &TableOptions::default(), names).ok()?;
+        let mut table = Table::open(path, options, names).ok()?;
         let found: Option<Vec<_>> = names.iter().map(|name| table.find(name, "").ok()).collect();
         let label = *found?.last()?;
-        // Hugging Face hides a test set's labels as -1.
-        Some(
-            table.advance().ok()?
-                && !matches!((table.cell(label), table.kind(label)), ("", _) | ("-1", Kind::Category)),
-        )
+        Some(table.advance().ok()? && !table.text(label).is_empty())
     };
     check() == Some(true)
 }
 
-/// A file may list its training rows first, so that the `sample` has no others.
-fn marks_split(column: &Column, sample: &Sample, path: &Path) -> bool {
-    let in_whole_file = || {
-        let mut table =
-            Table::open(path, &TableOptions::default(), std::slice::from_ref(&column.name)).ok()?;
-        let (place, mut seen) = (table.find(&column.name, "").ok()?, [false; 2]);
-        while table.advance().ok()? {
-            seen[usize::from(Part::marked(&column.name, &table.spelling(place))? == Part::Training)] = true;
-        }
-        Some(seen == [true; 2])
-    };
-    let may = || {
-        !column.values.is_empty()
-            && column.values.keys().all(|value| Part::marked(&column.name, value).is_some())
-    };
-    if sample.is_whole { column.marks_split() } else { may() && in_whole_file() == Some(true) }
-}
-
 fn describe_label(label: &Column, sample: &Sample, is_guess: bool, draft: &mut Draft) {
-    let values = label.counted();
+    let mut values = label.counted();
+    if draft.options.label_sets == Some(true) {
+        let sets =
+            values.into_iter().flat_map(|(cell, count)| std::iter::repeat_n(tags::as_set(&cell), count));
+        values = Vec::from_iter(tally(sets));
+    }
     let task = labels::many_integers(&label.name, &values).filter(|_| !label.holds_classes());
     let holds = match label.holds_classes() || task == Some(true) {
         true => labels::as_classes(values, label.kind == Kind::Text, draft),
@@ -244,6 +226,10 @@ fn suggest(columns: &[&Column], is_table: bool, draft: &mut Draft) {
     if !codes.is_empty() {
         draft.comment(&format!("categorical = {}  # if these numbers are codes, not amounts", array(codes)));
     }
+    for problem in columns.iter().filter_map(|column| column.problem.as_ref()).take(SUGGESTED) {
+        draft.comment(&format!("Settle this before training: {problem}."));
+    }
+    schema::write(columns, draft);
     draft.line("");
     draft.comment("If a column records the confounder (a site, a batch, a device), name it here:");
     draft.comment(&format!(

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::arrays::{INPUT_NAMES, usual};
 use super::columns::sample;
 use super::draft::{Draft, array, resolved};
-use super::encoders::EncoderChoice;
 use super::folders::data_files;
+use super::schema;
 use super::siblings::{evaluation, is_training, listing, with_shards};
 use crate::array::{Element, Entry, entries, is_array};
 use crate::error::DataError;
@@ -14,18 +14,11 @@ use crate::paths::is_collection;
 use crate::pictures;
 use crate::rows::factors::FACTOR_ENTRIES;
 use crate::survey::profile::SENTENCE_WORDS;
-use crate::table::{Table, TableOptions, shards};
+use crate::table::{Table, shards};
 
 const FACTORS_NOTE: &str = "True factors are never inputs: the learned code is only scored against them.";
 
-/// As [`starter_config`](super::starter_config), for autoencoders, which need no label.
-pub fn starter_config_unlabelled(path: &Path, config_dir: &Path) -> Result<String, DataError> {
-    let mut draft = Draft::new(config_dir, EncoderChoice::None);
-    describe(path, &mut draft)?;
-    Ok(format!("methods = [\"box-vae\", \"vae\"]\n\n{}", draft.finish()))
-}
-
-fn describe(path: &Path, draft: &mut Draft) -> Result<(), DataError> {
+pub(super) fn describe(path: &Path, draft: &mut Draft) -> Result<(), DataError> {
     if shards(path).is_empty() {
         Err(DataError::file(path, "there is no such file or folder"))
     } else if is_collection(path) {
@@ -85,10 +78,11 @@ fn describe_array(path: &Path, draft: &mut Draft) -> Result<(), DataError> {
 }
 
 fn describe_table(path: &Path, draft: &mut Draft) -> Result<(), DataError> {
-    let open = |path: &Path| Table::open(path, &TableOptions::default(), &[]);
+    let options = draft.options.clone();
+    let open = |path: &Path| Table::open(path, &options, &[]);
     let path = &with_shards(path, draft);
     let mut table = open(path)?;
-    let sample = sample(&mut table)?;
+    let sample = sample(&mut table, &options)?;
     if sample.rows == 0 {
         return Err(DataError::file(path, "it has a header but no rows"));
     }
@@ -99,6 +93,7 @@ fn describe_table(path: &Path, draft: &mut Draft) -> Result<(), DataError> {
         columns().find(|column| pictures.is_none() && measures < 2 && column.words() >= SENTENCE_WORDS);
     draft.set("kind", pictures.map(|_| "images").or(texts.map(|_| "text")).unwrap_or("table"));
     draft.set_path("train", path)?;
+    draft.set_dialect(&table);
     let is_alike = |test: &PathBuf| open(test).is_ok_and(|other| other.columns() == table.columns());
     draft.set_test(evaluation(path).into_iter().find(is_alike).as_deref())?;
     if let Some(column) = pictures {
@@ -111,5 +106,8 @@ fn describe_table(path: &Path, draft: &mut Draft) -> Result<(), DataError> {
     }
     let example = columns().find(|column| column.is_category()).map_or("size", |column| &column.name);
     draft.comment(&format!("{FACTORS_NOTE}\nfactors = {}", array([example])));
+    if pictures.is_none() && texts.is_none() {
+        schema::write(&Vec::from_iter(columns()), draft);
+    }
     Ok(())
 }

@@ -1,8 +1,6 @@
 //! The graph's inputs, and the preprocessing that makes a network's rows of them.
 
-use std::collections::BTreeMap;
-
-use causalrep_data::{ImageShape, Numeric, NumericColumn, Scale, Standard};
+use causalrep_data::{ImageShape, Numeric, NumericColumn, Scale, Standard, Term};
 use causalrep_interop::onnx::{Attribute, Element, Graph, Value};
 use serde_json::json;
 
@@ -14,20 +12,13 @@ const MOST_SCALES_FROM_ZERO: f64 = 1000.0;
 
 pub(super) fn preprocessed(graph: &mut Graph, numeric: Numeric, metadata: &mut Metadata) -> Value {
     match numeric {
-        Numeric::Scaled(shape, standards, is_wide) => {
+        Numeric::Scaled(shape, terms, is_wide) => {
             let element = if is_wide { Element::Double } else { Element::Float };
             let input = graph.input(INPUT, element, &shape);
             let rows = flattened(graph, input, &shape);
-            standardised(graph, rows, element, &standards)
+            of_terms(graph, &rows, element, &terms)
         }
-        Numeric::Selected(width, kept) => {
-            let (places, standards): (Vec<i64>, Vec<_>) =
-                kept.into_iter().map(|(column, standard)| (i64::from(column), standard)).unzip();
-            let all = flat_input(graph, &[width]);
-            let rows = columns(graph, &all, &places);
-            standardised(graph, rows, Element::Float, &standards)
-        }
-        Numeric::Pixels(shape, is_white_255) => pixels(graph, shape, is_white_255),
+        Numeric::Pixels(shape, is_white_255, brightest) => pixels(graph, shape, is_white_255, brightest),
         Numeric::Terms(terms, keeps_counts) => {
             metadata.push(("terms", json!(terms).to_string()));
             let counts = flat_input(graph, &[terms.len()]);
@@ -60,12 +51,57 @@ fn clipped(graph: &mut Graph, values: &Value, bounds: [f64; 2]) -> Value {
     graph.apply("Clip", &[values, &least, &most])
 }
 
-fn standardised(graph: &mut Graph, rows: Value, element: Element, standards: &[Standard]) -> Value {
-    let rows = unclipped(graph, rows, element, standards);
-    clipped(graph, &rows, [-Standard::CLIP, Standard::CLIP])
+/// An input for each of the `terms`, from its column of `rows`.
+fn of_terms(graph: &mut Graph, rows: &Value, element: Element, terms: &[(usize, Term)]) -> Value {
+    let scale = |term: &Term| match *term {
+        Term::Scaled(scale) => scale,
+        Term::Equals(code) => {
+            Scale { standard: Standard { mean: 0.0, sd: 0.0 }, reach: 0.0, code: Some(code), squeeze: None }
+        }
+    };
+    let scales = Vec::from_iter(terms.iter().map(|(_, term)| scale(term)));
+    let each =
+        |graph: &mut Graph, of: &dyn Fn(&Scale) -> f64| graph.floats(&[scales.len()], scales.iter().map(of));
+    let raw = columns(graph, rows, &Vec::from_iter(terms.iter().map(|&(column, _)| column as i64)));
+    let first = Vec::from_iter(scales.iter().map(|scale| scale.squeeze.unwrap_or(scale.standard)));
+    let mut values = standardised(graph, raw.clone(), element, &first);
+    if scales.iter().any(|scale| scale.squeeze.is_some()) {
+        let squeezed = graph.apply("Asinh", &[&values]);
+        let squeezed = standardised(
+            graph,
+            squeezed,
+            Element::Float,
+            &Vec::from_iter(scales.iter().map(|own| own.standard)),
+        );
+        let flags = each(graph, &|scale| f64::from(scale.squeeze.is_some()));
+        let is_squeezed = by_column(graph, "Greater", &flags, &[0.0]);
+        values = graph.apply("Where", &[&is_squeezed, &squeezed, &values]);
+    }
+    for (operator, side) in [("Min", 1.0), ("Max", -1.0)] {
+        let bounds = each(graph, &|scale| side * scale.reach);
+        values = graph.apply(operator, &[&values, &bounds]);
+    }
+    if scales.iter().all(|scale| scale.code.is_none()) {
+        return values;
+    }
+    let is_code = equals(graph, &raw, element, scales.iter().map(|scale| scale.code));
+    let at_code = graph
+        .floats(&[terms.len()], terms.iter().map(|(_, term)| f64::from(matches!(term, Term::Equals(_)))));
+    graph.apply("Where", &[&is_code, &at_code, &values])
 }
 
-fn unclipped(graph: &mut Graph, mut rows: Value, element: Element, standards: &[Standard]) -> Value {
+/// Whether each column of `rows` has its own one of `values`, if it has one.
+fn equals(
+    graph: &mut Graph,
+    rows: &Value,
+    element: Element,
+    values: impl ExactSizeIterator<Item = Option<f64>>,
+) -> Value {
+    let values = graph.reals(element, &[values.len()], values.map(|value| value.unwrap_or(f64::NAN)));
+    graph.apply("Equal", &[rows, &values])
+}
+
+fn standardised(graph: &mut Graph, mut rows: Value, element: Element, standards: &[Standard]) -> Value {
     let rounded = |mean: f64| if element == Element::Float { f64::from(mean as f32) } else { mean };
     // The mean comes off in two parts, so that its rounding does not show beside a small scale.
     let operands = |&Standard { mean, sd }: &Standard| {
@@ -85,16 +121,19 @@ fn unclipped(graph: &mut Graph, mut rows: Value, element: Element, standards: &[
     rows
 }
 
-fn pixels(graph: &mut Graph, shape: ImageShape, is_white_255: bool) -> Value {
+fn pixels(graph: &mut Graph, shape: ImageShape, is_white_255: bool, brightest: Option<f32>) -> Value {
     let values = flat_input(graph, &[shape.height, shape.width, shape.channels]);
     let mut white = graph.floats(&[], [255.0]);
     if !is_white_255 {
-        let brightest = graph.apply_with("ReduceMax", &[&values], &[("axes", Attribute::Ints(&[1]))]);
-        let is_dim = by_column(graph, "Less", &brightest, &[2.0]);
+        let largest = graph.apply_with("ReduceMax", &[&values], &[("axes", Attribute::Ints(&[1]))]);
+        let is_dim = by_column(graph, "Less", &largest, &[2.0]);
         let one = graph.floats(&[], [1.0]);
         white = graph.apply("Where", &[&is_dim, &one, &white]);
     }
     let levels = graph.apply("Div", &[&values, &white]);
+    if let Some(brightest) = brightest {
+        return by_column(graph, "Div", &levels, &[brightest]);
+    }
     let levels = clipped(graph, &levels, [0.0, 1.0]);
     let bytes = by_column(graph, "Mul", &levels, &[255.0]);
     let bytes = by_column(graph, "Add", &bytes, &[0.5]);
@@ -103,84 +142,63 @@ fn pixels(graph: &mut Graph, shape: ImageShape, is_white_255: bool) -> Value {
 }
 
 /// Numbers come in one matrix and categories in another. What they give is joined, then put in the network's order.
-fn table(graph: &mut Graph, sources: &[(String, NumericColumn)], metadata: &mut Metadata) -> Value {
-    let count =
-        sources.iter().filter(|(_, column)| matches!(column, NumericColumn::Number(..))).count() as i64;
-    let mut numbers = Vec::new();
-    let mut categories = Vec::new();
+fn table(graph: &mut Graph, sources: &[NumericColumn], metadata: &mut Metadata) -> Value {
+    let numbers = Vec::from_iter(sources.iter().filter(|column| !column.terms.is_empty()));
+    let categories = Vec::from_iter(sources.iter().filter(|column| column.levels > 0));
+    let first_gap: usize = numbers.iter().map(|column| column.terms.len()).sum();
+    let (mut terms, mut gaps, mut levels) = (0.., first_gap.., first_gap + numbers.len()..);
     let mut order = Vec::new();
-    let mut next = 2 * count;
-    for (name, column) in sources {
-        match column {
-            NumericColumn::Terms => {}
-            &NumericColumn::Number(scale, has_indicator) => {
-                order.push(numbers.len() as i64);
-                order.extend(has_indicator.then_some(count + numbers.len() as i64));
-                numbers.push((name, scale));
-            }
-            NumericColumn::Categories(levels) => {
-                order.extend((next..).take(levels.len()));
-                next += levels.len() as i64;
-                categories.push((name, levels));
-            }
-        }
+    for column in sources {
+        order.extend(terms.by_ref().take(column.terms.len()));
+        order.extend(gaps.by_ref().take(column.terms.len().min(1)).filter(|_| column.has_gaps));
+        order.extend(levels.by_ref().take(column.levels));
     }
+    let names =
+        |columns: &[&NumericColumn]| json!(Vec::from_iter(columns.iter().map(|own| &own.name))).to_string();
     let mut parts = Vec::new();
     if !numbers.is_empty() {
-        let (names, scales): (Vec<_>, Vec<_>) = numbers.into_iter().unzip();
-        metadata.push(("input_columns", json!(names).to_string()));
-        parts.extend(values_and_gaps(graph, &scales));
+        metadata.push(("input_columns", names(&numbers)));
+        parts.extend(values_and_gaps(graph, &numbers));
     }
     if !categories.is_empty() {
-        let (names, levels): (Vec<_>, Vec<_>) = categories.into_iter().unzip();
-        metadata.push(("categories_columns", json!(names).to_string()));
-        let cells = graph.input("categories", Element::Text, &[names.len()]);
-        parts.extend((0..).zip(levels).map(|(place, levels)| one_hot(graph, &cells, place, levels)));
+        metadata.push(("categories_columns", names(&categories)));
+        let cells = graph.input("categories", Element::Text, &[categories.len()]);
+        parts.extend((0..).zip(categories).map(|(place, column)| one_hot(graph, &cells, place, column)));
     }
     let joined = graph.apply_with("Concat", &Vec::from_iter(&parts), &[("axis", Attribute::Int(1))]);
-    columns(graph, &joined, &order)
+    columns(graph, &joined, &Vec::from_iter(order.into_iter().map(|place| place as i64)))
 }
 
-/// The standardised numbers with 0 for NaN, and 1 where there was one.
-fn values_and_gaps(graph: &mut Graph, scales: &[Scale]) -> [Value; 2] {
-    let standards = &Vec::from_iter(scales.iter().map(|scale| scale.squeeze.unwrap_or(scale.standard)));
-    let suits_f32 = |&Standard { mean, sd }: &Standard| {
+/// The inputs of the `numbers`, with 0 for a gap; and for each number, 1 where it has one.
+fn values_and_gaps(graph: &mut Graph, numbers: &[&NumericColumn]) -> [Value; 2] {
+    let of_column = |(place, column): (usize, &&NumericColumn)| {
+        column.terms.clone().into_iter().map(move |term| (place, term))
+    };
+    let terms = Vec::from_iter(numbers.iter().enumerate().flat_map(of_column));
+    let suits_f32 = |(_, term): &(usize, Term)| {
+        let Term::Scaled(scale) = term else { return true };
+        let Standard { mean, sd } = scale.squeeze.unwrap_or(scale.standard);
         sd == 0.0 || (mean.abs() <= MOST_SCALES_FROM_ZERO * sd && (1e-30..1e30).contains(&sd))
     };
-    let element = if standards.iter().all(suits_f32) { Element::Float } else { Element::Double };
-    let input = graph.input(INPUT, element, &[standards.len()]);
+    let element = if terms.iter().all(suits_f32) { Element::Float } else { Element::Double };
+    let input = graph.input(INPUT, element, &[numbers.len()]);
     let narrow = as_floats(graph, &input);
     let mut is_missing = graph.apply("IsNaN", &[&narrow]);
-    if scales.iter().any(|scale| scale.code.is_some()) {
-        let codes =
-            graph.reals(element, &[scales.len()], scales.iter().map(|scale| scale.code.unwrap_or(f64::NAN)));
-        let is_code = graph.apply("Equal", &[&input, &codes]);
-        is_missing = graph.apply("Or", &[&is_missing, &is_code]);
+    for marker in 0..numbers.iter().map(|column| column.markers.len()).max().unwrap_or(0) {
+        let is_marker =
+            equals(graph, &input, element, numbers.iter().map(|own| own.markers.get(marker).copied()));
+        is_missing = graph.apply("Or", &[&is_missing, &is_marker]);
     }
+    let values = of_terms(graph, &input, element, &terms);
+    let is_blank = columns(graph, &is_missing, &Vec::from_iter(terms.iter().map(|&(place, _)| place as i64)));
     let zero = graph.floats(&[], [0.0]);
-    let mut values = unclipped(graph, input, element, standards);
-    if scales.iter().any(|scale| scale.squeeze.is_some()) {
-        let squeezed = graph.apply("Asinh", &[&values]);
-        let squeezed = unclipped(
-            graph,
-            squeezed,
-            Element::Float,
-            &Vec::from_iter(scales.iter().map(|scale| scale.standard)),
-        );
-        let flags =
-            graph.floats(&[scales.len()], scales.iter().map(|scale| f64::from(scale.squeeze.is_some())));
-        let is_squeezed = graph.apply("Greater", &[&flags, &zero]);
-        values = graph.apply("Where", &[&is_squeezed, &squeezed, &values]);
-    }
-    let values = clipped(graph, &values, [-Standard::CLIP, Standard::CLIP]);
-    [graph.apply("Where", &[&is_missing, &zero, &values]), as_floats(graph, &is_missing)]
+    [graph.apply("Where", &[&is_blank, &zero, &values]), as_floats(graph, &is_missing)]
 }
 
 /// Of the column at `place`. A category that training did not see gives zeros.
-fn one_hot(graph: &mut Graph, cells: &Value, place: i64, levels: &[[String; 2]]) -> Value {
-    let known =
-        (0..).zip(levels).flat_map(|(code, spellings)| spellings.clone().map(|spelling| (spelling, code)));
-    let (spellings, codes): (Vec<String>, Vec<i64>) = BTreeMap::from_iter(known).into_iter().unzip();
+fn one_hot(graph: &mut Graph, cells: &Value, place: i64, source: &NumericColumn) -> Value {
+    let known = source.spellings.iter().map(|(spelling, &level)| (spelling.clone(), level as i64));
+    let (spellings, codes): (Vec<String>, Vec<i64>) = known.unzip();
     let settings = [
         ("keys_strings", Attribute::Texts(&spellings)),
         ("values_int64s", Attribute::Ints(&codes)),
@@ -188,7 +206,7 @@ fn one_hot(graph: &mut Graph, cells: &Value, place: i64, levels: &[[String; 2]])
     ];
     let column = columns(graph, cells, &[place]);
     let found = graph.apply_with("LabelEncoder", &[&column], &settings);
-    let all = graph.ints(&Vec::from_iter(0..levels.len() as i64));
+    let all = graph.ints(&Vec::from_iter(0..source.levels as i64));
     let matches = graph.apply("Equal", &[&found, &all]);
     as_floats(graph, &matches)
 }

@@ -24,7 +24,7 @@ type Metadata = Vec<(&'static str, String)>;
 
 impl Predictor {
     /// Writes the model and its numeric preprocessing as ONNX, for batches of any size. Gives a line
-    /// for each input and output of the graph.
+    /// for each input and output of the graph, and one on how to make embeddings for it.
     pub fn export_onnx(&self, output: &Output) -> Result<Vec<String>, Error> {
         if self.has_tuned_encoder() {
             return Err(Error::Unsuitable(
@@ -56,7 +56,9 @@ impl Predictor {
         if let Stored::Features(model, Some(target)) = &self.stored {
             read_out(&mut graph, model, target, &features, &mut metadata);
         }
-        let signature = graph.signature().to_vec();
+        let mut signature = graph.signature().to_vec();
+        let source = "Its input is what `causalrep embed DATA --run RUN` writes, with this run.";
+        signature.extend(self.encoder.as_ref().map(|_| source.to_owned()));
         let bytes = graph.into_model(&metadata);
         if bytes.len() > MAX_BYTES {
             return Err(Error::Unsuitable(

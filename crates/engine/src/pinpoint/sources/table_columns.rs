@@ -17,7 +17,8 @@ const MOST_LISTED: usize = 8;
 pub fn find(set: &TrainingSet) -> Result<Vec<Candidate>, Error> {
     let sample = set.rows.sample(SAMPLE);
     let mut sources = set.preprocessor.sources();
-    sources.retain(|(name, _)| !set.preprocessor.text_columns().contains(&name.as_str()));
+    let texts = set.preprocessor.text_columns();
+    sources.retain(|(name, _)| !texts.contains(&name.as_str()));
     let all = set.all_rows();
     let explained = set.block(sample).explained(&set.outcomes.one_hot(sample))?;
     let links: Vec<f64> = sources

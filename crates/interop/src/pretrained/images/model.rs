@@ -28,6 +28,11 @@ impl ImageModel {
         self.preparation.side()
     }
 
+    /// Whether it sees only the centre of an image.
+    pub fn crops(&self) -> bool {
+        self.preparation.crops()
+    }
+
     pub fn vit(&self) -> Option<&Vit> {
         if let Network::Vit(vit) = &self.network { Some(vit) } else { None }
     }

@@ -117,7 +117,7 @@ impl Preparation {
             bicubic: keys.interpolation == "bicubic",
             resampler: settings.resampler,
         };
-        Ok(Self { framing, levels: levels(1.0 / 255.0, keys.mean, keys.std) })
+        Ok(Self { framing: framing.fitted(settings.fit), levels: levels(1.0 / 255.0, keys.mean, keys.std) })
     }
 
     /// From the processor's own file. `bicubic` is the filter if that names none.
@@ -176,11 +176,15 @@ impl Preparation {
         };
         let factor =
             if keys.do_rescale == Some(false) { 1.0 } else { keys.rescale_factor.unwrap_or(1.0 / 255.0) };
-        Ok(Self { framing, levels: levels(factor, mean, std) })
+        Ok(Self { framing: framing.fitted(settings.fit), levels: levels(factor, mean, std) })
     }
 
     pub fn side(&self) -> usize {
         self.framing.side as usize
+    }
+
+    pub fn crops(&self) -> bool {
+        self.framing.shorter_side.is_some()
     }
 
     /// Adds the pixels of `picture` to `values`.

@@ -84,11 +84,29 @@ impl TextModel {
         if let Some(head) = &self.pooling.head {
             pooled = download(head.forward(upload(pooled), None))?;
         }
-        for embedding in pooled.chunks_exact_mut(self.width).filter(|_| self.pooling.unit_length) {
+        pooled.chunks_exact_mut(self.width).for_each(|embedding| self.normalise(embedding));
+        Ok(pooled)
+    }
+
+    /// The embedding of a text, from the `embeddings` of its `windows`. Each counts by its tokens.
+    pub fn joined(&self, windows: &[(&str, usize)], embeddings: &[f32]) -> Vec<f32> {
+        if windows.len() == 1 {
+            return embeddings.to_vec();
+        }
+        let total = windows.iter().map(|(_, tokens)| *tokens as f32).sum::<f32>();
+        let mut mean = vec![0.0; self.width];
+        for ((_, tokens), embedding) in windows.iter().zip(embeddings.chunks_exact(self.width)) {
+            mean.iter_mut().zip(embedding).for_each(|(sum, value)| *sum += value * *tokens as f32 / total);
+        }
+        self.normalise(&mut mean);
+        mean
+    }
+
+    fn normalise(&self, embedding: &mut [f32]) {
+        if self.pooling.unit_length {
             let length = embedding.iter().map(|value| value * value).sum::<f32>().sqrt().max(1e-12);
             embedding.iter_mut().for_each(|value| *value /= length);
         }
-        Ok(pooled)
     }
 }
 
