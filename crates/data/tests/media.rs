@@ -129,7 +129,8 @@ mod arrays {
         assert_eq!(cells(&npy("<i8", "(1, 1)", &i64::MAX.to_le_bytes())).unwrap(), ["9223372036854775807"]);
         let floats = [1.0f32, 0.1, -0.0].map(f32::to_le_bytes).concat();
         assert_eq!(cells(&npy("<f4", "(3,)", &floats)).unwrap(), ["1", "0.1", "0"]);
-        assert_eq!(cells(&npy("|S3", "(3,)", b"cat\xc3\xa9\0\xe9\0\0")).unwrap(), ["cat", "é", "é"]);
+        assert_eq!(cells(&npy("|S3", "(2,)", b"cat\xc3\xa9\0")).unwrap(), ["cat", "é"]);
+        assert_refused(cells(&npy("|S3", "(2,)", b"cat\xe9\0\0")), "row 2 is not valid Unicode");
         let unicode =
             npy(">U2", "(2,)", &['猫', '\0', 'o', 'x'].map(|c| u32::from(c).to_be_bytes()).concat());
         assert_eq!(cells(&unicode).unwrap(), ["猫", "ox"]);

@@ -133,3 +133,29 @@ def test_text_from_the_counts_of_its_terms(command, counts):
     session, metadata = exported(command)
     X = np.array([[text.split().count(term) for term in metadata["terms"]] for text in texts], np.float32)
     assert_agrees(command, session, "x.txt", {"input": X})
+
+
+@pytest.mark.filterwarnings("ignore::causalrep.CausalRepWarning")
+def test_a_table_with_several_spellings_and_units(command):
+    random = np.random.default_rng(0)
+    sex, grade = random.choice(["Male", "MALE", "Female"], 400), random.choice(["1.0", "2.0"], 400)
+    mass, unit = random.normal(70, 9, 400).round(1), random.choice(["kg", "lb"], 400, p=[0.8, 0.2])
+    y = (sex == "Female") + (grade == "2.0") * 1.0 + (unit == "lb") + mass / 9
+    frame = pd.DataFrame({"sex": sex, "grade": grade, "mass": np.char.add(mass.astype(str), unit), "y": y})
+    frame.to_csv("x.csv", index=False)
+    Path("c.toml").write_text("[data]\nkind = 'table'\ntrain = 'x.csv'\nlabel = 'y'\ncategorical = ['grade']")
+    command("train --config c.toml --out run --set representation.kind=linear")
+    session, metadata = exported(command)
+    assert (metadata["input_columns"], metadata["categories_columns"]) == (["mass"], ["sex", "grade", "mass"])
+    cells = np.stack([sex, grade, unit], axis=1).astype(object)
+    assert_agrees(command, session, "x.csv", {"input": mass[:, None].astype(np.float32), "categories": cells})
+
+
+def test_images_of_four_bands_keep_their_fractions(command):
+    images = np.random.default_rng(0).random((300, 6, 6, 4)) * 0.002
+    y = np.arange(300) % 2
+    images[:, 2:4, :, 3] += 0.001 * y[:, None, None]
+    model = CausalRepClassifier(steps=300, config={"pinpointer.kind": "none"}).fit(images[:200], y[:200])
+    assert model.score(images[200:], y[200:]) > 0.9
+    model.save("run")
+    assert_array_agrees(command, images)

@@ -90,3 +90,14 @@ def test_the_example_audits_real_data(tmp_path):
     printed = subprocess.check_output([sys.executable, ROOT / "examples/audit_diabetes.py", page], text=True)
     assert {"bmi", "triglycerides"} == set(printed.split("evidence is for ")[1].split(".")[0].split(" and "))
     assert "bmi" in page.read_text()
+
+
+def test_a_column_in_small_units_is_never_dropped_unasked():
+    factors = np.random.default_rng(0).random((2000, 3))
+    Z = factors[:, [0, 1, 1]]
+    with pytest.raises(ValueError, match="min_spread"):
+        causalrep.ioss(Z * [1, 1e-3, 1e-3])
+    assert causalrep.ioss(Z * [1, 1e-3, 1e-3], min_spread=0) == pytest.approx(causalrep.ioss(Z))
+    assert causalrep.mig(factors * [1, 1, 1e-3], factors) == pytest.approx(
+        causalrep.mig(factors, factors), abs=1e-3
+    )

@@ -5,7 +5,6 @@ use image::codecs::jpeg::JpegEncoder;
 use image::imageops::FilterType;
 
 use super::pillow::{Axis, resized};
-use super::resize::Fit;
 
 /// [`Resampler::ImageCrate`] cuts a longer strip first, as it would be enlarged only to be thrown away.
 const MAX_ASPECT: u32 = 4;
@@ -47,12 +46,6 @@ pub enum Rounding {
 }
 
 impl Framing {
-    /// This, or one that stretches the whole image to the same square.
-    #[must_use]
-    pub fn fitted(self, fit: Fit) -> Self {
-        Self { shorter_side: self.shorter_side.filter(|_| fit == Fit::Crop), ..self }
-    }
-
     /// Across and down, for an image of this size.
     fn axes(self, width: u32, height: u32) -> [Axis; 2] {
         let side = u64::from(self.side);

@@ -128,7 +128,9 @@ impl<'a> Folders<'a> {
     fn list(&self, dir: &Path) -> Result<(Items, Vec<Vec<String>>), DataError> {
         if self.kind == ItemKind::Pictures {
             return match pictures::in_folders(dir) {
-                Err(_) if !self.needs.label && self.files.groups.is_empty() => {
+                Err(_)
+                    if !self.needs.label && !self.files.groups.iter().any(|name| folded(name) == CLASS) =>
+                {
                     Ok((Items::Pictures(pictures::list(dir)?), Vec::new()))
                 }
                 found => found.map(|(pictures, folders)| (Items::Pictures(pictures), folders)),

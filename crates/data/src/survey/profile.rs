@@ -133,6 +133,9 @@ impl Profile {
             return Ok(Finding::LeftOut(omission));
         }
         let mut schema = self.stated.clone().unwrap_or(holds.into());
+        if let Some(own) = schema.missing.as_mut().filter(|_| options.missing.is_some()) {
+            own.retain(|marker| !is_missing(marker));
+        }
         let markers = || self.seen.levels.spellings().filter(|spelling| is_missing(spelling)).cloned();
         let mut markers = Vec::from_iter(markers().filter(|_| options.missing.is_none()));
         markers.sort();

@@ -225,6 +225,7 @@ impl Rows for Json {
         row.clear();
         row.place = place;
         row.spans.resize(self.width, 0..0);
+        row.numbers.resize(self.width, None);
         let mut set = |column: usize, value: &Value| {
             let start = row.text.len();
             match value {
@@ -233,6 +234,7 @@ impl Rows for Json {
                 other => _ = write!(row.text, "{other}"),
             }
             row.spans[column] = start..row.text.len();
+            row.numbers[column] = value.as_f64();
         };
         for (key, value) in &object {
             let Some(&(column, count)) = self.places.get(key) else { continue };

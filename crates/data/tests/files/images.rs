@@ -72,3 +72,13 @@ fn embedded_pictures_are_kept_for_the_report() {
     assert!(matches!(&dataset.previews, Previews::Pictures(pictures) if pictures.len() == 2));
     assert_eq!(read_with(&dataset, &folder.path("train/9"), Some(&Ruler)).unwrap().0, [[-1.0, 0.0]]);
 }
+
+#[test]
+fn masks_share_one_scale() {
+    let folder = Folder::new();
+    folder.write("train/a/1.png", png(1, 4));
+    folder.write("train/b/3.png", png(3, 4));
+    let dataset = load(&Files { label: None, ..files(FileKind::Images, folder.path("train")) });
+    assert_eq!(Vec::from_iter(pixels(&dataset.train.inputs).iter().map(|image| image[0])), [85, 255]);
+    assert_eq!(read(&dataset, &folder.path("train/a/1.png")).unwrap(), rows(&dataset.train.inputs)[..1]);
+}

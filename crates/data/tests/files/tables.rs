@@ -30,7 +30,9 @@ fn new_files_are_matched_by_name_whatever_their_dialect() {
     let dataset = load(&folder.table(PEOPLE));
     let new = |contents| read(&dataset, &folder.write("new.csv", contents));
     assert_eq!(new("SEX;note;Age\r\nmale;x;20,0\r\n").unwrap(), rows(&dataset.train.inputs)[..1]);
-    assert_eq!(new("sex,age\nother,9999\n").unwrap(), [[10.0, 0.0, 0.0, 0.0, 0.0]]);
+    let far = new("sex,age\nother,20\nother,30\nother,10020\n").unwrap();
+    assert_close(&[(far[2][0] - far[0][0]) / (far[1][0] - far[0][0]) / 1000.0], &[1.0]);
+    assert_eq!(far[2][1..], [0.0; 4]);
     assert_refused(new("sex,y\nMale,no\n"), &["new.csv", "no column `age`"]);
     assert_refused(new("sex,age\nMale,3\nMale,old\n"), &["line 3", "`age`", "\"old\""]);
     assert_refused(new("sex,age\n"), &["no rows"]);
@@ -70,8 +72,8 @@ fn leaky_and_useless_columns_are_left_out_with_a_note() {
     let folder = Folder::new();
     let (observed, groups, ignore) = (names("site"), names("sex"), names("skip"));
     let dataset = load(&Files { observed, groups, ignore, test_share: 0.2, ..folder.table(&table) });
-    assert_eq!(dataset.preprocessor.names(), ["paid", "travel=bus", "travel=train"]);
-    let omitted = ["Column 1", "`count`", "`user_id`", "`name`", "`same`", "`empty`", "`fold`", "`flag`"];
+    assert_eq!(dataset.preprocessor.names(), ["fold", "paid", "travel=bus", "travel=train"]);
+    let omitted = ["`Unnamed: 0`", "`count`", "`user_id`", "`name`", "`same`", "`empty`", "`flag`"];
     assert_eq!(dataset.notes.len(), omitted.len());
     assert!(dataset.notes.iter().zip(omitted).all(|(note, name)| note.contains(name)), "{:?}", dataset.notes);
     refused(&folder.table("same,y\n1,a\n1,b\n"), &["no column is left", "`same`"]);
@@ -135,13 +137,32 @@ fn mistaken_settings_name_their_key() {
 #[test]
 fn damaged_preprocessing_is_refused() {
     for encoding in [
-        r#"{"table": []}"#,
-        r#"{"array": {"shape": [2], "scaling": []}}"#,
+        r#"{"table": {"columns": []}}"#,
+        r#"{"array": {"shape": [2], "scaling": [], "reach": 10}}"#,
         r#"{"text": {"terms": [], "counts": false}}"#,
-        r#"{"images": {"shape": {"height": 99999999999, "width": 2, "channels": 1}}}"#,
+        r#"{"images": {"shape": {"height": 99999999999, "width": 2, "channels": 1}, "fit": "whole"}}"#,
     ] {
         let error =
             serde_json::from_str::<Preprocessor>(&format!(r#"{{"encoding": {encoding}}}"#)).unwrap_err();
         assert!(error.to_string().contains("damaged"), "{error}");
     }
+}
+
+#[test]
+fn every_key_of_json_is_a_column_however_late_it_comes() {
+    let (folder, padding) = (Folder::new(), " ".repeat(100_000));
+    let line = |i: usize| match i {
+        ..100 => format!("{{\"a\":{},{padding}\"y\":{}}}\n", i % 7, i % 2),
+        _ => format!("{{\"late\":{},\"y\":{}}}\n", i % 5, i % 2),
+    };
+    let path = folder.write("t.jsonl", String::from_iter((0..150).map(line)));
+    let names = load(&files(causalrep_data::FileKind::Table, path)).preprocessor.names();
+    assert_eq!(names, ["a", "a missing", "late", "late missing"]);
+}
+
+#[test]
+fn a_blank_line_of_a_file_with_one_column_is_a_row() {
+    let folder = Folder::new();
+    let dataset = load(&folder.table("x,y\n1,a\n3,b\n"));
+    assert_eq!(read(&dataset, &folder.write("new.csv", "x\n3\n\n1\n")).unwrap(), [[1.0], [0.0], [-1.0]]);
 }

@@ -70,15 +70,15 @@ fn an_entry_of_several_columns_gives_the_factors_of_the_held_out_images() {
 fn images_are_flat_in_class_folders_or_in_a_table() {
     let folder = Folder::new();
     for index in 0..16 {
-        picture(&folder, &format!("flat/{index}.png"), 10 + index);
-        picture(&folder, &format!("classes/{}/{index}.png", index % 2), 10 + index % 2);
+        picture(&folder, &format!("flat/{index}.png"), 110 + index);
+        picture(&folder, &format!("classes/{}/{index}.png", index % 2), 110 + index % 2);
     }
     folder.write("list.csv", lines("file,size", 16, |index| format!("flat/{index}.png,{index}")));
     let images = |name: &str, factors| load(&unlabelled(FileKind::Images, folder.path(name)), factors);
     let flat = images("flat", "").unwrap();
     assert!(flat.splits[0].factors.is_none() && rows_read(&flat, &folder.path("flat")) == 16);
     for data in [images("classes", "").unwrap(), images("list.csv", "size").unwrap()] {
-        let expected = pixels(&data.splits[0].inputs).into_iter().map(|image| [image[0] - 10]);
+        let expected = pixels(&data.splits[0].inputs).into_iter().map(|image| [image[0] - 110]);
         assert_eq!(levels(&data.splits[0]), Vec::from_iter(expected));
     }
     assert_refused(images("flat", "size"), &["`size`", "table"]);

@@ -31,9 +31,11 @@ fn every_way_of_saving_a_table_gives_the_same_cells() {
 fn encodings_are_detected() {
     let utf16 =
         |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
-    for text in [CLEAN.to_owned(), format!("\u{feff}{CLEAN}")] {
-        assert_eq!(read(utf16(&text, u16::to_le_bytes)), CELLS);
-        assert_eq!(read(utf16(&text, u16::to_be_bytes)), CELLS);
+    for (bytes, name) in [(u16::to_le_bytes as fn(u16) -> _, "utf-16le"), (u16::to_be_bytes, "utf-16be")] {
+        assert_eq!(read(utf16(&format!("\u{feff}{CLEAN}"), bytes)), CELLS);
+        assert!(read(utf16(CLEAN, bytes)).contains("set `data.encoding` if it is UTF-16"));
+        let options = TableOptions { encoding: Some(name.into()), ..TableOptions::default() };
+        assert_eq!(read_with("t.csv", utf16(CLEAN, bytes), &options, &[]), CELLS);
     }
     assert_eq!(read(b"name,age\nZo\xeb,31\nBo,4\n"), CELLS);
     let late = [b"name,age\n", past_the_sample("Bo,4\n").as_bytes(), b"Zo\xeb,31\n"].concat();

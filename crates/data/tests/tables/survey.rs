@@ -50,7 +50,8 @@ fn a_table_gets_its_label_its_test_file_and_its_leaks() {
         )
     });
     let dir = folder(&[("d/train.csv", &table), ("d/test.csv", b"id,age\n1,2\n"), ("d/val.csv", &table)]);
-    let settings = "kind = 'table'; train = 'd/train.csv'; test = 'd/val.csv'; label = 'outcome'; ignore = ['id', 'split', 'copy']";
+    let settings = "kind = 'table'; train = 'd/train.csv'; test = 'd/val.csv'; label = 'outcome'; ignore = ['id', 'split', 'copy']; \
+        columns = { age = 'number', site = 'number' }";
     let text = assert_config(&dir, "d", None, settings);
     for part in [
         "A guess",
@@ -77,7 +78,7 @@ fn with_no_header_the_last_column_is_the_label() {
         &dir,
         "s.data",
         None,
-        "kind = 'table'; train = 's.data'; test = 's.test'; label = 'column2'",
+        "kind = 'table'; train = 's.data'; test = 's.test'; label = 'column2'; columns.column1 = 'number'",
     );
 }
 
@@ -127,7 +128,7 @@ fn the_users_text_stays_text() {
         &dir,
         "it's #1.csv",
         None,
-        r#"kind = 'table'; train = "it's #1.csv"; label = "y\"\nz = 1""#,
+        r#"kind = 'table'; train = "it's #1.csv"; label = "y\"\nz = 1"; columns.x = 'number'"#,
     );
 }
 

@@ -91,7 +91,7 @@ fn a_damaged_or_later_model_is_an_error() {
         ([&whole[..whole.len() - 4], &f32::NAN.to_le_bytes()].concat(), "not finite"),
         (replaced("readout.bias", "readout.lost"), "readout.bias is missing"),
         (replaced(r#"features\":4"#, r#"features\":5"#), "expected [16, 5]"),
-        (replaced(r#"format\":1"#, r#"format\":4"#), "upgrade causalrep"),
+        (replaced(r#"format\":1"#, r#"format\":9"#), "upgrade causalrep"),
     ];
     for (bytes, cause) in cases {
         let dir = tempfile::tempdir().unwrap();

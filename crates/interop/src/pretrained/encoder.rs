@@ -63,7 +63,7 @@ impl Encoder {
         let mut settings = Settings { commit: files.commit(), fit: settings.fit, ..Settings::default() };
         match &model {
             Model::Images(model) => {
-                (settings.resolution, settings.resampler) = (Some(model.side()), resampler)
+                (settings.resolution, settings.resampler) = (Some(model.resolution()), resampler)
             }
             Model::Text(model) => {
                 settings.prefers_text = true;
@@ -125,7 +125,9 @@ impl Encoder {
 
     fn store_name(&self) -> String {
         let Settings { resolution, prefix, max_tokens, resampler, .. } = &self.settings;
-        let described = serde_json::json!([self.fingerprint, resolution, prefix, max_tokens, self.crops()]);
+        let side = if let Model::Images(model) = &self.model { Some(model.side()) } else { None };
+        let described =
+            serde_json::json!([self.fingerprint, side, self.crops(), resolution, prefix, max_tokens]);
         let unusual = (*resampler != Resampler::default()).then(|| format!("{resampler:?}"));
         hex(Sha256::new_with_prefix(described.to_string()).chain_update(unusual.unwrap_or_default()))
     }

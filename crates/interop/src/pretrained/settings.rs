@@ -7,7 +7,7 @@ use causalrep_data::pictures::{Fit, Resampler};
 pub struct Settings {
     /// Which tower to take of a model that has two.
     pub prefers_text: bool,
-    /// The side in pixels that an image encoder sees.
+    /// The side in pixels of an image encoder's crop. A whole image is seen at the same scale.
     pub resolution: Option<usize>,
     /// What is put before each text.
     pub prefix: Option<String>,

@@ -40,7 +40,7 @@ fn cached_rows_are_shared_and_damaged_ones_recomputed() {
     embed(&first, &texts[..2]);
     assert_eq!((embed(&second, &texts), computed()), (expected.clone(), 1));
 
-    let path = only_file(cache.path().join("embeddings/v1"));
+    let path = only_file(cache.path().join("embeddings/v2"));
     let mut bytes = fs::read(&path).unwrap();
     bytes[40] ^= 1;
     fs::write(&path, &bytes[..bytes.len() - 3]).unwrap();

@@ -90,7 +90,9 @@ def column(values: Any) -> Column:
 
 
 def _is_gap(value: object) -> bool:
-    return value is None or (isinstance(value, float | np.datetime64 | np.timedelta64) and bool(np.isnan(value)))
+    return value is None or (
+        isinstance(value, float | np.datetime64 | np.timedelta64) and bool(np.isnan(value))
+    )
 
 
 def _is_vector(cell: object) -> bool:

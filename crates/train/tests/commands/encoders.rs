@@ -109,7 +109,7 @@ fn a_run_keeps_its_resolution_and_finds_a_moved_encoder() {
             && here.read("run/config.toml").contains("format = 3")
     );
     let file = causalrep_runs::ModelFile::read(&here.path("run")).unwrap();
-    assert_eq!((file.format, file.encoder.unwrap().preparation.resolution), (3, Some(24)));
+    assert_eq!((file.format, file.encoder.unwrap().preparation.resolution), (4, Some(24)));
 
     let before = here.run("causalrep predict run --input rows.csv").succeeded().stdout;
     fs::rename(here.path("model"), here.path("moved")).unwrap();
@@ -330,4 +330,23 @@ fn a_fine_tuned_encoder_is_scored_stored_and_kept_only_if_it_helps() {
         here.run(&format!("train --config tuned.toml --set training.encoder_blocks=1 --set {setting}"))
             .failed(2, &[cause]);
     }
+}
+
+#[test]
+fn the_cache_of_embeddings_stays_within_its_limit() {
+    let here = Workspace::new();
+    install(models::tiny("mpnet"), here.path("model"));
+    let embed = |rows: usize, prefix: &str| {
+        here.write("texts.txt", String::from_iter((0..rows).map(|row| format!("good {row}\n"))));
+        let line = format!("causalrep embed texts.txt --encoder model --prefix {prefix}");
+        let found = Outcome::of(here.command(&line).env("CAUSALREP_EMBEDDINGS_MB", "1")).succeeded().stdout;
+        assert_eq!(found.lines().count(), rows + 1);
+        let files = fs::read_dir(here.path("cache/embeddings/v2")).unwrap();
+        Vec::from_iter(files.map(|file| file.unwrap().metadata().unwrap().len()))
+    };
+    embed(100, "very");
+    assert_eq!(embed(100, "not").len(), 2);
+    let sizes = embed(30_000, "bad");
+    assert!((1 << 19..=1 << 20).contains(&sizes.iter().sum::<u64>()), "{sizes:?}");
+    assert!(embed(10_000, "good").iter().all(|size| !sizes.contains(size)));
 }

@@ -72,3 +72,68 @@ fn many_classes_get_no_more_features_than_the_last_layer_can_fill() {
     assert_eq!(metrics["representation"]["features"].as_array().unwrap().len(), 64);
     assert!(metrics["methods"]["causal-rep"]["test"]["accuracy"].as_f64().unwrap() > 0.9);
 }
+
+#[test]
+fn too_many_columns_are_refused_under_a_cap() {
+    let here = Workspace::new();
+    let header = String::from_iter((0..1_000_000).map(|column| format!("c{column},")));
+    here.write("wide.csv", format!("{header}y\n{}1\n", "0,".repeat(1_000_000)));
+    let lists = String::from_iter((0..11).map(|key| format!("\"k{key}\":[{}0],", "0,".repeat(99_999))));
+    here.write("wide.jsonl", format!("{{{lists}\"y\":1}}\n"));
+    for file in ["wide.csv", "wide.jsonl"] {
+        here.write("config.toml", format!("[data]\nkind = 'table'\ntrain = '{file}'\nlabel = 'y'"));
+        here.run_limited(CAP, "train --config config.toml").failed(2, &[file, "limit of 1,000,000 columns"]);
+    }
+}
+
+#[cfg(feature = "excel")]
+#[test]
+fn a_shared_string_counts_towards_the_limit_in_every_cell() {
+    use std::io::Write;
+
+    let here = Workspace::new();
+    let row = format!("<row>{}</row>", "<c t=\"s\"><v>0</v></c>".repeat(20));
+    let relation = |kind: &str, target: &str| {
+        format!(
+            "<Relationships><Relationship Id=\"r\" Type=\"http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}\" Target=\"{target}\"/></Relationships>"
+        )
+    };
+    let mut archive = zip::ZipWriter::new(std::fs::File::create(here.path("book.xlsx")).unwrap());
+    for (name, xml) in [
+        ("_rels/.rels", relation("officeDocument", "xl/workbook.xml")),
+        ("xl/workbook.xml", "<workbook><sheets><sheet name=\"S\" r:id=\"r\"/></sheets></workbook>".into()),
+        ("xl/_rels/workbook.xml.rels", relation("worksheet", "worksheets/s.xml")),
+        ("xl/sharedStrings.xml", format!("<sst><si><t>{}</t></si></sst>", "a".repeat(32_000))),
+        (
+            "xl/worksheets/s.xml",
+            format!("<worksheet><sheetData>{}</sheetData></worksheet>", row.repeat(5_000)),
+        ),
+    ] {
+        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(xml.as_bytes()).unwrap();
+    }
+    archive.finish().unwrap();
+    here.run_limited(CAP, "causalrep init book.xlsx").failed(2, &["book.xlsx", "1 GiB"]);
+}
+
+#[test]
+fn a_limit_on_the_size_of_files_is_an_error_that_leaves_nothing() {
+    let here = Workspace::new();
+    here.write("rows.csv", patients(300, 0.9, 0));
+    here.train_own("run", "kind = 'table'\ntrain = 'rows.csv'\nlabel = 'outcome'", "--set training.steps=5");
+    std::fs::create_dir(here.path("new")).unwrap();
+    let outcome = here.run_limited("-f 4", "causalrep predict run --input rows.csv --out new/p.csv");
+    outcome.failed(1, &["p.csv", "cannot be written"]);
+    assert_eq!(here.path("new").read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn control_characters_in_a_name_never_reach_the_terminal() {
+    let here = Workspace::new();
+    let rows = String::from_iter((0..80).map(|row| format!("{}e307,{}\n", row % 17, row % 2)));
+    here.write("rows.csv", format!("a\x1b[2J,y\n{rows}"));
+    here.write("config.toml", "[data]\nkind = 'table'\ntrain = 'rows.csv'\nlabel = 'y'");
+    let outcome = here.run("train --config config.toml");
+    outcome.failed(2, &["[2J", "too large"]);
+    assert!(!outcome.stderr.contains('\x1b'));
+}

@@ -1,6 +1,7 @@
 //! The real binaries, each run from an empty folder.
 #![cfg(test)]
 
+mod ambiguous;
 mod applying;
 mod auditing;
 mod backends;
@@ -39,4 +40,5 @@ mod training;
 mod typed_files;
 mod unsupervised;
 mod verdicts;
+mod whole;
 mod workspace;

@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::fs;
 
+use causalrep_data::table::TableOptions;
 use causalrep_data::{EncoderChoice, Starter};
 use causalrep_engine::{Compute, Config, Destination, Output, Predictor, check_data, train};
 use causalrep_runs::RunDir;

@@ -107,7 +107,10 @@ fn na_is_a_value_among_codes_and_the_markers_can_be_set() {
         column(&here.run("causalrep predict learnt --input new.csv").succeeded().stdout, "prediction"),
         ["1"]
     );
-    assert_noted(&learn_from(&here, "region", regions("Europe"), ""), &["\"NA\" is read as missing"]);
+    assert_eq!(inputs(&learn_from(&here, "region", regions("Europe"), ""))[1], "region missing");
+    assert!(here.read("learnt.toml").contains("region = { type = \"category\", missing = [\"NA\"] }"));
+    let surveyed = here.train_own("surveyed", "kind = 'table'\ntrain = 'data.csv'\nlabel = 'y'", "");
+    assert_noted(&surveyed, &["\"NA\" is read as missing"]);
     assert_eq!(
         inputs(&learn_from(&here, "region", regions("Europe"), "--set data.missing=[]"))[2],
         "region=NA"
@@ -150,8 +153,6 @@ fn dates_are_amounts_however_they_are_spelt() {
     };
     let expected = features(&["2021-03-04", "2021-11-25"], "").succeeded().stdout;
     for cells in [
-        ["04/03/2021", "25/11/2021"],
-        ["3/4/21", "11/25/21"],
         ["04.03.2021 00:00", "25.11.2021 00:00"],
         ["March 4, 2021", "25-Nov-21"],
         ["2021-03-04T02:00:00+02:00", "2021/11/25 12:00:00 AM"],
@@ -159,8 +160,13 @@ fn dates_are_amounts_however_they_are_spelt() {
     ] {
         assert_eq!(features(&cells, "").succeeded().stdout, expected, "{cells:?}");
     }
-    features(&["04/03/2021"], "").failed(2, &["line 2", "data.day_first"]);
-    assert!(expected.starts_with(&features(&["04/03/2021"], "--set data.day_first=true").succeeded().stdout));
+    for (cells, day_first) in [(["04/03/2021", "25/11/2021"], true), (["3/4/21", "11/25/21"], false)] {
+        features(&cells, "").failed(2, &["line 2", "data.day_first"]);
+        assert_eq!(
+            features(&cells, &format!("--set data.day_first={day_first}")).succeeded().stdout,
+            expected
+        );
+    }
     features(&["44259"], "").failed(2, &["as dates"]);
 }
 
@@ -176,7 +182,7 @@ fn far_values_do_not_flatten_a_column() {
     let outliers = learn_from(&here, "a", with(0.01, |random| random.random_range(1e6..1e9)), "");
     let coded = learn_from(&here, "a", with(0.06, |_| -99_999.0), "");
     let heavy = learn_from(&here, "a", |label, random| (3.0 * cause(label, random)).exp().to_string(), "");
-    for (metrics, note) in [(outliers, "has outliers"), (coded, "-99999 lies far"), (heavy, "heavy tail")] {
+    for (metrics, note) in [(outliers, "or outliers"), (coded, "-99999 lies far"), (heavy, "heavy tail")] {
         assert!(score(&metrics) >= 0.93, "{note}: {}", score(&metrics));
         assert_noted(&metrics, &[note]);
     }
@@ -384,7 +390,7 @@ fn row_names_are_read_other_formats_are_named_and_an_encoding_is_noted() {
     );
     let metrics = learn(&here, "latin.csv", "").1;
     assert!(inputs(&metrics).contains(&"site=soüth"));
-    assert_noted(&metrics, &["Windows-1252"]);
+    assert_noted(&metrics, &["windows-1252"]);
 
     for (name, contents, words) in [
         ("a.pt", &b"PK\x03\x04\0\0"[..], "PyTorch"),
@@ -409,9 +415,13 @@ fn score_reads_only_the_factors_that_are_asked_for() {
 }
 
 #[test]
-fn stored_runs_of_format_3_predict_as_they_did() {
+fn stored_runs_of_tables_predict_as_they_did() {
+    ["format-3", "da0c2fd/guessed", "format-4"].into_iter().for_each(assert_predicts_as_it_did);
+}
+
+fn assert_predicts_as_it_did(name: &str) {
     let here = Workspace::new();
-    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/format-3");
+    let stored = format!("{}/tests/stored/{name}", env!("CARGO_MANIFEST_DIR"));
     for name in ["rows.csv", "predictions.csv", "model.safetensors"] {
         here.write(&format!("run/{name}"), std::fs::read(format!("{stored}/{name}")).unwrap());
     }

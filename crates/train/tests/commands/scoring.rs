@@ -88,7 +88,8 @@ fn row_numbers_file_names_and_dead_columns_leave_the_score_alone() {
     let (here, rows) = (Workspace::new(), wedge(2));
     here.write("clean.csv", table("a,b", &rows, |_| String::new()));
     here.write("busy.csv", table(",file,one,faint,a,b", &rows, |i| format!("{i},{i}.png,1,{}e-4,", i % 7)));
-    let (clean, busy) = (scored(&here, "clean.csv"), scored(&here, "busy.csv"));
+    here.run("causalrep score busy.csv").failed(2, &["under 1%", "--min-spread 0.01"]);
+    let (clean, busy) = (scored(&here, "clean.csv"), scored(&here, "busy.csv --min-spread 0.01"));
     assert!(["ioss", "shuffled", "estimator", "pairs"].iter().all(|key| clean[key] == busy[key]));
     let dropped = json!([{"name": "one", "reason": "constant"}, {"name": "faint", "reason": "collapsed"}]);
     assert_eq!(busy["dropped"], dropped);
@@ -99,7 +100,8 @@ fn row_numbers_file_names_and_dead_columns_leave_the_score_alone() {
 fn a_column_that_dwarfs_the_rest_is_named_with_the_fix() {
     let (here, rows) = (Workspace::new(), wedge(2));
     here.write("ids.csv", table("id,a,b", &rows, |i| format!("{i},")));
-    here.run("causalrep score ids.csv").failed(2, &["ids.csv", "two columns", "an id", "--ignore \"id\""]);
+    here.run("causalrep score ids.csv").failed(2, &["ids.csv", "an id", "--ignore \"id\""]);
+    here.run("causalrep score ids.csv --min-spread 0.01").failed(2, &["two columns", "an id"]);
     assert_eq!(scored(&here, "ids.csv --ignore id")["dropped"], json!([]));
 
     here.write("spike.csv", table("c,a,b", &rows, |i| format!("{},", if i == 9 { 99_999 } else { i % 2 })));

@@ -33,7 +33,7 @@ fn a_frame_keeps_its_types_in_any_unit_and_any_format() {
     for file in ["frame_ms.parquet", "frame.csv", "frame.xlsx"] {
         assert_eq!(predicted(file).stdout, own, "{file}");
     }
-    assert!(predicted("frame.xlsx").stderr.contains("Only the first sheet"));
+    assert!(predicted("frame.xlsx").stderr.contains("Only the sheet `Patients`"));
     here.run("causalrep predict run --input frame.xlsx --set data.sheet=about")
         .failed(2, &["no column", "`when`"]);
     here.run("causalrep predict run --input frame.xlsx --set data.sheet=other")

@@ -9,7 +9,7 @@ fn with_pictures() -> TempDir {
     let dir = tempdir().unwrap();
     fs::create_dir(dir.path().join("001.Gull")).unwrap();
     for n in 0..BIRDS {
-        let picture = image::GrayImage::from_pixel(4, 4, image::Luma([n]));
+        let picture = image::GrayImage::from_pixel(4, 4, image::Luma([100 + n]));
         picture.save(dir.path().join(format!("001.Gull/{n}.png"))).unwrap();
     }
     dir
@@ -34,7 +34,7 @@ fn the_official_layout_and_a_table_for_each_split_give_the_same_rows() {
         let rows = String::from_iter((0..BIRDS).filter(|n| n / 4 % 3 == part).map(row));
         write(divided.path(), name, format!("path,label,background\n{rows}"));
     }
-    for (tuning, first) in [(false, 8), (true, 4)] {
+    for (tuning, first) in [(false, 108), (true, 104)] {
         let [data, same] = [&official, &divided].map(|dir| load(dir, tuning).unwrap());
         assert_eq!(data.fingerprint(&[]), same.fingerprint(&[]));
         assert_eq!(

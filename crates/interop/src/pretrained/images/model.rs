@@ -24,6 +24,11 @@ pub struct ImageModel {
 }
 
 impl ImageModel {
+    pub fn resolution(&self) -> usize {
+        self.preparation.resolution()
+    }
+
+    /// That of the square which the network sees.
     pub fn side(&self) -> usize {
         self.preparation.side()
     }

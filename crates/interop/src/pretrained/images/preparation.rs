@@ -1,7 +1,7 @@
 //! How an image is resized, cropped and scaled for a model, as timm or transformers would.
 
 use causalrep_data::DataError;
-use causalrep_data::pictures::{Framing, Picture, Rounding};
+use causalrep_data::pictures::{Fit, Framing, Picture, Rounding};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -20,6 +20,9 @@ const LEAST_UNCROPPED: u32 = 384;
 
 pub(super) struct Preparation {
     framing: Framing,
+    /// The side of the model's own crop.
+    resolution: u32,
+    fit: Fit,
     /// What each byte of each channel becomes.
     levels: [[f32; 256]; 3],
 }
@@ -89,6 +92,24 @@ impl Size {
 }
 
 impl Preparation {
+    /// A whole image keeps the scale that the model's `own` framing gives it before the crop. Shrunk to the crop's
+    /// side, it loses as much accuracy as at any lower resolution.
+    fn new(own: Framing, fit: Fit, levels: [[f32; 256]; 3]) -> Self {
+        let framing = match (fit, own.shorter_side) {
+            (Fit::Whole, Some(side)) => Framing { side: side.min(MAX_SIDE), shorter_side: None, ..own },
+            _ => own,
+        };
+        Self { framing, resolution: own.side, fit, levels }
+    }
+
+    /// So that no edge of a whole image lies beyond the last `patch`.
+    pub fn in_patches(mut self, patch: usize) -> Self {
+        if self.fit == Fit::Whole && (1..=self.side()).contains(&patch) {
+            self.framing.side = ((self.side() + patch / 2) / patch * patch) as u32;
+        }
+        self
+    }
+
     pub fn of_timm(config: &Value, files: &ModelFiles, settings: &Settings) -> Result<Self, DataError> {
         // Older configs have these keys at the top.
         let keys: Timm = files.typed(CONFIG, config.get("pretrained_cfg").unwrap_or(config))?;
@@ -117,7 +138,7 @@ impl Preparation {
             bicubic: keys.interpolation == "bicubic",
             resampler: settings.resampler,
         };
-        Ok(Self { framing: framing.fitted(settings.fit), levels: levels(1.0 / 255.0, keys.mean, keys.std) })
+        Ok(Self::new(framing, settings.fit, levels(1.0 / 255.0, keys.mean, keys.std)))
     }
 
     /// From the processor's own file. `bicubic` is the filter if that names none.
@@ -176,7 +197,11 @@ impl Preparation {
         };
         let factor =
             if keys.do_rescale == Some(false) { 1.0 } else { keys.rescale_factor.unwrap_or(1.0 / 255.0) };
-        Ok(Self { framing: framing.fitted(settings.fit), levels: levels(factor, mean, std) })
+        Ok(Self::new(framing, settings.fit, levels(factor, mean, std)))
+    }
+
+    pub fn resolution(&self) -> usize {
+        self.resolution as usize
     }
 
     pub fn side(&self) -> usize {

@@ -96,9 +96,10 @@ pub fn load(
     let patch = weights.size(&anchor, 2)?;
     let [weight, bias] = weights.affine(projection, &[width, 3, patch, patch])?;
     let window = Window { kernel: patch, stride: patch, padding: 0 };
+    let preparation = preparation.in_patches(patch);
     let grid = preparation.side() / patch;
     if grid == 0 {
-        let side = preparation.side();
+        let side = preparation.resolution();
         return Err(DataError::Unavailable(format!(
             "the resolution is {side}, but the encoder `{}` cuts images into patches of {patch} pixels; raise it",
             files.name
