@@ -35,6 +35,8 @@ type Entries = Vec<(u32, f32)>;
 struct Located<'a> {
     column: &'a Column,
     reader: Reader<'a>,
+    /// Its inputs, if they are only those of a number. Most cells of a large table take this shorter way.
+    plain: Option<&'a AmountInputs>,
     /// Its first input, and that of its levels.
     start: u32,
     first_level: u32,
@@ -76,6 +78,10 @@ impl<'a> TableEncoder<'a> {
             located.push(Located {
                 column,
                 reader: Reader { place, schema: &column.schema, day_first: sheet.options.day_first },
+                plain: column
+                    .amount
+                    .as_ref()
+                    .filter(|_| column.schema.holds == ColumnType::Number && column.levels.is_empty()),
                 start: inputs.start as u32,
                 first_level: (inputs.start + column.amount.as_ref().map_or(0, AmountInputs::width)) as u32,
                 levels: (!column.levels.is_empty()).then(|| Box::new(levels())),
@@ -98,6 +104,13 @@ impl<'a> TableEncoder<'a> {
     pub fn push(&mut self, table: &Table) -> Result<(), DataError> {
         self.rows += 1;
         for located in &mut self.columns {
+            if let Some(inputs) = located.plain
+                && !matches!(table.kind(located.reader.place), Kind::Duration(_))
+                && let Some(value) = table.usual_number(located.reader.place)
+                && inputs.encode(Some(value), located.start, &mut self.row)
+            {
+                continue;
+            }
             if !located.encode(table, &mut self.row)? {
                 located.unseen.get_or_insert_with(|| (0, table.text(located.reader.place).into_owned())).0 +=
                     1;
@@ -142,7 +155,7 @@ impl<'a> TableEncoder<'a> {
 
 impl Located<'_> {
     /// Adds the inputs of the current cell to `row`; false if training saw no such value.
-    #[inline]
+    #[inline(never)]
     fn encode(&self, table: &Table, row: &mut Entries) -> Result<bool, DataError> {
         let place = self.reader.place;
         if let Some(index) = &self.terms {
@@ -233,7 +246,7 @@ impl Located<'_> {
 
 impl AmountInputs {
     /// Adds the inputs of `value` from `start` on; false if it is a gap that has none.
-    #[inline]
+    #[inline(always)]
     fn encode(&self, value: Option<f64>, start: u32, row: &mut Entries) -> bool {
         let Some((value, scaled)) = value.and_then(|value| Some((value, self.scale.apply(value)?))) else {
             row.extend(self.has_gaps.then(|| (start + self.width() as u32 - 1, 1.0)));

@@ -28,19 +28,8 @@ pub(crate) struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    #[inline]
     pub fn amount(&self, table: &Table) -> Result<Amount, DataError> {
-        match (table.content(self.place), self.schema.holds) {
-            (Content::Number(value), ColumnType::Number)
-                if !matches!(table.kind(self.place), Kind::Duration(_)) =>
-            {
-                Ok(Amount::Bare(value))
-            }
-            (content, _) => self.unusual_amount(table, content),
-        }
-    }
-
-    fn unusual_amount(&self, table: &Table, content: Content) -> Result<Amount, DataError> {
+        let content = table.content(self.place);
         let is_bare = matches!(content, Content::Number(_));
         let problem = match (content, self.schema.holds) {
             (Content::Empty | Content::Marker, _) => return Ok(Amount::Missing),
@@ -67,7 +56,7 @@ impl Reader<'_> {
             (Content::Text, ColumnType::CategoryAndNumber) => return Ok(Amount::Word),
             _ if table.cell(self.place) == MISFIT => return Err(no_number(table, self.place)),
             _ => {
-                "is not a number, but training read this column as numbers; correct it, or train with the column listed in `data.categorical`"
+                "is not a number, but this column is read as numbers; correct it, or train with the column listed in `data.categorical`"
             }
         };
         Err(self.error(table, problem))

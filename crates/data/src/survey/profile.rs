@@ -73,8 +73,18 @@ impl Profile {
     }
 
     /// Counts the current cell, of row number `row` in the file.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, table: &Table, row: usize) {
+        let may_be_plain =
+            !self.spells_numbers && matches!(self.kind, Kind::Untyped | Kind::Float | Kind::Part);
+        match if may_be_plain { table.usual_number(self.place) } else { None } {
+            Some(value) => self.add_number(value, row),
+            None => self.add_any(table, row),
+        }
+    }
+
+    #[inline(never)]
+    fn add_any(&mut self, table: &Table, row: usize) {
         match table.content(self.place) {
             Content::Number(value) if !matches!(self.kind, Kind::Nanoseconds | Kind::Duration(_)) => {
                 self.add_number(value, row);
@@ -93,7 +103,7 @@ impl Profile {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_number(&mut self, value: f64, row: usize) {
         self.rises &= value > self.seen.amounts.range[1];
         self.seen.amounts.add(value);

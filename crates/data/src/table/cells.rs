@@ -42,21 +42,21 @@ impl Table {
         self.row.number(column)
     }
 
+    /// The usual [`Content::Number`], quickly; `None` says nothing of the cell.
     #[inline(always)]
-    pub(crate) fn content(&self, column: usize) -> Content {
-        let value =
-            self.row.number(column).or_else(|| number::bare(self.cell(column), self.marks.of(column)));
-        match value {
-            Some(value) if !self.marks_numbers => Content::Number(value),
-            _ => self.unusual_content(column, value),
+    pub(crate) fn usual_number(&self, column: usize) -> Option<f64> {
+        match self.row.number(column) {
+            _ if self.marks_numbers => None,
+            None => number::short_decimal(self.row.bytes_of(column), self.marks.of(column)),
+            stored => stored,
         }
     }
 
-    #[inline(never)]
-    fn unusual_content(&self, column: usize, value: Option<f64>) -> Content {
+    pub(crate) fn content(&self, column: usize) -> Content {
         let text = self.cell(column);
-        let is_stated =
-            self.markers.iter().chain(self.own_markers.get(&column)).any(|own| own.has(text, value));
+        let value = self.row.number(column).or_else(|| number::bare(text, self.marks.of(column)));
+        let is_stated = (value.is_none() || self.marks_numbers)
+            && self.markers.iter().chain(self.own_markers.get(&column)).any(|own| own.has(text, value));
         match value {
             _ if is_stated => Content::Empty,
             Some(value) => Content::Number(value),

@@ -51,15 +51,15 @@ pub fn is_missing(cell: &str) -> bool {
 /// The value of `cell`, if it is a finite number with no unit and `mark` is how it is spelt.
 #[inline]
 pub(super) fn bare(cell: &str, mark: Mark) -> Option<f64> {
-    short_decimal(cell.as_bytes(), if mark == Mark::Comma { b',' } else { b'.' })
-        .or_else(|| any_bare(cell, mark))
+    short_decimal(cell.as_bytes(), mark).or_else(|| any_bare(cell, mark))
 }
 
 /// The usual cell, quickly. Up to 15 digits and their power of ten are exact, so the quotient is correctly rounded.
-#[inline]
-fn short_decimal(cell: &[u8], decimal: u8) -> Option<f64> {
+#[inline(always)]
+pub(super) fn short_decimal(cell: &[u8], mark: Mark) -> Option<f64> {
     const POWERS: [f64; 15] =
         [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+    let decimal = if mark == Mark::Comma { b',' } else { b'.' };
     let is_negative = *cell.first()? == b'-';
     let unsigned = &cell[usize::from(is_negative)..];
     if unsigned.len() > POWERS.len() || !unsigned.last()?.is_ascii_digit() {

@@ -38,6 +38,12 @@ impl Row {
         }
     }
 
+    /// The same, untrimmed.
+    #[inline(always)]
+    pub fn bytes_of(&self, column: usize) -> &[u8] {
+        self.spans.get(column).and_then(|span| self.text.as_bytes().get(span.clone())).unwrap_or_default()
+    }
+
     #[inline]
     pub fn number(&self, column: usize) -> Option<f64> {
         self.numbers.get(column).copied().flatten()
