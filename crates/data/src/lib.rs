@@ -18,6 +18,7 @@ mod load;
 mod notes;
 mod paths;
 pub mod pictures;
+mod private;
 mod random;
 mod read;
 mod rows;
@@ -34,19 +35,22 @@ pub use error::DataError;
 pub use features::numeric::{Numeric, NumericColumn};
 pub use features::words::words;
 pub use features::{Embedder, Featurising, Form, Preprocessor};
-pub use load::dataset::{Dataset, Provenance, Sample, Split, Unlabelled};
+pub use load::dataset::{Dataset, Provenance, Sample, Split, SplitRows, Unlabelled};
+pub use load::subjects::subjects_of;
 pub use notes::Notes;
+pub use private::masked;
 pub use random::{Stream, hold_out, stream};
 pub use read::factors::{held_factors, read_factors};
-pub use read::files::{FileKind, Files, Shown, Source, Splitting};
+pub use read::files::{FileKind, Files, Shown, Source, Splitting, Subset};
 pub use read::items::Items;
 pub use read::matrix::{MAX_CODE_VALUES, read_codes, read_matrix};
+pub use read::pairing::{Roster, join_tables};
 pub use read::predictions::Predictions;
 pub use read::previews::Previews;
 pub use rows::factors::is_ordered;
 pub use rows::{
-    Column, DSPRITES_COLUMNS, Dense, Examples, Factors, Held, HeldArray, ImageShape, Images, Inputs, Labels,
-    Observed, ObservedValues, Partition, RowKey, Sparse, Target, originals,
+    Column, DSPRITES_COLUMNS, Dense, Examples, Factors, Held, HeldArray, Identities, ImageShape, Images,
+    Inputs, Labels, Observed, ObservedValues, Partition, Sparse, Target,
 };
 pub use store::{megabytes_in, reserved};
 pub use survey::amounts::{Scale, Term};

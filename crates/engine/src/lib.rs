@@ -50,7 +50,7 @@ pub use causalrep_runs::{Config, ConfigError, Results, config};
 pub use error::Error;
 pub use judge::RowTable;
 pub use monitor::Progress;
-pub use run::{check_data, train};
+pub use run::{check_data, is_current, train};
 pub use score::{ScoreOptions, ScoreReport, score};
 #[doc(hidden)]
 pub use setup::starter_overrides;

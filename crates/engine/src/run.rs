@@ -1,6 +1,7 @@
 //! A whole run on one page: load, find the shortcut, train, judge, store.
 
 use std::ops::ControlFlow;
+use std::path::Path;
 
 use causalrep_data::{Dataset, Inputs, Observed};
 use causalrep_runs::config::{Backend, Method, PinpointerKind};
@@ -9,14 +10,15 @@ use causalrep_runs::{Config, Results, RunDir};
 use crate::apply::Output;
 use crate::backend::Compute;
 use crate::error::Error;
+use crate::folds::Folded;
 use crate::judge::Trained;
 use crate::methods::{self, AutoencoderTrainer, Learner, Models, Plan};
 use crate::model::{Model, TrainedVae};
 use crate::monitor::{Monitor, Progress};
-use crate::pinpoint::{Confounder, Search};
+use crate::pinpoint::{Confounder, Instructed, Search};
 use crate::setup::{self, FineTuned, Loaded, Settled};
 use crate::store::{self, Destination, Run};
-use crate::{folds, judge, threads};
+use crate::{judge, threads};
 
 /// Trains every method of `config`, evaluates them and stores the run.
 ///
@@ -47,14 +49,26 @@ fn train_watched(config: &Config, destination: &Destination, monitor: &Monitor) 
 
 /// Reads the data of `config` as [`train`] would, and trains nothing.
 pub fn check_data(config: &Config) -> Result<(), Error> {
+    fingerprint(config, &Compute::open(Backend::Cpu)?).map(drop)
+}
+
+/// Whether the finished run of `config` in `dir` is of the data as it is now.
+#[doc(hidden)]
+pub fn is_current(config: &Config, dir: &Path) -> Result<bool, Error> {
+    let config = RunDir::as_begun(dir, config);
+    // Only embeddings depend on the device.
+    let own = config.data.encoder.as_ref().and_then(|_| Compute::for_config(&config).ok());
+    let compute = own.map_or_else(|| Compute::open(Backend::Cpu), Ok)?;
+    Ok(RunDir::results_on(dir, &fingerprint(&config, &compute)?)?.is_some())
+}
+
+fn fingerprint(config: &Config, compute: &Compute) -> Result<String, Error> {
     config.validate()?;
     let monitor = Monitor::new(|_| ());
-    let compute = Compute::open(Backend::Cpu)?;
-    if config.disentangles() {
-        setup::load_unlabelled(config, &compute, &monitor).map(drop)
-    } else {
-        setup::load(config, &compute, &monitor).map(drop)
-    }
+    Ok(match config.disentangles() {
+        true => setup::load_unlabelled(config, compute, &monitor)?.dataset.fingerprint(),
+        false => setup::load(config, compute, &monitor)?.fingerprint(),
+    })
 }
 
 fn against_shortcuts(
@@ -64,18 +78,24 @@ fn against_shortcuts(
     monitor: &Monitor,
 ) -> Result<Run, Error> {
     let loaded = setup::load(config, compute, monitor)?;
-    let config = &loaded.config;
     let set = loaded.training_set()?;
+    let folded = Folded::of(config, &loaded, &set, compute, monitor)?;
+    let config = &loaded.config;
     let trainer = loaded.trainer(&set, compute, monitor);
-    let fingerprint = loaded.dataset.fingerprint(&loaded.groups);
+    let fingerprint = loaded.fingerprint();
     let directory = match destination.open(config, &set, &fingerprint, monitor)? {
         ControlFlow::Continue(directory) => directory,
         ControlFlow::Break(finished) => return Ok(finished),
     };
 
     let learner = Learner::new(&set, &trainer, config);
-    let trained = learn(&loaded, &learner).and_then(|(confounder, models)| {
-        let folds = folds::pooled(&loaded, &set, &trainer, &|loaded, learner| Ok(learn(loaded, learner)?.1))?;
+    let trained = learn(&loaded, &learner, None).and_then(|(confounder, models)| {
+        let pooled = |folded: Folded| {
+            folded.pooled(&loaded, (&set, &confounder), &trainer, &|loaded, learner, instructed| {
+                Ok(learn(loaded, learner, Some(instructed))?.1)
+            })
+        };
+        let folds = folded.map(pooled).transpose()?.flatten();
         Ok((confounder, models, folds))
     });
     // Some mistakes, such as the number of a factor that does not exist, show only now.
@@ -107,16 +127,22 @@ fn against_shortcuts(
     let report = causalrep_report::render(&metrics, &monitor.record().log, &gallery)?;
     loaded.dataset.all_inputs().try_for_each(Inputs::check_reads)?;
     rows.write(&Output::Replacing(RunDir::rows_path(directory.path())))?;
-    Run::store(directory, &files, &report, Results::Supervised(Box::new(metrics)))
+    Run::store(
+        directory,
+        &files,
+        &judge::exhibits::as_asked(config, report),
+        Results::Supervised(Box::new(metrics)),
+    )
 }
 
 fn learn(
     Loaded { config, groups, .. }: &Loaded<Dataset>,
     learner: &Learner,
+    fold: Option<Instructed>,
 ) -> Result<(Confounder, Models), Error> {
     match config.unsupervised {
-        true => learn_from_views(config, learner),
-        false => learn_from_labels(config, learner, groups),
+        true => learn_from_views(config, learner, fold),
+        false => learn_from_labels(config, learner, groups, fold),
     }
 }
 
@@ -125,10 +151,11 @@ fn learn_from_labels(
     config: &Settled,
     learner: &Learner,
     groups: &[Observed],
+    fold: Option<Instructed>,
 ) -> Result<(Confounder, Models), Error> {
     let plan = Plan::of(config);
     let with_confounder = || {
-        let (mut confounder, vae) = find_shortcut(config, learner)?;
+        let (mut confounder, vae) = find_shortcut(config, learner, fold)?;
         let mut models = Models::new();
         // CAUSAL-REP comes first, as it may take a factor out of the confounder.
         if plan.has_causal_rep {
@@ -201,11 +228,15 @@ fn fine_tune(
 }
 
 /// A label, if there is one, reaches only the read-outs.
-fn learn_from_views(config: &Settled, learner: &Learner) -> Result<(Confounder, Models), Error> {
+fn learn_from_views(
+    config: &Settled,
+    learner: &Learner,
+    fold: Option<Instructed>,
+) -> Result<(Confounder, Models), Error> {
     let plan = Plan::of(config);
     let unlabelled = learner.set.without_labels();
     let blind = learner.on(&unlabelled);
-    let (mut confounder, vae) = find_shortcut(config, &blind)?;
+    let (mut confounder, vae) = find_shortcut(config, &blind, fold)?;
     let features = plan.train_on_views(&blind, &config.views, &confounder)?;
 
     confounder.reweigh(learner.set)?;
@@ -215,14 +246,18 @@ fn learn_from_views(config: &Settled, learner: &Learner) -> Result<(Confounder, 
 }
 
 /// The confounder, and the VAE if it is a source or a baseline.
-fn find_shortcut(config: &Settled, learner: &Learner) -> Result<(Confounder, Option<TrainedVae>), Error> {
+fn find_shortcut(
+    config: &Settled,
+    learner: &Learner,
+    fold: Option<Instructed>,
+) -> Result<(Confounder, Option<TrainedVae>), Error> {
     let Learner { set, trainer, .. } = *learner;
     let vae = setup::needs_vae(config).then(|| TrainedVae::train(set, trainer, &config.vae)).transpose()?;
     let source = vae.as_ref().filter(|_| config.pinpointer.uses(PinpointerKind::Vae));
     let code = source.map(|vae| vae.code(trainer));
     let namer = setup::Namer::new(config, trainer.compute, trainer.monitor);
     trainer.monitor.begin("looking for a shortcut");
-    let confounder = Search::new(set, config, code, &namer).find()?;
+    let confounder = Search::new(set, config, code, &namer).in_fold(fold).find()?;
     Ok((confounder, vae))
 }
 
@@ -255,5 +290,10 @@ fn disentangle(
     let (results, galleries) = judge::code_results(&loaded, &trainer, judged, found, fingerprint);
     let report = causalrep_report::render_disentanglement(&results, &monitor.record().log, &galleries)?;
     loaded.dataset.all_inputs().try_for_each(Inputs::check_reads)?;
-    Run::store(directory, &[file], &report, Results::Disentangled(Box::new(results)))
+    Run::store(
+        directory,
+        &[file],
+        &judge::exhibits::as_asked(config, report),
+        Results::Disentangled(Box::new(results)),
+    )
 }

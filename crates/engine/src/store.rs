@@ -11,6 +11,7 @@ use crate::error::Error;
 use crate::model::{Autoencoder, Model, stored_layers};
 use crate::monitor::Monitor;
 use crate::rows::TrainingSet;
+use crate::setup::encoder_folder::without_path;
 use crate::setup::{FineTuned, Loaded, tuned_prefix};
 
 /// Where to store a run. Nothing is ever overwritten.
@@ -103,7 +104,7 @@ pub(crate) fn predictor_file(
         format: format::MODEL,
         method,
         preprocessor: dataset.preprocessor.clone(),
-        encoder: tuned.map(|tuned| &tuned.record).or(encoder.as_ref()).cloned(),
+        encoder: tuned.map(|tuned| &tuned.record).or(encoder.as_ref()).map(without_path),
         kind: match config.lacks_labels() {
             true => ModelKind::Features { features: representation },
             false => ModelKind::Predictor { target: dataset.target.clone(), representation },
@@ -119,7 +120,7 @@ pub(crate) fn autoencoder_file(loaded: &Loaded<Unlabelled>, model: &Autoencoder)
         format: format::MODEL,
         method,
         preprocessor: loaded.dataset.preprocessor.clone(),
-        encoder: loaded.encoder.clone(),
+        encoder: loaded.encoder.as_ref().map(without_path),
         kind: ModelKind::Autoencoder {
             vae: if is_annealed { config.dense_vae() } else { config.vae.clone() },
         },

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use rand::Rng;
 use rand::seq::SliceRandom;
+use rand::{Rng, RngExt};
 
-use crate::NumericError;
+use crate::{NumericError, Subjects};
 
 /// A group with this many rows counts half as much as a large one.
 const SMALL: f64 = 10.0;
@@ -50,8 +50,34 @@ impl Between {
         2.0 * variance.max(0.0).sqrt()
     }
 
-    /// Whether the groups differ more than all but a `level` share of shuffles within the strata do.
-    pub fn is_beyond_chance(mut self, level: f64, random: &mut dyn Rng) -> bool {
+    /// Whether the `values` of these `groups` differ within the `strata` more than all but a `level` share of
+    /// rearrangements of whole `subjects` do.
+    pub fn differ(
+        (values, strata, groups): (&[f64], &[usize], &[usize]),
+        subjects: &Subjects,
+        level: f64,
+        random: &mut dyn Rng,
+    ) -> Result<bool, NumericError> {
+        NumericError::check_size("subjects", values.len(), subjects.rows())?;
+        let whole = Self::new(values, strata, groups)?;
+        if subjects.are_rows() {
+            return Ok(whole.outlasts_shuffles(level, random));
+        }
+        let mut cells = Vec::new();
+        let firsts = subjects.each(|row| {
+            cells.push((strata[row], groups[row]));
+            (strata[row], groups[row])
+        });
+        if firsts.into_iter().ne(strata.iter().copied().zip(groups.iter().copied())) {
+            return Ok(outlasts_flips((values, strata, groups), subjects, level, random));
+        }
+        let sizes = subjects.sizes();
+        let means = Vec::from_iter(subjects.sums(values).iter().zip(sizes).map(|(sum, size)| sum / size));
+        let (strata, groups): (Vec<_>, Vec<_>) = cells.into_iter().unzip();
+        Ok(Self::new(&means, &strata, &groups)?.outlasts_shuffles(level, random))
+    }
+
+    fn outlasts_shuffles(mut self, level: f64, random: &mut dyn Rng) -> bool {
         let totals: Vec<f64> = self.0.iter().map(Stratum::squares).collect();
         let explained = |strata: &[Stratum]| -> f64 {
             let varying = strata.iter().zip(&totals).filter(|(_, total)| **total > 1e-12);
@@ -59,15 +85,49 @@ impl Between {
                 .map(|(stratum, total)| stratum.squares_between() / total * stratum.values.len() as f64)
                 .sum()
         };
-        // A shuffle that merely sums in another order is a match.
-        let found = explained(&self.0) * (1.0 - 1e-9);
-        let shuffles = 0..(MOST_MATCHES as f64 / level.max(1e-4)) as usize;
-        let mut matches = shuffles.filter(|_| {
+        is_rarely_matched(explained(&self.0), level, || {
             self.0.iter_mut().for_each(|stratum| stratum.values.shuffle(random));
-            explained(&self.0) >= found
-        });
-        matches.nth(MOST_MATCHES - 1).is_none()
+            explained(&self.0)
+        })
     }
+}
+
+fn is_rarely_matched(found: f64, level: f64, mut rearranged: impl FnMut() -> f64) -> bool {
+    let tries = 0..(MOST_MATCHES as f64 / level.max(1e-4)) as usize;
+    // One that merely sums in another order is a match.
+    tries.filter(|_| rearranged() >= found * (1.0 - 1e-9)).nth(MOST_MATCHES - 1).is_none()
+}
+
+/// A subject with rows in several groups cannot change places with another, so the signs of its deviations are
+/// flipped together: the wild cluster bootstrap.
+fn outlasts_flips(
+    (values, strata, groups): (&[f64], &[usize], &[usize]),
+    subjects: &Subjects,
+    level: f64,
+    random: &mut dyn Rng,
+) -> bool {
+    let [strata, cells] = [Subjects::of(strata), Subjects::of(strata.iter().zip(groups))];
+    let ones = vec![1.0; values.len()];
+    let (of_strata, of_cells, sums) = (strata.sums(&ones), cells.sums(&ones), strata.sums(values));
+    let deviation = |row: usize| values[row] - sums[strata.code(row)] / of_strata[strata.code(row)];
+    let deviations = Vec::from_iter((0..values.len()).map(deviation));
+    let between = |values: &[f64]| {
+        let squares = |parts: &Subjects, sizes: &[f64]| -> f64 {
+            parts.sums(values).iter().zip(sizes).map(|(sum, size)| sum * sum / size).sum()
+        };
+        squares(&cells, &of_cells) - squares(&strata, &of_strata)
+    };
+    let found = between(&deviations);
+    // A large subject pulls its stratum's mean towards itself, which shrinks its own deviations.
+    let parts = Subjects::of((0..values.len()).map(|row| (subjects.code(row), strata.code(row))));
+    let sizes = parts.sizes();
+    let rest = |row: usize| (1.0 - sizes[parts.code(row)] / of_strata[strata.code(row)]).max(f64::EPSILON);
+    let deviations = Vec::from_iter(deviations.iter().enumerate().map(|(row, own)| own / rest(row).sqrt()));
+    found > 1e-12
+        && is_rarely_matched(found, level, || {
+            let signs = subjects.each(|_| if random.random() { 1.0 } else { -1.0 });
+            between(&Vec::from_iter(signs.iter().zip(&deviations).map(|(sign, own)| sign * own)))
+        })
 }
 
 impl Stratum {

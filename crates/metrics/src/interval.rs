@@ -7,7 +7,7 @@ use rand::{Rng, RngExt, SeedableRng};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::NumericError;
+use crate::{NumericError, Subjects};
 
 /// The chance that the truth lies beyond one given end of an interval,
 pub(crate) const TAIL: f64 = 0.025;
@@ -66,13 +66,13 @@ impl fmt::Display for Interval {
 /// Some figures of a sample, from how many times it has each row.
 type Statistic<'a> = &'a (dyn Fn(&[u32]) -> Result<Vec<f64>, NumericError> + Sync);
 
-/// One figure over bootstrap resamples, in order. A resample in which it is undefined is left out.
-pub(crate) struct Draws(Vec<f64>);
+/// One figure over bootstrap resamples, in order, and what their spread is widened by. A resample in which it is undefined is left out.
+pub(crate) struct Draws(Vec<f64>, f64);
 
 impl Draws {
-    /// For each value of `statistic`, over samples of so many `rows`.
+    /// For each value of `statistic`, over samples of the `subjects`.
     pub fn of(
-        rows: usize,
+        subjects: &Subjects,
         resamples: usize,
         random: &mut dyn Rng,
         statistic: Statistic,
@@ -80,18 +80,16 @@ impl Draws {
         NumericError::check_at_least("resamples", 1, resamples)?;
         // A seed for each resample makes the result the same for any number of threads.
         let seeds: Vec<u64> = (0..resamples).map(|_| random.random()).collect();
-        let resampled = seeds.par_iter().map(|&seed| {
-            let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-            let mut counts = vec![0; rows];
-            (0..rows).for_each(|_| counts[random.random_range(0..rows)] += 1);
-            statistic(&counts)
-        });
+        let resampled = seeds
+            .par_iter()
+            .map(|&seed| statistic(&subjects.resample(&mut Xoshiro256PlusPlus::seed_from_u64(seed))));
+        let widening = subjects.widening();
         let resampled: Vec<Vec<f64>> = resampled.collect::<Result<_, _>>()?;
         let of_figure = |place: usize| {
             let mut draws: Vec<f64> = resampled.iter().map(|values| values[place]).collect();
             draws.retain(|draw| draw.is_finite());
             draws.sort_by(f64::total_cmp);
-            Self(draws)
+            Self(draws, widening)
         };
         Ok((0..resampled[0].len()).map(of_figure).collect())
     }
@@ -99,9 +97,12 @@ impl Draws {
     /// Interpolates between neighbours, as NumPy does. NaN if there are no draws.
     pub fn quantile(&self, share: f64) -> f64 {
         let Some(last) = self.0.len().checked_sub(1) else { return f64::NAN };
-        let place = share * last as f64;
-        let [below, above] = [place.floor(), place.ceil()].map(|place| self.0[place as usize]);
-        below + (above - below) * place.fract()
+        let at = |share: f64| {
+            let place = share * last as f64;
+            let [below, above] = [place.floor(), place.ceil()].map(|place| self.0[place as usize]);
+            below + (above - below) * place.fract()
+        };
+        at(share) + (self.1 - 1.0) * (at(share) - at(0.5))
     }
 
     /// The percentile interval.

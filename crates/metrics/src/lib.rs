@@ -5,7 +5,8 @@
 //! [`disentanglement`] score a code.
 //!
 //! ```
-//! let scores = causalrep_metrics::evaluation::Classified::new(&[0, 1, 1], &[0, 1, 0], &[0, 0, 1])?;
+//! let subjects = causalrep_metrics::Subjects::separate(3);
+//! let scores = causalrep_metrics::evaluation::Classified::new(&[0, 1, 1], &[0, 1, 0], &[0, 0, 1], subjects)?;
 //! assert_eq!(scores.groups()[1].accuracy.value, 0.0);
 //! # Ok::<(), causalrep_metrics::NumericError>(())
 //! ```
@@ -22,6 +23,7 @@ pub mod linalg;
 mod overlap;
 mod pns;
 pub mod regression;
+mod subjects;
 pub mod support;
 
 pub use between::Between;
@@ -30,3 +32,4 @@ pub use interval::{Interval, falls_short};
 pub use linalg::Matrix;
 pub use overlap::{balancing_weights, effective_share, share_without_overlap};
 pub use pns::{Dependence, conditional_pns, dependence, effective_rank, r_squared};
+pub use subjects::Subjects;

@@ -8,8 +8,8 @@ mod moments;
 
 pub(crate) use moments::{Scores, Standardised};
 
-use crate::NumericError;
 use crate::linalg::{self, Matrix};
+use crate::{NumericError, Subjects};
 
 /// Stands in for a variance of zero in a denominator.
 const TINY: f64 = 1e-12;
@@ -55,7 +55,9 @@ pub fn dependence(
     confounders: &Matrix,
     outcomes: &Matrix,
     weights: &[f64],
+    subjects: &Subjects,
 ) -> Result<Dependence, NumericError> {
+    NumericError::check_size("subjects", weights.len(), subjects.rows())?;
     check_rows(weights.len(), &[predictions, confounders, outcomes])?;
     NumericError::check_size("columns of predictions", outcomes.ncols(), predictions.ncols())?;
     let [predicted, observed] = [predictions, outcomes].map(|x| linalg::residuals(x, confounders, weights));
@@ -73,7 +75,11 @@ pub fn dependence(
     let sum: f64 = terms.iter().sum();
     Ok(Dependence {
         correlation: sum / weights.iter().sum::<f64>() / (predicted_variance * observed_variance).sqrt(),
-        z: sum / terms.iter().map(|term| term * term).sum::<f64>().sqrt().max(TINY),
+        z: subjects.in_errors(
+            sum / terms.iter().map(|term| term * term).sum::<f64>().sqrt().max(TINY),
+            &terms,
+            weights,
+        ),
     })
 }
 

@@ -2,13 +2,33 @@
 #![cfg(test)]
 
 use causalrep_metrics::audit::{self, Causation, PnsScores};
-use causalrep_metrics::{Interval, Matrix, conditional_pns, linalg};
+use causalrep_metrics::{Interval, Matrix, NumericError, Subjects, conditional_pns, linalg};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use serde_json::Value;
 
 fn random(seed: u64) -> Pcg64Mcg {
     Pcg64Mcg::seed_from_u64(seed)
+}
+
+fn pns_scores(
+    f: &Matrix,
+    c: &Matrix,
+    y: &Matrix,
+    resamples: usize,
+    random: &mut Pcg64Mcg,
+) -> Result<PnsScores, NumericError> {
+    audit::pns_scores(f, c, y, &Subjects::separate(f.nrows()), resamples, random)
+}
+
+fn causation(
+    feature: &[bool],
+    outcome: &[bool],
+    strata: &[usize],
+    resamples: usize,
+    random: &mut Pcg64Mcg,
+) -> Result<Option<Causation>, NumericError> {
+    audit::causation(feature, outcome, strata, &Subjects::separate(feature.len()), resamples, random)
 }
 
 fn reference() -> Value {
@@ -60,7 +80,7 @@ fn scores_and_redundancy_match_scikit_learn() {
     let features = matrix(&reference["features"]);
     for case in reference["cases"].as_array().unwrap() {
         let (confounders, outcomes) = (matrix(&case["confounders"]), matrix(&case["outcomes"]));
-        let scores = audit::pns_scores(&features, &confounders, &outcomes, 1, &mut random(0)).unwrap();
+        let scores = pns_scores(&features, &confounders, &outcomes, 1, &mut random(0)).unwrap();
         assert_close(&values(&scores.conditional), &vector(&case["conditional"]), 1e-5);
         assert_close(&values(&scores.unconditional), &vector(&case["unconditional"]), 1e-5);
         let Interval { value, low, high } = scores.joint;
@@ -81,7 +101,7 @@ fn scores_do_not_depend_on_units_or_threads() {
     let data = linear_model(1200, &mut random(1));
     let scores = |[f, c, y]: &[Matrix; 3], threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        every_number(&pool.install(|| audit::pns_scores(f, c, y, 20, &mut random(2))).unwrap())
+        every_number(&pool.install(|| pns_scores(f, c, y, 20, &mut random(2))).unwrap())
     };
     assert_eq!(scores(&data, 1), scores(&data, 3));
     for scale in [1e-170, 1e-9, 1e170] {
@@ -101,7 +121,7 @@ fn constants_and_copies_score_finitely_and_show_as_redundant() {
     let column = |i: usize| [f[(i, 0)], -3.0 * f[(i, 0)], 0.1, c[(i, 0)], f64::from(i == 7), f[(i, 1)]];
     let features = Matrix::from_fn(300, 6, |i, j| column(i)[j]);
     for outcomes in [&y, &c, &f, &Matrix::ones(300, 1)] {
-        let scores = audit::pns_scores(&features, &c, outcomes, 50, &mut random(4)).unwrap();
+        let scores = pns_scores(&features, &c, outcomes, 50, &mut random(4)).unwrap();
         assert!(every_number(&scores).iter().all(|number| number.is_finite()), "{scores:?}");
         assert_eq!(scores.conditional[2], Interval { value: 0.0, low: 0.0, high: 0.0 });
     }
@@ -115,7 +135,7 @@ fn score_intervals_cover_the_true_score_about_95_times_in_100() {
     let random = &mut random(5);
     let covers = |_: &usize| {
         let [f, c, y] = linear_model(400, random);
-        let Interval { low, high, .. } = audit::pns_scores(&f, &c, &y, 200, random).unwrap().conditional[0];
+        let Interval { low, high, .. } = pns_scores(&f, &c, &y, 200, random).unwrap().conditional[0];
         // β = γ = 1, so Eq 21 is (Var f₁ + 2 Cov(f₁, c)) / 2σ² = (2 + 2) / 2.
         (low..high).contains(&2.0)
     };
@@ -128,12 +148,12 @@ fn noise_scores_nothing_however_wide_and_a_cause_that_works_against_c_still_rank
     let random = &mut random(9);
     let [f, c, y] = linear_model(500, random);
     let noise = Matrix::from_fn(500, 200, |_, _| random.random());
-    let Interval { value, low, high } = audit::pns_scores(&noise, &c, &y, 20, random).unwrap().joint;
+    let Interval { value, low, high } = pns_scores(&noise, &c, &y, 20, random).unwrap().joint;
     // In sample it would be over 200 / (2 × 300).
     assert!(value.abs() < 0.12 && low < 0.0 && high > 0.0, "{value} [{low}, {high}]");
 
     let against = Matrix::from_fn(500, 1, |i, _| y[(i, 0)] - 4.0 * c[(i, 0)]);
-    let scores = audit::pns_scores(&f, &c, &against, 20, random).unwrap();
+    let scores = pns_scores(&f, &c, &against, 20, random).unwrap();
     assert!(scores.conditional[0].high < scores.conditional[1].low);
     // Given C, the cause is half of the outcome's variance.
     assert_close(&values(&scores.partial_r2), &[0.5, 0.0], 0.06);
@@ -159,7 +179,7 @@ fn held_out_likelihood_matches_scikit_learn() {
 fn bounds_of(cells: &[(usize, bool, bool, usize)]) -> Option<Causation> {
     let rows = cells.iter().flat_map(|&(stratum, z, y, count)| vec![(stratum, z, y); count]);
     let (strata, feature, outcome): (Vec<_>, Vec<_>, Vec<_>) = rows.collect();
-    audit::causation(&feature, &outcome, &strata, 30, &mut random(0)).unwrap()
+    causation(&feature, &outcome, &strata, 30, &mut random(0)).unwrap()
 }
 
 fn lower_bounds(bounds: &Causation) -> Vec<f64> {
@@ -240,7 +260,7 @@ fn bound_intervals_cover_the_true_bound_about_95_times_in_100() {
     let covers = |_: &usize| {
         let feature: Vec<bool> = (0..400).map(|_| random.random_bool(0.4)).collect();
         let outcome: Vec<bool> = feature.iter().map(|z| z ^ random.random_bool(0.2)).collect();
-        let pns = audit::causation(&feature, &outcome, &[0; 400], 200, random).unwrap().unwrap().pns.lower;
+        let pns = causation(&feature, &outcome, &[0; 400], 200, random).unwrap().unwrap().pns.lower;
         (pns.low..pns.high).contains(&0.6)
     };
     let covered = (0..200).filter(covers).count();
@@ -263,13 +283,13 @@ fn bounds_are_withheld_without_overlap_or_a_denominator() {
 fn mismatched_empty_or_infinite_input_is_an_error() {
     let [f, c, y] = linear_model(10, &mut random(8));
     let (empty, infinite) = (Matrix::zeros(0, 2), Matrix::full(10, 2, f64::INFINITY));
-    assert!(audit::pns_scores(&f, &c, &empty, 5, &mut random(0)).is_err());
-    assert!(audit::pns_scores(&infinite, &c, &y, 5, &mut random(0)).is_err());
+    assert!(pns_scores(&f, &c, &empty, 5, &mut random(0)).is_err());
+    assert!(pns_scores(&infinite, &c, &y, 5, &mut random(0)).is_err());
     assert!(audit::redundancy(&empty, &empty).is_err());
-    assert!(audit::causation(&[true], &[], &[0], 5, &mut random(0)).is_err());
+    assert!(causation(&[true], &[], &[0], 5, &mut random(0)).is_err());
     for (held_out, width) in [(&f, 1), (&c, 5), (&empty, 5), (&infinite, 5)] {
         assert!(audit::held_out_likelihood(&f, held_out, [0.0; 2], width).is_err());
     }
-    let none = audit::pns_scores(&Matrix::zeros(10, 0), &c, &y, 5, &mut random(0)).unwrap();
+    let none = pns_scores(&Matrix::zeros(10, 0), &c, &y, 5, &mut random(0)).unwrap();
     assert_eq!(every_number(&none), [0.0; 3]);
 }

@@ -59,7 +59,7 @@ def test_features_feed_another_model_under_their_names():
 
 def test_a_pickle_needs_no_file_and_names_only_stable_places():
     frame, y = patients(300)
-    model = CausalRepClassifier(**SMALL).fit(frame, y, "site")
+    model = CausalRepClassifier(**SMALL).fit(frame, y, confounders="site")
     stored = pickle.dumps(model)
     np.testing.assert_array_equal(pickle.loads(stored).predict_proba(frame), model.predict_proba(frame))
     assert b"_supervised" not in stored and b"_native" not in stored

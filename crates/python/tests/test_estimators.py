@@ -83,7 +83,7 @@ def test_a_regression_does_not_lean_on_a_proxy_of_its_confounder():
         return np.c_[cause, site + 0.3 * noise], 1000 + 50 * (cause + link * site), site
 
     (X, y, site), (new, truth, _) = draw(1, 0), draw(0, 1)
-    score = CausalRepRegressor().fit(X, y, site).score(new, truth)
+    score = CausalRepRegressor().fit(X, y, confounders=site).score(new, truth)
     assert score > max(0.8, LinearRegression().fit(X, y).score(new, truth) + 0.5)
 
 

@@ -59,7 +59,8 @@ def test_confounders_in_the_constructor_and_the_scorer_work_in_cross_validation(
     frame, y = patients(1500)
     told = clone(linear(confounders="site"))
     assert (
-        told.fit(frame, y).predict_proba(frame) == linear().fit(frame, y, "site").predict_proba(frame)
+        told.fit(frame, y).predict_proba(frame)
+        == linear().fit(frame, y, confounders="site").predict_proba(frame)
     ).all()
     scorer = pickle.loads(pickle.dumps(causalrep.worst_group_scorer("site")))
     ours, plain = (
@@ -72,26 +73,18 @@ def test_confounders_in_the_constructor_and_the_scorer_work_in_cross_validation(
         causalrep.worst_group_scorer("sight")(told, frame, y)
 
 
-def test_weights_in_the_place_of_confounders_are_pointed_out():
+def test_a_third_argument_is_refused_by_naming_both_that_it_could_be():
     X, y, mark = marked(300, 0.8)
-    ages = np.random.default_rng(0).integers(20, 80, 300)
-
-    def warns(*arguments, **keywords):
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            linear().fit(X, y, *arguments, **keywords)
-        return any("sample_weight=" in str(warning.message) for warning in caught)
-
-    assert warns(ages / 50) and warns(np.where(y, 5, 1)) and warns(pd.Series(ages, name="Weight"))
-    assert not (
-        warns(mark) or warns(ages) or warns(pd.Series(ages / 50, name="dose")) or warns(confounders=ages / 50)
-    )
+    for model in (linear(), causalrep.CausalRepRegressor(), causalrep.UnsupervisedCausalRep()):
+        with pytest.raises(TypeError, match=r"confounders=.*sample_weight="):
+            model.fit(X, y, mark)
 
 
 def test_a_polars_frame_is_read_by_name_as_a_pandas_one_is():
     frame, y = patients(400)
     cells = frame.astype(object).where(frame.notna(), None)
     other = pl.DataFrame(cells.to_dict("list")).with_columns(pl.col("ward").cast(pl.Categorical))
-    expected = linear().fit(frame, y, "site").predict_proba(frame)
+    expected = linear().fit(frame, y, confounders="site").predict_proba(frame)
     model = linear().fit(other, pl.Series("outcome", y.tolist()), "site")
     assert list(model.feature_names_in_) == other.columns
     assert (model.predict_proba(other.select(reversed(other.columns))) == expected).all()

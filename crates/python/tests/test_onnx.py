@@ -113,7 +113,7 @@ def test_an_array_far_from_zero_is_centred_before_it_is_rounded(command):
 def test_a_table_with_gaps_and_categories(command, offset, kind):
     frame, y = patients(600)
     frame["age"] += offset
-    CausalRepClassifier(steps=100).fit(frame, y, "site").save("run")
+    CausalRepClassifier(steps=100).fit(frame, y, confounders="site").save("run")
     frame.loc[0, "ward"], frame.loc[1, "ward"], frame.loc[2, "dose"] = "unseen", "east", np.nan
     frame.to_csv("x.csv", index=False)
     session, metadata = exported(command)

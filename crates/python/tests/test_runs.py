@@ -26,7 +26,7 @@ def test_a_frame_trains_the_model_that_its_csv_does(command):
         '[pinpointer]\nkind = "observed"\ncolumns = ["site"]\n[training]\nsteps = 50\n'
     )
     command("train --config rows.toml --out theirs")
-    CausalRepClassifier(steps=50).fit(frame, y, "site").save("ours")
+    CausalRepClassifier(steps=50).fit(frame, y, confounders="site").save("ours")
     assert Path("ours/model.safetensors").read_bytes() == Path("theirs/model.safetensors").read_bytes()
 
     loaded = load("theirs")
@@ -35,7 +35,7 @@ def test_a_frame_trains_the_model_that_its_csv_does(command):
     assert list(loaded.predict(frame)) == list(loaded.predict("rows.csv")) == list(written["prediction"])
     np.testing.assert_allclose(loaded.predict_proba(frame), written.iloc[:, 1:], atol=1e-6)
     np.testing.assert_array_equal(
-        clone(loaded).fit(frame, y, "site").transform(frame), loaded.transform(frame)
+        clone(loaded).fit(frame, y, confounders="site").transform(frame), loaded.transform(frame)
     )
     assert "Python program" in command("train --config ours/config.toml", code=2).stderr
 

@@ -5,6 +5,7 @@ use causalrep_runs::audit::{Audit, ModelStatus};
 
 use crate::curves::{self, Curve};
 use crate::gallery::Body;
+use crate::quotes::with_notice;
 use crate::{Exhibit, ReportError};
 
 /// The exhibits of an audit's report, each list in the order of the audit.
@@ -35,12 +36,8 @@ impl Page<'_> {
     }
 }
 
-fn listed(rows: &[usize]) -> String {
-    Vec::from_iter(rows.iter().map(usize::to_string)).join(", ")
-}
-
 /// The report of an audit, as HTML.
 pub fn render_audit(audit: &Audit, gallery: &AuditGallery) -> Result<String, ReportError> {
     let check = audit.representation.as_ref().and_then(|audited| audited.predictive_check.as_ref());
-    Ok(Page { audit, gallery, check: check.map(curves::of_check) }.render()?)
+    Ok(with_notice(Page { audit, gallery, check: check.map(curves::of_check) }.render()?))
 }

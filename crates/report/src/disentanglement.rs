@@ -129,5 +129,5 @@ pub fn render_disentanglement(
         sections: methods.into_iter().map(section).collect::<Result<_, _>>()?,
         stages: curves::of_stages(log, &results.selection.kept_steps),
     };
-    Ok(page.render()?)
+    Ok(crate::quotes::with_notice(page.render()?))
 }

@@ -10,6 +10,7 @@ mod gallery;
 mod heat;
 mod number;
 mod plot;
+mod quotes;
 mod scale;
 mod score;
 mod support;
@@ -26,6 +27,7 @@ use curves::{Curve, StageCurves};
 pub use disentanglement::{CodeGallery, render_disentanglement};
 use gallery::Body;
 pub use gallery::{Exhibit, Gallery};
+pub use quotes::without_rows;
 pub use score::render_score;
 pub use support::Cloud;
 pub use sweep::{render_reproduction, render_sweep};
@@ -111,5 +113,5 @@ pub fn render(metrics: &Metrics, log: &[LogLine], gallery: &Gallery) -> Result<S
         stages: curves::of_stages(log, &metrics.selection.kept_steps),
         spectrum: curves::of_spectrum(&metrics.confounder),
     };
-    Ok(page.render()?)
+    Ok(quotes::with_notice(page.render()?))
 }

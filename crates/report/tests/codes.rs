@@ -85,8 +85,12 @@ fn run(methods: &[Method], splits: &[(&str, &Score)]) -> Disentanglement {
         let fit = Fit { reconstruction: 20.0, squared_error: 5.0, negative_elbo: 40.0, kl };
         (name.into(), CodeScores { fit, score: score.clone() })
     };
-    let split =
-        |&(name, _): &(&str, _)| SplitSummary { name: name.into(), description: MARKUP.into(), rows: 9 };
+    let split = |&(name, _): &(&str, _)| SplitSummary {
+        shared_rows: 0,
+        name: name.into(),
+        description: MARKUP.into(),
+        rows: 9,
+    };
     Disentanglement {
         decoder: None,
         starts: None,

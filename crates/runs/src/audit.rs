@@ -94,6 +94,20 @@ pub struct Slice {
     pub others: f64,
     /// The numbers of up to ten, counted from 1: mistakes first, and the most typical of those first.
     pub examples: Vec<usize>,
+    /// Their ids or file names, if the data gives any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub keys: Vec<String>,
+}
+
+impl Slice {
+    /// Its examples by their keys, or else by their numbers.
+    pub fn named_examples(&self) -> Vec<String> {
+        if self.keys.is_empty() {
+            self.examples.iter().map(usize::to_string).collect()
+        } else {
+            self.keys.clone()
+        }
+    }
 }
 
 /// The checks and scores of a representation.

@@ -146,7 +146,7 @@ impl Checkpoints {
     }
 
     fn check_data(&self, header: &Header) -> Result<(), StoreError> {
-        match header.fingerprint == self.fingerprint {
+        match crate::migrate::run::is_same_data(&header.fingerprint, &self.fingerprint) {
             true => Ok(()),
             false => Err(crate::resume::other_data(self.folder.parent().unwrap_or(&self.folder))),
         }

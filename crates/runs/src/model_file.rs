@@ -39,6 +39,9 @@ impl StoredTensor {
 pub struct EncoderRecord {
     /// Its Hugging Face id, or its folder.
     pub name: String,
+    /// Whether that is only the last part of a folder's path, since a model says nothing of the machine that made it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_folder: bool,
     /// The SHA-256 of its files.
     pub fingerprint: String,
     /// The commit that they came from, if the hub named one.

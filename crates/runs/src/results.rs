@@ -23,7 +23,8 @@ impl Results {
         }
     }
 
-    pub(crate) fn fingerprint(&self) -> &str {
+    /// The checksum of the data.
+    pub fn fingerprint(&self) -> &str {
         match self {
             Self::Supervised(metrics) => &metrics.fingerprint,
             Self::Disentangled(results) => &results.fingerprint,

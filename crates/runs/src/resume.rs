@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::checkpoint::{Header, Review};
 use crate::config::Backend;
 use crate::directory::{CONFIG, LOG};
-use crate::migrate::run::EarlierRun;
+use crate::migrate::run::{EarlierRun, is_same_data};
 use crate::new_file::remove_partial_files;
 use crate::{Config, LogFile, LogLine, ModelFile, Results, RunDir, StoreError};
 
@@ -51,15 +51,8 @@ impl RunDir {
         }
         let earlier = check_config(path, config)?.and_then(|begun| EarlierRun::of(path, &begun));
         let finished = || {
-            let results = Self::read_metrics(path)?;
-            ModelFile::read(path)?;
-            match &earlier {
-                _ if results.fingerprint() == fingerprint => Ok(Resumed::Finished(results)),
-                Some(earlier) => {
-                    earlier.unverified(results).map(Resumed::Finished).ok_or_else(|| other_data(path))
-                }
-                None => Err(other_data(path)),
-            }
+            let results = Self::results_on(path, fingerprint)?.ok_or_else(|| other_data(path))?;
+            ModelFile::read(path).map(|_| Resumed::Finished(results))
         };
         // Before the log is opened, so that a finished run may be read-only.
         if Self::is_finished(path) {
@@ -79,6 +72,16 @@ impl RunDir {
             run.write_config(config)?;
         }
         run.rewound(|header| earlier.as_ref()?.outdates(header, fingerprint, is_embedding))
+    }
+
+    /// The results of the finished run in `dir`, unless they are of other data than this `fingerprint`'s.
+    pub fn results_on(dir: &Path, fingerprint: &str) -> Result<Option<Results>, StoreError> {
+        let results = Self::read_metrics(dir)?;
+        if is_same_data(results.fingerprint(), fingerprint) {
+            return Ok(Some(results));
+        }
+        let begun = Config::load(&Self::config_path(dir), &[]).ok();
+        Ok(begun.and_then(|begun| EarlierRun::of(dir, &begun)?.unverified(results)))
     }
 
     fn rewound(self, outdates: impl Fn(&Header) -> Option<&'static str>) -> Result<Resumed, StoreError> {

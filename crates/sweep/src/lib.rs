@@ -11,9 +11,10 @@ pub mod reproduce;
 mod select;
 mod signals;
 mod slurm;
+mod stale;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use causalrep_runs::Config;
 use causalrep_runs::config::sweep::Sweep;
@@ -44,6 +45,8 @@ pub struct Options {
     pub retry: bool,
     /// Whether a run of this config, on one thread of this machine, would take a GPU.
     pub takes_gpu: fn(&Config) -> bool,
+    /// Whether the finished run of this config, in this folder, is of the data as it is now; or why that cannot be read.
+    pub is_current: fn(&Config, &Path) -> Result<bool, String>,
 }
 
 /// Carries out `sweep`, writes its tables and its page, and tells `say` how it goes.
@@ -70,6 +73,7 @@ pub fn run(sweep: &Sweep, options: &Options, say: &(dyn Fn(&str) + Sync)) -> Res
     }
     let left = if failed.is_empty() { String::new() } else { format!(", {} failed before", failed.len()) };
     say(&format!("{} runs: {} finished{left}, {} to do", distinct.len(), finished.len(), due.len()));
+    stale::check(&folder, &finished, options, say)?;
     due.iter().try_for_each(|task| folder.reopen(task.number))?;
     match options.launcher {
         Launcher::Local(jobs) => local::run(&folder, &due, options, jobs, say)?,
@@ -82,6 +86,6 @@ pub fn run(sweep: &Sweep, options: &Options, say: &(dyn Fn(&str) + Sync)) -> Res
 }
 
 /// The page of the sweep in the folder `out`.
-pub fn report_path(out: &std::path::Path) -> PathBuf {
+pub fn report_path(out: &Path) -> PathBuf {
     out.join(formats::PAGE)
 }

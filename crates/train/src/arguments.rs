@@ -355,19 +355,22 @@ pub(crate) struct Audit {
     #[arg(long, value_name = "NAME")]
     pub label: Option<String>,
     /// Audit a model: a table with its `prediction`, and perhaps `probability_<class>`, for each row of the data
-    #[arg(long, value_name = "FILE", group = "subject")]
+    #[arg(long, value_name = "FILE", group = "audited")]
     pub predictions: Option<PathBuf>,
     /// Columns that the model should not follow, as data.groups
     #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "predictions")]
     pub groups: Vec<String>,
+    /// The column of the patient, speaker or author, or "none", as data.subject [default: an id that recurs]
+    #[arg(long, value_name = "NAME")]
+    pub subject: Option<String>,
     /// Audit the features of this run
-    #[arg(long, value_name = "DIR", group = "subject")]
+    #[arg(long, value_name = "DIR", group = "audited")]
     pub run: Option<PathBuf>,
     /// Audit this table or array, which has a row for each row of the data
-    #[arg(long, value_name = "FILE", group = "subject")]
+    #[arg(long, value_name = "FILE", group = "audited")]
     pub embeddings: Option<PathBuf>,
     /// Audit these columns or words
-    #[arg(long, value_name = "A,B", value_delimiter = ',', group = "subject")]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', group = "audited")]
     pub columns: Option<Vec<String>>,
     /// Print JSON in place of the table
     #[arg(long)]
@@ -392,7 +395,7 @@ pub(crate) struct Audit {
 pub(crate) struct Score {
     /// A table or array with a row for each example and a column for each dimension
     pub codes: PathBuf,
-    /// The true factors of the same rows, in the same order; adds the scores against them, such as MIG and DCI
+    /// The true factors of the same rows, by their id or in their order; adds the scores against them, such as MIG and DCI
     #[arg(long, value_name = "FILE")]
     pub factors: Option<PathBuf>,
     /// Print JSON in place of the table

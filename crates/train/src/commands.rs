@@ -236,7 +236,9 @@ fn write_page(page: Option<(NewFile, PathBuf)>, html: &str) -> Result<(), Error>
 fn audit_config(arguments: &Audit) -> Result<Config, Error> {
     let groups = format!("data.groups={}", serde_json::Value::from(arguments.groups.clone()));
     let groups = (!arguments.groups.is_empty()).then_some(groups);
-    let overrides = &Vec::from_iter(arguments.settings.set.iter().cloned().chain(groups));
+    let subject =
+        arguments.subject.clone().map(|name| format!("data.subject={}", serde_json::Value::from(name)));
+    let overrides = &Vec::from_iter(arguments.settings.set.iter().cloned().chain(groups).chain(subject));
     let is_config =
         |path: &&PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
     let named = arguments.config.as_ref().or(arguments.data.as_ref().filter(is_config));

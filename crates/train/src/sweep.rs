@@ -67,6 +67,9 @@ fn options(runs: &Runs, out: PathBuf, program: Program) -> Result<Options, Sweep
         .map_err(|error| SweepError::Launch(format!("cannot find this program's own file: {error}")))?;
     Ok(Options {
         takes_gpu: |config| causalrep_engine::Compute::would_take_gpu(config, 1),
+        is_current: |config, dir| {
+            causalrep_engine::is_current(config, dir).map_err(|error| error.to_string())
+        },
         out,
         program,
         launcher,

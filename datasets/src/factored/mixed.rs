@@ -92,6 +92,7 @@ impl MixedSources {
                 }
             });
         Ok(Unlabelled {
+            identities: Default::default(),
             description: format!(
                 "Generated table: {} rows of five sources mixed into {COLUMNS} columns, {}",
                 thousands(self.rows),

@@ -126,6 +126,7 @@ impl Factored {
         }
         let (images, side) = (gathered.images(&train)?, self.resolution);
         Ok(Unlabelled {
+            identities: Default::default(),
             description: format!(
                 "{} ({}): {} images at {side} x {side}, {sampled}; mean pairwise correlation {:.2}",
                 self.set.title(),

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Featurising;
 use super::vocabulary::{Corpus, Vocabulary};
 use crate::error::DataError;
+use crate::private::{is_private, masked};
 use crate::spelling::folded;
 use crate::survey::amounts::{Scale, Term};
 use crate::survey::gathered::Gathered;
@@ -162,7 +163,12 @@ fn fit_amount(
 fn fit_levels(name: &str, tally: &Tally, is_typed: bool, options: &TableOptions) -> Vec<Vec<String>> {
     let key = if is_typed { folded } else { category_key };
     let Merged { mut levels, note } = tally.merged(Rule { key, merges: options.merge_spellings });
-    options.notes.extend(note.map(|note| format!("In column `{name}`, {note}")));
+    options.notes.extend(note.map(|note| format!("In column `{name}`, {}", masked(&note))));
+    if levels.extract_if(.., |level| level.spellings.iter().any(|own| is_private(own))).count() > 0 {
+        options.notes.add(format!(
+            "The e-mail addresses and card numbers in column `{name}` are no inputs, since the model would hold them. To use them, replace them with codes."
+        ));
+    }
     if levels.len() > MANY_LEVELS {
         let all = levels.len();
         levels.sort_by_key(|level| Reverse(level.count));

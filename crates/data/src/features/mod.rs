@@ -100,6 +100,9 @@ pub struct Preprocessor {
     /// The order of the training file's columns, if its header did not name them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) layout: Option<Layout>,
+    /// The column that named each training row.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) key: Option<String>,
     /// `data.missing`
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) missing: Option<Vec<String>>,
@@ -143,6 +146,7 @@ impl Preprocessor {
             encoding,
             input: None,
             layout: None,
+            key: None,
             missing: None,
             charset: None,
             rendering: Rendering::default(),
@@ -170,6 +174,11 @@ impl Preprocessor {
             Encoding::Text(_) => Form::Text,
             Encoding::Embedding { .. } => Form::Embedding,
         }
+    }
+
+    /// The column that named each training row, if one did.
+    pub fn key(&self) -> Option<&str> {
+        self.key.as_deref()
     }
 
     /// The number of input columns.

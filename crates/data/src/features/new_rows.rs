@@ -28,7 +28,7 @@ const SAMPLE_ROWS: usize = 50;
 
 type Take<'a> = &'a mut dyn FnMut(Inputs, Option<Vec<String>>) -> Result<(), DataError>;
 
-/// The cells of the column that names the rows, if the user has named one.
+/// The cells of the column that names the rows, if there is one.
 struct Ids {
     column: Option<usize>,
     cells: Vec<String>,
@@ -36,8 +36,9 @@ struct Ids {
 
 impl Ids {
     fn new(sheet: &Sheet, table: &Table) -> Result<Self, DataError> {
+        let named = sheet.options.id.as_ref().map(|name| table.find(name, "--id")).transpose()?;
         Ok(Self {
-            column: sheet.options.id.as_ref().map(|name| table.find(name, "--id")).transpose()?,
+            column: named.or_else(|| table.find(sheet.options.key.as_ref()?, "").ok()),
             cells: Vec::new(),
         })
     }

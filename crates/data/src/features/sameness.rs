@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Form;
 use crate::rows::Inputs;
-use crate::rows::copies::hash;
+use crate::rows::identities::hash;
 
 const SAMPLE: usize = 256;
 /// Fewer rows may be alike by chance.

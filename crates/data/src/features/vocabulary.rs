@@ -11,8 +11,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Featurising;
-use super::words::{is_emoji, tokens};
+use super::words::{is_emoji, tokens, words};
 use crate::error::DataError;
+use crate::private::masked;
 use crate::rows::Sparse;
 
 /// In place of an id: a break, or a term that is not kept.
@@ -35,7 +36,7 @@ impl Corpus {
         let mut ids = HashMap::from([(String::new(), GAP)]);
         let mut corpus = Self { words: Vec::new(), documents: Vec::with_capacity(texts.len()) };
         for batch in texts.chunks(BATCH) {
-            for text in batch.par_iter().map(|text| tokens(text, true)).collect::<Vec<_>>() {
+            for text in batch.par_iter().map(|text| words(text)).collect::<Vec<_>>() {
                 let mut document = Vec::with_capacity(text.bytes().filter(|&byte| byte == b' ').count());
                 document.extend(text.split_terminator(' ').map(|word| {
                     ids.get(word).copied().unwrap_or_else(|| {
@@ -77,6 +78,9 @@ pub(super) struct Vocabulary {
     /// Whether emoji are words. If not, a phrase runs across them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub keeps_emoji: bool,
+    /// Whether e-mail addresses and long numbers are [`masked`].
+    #[serde(default)]
+    pub masks: bool,
 }
 
 impl Vocabulary {
@@ -87,6 +91,7 @@ impl Vocabulary {
             terms,
             counts: options.counts,
             keeps_emoji: corpus.words.iter().any(|word| word.contains(is_emoji)),
+            masks: true,
         })
     }
 
@@ -143,7 +148,10 @@ impl Index<'_> {
     }
 
     pub fn of_text(&self, text: &str) -> Vec<(u32, f32)> {
-        self.row(tokens(text, self.vocabulary.keeps_emoji).split(' ').map(|word| self.column(word)).collect())
+        let text = if self.vocabulary.masks { masked(text) } else { text.into() };
+        self.row(
+            tokens(&text, self.vocabulary.keeps_emoji).split(' ').map(|word| self.column(word)).collect(),
+        )
     }
 
     fn column(&self, word: &str) -> u32 {

@@ -4,6 +4,8 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_properties::UnicodeEmoji;
 use unicode_segmentation::UnicodeSegmentation;
 
+use crate::private::masked;
+
 /// The longest HTML tag, in bytes.
 const TAG_LENGTH: usize = 300;
 const ENTITIES: [(&str, char); 9] = [
@@ -19,12 +21,12 @@ const ENTITIES: [(&str, char); 9] = [
 ];
 
 /// The lower-cased words and the emoji of `text`, each followed by a space. One more space marks a break that no
-/// term may cross: the end of a sentence or line, or an HTML tag.
+/// term may cross: the end of a sentence or line, or an HTML tag. What is private is [`masked`].
 pub fn words(text: &str) -> String {
-    tokens(text, true)
+    tokens(&masked(text), true)
 }
 
-/// As [`words`], but without emoji unless it `keeps_emoji`.
+/// As [`words`], but with nothing masked, and without emoji unless it `keeps_emoji`.
 pub(super) fn tokens(text: &str, keeps_emoji: bool) -> String {
     let mut words = String::with_capacity(text.len() + 2);
     let lower =

@@ -9,7 +9,7 @@ use crate::features::arrays::ArrayEncoder;
 use crate::features::{Featurising, Form, Preprocessor};
 use crate::limits;
 use crate::read::array_file::ArrayFile;
-use crate::read::assignment::{Assignment, Subset};
+use crate::read::assignment::{Division, Subset};
 use crate::read::cells::{Cells, Origin, Sides};
 use crate::read::factors::FactorColumn;
 use crate::read::files::Shown;
@@ -23,7 +23,7 @@ use crate::wording::{file_name, listed, thousands};
 pub(super) fn load<P: Purpose>(
     files: &Files,
     options: &Featurising,
-    subsets: impl Assignment,
+    division: &Division,
 ) -> Result<Assembled<P::Output>, DataError> {
     let label = files.label.as_deref().or(P::NEEDS.label.then_some("y"));
     if files.observed.iter().any(|name| Some(name.as_str()) == label) {
@@ -37,6 +37,7 @@ pub(super) fn load<P: Purpose>(
         .chain(&files.observed)
         .chain(&files.weights)
         .chain(&files.splitting.folds)
+        .chain(files.splitting.named())
         .chain(shown)
         .map(String::as_str)
         .chain(label)
@@ -68,7 +69,7 @@ pub(super) fn load<P: Purpose>(
             (file, own)
         }
     };
-    let mut assembly = Assembly::<P>::new(files, own, subsets)?;
+    let mut assembly = Assembly::<P>::new(files, own, division)?;
     let subsets = &assembly.subsets;
     let preprocessor =
         Preprocessor::fit_array(&file, |row| subsets[row] == Subset::Train, options, &files.table.notes)?;
@@ -85,10 +86,13 @@ pub(super) fn load<P: Purpose>(
     for (name, source) in &files.evaluation {
         let file = preprocessor.open_array(&source.inputs, &taken)?;
         check_rows(&file)?;
-        let sides = sides(source, file.rows, &files.groups, &[], None)?;
+        let mut sides = sides(source, file.rows, &files.groups, &[], None)?;
+        sides
+            .observed
+            .extend(files.observed.iter().filter_map(|name| named(source, file.rows, name, "").ok()));
         let mut encoder = ArrayEncoder::new(&preprocessor, &file, file.rows, files.table.white)?;
         file.each_row(|row, values| encoder.push(row, values))?;
-        assembly.add(name, source, sides, encoder.take()?)?;
+        assembly.add(name, (source, Vec::new(), None), sides, encoder.take()?)?;
     }
     let contents = match preprocessor.form() {
         Form::Images(shape) => format!("images at {} x {}", shape.width, shape.height),

@@ -1,6 +1,7 @@
 use crate::features::Preprocessor;
+use crate::read::pairing::Roster;
 use crate::read::previews::Previews;
-use crate::rows::{Examples, Factors, Inputs, Observed, Partition, Target};
+use crate::rows::{Examples, Factors, Identities, Inputs, Observed, Partition, Target};
 
 /// Rows to evaluate on.
 #[derive(Debug, Clone)]
@@ -26,6 +27,23 @@ pub struct Provenance {
     pub codes: Vec<String>,
     /// If one file was divided: the places in it of the training rows, and of the rows that were set aside.
     pub places: Option<[Vec<usize>; 2]>,
+    /// Whether those were drawn, and not chosen by the user.
+    pub is_drawn: bool,
+    /// How many rows that file has.
+    pub rows: usize,
+    /// Of all of them.
+    pub identities: Identities,
+    /// For each split of the user's own data.
+    pub splits: Vec<SplitRows>,
+}
+
+/// What is known of a split's rows that no score reads.
+#[derive(Debug, Clone, Default)]
+pub struct SplitRows {
+    /// Their keys and subjects.
+    pub identities: Identities,
+    /// The name and the cells of each observed confounder that they have.
+    pub confounders: Vec<(String, Vec<String>)>,
 }
 
 impl Provenance {
@@ -64,6 +82,25 @@ pub struct Dataset {
     pub splits: Vec<Split>,
 }
 
+impl Dataset {
+    /// The place of each training row in its file.
+    pub fn places(&self) -> Vec<usize> {
+        let all = || (0..self.train.inputs.rows()).collect();
+        self.provenance.places.as_ref().map_or_else(all, |[train, _]| train.clone())
+    }
+
+    /// The keys and subjects of the training rows.
+    pub fn identities(&self) -> Identities {
+        self.provenance.identities.pick(&self.places())
+    }
+
+    /// The training rows, to be paired with another file's.
+    pub fn roster(&self) -> Roster<'_> {
+        let rows = self.provenance.rows.max(self.train.inputs.rows());
+        Roster { identities: &self.provenance.identities, rows, wanted: self.places() }
+    }
+}
+
 /// Unlabelled rows to evaluate on. Only these carry factors, so training cannot read any.
 #[derive(Debug, Clone)]
 pub struct Sample {
@@ -88,6 +125,8 @@ pub struct Unlabelled {
     pub preprocessor: Preprocessor,
     /// The rows that training may see.
     pub train: Inputs,
+    /// Their keys and subjects.
+    pub identities: Identities,
     /// The evaluation splits.
     pub splits: Vec<Sample>,
 }

@@ -1,9 +1,14 @@
 //! A checksum of a dataset as it was read, so that a run is not resumed on another.
+//!
+//! It has two parts: of the numbers that are trained and tested on, and of what those stand for.
 
 use crc32fast::Hasher;
 
 use super::dataset::{Dataset, Unlabelled};
-use crate::rows::{Inputs, Labels, Observed, ObservedValues};
+use crate::features::Preprocessor;
+use crate::read::previews::Previews;
+use crate::rows::{Identities, Inputs, Labels, Observed, ObservedValues, Target};
+use crate::wording::file_name;
 
 fn add(sum: &mut Hasher, words: impl IntoIterator<Item = u64>) {
     words.into_iter().for_each(|word| sum.update(&word.to_le_bytes()));
@@ -17,11 +22,28 @@ fn add_numbers(sum: &mut Hasher, numbers: &[f64]) {
     add(sum, numbers.iter().map(|number| number.to_bits()));
 }
 
-fn finish<'a>(mut sum: Hasher, all: impl Iterator<Item = &'a Inputs>) -> String {
+fn add_texts(sum: &mut Hasher, texts: impl IntoIterator<Item = impl AsRef<[u8]>>) {
+    for text in texts {
+        add(sum, [text.as_ref().len() as u64]);
+        sum.update(text.as_ref());
+    }
+}
+
+/// Starts the second part. The `parts` are who the rows are, with their numbers.
+fn meaning(preprocessor: &Preprocessor, parts: &[(&Identities, usize)]) -> Hasher {
+    let mut sum = Hasher::new();
+    add_texts(&mut sum, serde_json::to_vec(preprocessor));
+    add_texts(&mut sum, parts.iter().flat_map(|(identities, _)| identities.keys().unwrap_or_default()));
+    let subjects = Identities::subjects_of(parts);
+    add(&mut sum, (0..subjects.rows()).map(|row| subjects.code(row) as u64));
+    sum
+}
+
+fn finish<'a>(mut sum: Hasher, all: impl Iterator<Item = &'a Inputs>, meaning: Hasher) -> String {
     for inputs in all {
         add(&mut sum, [inputs.rows() as u64, inputs.width() as u64, inputs.checksum().into()]);
     }
-    format!("{:08x}", sum.finalize())
+    format!("{:08x}-{:08x}", sum.finalize(), meaning.finalize())
 }
 
 impl Dataset {
@@ -30,8 +52,8 @@ impl Dataset {
         [&self.train.inputs].into_iter().chain(self.splits.iter().map(|split| &split.examples.inputs))
     }
 
-    /// Of the inputs, labels and groups of every row, and of the columns `more`.
-    pub fn fingerprint(&self, more: &[Observed]) -> String {
+    /// Of every row and all that is known of it, of the columns `more`, and of the contents of another `file`.
+    pub fn fingerprint(&self, more: &[Observed], file: &[u8]) -> String {
         let mut sum = Hasher::new();
         for examples in [&self.train].into_iter().chain(self.splits.iter().map(|split| &split.examples)) {
             match &examples.labels {
@@ -51,7 +73,35 @@ impl Dataset {
                 }
             }
         }
-        finish(sum, self.all_inputs())
+        let mut meaning = self.meaning(more);
+        meaning.update(file);
+        finish(sum, self.all_inputs(), meaning)
+    }
+
+    fn meaning(&self, more: &[Observed]) -> Hasher {
+        let (own, provenance) = (self.identities(), &self.provenance);
+        let identities = [&own].into_iter().chain(provenance.splits.iter().map(|split| &split.identities));
+        let mut sum =
+            meaning(&self.preprocessor, &Vec::from_iter(identities.zip(self.all_inputs().map(Inputs::rows))));
+        if let Target::Classes(names) = &self.target {
+            add_texts(&mut sum, names);
+        }
+        add_texts(&mut sum, &self.attributes);
+        add_places(&mut sum, &self.places());
+        for partition in provenance.groups.iter().chain(&provenance.folds) {
+            add_texts(&mut sum, &partition.values);
+            add_places(&mut sum, &partition.codes);
+        }
+        for column in self.observed.iter().chain(more) {
+            if let ObservedValues::Categories { names, .. } = &column.values {
+                add_texts(&mut sum, names);
+            }
+        }
+        add_texts(&mut sum, self.previews.texts().unwrap_or_default());
+        if let Previews::Pictures(pictures) = &self.previews {
+            add_texts(&mut sum, pictures.iter().map(|picture| file_name(picture.name().as_ref())));
+        }
+        sum
     }
 }
 
@@ -68,6 +118,6 @@ impl Unlabelled {
             .iter()
             .flat_map(|split| &split.factors)
             .for_each(|factors| add_numbers(&mut sum, &factors.values));
-        finish(sum, self.all_inputs())
+        finish(sum, self.all_inputs(), meaning(&self.preprocessor, &[(&self.identities, self.train.rows())]))
     }
 }

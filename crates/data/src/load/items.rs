@@ -6,11 +6,12 @@ use super::assembly::{Assembled, Assembly, Purpose};
 use crate::error::DataError;
 use crate::features::{Featurising, Form, Preprocessor};
 use crate::paths::is_collection;
-use crate::read::assignment::{Assignment, Subset};
+use crate::read::assignment::{Assignment, Division, Subset};
 use crate::read::files::Files;
 use crate::read::folders::Folders;
 use crate::read::items::Items;
 use crate::read::roles::Roles;
+use crate::rows::identities::{KeyKind, Keys};
 use crate::survey::items::ItemKind;
 use crate::survey::omissions::is_id_name;
 use crate::table::{Kind, is_unnamed};
@@ -20,7 +21,7 @@ pub(super) fn load<P: Purpose>(
     files: &Files,
     kind: ItemKind,
     options: &Featurising,
-    subsets: impl Assignment,
+    division: &Division,
 ) -> Result<Assembled<P::Output>, DataError> {
     let path = &files.train.inputs;
     let mut folders = Folders::new(files, kind, P::NEEDS);
@@ -29,11 +30,11 @@ pub(super) fn load<P: Purpose>(
         (items, sides, files.input.clone(), None)
     } else {
         let mut roles = Roles::of_training(files, P::NEEDS)?;
-        let (input, items) = from_table(&mut roles, kind, files.input.as_deref(), subsets.clone())?;
+        let (input, items) = from_table(&mut roles, kind, files.input.as_deref(), division.subsets())?;
         note_unused(&roles, &input, kind);
         (items, roles.sides, Some(input), roles.layout)
     };
-    let mut assembly = Assembly::<P>::new(files, sides, subsets)?;
+    let mut assembly = Assembly::<P>::new(files, sides, division)?;
     let [train, test] = match items {
         Items::Texts(texts) => divide(texts, &assembly.subsets).map(Items::Texts),
         Items::Pictures(pictures) => divide(pictures, &assembly.subsets).map(Items::Pictures),
@@ -59,7 +60,13 @@ pub(super) fn load<P: Purpose>(
     (preprocessor.input, preprocessor.layout) = (input, layout);
     let inputs = [train, preprocessor.apply_items(&test, options.for_splits())?];
     for ((name, source), (items, sides)) in files.evaluation.iter().zip(evaluation) {
-        assembly.add(name, source, sides, preprocessor.apply_items(&items, options.for_splits())?)?;
+        let expected = Vec::from_iter(preprocessor.input.iter().chain(&files.label).cloned());
+        assembly.add(
+            name,
+            (source, expected, preprocessor.layout.as_ref()),
+            sides,
+            preprocessor.apply_items(&items, options.for_splits())?,
+        )?;
     }
     let contents = match (preprocessor.form(), kind) {
         (Form::Images(shape), _) => format!("images at {} x {}", shape.width, shape.height),
@@ -123,10 +130,15 @@ fn from_table(
             format!("`{}` names `{name}`, which is also the label, a group, observed or ignored", kind.key());
         return Err(DataError::file(&sheet.path, problem));
     }
-    let mut items = Items::empty(kind);
+    let (mut items, mut paths) = (Items::empty(kind), Vec::new());
     while table.advance()? {
         sides.push(table)?;
         items.push_cell(table, column, &sheet.path)?;
+        if kind == ItemKind::Pictures && table.kind(column) != Kind::Picture {
+            paths.push(table.cell(column).to_owned());
+        }
     }
+    sides.names =
+        (!paths.is_empty()).then(|| Keys { name: name.clone(), kind: KeyKind::Files, values: paths.into() });
     Ok((name, items))
 }

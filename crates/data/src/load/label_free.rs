@@ -38,7 +38,13 @@ impl Purpose for WithoutLabels {
         Ok(())
     }
 
-    fn finish(self, _: &Files, rows: Unlabelled, previews: Previews) -> Result<Dataset, DataError> {
+    fn finish(
+        self,
+        _: &Files,
+        rows: Unlabelled,
+        previews: Previews,
+        who: Provenance,
+    ) -> Result<Dataset, DataError> {
         Ok(Dataset {
             description: format!("{}, no label", rows.description),
             notes: rows.notes,
@@ -48,7 +54,7 @@ impl Purpose for WithoutLabels {
             train: Examples { labels: Labels::Classes(vec![0; rows.train.rows()]), inputs: rows.train },
             observed: self.0,
             weights: None,
-            provenance: Provenance::default(),
+            provenance: who,
             previews,
             splits: Vec::new(),
         })

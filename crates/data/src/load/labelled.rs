@@ -25,6 +25,7 @@ pub(super) struct WithLabels {
     provenance: Provenance,
     /// Of each split.
     splits: Vec<(Labels, Grouped)>,
+    confounders: Vec<Vec<(String, Vec<String>)>>,
 }
 
 impl Purpose for WithLabels {
@@ -46,6 +47,7 @@ impl Purpose for WithLabels {
         let train = labelling.apply(&label, &rows)?;
         notes.extend(drop_new_classes(&labelling, &label, subsets));
         let (test, mut splits) = (assignment::rows(subsets, Subset::Test), Vec::new());
+        let is_fold = files.splitting.given.is_some();
         let of_training = sides.groups.iter().map(|cells| groups::of_training(files, cells, &rows));
         let provenance = Provenance {
             // An evaluation file's groups may be fine though these are not, and training does not need them.
@@ -53,15 +55,21 @@ impl Purpose for WithLabels {
                 notes.push(format!("The training rows' groups are not used. {error}."));
                 Vec::new()
             }),
-            folds: sides.folds.as_ref().map(groups::folds).transpose()?,
+            folds: sides
+                .folds
+                .as_ref()
+                .filter(|_| !is_fold)
+                .map(|cells| groups::folds(cells, &rows))
+                .transpose()?,
             codes: label.classes.clone(),
-            places: Some([rows.clone(), test.clone()]),
+            ..Provenance::default()
         };
+        let mut confounders = Vec::new();
         if !test.is_empty() {
+            confounders.push(cells_of(&sides.observed, &test));
             splits.push((labelling.apply(&label, &test)?, Grouped { columns: sides.groups, rows: test }));
         }
         // With one of two sites left out, there is nothing left to adjust for.
-        let is_fold = files.splitting.set_aside.is_some() && files.test_share == 0.0;
         let varies = |cells: &&Cells| !is_fold || cells.census(&rows).levels.names.len() > 1;
         let observed =
             sides.observed.iter().filter(varies).map(|cells| groups::observed(files, cells, &rows));
@@ -71,7 +79,7 @@ impl Purpose for WithLabels {
             Origin::Folders(_) => "labelled by folder".to_owned(),
             _ => format!("label {}", label.name),
         };
-        Ok(Self { labelling, source, train, observed, weights, provenance, splits })
+        Ok(Self { labelling, source, train, observed, weights, provenance, splits, confounders })
     }
 
     fn is_class(&self, cell: &str) -> bool {
@@ -81,11 +89,18 @@ impl Purpose for WithLabels {
     fn add(&mut self, files: &Files, sides: Sides) -> Result<(), DataError> {
         let rows: Vec<usize> = (0..sides.rows).collect();
         let labels = self.labelling.apply(&required(files, sides.label)?, &rows)?;
+        self.confounders.push(cells_of(&sides.observed, &rows));
         self.splits.push((labels, Grouped { columns: sides.groups, rows }));
         Ok(())
     }
 
-    fn finish(self, files: &Files, rows: Unlabelled, previews: Previews) -> Result<Dataset, DataError> {
+    fn finish(
+        self,
+        files: &Files,
+        rows: Unlabelled,
+        previews: Previews,
+        mut who: Provenance,
+    ) -> Result<Dataset, DataError> {
         let (labels, grouped): (Vec<_>, Vec<_>) = self.splits.into_iter().unzip();
         let (attributes, groups) = groups::cross(files, &grouped)?;
         let split = |((Sample { name, description, inputs, .. }, labels), attributes)| Split {
@@ -94,6 +109,8 @@ impl Purpose for WithLabels {
             examples: Examples { inputs, labels },
             attributes,
         };
+        who.splits.iter_mut().zip(self.confounders).for_each(|(split, own)| split.confounders = own);
+        let Provenance { groups: of_training, folds, codes, .. } = self.provenance;
         Ok(Dataset {
             description: format!("{}, {}", rows.description, self.source),
             notes: rows.notes,
@@ -104,10 +121,17 @@ impl Purpose for WithLabels {
             observed: self.observed,
             weights: self.weights,
             previews,
-            provenance: self.provenance,
+            provenance: Provenance { groups: of_training, folds, codes, ..who },
             splits: rows.splits.into_iter().zip(labels).zip(groups).map(split).collect(),
         })
     }
+}
+
+fn cells_of(columns: &[Cells], rows: &[usize]) -> Vec<(String, Vec<String>)> {
+    columns
+        .iter()
+        .map(|cells| (cells.name.clone(), rows.iter().map(|&row| cells.values[row].clone()).collect()))
+        .collect()
 }
 
 fn required(files: &Files, label: Option<Cells>) -> Result<Cells, DataError> {

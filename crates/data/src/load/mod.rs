@@ -7,6 +7,7 @@ mod fingerprint;
 mod items;
 mod label_free;
 mod labelled;
+pub(crate) mod subjects;
 mod tables;
 mod unlabelled;
 
@@ -19,8 +20,9 @@ use crate::error::DataError;
 use crate::features::Featurising;
 use crate::notes::Notes;
 use crate::paths::check_exists;
+use crate::read::assignment::Division;
 use crate::read::files::{FileKind, Files, Source, Splitting};
-use crate::read::{assignment, marked_split};
+use crate::read::identity;
 use crate::survey::items::ItemKind;
 use crate::table::{TableOptions, shards};
 use crate::text::Charset;
@@ -33,7 +35,8 @@ impl Files {
 
     /// As [`Self::load`], for training rows that have no label. They are given one class, and none is set aside.
     pub fn load_label_free(&self, options: &Featurising, seed: u64) -> Result<Dataset, DataError> {
-        Self { evaluation: Vec::new(), test_share: 0.0, ..self.clone() }
+        let splitting = Splitting { tests_none: true, ..self.splitting.clone() };
+        Self { evaluation: Vec::new(), test_share: 0.0, splitting, ..self.clone() }
             .load_for::<WithoutLabels>(options, seed)
     }
 
@@ -67,36 +70,45 @@ impl Files {
         {
             shards::incomplete(inputs, &shards(inputs)).into_iter().for_each(|note| notes.add(note));
         }
-        if let Some(name) = self
-            .splitting
-            .column
-            .as_ref()
-            .filter(|_| self.splitting.set_aside.is_none() && self.test_share > 0.0)
-        {
-            files.splitting.set_aside = Some(marked_split::set_aside(&files, P::NEEDS, name)?);
-        }
-        let mut output = files.assemble::<P>(options, seed)?;
-        P::notes(&mut output).splice(0..0, notes.take());
+        let mut division = Division::new(&files, identity::of_training(&files, P::NEEDS)?, seed);
+        files.ignore.extend(self.spoken_for(&division));
+        let mut first_notes = notes.take();
+        let mut output = loop {
+            match files.assemble::<P>(options, &division)? {
+                Assembled::Done(output) => break output,
+                Assembled::Regrouped(subsets) => {
+                    // The other rows may give other counts.
+                    notes.take();
+                    (division.given, division.may_part_copies) = (Some(subsets), false);
+                }
+            }
+        };
+        first_notes
+            .extend(Vec::from_iter(notes.take().into_iter().filter(|note| !first_notes.contains(note))));
+        P::notes(&mut output).splice(0..0, first_notes);
         Ok(output)
     }
 
-    fn assemble<P: Purpose>(&self, options: &Featurising, seed: u64) -> Result<P::Output, DataError> {
-        let share = if self.evaluation.is_empty() { self.test_share } else { 0.0 };
-        let subsets = assignment::draw(share, seed, self.splitting.set_aside.clone());
-        let assembled = match self.kind {
-            FileKind::Table => tables::load::<P>(self, options, subsets),
-            FileKind::Array => arrays::load::<P>(self, options, subsets),
-            FileKind::Images => items::load::<P>(self, ItemKind::Pictures, options, subsets),
-            FileKind::Text => items::load::<P>(self, ItemKind::Texts, options, subsets),
-        };
-        match assembled? {
-            Assembled::Done(output) => Ok(output),
-            Assembled::Regrouped(set_aside) => {
-                let splitting = Splitting { set_aside: Some(set_aside), ..self.splitting.clone() };
-                // The other rows may give other counts.
-                self.table.notes.take();
-                Self { splitting, ..self.clone() }.load_for::<P>(options, seed)
-            }
+    /// The columns that say who a row is, and so are no inputs. An id that nobody named is left to the survey.
+    fn spoken_for(&self, Division { identity, .. }: &Division) -> Vec<String> {
+        let marks = identity.marks.as_ref().map(|(name, _)| name.as_str());
+        let id = identity
+            .key_column()
+            .filter(|_| self.splitting.id.as_ref().is_some_and(|id| id != Splitting::NONE));
+        let all = [identity.identities.subject_column(), marks, id.filter(|_| self.kind == FileKind::Table)];
+        all.into_iter().flatten().map(String::from).collect()
+    }
+
+    fn assemble<P: Purpose>(
+        &self,
+        options: &Featurising,
+        division: &Division,
+    ) -> Result<Assembled<P::Output>, DataError> {
+        match self.kind {
+            FileKind::Table => tables::load::<P>(self, options, division),
+            FileKind::Array => arrays::load::<P>(self, options, division),
+            FileKind::Images => items::load::<P>(self, ItemKind::Pictures, options, division),
+            FileKind::Text => items::load::<P>(self, ItemKind::Texts, options, division),
         }
     }
 

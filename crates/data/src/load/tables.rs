@@ -8,7 +8,7 @@ use crate::error::DataError;
 use crate::features::columns::{Column, Columns};
 use crate::features::table_encoder::TableEncoder;
 use crate::features::{Featurising, Preprocessor};
-use crate::read::assignment::{Assignment, Subset};
+use crate::read::assignment::{Division, Subset};
 use crate::read::files::Files;
 use crate::read::previews::Previews;
 use crate::read::roles::{Roles, find_all};
@@ -22,7 +22,7 @@ use crate::wording::thousands;
 pub(super) fn load<P: Purpose>(
     files: &Files,
     options: &Featurising,
-    subsets: impl Assignment,
+    division: &Division,
 ) -> Result<Assembled<P::Output>, DataError> {
     let Roles { sheet, mut table, mut sides, taken, layout } = Roles::of_training(files, P::NEEDS)?;
     let is_group = |name: &&String| files.groups.contains(name);
@@ -35,7 +35,7 @@ pub(super) fn load<P: Purpose>(
     let taken = HashSet::<_>::from_iter(taken);
     let free = (0..table.columns().len()).filter(|place| !taken.contains(place));
     let mut profiles = profiles(&table, free, &sheet.options, listed)?;
-    for (row, subset) in subsets.clone().enumerate() {
+    for (row, subset) in division.subsets().enumerate() {
         if !table.advance()? {
             break;
         }
@@ -45,7 +45,7 @@ pub(super) fn load<P: Purpose>(
             _ => profiles.iter_mut().for_each(|profile| profile.glance(&table)),
         }
     }
-    let mut assembly = Assembly::<P>::new(files, sides, subsets)?;
+    let mut assembly = Assembly::<P>::new(files, sides, division)?;
     let columns = fit(profiles, table, &sheet, &assembly.subsets, options)?;
 
     let mut table = sheet.open()?;
@@ -70,7 +70,7 @@ pub(super) fn load<P: Purpose>(
             encoder.push(&table)?;
         }
         encoder.note_unseen(&sheet);
-        assembly.add(name, source, sides, encoder.take()?)?;
+        assembly.add(name, (source, sheet.expected.clone(), layout.as_ref()), sides, encoder.take()?)?;
     }
     let count = columns.names().len();
     let contents = format!("rows, {} column{}", thousands(count), if count == 1 { "" } else { "s" });

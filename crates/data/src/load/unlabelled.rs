@@ -1,7 +1,7 @@
 //! True factors, attached to the evaluation splits alone.
 
 use super::assembly::Purpose;
-use super::dataset::Unlabelled;
+use super::dataset::{Provenance, Unlabelled};
 use crate::error::DataError;
 use crate::read::assignment::{self, Subset};
 use crate::read::cells::{Cells, MAX_LEVELS, Origin, Sides};
@@ -38,7 +38,13 @@ impl Purpose for WithFactors {
         Ok(())
     }
 
-    fn finish(self, _: &Files, mut rows: Unlabelled, _: Previews) -> Result<Unlabelled, DataError> {
+    fn finish(
+        self,
+        _: &Files,
+        mut rows: Unlabelled,
+        _: Previews,
+        _: Provenance,
+    ) -> Result<Unlabelled, DataError> {
         rows.splits.iter_mut().zip(self.0).for_each(|(split, factors)| split.factors = factors);
         Ok(rows)
     }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::factors::FactorColumn;
 use crate::error::DataError;
 use crate::limits;
+use crate::rows::identities::Keys;
 use crate::spelling::folded;
 use crate::survey::levels::{Level, Lookup, Merged, Rule, Tally, class_key};
 use crate::survey::markers::has_codes;
@@ -29,6 +30,10 @@ pub(crate) struct Sides {
     pub observed: Vec<Cells>,
     pub weights: Option<Cells>,
     pub folds: Option<Cells>,
+    /// Of rows in folders. Those of other rows are read ahead.
+    pub subjects: Option<Cells>,
+    /// Of rows that are files.
+    pub names: Option<Keys>,
     /// From the entries of an archive, which may have several columns.
     pub factors: Vec<FactorColumn>,
 }

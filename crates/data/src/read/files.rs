@@ -28,17 +28,44 @@ pub struct Source {
     pub labels: Option<PathBuf>,
 }
 
-/// How the training file is divided, beyond [`Files::test_share`].
+/// What a row of the training file is used for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Subset {
+    /// Training.
+    Train,
+    /// The split "test".
+    Test,
+    /// Neither.
+    Unused,
+}
+
+/// How the training file is divided, beyond [`Files::test_share`]. None of these columns or entries is an input.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Splitting {
+    /// The one whose rows stay together, or [`Self::NONE`]. By default, an id that recurs.
+    pub subject: Option<String>,
+    /// The one that says which rows are set aside, or [`Self::NONE`]. By default, one that evidently does.
+    pub column: Option<String>,
+    /// The one that is each row's key. By default, an evident id.
+    pub id: Option<String>,
+    /// The one that becomes [`Provenance::folds`](crate::Provenance::folds).
+    pub folds: Option<String>,
     /// Whether copies of a row stay on one side.
     pub groups_copies: bool,
-    /// For each row, whether it is set aside as the split "test", in place of a random share.
-    pub set_aside: Option<Arc<[bool]>>,
-    /// The column or entry that becomes [`Provenance::folds`](crate::Provenance::folds). It is never an input.
-    pub folds: Option<String>,
-    /// The column that says which rows are set aside. It is never an input.
-    pub column: Option<String>,
+    /// Whether no row is tested on, so that those which a column marks for that are not used.
+    pub tests_none: bool,
+    /// For one fold: the use of each row, which then is not chosen.
+    pub given: Option<Arc<[Subset]>>,
+}
+
+impl Splitting {
+    /// In place of a column: there is none, whatever the file suggests.
+    pub const NONE: &str = "none";
+
+    /// The subject, the split and the id, as far as they are named.
+    pub(crate) fn named(&self) -> impl Iterator<Item = &String> {
+        [&self.subject, &self.column, &self.id].into_iter().flatten().filter(|name| *name != Self::NONE)
+    }
 }
 
 /// The user's own data.

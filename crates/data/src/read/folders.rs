@@ -4,15 +4,17 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::cells::{Cells, Sides};
-use super::files::Files;
+use super::files::{Files, Splitting};
 use super::items::Items;
 use super::roles::Needs;
 use crate::documents::{read_document, text_files};
 use crate::error::DataError;
 use crate::paths::is_collection;
 use crate::pictures;
+use crate::rows::identities::{KeyKind, Keys};
 use crate::spelling::folded;
 use crate::survey::folders::Nesting;
+use crate::survey::identity::FILE;
 use crate::survey::items::ItemKind;
 use crate::wording::file_name;
 
@@ -36,7 +38,7 @@ impl<'a> Folders<'a> {
 
     pub fn training(&mut self) -> Result<(Items, Sides), DataError> {
         let (files, dir) = (self.files, &self.files.train.inputs);
-        let (items, folders) = self.list(dir)?;
+        let (items, folders, names) = self.list(dir)?;
         let nesting = self.survey(dir, &folders)?;
         let classes = folders.iter().map(|own| folded(&own[nesting.class]));
         self.trained = Some((nesting, classes.collect()));
@@ -59,13 +61,15 @@ impl<'a> Folders<'a> {
             observed: files.observed.iter().map(column).collect::<Result<_, _>>()?,
             weights: files.weights.as_ref().map(column).transpose()?,
             folds: files.splitting.folds.as_ref().map(column).transpose()?,
+            subjects: self.subject().map(column).transpose()?,
+            names: Some(names),
             ..Sides::default()
         };
         Ok((items, sides))
     }
 
     pub fn evaluation(&self, dir: &Path) -> Result<(Items, Sides), DataError> {
-        let (items, folders) = self.list(dir)?;
+        let (items, folders, names) = self.list(dir)?;
         let nesting = match &self.trained {
             Some((nesting, classes)) => nesting.like(&folders, classes),
             None => self.survey(dir, &folders)?,
@@ -74,7 +78,12 @@ impl<'a> Folders<'a> {
             Some(self.column(dir, &folders, nesting, CLASS)?).filter(|label| !label.values.is_empty());
         let groups = self.groups(dir, &folders, nesting)?;
         let rows = items.len();
-        Ok((items, Sides { rows, label, groups, ..Sides::default() }))
+        let subjects = self.subject().and_then(|name| self.column(dir, &folders, nesting, name).ok());
+        Ok((items, Sides { rows, label, groups, subjects, names: Some(names), ..Sides::default() }))
+    }
+
+    fn subject(&self) -> Option<&String> {
+        self.files.splitting.subject.as_ref().filter(|name| *name != Splitting::NONE)
     }
 
     fn survey(&self, dir: &Path, folders: &[Vec<String>]) -> Result<Nesting, DataError> {
@@ -124,17 +133,22 @@ impl<'a> Folders<'a> {
         Ok(Cells::of_folders(folded(name), values, dir))
     }
 
-    /// The items below `dir`, and the folders of each. With no labels needed, they may have none.
-    fn list(&self, dir: &Path) -> Result<(Items, Vec<Vec<String>>), DataError> {
+    /// The items below `dir`, the folders of each, and their names from there. With no labels needed, they may have no
+    /// folders.
+    fn list(&self, dir: &Path) -> Result<(Items, Vec<Vec<String>>, Keys), DataError> {
+        let name = |file: &Path| file.strip_prefix(dir).unwrap_or(file).to_string_lossy().into_owned();
+        let keys = |values| Keys { name: FILE.into(), kind: KeyKind::Files, values };
         if self.kind == ItemKind::Pictures {
-            return match pictures::in_folders(dir) {
+            let (pictures, folders) = match pictures::in_folders(dir) {
                 Err(_)
                     if !self.needs.label && !self.files.groups.iter().any(|name| folded(name) == CLASS) =>
                 {
-                    Ok((Items::Pictures(pictures::list(dir)?), Vec::new()))
+                    (pictures::list(dir)?, Vec::new())
                 }
-                found => found.map(|(pictures, folders)| (Items::Pictures(pictures), folders)),
+                found => found?,
             };
+            let names = pictures.iter().map(|picture| name(picture.name().as_ref())).collect();
+            return Ok((Items::Pictures(pictures), folders, keys(names)));
         }
         if !dir.is_dir() {
             return Err(DataError::file(dir, "is a zip; unpack it, and name the folder"));
@@ -142,7 +156,8 @@ impl<'a> Folders<'a> {
         let (found, mut texts, mut folders) = (text_files(dir)?, Vec::new(), Vec::new());
         let is_flat = !self.needs.label && found.iter().all(|file| file.parent() == Some(dir));
         // A file beside the class folders, such as a readme, has no class.
-        for file in found.iter().filter(|file| is_flat || file.parent() != Some(dir)) {
+        let found = Vec::from_iter(found.iter().filter(|file| is_flat || file.parent() != Some(dir)));
+        for file in &found {
             let below = file.strip_prefix(dir).ok().and_then(Path::parent).into_iter().flatten();
             folders
                 .extend((!is_flat).then(|| below.map(|name| name.to_string_lossy().into_owned()).collect()));
@@ -152,6 +167,6 @@ impl<'a> Folders<'a> {
             let problem = "has no class folders; put each class's .txt files in a folder of its own";
             return Err(DataError::file(dir, problem));
         }
-        Ok((Items::Texts(texts), folders))
+        Ok((Items::Texts(texts), folders, keys(found.iter().map(|file| name(file)).collect())))
     }
 }

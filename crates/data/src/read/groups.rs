@@ -62,10 +62,9 @@ pub(crate) fn of_training(files: &Files, cells: &Cells, rows: &[usize]) -> Resul
     Ok(partition(cells, &levels(files, [(cells, rows)].into_iter())?, rows))
 }
 
-/// The column of `data.folds`. Its numbers are codes, however many.
-pub(crate) fn folds(cells: &Cells) -> Result<Partition, DataError> {
-    let rows: Vec<usize> = (0..cells.values.len()).collect();
-    let folds = partition(cells, &cells.census(&rows).levels, &rows);
+/// The column of `data.folds` in the training `rows`. Its numbers are codes, however many.
+pub(crate) fn folds(cells: &Cells, rows: &[usize]) -> Result<Partition, DataError> {
+    let folds = partition(cells, &cells.census(rows).levels, rows);
     if !(2..=MOST_FOLDS).contains(&folds.values.len()) {
         let problem = format!(
             "`data.folds` needs a column with 2 to {MOST_FOLDS} values; name another, or give a number"

@@ -20,8 +20,16 @@ const ENTRY_NAMES: [&str; 7] = ["codes", "z", "mu", "latents", "embeddings", "fe
 /// The names of the columns of a table or an array, of which there may be `most`, and its finite values
 /// row by row. A table's unnamed row numbers are left out.
 pub fn read_matrix(path: &Path, most: usize) -> Result<(Vec<String>, Vec<f32>), DataError> {
+    read_without(path, &[], most)
+}
+
+pub(super) fn read_without(
+    path: &Path,
+    ignore: &[String],
+    most: usize,
+) -> Result<(Vec<String>, Vec<f32>), DataError> {
     let narrowed = |value: f64| Some(value as f32).filter(|value| value.is_finite());
-    read(path, None, &[], &TableOptions::default(), [most, usize::MAX], narrowed)
+    read(path, None, ignore, &TableOptions::default(), [most, usize::MAX], narrowed)
 }
 
 /// As [`read_matrix`], at full precision and without the columns `ignore`; an array's are `z[0]` (or `0`)

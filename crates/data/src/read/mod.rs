@@ -1,4 +1,4 @@
-//! From a file to typed rows: their labels, groups, weights and factors, and which of them are set aside.
+//! From a file to typed rows: their identities, labels, groups, weights and factors, and which of them are set aside.
 
 pub(crate) mod array_file;
 pub(crate) mod assignment;
@@ -7,10 +7,11 @@ pub(crate) mod factors;
 pub(crate) mod files;
 pub(crate) mod folders;
 pub(crate) mod groups;
+pub(crate) mod identity;
 pub(crate) mod items;
 pub(crate) mod labels;
-pub(crate) mod marked_split;
 pub(crate) mod matrix;
+pub(crate) mod pairing;
 pub(crate) mod predictions;
 pub(crate) mod previews;
 pub(crate) mod roles;

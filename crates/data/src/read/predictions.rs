@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use super::cells::Cells;
+use super::pairing::Roster;
 use crate::error::DataError;
+use crate::limits;
 use crate::rows::{Held, Labels, Target};
 use crate::survey::levels::{Lookup, class_key};
 use crate::survey::tags;
@@ -27,14 +29,14 @@ pub struct Predictions {
 }
 
 impl Predictions {
-    /// Reads a table with `rows` rows of predictions of `target`, whose classes may be given as places in `codes`.
+    /// Reads a table with a prediction of `target` for each row of the `roster`, whose classes may be given as places in `codes`.
     /// With rows that are `held`, `path` is only their name.
     pub fn read(
         path: &Path,
         held: Option<&Held>,
         target: &Target,
         codes: &[String],
-        rows: usize,
+        roster: &Roster,
     ) -> Result<Self, DataError> {
         // A class may be called "NA".
         let options = TableOptions { missing: Some(Vec::new()), ..TableOptions::default() };
@@ -42,7 +44,7 @@ impl Predictions {
             Some(held) => Sheet::held(path, held, &options),
             None => Sheet::new(path, &options, vec![PREDICTION.into()], None)?,
         };
-        let mut table = sheet.open()?;
+        let (joined, mut table) = (roster.join(&sheet)?, sheet.open()?);
         let classes = if let Target::Classes(names) = target { &names[..] } else { &[] };
         let lookup = Lookup::new(classes.chunks(1), class_key).with_codes(codes);
         // `predict` puts a quote before one that looks like a formula.
@@ -53,45 +55,49 @@ impl Predictions {
         let mut places = vec![if table.columns().len() == 1 { 0 } else { table.find(PREDICTION, FLAG)? }];
         places.extend(probability_columns(&table, classes.len(), class_of));
         places.dedup();
-        let is_unused = |(place, name): &(usize, &String)| !places.contains(place) && !name.is_empty();
+        let is_unused = |(place, name): &(usize, &String)| {
+            !places.contains(place) && !joined.columns.contains(place) && !name.is_empty()
+        };
         let unused =
             table.columns().iter().enumerate().filter(is_unused).map(|(_, name)| name.clone()).collect();
         let mut columns: Vec<Cells> =
             places.iter().map(|&place| Cells::of_column(&sheet, &table, place)).collect();
         let mut count = 0;
-        while count <= rows && table.advance()? {
+        while table.advance()? {
+            limits::check_rows(count + 1).map_err(|problem| table.error(None, problem))?;
             columns.iter_mut().for_each(|cells| cells.push(&table));
             count += 1;
         }
-        if count != rows {
-            let found = if count > rows { "more".into() } else { count.to_string() };
-            let problem = format!(
-                "the data has {rows} rows, and this has {found}; give one for each, in the same order, under the header `{PREDICTION}`"
-            );
-            return Err(DataError::file(path, problem));
-        }
+        let in_order = || roster.in_order(path, count, &format!(", under the header `{PREDICTION}`"));
+        let rows = &joined.partners.map_or_else(in_order, Ok)?;
         let labels = match target {
             Target::Continuous => {
-                Labels::Values(each(&columns[0], |row| columns[0].number(row), "a number")?)
+                Labels::Values(each(&columns[0], rows, |row| columns[0].number(row), "a number")?)
             }
             Target::Classes(_) => {
                 let wanted = format!(
                     "one of the classes {}, with any probabilities in other columns",
                     listed(classes)
                 );
-                Labels::Classes(each(&columns[0], |row| class_of(&columns[0].values[row]), &wanted)?)
+                Labels::Classes(each(&columns[0], rows, |row| class_of(&columns[0].values[row]), &wanted)?)
             }
         };
-        Ok(Self { probabilities: probabilities(&columns[1..], &labels)?, labels, unused })
+        Ok(Self { probabilities: probabilities(&columns[1..], rows, &labels)?, labels, unused })
     }
 }
 
-fn each<T>(cells: &Cells, read: impl Fn(usize) -> Option<T>, wanted: &str) -> Result<Vec<T>, DataError> {
-    let of_row = |(row, cell): (usize, &String)| {
+fn each<T>(
+    cells: &Cells,
+    rows: &[usize],
+    read: impl Fn(usize) -> Option<T>,
+    wanted: &str,
+) -> Result<Vec<T>, DataError> {
+    let of_row = |&row: &usize| {
+        let cell = &cells.values[row];
         let found = if cell.is_empty() { "missing".into() } else { quoted(cell) };
         read(row).ok_or_else(|| cells.error(Some(row), format!("this is {found}; give {wanted}")))
     };
-    cells.values.iter().enumerate().map(of_row).collect()
+    rows.iter().map(of_row).collect()
 }
 
 /// One for each of the `classes`, or one alone for two classes, or none.
@@ -112,10 +118,15 @@ fn probability_columns(
     of_class.into_iter().collect::<Option<_>>().unwrap_or(Vec::from_iter(lone))
 }
 
-fn probabilities(columns: &[Cells], predicted: &Labels) -> Result<Option<Vec<f64>>, DataError> {
+fn probabilities(
+    columns: &[Cells],
+    rows: &[usize],
+    predicted: &Labels,
+) -> Result<Option<Vec<f64>>, DataError> {
     let Labels::Classes(predicted) = predicted else { return Ok(None) };
     let share = |cells: &Cells, row| cells.number(row).filter(|value| (0.0..=1.0).contains(value));
-    let read = columns.iter().map(|cells| each(cells, |row| share(cells, row), "a probability from 0 to 1"));
+    let read =
+        columns.iter().map(|cells| each(cells, rows, |row| share(cells, row), "a probability from 0 to 1"));
     Ok(match &read.collect::<Result<Vec<_>, _>>()?[..] {
         [] => None,
         [only] => {

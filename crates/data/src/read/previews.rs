@@ -4,10 +4,12 @@ use std::path::Path;
 
 use super::assignment::Subset;
 use super::files::{FileKind, Files, Shown};
+use super::pairing::Roster;
 use crate::array::Array;
 use crate::documents::read_document;
 use crate::error::DataError;
 use crate::pictures::{Picture, is_picture, picture_named};
+use crate::rows::Identities;
 use crate::survey::items::ItemKind;
 use crate::table::{Sheet, Table, TableOptions, extension, is_table};
 use crate::wording::{file_name, thousands};
@@ -21,6 +23,7 @@ impl Shown {
         files: &Files,
         table: impl FnOnce() -> Result<Table, DataError>,
         subsets: &[Subset],
+        identities: &Identities,
     ) -> Result<Previews, DataError> {
         let train = &files.train.inputs;
         let (path, cells) = match self {
@@ -39,7 +42,8 @@ impl Shown {
                 (train, cells_of(table, column)?)
             }
             Self::File(path) if is_table(path) && extension(path) != "txt" => {
-                (path, of_table(path, subsets.len())?)
+                let rows = subsets.len();
+                (path, of_table(path, &Roster { identities, rows, wanted: (0..rows).collect() })?)
             }
             Self::File(path) => (path, of_lines(path, subsets.len())?),
         };
@@ -73,17 +77,22 @@ fn cells_of(mut table: Table, column: usize) -> Result<Vec<String>, DataError> {
     Ok(cells)
 }
 
-fn of_table(path: &Path, rows: usize) -> Result<Vec<String>, DataError> {
+fn of_table(path: &Path, roster: &Roster) -> Result<Vec<String>, DataError> {
     let sheet = Sheet::new(path, &TableOptions::default(), Vec::new(), None)?;
-    let table = sheet.open()?;
-    let detect = |kind: ItemKind| kind.detect(&sheet, &[], || true);
+    let (joined, table) = (roster.join(&sheet)?, sheet.open()?);
+    let detect = |kind: ItemKind| {
+        kind.detect(&sheet, &[], || true).or_else(|_| kind.detect(&sheet, &joined.columns, || true))
+    };
     let column = detect(ItemKind::Pictures).or_else(|_| detect(ItemKind::Texts)).map_err(|_| {
         DataError::file(path, format!("it is unclear which column `{KEY}` is to show; save that one alone"))
     })?;
     // A bare list looks as if its first line were a header.
     let first = (table.has_header() && table.columns().len() == 1).then(|| table.columns()[0].clone());
     let cells = cells_of(table, column)?;
-    Ok(first.filter(|_| cells.len() + 1 == rows).into_iter().chain(cells).collect())
+    Ok(match joined.partners {
+        Some(partners) => partners.iter().filter_map(|&row| cells.get(row).cloned()).collect(),
+        None => first.filter(|_| cells.len() + 1 == roster.rows).into_iter().chain(cells).collect(),
+    })
 }
 
 /// A blank line is an empty text, unless it is past the last of the `rows`.

@@ -41,7 +41,7 @@ impl Roles {
             .chain(&files.observed)
             .chain(&files.weights)
             .chain(&files.splitting.folds)
-            .chain(&files.splitting.column)
+            .chain(files.splitting.named())
             .chain(factors)
             .cloned()
             .collect();
@@ -70,8 +70,7 @@ impl Roles {
                 "the label cannot be left out in turn; change `data.folds`",
             ));
         }
-        let split = files.splitting.column.as_ref().map(|name| table.find(name, "data.split")).transpose()?;
-        ignored.extend(weights.into_iter().chain(folds).chain(split));
+        ignored.extend(weights.into_iter().chain(folds));
         // Training reads no groups, so its file needs them only if it is also the one evaluated on.
         let evaluated = files.evaluation.is_empty();
         let groups = match evaluated {
@@ -126,7 +125,8 @@ impl Roles {
         let table = sheet.open()?;
         let label = find_label(files, needs, &sheet, &table)?;
         let mut taken = find_all(&table, &files.groups, needs.groups_key)?;
-        let sides = sides(&sheet, &table, label, &taken, &[]);
+        let observed = Vec::from_iter(files.observed.iter().filter_map(|name| table.find(name, "").ok()));
+        let sides = sides(&sheet, &table, label, &taken, &observed);
         taken.extend(label);
         Ok(Self { sheet, table, sides, taken, layout: None })
     }

@@ -104,6 +104,14 @@ impl Inputs {
         }
     }
 
+    /// About how many numbers are held.
+    pub fn values(&self) -> usize {
+        match self {
+            Self::Sparse(sparse) => (0..sparse.rows()).map(|row| 2 * sparse.row(row).len()).sum(),
+            _ => self.rows() * self.width(),
+        }
+    }
+
     /// Calls `take(column, value)` for the values of `row`. Zeros may be skipped.
     pub fn visit(&self, row: usize, mut take: impl FnMut(usize, f32)) {
         match self {

@@ -3,13 +3,14 @@
 pub(crate) mod copies;
 pub(crate) mod factors;
 mod held;
+pub(crate) mod identities;
 mod images;
 mod inputs;
 mod labels;
 
-pub use self::copies::{RowKey, originals};
 pub use self::factors::{DSPRITES_COLUMNS, Factors};
 pub use self::held::{Column, Held, HeldArray};
+pub use self::identities::Identities;
 pub(crate) use self::images::Pixels;
 pub use self::images::{ImageShape, Images};
 pub use self::inputs::{Dense, Inputs, Sparse};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::omissions::marks_split;
+use super::marks::marks_split;
 use crate::spelling::folded;
 use crate::wording::listed;
 

@@ -1,68 +1,18 @@
 //! The columns that say where a row came from, and not what it is. A name alone never shows that.
 
+use super::marks::marks_split;
 use super::profile::FEW_LEVELS;
 use crate::table::{ColumnType, Kind, is_unnamed};
 
 const ID_WORDS: [&str; 7] = ["id", "idx", "uid", "uuid", "guid", "rowid", "rownumber"];
 /// These name measures as often as ids.
 const COUNTER_NAMES: [&str; 5] = ["#", "index", "row", "no", "key"];
-const SPLIT_NAMES: [&str; 9] =
-    ["split", "fold", "kfold", "cvfold", "foldid", "partition", "datasplit", "set", "subset"];
 /// Values are those of an id when more than this share of them are distinct.
 const ID_SHARE: f64 = 0.9;
-/// With fewer rows, distinct values are no sign of an id.
+/// With fewer rows, distinct values are no sign of an id,
 const ID_ROWS: usize = 10;
-
-/// What the value of a column that marks the split calls a row.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Part {
-    Training,
-    Validation,
-    Test,
-}
-
-impl Part {
-    fn named(word: &str) -> Option<Self> {
-        match word.to_lowercase().as_str() {
-            "train" | "training" => Some(Self::Training),
-            "val" | "valid" | "validation" | "dev" | "eval" | "evaluation" => Some(Self::Validation),
-            "test" | "testing" | "holdout" => Some(Self::Test),
-            _ => None,
-        }
-    }
-
-    /// In a column that is known to mark the split: by a word of `value`, as in "test_ood", or by its truth under a
-    /// `name` such as "is_test".
-    pub fn marked(name: &str, value: &str) -> Option<Self> {
-        let is_true = match value.to_lowercase().as_str() {
-            "1" | "1.0" | "true" | "yes" => true,
-            "0" | "0.0" | "false" | "no" => false,
-            _ => return value.split(['_', '-', ' ']).find_map(Self::named),
-        };
-        Some(match (is_true, Self::flagged(name)?) {
-            (true, part) => part,
-            (false, Self::Training) => Self::Test,
-            (false, _) => Self::Training,
-        })
-    }
-
-    fn flagged(name: &str) -> Option<Self> {
-        Self::named(letters(name).strip_prefix("is")?)
-    }
-}
-
-/// Whether these, all the `values` of a column, mark some rows for training and some not. Unless its `name` says
-/// so too, each whole value must name a part, as "stress test" does not.
-pub(super) fn marks_split(name: &str, values: &[String]) -> bool {
-    let is_named = SPLIT_NAMES.contains(&letters(name).as_str()) || Part::flagged(name).is_some();
-    let part = |value: &String| if is_named { Part::marked(name, value) } else { Part::named(value) };
-    let parts = values.iter().map(part).collect::<Option<Vec<_>>>().unwrap_or_default();
-    parts.contains(&Part::Training) && parts.iter().any(|&part| part != Part::Training)
-}
-
-fn letters(name: &str) -> String {
-    name.to_lowercase().replace(|letter: char| !letter.is_alphabetic(), "")
-}
+/// nor are rising ones with fewer than this.
+pub(super) const RISING_ROWS: usize = 40;
 
 /// "id", "user_id" and "PassengerId", but not "paid" or "price_index".
 pub(crate) fn is_id_name(name: &str) -> bool {
@@ -74,7 +24,7 @@ pub(crate) fn is_id_name(name: &str) -> bool {
         || name.strip_suffix("ID").is_some_and(|start| start.ends_with(char::is_lowercase))
 }
 
-fn is_counter_name(name: &str) -> bool {
+pub(super) fn is_counter_name(name: &str) -> bool {
     let lower = name.to_lowercase();
     COUNTER_NAMES.contains(&lower.as_str()) || lower.ends_with("_key")
 }
@@ -100,7 +50,7 @@ impl Omission {
             Self::Constant => "has one value in all training rows",
             Self::Index => "is the data frame's index",
             Self::Pictures => "holds images (set `data.kind = \"images\"` to use them)",
-            Self::Split => "marks the split (name it in `data.split` to use it so)",
+            Self::Split => "marks a split (give it a type in `data.columns` to use it)",
             Self::Records => "holds records, or lists of something other than numbers",
             Self::Id => "looks like an id or row number (give it a type in `data.columns` to use it)",
             Self::Distinct => {
@@ -120,8 +70,9 @@ pub(super) struct Signs<'a> {
     pub is_stated: bool,
     pub present: usize,
     pub is_constant: bool,
-    /// Whether it has bare whole numbers alone, and whether those go up by one in each row.
+    /// Whether it has bare whole numbers alone, and whether those go up in each row: at all, and by one.
     pub are_whole: bool,
+    pub rises: bool,
     pub counts_rows: bool,
     /// How many distinct values there are, among how many cells. Numbers are counted only if it [`Self::needs_distinct`].
     pub distinct: [usize; 2],
@@ -151,6 +102,7 @@ impl Signs<'_> {
             Kind::Category | Kind::Part => return None,
             Kind::Nested if all_differ => Omission::Records,
             _ if self.are_whole && self.counts_rows && self.present >= ID_ROWS => Omission::Id,
+            _ if self.are_whole && self.rises && self.present > RISING_ROWS => Omission::Id,
             _ if self.are_whole && Self::needs_distinct(self.name) && (all_differ || is_many) => Omission::Id,
             _ if are_names && is_many => Omission::Id,
             _ if are_names && all_differ => Omission::Distinct,

@@ -245,6 +245,7 @@ impl Profile {
             present: self.numbers() + words.cells,
             is_constant: kinds_of_cell == 1,
             are_whole: are_bare && self.integers,
+            rises: self.rises && self.seen.gaps == 0,
             counts_rows: self.offset.is_some_and(|(_, steady)| steady),
             distinct: match &self.distinct {
                 Some(distinct) if are_bare => [distinct.len(), self.numbers().min(COUNTED_LEVELS)],
@@ -270,9 +271,6 @@ impl Profile {
             }
             ColumnType::Number if self.kind == Kind::Text && has_numbers => {
                 "is read as numbers, though the file has them as strings".into()
-            }
-            ColumnType::Number if self.rises && self.integers && self.numbers() > 2 * FEW_LEVELS => {
-                "rises in every row, so it looks like an id. If it is one, list it in `data.ignore`".into()
             }
             ColumnType::Category if has_numbers && self.kind != Kind::Category => match &words.first_text {
                 Some((text, _)) => format!("is read as categories, as {} is not a number", quoted(text)),

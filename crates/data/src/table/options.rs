@@ -37,6 +37,8 @@ pub struct TableOptions {
     pub white: Option<u8>,
     /// The column that names each new row.
     pub id: Option<String>,
+    /// Without that, one that does so if the file has it.
+    pub key: Option<String>,
     /// Whether a row of empty cells between others is a row.
     pub keeps_empty_rows: bool,
     /// The encoding that was chosen for an earlier file.

@@ -71,9 +71,11 @@ fn leaky_and_useless_columns_are_left_out_with_a_note() {
     });
     let folder = Folder::new();
     let (observed, groups, ignore) = (names("site"), names("sex"), names("skip"));
-    let dataset = load(&Files { observed, groups, ignore, test_share: 0.2, ..folder.table(&table) });
+    let splitting = causalrep_data::Splitting { column: Some("none".into()), ..Default::default() };
+    let dataset =
+        load(&Files { observed, groups, ignore, splitting, test_share: 0.2, ..folder.table(&table) });
     assert_eq!(dataset.preprocessor.names(), ["fold", "paid", "travel=bus", "travel=train"]);
-    let omitted = ["`Unnamed: 0`", "`count`", "`user_id`", "`name`", "`same`", "`empty`", "`flag`"];
+    let omitted = ["`user_id`", "`Unnamed: 0`", "`count`", "`name`", "`same`", "`empty`", "`flag`"];
     assert_eq!(dataset.notes.len(), omitted.len());
     assert!(dataset.notes.iter().zip(omitted).all(|(note, name)| note.contains(name)), "{:?}", dataset.notes);
     refused(&folder.table("same,y\n1,a\n1,b\n"), &["no column is left", "`same`"]);

@@ -50,11 +50,12 @@ fn a_table_gets_its_label_its_test_file_and_its_leaks() {
         )
     });
     let dir = folder(&[("d/train.csv", &table), ("d/test.csv", b"id,age\n1,2\n"), ("d/val.csv", &table)]);
-    let settings = "kind = 'table'; train = 'd/train.csv'; test = 'd/val.csv'; label = 'outcome'; ignore = ['id', 'split', 'copy']; \
+    let settings = "kind = 'table'; train = 'd/train.csv'; test = 'd/val.csv'; label = 'outcome'; ignore = ['id', 'copy']; \
         columns = { age = 'number', site = 'number' }";
     let text = assert_config(&dir, "d", None, settings);
     for part in [
         "A guess",
+        "`split` marks for validation or testing are not trained on",
         "2 classes: \"no\", \"yes\"",
         "# groups = [\"site\"]",
         "# categorical = [\"site\"]",

@@ -18,7 +18,7 @@ use crate::model::Model;
 use crate::monitor::Display;
 use crate::monitor::Progress;
 use crate::setup::table_overrides;
-use crate::setup::{Encoder, Request};
+use crate::setup::{Encoder, Request, encoder_folder};
 
 pub(crate) enum Stored {
     /// With a read-out if it has a target.
@@ -121,27 +121,33 @@ impl Predictor {
         self.table.notes.take()
     }
 
-    /// Writes a CSV row for each row of `input`, in order: the `file` of an image, the `prediction`,
+    /// Writes a CSV row for each row of `input`, in order: the `file` of an image or the row's id, the `prediction`,
     /// and the probability of each class. Gives the number of rows.
     pub fn predict(&self, input: &Path, output: &Output) -> Result<usize, Error> {
         let (readout, classes) = self.readout()?;
         let probabilities = classes.iter().map(|class| format!("probability_{class}"));
         let mut writer =
             CsvWriter::new(output, std::iter::once("prediction".into()).chain(probabilities).collect())?;
-        writer.name_rows_by(self.table.id.as_deref());
-        let rows = self.for_each_chunk((input, None), &self.table, |features, names| {
-            let mut outputs = readout.apply(&features);
-            if classes.is_empty() {
-                return writer
-                    .write(names, outputs.nrows(), |row| vec![(outputs[(row, 0)] as f32).to_string()]);
-            }
-            let best = linalg::argmax(&outputs);
-            linalg::softmax(&mut outputs);
-            writer.write(names, best.len(), |row| {
-                let probabilities = (0..classes.len()).map(|class| format!("{:.6}", outputs[(row, class)]));
-                std::iter::once(as_text(&classes[best[row]])).chain(probabilities).collect()
-            })
-        })?;
+        let key = self.preprocessor.key().filter(|_| !input.is_dir()).map(String::from);
+        writer.name_rows_by(self.table.id.as_deref().or(key.as_deref()));
+        let rows = self.for_each_chunk(
+            (input, None),
+            &TableOptions { key, ..self.table.clone() },
+            |features, names| {
+                let mut outputs = readout.apply(&features);
+                if classes.is_empty() {
+                    return writer
+                        .write(names, outputs.nrows(), |row| vec![(outputs[(row, 0)] as f32).to_string()]);
+                }
+                let best = linalg::argmax(&outputs);
+                linalg::softmax(&mut outputs);
+                writer.write(names, best.len(), |row| {
+                    let probabilities =
+                        (0..classes.len()).map(|class| format!("{:.6}", outputs[(row, class)]));
+                    std::iter::once(as_text(&classes[best[row]])).chain(probabilities).collect()
+                })
+            },
+        )?;
         writer.finish()?;
         Ok(rows)
     }
@@ -233,12 +239,12 @@ fn open_encoder(
         let unused = format!("{run} was trained with no pretrained encoder; leave out --encoder");
         return moved.map_or(Ok(None), |_| Err(Error::Unsuitable(unused)));
     };
-    let name = moved.unwrap_or(&record.name);
-    if moved.is_none() && Path::new(name).is_absolute() && !Path::new(name).exists() {
-        return Err(Error::Unsuitable(format!(
-            "{run} was trained with the encoder in {name}, which is not there; give its new place with --encoder"
-        )));
-    }
+    let name = &moved.map(String::from).or_else(|| encoder_folder::located(record, dir)).ok_or_else(|| {
+        Error::Unsuitable(format!(
+            "{run} was trained with the encoder in the folder {}, which is not there; give its new place with --encoder",
+            record.name
+        ))
+    })?;
     let commit = record.commit.clone().filter(|_| moved.is_none());
     let encoder = Request { name, commit, ..Request::of_record(record) }.open(compute.device(), display)?;
     if encoder.record.fingerprint != record.fingerprint {

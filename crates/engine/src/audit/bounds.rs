@@ -49,8 +49,14 @@ pub(super) fn bounds(
     let labels = pick(&set.outcomes.classes, rows);
     for class in [1, 0] {
         let outcome: Vec<bool> = labels.iter().map(|&label| label == class).collect();
-        let found =
-            causation(&feature, &outcome, &strata, RESAMPLES, &mut set.random("bootstrap of bounds"))?;
+        let found = causation(
+            &feature,
+            &outcome,
+            &strata,
+            &set.subjects.pick(rows),
+            RESAMPLES,
+            &mut set.random("bootstrap of bounds"),
+        )?;
         if let Some(found) = found.filter(|found| found.effect >= 0.0) {
             let [pns, pn, ps] =
                 [found.pns, found.pn, found.ps].map(|bound| Bound { lower: bound.lower, upper: bound.upper });

@@ -11,7 +11,7 @@ mod slices;
 mod subject;
 mod summary;
 
-use causalrep_data::Labels;
+use causalrep_data::{Labels, Splitting};
 use causalrep_report::AuditGallery;
 use causalrep_runs::Config;
 use causalrep_runs::audit::Audit;
@@ -100,7 +100,7 @@ fn audit_watched(
         rows.numbers("slice", &slices::first_of_each_row(&slices, set.inputs.rows()));
     }
     rows.confounder(dataset, &confounder, confounder.weights());
-    let leak = leaks::columns(&set);
+    let leak = leaks::columns(&set).map(|(_, finding)| finding);
     let mut audit = Audit {
         format: causalrep_runs::format::AUDIT,
         summary: String::new(),
@@ -117,7 +117,11 @@ fn audit_watched(
         factors: exhibits::of_factors(&set, &confounder)?,
         slices: examples.collect::<Result<_, _>>()?,
     };
-    Ok(AuditReport { html: causalrep_report::render_audit(&audit, &gallery)?, audit, rows })
+    Ok(AuditReport {
+        html: exhibits::as_asked(config, causalrep_report::render_audit(&audit, &gallery)?),
+        audit,
+        rows,
+    })
 }
 
 /// A copy of `config` that reads no test file. A share of the training file stays held out as in training,
@@ -129,6 +133,11 @@ fn without_test_rows(config: &Config, needs_every_row: bool) -> Config {
         data.test = None;
         data.eval.clear();
         data.test_share = 0.0;
+    }
+    if needs_every_row && data.kind.reads_files() {
+        // A column that marks the split stays no input.
+        let marks = data.split.replace(Splitting::NONE.into()).filter(|name| name != Splitting::NONE);
+        data.ignore.0.extend(marks);
     }
     config
 }

@@ -31,7 +31,6 @@ pub(super) fn of(
         predictions.probabilities.as_ref().map(|all| linalg::from_rows(all, set.outcomes.count));
     let marks = marks(set, &predictions.labels, probabilities.as_ref())?;
     let mut tested = Folds::order(set);
-    tested.retain(|&row| set.is_original(row));
     tested.truncate(MOST_TESTED);
     let sample = marks.part(&tested);
 
@@ -49,12 +48,17 @@ pub(super) fn of(
     }
     shortcuts.sort_by(|a, b| b.relies.cmp(&a.relies).then(b.gap.total_cmp(&a.gap)));
 
-    let found = slices::ranked(&marks, classes, candidates)?;
+    let found = slices::ranked(&marks, (dataset, classes), candidates)?;
     let all = undivided("all", marks.rows.len());
     let groups = crossed_partitions(&dataset.provenance.groups).unwrap_or(all);
     let scorer = Scorer::new(dataset, set.random("bootstrap")).on_training_rows();
-    let compared =
-        scorer.compare(&predictions.labels, probabilities.as_ref(), &dataset.train.labels, &groups)?;
+    let compared = scorer.compare(
+        &predictions.labels,
+        probabilities.as_ref(),
+        &dataset.train.labels,
+        &groups,
+        set.subjects.clone(),
+    )?;
     let audited = AuditedModel {
         status: if shortcuts.iter().any(|one| one.relies) {
             ModelStatus::Relies
@@ -119,9 +123,11 @@ fn candidates(dataset: &Dataset, confounder: &Confounder) -> Vec<Candidate> {
 fn is_explained_away(marks: &Marks, groups: &[usize], predicted: &Labels) -> Result<bool, Error> {
     let set = marks.set;
     let differs = |values: Vec<f64>, level| {
-        Ok::<_, Error>(
-            Between::new(&values, &vec![0; groups.len()], groups)?
-                .is_beyond_chance(level, &mut set.random("shuffles")),
+        Between::differ(
+            (&values, &vec![0; groups.len()], groups),
+            &marks.subjects(),
+            level,
+            &mut set.random("shuffles"),
         )
     };
     let sizes = class_totals(&vec![1.0; groups.len()], &marks.classes, set.outcomes.count);
@@ -142,5 +148,5 @@ fn is_in_inputs(marks: &Marks, groups: &[usize]) -> Result<bool, Error> {
     let count = groups.iter().max().map_or(0, |last| last + 1).min(MOST_GROUPS);
     let columns = Matrix::from_fn(groups.len(), count, |row, group| f64::from(groups[row] == group));
     let most = marks.set.block(&marks.rows).explained(&columns)?.into_iter().fold(0.0, f64::max);
-    Ok(most * groups.len() as f64 > BY_CHANCE + 3.0 * count as f64)
+    Ok(most * marks.subjects().count() as f64 > BY_CHANCE + 3.0 * count as f64)
 }

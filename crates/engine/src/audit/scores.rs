@@ -92,7 +92,16 @@ pub(super) fn of(
     let identified = verdict.status != Status::NotIdentified && !scored.is_empty();
     let mut random = set.random("bootstrap");
     let scores = identified
-        .then(|| pns_scores(&kept, &columns, &set.outcomes.of(&rows), RESAMPLES, &mut random))
+        .then(|| {
+            pns_scores(
+                &kept,
+                &columns,
+                &set.outcomes.of(&rows),
+                &set.subjects.pick(&rows),
+                RESAMPLES,
+                &mut random,
+            )
+        })
         .transpose()?;
 
     let mut features = Vec::new();

@@ -1,17 +1,17 @@
 //! The slices where a model fails: rows of one class that share one thing more, and that it gets wrong unusually often.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use causalrep_data::{Form, Partition};
+use causalrep_data::{Dataset, Form, Partition};
 use causalrep_metrics::linalg::{self, Operator};
 use causalrep_metrics::{Interval, falls_short};
 use causalrep_models::centred_within;
 use causalrep_runs::audit::Slice;
 
 use crate::error::Error;
-use crate::judge::Marks;
 use crate::judge::exhibits::shows_terms;
 use crate::judge::wording::{class_name, having};
+use crate::judge::{Cell, Marks};
 use crate::rows::{class_totals, largest, thirds, undivided};
 
 const MOST_SLICES: usize = 10;
@@ -60,7 +60,7 @@ pub(super) struct Found {
 /// interval. `marks` has every row, in order.
 pub(super) fn ranked(
     marks: &Marks,
-    classes: &[String],
+    (dataset, classes): (&Dataset, &[String]),
     mut candidates: Vec<Candidate>,
 ) -> Result<Vec<Found>, Error> {
     let count = marks.rows.len();
@@ -68,25 +68,38 @@ pub(super) fn ranked(
     candidates.push(Candidate::of(undivided("", count)));
     let of_class =
         [&vec![1.0; count], &marks.hits].map(|values| class_totals(values, &marks.classes, classes.len()));
+    // How many independent rows each row of a class is worth.
+    let worth: HashMap<usize, f64> = marks
+        .cells(&undivided("", count))
+        .iter()
+        .map(|([class, _], cell)| (*class, cell.worth / cell.rows))
+        .collect();
     let tests: usize =
         candidates.iter().map(|candidate| candidate.partition.values.len() * classes.len()).sum();
     let mut failing = Vec::new();
     for candidate in &candidates {
-        for ([class, value], [rows, hits]) in marks.cells(&candidate.partition) {
+        for ([class, value], cell) in marks.cells(&candidate.partition) {
+            let Cell { rows, share, .. } = cell;
             let is_whole = candidate.partition.values.len() == 1;
             let [all_rows, all_hits] =
                 of_class.each_ref().map(|totals| if is_whole { totals.iter().sum() } else { totals[class] });
-            let others = (all_hits - hits) / (all_rows - rows);
+            let others = (all_hits - share * rows) / (all_rows - rows);
             let among = if candidate.is_relied_on { 1 } else { tests * candidate.among };
-            let is_worse = hits / rows <= others - LEAST_SHORTFALL
-                && falls_short(hits / rows, rows, Interval::of_share(others, all_rows - rows).low, among);
+            let is_worse = share <= others - LEAST_SHORTFALL
+                && falls_short(
+                    share,
+                    cell.worth,
+                    Interval::of_share(others, (all_rows - rows) * worth[&class]).low,
+                    among,
+                );
             if rows >= LEAST_ROWS && is_worse {
-                failing.push((candidate, [class, value], Interval::of_share(hits / rows, rows), others));
+                failing.push((candidate, [class, value], Interval::of_share(share, cell.worth), others));
             }
         }
     }
     failing.sort_by(|a, b| b.0.is_relied_on.cmp(&a.0.is_relied_on).then(a.2.high.total_cmp(&b.2.high)));
 
+    let (places, identities) = (dataset.places(), dataset.identities());
     let mut found: Vec<Found> = Vec::new();
     for (candidate, [class, value], accuracy, others) in failing.into_iter().take(10 * MOST_SLICES) {
         let codes = &candidate.partition.codes;
@@ -118,7 +131,12 @@ pub(super) fn ranked(
             rows: rows.len(),
             accuracy,
             others,
-            examples: rows.iter().take(EXAMPLES).map(|row| row + 1).collect(),
+            examples: rows.iter().take(EXAMPLES).map(|&row| places[row] + 1).collect(),
+            keys: rows
+                .iter()
+                .take(EXAMPLES)
+                .filter_map(|&row| Some(identities.keys()?[row].clone()))
+                .collect(),
         };
         found.push(Found { slice, rows });
     }

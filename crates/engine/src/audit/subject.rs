@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use causalrep_data::table::TableOptions;
-use causalrep_data::{Dataset, Form, Held, Predictions, read_matrix};
+use causalrep_data::{Dataset, Form, Held, Predictions};
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_models::Standardiser;
 use causalrep_runs::config::{Data, closest};
@@ -15,7 +15,7 @@ use crate::error::Error;
 use crate::judge::directions;
 use crate::judge::wording::quoted;
 use crate::monitor::Monitor;
-use crate::rows::TrainingSet;
+use crate::rows::{TrainingSet, pick};
 use crate::setup::table_options;
 
 /// Enough for narrow intervals, and quick to resample.
@@ -28,7 +28,7 @@ const MOST_FEATURES: usize = 1024;
 pub enum Subject {
     /// The features of the run in this folder.
     Run(PathBuf),
-    /// A table or array with a row for each row of the training file, in its order.
+    /// A table or array with a row for each row of the training file: with its key, or in its order.
     Embeddings(PathBuf),
     /// Columns of a table or an array, or words of a text.
     Columns(Vec<String>),
@@ -94,7 +94,7 @@ impl Subject {
 }
 
 impl Source<'_> {
-    /// Whether its rows are matched to the training file's by position.
+    /// Whether it has a row for each of the training file's.
     pub fn needs_every_row(&self) -> bool {
         matches!(
             self,
@@ -105,13 +105,8 @@ impl Source<'_> {
     /// If it is a model.
     pub fn predictions(&self, dataset: &Dataset, monitor: &Monitor) -> Result<Option<Predictions>, Error> {
         let &Self::Predictions(path, held) = self else { return Ok(None) };
-        let predictions = Predictions::read(
-            path,
-            held,
-            &dataset.target,
-            &dataset.provenance.codes,
-            dataset.train.inputs.rows(),
-        )?;
+        let predictions =
+            Predictions::read(path, held, &dataset.target, &dataset.provenance.codes, &dataset.roster())?;
         if !predictions.unused.is_empty() {
             monitor.note(format!(
                 "Columns of {} that were not read: {}.",
@@ -129,15 +124,8 @@ impl Source<'_> {
         dataset: &Dataset,
         data: &Data,
     ) -> Result<Option<Features>, Error> {
-        let rows: Vec<usize> = set
-            .rows
-            .validation
-            .iter()
-            .chain(&set.rows.fit)
-            .copied()
-            .filter(|&row| set.is_original(row))
-            .take(MOST_ROWS)
-            .collect();
+        let rows: Vec<usize> =
+            set.rows.validation.iter().chain(&set.rows.fit).copied().take(MOST_ROWS).collect();
         let features = match self {
             Self::Predictions(..) => return Ok(None),
             Self::Run { dir, predictor, own, is_migrated } => {
@@ -146,12 +134,12 @@ impl Source<'_> {
                 of_run(&raw, dir, own, rows)?
             }
             Self::Embeddings(path) => {
-                let (names, values) = read_matrix(path, MOST_FEATURES)?;
-                let values = aligned(set, path, &values, names.len(), &rows)?;
+                let (names, values) = dataset.roster().matrix(path, MOST_FEATURES)?;
+                let values = of_partners(&values, names.len(), &rows);
                 Features { description: format!("the embeddings in {}", path.display()), names, rows, values }
             }
             Self::Held(names, values) => {
-                let values = aligned(set, "features".as_ref(), values, names.len(), &rows)?;
+                let values = aligned(dataset, "features".as_ref(), values, names.len(), &rows)?;
                 Features { description: "the given features".into(), names: names.to_vec(), rows, values }
             }
             Self::Columns(wanted) => {
@@ -211,13 +199,7 @@ fn raw_features(
                 values.extend(linalg::gather(&features, 0..features.nrows()));
                 Ok(())
             })?;
-            if let Some([places, aside]) = dataset.provenance.places.as_ref().filter(|_| own) {
-                let is_whole =
-                    places.iter().chain(aside).max().is_some_and(|last| (last + 1) * width <= values.len());
-                let of_training = places.iter().flat_map(|place| &values[place * width..][..width]);
-                values = if is_whole { of_training.copied().collect() } else { values };
-            }
-            aligned(set, &paths[0], &values, width, rows)
+            aligned(dataset, &paths[0], &values, width, rows)
         }
         _ => Err(Error::Unsuitable(format!(
             "{dir} was trained on other inputs than this config now makes; name the data file to audit it on"
@@ -239,22 +221,20 @@ fn of_run(raw: &Matrix, dir: &Path, own: bool, rows: Vec<usize>) -> Result<Featu
     })
 }
 
+/// The training `rows` of `values`, which have a row for each of the training file's, in its order.
 fn aligned(
-    set: &TrainingSet,
+    dataset: &Dataset,
     path: &Path,
     values: &[f32],
     width: usize,
     rows: &[usize],
 ) -> Result<Matrix, Error> {
-    let given = values.len() / width.max(1);
-    let expected = set.inputs.rows();
-    if given != expected {
-        return Err(Error::Unsuitable(format!(
-            "{}: has {given} rows, but the data has {expected}; give one row for each, in the same order",
-            path.display()
-        )));
-    }
-    Ok(Matrix::from_fn(rows.len(), width, |i, j| values[rows[i] * width + j].into()))
+    let partners = dataset.roster().in_order(path, values.len() / width.max(1), "")?;
+    Ok(of_partners(values, width, &pick(&partners, rows)))
+}
+
+fn of_partners(values: &[f32], width: usize, partners: &[usize]) -> Matrix {
+    Matrix::from_fn(partners.len(), width, |i, j| values[partners[i] * width + j].into())
 }
 
 /// A number's one input; a category's inputs but the first, which the others imply.

@@ -3,11 +3,11 @@
 use causalrep_data::{Dataset, Partition};
 use causalrep_runs::LogLine;
 use causalrep_runs::config::{Method, Objective};
-use causalrep_runs::metrics::{ConfounderSummary, RepresentationSummary, Status, Treatment, Verdict};
+use causalrep_runs::metrics::{ConfounderSummary, RepresentationSummary, Status, Treatment};
 
 use super::marks::Marks;
 use super::verdict::{self, Finding, finding};
-use super::{cost, leftover, outcome};
+use super::{cost, leftover, numeric, outcome};
 use crate::error::Error;
 use crate::methods::Models;
 use crate::model::HeldOut;
@@ -19,7 +19,7 @@ use crate::setup::Loaded;
 const MOST_LOSS: f64 = 20.0;
 
 pub(super) struct Judged {
-    pub verdict: Verdict,
+    pub checks: Vec<(&'static str, Finding)>,
     /// What adjusting did for the worst group of held-out rows, as a sentence.
     pub gain: Option<String>,
 }
@@ -49,23 +49,27 @@ pub(super) fn all(
         checks.push(("overlap", single_source.unwrap_or_else(|| verdict::overlap(summary))));
         checks.push(("signal", verdict::signal(summary, representation, own.is_cross_validated)));
         checks.push(("adjustment", leftover::check(set, confounder, config.objective.is_weighted())?));
-        if has_classes {
-            let marks = Marks::of(set, &own);
-            let both = pair.as_ref().map(|pair| pair.each_ref().map(|model| Marks::of(set, model)));
-            let both = both.as_ref().map(|both| both.each_ref());
-            let mut partitions = partitions(dataset, confounder);
-            gain = both
-                .zip(partitions.first().filter(|_| summary.adjusted))
-                .and_then(|(both, first)| outcome::gain(both, first));
-            let accuracy = outcome::accuracy(&marks, both, &confounder.weights_against_all(set)?)?;
-            let reliance = outcome::reliance(&marks, &partitions)?;
-            partitions.extend(
-                crossed_partitions(&dataset.provenance.groups)
-                    .filter(|_| dataset.provenance.groups.len() > 1),
-            );
-            let groups = outcome::groups(&marks, &summary.classes, &partitions)?;
-            outcomes.extend([("accuracy", accuracy), ("groups", groups), ("reliance", reliance)]);
+        let marks = Marks::of(set, &own);
+        let both = pair.as_ref().map(|pair| pair.each_ref().map(|model| Marks::of(set, model)));
+        let both = both.as_ref().map(|both| both.each_ref());
+        let mut partitions = partitions(dataset, confounder);
+        if let Some((both, first)) = both.zip(partitions.first()).filter(|_| summary.adjusted && has_classes)
+        {
+            gain = outcome::gain(both, first)?;
         }
+        let reliance = outcome::reliance(&marks, &partitions)?;
+        partitions.extend(
+            crossed_partitions(&dataset.provenance.groups).filter(|_| dataset.provenance.groups.len() > 1),
+        );
+        let weights = confounder.weights_against_all(set)?;
+        let (accuracy, groups) = match has_classes {
+            true => (
+                outcome::accuracy(&marks, both, &weights)?,
+                outcome::groups(&marks, &summary.classes, &partitions)?,
+            ),
+            false => (numeric::accuracy(set, &own, both, &weights)?, numeric::groups(&marks, &partitions)),
+        };
+        outcomes.extend([("accuracy", accuracy), ("groups", groups), ("reliance", reliance)]);
     } else {
         checks.push(("signal", verdict::agreement(representation)));
     }
@@ -86,7 +90,7 @@ pub(super) fn all(
     checks.extend(outcomes);
     checks.push(("pinpointed", verdict::pinpointed(summary)));
     checks.extend(verdict::method(stored).map(|found| ("method", found)));
-    Ok(Judged { verdict: Verdict::of(checks), gain })
+    Ok(Judged { checks, gain })
 }
 
 /// The factors in use, then any groups that were only named for the evaluation.

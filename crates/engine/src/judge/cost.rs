@@ -59,20 +59,25 @@ pub(super) fn check(
 /// Of the first model, and its lead over the second.
 fn figures(set: &TrainingSet, models: &[HeldOut; 2]) -> Result<[Figures; 2], Error> {
     let rows = &models[0].rows;
-    let one_group = vec![0; rows.len()];
+    let (one_group, subjects) = (vec![0; rows.len()], set.subjects.pick(rows));
     let random = &mut set.random("bootstrap of the cost");
     Ok(if set.outcomes.values.is_some() {
         let labels = set.outcomes.of(rows);
         let [own, plain] = models.each_ref().map(|model| {
-            Regressed::new(model.predictions.col_as_slice(0), labels.col_as_slice(0), &one_group)
+            Regressed::new(
+                model.predictions.col_as_slice(0),
+                labels.col_as_slice(0),
+                &one_group,
+                subjects.clone(),
+            )
         });
         let own = own?;
         [own.figures(random)?, own.lead_over(&plain?, random)?]
     } else {
         let labels = pick(&set.outcomes.classes, rows);
-        let [own, plain] = models
-            .each_ref()
-            .map(|model| Classified::new(&linalg::argmax(&model.predictions), &labels, &one_group));
+        let [own, plain] = models.each_ref().map(|model| {
+            Classified::new(&linalg::argmax(&model.predictions), &labels, &one_group, subjects.clone())
+        });
         let own = own?;
         [own.figures(random)?, own.lead_over(&plain?, random)?]
     })

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use causalrep_data::{Dataset, Labels, Partition, Split, Stream, Target};
+use causalrep_data::{Dataset, Identities, Labels, Partition, Split, Stream, Target, subjects_of};
+use causalrep_metrics::Subjects;
 use causalrep_metrics::evaluation::{Classified, Figures, Regressed};
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_runs::config::Method;
@@ -11,12 +12,19 @@ use causalrep_runs::metrics::{Fold, Group, Scores, SplitSummary, ValueGroup};
 use crate::error::Error;
 use crate::model::Model;
 use crate::rows::{crossed_partitions, pick};
+use crate::setup::Loaded;
+
+type ByMethod = BTreeMap<Method, Scores>;
 
 /// A split, and what each method made of it.
 pub(crate) struct Tested {
     pub summary: SplitSummary,
     /// Each row's place in its file.
     pub places: Vec<usize>,
+    pub identities: Identities,
+    pub subjects: Subjects,
+    /// Whether training has seen each row's subject, or a copy of it.
+    pub is_shared: Vec<bool>,
     pub labels: Labels,
     pub groups: Partition,
     /// The probability of each class, or the predicted value.
@@ -42,12 +50,32 @@ pub(crate) fn pick_labels(labels: &Labels, rows: &[usize]) -> Labels {
 }
 
 impl Tested {
-    pub(super) fn of(dataset: &Dataset, split: &Split, outputs: BTreeMap<Method, Matrix>) -> Self {
+    /// Of the split at this `place`.
+    pub(super) fn of(
+        Loaded { config, dataset, .. }: &Loaded<Dataset>,
+        place: usize,
+        outputs: BTreeMap<Method, Matrix>,
+    ) -> Self {
+        let (split, trained) = (&dataset.splits[place], dataset.train.inputs.rows());
         let rows = split.attributes.len();
+        let identities =
+            dataset.provenance.splits.get(place).map(|own| own.identities.clone()).unwrap_or_default();
+        let parts = [(&dataset.train.inputs, &dataset.identities()), (&split.examples.inputs, &identities)];
+        let all = subjects_of(&parts, &dataset.preprocessor, config.data.groups_copies());
+        let is_shared = all.touching(|row| row < trained && !dataset.provenance.is_drawn).split_off(trained);
+        let shared_rows = is_shared.iter().filter(|&&is_shared| is_shared).count();
         let aside =
             dataset.provenance.places.as_ref().map(|[_, aside]| aside).filter(|aside| !aside.is_empty());
         Self {
-            summary: SplitSummary { name: split.name.clone(), description: split.description.clone(), rows },
+            summary: SplitSummary {
+                name: split.name.clone(),
+                description: split.description.clone(),
+                rows,
+                shared_rows,
+            },
+            identities,
+            subjects: all.pick(&Vec::from_iter(trained..trained + rows)),
+            is_shared,
             places: aside.cloned().unwrap_or_else(|| (0..rows).collect()),
             labels: split.examples.labels.clone(),
             groups: Partition {
@@ -60,8 +88,35 @@ impl Tested {
         }
     }
 
-    pub(super) fn scores(&self, scorer: &Scorer) -> Result<BTreeMap<Method, Scores>, Error> {
-        self.scores_of(&Vec::from_iter(0..self.places.len()), scorer)
+    /// Under its own name, only the rows that share nothing with training. If some do, all rows follow under another.
+    pub(super) fn scores(&self, scorer: &Scorer) -> Result<Vec<(SplitSummary, ByMethod)>, Error> {
+        let all = Vec::from_iter(0..self.places.len());
+        let whole = self.scores_of(&all, scorer)?;
+        let SplitSummary { name, description, shared_rows, .. } = self.summary.clone();
+        if shared_rows == 0 {
+            return Ok(vec![(self.summary.clone(), whole)]);
+        }
+        let new = Vec::from_iter(all.into_iter().filter(|&row| !self.is_shared[row]));
+        let describe = |with: &str| {
+            format!(
+                "{description}, {with} the {shared_rows} rows that share a subject or a copy with training"
+            )
+        };
+        let mut splits = Vec::new();
+        if !new.is_empty() {
+            let summary = SplitSummary {
+                name: name.clone(),
+                description: describe("without"),
+                rows: new.len(),
+                shared_rows: 0,
+            };
+            splits.push((summary, self.scores_of(&new, scorer)?));
+        }
+        splits.push((
+            SplitSummary { name: format!("{name}-all"), description: describe("with"), ..self.summary },
+            whole,
+        ));
+        Ok(splits)
     }
 
     pub(super) fn by_fold(&self, scorer: &Scorer) -> Result<Vec<Fold>, Error> {
@@ -81,7 +136,7 @@ impl Tested {
         Ok(all)
     }
 
-    fn scores_of(&self, rows: &[usize], scorer: &Scorer) -> Result<BTreeMap<Method, Scores>, Error> {
+    fn scores_of(&self, rows: &[usize], scorer: &Scorer) -> Result<ByMethod, Error> {
         let labels = pick_labels(&self.labels, rows);
         let groups = Partition { codes: pick(&self.groups.codes, rows), ..self.groups.clone() };
         let mut predicted = BTreeMap::new();
@@ -91,7 +146,10 @@ impl Tested {
                 Labels::Classes(_) => Labels::Classes(linalg::argmax(&outputs)),
                 Labels::Values(_) => Labels::Values(outputs.col_as_slice(0).to_vec()),
             };
-            predicted.insert(method, scorer.compare(&own, Some(&outputs), &labels, &groups)?);
+            predicted.insert(
+                method,
+                scorer.compare(&own, Some(&outputs), &labels, &groups, self.subjects.pick(rows))?,
+            );
         }
         let score = |(&method, own)| {
             let plain = predicted.get(&Method::Erm).filter(|_| method != Method::Erm);
@@ -150,19 +208,21 @@ impl<'a> Scorer<'a> {
         probabilities: Option<&Matrix>,
         labels: &Labels,
         groups: &Partition,
+        subjects: Subjects,
     ) -> Result<Compared, Error> {
         Ok(match (predicted, labels) {
             (Labels::Classes(predicted), Labels::Classes(labels)) => {
                 let size =
                     |class, group: usize| training_size(&self.training_sizes, class, &groups.values[group]);
-                let found = Classified::new(predicted, labels, &groups.codes)?.with_training_sizes(size);
+                let found =
+                    Classified::new(predicted, labels, &groups.codes, subjects)?.with_training_sizes(size);
                 Compared::Classes(match probabilities {
                     Some(probabilities) => found.with_probabilities(probabilities)?,
                     None => found,
                 })
             }
             (Labels::Values(predicted), Labels::Values(labels)) => {
-                Compared::Values(Regressed::new(predicted, labels, &groups.codes)?)
+                Compared::Values(Regressed::new(predicted, labels, &groups.codes, subjects)?)
             }
             _ => return Err(Error::System("classes were compared with numbers".into())),
         })

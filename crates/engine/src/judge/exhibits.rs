@@ -4,9 +4,10 @@
 //! other too. C is therefore shown with the label held fixed, and f with C held fixed.
 
 use causalrep_data::pictures::{Fit, Picture, reshape};
-use causalrep_data::{Form, ImageShape, Images, Inputs, Previews};
+use causalrep_data::{Form, ImageShape, Images, Inputs, Previews, masked};
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_report::Exhibit;
+use causalrep_runs::Config;
 use causalrep_runs::config::PinpointerKind;
 use causalrep_runs::metrics::{Term, Treatment};
 use rayon::prelude::*;
@@ -56,7 +57,7 @@ impl<'a> Medium<'a> {
             }
             Self::Pictures(pictures) => photos(caption, pictures, &choose(IMAGES)),
             Self::Texts(texts) => {
-                let start = |row: usize| texts[row].chars().take(TEXT_CHARACTERS).collect();
+                let start = |row: usize| masked(&texts[row]).chars().take(TEXT_CHARACTERS).collect();
                 Exhibit::texts(caption, choose(TEXTS).into_iter().map(start).collect())
             }
             Self::Terms => Exhibit::terms(caption, terms(&set.names, correlations, TERMS)),
@@ -99,6 +100,11 @@ pub(crate) fn strip(
         .collect();
     let shown: Vec<&[u8]> = shown.iter().map(Vec::as_slice).collect();
     Ok(Exhibit::images(caption, [height, width, from.channels], &shown)?)
+}
+
+/// `page`, without its examples unless `report.examples` is set.
+pub(crate) fn as_asked(config: &Config, page: String) -> String {
+    if config.report.examples { page } else { causalrep_report::without_rows(&page) }
 }
 
 /// The `count` inputs of largest weight.

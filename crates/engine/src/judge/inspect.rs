@@ -59,7 +59,13 @@ fn added(
             given = linalg::hstack(&linalg::hstack(&given, &scores), &linalg::one_hot(&bins, count));
         }
     }
-    Ok(dependence(predictions, &given, &set.outcomes.of(rows), &pick(confounder.weights(), rows))?)
+    Ok(dependence(
+        predictions,
+        &given,
+        &set.outcomes.of(rows),
+        &pick(confounder.weights(), rows),
+        &set.subjects.pick(rows),
+    )?)
 }
 
 /// The variances of all uncorrelated directions of the standardised `features`, and the leading ones' axes.
@@ -103,16 +109,22 @@ impl Sample {
         viewer: &Viewer,
         model: &Model,
     ) -> Result<Self, Error> {
-        let subjects = &set.rows.validation[..set.rows.validation.len().min(MOST_VIEWED)];
-        let rows = repeated(subjects, 2);
-        let places = Vec::from_iter(0..subjects.len());
+        let viewed = &set.rows.validation[..set.rows.validation.len().min(MOST_VIEWED)];
+        let rows = repeated(viewed, 2);
+        let places = Vec::from_iter(0..viewed.len());
         let views = viewer.of(&rows, &mut set.random("inspected views"));
         let features = download_matrix(model.network.forward(views))?;
         let standardised = model.readout.standardiser.apply(&features);
         let [first, second] = [0, 1].map(|view| {
             Matrix::from_fn(places.len(), features.ncols(), |i, j| standardised[(2 * i + view, j)])
         });
-        let signal = dependence(&first, &confounder.columns(subjects), &second, &vec![1.0; places.len()])?;
+        let signal = dependence(
+            &first,
+            &confounder.columns(viewed),
+            &second,
+            &vec![1.0; places.len()],
+            &set.subjects.pick(viewed),
+        )?;
         Ok(Self { outcomes: linalg::one_hot(&repeated(&places, 2), places.len()), signal, features, rows })
     }
 }

@@ -1,10 +1,13 @@
-//! What would make any model look better than it is: a column that gives the label away, and copies of rows.
+//! What would make any model look better than it is: a column that gives the label away, and test rows that
+//! training has as good as seen.
 
 use std::ops::Range;
 
-use causalrep_data::{Dataset, Form, RowKey, originals};
+use causalrep_data::Form;
 use causalrep_metrics::linalg::Operator;
+use causalrep_runs::metrics::{SplitSummary, Status};
 
+use super::verdict::{Finding, finding};
 use super::wording::quoted;
 use crate::rows::TrainingSet;
 
@@ -16,15 +19,15 @@ const MOST_CHANGE: f64 = 0.05;
 /// Fewer copies change no figure much.
 const NOTED_SHARE: f64 = 0.05;
 
-/// A note, if the label all but follows from any one column.
-pub(crate) fn columns(set: &TrainingSet) -> Option<String> {
+/// A warning, if the label all but follows from any one column.
+pub(crate) fn columns(set: &TrainingSet) -> Option<Finding> {
     let sources: Vec<(String, Range<usize>)> = match set.form() {
         Form::Table => set.preprocessor.sources(),
         Form::Array => set.names.iter().cloned().zip((0..).map(|input| input..input + 1)).collect(),
         _ => return None,
     };
     let sample = set.rows.sample(ROWS[1].min(MOST_VALUES / sources.len().max(1)));
-    let rows: Vec<usize> = sample.iter().copied().filter(|&row| set.is_original(row)).collect();
+    let rows = set.subjects.one_each(sample);
     if rows.len() < ROWS[0] || !set.has_labels {
         return None;
     }
@@ -58,36 +61,30 @@ pub(crate) fn columns(set: &TrainingSet) -> Option<String> {
     let found: Vec<&String> =
         sources.iter().zip(&values).filter(|(_, own)| gives_away(own)).map(|((name, _), _)| name).collect();
     (!found.is_empty()).then(|| {
-        format!(
-            "{} {} alone gives the label away. If it will not be known when you predict, list it in `data.ignore`.",
+        let fact = format!(
+            "{} {} alone gives the label away.",
             if found.len() == 1 { "The column" } else { "Each of the columns" },
             quoted(found.into_iter())
-        )
+        );
+        finding(Status::Warning, fact, "if it will not be known when you predict, list it in `data.ignore`")
     })
 }
 
-/// Notes on copies among the training rows, and of them in the evaluation splits.
-pub(super) fn copies(set: &TrainingSet, dataset: &Dataset) -> Vec<String> {
-    let Some(own) = &set.originals else { return Vec::new() };
-    let is_noted = |count: usize, rows: usize| count as f64 >= NOTED_SHARE * rows as f64;
-    let count = (0..own.len()).filter(|&row| !set.is_original(row)).count();
-    let among_training = is_noted(count, own.len())
-        .then(|| format!("{count} training rows are copies of others. Each set of copies was kept on one side of every split."));
-    let is_divided = dataset.provenance.places.as_ref().is_some_and(|[_, aside]| !aside.is_empty());
-    if is_divided || dataset.splits.is_empty() {
-        return Vec::from_iter(among_training);
-    }
-    let trained = RowKey::all(set.inputs, Some(&dataset.train.labels));
-    let of_splits = dataset.splits.iter().filter_map(|split| {
-        let keys = RowKey::all(&split.examples.inputs, Some(&split.examples.labels));
-        let originals = originals(&[&trained[..], &keys].concat());
-        let count = originals[trained.len()..].iter().filter(|&&original| original < trained.len()).count();
-        is_noted(count, keys.len()).then(|| {
-            format!(
-                "{count} rows of the split `{}` are copies of training rows, which flatters its figures.",
-                split.name
-            )
-        })
-    });
-    among_training.into_iter().chain(of_splits).collect()
+/// A warning, if training has seen the subject or a copy of every row of a split.
+pub(super) fn splits(splits: &[SplitSummary]) -> Option<Finding> {
+    let split = splits.iter().find(|split| split.shared_rows == split.rows)?;
+    let fact = format!(
+        "Every row of the split `{}` shares a subject or a copy with training, so it says nothing of new ones.",
+        split.name
+    );
+    let next = "test on other subjects; if the model is only for these, set `data.subject = \"none\"` and `data.group_copies = false`";
+    Some(finding(Status::Warning, fact, next))
+}
+
+/// A note, if copies make fewer subjects of the training rows than the `named` ones.
+pub(super) fn copies(set: &TrainingSet, named: usize) -> Option<String> {
+    let count = named - set.subjects.count();
+    (count as f64 >= NOTED_SHARE * named as f64).then(|| {
+        format!("{count} training rows are copies of others. Each set of copies counts as one subject.")
+    })
 }

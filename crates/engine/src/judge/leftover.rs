@@ -1,13 +1,13 @@
 //! Whether the label can still be told from the confounder after adjusting.
 //!
 //! The adjustment rests on a model of how the two go together. This test assumes none: it guesses the label of one half
-//! of the rows from the other half's rows with the same values, for each column alone and for columns crossed.
+//! of the subjects from the other half's rows with the same values, for each column alone and for columns crossed.
 
 use std::collections::HashMap;
 
 use causalrep_data::{ObservedValues, Partition};
 use causalrep_metrics::linalg::{self, Matrix};
-use causalrep_metrics::{Dependence, dependence};
+use causalrep_metrics::{Dependence, Subjects, dependence};
 use causalrep_runs::config::PinpointerKind;
 use causalrep_runs::metrics::Status;
 
@@ -28,8 +28,9 @@ const LEFT: Dependence = Dependence { correlation: 0.15, z: 4.0 };
 /// If the rows were not `weighted`, the confounder's columns are regressed out of the label.
 pub(crate) fn check(set: &TrainingSet, confounder: &Confounder, weighted: bool) -> Result<Finding, Error> {
     let mut rows = Folds::order(set);
-    rows.retain(|&row| set.is_original(row));
     rows.truncate(MOST_ROWS.min(MOST_VALUES / set.outcomes.width()));
+    let halves = set.subjects.divide(&rows, rows.len() / 2);
+    let (rows, tested) = (halves.concat(), set.subjects.pick(&halves[1]));
     let columns = columns(set, confounder, &rows);
     if columns.is_empty() {
         return Ok((
@@ -49,7 +50,7 @@ pub(crate) fn check(set: &TrainingSet, confounder: &Confounder, weighted: bool) 
         let cut = usize::from(places.len() > 1);
         let cells =
             places.iter().fold(vec![0; rows.len()], |cells, &place| crossed(&cells, &columns[place].1[cut]));
-        let found = told_from(&cells, &left, &weights)?;
+        let found = told_from(&cells, &left, &weights, &tested)?;
         if found.correlation > LEFT.correlation && found.z > LEFT.z {
             let fact = format!(
                 "After adjusting, the label can still be told from {}{} (a correlation of {:.2}).",
@@ -89,8 +90,14 @@ fn columns(set: &TrainingSet, confounder: &Confounder, rows: &[usize]) -> Vec<(S
     given.chain(found).collect()
 }
 
-fn told_from(cells: &[usize], left: &Matrix, weights: &[f64]) -> Result<Dependence, Error> {
-    let half = cells.len() / 2;
+/// The last rows, which are of these `subjects`, are guessed from the others.
+fn told_from(
+    cells: &[usize],
+    left: &Matrix,
+    weights: &[f64],
+    subjects: &Subjects,
+) -> Result<Dependence, Error> {
+    let half = cells.len() - subjects.rows();
     let mut sums: HashMap<usize, (f64, Vec<f64>)> = HashMap::new();
     for (row, &cell) in cells[..half].iter().enumerate() {
         // Starting from one average row keeps a tiny cell from making a bold guess.
@@ -107,5 +114,6 @@ fn told_from(cells: &[usize], left: &Matrix, weights: &[f64]) -> Result<Dependen
         &Matrix::zeros(tested, 0),
         &left.subrows(half, tested).to_owned(),
         &weights[half..],
+        subjects,
     )?)
 }

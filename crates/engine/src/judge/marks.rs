@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use causalrep_data::Partition;
-use causalrep_metrics::Between;
 use causalrep_metrics::linalg::{self, Matrix};
+use causalrep_metrics::{Between, Subjects};
 
 use crate::error::Error;
 use crate::model::HeldOut;
@@ -18,15 +18,38 @@ pub(crate) struct Marks<'a> {
     pub rows: Vec<usize>,
     /// The class of each of those, or the bin of its label.
     pub classes: Vec<usize>,
-    /// 1 where the model is right, else 0.
+    /// 1 where the model is right, else 0; or for a number, what stands in for that.
     pub hits: Vec<f64>,
     /// The probability of the row's own class, or else the best that is known in its place.
     pub leanings: Vec<f64>,
 }
 
+/// How a model did on some rows.
+#[derive(Clone, Copy)]
+pub(crate) struct Cell {
+    pub rows: f64,
+    /// Of hits.
+    pub share: f64,
+    /// How many independent rows would give that as precisely.
+    pub worth: f64,
+}
+
 impl<'a> Marks<'a> {
-    /// Of a model of classes.
+    /// For a number, the hits' mean is R², and a leaning is on the scale of a probability, whose label has a deviation
+    /// of a half.
     pub fn of(set: &'a TrainingSet<'a>, HeldOut { rows, predictions, .. }: &HeldOut) -> Self {
+        if set.outcomes.values.is_some() {
+            let errors = predictions - set.outcomes.of(rows);
+            let (hits, leanings) =
+                errors.col(0).iter().map(|error| (1.0 - error * error, -error.abs() / 2.0)).unzip();
+            return Self {
+                set,
+                rows: rows.clone(),
+                classes: pick(&set.outcomes.classes, rows),
+                hits,
+                leanings,
+            };
+        }
         let mut probabilities = predictions.clone();
         linalg::softmax(&mut probabilities);
         Self::of_classes(set, rows.clone(), &linalg::argmax(predictions), Some(&probabilities))
@@ -59,15 +82,20 @@ impl<'a> Marks<'a> {
         }
     }
 
-    /// The rows and the hits of each class and value that has rows, in order.
-    pub fn cells(&self, partition: &Partition) -> Vec<([usize; 2], [f64; 2])> {
-        let mut cells = std::collections::BTreeMap::new();
-        for ((&row, &class), hit) in self.rows.iter().zip(&self.classes).zip(&self.hits) {
-            let [rows, hits] = cells.entry([class, partition.codes[row]]).or_insert([0.0; 2]);
-            *rows += 1.0;
-            *hits += hit;
+    /// Each class and value that has rows, in order.
+    pub fn cells(&self, partition: &Partition) -> Vec<([usize; 2], Cell)> {
+        let mut cells = std::collections::BTreeMap::<_, Vec<usize>>::new();
+        for (place, (&row, &class)) in self.rows.iter().zip(&self.classes).enumerate() {
+            cells.entry([class, partition.codes[row]]).or_default().push(place);
         }
-        cells.into_iter().collect()
+        cells.into_iter().map(|(key, places)| (key, self.cell(&places))).collect()
+    }
+
+    /// Of the marks at these `places`.
+    pub fn cell(&self, places: &[usize]) -> Cell {
+        let subjects = self.set.subjects.pick(&pick(&self.rows, places));
+        let [share, worth] = subjects.share(&pick(&self.hits, places), &vec![0; places.len()], &[1.0]);
+        Cell { rows: places.len() as f64, share, worth }
     }
 
     /// Within a class, how far apart the `groups` of its rows lie in their hits or their leanings.
@@ -79,8 +107,12 @@ impl<'a> Marks<'a> {
 
     /// Whether their leanings differ beyond chance, as one of so many `tests`.
     pub fn differ(&self, groups: &[usize], tests: usize) -> Result<bool, Error> {
-        let between = Between::new(&self.leanings, &self.classes, groups)?;
-        Ok(between.is_beyond_chance(LEVEL / tests as f64, &mut self.set.random("shuffles")))
+        let (level, random) = (LEVEL / tests as f64, &mut self.set.random("shuffles"));
+        Ok(Between::differ((&self.leanings, &self.classes, groups), &self.subjects(), level, random)?)
+    }
+
+    pub fn subjects(&self) -> Subjects {
+        self.set.subjects.pick(&self.rows)
     }
 
     /// For each row, 1 if its class is commoner among the other training rows of its value than overall: there,

@@ -2,7 +2,7 @@
 //!
 //! [`results`] gathers a run's metrics. `evaluate` scores each model on the test rows, which nothing else reads. The
 //! `checks` use held-out training rows: `verdict` grades the assumptions, `leftover` the adjustment, `outcome` the
-//! model's `marks`, and `cost` what it gave up. `summary` puts all that in words, `exhibits` picks the rows to show, and
+//! model's `marks`, and `cost` what it gave up; `leaks` and `unseen` add those on the rows and the folds. `summary` puts all that in words, `exhibits` picks the rows to show, and
 //! `row_table` lists them all. `codes` does the same for autoencoders.
 
 mod checks;
@@ -15,10 +15,12 @@ mod inspect;
 pub(crate) mod leaks;
 pub(crate) mod leftover;
 mod marks;
+mod numeric;
 mod outcome;
 mod results;
 mod row_table;
 mod summary;
+mod unseen;
 mod validation;
 pub(crate) mod verdict;
 pub(crate) mod wording;
@@ -27,7 +29,7 @@ pub(crate) use codes::{CodeScorer, code_results};
 pub(crate) use evaluate::{Scorer, Tested, outputs, pick_labels};
 pub(crate) use factors::confounder_summary;
 pub(crate) use inspect::{directions, linear_signal, signal};
-pub(crate) use marks::Marks;
+pub(crate) use marks::{Cell, Marks};
 pub(crate) use results::{Trained, results};
 pub use row_table::RowTable;
 pub(crate) use summary::shortcut;

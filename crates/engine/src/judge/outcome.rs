@@ -1,11 +1,11 @@
-//! The checks of what came out: how a model of classes does on held-out training rows.
+//! The checks of what came out: how a model does on held-out training rows. `numeric` has those that differ for a number.
 
 use causalrep_data::Partition;
 use causalrep_metrics::evaluation::Classified;
-use causalrep_metrics::{Interval, falls_short};
+use causalrep_metrics::{Interval, falls_short, linalg};
 use causalrep_runs::metrics::{Group, Status};
 
-use super::marks::Marks;
+use super::marks::{Cell, Marks};
 use super::summary::change;
 use super::verdict::{Finding, finding};
 use super::wording::{class_name, having};
@@ -17,16 +17,21 @@ use crate::rows::{pick, undivided};
 const MOST_GAP: f64 = 0.1;
 /// It trails the plain model if it is behind by the first of these, or by the second at two standard errors.
 const BEHIND: [f64; 2] = [0.05, 0.03];
+pub(super) const NO_GROUP: &str = "This does not apply, since no group has enough held-out rows to judge.";
 
 fn chance(marks: &Marks) -> f64 {
     (marks.set.outcomes.count as f64).recip()
 }
 
-fn balanced_accuracy(marks: &Marks) -> Result<Interval, Error> {
+/// In groups of class and `attributes`.
+fn classified(marks: &Marks, attributes: &[usize]) -> Result<Classified, Error> {
     let guess = |(&class, &hit): (&usize, &f64)| if hit > 0.0 { class } else { usize::MAX };
     let guesses: Vec<usize> = marks.classes.iter().zip(&marks.hits).map(guess).collect();
-    let classified = Classified::new(&guesses, &marks.classes, &marks.classes)?;
-    Ok(classified.figures(&mut marks.set.random("bootstrap"))?["balanced_accuracy"])
+    Ok(Classified::new(&guesses, &marks.classes, attributes, marks.subjects())?)
+}
+
+fn balanced_accuracy(marks: &Marks) -> Result<Interval, Error> {
+    Ok(classified(marks, &marks.classes)?.figures(&mut marks.set.random("bootstrap"))?["balanced_accuracy"])
 }
 
 /// Against chance, and against the `plain` model on the same rows under `weights` that leave a shortcut no use.
@@ -40,22 +45,20 @@ pub(super) fn accuracy(marks: &Marks, plain: Option<[&Marks; 2]>, weights: &[f64
         let next = "add rows, or inputs that say more about the label; if a class is rare, set `objective.balance = \"classes\"`";
         return Ok(finding(Status::Warning, format!("The model is no better than chance. {fact}"), next));
     }
-    if let Some([own, plain]) = plain {
-        let weights = pick(weights, &own.rows);
-        let mean = |hits: &[f64]| {
-            hits.iter().zip(&weights).map(|(hit, weight)| hit * weight).sum::<f64>()
-                / weights.iter().sum::<f64>()
-        };
-        let [own_mean, plain_mean] = [mean(&own.hits), mean(&plain.hits)];
-        let is_sure = lead_in_errors(&own.hits, &plain.hits, &weights) > 2.0;
-        if plain_mean - own_mean > BEHIND[usize::from(is_sure)] {
-            let fact = format!(
-                "The plain model is better even where no shortcut helps it: {plain_mean:.2} against {own_mean:.2} on held-out rows."
-            );
-            return Ok(finding(Status::Warning, fact, "use that one, with `--method erm`, or add rows"));
-        }
-    }
-    Ok((Status::Ok, fact))
+    Ok(plain.and_then(|both| trailing(both, weights)).unwrap_or((Status::Ok, fact)))
+}
+
+/// A warning, if the `plain` model is better under these `weights`.
+pub(super) fn trailing([own, plain]: [&Marks; 2], weights: &[f64]) -> Option<Finding> {
+    let weights = pick(weights, &own.rows);
+    let [own_mean, plain_mean] =
+        [own, plain].map(|marks| linalg::mean(&linalg::column(&marks.hits), &weights)[0]);
+    let is_sure = lead_in_errors(&own.hits, &plain.hits, &weights, &own.subjects()) > 2.0;
+    let fact = format!(
+        "The plain model is better even where no shortcut helps it: {plain_mean:.2} against {own_mean:.2} on held-out rows."
+    );
+    (plain_mean - own_mean > BEHIND[usize::from(is_sure)])
+        .then(|| finding(Status::Warning, fact, "use that one, with `--method erm`, or add rows"))
 }
 
 /// Whether any class is at or under chance, as a whole or with one value of one of the `partitions`.
@@ -63,21 +66,22 @@ pub(super) fn groups(marks: &Marks, classes: &[String], partitions: &[Partition]
     let whole = undivided("", marks.set.inputs.rows());
     let mut groups = Vec::new();
     for partition in [&whole].into_iter().chain(partitions) {
-        for ([class, value], [rows, hits]) in marks.cells(partition) {
+        for ([class, value], cell) in marks.cells(partition) {
             let value = Some(&partition.values[value]).filter(|value| !value.is_empty());
             let name = [class_name(&classes[class])].into_iter().chain(value.map(|value| having(value)));
-            groups.push((name.collect::<Vec<_>>().join(" "), hits / rows, rows, value.is_none()));
+            groups.push((name.collect::<Vec<_>>().join(" "), cell, value.is_none()));
         }
     }
     // Among many small groups, some do badly by luck. One counts only if it is surely under the model's usual.
     let usual = balanced_accuracy(marks)?.low;
     let count = groups.len();
-    groups.retain(|&(_, share, rows, _)| rows >= Group::FEW as f64 || falls_short(share, rows, usual, count));
-    let Some((name, share, rows, is_class)) = groups.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)) else {
-        return Ok((
-            Status::NotApplicable,
-            "This does not apply, since no group has enough held-out rows to judge.".into(),
-        ));
+    groups.retain(|(_, cell, _)| {
+        cell.worth.round() >= Group::FEW as f64 || falls_short(cell.share, cell.worth, usual, count)
+    });
+    let Some((name, Cell { share, rows, .. }, is_class)) =
+        groups.into_iter().min_by(|a, b| a.1.share.total_cmp(&b.1.share))
+    else {
+        return Ok((Status::NotApplicable, NO_GROUP.into()));
     };
     let figures = format!("{share:.2} on {rows} held-out rows");
     Ok(match (share > chance(marks), is_class) {
@@ -121,9 +125,19 @@ pub(super) fn reliance(marks: &Marks, partitions: &[Partition]) -> Result<Findin
             "This does not apply, since no held-out row goes against the shortcut.".into(),
         ));
     };
+    let figures = match &marks.set.outcomes.values {
+        Some((_, label)) => {
+            let [against, with] = [against, with].map(|hits| (1.0 - hits).sqrt() * label.scale[0]);
+            format!(
+                "its RMSE is {with:.3} on the held-out rows where that agrees with the label, and {against:.3} on the others"
+            )
+        }
+        None => format!(
+            "it is right on {with:.2} of the held-out rows where that agrees with the label, and on {against:.2} of the others"
+        ),
+    };
     let fact = format!(
-        "The model {} \"{name}\": it is right on {with:.2} of the held-out rows where that agrees with the label, and on \
-         {against:.2} of the others.",
+        "The model {} \"{name}\": {figures}.",
         if follows { "still follows" } else { "is not found to follow" }
     );
     let next = "if it is a shortcut, name it in `pinpointer.columns`, leave out inputs that show it, and add rows that go against it";
@@ -131,10 +145,19 @@ pub(super) fn reliance(marks: &Marks, partitions: &[Partition]) -> Result<Findin
 }
 
 /// What adjusting did for the worst group of class and `partition`, as a sentence.
-pub(super) fn gain([own, plain]: [&Marks; 2], partition: &Partition) -> Option<String> {
-    let worst = |marks: &Marks| {
-        let large = marks.cells(partition).into_iter().filter(|(_, [rows, _])| *rows >= 10.0);
-        large.map(|(_, [rows, hits])| hits / rows).reduce(f64::min)
-    };
-    Some(format!("On held-out training rows, the worst group {}.", change(worst(plain), worst(own)?)))
+pub(super) fn gain([own, plain]: [&Marks; 2], partition: &Partition) -> Result<Option<String>, Error> {
+    let large = Vec::from_iter(
+        own.cells(partition).into_iter().filter(|(_, cell)| cell.rows >= 10.0).map(|(key, _)| key),
+    );
+    let is_in_large =
+        |&place: &usize| large.binary_search(&[own.classes[place], partition.codes[own.rows[place]]]).is_ok();
+    let places = Vec::from_iter((0..own.rows.len()).filter(is_in_large));
+    if places.is_empty() {
+        return Ok(None);
+    }
+    let values = pick(&partition.codes, &pick(&own.rows, &places));
+    let (random, key) = (&mut own.set.random("bootstrap"), "worst_group_accuracy");
+    let [own, plain] = [classified(&own.part(&places), &values)?, classified(&plain.part(&places), &values)?];
+    let figure = change(own.figures(random)?[key].value, own.lead_over(&plain, random)?.get(key));
+    Ok(Some(format!("On held-out training rows, the worst group {figure}.")))
 }

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use causalrep_data::Dataset;
+use causalrep_data::{Dataset, subjects_of};
 use causalrep_metrics::linalg;
 use causalrep_report::Gallery;
 use causalrep_runs::Config;
 use causalrep_runs::config::Method;
-use causalrep_runs::metrics::{Metrics, Selection};
+use causalrep_runs::metrics::{Metrics, Selection, Verdict};
 
 use super::evaluate::{self, Scorer, Tested};
 use super::factors::confounder_summary;
 use super::inspect::{self, Sample};
 use super::row_table::RowTable;
-use super::{checks, leaks, summary, validation};
+use super::{checks, leaks, summary, unseen, validation};
 use crate::error::Error;
 use crate::methods::Models;
 use crate::pinpoint::Confounder;
@@ -65,14 +65,14 @@ pub(crate) fn results(
         validation.insert(method, validation::of(set, model, &weights)?);
         top_inputs.extend(inspect::top_inputs(set, model)?.map(|terms| (method, terms)));
     }
-    let mut splits = Vec::new();
+    let mut tested = Vec::new();
     for (place, split) in dataset.splits.iter().enumerate() {
         let seen_by = |method| tuned.filter(|_| method == judged).map_or(split, |tuned| &tuned.splits[place]);
         let outputs =
             asked().map(|(&method, model)| Ok((method, evaluate::outputs(model, seen_by(method))?)));
-        splits.push(Tested::of(dataset, split, outputs.collect::<Result<_, Error>>()?));
+        tested.push(Tested::of(loaded, place, outputs.collect::<Result<_, Error>>()?));
     }
-    splits.extend(folds);
+    tested.extend(folds);
 
     let mut rows = RowTable::of_training(dataset);
     if set.has_labels {
@@ -85,32 +85,38 @@ pub(crate) fn results(
     rows.confounder(dataset, confounder, &adjustment.weights);
     let scorer = Scorer::new(dataset, set.random("bootstrap"));
     let mut methods = BTreeMap::from_iter(validation.keys().map(|&method| (method, BTreeMap::new())));
-    let mut folds = Vec::new();
-    for tested in &splits {
-        for (method, scores) in tested.scores(&scorer)? {
-            methods.entry(method).or_default().insert(tested.summary.name.clone(), scores);
+    let (mut splits, mut folds) = (Vec::new(), Vec::new());
+    for (place, tested) in tested.iter().enumerate() {
+        for (summary, by_method) in tested.scores(&scorer)? {
+            for (method, scores) in by_method {
+                methods.entry(method).or_default().insert(summary.name.clone(), scores);
+            }
+            splits.push(summary);
         }
         folds.extend(tested.by_fold(&scorer)?);
         rows.add_split(dataset, tested, judged);
+        if place < dataset.splits.len() {
+            rows.estimate_factors(dataset, place, set, confounder)?;
+        }
     }
 
     let is_told =
         |method: &Method| method.reads_groups() || (method.uses_confounder() && !set.observed.is_empty());
     let with_group_labels: Vec<Method> = models.keys().copied().filter(is_told).collect();
-    let leak = leaks::columns(set);
-    let copies = leaks::copies(set, dataset);
+    let named = subjects_of(&[(set.inputs, &dataset.identities())], set.preprocessor, false);
+    let copies = leaks::copies(set, named.count());
     let record = trainer.monitor.record();
     let mut metrics = Metrics {
         format: causalrep_runs::format::METRICS,
         summary: String::new(),
         dataset: dataset.description.clone(),
         fingerprint,
-        notes: dataset.notes.iter().chain(&leak).chain(&copies).chain(&record.notes).cloned().collect(),
+        notes: dataset.notes.iter().chain(&copies).chain(&record.notes).cloned().collect(),
         seed: set.seed,
         device: trainer.compute.label(),
         judged,
-        verdict: checked.verdict,
-        splits: splits.into_iter().map(|tested| tested.summary).collect(),
+        verdict: Verdict::of([]),
+        splits,
         methods,
         folds,
         validation,
@@ -125,7 +131,16 @@ pub(crate) fn results(
         representation,
         top_inputs,
     };
-    metrics.summary = summary::of(set, &metrics, checked.gain, leak.as_ref());
+    // These decide what every other figure is worth, so the summary opens with them.
+    let first = [
+        ("leak", leaks::columns(set)),
+        ("test", leaks::splits(&metrics.splits)),
+        ("folds", unseen::check(&metrics, dataset)),
+    ];
+    let first = Vec::from_iter(first.into_iter().filter_map(|(name, found)| Some((name, found?))));
+    let opening = first.len();
+    metrics.verdict = Verdict::of(first.into_iter().chain(checked.checks));
+    metrics.summary = summary::of(set, &metrics, checked.gain, opening);
     Ok((metrics, gallery, rows))
 }
 

@@ -1,15 +1,15 @@
-//! `rows.csv`: each row's number, split, label, prediction, factor values and weight.
+//! `rows.csv`: each row's number, key, split, label, prediction, factor values and weight.
 
-use causalrep_data::{Dataset, Labels, Partition, Target};
+use causalrep_data::{Dataset, Identities, Labels, Partition, Target};
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_runs::as_text;
-use causalrep_runs::config::Method;
+use causalrep_runs::config::{Method, PinpointerKind};
 
 use super::evaluate::Tested;
 use crate::apply::{CsvWriter, Output};
 use crate::error::Error;
 use crate::pinpoint::Confounder;
-use crate::rows::crossed_partitions;
+use crate::rows::{TrainingSet, crossed_partitions};
 
 const CHUNK: usize = 4096;
 /// With more classes, their probabilities would dwarf the rest.
@@ -44,9 +44,7 @@ impl RowTable {
     /// Starts with the training rows of `dataset`. The methods that add columns then add to those.
     pub(crate) fn of_training(dataset: &Dataset) -> Self {
         let mut table = Self::default();
-        let all = || Vec::from_iter(0..dataset.train.inputs.rows());
-        let places = dataset.provenance.places.as_ref().map_or_else(all, |[train, _]| train.clone());
-        table.begin("train", 0, &places);
+        table.begin("train", 0, &dataset.places(), &dataset.identities());
         // One class stands for no label.
         if !matches!(&dataset.target, Target::Classes(names) if names.len() == 1) {
             table.labels("label", &dataset.target, &dataset.train.labels);
@@ -57,7 +55,12 @@ impl RowTable {
     /// Adds the lines of a split, with the predictions of `method`.
     pub(super) fn add_split(&mut self, dataset: &Dataset, tested: &Tested, method: Method) {
         let is_aside = dataset.provenance.places.as_ref().is_some_and(|[_, aside]| !aside.is_empty());
-        self.begin(&tested.summary.name, if is_aside { 0 } else { self.lines.len() }, &tested.places);
+        self.begin(
+            &tested.summary.name,
+            if is_aside { 0 } else { self.lines.len() },
+            &tested.places,
+            &tested.identities,
+        );
         self.labels("label", &dataset.target, &tested.labels);
         tested.outputs.get(&method).into_iter().for_each(|outputs| self.outputs(&dataset.target, outputs));
         for (name, partition) in [("group", Some(&tested.groups)), ("fold", tested.folds.as_ref())] {
@@ -66,11 +69,55 @@ impl RowTable {
                 .into_iter()
                 .for_each(|own| self.partition(name, own));
         }
+        if tested.summary.shared_rows > 0 {
+            self.add("shared", Kind::Exact, tested.is_shared.iter().map(|&is_shared| f64::from(is_shared)));
+        }
     }
 
-    fn begin(&mut self, split: &str, file: usize, places: &[usize]) {
+    /// The factors of the last split, which is at this `place`. A named column has its cells, and any other factor is
+    /// told from the inputs.
+    pub(super) fn estimate_factors(
+        &mut self,
+        dataset: &Dataset,
+        place: usize,
+        set: &TrainingSet,
+        confounder: &Confounder,
+    ) -> Result<(), Error> {
+        let given = dataset.provenance.splits.get(place).map_or(&[][..], |split| &split.confounders);
+        for (factor, number) in confounder.factors.iter().zip(1..) {
+            let name = format!("factor_{number}");
+            if factor.source == PinpointerKind::Observed {
+                // A number's score is its rank among the training rows.
+                let own = given.iter().find(|(name, _)| {
+                    factor.values.is_some() && name.eq_ignore_ascii_case(&factor.name.text)
+                });
+                own.into_iter()
+                    .for_each(|(_, cells)| self.names(&name, cells, &Vec::from_iter(0..cells.len())));
+                continue;
+            }
+            let estimates = factor.estimate(set, &dataset.splits[place].examples.inputs)?;
+            match &factor.values {
+                Some(values) => {
+                    let names = if factor.unpooled.is_some() {
+                        values.names.clone()
+                    } else {
+                        factor.bare_partition().values
+                    };
+                    self.names(&name, &names, &Vec::from_iter(estimates.iter().map(|&value| value as usize)));
+                }
+                None => self.numbers(&name, &estimates),
+            }
+        }
+        Ok(())
+    }
+
+    fn begin(&mut self, split: &str, file: usize, places: &[usize], identities: &Identities) {
         self.lines.extend(places.iter().map(|&place| [file, place]));
         self.add("row", Kind::Exact, places.iter().map(|&place| (place + 1) as f64));
+        identities
+            .keys()
+            .into_iter()
+            .for_each(|keys| self.names("key", keys, &Vec::from_iter(0..keys.len())));
         self.names("split", &[split.to_owned()], &vec![0; places.len()]);
     }
 

@@ -1,5 +1,6 @@
 //! A run's finding and next step, in a few plain sentences.
 
+use causalrep_metrics::Interval;
 use causalrep_runs::config::{Folds, Method};
 use causalrep_runs::metrics::{ConfounderSummary, Metrics, Scores, Treatment};
 
@@ -7,18 +8,19 @@ use super::verdict::with;
 use super::wording::{link, names};
 use crate::rows::TrainingSet;
 
-/// `held_out` compares the model with the plain one on held-out training rows, for want of better.
-pub(super) fn of(
-    set: &TrainingSet,
-    metrics: &Metrics,
-    held_out: Option<String>,
-    leak: Option<&String>,
-) -> String {
+/// `held_out` compares the model with the plain one on held-out training rows, for want of better. It starts with so
+/// many `opening` checks.
+pub(super) fn of(set: &TrainingSet, metrics: &Metrics, held_out: Option<String>, opening: usize) -> String {
     let confounder = &metrics.confounder;
     let worst = metrics.verdict.worst();
+    let opening = &metrics.verdict.checks[..opening];
+    let parted = |finding: &str| {
+        let (fact, next) = finding.split_at(finding.rfind(" Next: ").unwrap_or(finding.len()));
+        [fact, next.trim_start()].map(String::from)
+    };
     let next = match (worst, confounder.adjusted) {
-        // What it found is the summary's first sentence.
-        (Some(check), false) if check.name == "pinpointed" => check.finding.rfind("Next: ").map_or("", |at| &check.finding[at..]).into(),
+        // What it found has been said.
+        (Some(check), adjusted) if opening.contains(check) || (check.name == "pinpointed" && !adjusted) => parted(&check.finding)[1].clone(),
         (Some(check), _) => check.finding.clone(),
         (None, _) if !set.observed.is_empty() && set.has_labels && metrics.folds.is_empty() => {
             "No check failed. Next: see how it does on a source that it has not seen, with `data.folds`.".into()
@@ -32,8 +34,8 @@ pub(super) fn of(
         None => Some("No shortcut was evident, so nothing was adjusted for.".into()),
         found => found,
     };
-    let parts = [leak.cloned(), found, result(metrics, held_out), Some(next)];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    let parts = [found, result(metrics, held_out), Some(next)].into_iter().flatten();
+    opening.iter().map(|check| parted(&check.finding)[0].clone()).chain(parts).collect::<Vec<_>>().join(" ")
 }
 
 /// What the factors in use are, if there are any.
@@ -63,15 +65,27 @@ fn result(metrics: &Metrics, held_out: Option<String>) -> Option<String> {
         Scores::Classes { worst_group_accuracy, accuracy, .. } => worst_group_accuracy + accuracy,
         Scores::Values { r2, .. } => r2.unwrap_or(f64::MAX),
     };
-    let hardest = plain.unwrap_or(own).iter().min_by(|a, b| merit(a.1).total_cmp(&merit(b.1)));
+    let flattered = Vec::from_iter(metrics.splits.iter().filter(|split| split.shared_rows > 0));
+    let is_fair = |(name, _): &(&String, &Scores)| flattered.iter().all(|split| split.name != **name);
+    let hardest =
+        plain.unwrap_or(own).iter().filter(is_fair).min_by(|a, b| merit(a.1).total_cmp(&merit(b.1)));
     let Some((split, _)) = own.get_key_value(Folds::SPLIT).filter(|_| !metrics.folds.is_empty()).or(hardest)
     else {
         return held_out;
     };
     let scores = own.get(split)?;
-    let before = plain.and_then(|splits| splits.get(split)).map(Scores::headline);
-    let figure = |place: usize| change(before.map(|before| before[place].1), scores.headline()[place].1);
-    Some(match scores.worst_group() {
+    let keys =
+        if scores.worst_group().is_some() { ["accuracy", "worst_group_accuracy"] } else { ["r2", "rmse"] };
+    let figure = |place: usize| {
+        change(scores.headline()[place].1, scores.figures()[1].get(keys[place]).filter(|_| plain.is_some()))
+    };
+    let beside = flattered.iter().find(|all| all.name == format!("{split}-all")).and_then(|all| {
+        let (count, value) = (all.shared_rows, own.get(&all.name)?.headline()[0].1);
+        Some(format!(
+            " With the {count} rows that share a subject or a copy with training, it is {value:.2}."
+        ))
+    });
+    let sentence = match scores.worst_group() {
         None if scores.headline()[0].1.is_nan() => return held_out,
         None => format!("On the split `{split}`, R² {}.", figure(0)),
         Some(group) if group.attribute != "all" => {
@@ -85,13 +99,19 @@ fn result(metrics: &Metrics, held_out: Option<String>) -> Option<String> {
             let overall = format!("On the split `{split}`, accuracy {}.", figure(0));
             held_out.into_iter().chain([overall]).collect::<Vec<_>>().join(" ")
         }
-    })
+    };
+    Some(sentence + &beside.unwrap_or_default())
 }
 
-/// As in "rose from 0.62 to 0.90".
-pub(super) fn change(plain: Option<f64>, own: f64) -> String {
-    match plain.filter(|plain| format!("{plain:.2}") != format!("{own:.2}")) {
-        Some(plain) => format!("{} from {plain:.2} to {own:.2}", if own > plain { "rose" } else { "fell" }),
+/// As in "rose from 0.62 to 0.90", by the `lead` over the plain model. One that may be chance is no rise and no fall.
+pub(super) fn change(own: f64, lead: Option<&Interval>) -> String {
+    match lead
+        .map(|lead| (lead, own - lead.value))
+        .filter(|(_, plain)| format!("{plain:.2}") != format!("{own:.2}"))
+    {
+        Some((lead, plain)) if lead.low > 0.0 => format!("rose from {plain:.2} to {own:.2}"),
+        Some((lead, plain)) if lead.high < 0.0 => format!("fell from {plain:.2} to {own:.2}"),
+        Some((_, plain)) => format!("is {own:.2}, within chance of the plain model's {plain:.2}"),
         None => format!("is {own:.2}"),
     }
 }

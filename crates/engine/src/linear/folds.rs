@@ -35,7 +35,7 @@ impl Folds {
         let class = |place: usize| set.outcomes.classes[rows[place]];
         dealt.sort_by(|&a, &b| class(a).cmp(&class(b)).then(weights[rows[a]].total_cmp(&weights[rows[b]])));
         let mut of_place = vec![0; rows.len()];
-        let hands = set.deal(&pick(&rows, &dealt), COUNT - 1);
+        let hands = set.subjects.deal(&pick(&rows, &dealt), COUNT - 1);
         dealt.iter().zip(hands).for_each(|(&place, hand)| of_place[place] = 1 + hand);
         Self { count: of_place.iter().max().map_or(0, |last| last + 1), rows, of_place }
     }

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Instant;
 
+use causalrep_metrics::Subjects;
 use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_metrics::regression::{Affine, Calibration, Patience, Regressions};
 use causalrep_runs::LogLine;
@@ -179,10 +180,16 @@ fn report(
     })
 }
 
-/// By how many standard errors the `first` model's weighted loss is under the `second`'s, on the same rows.
-pub(crate) fn lead_in_errors(first: &[f64], second: &[f64], weights: &[f64]) -> f64 {
+/// By how many standard errors the `first` model's weighted loss is under the `second`'s, on the rows of the same
+/// `subjects`.
+pub(crate) fn lead_in_errors(first: &[f64], second: &[f64], weights: &[f64], subjects: &Subjects) -> f64 {
     let gains: Vec<f64> = second.iter().zip(first).map(|(second, first)| second - first).collect();
     let mean = linalg::mean(&linalg::column(&gains), weights)[0];
     let squares: f64 = gains.iter().zip(weights).map(|(gain, weight)| (weight * (gain - mean)).powi(2)).sum();
-    mean * weights.iter().sum::<f64>() / squares.sqrt().max(f64::MIN_POSITIVE)
+    let of_rows = mean * weights.iter().sum::<f64>() / squares.sqrt().max(f64::MIN_POSITIVE);
+    subjects.in_errors(
+        of_rows,
+        &Vec::from_iter(gains.iter().zip(weights).map(|(gain, weight)| gain * weight)),
+        weights,
+    )
 }

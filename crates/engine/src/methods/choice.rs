@@ -81,8 +81,9 @@ fn wins(
         let rows = &set.rows.validation;
         losses.extend(problem.losses_of(rows, &model.predictions(set.inputs, rows)?));
         places.extend(tuned.folds.places(fold));
-        let weights = pick(problem.weights, &pick(&tuned.folds.rows, &places));
-        lead = lead_in_errors(&losses, &pick(&tuned.losses, &places), &weights);
+        let compared = pick(&tuned.folds.rows, &places);
+        let (weights, subjects) = (pick(problem.weights, &compared), set.subjects.pick(&compared));
+        lead = lead_in_errors(&losses, &pick(&tuned.losses, &places), &weights, &subjects);
         if !(0.0..CLEAR_LEAD).contains(&lead) || places.len() >= ENOUGH_ROWS {
             break;
         }

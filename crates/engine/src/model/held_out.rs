@@ -2,7 +2,7 @@
 
 use causalrep_metrics::linalg::{self, Matrix};
 
-use crate::rows::{TrainingSet, pick};
+use crate::rows::pick;
 
 #[derive(Debug, Clone)]
 pub(crate) struct HeldOut {
@@ -14,11 +14,6 @@ pub(crate) struct HeldOut {
 }
 
 impl HeldOut {
-    /// A copy would count as more evidence, and is none.
-    pub fn without_copies(&self, set: &TrainingSet) -> Self {
-        self.at(&Vec::from_iter((0..self.rows.len()).filter(|&place| set.is_original(self.rows[place]))))
-    }
-
     /// Both on the rows that they start with alike, if there are any.
     pub fn in_common(first: &Self, second: &Self) -> Option<[Self; 2]> {
         let count = first.rows.iter().zip(&second.rows).take_while(|(a, b)| a == b).count();

@@ -75,7 +75,7 @@ impl Model {
 
     /// Its predictions of as many rows of `set` as it, or a model like it, did not see.
     pub fn held_out(&self, set: &TrainingSet) -> Result<HeldOut, Error> {
-        Ok(self.cross_validated.clone().map_or_else(|| self.on_validation(set), Ok)?.without_copies(set))
+        self.cross_validated.clone().map_or_else(|| self.on_validation(set), Ok)
     }
 
     /// Its predictions of the validation rows.

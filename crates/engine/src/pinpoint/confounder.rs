@@ -115,7 +115,13 @@ impl Confounder {
             let adjustment = self.adjustment(set, true);
             let erased = adjustment.problem(set).at_usual_penalty()?;
             let whole = Problem { erasure: None, ..adjustment.problem(set) }.at_usual_penalty()?;
-            let lead = lead_in_errors(&whole.losses, &erased.losses, &pick(&self.weights, &whole.folds.rows));
+            let rows = &whole.folds.rows;
+            let lead = lead_in_errors(
+                &whole.losses,
+                &erased.losses,
+                &pick(&self.weights, rows),
+                &set.subjects.pick(rows),
+            );
             self.erases = policy::is_erasing_harmless(erased.gain / whole.gain, lead);
         }
         Ok(())

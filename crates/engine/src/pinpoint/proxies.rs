@@ -90,7 +90,7 @@ fn with_phrases(set: &TrainingSet, inputs: &[usize], explained: &[f64]) -> Vec<u
 /// factor in the other half, given the label.
 fn leak(set: &TrainingSet, dropped: &[usize], sides: &[usize]) -> Result<Dependence, Error> {
     let rows = set.rows.sample(MOST_ROWS);
-    let (fitted, tested) = rows.split_at(rows.len() / 2);
+    let [fitted, tested] = &set.subjects.divide(rows, rows.len() / 2);
     let factor = |rows: &[usize]| {
         linalg::column(&pick(sides, rows).into_iter().map(|side| side as f64).collect::<Vec<_>>())
     };
@@ -105,5 +105,6 @@ fn leak(set: &TrainingSet, dropped: &[usize], sides: &[usize]) -> Result<Depende
         &set.outcomes.one_hot(tested),
         &factor(tested),
         &vec![1.0; tested.len()],
+        &set.subjects.pick(tested),
     )?)
 }

@@ -14,6 +14,7 @@ use super::candidate::{Candidate, link};
 use super::confounder::Confounder;
 use super::evidence::{Finding, Instruction};
 use super::factor::ConfounderFactor;
+use super::instructed::Instructed;
 use super::names::{self, Describer};
 use super::policy::{self, Policy};
 use super::sources::{
@@ -103,6 +104,8 @@ pub(crate) struct Search<'a> {
     max_weight: f64,
     vae: Option<VaeCode<'a>>,
     describer: &'a dyn Describer,
+    /// In a fold, what stands in for the config's instructions.
+    instructed: Option<Instructed<'a>>,
     basis: OnceCell<Basis>,
     eigenvalues: OnceCell<Vec<f64>>,
 }
@@ -125,9 +128,14 @@ impl<'a> Search<'a> {
             max_weight: objective.max_weight,
             vae,
             describer,
+            instructed: None,
             basis: OnceCell::new(),
             eigenvalues: OnceCell::new(),
         }
+    }
+
+    pub fn in_fold(self, instructed: Option<Instructed<'a>>) -> Self {
+        Self { instructed, ..self }
     }
 
     pub fn find(&self) -> Result<Confounder, Error> {
@@ -150,7 +158,10 @@ impl<'a> Search<'a> {
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut factors = Vec::from_iter(ranked.into_iter().map(|(_, factor)| factor));
         names::give(self.set, &mut factors, self.describer)?;
-        self.apply_instructions(&mut factors)?;
+        match self.instructed {
+            Some(instructed) => instructed.apply(self.set, &mut factors, self.policy)?,
+            None => self.apply_instructions(&mut factors)?,
+        }
         let eigenvalues = self.eigenvalues.get().cloned().unwrap_or_default();
         Confounder::new(self.set, factors, eigenvalues, self.policy, self.max_weight)
     }

@@ -9,11 +9,8 @@ mod outcomes;
 mod partitions;
 mod weights;
 
-use std::collections::HashMap;
-use std::sync::Arc;
-
 use causalrep_data::{Form, Inputs, Observed, Preprocessor, Previews, Stream, hold_out, stream};
-use causalrep_metrics::Matrix;
+use causalrep_metrics::{Matrix, Subjects};
 use causalrep_runs::config::Balance;
 
 pub(crate) use block::{Block, largest};
@@ -27,7 +24,7 @@ use crate::error::Error;
 const MAX_VALIDATION_ROWS: usize = 4096;
 const CHUNK: usize = 4096;
 
-/// The training rows, divided at random.
+/// The training rows, divided at random by subject.
 #[derive(Clone)]
 pub(crate) struct Holdout {
     pub fit: Vec<usize>,
@@ -35,23 +32,11 @@ pub(crate) struct Holdout {
 }
 
 impl Holdout {
-    /// With `originals`, each copy goes where its original does.
-    pub fn new(count: usize, validation_share: f64, seed: u64, originals: Option<&[usize]>) -> Self {
+    pub fn new(subjects: &Subjects, validation_share: f64, seed: u64) -> Self {
+        let count = subjects.rows();
         let held_out = (count as f64 * validation_share) as usize;
-        let (fit, validation) =
-            hold_out(count, held_out.clamp((count / 2).min(10), MAX_VALIDATION_ROWS), seed);
-        let Some(originals) = originals else { return Self { fit, validation } };
-        let mut sizes = vec![0; count];
-        originals.iter().for_each(|&original| sizes[original] += 1);
-        let mut is_held = vec![false; count];
-        let mut held = 0;
-        let shuffled = || validation.iter().chain(&fit).copied();
-        for original in shuffled().map(|row| originals[row]) {
-            if held < validation.len() && !std::mem::replace(&mut is_held[original], true) {
-                held += sizes[original];
-            }
-        }
-        let (validation, fit) = shuffled().partition(|&row| is_held[originals[row]]);
+        let (fit, first) = hold_out(count, held_out.clamp((count / 2).min(10), MAX_VALIDATION_ROWS), seed);
+        let [validation, fit] = subjects.divide(&[&first[..], &fit].concat(), first.len());
         Self { fit, validation }
     }
 
@@ -76,8 +61,8 @@ pub(crate) struct TrainingSet<'a> {
     /// Those of `data.weights`, if any.
     pub weights: Option<&'a [f64]>,
     pub balance: Balance,
-    /// For each row, the first of its copies, if those are kept together.
-    pub originals: Option<Arc<[usize]>>,
+    /// Every split, resampling and standard error of the rows goes through these.
+    pub subjects: Subjects,
     pub rows: Holdout,
     pub seed: u64,
 }
@@ -98,21 +83,6 @@ impl TrainingSet<'_> {
 
     pub fn all_rows(&self) -> Vec<usize> {
         (0..self.inputs.rows()).collect()
-    }
-
-    /// Whether `row` is no copy of an earlier one.
-    pub fn is_original(&self, row: usize) -> bool {
-        self.originals.as_ref().is_none_or(|originals| originals[row] == row)
-    }
-
-    /// A hand for each of `rows`, dealt in turn to so many `hands`. A copy goes with its original.
-    pub fn deal(&self, rows: &[usize], hands: usize) -> Vec<usize> {
-        let mut dealt = HashMap::new();
-        let hand = |&row: &usize| {
-            let next = dealt.len() % hands;
-            *dealt.entry(self.originals.as_ref().map_or(row, |originals| originals[row])).or_insert(next)
-        };
-        rows.iter().map(hand).collect()
     }
 
     /// Whether `input` is a run of several words.
@@ -154,8 +124,8 @@ pub(crate) mod tests {
             has_labels: false,
             weights: None,
             balance: Balance::None,
-            originals: None,
-            rows: Holdout::new(inputs.rows(), 0.1, 0, None),
+            subjects: Subjects::separate(inputs.rows()),
+            rows: Holdout::new(&Subjects::separate(inputs.rows()), 0.1, 0),
             seed: 0,
         });
     }

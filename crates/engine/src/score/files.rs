@@ -54,6 +54,22 @@ pub(super) fn factors(path: &Path, options: &ScoreOptions, notes: &Notes) -> Res
     Ok(all.map_err(|error| naming(error, "name one of", "--factors-entry"))?)
 }
 
+/// The rows of `all` that are `partners`, without the `key` that they were found by.
+pub(super) fn joined(all: &Factors, key: &str, partners: &[usize]) -> Factors {
+    let (rows, kept) = (Vec::from_iter(all.values.chunks(all.names.len())), || {
+        (0..all.names.len()).filter(|&k| all.names[k] != key)
+    });
+    Factors {
+        names: kept().map(|k| all.names[k].clone()).collect(),
+        values: partners
+            .iter()
+            .filter_map(|&row| rows.get(row))
+            .flat_map(|row| kept().map(|k| row[k]))
+            .collect(),
+        ordered: kept().map(|k| all.ordered[k]).collect(),
+    }
+}
+
 /// The chosen ones of `all` the factors in `path`, which must match the `rows` of the file `codes`.
 pub(super) fn chosen_factors(
     (path, mut all): (&Path, Factors),
@@ -62,6 +78,9 @@ pub(super) fn chosen_factors(
     options: &ScoreOptions,
 ) -> Result<Factors, Error> {
     let width = all.names.len();
+    if width == 0 {
+        return Err(refusal(path, "has no column of factors".into()));
+    }
     if all.values.len() != rows * width {
         let own = all.values.len() / width;
         let codes = codes.display();

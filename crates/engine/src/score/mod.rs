@@ -76,12 +76,23 @@ pub struct ScoreReport {
     pub html: String,
 }
 
-/// Scores the table or array `codes`. `factors` has the true factors of the same rows, in the same order.
+/// Scores the table or array `codes`. `factors` has the true factors of the same rows: with their key, or in their
+/// order.
 pub fn score(codes: &Path, factors: Option<&Path>, options: &ScoreOptions) -> Result<ScoreReport, Error> {
     let notes = causalrep_data::Notes::default();
-    let (names, values) = files::codes(codes, options, &notes)?;
-    let factors =
-        factors.map(|path| files::factors(path, options, &notes).map(|all| (path, all))).transpose()?;
+    let table = crate::setup::table_overrides(&options.set)?;
+    let joined = factors.map(|path| causalrep_data::join_tables(codes, &table, path)).transpose()?.flatten();
+    let mut own = options.clone();
+    own.ignore.extend(joined.iter().map(|([key, _], _)| key.clone()).filter(|key| !key.is_empty()));
+    let (names, values) = files::codes(codes, &own, &notes)?;
+    let read = |path| {
+        let all = files::factors(path, options, &notes)?;
+        Ok::<_, Error>((
+            path,
+            joined.iter().fold(all, |all, ([_, key], partners)| files::joined(&all, key, partners)),
+        ))
+    };
+    let factors = factors.map(read).transpose()?;
     report(codes, names, values, factors, options, notes.take())
 }
 

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use causalrep_data::{
-    self as data, Dataset, Featurising, FileKind, Files, Observed, Shown, Source, Splitting, Unlabelled,
-    cache_dir,
+    self as data, Dataset, Featurising, FileKind, Files, Observed, Shown, Source, Splitting, Subset,
+    Unlabelled, cache_dir,
 };
 use causalrep_datasets::{
     self as datasets, Celeba, ColoredMnist, Coloring, Counterfactual, FactorSet, Factored, MixedSources,
@@ -26,17 +26,17 @@ const SHORTCUT: &str = "shortcut";
 pub(crate) const HELD_NAME: &str = "X";
 
 /// The dataset, whose `observed` columns are the pinpointer's alone, and the true groups of its training rows
-/// if a method is to train on them. Any rows `set_aside` from the user's file are its split.
+/// if a method is to train on them. A `fold` gives the use of each row of the user's file.
 pub(super) fn labelled(
     config: &Config,
     encoder: Option<&Encoder>,
-    set_aside: Option<Arc<[bool]>>,
+    fold: Option<Arc<[Subset]>>,
 ) -> Result<(Dataset, Vec<Observed>), Error> {
     let options = featurising(config, encoder);
-    let mut dataset = match set_aside {
+    let mut dataset = match fold {
         Some(_) => {
             let mut files = files(config)?;
-            files.splitting.set_aside = set_aside;
+            files.splitting.given = fold;
             files.load(&options, config.seed)?
         }
         None => read(config, options)?,
@@ -237,7 +237,10 @@ fn files(config: &Config) -> Result<Files, Error> {
         test_share: if data.folds.is_some() { 0.0 } else { data.test_share },
         splitting: Splitting {
             groups_copies: data.groups_copies(),
-            set_aside: None,
+            given: None,
+            tests_none: data.folds.is_some(),
+            subject: data.subject.clone(),
+            id: data.id.clone(),
             column: data.split.clone(),
             folds: if let Some(Folds::Column(name)) = &data.folds { Some(name.clone()) } else { None },
         },

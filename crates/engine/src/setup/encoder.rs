@@ -181,6 +181,7 @@ impl<'a> Request<'a> {
         let Settings { resolution, prefix, max_tokens, commit, resampler, .. } = encoder.settings().clone();
         let record = EncoderRecord {
             name: name.into(),
+            is_folder: false,
             fingerprint: encoder.fingerprint().into(),
             commit,
             preparation: Preparation {

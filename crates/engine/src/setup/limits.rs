@@ -25,6 +25,8 @@ const MAX_DISENTANGLED_LATENTS: usize = 128;
 const MIN_ROWS: usize = 50;
 /// scikit-learn's conventions expect an estimator to fit so few.
 const MIN_HELD_ROWS: usize = 10;
+/// One is held out, and the rest are cross-validated.
+const MIN_SUBJECTS: usize = 3;
 
 /// Whether a run against shortcuts trains a VAE, as a source of candidates or as a baseline.
 pub(crate) fn needs_vae(config: &Config) -> bool {
@@ -48,6 +50,15 @@ pub(super) fn check_rows(count: usize, is_held: bool, aside: usize) -> Result<()
         )));
     }
     Ok(())
+}
+
+/// `name` is their column's.
+pub(super) fn check_subjects(count: usize, name: &str) -> Result<(), Error> {
+    let problem = format!(
+        "the training rows are of only {count} values of `{name}`, and at least {MIN_SUBJECTS} subjects are needed; add some, \
+         or set `data.subject = \"none\"` if the model is only for these"
+    );
+    if count < MIN_SUBJECTS { Err(Error::Unsuitable(problem)) } else { Ok(()) }
 }
 
 /// The layers that are too large whatever they read, so that nobody waits for the data to hear it.

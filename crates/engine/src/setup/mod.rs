@@ -5,6 +5,7 @@
 
 mod dataset;
 mod encoder;
+pub(crate) mod encoder_folder;
 mod limits;
 mod namer;
 mod settled;
@@ -12,7 +13,10 @@ mod table_options;
 
 use std::sync::Arc;
 
-use causalrep_data::{Dataset, Inputs, Labels, Observed, Previews, RowKey, Unlabelled, originals};
+use causalrep_data::{
+    Dataset, Identities, Inputs, Observed, Preprocessor, Previews, Subset, Unlabelled, subjects_of,
+};
+use causalrep_metrics::Subjects;
 use causalrep_runs::config::Balance;
 use causalrep_runs::{Config, EncoderRecord};
 
@@ -55,16 +59,16 @@ pub(crate) fn load(config: &Config, compute: &Compute, monitor: &Monitor) -> Res
     Ok(Loaded { config, dataset, groups, encoder: encoder.map(|encoder| encoder.record) })
 }
 
-/// The training file of the `whole` run again, with the rows `set_aside` as its one split.
+/// The training file of the `whole` run again, with its rows in these `subsets`.
 pub(crate) fn load_fold(
     whole: &Loaded<Dataset>,
-    set_aside: Vec<bool>,
+    subsets: Arc<[Subset]>,
     compute: &Compute,
     monitor: &Monitor,
 ) -> Result<Loaded<Dataset>, Error> {
     let config = whole.config.for_fold(&whole.dataset.target);
     let encoder = open_encoder(&config, compute, monitor)?;
-    let (dataset, groups) = dataset::labelled(&config, encoder.as_ref(), Some(set_aside.into()))?;
+    let (dataset, groups) = dataset::labelled(&config, encoder.as_ref(), Some(subsets))?;
     Ok(Loaded { config, dataset, groups, encoder: None })
 }
 
@@ -103,33 +107,41 @@ impl<D> Loaded<D> {
         )
     }
 
-    fn originals(&self, inputs: &Inputs, labels: Option<&Labels>) -> Option<Arc<[usize]>> {
-        self.config.data.groups_copies().then(|| originals(&RowKey::all(inputs, labels)).into())
-    }
-
+    /// The subjects of the `training` rows, and those rows divided. `split_rows` more are evaluated on.
     fn divide(
         &self,
-        rows: usize,
+        training: (&Inputs, &Identities),
+        preprocessor: &Preprocessor,
         split_rows: usize,
         validation_share: f64,
-        originals: Option<&[usize]>,
-    ) -> Result<Holdout, Error> {
+    ) -> Result<(Subjects, Holdout), Error> {
         let data = &self.config.data;
         let is_share = data.kind.reads_files()
             && data.test.is_none()
             && data.eval.is_empty()
             && data.split.is_none()
             && data.folds.is_none();
-        limits::check_rows(rows, data.held.is_some(), if is_share { split_rows } else { 0 })?;
-        Ok(Holdout::new(rows, validation_share, self.config.seed, originals))
+        limits::check_rows(training.0.rows(), data.held.is_some(), if is_share { split_rows } else { 0 })?;
+        let subjects = subjects_of(&[training], preprocessor, data.groups_copies());
+        training.1.subject_column().map_or(Ok(()), |name| limits::check_subjects(subjects.count(), name))?;
+        let rows = Holdout::new(&subjects, validation_share, self.config.seed);
+        Ok((subjects, rows))
     }
 }
 
 impl Loaded<Dataset> {
+    pub fn fingerprint(&self) -> String {
+        // The namer says so if it cannot be read.
+        let words = self.config.pinpointer.word_list.as_ref().and_then(|path| std::fs::read(path).ok());
+        self.dataset.fingerprint(&self.groups, &words.unwrap_or_default())
+    }
+
     pub fn training_set(&self) -> Result<TrainingSet<'_>, Error> {
         let Dataset { train, preprocessor, observed, weights, previews, target, .. } = &self.dataset;
-        let originals =
-            self.originals(&train.inputs, Some(&train.labels).filter(|_| !self.config.unsupervised));
+        let split_rows = self.dataset.all_inputs().skip(1).map(Inputs::rows).sum();
+        let share = self.config.training.validation_share;
+        let (subjects, rows) =
+            self.divide((&train.inputs, &self.dataset.identities()), preprocessor, split_rows, share)?;
         Ok(TrainingSet {
             inputs: &train.inputs,
             preprocessor,
@@ -140,13 +152,8 @@ impl Loaded<Dataset> {
             has_labels: !self.config.lacks_labels(),
             weights: weights.as_deref(),
             balance: self.config.objective.balance,
-            rows: self.divide(
-                train.inputs.rows(),
-                self.dataset.all_inputs().skip(1).map(Inputs::rows).sum(),
-                self.config.training.validation_share,
-                originals.as_deref(),
-            )?,
-            originals,
+            subjects,
+            rows,
             seed: self.config.seed,
         })
     }
@@ -154,8 +161,10 @@ impl Loaded<Dataset> {
 
 impl Loaded<Unlabelled> {
     pub fn training_set(&self) -> Result<TrainingSet<'_>, Error> {
-        let Unlabelled { train, preprocessor, .. } = &self.dataset;
-        let originals = self.originals(train, None);
+        let Unlabelled { train, preprocessor, identities, .. } = &self.dataset;
+        let split_rows = self.dataset.all_inputs().skip(1).map(Inputs::rows).sum();
+        let (subjects, rows) =
+            self.divide((train, identities), preprocessor, split_rows, AUTOENCODER_VALIDATION_SHARE)?;
         Ok(TrainingSet {
             inputs: train,
             preprocessor,
@@ -166,13 +175,8 @@ impl Loaded<Unlabelled> {
             has_labels: false,
             weights: None,
             balance: Balance::None,
-            rows: self.divide(
-                train.rows(),
-                self.dataset.all_inputs().skip(1).map(Inputs::rows).sum(),
-                AUTOENCODER_VALIDATION_SHARE,
-                originals.as_deref(),
-            )?,
-            originals,
+            subjects,
+            rows,
             seed: self.config.seed,
         })
     }

@@ -70,8 +70,8 @@ impl Settled {
         data.test = None;
         data.eval.clear();
         data.task = if *target == Target::Continuous { Task::Regression } else { Task::Classification };
-        // Nobody sees a fold's names, unless the config finds its factors by them.
-        if pinpointer.phrases.is_empty() && pinpointer.shortcuts.is_empty() && pinpointer.causes.is_empty() {
+        // Nobody sees a fold's names, and its factors are known by their values.
+        if pinpointer.phrases.is_empty() {
             pinpointer.namer = "none".into();
         }
         Self(config)

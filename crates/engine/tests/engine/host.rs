@@ -30,7 +30,14 @@ fn pns_scores_and_partial_correlation_match_numpy() {
     );
     assert_matches("r_squared", &r_squared(&features, &confounders, &weights()).unwrap(), 1e-6);
     let [prediction, outcome] = [features, matrix("continuous")].map(|x| x.subcols(0, 1).to_owned());
-    let found = dependence(&prediction, &confounders, &outcome, &weights()).unwrap();
+    let found = dependence(
+        &prediction,
+        &confounders,
+        &outcome,
+        &weights(),
+        &causalrep_metrics::Subjects::separate(outcome.nrows()),
+    )
+    .unwrap();
     assert_matches("partial_correlation", &[found.correlation], 1e-6);
 }
 
@@ -43,7 +50,15 @@ fn z_is_standard_normal_when_predictions_follow_only_c() {
             let [prediction, outcome] =
                 [(); 2].map(|()| Matrix::from_fn(200, 1, |i, _| 3.0 * c[(i, 0)] + random.random::<f64>()));
             let weights: Vec<f64> = (0..200).map(|i| if i % 5 == 0 { 5.0 } else { 0.5 }).collect();
-            dependence(&prediction, &c, &outcome, &weights).unwrap().z
+            dependence(
+                &prediction,
+                &c,
+                &outcome,
+                &weights,
+                &causalrep_metrics::Subjects::separate(outcome.nrows()),
+            )
+            .unwrap()
+            .z
         })
         .collect();
     let moment = |power| scores.iter().map(|z| z.powi(power)).sum::<f64>() / 300.0;

@@ -3,7 +3,7 @@
 use rand::Rng;
 
 use crate::interval::{Draws, TAIL};
-use crate::{Interval, NumericError};
+use crate::{Interval, NumericError, Subjects};
 
 /// The largest share of rows that may lie in strata where the feature has only one value.
 const MAX_WITHOUT_OVERLAP: f64 = 0.05;
@@ -51,6 +51,7 @@ pub fn causation(
     feature: &[bool],
     outcome: &[bool],
     strata: &[usize],
+    subjects: &Subjects,
     resamples: usize,
     random: &mut impl Rng,
 ) -> Result<Option<Causation>, NumericError> {
@@ -58,6 +59,7 @@ pub fn causation(
     NumericError::check_at_least("rows", 1, rows)?;
     NumericError::check_size("outcomes", rows, outcome.len())?;
     NumericError::check_size("strata", rows, strata.len())?;
+    NumericError::check_size("subjects", rows, subjects.rows())?;
     let mut distinct = strata.to_vec();
     distinct.sort_unstable();
     distinct.dedup();
@@ -75,7 +77,7 @@ pub fn causation(
     if left_out > MAX_WITHOUT_OVERLAP * rows as f64 || all.joint[0][0] == 0.0 || all.joint[1][1] == 0.0 {
         return Ok(None);
     }
-    let draws = Draws::of(rows, resamples, random, &|counts| Ok(adjust(counts).lower().to_vec()))?;
+    let draws = Draws::of(subjects, resamples, random, &|counts| Ok(adjust(counts).lower().to_vec()))?;
     let values = all.lower();
     // PNS is the largest of three bounds. Any may be high by chance, so their lower ends share the tail.
     let largest = |among: std::ops::Range<usize>| {

@@ -2,7 +2,7 @@ use rand::Rng;
 
 use crate::interval::Draws;
 use crate::pns::{Scores, Standardised};
-use crate::{Interval, Matrix, NumericError};
+use crate::{Interval, Matrix, NumericError, Subjects};
 
 /// Scores under the linear outcome model.
 ///
@@ -28,10 +28,12 @@ pub fn pns_scores(
     features: &Matrix,
     confounders: &Matrix,
     outcomes: &Matrix,
+    subjects: &Subjects,
     resamples: usize,
     random: &mut impl Rng,
 ) -> Result<PnsScores, NumericError> {
     let columns = Standardised::new(features, confounders, outcomes)?;
+    NumericError::check_size("subjects", features.nrows(), subjects.rows())?;
     let width = features.ncols();
     let listed = |scores: &dyn Fn(std::ops::Range<usize>) -> Result<Scores, NumericError>| {
         let together = scores(0..width)?;
@@ -42,7 +44,7 @@ pub fn pns_scores(
             together.conditional.into_iter().chain(joint).chain(explained).chain([together.joint]),
         ))
     };
-    let draws = Draws::of(features.nrows(), resamples, random, &|counts| {
+    let draws = Draws::of(subjects, resamples, random, &|counts| {
         let moments = columns.moments(counts)?;
         listed(&|features| moments.scores(features, None))
     })?;

@@ -8,7 +8,7 @@ use super::calibration::Calibration;
 use super::ranking::Ranking;
 use super::{Figures, RESAMPLES, figures};
 use crate::interval::Draws;
-use crate::{Interval, Matrix, NumericError};
+use crate::{Interval, Matrix, NumericError, Subjects};
 
 /// The figures that two models are compared on.
 const PAIRED: [&str; 5] =
@@ -35,6 +35,7 @@ pub struct Classified {
     /// Each row's place in `keys`.
     places: Vec<usize>,
     hits: Vec<bool>,
+    subjects: Subjects,
     /// Each group's size in training, or none.
     training_sizes: Vec<f64>,
     ranking: Option<Ranking>,
@@ -54,11 +55,17 @@ impl Tally {
 }
 
 impl Classified {
-    /// With a class, a label and an attribute for each row.
-    pub fn new(predictions: &[usize], labels: &[usize], attributes: &[usize]) -> Result<Self, NumericError> {
+    /// With a class, a label, an attribute and a subject for each row.
+    pub fn new(
+        predictions: &[usize],
+        labels: &[usize],
+        attributes: &[usize],
+        subjects: Subjects,
+    ) -> Result<Self, NumericError> {
         NumericError::check_at_least("rows to score", 1, labels.len())?;
         NumericError::check_size("predictions", labels.len(), predictions.len())?;
         NumericError::check_size("attributes", labels.len(), attributes.len())?;
+        NumericError::check_size("subjects", labels.len(), subjects.rows())?;
         let of_rows = || labels.iter().zip(attributes).map(|(&label, &attribute)| [label, attribute]);
         let mut keys: Vec<[usize; 2]> = of_rows().collect();
         keys.sort_unstable();
@@ -67,6 +74,7 @@ impl Classified {
             places: of_rows().map(|key| keys.partition_point(|other| *other < key)).collect(),
             hits: predictions.iter().zip(labels).map(|(prediction, label)| prediction == label).collect(),
             keys,
+            subjects,
             training_sizes: Vec::new(),
             ranking: None,
             calibration: None,
@@ -93,20 +101,18 @@ impl Classified {
 
     /// Every group that has rows.
     pub fn groups(&self) -> Vec<GroupScore> {
-        let score = |(&[label, attribute], tally): (&[usize; 2], Tally)| GroupScore {
-            label,
-            attribute,
-            rows: tally.rows as usize,
-            accuracy: Interval::of_share(tally.share(), tally.rows),
+        let score = |(&[label, attribute], (rows, [share, worth])): (&[usize; 2], (usize, [f64; 2]))| {
+            GroupScore { label, attribute, rows, accuracy: Interval::of_share(share, worth) }
         };
-        self.keys.iter().zip(self.tallies(&vec![1; self.hits.len()])).map(score).collect()
+        self.keys.iter().zip(self.of_groups()).map(score).collect()
     }
 
     /// Every figure. The bootstrap gives a small group that is all right no width, so shares get Wilson's intervals.
     pub fn figures(&self, random: &mut dyn Rng) -> Result<Figures, NumericError> {
-        let shares = self.shares(&vec![1; self.hits.len()]);
-        let auroc = self.ranking.as_ref().map(Ranking::interval);
-        let calibration = self.calibration.as_ref().map(|bins| bins.interval(random)).transpose()?;
+        let shares = self.intervals();
+        let auroc = self.ranking.as_ref().map(|ranking| ranking.interval(&self.subjects));
+        let calibration =
+            self.calibration.as_ref().map(|bins| bins.interval(&self.subjects, random)).transpose()?;
         let all = PAIRED.into_iter().zip(shares.into_iter().chain(auroc));
         Ok(figures(all.chain(calibration.map(|error| ("calibration_error", error)))))
     }
@@ -117,15 +123,36 @@ impl Classified {
         let lead = |counts: &[u32]| {
             let [own, others] = [self, other].map(|model| {
                 let auroc = model.ranking.as_ref().map_or(f64::NAN, |ranking| ranking.of(counts));
-                model.shares(counts).into_iter().map(|share| share.value).chain([auroc])
+                model.shares(counts).into_iter().chain([auroc])
             });
             Vec::from_iter(own.zip(others).map(|(own, other)| own - other))
         };
-        let draws = Draws::of(self.hits.len(), RESAMPLES, random, &|counts| Ok(lead(counts)))?;
+        let draws = Draws::of(&self.subjects, RESAMPLES, random, &|counts| Ok(lead(counts)))?;
         let values = lead(&vec![1; self.hits.len()]);
-        Ok(figures(
-            PAIRED.into_iter().zip(draws.iter().zip(values).map(|(draws, value)| draws.interval(value))),
-        ))
+        // Many rows may hide that a group has few subjects, of which one more would move a figure this far.
+        let reach = |count: usize| (count as f64 + 1.0).recip();
+        let [all, class, group] =
+            if self.subjects.are_rows() { [0.0; 3] } else { self.fewest_subjects().map(reach) };
+        let interval = |((draws, value), reach): ((&Draws, f64), f64)| {
+            let Interval { low, high, .. } = draws.interval(value);
+            Interval::around(value, [low.min(value - reach).max(-1.0), high.max(value + reach).min(1.0)])
+        };
+        let intervals =
+            draws.iter().zip(values).zip([all, class / 2.0, all, group, class / 2.0]).map(interval);
+        Ok(figures(PAIRED.into_iter().zip(intervals)))
+    }
+
+    /// How many subjects there are: in all, in the smallest class, and in the smallest group.
+    fn fewest_subjects(&self) -> [usize; 3] {
+        let cells: [&dyn Fn(usize) -> usize; 3] = [&|_| 0, &|place| self.keys[place][0], &|place| place];
+        cells.map(|cell_of| {
+            let of_rows = self.places.iter().enumerate();
+            let mut pairs =
+                Vec::from_iter(of_rows.map(|(row, &place)| (cell_of(place), self.subjects.code(row))));
+            pairs.sort_unstable();
+            pairs.dedup();
+            pairs.chunk_by(|a, b| a.0 == b.0).map(<[_]>::len).min().unwrap_or(0)
+        })
     }
 
     fn tallies(&self, counts: &[u32]) -> Vec<Tally> {
@@ -138,7 +165,7 @@ impl Classified {
     }
 
     /// The first four of [`PAIRED`].
-    fn shares(&self, counts: &[u32]) -> [Interval; 4] {
+    fn shares(&self, counts: &[u32]) -> [f64; 4] {
         let groups = self.tallies(counts);
         let mut classes: BTreeMap<usize, Tally> = BTreeMap::new();
         for (&[label, _], group) in self.keys.iter().zip(&groups) {
@@ -149,30 +176,59 @@ impl Classified {
             mean(groups.iter().map(|&group| (group, group.rows))),
             mean(classes.into_values().map(|class| (class, 1.0))),
             mean(groups.iter().copied().zip(self.training_sizes.iter().copied())),
-            worst(&groups),
+            groups.iter().filter(|group| group.rows > 0.0).map(Tally::share).fold(1.0, f64::min),
         ]
+    }
+
+    /// The same with their intervals, each that of as many rows as the weights and the subjects leave in effect.
+    fn intervals(&self) -> [Interval; 4] {
+        let hits = Vec::from_iter(self.hits.iter().map(|&hit| f64::from(hit)));
+        let interval = |cell_of: &dyn Fn(usize) -> usize, weights: &[f64]| {
+            let cells = Vec::from_iter(self.places.iter().map(|&place| cell_of(place)));
+            let [share, rows] = self.subjects.share(&hits, &cells, weights);
+            Interval::of_share(share, rows)
+        };
+        let classes = self.keys.last().map_or(0, |[label, _]| label + 1);
+        let mut training_sizes = self.training_sizes.clone();
+        training_sizes.resize(self.keys.len(), 0.0);
+        [
+            interval(&|_| 0, &[1.0]),
+            interval(&|place| self.keys[place][0], &vec![1.0; classes]),
+            interval(&|place| place, &training_sizes),
+            worst(&self.of_groups()),
+        ]
+    }
+
+    /// Each group's size, its accuracy, and how many independent rows it is worth.
+    fn of_groups(&self) -> Vec<(usize, [f64; 2])> {
+        let mut members = vec![Vec::new(); self.keys.len()];
+        self.places.iter().enumerate().for_each(|(row, &place)| members[place].push(row));
+        let of_rows = |rows: Vec<usize>| {
+            let hits = Vec::from_iter(rows.iter().map(|&row| f64::from(self.hits[row])));
+            (rows.len(), self.subjects.pick(&rows).share(&hits, &vec![0; rows.len()], &[1.0]))
+        };
+        members.into_iter().map(of_rows).collect()
     }
 }
 
-/// Of tallies with their weights. The interval is that of as many rows as the weights leave in effect.
-fn mean(parts: impl Iterator<Item = (Tally, f64)>) -> Interval {
-    let [mut total, mut sum, mut squares] = [0.0; 3];
+/// Of tallies with their weights.
+fn mean(parts: impl Iterator<Item = (Tally, f64)>) -> f64 {
+    let [mut total, mut sum] = [0.0; 2];
     for (tally, weight) in parts.filter(|(tally, _)| tally.rows > 0.0) {
         total += weight;
         sum += weight * tally.share();
-        squares += weight * weight / tally.rows;
     }
-    Interval::of_share(sum / total, total * total / squares)
+    sum / total
 }
 
 /// Any group may only seem the worst, so the upper end allows for their number.
-fn worst(groups: &[Tally]) -> Interval {
-    let least = |end: &dyn Fn(&Tally) -> f64| {
-        groups.iter().filter(|group| group.rows > 0.0).map(end).fold(1.0, f64::min)
+fn worst(groups: &[(usize, [f64; 2])]) -> Interval {
+    let least = |end: &dyn Fn(f64, f64) -> f64| {
+        groups.iter().map(|&(_, [share, rows])| end(share, rows)).fold(1.0, f64::min)
     };
     Interval {
-        value: least(&Tally::share),
-        low: least(&|group| Interval::of_share(group.share(), group.rows).low),
-        high: least(&|group| Interval::of_share_among(group.share(), group.rows, groups.len()).high),
+        value: least(&|share, _| share),
+        low: least(&|share, rows| Interval::of_share(share, rows).low),
+        high: least(&|share, rows| Interval::of_share_among(share, rows, groups.len()).high),
     }
 }

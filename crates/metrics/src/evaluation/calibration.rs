@@ -4,7 +4,7 @@ use rand::Rng;
 
 use super::RESAMPLES;
 use crate::interval::{Draws, TAIL};
-use crate::{Interval, Matrix, NumericError, linalg};
+use crate::{Interval, Matrix, NumericError, Subjects, linalg};
 
 const BINS: usize = 10;
 
@@ -25,12 +25,12 @@ impl Calibration {
     }
 
     /// Noise in the bins can only be bounded, since it lifts the error of a perfect model above zero.
-    pub fn interval(&self, random: &mut dyn Rng) -> Result<Interval, NumericError> {
+    pub fn interval(&self, subjects: &Subjects, random: &mut dyn Rng) -> Result<Interval, NumericError> {
         let excesses = self.excesses(&vec![1; self.0.len()]);
         let noise = |counts: &[u32]| {
             Ok(vec![self.excesses(counts).iter().zip(excesses).map(|(drawn, own)| (drawn - own).abs()).sum()])
         };
-        let reach = Draws::of(self.0.len(), RESAMPLES, random, &noise)?[0].quantile(1.0 - 2.0 * TAIL);
+        let reach = Draws::of(subjects, RESAMPLES, random, &noise)?[0].quantile(1.0 - 2.0 * TAIL);
         let error: f64 = excesses.iter().map(|excess| excess.abs()).sum();
         Ok(Interval::around(error, [(error - reach).max(0.0), (error + reach).min(1.0)]))
     }
@@ -38,6 +38,7 @@ impl Calibration {
     fn excesses(&self, counts: &[u32]) -> [f64; BINS] {
         let mut sums = [0.0; BINS];
         self.0.iter().zip(counts).for_each(|(&(bin, excess), &count)| sums[bin] += excess * f64::from(count));
-        sums.map(|sum| sum / self.0.len() as f64)
+        let rows: f64 = counts.iter().copied().map(f64::from).sum();
+        sums.map(|sum| sum / rows)
     }
 }

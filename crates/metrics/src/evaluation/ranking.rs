@@ -1,6 +1,6 @@
 //! The area under the ROC curve: of each class against the rest, averaged over the classes that have rows.
 
-use crate::{Interval, Matrix};
+use crate::{Interval, Matrix, Subjects};
 
 #[derive(Debug, Clone)]
 pub(super) struct Ranking {
@@ -9,6 +9,8 @@ pub(super) struct Ranking {
     influences: Vec<f64>,
     /// The size of the smallest class.
     fewest: f64,
+    /// Of each row, such that the classes weigh the same.
+    weights: Vec<f64>,
 }
 
 impl Ranking {
@@ -19,7 +21,8 @@ impl Ranking {
         let present: Vec<usize> = (0..sizes.len()).filter(|&class| sizes[class] > 0.0).collect();
         let count = Some(present.len() as f64).filter(|&count| count > 1.0)?;
         let fewest = present.iter().map(|&class| sizes[class]).fold(f64::MAX, f64::min);
-        let mut ranking = Self { area: 0.0, influences: vec![0.0; labels.len()], fewest };
+        let weights = labels.iter().map(|&label| sizes[label].recip()).collect();
+        let mut ranking = Self { area: 0.0, influences: vec![0.0; labels.len()], fewest, weights };
         for class in present {
             let sides = [labels.len() as f64 - sizes[class], sizes[class]];
             let side = |row: usize| usize::from(labels[row] == class);
@@ -42,11 +45,16 @@ impl Ranking {
 
     /// Wilson's, for as many rows as would give DeLong's variance. With few rows in a class, that variance is often
     /// far too small, so they count at most twice.
-    pub fn interval(&self) -> Interval {
+    pub fn interval(&self, subjects: &Subjects) -> Interval {
         let area = self.area.clamp(0.0, 1.0);
         let variance: f64 = self.influences.iter().map(|part| part * part).sum();
         let most = if self.fewest < 50.0 || variance == 0.0 { 2.0 * self.fewest } else { f64::MAX };
-        Interval::of_share(area, (area * (1.0 - area) / variance).min(most))
+        let mut rows = (area * (1.0 - area) / variance).min(most);
+        if !subjects.are_rows() {
+            let variance = subjects.sums(&self.influences).iter().map(|part| part * part).sum();
+            rows = rows.min(subjects.worth(area, variance, &self.weights));
+        }
+        Interval::of_share(area, rows)
     }
 }
 

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use rand::Rng;
 
 use super::{Figures, RESAMPLES, figures};
-use crate::NumericError;
 use crate::interval::Draws;
+use crate::{NumericError, Subjects};
 
 /// One model's predictions of a continuous label.
 #[derive(Debug, Clone)]
@@ -15,15 +15,23 @@ pub struct Regressed {
     labels: Vec<f64>,
     squared_errors: Vec<f64>,
     attributes: Vec<usize>,
+    subjects: Subjects,
 }
 
 impl Regressed {
-    /// With a prediction, a label and an attribute for each row.
-    pub fn new(predictions: &[f64], labels: &[f64], attributes: &[usize]) -> Result<Self, NumericError> {
+    /// With a prediction, a label, an attribute and a subject for each row.
+    pub fn new(
+        predictions: &[f64],
+        labels: &[f64],
+        attributes: &[usize],
+        subjects: Subjects,
+    ) -> Result<Self, NumericError> {
         NumericError::check_at_least("rows to score", 1, labels.len())?;
         NumericError::check_size("predictions", labels.len(), predictions.len())?;
         NumericError::check_size("attributes", labels.len(), attributes.len())?;
+        NumericError::check_size("subjects", labels.len(), subjects.rows())?;
         Ok(Self {
+            subjects,
             labels: labels.iter().map(|label| label - labels[0]).collect(),
             squared_errors: predictions
                 .iter()
@@ -50,7 +58,16 @@ impl Regressed {
 
     /// `r2` and `rmse`, with bootstrap intervals.
     pub fn figures(&self, random: &mut dyn Rng) -> Result<Figures, NumericError> {
-        self.resampled(random, &|counts| self.scores(counts))
+        let mut figures = self.resampled(random, &|counts| self.scores(counts))?;
+        // A widened interval may pass what is possible.
+        figures.entry("r2".into()).and_modify(|r2| r2.high = r2.high.min(1.0));
+        figures.entry("rmse".into()).and_modify(|rmse| {
+            // Few subjects tend to lack the large errors, so the upper end is at least the lower one's ratio away.
+            let mirrored = rmse.value.powi(2) / rmse.low.max(rmse.value / 2.0);
+            rmse.high = if self.subjects.are_rows() { rmse.high } else { rmse.high.max(mirrored) };
+            rmse.low = rmse.low.max(0.0);
+        });
+        Ok(figures)
     }
 
     /// Its figures less those of `other`, which predicted the same rows, with paired bootstrap intervals.
@@ -67,15 +84,15 @@ impl Regressed {
         random: &mut dyn Rng,
         scores: &(dyn Fn(&[u32]) -> [f64; 2] + Sync),
     ) -> Result<Figures, NumericError> {
-        let draws = Draws::of(self.labels.len(), RESAMPLES, random, &|counts| Ok(scores(counts).to_vec()))?;
+        let draws = Draws::of(&self.subjects, RESAMPLES, random, &|counts| Ok(scores(counts).to_vec()))?;
         let [r2, rmse] = scores(&vec![1; self.labels.len()]);
         Ok(figures([("r2", draws[0].interval(r2)), ("rmse", draws[1].interval(rmse))]))
     }
 
     fn scores(&self, counts: &[u32]) -> [f64; 2] {
+        let rows: f64 = counts.iter().copied().map(f64::from).sum();
         let mean = |value: &dyn Fn(usize) -> f64| {
-            counts.iter().enumerate().map(|(row, &count)| f64::from(count) * value(row)).sum::<f64>()
-                / counts.len() as f64
+            counts.iter().enumerate().map(|(row, &count)| f64::from(count) * value(row)).sum::<f64>() / rows
         };
         let centre = mean(&|row| self.labels[row]);
         let error = mean(&|row| self.squared_errors[row]);

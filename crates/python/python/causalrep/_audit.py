@@ -11,6 +11,7 @@ from sklearn.utils import check_array
 from . import _native, _predictions
 from ._estimator import Estimator
 from ._frames import feature_names, is_series
+from ._index import joined, joined_label
 from ._labels import add_classes, add_values
 from ._report import Report
 from ._row_table import parsed
@@ -35,12 +36,13 @@ def audit(
     config: Config | None = None,
     predictions: Any = None,
     groups: Any = None,
+    subjects: Any = None,
 ) -> Report:
     """Test whether a model relies on a shortcut, score features as causes of `y`, or list candidate shortcuts.
 
     Parameters
     ----------
-    X, y, confounders
+    X, y, confounders, subjects
         As for `CausalRepClassifier.fit`. The confounder is found in `X`, unless `confounders` gives it.
     features : array, frame or fitted estimator of this package, optional
         The representation, with a row for each row of `X`. Audit a model on rows that it was not fitted to.
@@ -64,10 +66,10 @@ def audit(
     """
     if sum(subject is not None for subject in (features, columns, predictions)) > 1:
         raise ValueError("give features or columns or predictions, not several")
-    rows = Rows.of(X)
+    rows, y = Rows.identified(X, subjects, least_rows=1), joined_label(y, X)
     chosen = None if columns is None else _names(columns, rows)
-    rows.add_confounders(confounders)
-    rows.add_confounders(groups, "groups")
+    rows.add_confounders(confounders, X)
+    rows.add_confounders(groups, X, "groups")
     (add_classes if _has_classes(y, task) else add_values)(rows, y)
     keys = rows.config(flattened(config) | {"seed": seed(random_state)})
     predicted = None if predictions is None else _predictions.table(predictions, X, rows.classes).native()
@@ -76,7 +78,7 @@ def audit(
         if isinstance(features, Estimator):
             run = stack.enter_context(features._fitted.on_disk())
         elif features is not None:
-            values = _matrix(features)
+            values = _matrix(joined(features, X, "features"))
         rows_file = stack.enter_context(scratch()) / "rows.csv"
         subject = (run, chosen, values, predicted)
         report = Report(

@@ -19,6 +19,9 @@ from ._rows import FEW_ROWS, Inputs, Rows, checked_array
 from ._run import Run, StrPath, scratch
 from ._settings import Config, RandomState, assignments, flattened, seed, thread_count
 
+# The checks whose warnings say that a figure may mislead.
+WARNED = ("leak", "test", "folds", "cause", "adjustment", "reliance")
+
 
 class Estimator(TransformerMixin, BaseEstimator):
     # The config key of each parameter that stands for one.
@@ -54,9 +57,12 @@ class Estimator(TransformerMixin, BaseEstimator):
         """The finding and the next step, in a few plain sentences."""
         return str(self.report_.get("summary", ""))
 
-    def save(self, path: StrPath) -> None:
-        """Write a run directory that `load` and the command open. `path` must be new or empty."""
-        self._fitted.save(path)
+    def save(self, path: StrPath, *, rows: bool = False) -> None:
+        """Write a run directory that `load` and the command open. `path` must be new or empty.
+
+        Like a pickle, it holds no row of the data, unless `rows` asks for the report's examples and all of `rows_`.
+        """
+        self._fitted.save(path, rows)
 
     def to_onnx(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Write the model with its numeric preprocessing, as `causalrep export` does."""
@@ -117,9 +123,7 @@ class Estimator(TransformerMixin, BaseEstimator):
         elif verdict["status"] == "not-identified":
             notes.append(f"The verdict is not-identified: {' '.join(verdict['reasons'])} See `report_`.")
         warned = [check for check in verdict["checks"] if check["status"] == "warning"]
-        notes += [
-            check["finding"] for check in warned if check["name"] in ("cause", "adjustment", "reliance")
-        ]
+        notes += [check["finding"] for check in warned if check["name"] in WARNED]
         for note in notes:
             warnings.warn(note, CausalRepWarning, stacklevel=self._FIT_DEPTH)
 

@@ -110,7 +110,11 @@ class FeatureLearner(Estimator):
         is_trained, places = self._trained_rows()
         factors = {}
         for factor in self.report_["confounder"]["factors"]:
-            values = self.rows_[f"factor_{factor['number']}"]
+            values = self.rows_.get(f"factor_{factor['number']}")
+            if values is None:
+                raise AttributeError(
+                    "a pickle keeps no values of the rows, nor does `save` without rows=True"
+                )
             factors[factor["name"]] = np.full(self._row_count(), np.nan, values.dtype)
             factors[factor["name"]][places] = values[is_trained]
         return factors
@@ -124,8 +128,8 @@ class FeatureLearner(Estimator):
     def _row_count(self) -> int:
         return self._count or int(self._trained_rows()[1].max()) + 1
 
-    def _rows_of(self, X: Inputs, confounders: Any) -> Rows:
-        rows = Rows.of(X, least_rows=2)
-        rows.add_confounders(self.confounders if confounders is None else confounders)
+    def _rows_of(self, X: Inputs, confounders: Any, subjects: Any) -> Rows:
+        rows = Rows.identified(X, subjects)
+        rows.add_confounders(self.confounders if confounders is None else confounders, X)
         self._count = rows.count
         return rows

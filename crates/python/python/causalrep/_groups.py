@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length, column_or_1d
 
 from ._frames import named_columns, spellings
+from ._index import joined
 
 
 def worst_group_accuracy(y_true: ArrayLike, y_pred: ArrayLike, groups: Any) -> float:
     """The lowest accuracy among the rows that share a label and a value of each column of `groups`."""
+    y_pred, groups = joined(y_pred, y_true, "y_pred", "y_true"), joined(groups, y_true, "groups", "y_true")
     return _worst(y_true, y_pred, [cells for _, cells in named_columns(groups, "groups")])
 
 

@@ -1,6 +1,5 @@
 """Labels and weights, checked as scikit-learn checks them."""
 
-import warnings
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
@@ -10,7 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from ._report import CausalRepWarning
 from ._rows import Rows
 
 Arguments = ParamSpec("Arguments")
@@ -57,32 +55,18 @@ def checked_weights(sample_weight: ArrayLike | None, count: int) -> NDArray[np.f
     return np.broadcast_to(weights, count)
 
 
-def warns_of_weights(fit: Callable[Arguments, Fitted]) -> Callable[Arguments, Fitted]:
-    """In scikit-learn, the third argument of `fit` is `sample_weight`. Here it is `confounders`."""
+def by_keyword(fit: Callable[Arguments, Fitted]) -> Callable[Arguments, Fitted]:
+    """A third argument is `sample_weight` in scikit-learn and could as well be `confounders`, so it is refused."""
 
     @wraps(fit)
     def checked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Fitted:
-        if len(arguments) == 4 and "sample_weight" not in keywords and _seem_weights(*arguments[2:]):
-            message = (
-                "The third argument of fit looks like weights, but it is read as confounders. "
-                "Pass it as sample_weight=, or as confounders= if that is what you meant."
+        if len(arguments) > 3:
+            raise TypeError(
+                "fit takes only X and y by position; pass the third argument as confounders= or as sample_weight="
             )
-            warnings.warn(message, CausalRepWarning, stacklevel=2)
         return fit(*arguments, **keywords)
 
     return checked
-
-
-def _seem_weights(y: Any, third: Any) -> bool:
-    values = np.asarray(third)
-    if values.ndim != 1 or values.dtype.kind not in "iuf" or not (values >= 0).all():
-        return False
-    if name := getattr(third, "name", None):
-        return str(name).lower() == "w" or "weight" in str(name).lower()
-    # Codes of groups are whole numbers, mostly from 0, and do not follow from the label.
-    pairs = set(zip(np.ravel(np.asarray(y)).tolist(), values.tolist(), strict=False))
-    follows_label = len(pairs) == len({label for label, _ in pairs})
-    return bool((values % 1 > 0).any() or (values.all() and (follows_label or values.dtype.kind == "f")))
 
 
 def parsed_classes(names: list[str]) -> NDArray[Any]:

@@ -43,7 +43,7 @@ def load(path: StrPath) -> Any:
     if isinstance(estimator, IossVae):
         estimator.method = run.report["stored"]
     if isinstance(estimator, CausalRepClassifier):
-        estimator.classes_ = parsed_classes(model["classes"])
+        estimator.classes_ = np.sort(parsed_classes(model["classes"]))
     if model["columns"]:
         estimator.feature_names_in_ = np.array(model["columns"], dtype=object)
     if width := len(model["columns"]) or (not model["reads_images"] and model["width"]):

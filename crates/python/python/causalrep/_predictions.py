@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ._frames import has_names, named_columns
+from ._index import joined
 from ._rows import Inputs, Rows
 
 
@@ -17,8 +18,13 @@ def table(predictions: Any, X: Inputs, classes: list[str]) -> Rows:
             columns += _probabilities(model.predict_proba(X), [str(name) for name in model.classes_])
     elif has_names(predictions):
         columns = named_columns(predictions, "predictions")
+        # The engine joins by an id that both have.
+        if not has_names(X) or {name for name, _ in columns}.isdisjoint(
+            name for name, _ in named_columns(X, "X")
+        ):
+            columns = named_columns(joined(predictions, X, "predictions"), "predictions")
     else:
-        values = np.asarray(predictions)
+        values = np.asarray(joined(predictions, X, "predictions"))
         if values.ndim == 2 and values.shape[1] == 1:
             values = values[:, 0]
         if values.ndim == 1 and len(classes) == 2 and values.dtype.kind == "f" and (values % 1 > 0).any():

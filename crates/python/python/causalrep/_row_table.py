@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 RowTable = dict[str, NDArray[Any]]
-TEXTS = ("split", "group", "fold")
+TEXTS = ("key", "split", "group", "fold")
 
 
 def parsed(contents: bytes) -> RowTable:

@@ -11,6 +11,7 @@ from sklearn.utils import check_array
 
 from . import _native
 from ._frames import Column, Texts, column, is_series, is_table, named_columns, picked
+from ._index import index_of, joined, only_counts
 
 # An array, a frame, a SciPy sparse matrix, or a sequence of strings.
 Inputs = Any
@@ -52,6 +53,29 @@ class Rows:
     keys: dict[str, Any] = field(default_factory=dict)
     # The caller's row that each is a copy of, if they were sorted.
     origins: NDArray[np.intp] | None = None
+    # The columns that only say who a row is.
+    ignored: list[str] = field(default_factory=list)
+
+    @classmethod
+    def identified(cls, X: Inputs, subjects: Any, least_rows: int = 2) -> Self:
+        """Rows to train on, with their index and their `subjects`: the name of a column, or a value for each."""
+        rows = cls.of(X, least_rows)
+        rows._add_index(index_of(X))
+        if subjects is not None and not isinstance(subjects, str):
+            given = named_columns(joined(subjects, X, "subjects"), "subjects")
+            if len(given) != 1:
+                raise ValueError(f"subjects has {len(given)} columns; give one value for each row")
+            subjects = rows._unused("subjects")
+            rows.add(subjects, given[0][1])
+            # A column of `X` that they were taken from is no input either.
+            rows.ignored += [given[0][0]] if given[0][0] in rows.names else []
+        elif subjects not in (None, "none", *rows.names) and not is_table(X):
+            raise ValueError(
+                f"subjects must have a value for each of the {rows.count} rows; only a frame's columns can be named"
+            )
+        if subjects is not None:
+            rows.keys["data.subject"] = subjects
+        return rows
 
     @classmethod
     def of(cls, X: Inputs, least_rows: int = 1) -> Self:
@@ -79,6 +103,28 @@ class Rows:
                 f"inconsistent numbers of samples: {name} has {len(values)} rows, and X has {self.count}"
             )
         self.columns.append((name, column(values)))
+
+    def _add_index(self, index: Any) -> None:
+        """The engine takes a named level for the subject, and `index` for the key, as it would in a file."""
+        if index is None or (only_counts(index) and index.name is None):
+            return
+        levels = [
+            (str(name), index.get_level_values(place))
+            for place, name in enumerate(index.names)
+            if name is not None
+        ]
+        if index.is_unique and not index.to_frame().isna().any(axis=None):
+            if index.nlevels > 1 or not levels:
+                levels.append(("index", index.to_flat_index()))
+            elif levels[0][0] not in self.names:
+                self.keys["data.id"] = levels[0][0]
+        for name, values in levels:
+            if name not in self.names:
+                self.add(
+                    name,
+                    [None if gap else str(value) for value, gap in zip(values, values.isna(), strict=True)],
+                )
+                self.ignored.append(name)
 
     def _unused(self, name: str) -> str:
         while name.strip() in [other.strip() for other in self.names]:
@@ -117,7 +163,7 @@ class Rows:
         self.classes = list(classes)
         self.keys |= {"data.label": name, "data.task": "classification" if classes else "regression"}
 
-    def add_confounders(self, confounders: Any, role: str = "confounders") -> None:
+    def add_confounders(self, confounders: Any, X: Inputs, role: str = "confounders") -> None:
         """They are the names of some columns, or values; those replace any column of the same name.
 
         In the `role` of "groups", training does not read them.
@@ -126,7 +172,7 @@ class Rows:
             return
         names = _listed(confounders)
         if not (isinstance(names, list | tuple) and len(names) != self.count and is_texts(names)):
-            given = named_columns(confounders, role)
+            given = named_columns(joined(confounders, X, role), role)
             names = [name for name, _ in given]
             self.columns = [(name, cells) for name, cells in self.columns if name not in names]
             for name, values in given:
@@ -161,6 +207,8 @@ class Rows:
     def config(self, own: dict[str, Any]) -> dict[str, Any]:
         """The keys that describe these rows, then the caller's `own`. No row is set aside unless those ask."""
         keys = self.keys | own
+        if self.ignored and self.array is None:
+            keys["data.ignore"] = [*_listed(keys.get("data.ignore", [])), *self.ignored]
         if "pinpointer.columns" in self.keys:
             kinds = _listed(keys.get("pinpointer.kind", []))
             keys["pinpointer.kind"] = list(dict.fromkeys(["observed", *kinds]))

@@ -14,6 +14,7 @@ from typing import Any, Self
 from . import _native
 from ._report import Report
 from ._row_table import RowTable, parsed
+from ._sharing import without_paths, without_rows
 
 StrPath = str | os.PathLike[str]
 PLAIN = "model-erm.safetensors"
@@ -44,7 +45,11 @@ class Run:
 
     def __reduce__(self) -> tuple[type[Self], tuple[dict[str, bytes], bool]]:
         # Pickles hold only the versioned files, and name this class: keep it here, with these arguments.
-        return type(self), (self.files, self.on_cpu)
+        return type(self), (without_rows(without_paths(self.files)), self.on_cpu)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        # It never changes, and a copy made as a pickle is would lose its rows.
+        return self
 
     @cached_property
     def model(self) -> _native.Model:
@@ -78,10 +83,10 @@ class Run:
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
         with scratch() as folder:
-            self._write(folder)
+            _write(self.files, folder)
             yield folder
 
-    def save(self, path: StrPath) -> None:
+    def save(self, path: StrPath, rows: bool) -> None:
         """The folder appears whole or not at all."""
         target = Path(path).resolve()
         if target.exists() and (not target.is_dir() or any(target.iterdir())):
@@ -91,17 +96,18 @@ class Run:
         partial = target.with_name(f".causalrep-partial-{uuid.uuid4().hex}")
         partial.mkdir(parents=True)
         try:
-            self._write(partial, durably=True)
+            _write(without_paths(self.files if rows else without_rows(self.files)), partial, durably=True)
             if target.exists():
                 target.rmdir()
             partial.rename(target)
         finally:
             rmtree(partial, ignore_errors=True)
 
-    def _write(self, folder: Path, durably: bool = False) -> None:
-        for name, contents in self.files.items():
-            with open(folder / name, "wb") as file:
-                file.write(contents)
-                if durably:
-                    file.flush()
-                    os.fsync(file.fileno())
+
+def _write(files: dict[str, bytes], folder: Path, durably: bool = False) -> None:
+    for name, contents in files.items():
+        with open(folder / name, "wb") as file:
+            file.write(contents)
+            if durably:
+                file.flush()
+                os.fsync(file.fileno())

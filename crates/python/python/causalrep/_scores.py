@@ -10,6 +10,7 @@ from sklearn.utils import check_array
 
 from . import _native
 from ._frames import feature_names, named_columns
+from ._index import joined
 from ._report import CausalRepWarning, Report
 from ._rows import Rows
 from ._settings import RandomState, seed
@@ -61,7 +62,7 @@ def score(
     random_state : int, RandomState or None
         Decides the shuffles, the probes and DCI's forests.
     """
-    truth, unordered = (None, []) if factors is None else _factors(factors, categorical)
+    truth, unordered = (None, []) if factors is None else _factors(factors, Z, categorical)
     return Report(*_code(Z, budget, min_spread, random_state, unordered).score(truth))
 
 
@@ -90,12 +91,12 @@ def irs(Z: Any, factors: Any, *, categorical: Sequence[str | int] = ()) -> float
 def _against(
     key: str, Z: Any, factors: Any, categorical: Sequence[str | int], random_state: RandomState = 0
 ) -> float:
-    truth, unordered = _factors(factors, categorical)
+    truth, unordered = _factors(factors, Z, categorical)
     return _code(Z, min_spread=0, random_state=random_state, unordered=unordered).against(key, truth)
 
 
-def _factors(factors: Any, categorical: Sequence[str | int]) -> tuple[_native.Rows, list[str]]:
-    rows = Rows.of_columns(named_columns(factors, "factor"), len(factors))
+def _factors(factors: Any, Z: Any, categorical: Sequence[str | int]) -> tuple[_native.Rows, list[str]]:
+    rows = Rows.of_columns(named_columns(joined(factors, Z, "factors", "Z"), "factor"), len(factors))
     return rows.native(), [str(name) for name in categorical]
 
 

@@ -10,7 +10,8 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.class_weight import compute_sample_weight
 
 from ._features import FeatureLearner
-from ._labels import add_classes, add_values, checked_weights, warns_of_weights
+from ._index import joined, joined_label
+from ._labels import add_classes, add_values, by_keyword, checked_weights
 from ._rows import Inputs
 from ._settings import Config, RandomState
 
@@ -41,14 +42,14 @@ class CausalRepClassifier(ClassifierMixin, Supervised):
     Attributes
     ----------
     classes_ : ndarray
-        The classes, in the order of `predict_proba`.
+        The classes, sorted, which is the order of `predict_proba`.
     report_ : Report
         The verdict, and what was adjusted for.
 
     Examples
     --------
-    >>> model = CausalRepClassifier().fit(X, y)               # finds a crisp shortcut unaided
-    >>> model = CausalRepClassifier().fit(frame, y, "site")   # in a table, name it
+    >>> model = CausalRepClassifier().fit(X, y)  # finds a crisp shortcut unaided
+    >>> model = CausalRepClassifier().fit(frame, y, confounders="site")  # in a table, name it
     """
 
     classes_: NDArray[Any]
@@ -91,9 +92,15 @@ class CausalRepClassifier(ClassifierMixin, Supervised):
 
     __init__.__doc__ = FeatureLearner.__init__.__doc__
 
-    @warns_of_weights
+    @by_keyword
     def fit(
-        self, X: Inputs, y: ArrayLike, confounders: Any = None, sample_weight: ArrayLike | None = None
+        self,
+        X: Inputs,
+        y: ArrayLike,
+        *,
+        confounders: Any = None,
+        sample_weight: ArrayLike | None = None,
+        subjects: Any = None,
     ) -> Self:
         """Find the shortcut, learn features that ignore it, and fit the linear head.
 
@@ -108,8 +115,16 @@ class CausalRepClassifier(ClassifierMixin, Supervised):
             The shortcut's values, which may have gaps, or the names of columns of `X`. Predicting needs neither.
         sample_weight : array of shape (rows,), optional
             How much each row counts in training.
+        subjects : array, series or str, optional
+            The patient, speaker or author of each row, or the name of that column, or "none". A subject's rows stay
+            together in every split. The default is an id that recurs in a frame or in its index.
+
+        Notes
+        -----
+        A pandas series or frame is joined to `X` by its index.
         """
-        rows = self._rows_of(X, confounders)
+        rows = self._rows_of(X, confounders, subjects)
+        y, sample_weight = joined_label(y, X), joined(sample_weight, X, "sample_weight")
         classes = add_classes(rows, y)
         weights = checked_weights(sample_weight, rows.count)
         balance = None
@@ -129,7 +144,8 @@ class CausalRepClassifier(ClassifierMixin, Supervised):
 
     def predict_proba(self, X: Inputs) -> NDArray[np.float64]:
         """The probability of each class, were the shortcut independent of the label."""
-        return self._apply(X, predicts=True)
+        stored = self._fitted.description["classes"]
+        return self._apply(X, predicts=True)[:, [stored.index(str(name)) for name in self.classes_]]
 
     def predict(self, X: Inputs) -> NDArray[Any]:
         """The likeliest class of each row."""
@@ -146,12 +162,19 @@ class CausalRepRegressor(RegressorMixin, Supervised):
         The verdict, and what was adjusted for.
     """
 
-    @warns_of_weights
+    @by_keyword
     def fit(
-        self, X: Inputs, y: ArrayLike, confounders: Any = None, sample_weight: ArrayLike | None = None
+        self,
+        X: Inputs,
+        y: ArrayLike,
+        *,
+        confounders: Any = None,
+        sample_weight: ArrayLike | None = None,
+        subjects: Any = None,
     ) -> Self:
         """As `CausalRepClassifier.fit`, for a `y` of numbers."""
-        rows = self._rows_of(X, confounders)
+        rows = self._rows_of(X, confounders, subjects)
+        y, sample_weight = joined_label(y, X), joined(sample_weight, X, "sample_weight")
         add_values(rows, y)
         rows.add_weights(checked_weights(sample_weight, rows.count))
         return self._fit(X, rows, WITHOUT_BASELINES)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ._estimator import Estimator
 from ._features import FeatureLearner
+from ._labels import by_keyword
 from ._migrate import RETIRED_METHODS
 from ._rows import Inputs, Rows
 from ._settings import Config, RandomState
@@ -36,9 +37,10 @@ class UnsupervisedCausalRep(FeatureLearner):
         The verdict, and what was adjusted for.
     """
 
-    def fit(self, X: Inputs, y: object = None, confounders: Any = None) -> Self:
+    @by_keyword
+    def fit(self, X: Inputs, y: object = None, *, confounders: Any = None, subjects: Any = None) -> Self:
         """As `CausalRepClassifier.fit`, but `y` is ignored."""
-        return self._fit(X, self._rows_of(X, confounders), {"unsupervised": True})
+        return self._fit(X, self._rows_of(X, confounders, subjects), {"unsupervised": True})
 
 
 class BoxVae(Estimator):
@@ -103,9 +105,12 @@ class BoxVae(Estimator):
         self.random_state = random_state
         self.config = config
 
-    def fit(self, X: Inputs, y: object = None) -> Self:
-        """Train on an array of rows or images, a frame or a sparse matrix. `y` is ignored."""
-        return self._fit(X, Rows.of(X, least_rows=2), {"methods": ["box-vae"]})
+    def fit(self, X: Inputs, y: object = None, *, subjects: Any = None) -> Self:
+        """Train on an array of rows or images, a frame or a sparse matrix. `y` is ignored.
+
+        `subjects` is as for `CausalRepClassifier.fit`.
+        """
+        return self._fit(X, Rows.identified(X, subjects), {"methods": ["box-vae"]})
 
     @property
     def agreement_(self) -> NDArray[np.float64]:
@@ -186,8 +191,11 @@ class IossVae(Estimator):
         self.random_state = random_state
         self.config = config
 
-    def fit(self, X: Inputs, y: object = None) -> Self:
-        """Train on an array, a frame or a sparse matrix. `y` is ignored."""
+    def fit(self, X: Inputs, y: object = None, *, subjects: Any = None) -> Self:
+        """Train on an array, a frame or a sparse matrix. `y` is ignored.
+
+        `subjects` is as for `CausalRepClassifier.fit`.
+        """
         if self.method not in AUTOENCODERS + RETIRED_METHODS:
             raise ValueError(f"method must be one of {', '.join(AUTOENCODERS)}, not {self.method!r}")
-        return self._fit(X, Rows.of(X, least_rows=2), {"methods": [self.method]})
+        return self._fit(X, Rows.identified(X, subjects), {"methods": [self.method]})

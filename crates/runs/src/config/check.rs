@@ -3,6 +3,8 @@
 use std::fmt::{self, Debug};
 use std::ops::RangeInclusive;
 
+use causalrep_data::Splitting;
+
 use super::{
     Config, Data, DataKind, Folds, Form, Method, PinpointerKind, RecipeKind, Representation,
     RepresentationKind, Sampling, Vae, VaeKind,
@@ -253,10 +255,13 @@ impl Data {
         require("data.eval", !twice, "names a split `test`, as `data.test` does; rename it")?;
         let twice = self.folds.is_some() && self.eval.contains_key(Folds::SPLIT);
         require("data.eval", !twice, "names a split `folds`, as `data.folds` does; rename it")?;
-        let is_alone =
-            self.test.is_none() && self.eval.is_empty() && self.folds.is_none() && self.test_share > 0.0;
-        let clash = "cannot go with `test`, `eval`, `folds` or `test_share = 0`; remove one";
-        require("data.split", self.split.is_none() || is_alone, clash)?;
+        let is_alone = self.test.is_none() && self.eval.is_empty();
+        let clash = "cannot go with `test` or `eval`; remove one";
+        require(
+            "data.split",
+            self.split.as_ref().is_none_or(|name| name == Splitting::NONE) || is_alone,
+            clash,
+        )?;
         if let Some(Folds::Count(count)) = self.folds {
             within("data.folds", count, 2..=200)?;
         }

@@ -29,8 +29,12 @@ section! {
         eval: BTreeMap<String, OneOrMore<PathBuf>> = BTreeMap::new(),
         /// With no evaluation file, the share of `train` that is set aside as `test`.
         test_share: f64 = 0.2,
-        /// The column that says which rows of `train` are the split `test`, in place of `test_share`.
+        /// The column that says which rows of `train` are the split `test`, in place of `test_share`; or "none".
         split: Option<String> = None,
+        /// The column whose rows stay together in every split and resampling, or "none". By default, an id that recurs.
+        subject: Option<String> = None,
+        /// The column that is each row's key. By default, an evident id.
+        id: Option<String> = None,
         /// A column whose values are each left out in turn, or a number of folds. No `test_share` is then set aside.
         folds: Option<Folds> = None,
         /// Whether copies of a row stay on one side of every split, as they do by default.
@@ -271,8 +275,8 @@ choices! {
     }
 }
 
-const FILES: &str = "train test eval test_share folds group_copies origin label task groups weights factors categorical merge_spellings label_sets";
-const TABLES: &str = "ignore separator header names encoding decimal day_first sheet missing split columns";
+const FILES: &str = "train test eval test_share split subject id folds group_copies origin label task groups weights factors categorical merge_spellings label_sets";
+const TABLES: &str = "ignore separator header names encoding decimal day_first sheet missing columns";
 const WORDS: &str = "ngrams min_documents max_terms counts encoder prefix fit";
 const SAMPLED: &str = "sampling correlation pairs confounder spread rows test_rows";
 const KEYS: [(DataKind, &[&str]); 16] = [

@@ -72,6 +72,8 @@ section! {
         disentangling: Disentangling = Disentangling::default(),
         /// The penalties of the published autoencoders.
         penalty: Penalty = Penalty::default(),
+        /// What the report shows.
+        report: Report = Report::default(),
         /// Whether it was written with a key of the network, and with no `training.cross_validate`.
         #[doc(hidden)]
         #[serde(skip)]
@@ -80,6 +82,14 @@ section! {
         #[doc(hidden)]
         #[serde(skip)]
         notes: Vec<String> = Vec::new(),
+    }
+}
+
+section! {
+    /// `[report]`
+    Report {
+        /// Whether it quotes rows: their texts, pictures and keys.
+        examples: bool = true,
     }
 }
 
@@ -126,7 +136,6 @@ impl Config {
                     "data.test",
                     "data.eval",
                     "data.test_share",
-                    "data.split",
                     "data.groups",
                     "data.weights",
                     "data.folds",
@@ -162,11 +171,12 @@ impl Config {
         }
     }
 
-    /// The same without what only the verdict reads, for telling whether two configs train alike.
+    /// The same without what only the verdict and the report read, for telling whether two configs train alike.
     #[must_use]
     pub fn as_trained(&self) -> Self {
         let mut config = self.clone();
         config.pinpointer.confirmed = false;
+        config.report = Report::default();
         config
     }
 

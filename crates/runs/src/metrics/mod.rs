@@ -23,7 +23,7 @@ pub struct Metrics {
     pub summary: String,
     /// One line on the data.
     pub dataset: String,
-    /// A checksum of its rows and labels, as they were read.
+    /// A checksum of all that was read of it.
     #[serde(default)]
     pub fingerprint: String,
     /// How it was read: columns left out, and the like.

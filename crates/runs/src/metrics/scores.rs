@@ -17,6 +17,9 @@ pub struct SplitSummary {
     pub description: String,
     /// Its size.
     pub rows: usize,
+    /// How many of its rows share a subject or a copy with training, which flatters its figures.
+    #[serde(default)]
+    pub shared_rows: usize,
 }
 
 /// One method on one split.
@@ -124,15 +127,15 @@ pub struct Fold {
 }
 
 impl Fold {
-    /// Of `method`: its accuracy and its AUROC, or its R² and its RMSE.
+    /// Of `method`: its accuracy and its AUROC, or its R² and its RMSE; the first with its interval.
     pub fn shown(&self, method: &Method) -> String {
         let keys = match self.methods.get(method) {
             Some(Scores::Values { .. }) => ["r2", "rmse"],
             _ => ["accuracy", "auroc"],
         };
         let figure = |key| self.methods.get(method)?.figures()[0].get(key);
-        let [first, second] =
-            keys.map(|key| figure(key).map_or("-".into(), |found| format!("{:.3}", found.value)));
+        let first = figure(keys[0]).map_or("-".into(), Interval::to_string);
+        let second = figure(keys[1]).map_or("-".into(), |found| format!("{:.3}", found.value));
         format!("{first} ({second})")
     }
 }

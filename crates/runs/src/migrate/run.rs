@@ -88,7 +88,9 @@ impl EarlierRun {
         let data = &self.begun.data;
         let is_resized_otherwise = data.encoder.is_some() && self.table.get("format") == Some(&1.into());
         let is_scaled_otherwise = matches!(data.kind, DataKind::Table | DataKind::Array);
+        let is_divided_otherwise = data.split.is_some() || data.weights.is_some();
         is_resized_otherwise
+            || is_divided_otherwise
             || is_scaled_otherwise
             || (data.kind.reads_files() && self.lacks("data.group_copies"))
     }
@@ -116,7 +118,7 @@ impl EarlierRun {
         let has_number = has_numbers(&self.begun) || stage.contains("factor");
         match header.format {
             format::CHECKPOINT => None,
-            _ if header.fingerprint != fingerprint => {
+            _ if !is_same_data(&header.fingerprint, fingerprint) => {
                 self.is_read_otherwise().then_some("its rows are now read otherwise")
             }
             _ if method == Some(Method::SupportVae) => Some("`box-vae` takes its place"),
@@ -139,4 +141,9 @@ impl EarlierRun {
             || pinpointer.uses(PinpointerKind::Errors);
         has_changed && self.lacks("pinpointer.shortcuts")
     }
+}
+
+/// Whether a `stored` fingerprint is of the same data as `today`'s. Earlier releases stored only the first part.
+pub(crate) fn is_same_data(stored: &str, today: &str) -> bool {
+    stored == today || today.split_once('-').is_some_and(|(first, _)| first == stored)
 }

@@ -31,7 +31,7 @@ fn model(model: &AuditedModel) -> Vec<String> {
         ]
     };
     let slice = |(slice, rank): (&Slice, usize)| {
-        let examples: Vec<String> = slice.examples.iter().take(MOST_EXAMPLES).map(usize::to_string).collect();
+        let examples: Vec<String> = slice.named_examples().into_iter().take(MOST_EXAMPLES).collect();
         let [accuracy, others] = [format!("{:.2}", slice.accuracy), format!("{:.2}", slice.others)];
         vec![
             rank.to_string(),

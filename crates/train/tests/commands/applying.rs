@@ -25,13 +25,17 @@ fn predictions_repeat_the_runs_accuracy_and_ignore_the_other_rows() {
         let metrics = here.train_own("run", data, SHORT);
         let (given, whole) = (here.read("new.csv"), lines(&here, "predict run --input new.csv"));
         let given: Vec<&str> = given.lines().collect();
-        let right =
-            given.iter().zip(&whole).filter(|(row, found)| row.rsplit(',').next() == found.split(',').next());
+        // The table has an id, which comes first.
+        let place = usize::from(data == TABLE);
+        let right = given
+            .iter()
+            .zip(&whole)
+            .filter(|(row, found)| row.rsplit(',').next() == found.split(',').nth(place));
         assert_eq!(right.count() as f64 / 5000.0, accuracy(&metrics, "causal-rep", "test"));
 
         // The mean probability of the class predicted is about how often it is right.
         let surest = |line: &String| {
-            line.split(',').skip(1).map(|cell| cell.parse::<f64>().unwrap()).fold(0.0, f64::max)
+            line.split(',').skip(place + 1).map(|cell| cell.parse::<f64>().unwrap()).fold(0.0, f64::max)
         };
         let confidence = whole[1..].iter().map(surest).sum::<f64>() / 5000.0;
         assert!((confidence - accuracy(&metrics, "causal-rep", "test")).abs() < 0.05, "{confidence}");
@@ -69,7 +73,7 @@ fn nothing_is_overwritten_unasked_and_a_bad_row_leaves_no_file() {
     assert_eq!(fs::read_dir(here.path("")).unwrap().count(), 6);
 
     here.run("causalrep predict run --input new.csv --out mine.csv --force").succeeded();
-    assert!(here.read("mine.csv").contains("\n'=1+1,") && !here.read("mine.csv").contains("\n="));
+    assert!(here.read("mine.csv").contains(",'=1+1,") && !here.read("mine.csv").contains(",="));
     here.run("causalrep predict run --input new.csv --out p.parquet").failed(2, &[".csv"]);
     here.write("odd.csv", here.read("new.csv").replace(',', "~"));
     assert_eq!(

@@ -80,6 +80,8 @@ fn bad_weights_and_a_balance_of_numbers_are_refused() {
         here.run("train --config run.toml").failed(2, &mentions);
     }
     rows("0", "1e300");
+    here.run("train --config run.toml").failed(2, &["only one class"]);
+    rows("1e-300", "1e300");
     here.run(&format!("train --config run.toml {SHORT}")).succeeded();
     here.run("train --config run.toml --set data.weights=y").failed(2, &["its own weight"]);
     here.run("train --config run.toml --set data.task=regression --set objective.balance=classes")

@@ -118,6 +118,11 @@ fn a_run_keeps_its_resolution_and_finds_a_moved_encoder() {
     assert_eq!(here.run("causalrep predict run --input rows.csv --encoder moved").succeeded().stdout, before);
     here.run("causalrep encode run --input pictures --encoder moved --out z.npy").succeeded();
     here.run("causalrep export run --onnx run.onnx --encoder moved").succeeded();
+    for file in ["run/model.safetensors", "run.onnx"].map(|name| std::fs::read(here.path(name)).unwrap()) {
+        assert!(!String::from_utf8_lossy(&file).contains(&*here.path("").to_string_lossy()));
+    }
+    // The export has told the cache where it now is.
+    assert_eq!(here.run("causalrep predict run --input rows.csv").succeeded().stdout, before);
     install(models::tiny("resnet"), here.path("other"));
     here.run("causalrep predict run --input rows.csv --encoder other").failed(2, &["are not those"]);
 }
@@ -319,7 +324,10 @@ fn a_fine_tuned_encoder_is_scored_stored_and_kept_only_if_it_helps() {
     );
     let [before, after] = ["frozen", "tuned"].map(loss);
     assert!(before.1 < 0.95 && after.1 > 0.99 && after.0 < 0.5 * before.0, "{after:?} against {before:?}");
-    assert_eq!([before.1, after.1], [&frozen, &tuned].map(|metrics| accuracy(metrics, "causal-rep", "test")));
+    assert_eq!(
+        [before.1, after.1],
+        [&frozen, &tuned].map(|metrics| accuracy(metrics, "causal-rep", "test-all"))
+    );
 
     here.run("causalrep export tuned --onnx tuned.onnx").failed(2, &["fine-tuned"]);
     for (setting, cause) in [

@@ -14,6 +14,7 @@ mod exporting;
 mod fetching;
 mod folding;
 mod guide;
+mod keys;
 mod limits;
 mod migrating;
 mod mistakes;
@@ -25,6 +26,7 @@ mod mutated;
 #[path = "../../../data/tests/files/mutation.rs"]
 mod mutation;
 mod natural;
+mod privacy;
 mod reading;
 mod reproducing;
 mod resuming;
@@ -34,6 +36,7 @@ mod samples;
 mod scoring;
 mod slurm;
 mod sources;
+mod subjects;
 mod sweeping;
 mod training;
 #[cfg(all(feature = "parquet", feature = "excel"))]

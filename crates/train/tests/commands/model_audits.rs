@@ -172,7 +172,7 @@ fn predictions_are_read_as_people_save_them_or_refused_with_their_place() {
 
     let rows = |row: &str, count: usize| format!("prediction,probability\n{}", row.repeat(count));
     for (contents, causes) in [
-        (rows("ill,0.5\n", 299), ["300 rows", "has 299"]),
+        (rows("ill,0.5\n", 299), ["the data has 300", "has 299 rows"]),
         (rows("ill,0.5\n", 299) + "sick,0.5\n", ["line 301", "`healthy`, `ill`"]),
         (rows("ill,1.5\n", 300), ["line 2", "from 0 to 1"]),
         (rows("ill,0.5\n", 300).replace("prediction", "guess"), ["no column `prediction`", "`guess`"]),

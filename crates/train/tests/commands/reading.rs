@@ -322,7 +322,8 @@ fn init_writes_the_task_and_the_split_and_an_id_is_no_input() {
             && metrics["confounder"]["classes"].as_array().unwrap().len() == 25
     );
     let rows = here.read("learnt/rows.csv");
-    assert_eq!(column(&rows, "split")[74..76], ["train", "test"]);
+    assert_eq!(column(&rows, "split")[49..51], ["train", "test"]);
+    assert_eq!(column(&rows, "row")[49..51], ["50", "76"]);
 
     let bare = here.train_own(
         "bare",
@@ -330,7 +331,7 @@ fn init_writes_the_task_and_the_split_and_an_id_is_no_input() {
         "--set training.steps=20",
     );
     assert_eq!(inputs(&bare), ["x"]);
-    assert_noted(&bare, &["read as an amount", "`patient_id` is left out"]);
+    assert_noted(&bare, &["read as an amount", "`patient_id` is taken for the subject"]);
     here.run("train --config bare.toml --set data.split=x").failed(2, &["line 2", "names no split"]);
     here.write("data.csv", patients(55, 0.5, 0));
     here.run("train --config bare.toml --set data.label=outcome")

@@ -71,7 +71,9 @@ fn a_numeric_confounder_and_a_continuous_label_are_adjusted_too() {
     // From the marker alone, the best R² is 0.53.
     assert!(r2("causal-rep") > 0.4 && r2("erm") < 0.0, "{} against {}", r2("causal-rep"), r2("erm"));
     let first = here.run("causalrep predict continuous --input ood.csv").succeeded().stdout;
-    assert!((995.0..1015.0).contains(&first.lines().nth(1).unwrap().parse::<f64>().unwrap()));
+    assert!(
+        (995.0..1015.0).contains(&crate::workspace::column(&first, "prediction")[0].parse::<f64>().unwrap())
+    );
 }
 
 #[test]

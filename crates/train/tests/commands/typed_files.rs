@@ -23,10 +23,7 @@ fn a_frame_keeps_its_types_in_any_unit_and_any_format() {
         inputs(&metrics),
         ["icd=250.0", "icd=250.00", "icd=NA", "site=10", "site=20", "site=40", "when"]
     );
-    assert_noted(
-        &metrics,
-        &["`patient` is left out: it is the data frame's index", "`when` is read as dates"],
-    );
+    assert_noted(&metrics, &["`patient` is left out", "`when` is read as dates"]);
     assert_eq!(accuracy(&metrics, "erm", "test"), 1.0);
     let predicted = |file: &str| here.run(&format!("causalrep predict run --input {file}")).succeeded();
     let own = predicted("frame.parquet").stdout;

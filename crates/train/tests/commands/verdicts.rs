@@ -182,11 +182,11 @@ fn copies_stay_on_one_side_so_a_coin_flip_cannot_be_learnt_by_heart() {
 
     here.write("test.csv", &once);
     let given = here.train_own("given", &format!("{TABLE}\ntest = 'test.csv'"), LINEAR);
-    assert!(given["notes"].to_string().contains("200 rows of the split `test` are copies"));
+    assert!(given["splits"][0]["shared_rows"] == 200 && check(&given, "test") == "warning");
 }
 
 #[test]
-fn a_column_that_gives_the_label_away_is_noted() {
+fn a_column_that_gives_the_label_away_warns() {
     let here = Workspace::new();
     let mut record = 0;
     let data = table("a,ward,record,y", 500, |random| {
@@ -199,11 +199,11 @@ fn a_column_that_gives_the_label_away_is_noted() {
         )
     });
     here.write("data.csv", data);
-    let notes = here.train_own("run", TABLE, LINEAR)["notes"].to_string();
+    let metrics = here.train_own("run", TABLE, LINEAR);
+    assert!(finding(&metrics, "leak").contains("The column \"ward\" alone gives the label away"));
     assert!(
-        notes.contains("The column \\\"ward\\\" alone gives the label away")
-            && notes.contains("`record` rises"),
-        "{notes}"
+        metrics["verdict"]["status"] == "warning"
+            && metrics["notes"].to_string().contains("`record` is left out")
     );
 }
 
@@ -211,7 +211,8 @@ fn a_column_that_gives_the_label_away_is_noted() {
 fn an_unasked_removal_warns_with_its_cost_until_it_is_confirmed_and_the_plain_model_is_kept() {
     let here = Workspace::new();
     here.write("data.csv", reviews(2000, 0.95, 0));
-    let data = "kind = 'text'\ntrain = 'data.csv'\nlabel = 'mood'\ntest = 'data.csv'";
+    here.write("new.csv", reviews(2000, 0.95, 1));
+    let data = "kind = 'text'\ntrain = 'data.csv'\nlabel = 'mood'\ntest = 'new.csv'";
     let alone = here.train_own("alone", data, "--set methods=['causal-rep']");
     assert!(alone["verdict"]["status"] == "warning" && alone["methods"]["erm"].is_null());
     let warning = finding(&alone, "cause");
@@ -225,10 +226,10 @@ fn an_unasked_removal_warns_with_its_cost_until_it_is_confirmed_and_the_plain_mo
     let confirmed = here.train_own("confirmed", data, "--set pinpointer.confirmed=true");
     assert_eq!(confirmed["verdict"]["status"], "ok", "{}", confirmed["verdict"]);
 
-    let labels = here.read("data.csv");
+    let labels = here.read("new.csv");
     for method in ["erm", "causal-rep"] {
         let predicted = here
-            .run(&format!("causalrep predict alone --input data.csv --method {method}"))
+            .run(&format!("causalrep predict alone --input new.csv --method {method}"))
             .succeeded()
             .stdout;
         let hits =

@@ -36,7 +36,7 @@ fn the_official_layout_and_a_table_for_each_split_give_the_same_rows() {
     }
     for (tuning, first) in [(false, 108), (true, 104)] {
         let [data, same] = [&official, &divided].map(|dir| load(dir, tuning).unwrap());
-        assert_eq!(data.fingerprint(&[]), same.fingerprint(&[]));
+        assert_eq!(data.fingerprint(&[], &[]), same.fingerprint(&[], &[]));
         assert_eq!(
             (labels(&data.train), observed(&data)),
             (&[0, 1, 0, 1, 0, 1, 0, 1][..], vec![0, 0, 1, 1, 0, 0, 1, 1])

@@ -158,11 +158,6 @@ impl Column {
         self.holds_amounts() && self.values.len() > MAX_CLASSES
     }
 
-    /// Whether it says of every row whether that is for testing, as `data.split` needs.
-    pub fn marks_split(&self) -> bool {
-        self.omission == Some(Omission::Split) && !self.codes.contains(&None)
-    }
-
     /// Each value with its number of rows, in order of appearance.
     pub fn counted(&self) -> Vec<Counted> {
         let mut counted = vec![(String::new(), 0); self.values.len()];

@@ -5,6 +5,7 @@ mod columns;
 mod draft;
 mod encoders;
 mod folders;
+mod identity;
 mod labels;
 mod schema;
 mod siblings;

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::columns::{Column, LABEL_NAMES, Sample, sample};
 use super::draft::{Draft, array, quoted, tally};
 use super::encoders::{self, EncoderChoice};
+use super::identity::Found;
 use super::siblings::{evaluation, with_shards};
 use super::{labels, schema};
 use crate::error::DataError;
@@ -80,17 +81,11 @@ pub(super) fn describe(path: &Path, label: Option<&str>, draft: &mut Draft) -> R
     let needed = needed.into_iter().filter(|column| input.is_some() || column.omission.is_none());
     let needed: Vec<_> = needed.chain([label]).map(|column| column.name.clone()).collect();
     let test = evaluation(path).into_iter().find(|test| has_columns(test, &options, &needed));
-    let split = others.iter().find(|column| test.is_none() && column.marks_split());
-    match split {
-        Some(column) => {
-            draft.comment("This column says which rows are for testing.");
-            draft.set("split", &column.name);
-        }
-        None => draft.set_test(test.as_deref())?,
-    }
-    let others = Vec::from_iter(
-        others.iter().copied().filter(|other| split.is_none_or(|split| split.name != other.name)),
-    );
+    let place_of = |own: &Column| sample.columns.iter().position(|other| other.name == own.name);
+    let found =
+        Found::of(path, draft, &expected, [Some(index), input.and_then(|(.., column)| place_of(column))])?;
+    found.write(test.as_deref(), draft)?;
+    let others = Vec::from_iter(others.iter().copied().filter(|other| !found.takes(&other.name)));
     if !table.has_header() {
         draft.comment(&format!(
             "The file has no header, so its columns are column1 to column{}.",

@@ -6,6 +6,7 @@ use super::arrays::{INPUT_NAMES, usual};
 use super::columns::sample;
 use super::draft::{Draft, array, resolved};
 use super::folders::data_files;
+use super::identity::Found;
 use super::schema;
 use super::siblings::{evaluation, is_training, listing, with_shards};
 use crate::array::{Element, Entry, entries, is_array};
@@ -86,7 +87,10 @@ fn describe_table(path: &Path, draft: &mut Draft) -> Result<(), DataError> {
     if sample.rows == 0 {
         return Err(DataError::file(path, "it has a header but no rows"));
     }
-    let columns = || sample.columns.iter().filter(|column| !column.name.is_empty());
+    let input = sample.columns.iter().position(|column| column.holds_pictures());
+    let found = Found::of(path, draft, &[], [None, input])?;
+    let columns =
+        || sample.columns.iter().filter(|column| !column.name.is_empty() && !found.takes(&column.name));
     let pictures = columns().find(|column| column.holds_pictures());
     let measures = columns().filter(|column| column.is_numeric() && column.bookkeeping().is_none()).count();
     let texts =
@@ -95,7 +99,7 @@ fn describe_table(path: &Path, draft: &mut Draft) -> Result<(), DataError> {
     draft.set_path("train", path)?;
     draft.set_dialect(&table);
     let is_alike = |test: &PathBuf| open(test).is_ok_and(|other| other.columns() == table.columns());
-    draft.set_test(evaluation(path).into_iter().find(is_alike).as_deref())?;
+    found.write(evaluation(path).into_iter().find(is_alike).as_deref(), draft)?;
     if let Some(column) = pictures {
         draft.set("path", &column.name);
     }

@@ -15,6 +15,7 @@ use super::predictor::{Predictor, Stored};
 use crate::error::Error;
 use crate::model::Autoencoder;
 use crate::model::Model;
+use crate::setup::encoder_folder::without_path;
 
 /// The limit of a protocol buffer.
 const MAX_BYTES: usize = i32::MAX as usize;
@@ -42,7 +43,7 @@ impl Predictor {
         let mut graph = Graph::default();
         let mut metadata = Metadata::new();
         let rows = inputs::preprocessed(&mut graph, self.preprocessor.numeric(), &mut metadata);
-        if let Some(record) = self.encoder.as_ref().map(|encoder| &encoder.record) {
+        if let Some(record) = self.encoder.as_ref().map(|encoder| without_path(&encoder.record)) {
             metadata.push(("encoder", json!(record.name).to_string()));
             metadata
                 .extend(record.commit.as_ref().map(|commit| ("encoder_commit", json!(commit).to_string())));

@@ -111,6 +111,7 @@ pub(crate) fn code_results(
 ) -> (Disentanglement, BTreeMap<Method, CodeGallery>) {
     let Loaded { config, dataset, .. } = loaded;
     let summary = |split: &Sample| SplitSummary {
+        shared_rows: 0,
         name: split.name.clone(),
         description: split.description.clone(),
         rows: split.inputs.rows(),

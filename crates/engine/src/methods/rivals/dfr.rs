@@ -50,8 +50,13 @@ pub fn train(
 /// with many inputs it fits the few rows of a rare group exactly, and would never predict their class.
 fn refit_whole(learner: &Learner, name: &str, groups: &Groups) -> Result<Model, Error> {
     let held_out = &learner.set.rows.validation;
-    let (validation, fit) = held_out.split_at(held_out.len().div_ceil(5));
-    let set = choice::with_rows(learner.set, Holdout { fit: fit.to_vec(), validation: validation.to_vec() });
+    let [validation, fit] = learner.set.subjects.divide(held_out, held_out.len().div_ceil(5));
+    if validation.is_empty() {
+        return Err(Error::Unsuitable(
+            "DFR needs two held-out subjects; raise `training.validation_share`".into(),
+        ));
+    }
+    let set = choice::with_rows(learner.set, Holdout { fit, validation });
     let adjustment = Adjustment::weighing(groups.weights(&set));
     choice::linear(&learner.on(&set), name, &adjustment.problem(&set))
 }

@@ -109,8 +109,10 @@ impl Stage for WorstGroup<'_> {
         let rows = &self.learner.set.rows.validation;
         let classes = &self.learner.set.outcomes.classes;
         let guesses = linalg::argmax(&self.feed.map(rows, |input| network.forward(input))?);
+        let subjects = self.learner.set.subjects.pick(rows);
         let groups =
-            Classified::new(&guesses, &pick(classes, rows), &pick(&self.groups.of_row, rows))?.groups();
+            Classified::new(&guesses, &pick(classes, rows), &pick(&self.groups.of_row, rows), subjects)?
+                .groups();
         Ok(groups.iter().map(|group| group.accuracy.value).fold(1.0, f64::min))
     }
 

@@ -33,7 +33,7 @@ fn environments(learner: &Learner, name: &str, steps: usize) -> Result<Vec<bool>
         learner,
         feed: plain.feed(),
         sampler: Sampler::new(set, &adjustment.weights)?,
-        of_first: (0..set.inputs.rows()).map(|_| random.random()).collect(),
+        of_first: set.subjects.each(|_| random.random()),
         labels: set.outcomes.classes.clone(),
     };
     let start = ["first", "second"].map(|twin| plain.start(&format!("{name} {twin} twin"))).to_vec();

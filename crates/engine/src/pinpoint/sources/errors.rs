@@ -25,7 +25,7 @@ pub fn find(set: &TrainingSet, basis: &Basis) -> Result<Candidate, Error> {
     let outcomes = &set.outcomes;
     let white = basis.scores(set, sample);
     let labels = outcomes.one_hot(sample);
-    let predicted = cross_fitted(&white, &labels)?;
+    let predicted = cross_fitted(&white, &labels, &set.subjects.deal(sample, FOLDS))?;
     let model = Discriminant::refine(&white, &labels, &predicted, outcomes.count)?;
     let posterior =
         set.for_all_rows(|rows| Ok(model.posterior(&basis.scores(set, rows), &outcomes.one_hot(rows))))?;
@@ -56,14 +56,14 @@ fn grouping(set: &TrainingSet, white: &Matrix, looks_like: &[usize]) -> Result<O
         .transpose()
 }
 
-/// Each row's class under a logistic regression that was fitted without it.
-fn cross_fitted(x: &Matrix, labels: &Matrix) -> Result<Vec<usize>, Error> {
+/// Each row's class under a logistic regression that was fitted without its fold, one of `folds`.
+fn cross_fitted(x: &Matrix, labels: &Matrix, folds: &[usize]) -> Result<Vec<usize>, Error> {
     // Classes count equally, or a rare one would never be predicted.
     let sizes = linalg::mean(labels, &vec![1.0; x.nrows()]);
     let weights: Vec<f64> = linalg::argmax(labels).into_iter().map(|class| sizes[class].recip()).collect();
     let mut predicted = vec![0; x.nrows()];
     for fold in 0..FOLDS {
-        let (held, fitted): (Vec<usize>, Vec<usize>) = (0..x.nrows()).partition(|row| row % FOLDS == fold);
+        let (held, fitted): (Vec<usize>, Vec<usize>) = (0..x.nrows()).partition(|&row| folds[row] == fold);
         let model = Readout::logistic(
             &linalg::select(x, &fitted),
             &linalg::select(labels, &fitted),

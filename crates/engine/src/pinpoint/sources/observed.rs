@@ -131,7 +131,7 @@ fn as_codes(
         return Ok(None);
     }
     let code = |value: f64| distinct.partition_point(|&other| other < value);
-    let rows: Vec<usize> = known.iter().copied().filter(|&row| set.is_original(row)).take(SAMPLE).collect();
+    let rows: Vec<usize> = known.iter().copied().take(SAMPLE).collect();
     let given: Vec<f64> = rows.iter().filter_map(|&row| numbers[row]).collect();
     let codes: Vec<usize> = given.iter().map(|&value| code(value)).collect();
     let ones = vec![1.0; rows.len()];
@@ -143,8 +143,8 @@ fn as_codes(
         &ones,
     )?;
     for column in tested {
-        let between = Between::new(left.col_as_slice(column), &vec![0; rows.len()], &codes)?;
-        if between.is_beyond_chance(LEVEL, &mut set.random("codes")) {
+        let compared = (left.col_as_slice(column), &vec![0; rows.len()][..], &codes[..]);
+        if Between::differ(compared, &set.subjects.pick(&rows), LEVEL, &mut set.random("codes"))? {
             let names = distinct.iter().map(f64::to_string).collect();
             return Ok(Some(ObservedValues::Categories {
                 names,

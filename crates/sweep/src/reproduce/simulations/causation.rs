@@ -2,6 +2,7 @@
 
 use causalrep_data::Stream;
 use causalrep_metrics::NumericError;
+use causalrep_metrics::Subjects;
 use causalrep_metrics::audit::causation;
 use causalrep_runs::plot::{Panel, Plot};
 use causalrep_runs::reproduction::{Comparison, Study};
@@ -69,7 +70,7 @@ fn trial(p: f64, random: &mut Stream) -> Result<Trial, NumericError> {
     let mut lower_bounds = |feature: &[bool], outcome: &[bool]| match feature.len() {
         0 => Ok(None),
         rows => Ok::<_, NumericError>(
-            causation(feature, outcome, &vec![0; rows], 1, random)?
+            causation(feature, outcome, &vec![0; rows], &Subjects::separate(rows), 1, random)?
                 .map(|found| [found.pns, found.pn, found.ps].map(|bound| bound.lower.value)),
         ),
     };

@@ -2,6 +2,7 @@
 
 use causalrep_data::Stream;
 use causalrep_metrics::NumericError;
+use causalrep_metrics::Subjects;
 use causalrep_metrics::audit::pns_scores;
 use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_runs::plot::{Panel, Plot};
@@ -67,7 +68,7 @@ fn trial(random: &mut Stream) -> Result<[f64; 7], NumericError> {
     let cause = x.times(&axes.subcols(0, 1).to_owned()) * (loading / first);
 
     let fitted = linalg::regress(&linalg::hstack(&features, &cause), &y, &ones, 0.0)?;
-    let scores = pns_scores(&features, &cause, &y, 1, random)?;
+    let scores = pns_scores(&features, &cause, &y, &Subjects::separate(y.nrows()), 1, random)?;
     let [first_score, second_score] = [0, 1].map(|j| scores.conditional[j].value);
     Ok([
         rest / first,
