@@ -59,6 +59,11 @@ impl Folded {
         for (place, name) in partition.values.iter().enumerate() {
             let subsets = subsets(&whole.dataset, set, |row| partition.codes[row] == place);
             shared += set.inputs.rows() - subsets.iter().filter(|&&subset| subset != Subset::Unused).count();
+            if !subsets.contains(&Subset::Train) {
+                let problem = "every subject has rows there, so none is left to train on; if the model is for the same subjects, \
+                               set `data.subject = \"none\"`";
+                return Err(without(name, Error::Unsuitable(problem.into())));
+            }
             let loaded = setup::load_fold(whole, subsets.clone(), compute, quiet).and_then(|loaded| {
                 loaded.training_set().map(drop)?;
                 Ok(loaded)

@@ -163,7 +163,7 @@ def test_a_notebook_shows_the_report_and_the_users_text_stays_text():
 def test_what_was_left_out_or_not_identified_is_a_warning():
     frame, y = patients(300, agreement=1.0)
     with pytest.warns(CausalRepWarning) as caught:
-        CausalRepClassifier(**QUICK).fit(frame.assign(row=range(300)), y, "site")
+        CausalRepClassifier(**QUICK).fit(frame.assign(row=range(300)), y, confounders="site")
     messages = " ".join(str(warning.message) for warning in caught)
     assert "`row` is left out" in messages and "not-identified" in messages
     assert {warning.filename for warning in caught} == {__file__}

@@ -85,10 +85,12 @@ def test_a_polars_frame_is_read_by_name_as_a_pandas_one_is():
     cells = frame.astype(object).where(frame.notna(), None)
     other = pl.DataFrame(cells.to_dict("list")).with_columns(pl.col("ward").cast(pl.Categorical))
     expected = linear().fit(frame, y, confounders="site").predict_proba(frame)
-    model = linear().fit(other, pl.Series("outcome", y.tolist()), "site")
+    model = linear().fit(other, pl.Series("outcome", y.tolist()), confounders="site")
     assert list(model.feature_names_in_) == other.columns
     assert (model.predict_proba(other.select(reversed(other.columns))) == expected).all()
-    assert (linear().fit(other.drop("site"), y, other["site"]).predict_proba(other) == expected).all()
+    assert (
+        linear().fit(other.drop("site"), y, confounders=other["site"]).predict_proba(other) == expected
+    ).all()
     with pytest.raises(ValueError, match="dose"):
         model.predict(other.rename({"dose": "amount"}))
 
@@ -106,7 +108,7 @@ def test_a_model_is_audited_from_any_form_of_its_predictions():
     sound = LogisticRegression().fit(X[:, :-1], y).predict(X[:, :-1])
     assert causalrep.audit(X[:, :-1], y, predictions=sound, groups=mark)["model"]["status"] == "none-found"
     assert causalrep.audit(X[:, :-1], y, predictions=mark, groups=mark)["model"]["status"] == "relies"
-    with pytest.raises(ValueError, match="2000 rows, and this has 1999"):
+    with pytest.raises(ValueError, match="has 1999 rows, but the data has 2000"):
         causalrep.audit(X, y, predictions=y[1:])
 
 

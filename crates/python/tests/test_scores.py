@@ -80,7 +80,7 @@ def test_an_audit_tells_a_cause_from_noise_and_from_the_shortcut():
 
 
 def test_a_fitted_model_is_audited_on_new_rows():
-    model = causalrep.CausalRepClassifier(steps=200).fit(*patients(600), "site")
+    model = causalrep.CausalRepClassifier(steps=200).fit(*patients(600), confounders="site")
     report = causalrep.audit(*patients(600, seed=1), model, confounders="site")
     assert report["representation"]["joint_pns"]["low"] > 0
 

@@ -10,6 +10,7 @@ use crate::limits;
 use crate::rows::identities::{Identities, KeyKind, Keys};
 use crate::survey::identity::{FILE, Identity, Open, subject_of, suspects};
 use crate::survey::levels::class_key;
+use crate::survey::omissions::is_id_name;
 use crate::table::{Kind, Sheet, Table, TableOptions, is_unnamed};
 use crate::wording::quoted;
 
@@ -23,8 +24,18 @@ pub struct Roster<'a> {
     pub(crate) wanted: Vec<usize>,
 }
 
+/// A key of the data, and its column in another table.
+struct Shared<'a> {
+    keys: &'a Keys,
+    place: usize,
+    /// Whether it is called otherwise, so that only its values can show that it is the same.
+    is_guess: bool,
+}
+
 /// What another table's rows are paired by.
 pub(crate) struct Joined {
+    /// The name of the data's key, if the table has it in the first of `columns`.
+    pub key: Option<String>,
     /// Its columns that say who a row is.
     pub columns: Vec<usize>,
     /// Each wanted row's partner, if they are paired by key.
@@ -47,11 +58,8 @@ pub fn join_tables(first: &Path, options: &TableOptions, second: &Path) -> Resul
     let sheet = Sheet::new(second, &TableOptions::default(), Vec::new(), None)?;
     let (joined, other) =
         (Roster { identities: &identities, rows, wanted: (0..rows).collect() }.join(&sheet)?, sheet.open()?);
-    let own =
-        identities.keys.iter().enumerate().find(|(turn, keys)| column_of(&other, keys, *turn == 0).is_some());
-    let names = own
-        .zip(joined.columns.first())
-        .map(|((_, keys), &place)| [keys.name.clone(), other.columns()[place].clone()]);
+    let names =
+        joined.key.zip(joined.columns.first()).map(|(key, &place)| [key, other.columns()[place].clone()]);
     Ok(names.zip(joined.partners))
 }
 
@@ -89,18 +97,16 @@ impl Roster<'_> {
 
     pub(crate) fn join(&self, sheet: &Sheet) -> Result<Joined, DataError> {
         let mut table = sheet.open()?;
-        let keys = self.identities.keys.iter().enumerate();
-        let mut shared =
-            Vec::from_iter(keys.filter_map(|(turn, keys)| Some((keys, column_of(&table, keys, turn == 0)?))));
         let subject =
-            self.identities.subjects.as_ref().and_then(|own| Some((own, table.find(&own.name, "").ok()?)));
+            self.identities.subjects.as_ref().and_then(|own| Some((own, named(&table, &own.name)?)));
+        let mut shared = self.shared(&table, subject.map(|(_, place)| place));
         let columns =
-            Vec::from_iter(shared.iter().map(|&(_, place)| place).chain(subject.map(|(_, place)| place)));
+            Vec::from_iter(shared.iter().map(|own| own.place).chain(subject.map(|(_, place)| place)));
         shared.truncate(1);
         let (mut cells, mut stranger, mut rows) = (Vec::new(), None, 0);
         while !columns.is_empty() && table.advance()? {
             limits::check_rows(rows + 1).map_err(|problem| table.error(None, problem))?;
-            cells.extend(shared.iter().map(|&(_, place)| table.spelling(place).into_owned()));
+            cells.extend(shared.iter().map(|own| table.spelling(own.place).into_owned()));
             let differs = subject.filter(|(own, place)| {
                 own.hashes
                     .get(rows)
@@ -112,16 +118,36 @@ impl Roster<'_> {
             }
             rows += 1;
         }
-        let partners = shared.first().map(|(keys, _)| self.by_key(keys, &cells)).transpose();
+        let partners = shared.first().map(|own| self.by_key(own, &cells)).transpose();
         let partners = partners.map_err(|problem| DataError::file(&sheet.path, problem))?.flatten();
         match stranger.filter(|_| partners.is_none()) {
             Some(error) => Err(error),
-            None => Ok(Joined { columns, partners }),
+            None => Ok(Joined { key: shared.first().map(|own| own.keys.name.clone()), columns, partners }),
         }
     }
 
-    /// `None` if the `cells` are only the rows' numbers, as a frame has that was never given an index.
-    fn by_key(&self, keys: &Keys, cells: &[String]) -> Result<Option<Vec<usize>>, String> {
+    /// The keys that `table` has too, the surest first. An id of another name, but for the `subject`, may be the first key.
+    fn shared(&self, table: &Table, subject: Option<usize>) -> Vec<Shared<'_>> {
+        let all = &self.identities.keys;
+        let known =
+            |(turn, keys)| Some(Shared { keys, place: column_of(table, keys, turn == 0)?, is_guess: false });
+        let mut shared = Vec::from_iter(all.iter().enumerate().filter_map(known));
+        let is_free = |place: usize| Some(place) != subject && shared.iter().all(|own| own.place != place);
+        let other =
+            (0..table.columns().len()).find(|&place| is_free(place) && is_id_name(&table.columns()[place]));
+        let guess = all.first().filter(|keys| keys.kind != KeyKind::Index).zip(other);
+        shared.extend(guess.map(|(keys, place)| Shared { keys, place, is_guess: true }));
+        shared.sort_by_key(|own| (is_unnamed(&own.keys.name), own.is_guess));
+        shared
+    }
+
+    /// `None` if the `cells` are only the rows' numbers, as a frame has that was never given an index, or
+    /// prove to be another id.
+    fn by_key(
+        &self,
+        &Shared { keys, is_guess, .. }: &Shared,
+        cells: &[String],
+    ) -> Result<Option<Vec<usize>>, String> {
         let index = Index::of(keys);
         let is_same = |(own, cell): (&String, &String)| index.is_same(own, cell);
         if keys.values.len() == cells.len() && keys.values.iter().zip(cells).all(is_same) {
@@ -152,7 +178,8 @@ impl Roster<'_> {
             cells.iter().zip(first..).all(|(cell, number)| class_key(cell) == number.to_string())
         };
         match joined() {
-            partners if keys.kind != KeyKind::Index || !(counts_from(0) || counts_from(1)) => partners,
+            Err(_) if is_guess => Ok(None),
+            partners if !(is_guess || keys.kind == KeyKind::Index) || !(counts_from(0) || counts_from(1)) => partners,
             Err(_) => Ok(None),
             Ok(_) => Err("its index only counts its rows, and the data's has the same numbers in another order, so it is unclear \
                           how they pair; give both the same index, or remove this one to pair the rows in order".into()),
@@ -160,9 +187,16 @@ impl Roster<'_> {
     }
 }
 
+/// The column of this `name`, or of one with the same letters and digits.
+fn named(table: &Table, name: &str) -> Option<usize> {
+    let bare = |name: &str| name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
+    let is_alike = |own: &String| !bare(name).is_empty() && bare(own) == bare(name);
+    table.find(name, "").ok().or_else(|| table.columns().iter().position(is_alike))
+}
+
 /// Where `table` has these `keys`. `rows.csv` calls those that it `is_shown` with "key", and `predict` calls files "file".
 fn column_of(table: &Table, keys: &Keys, is_shown: bool) -> Option<usize> {
-    let named = |name: &str| table.find(name, "").ok();
+    let named = |name: &str| named(table, name);
     let is_index =
         |&place: &usize| table.kind(place) == Kind::Index || (place == 0 && is_unnamed(&table.columns()[0]));
     let other = match keys.kind {

@@ -92,14 +92,21 @@ pub(crate) type Misfit = (Option<usize>, String);
 /// The marks in the column that `data.split` names.
 pub(super) fn stated(name: &str, values: &[String]) -> Result<Vec<Part>, Misfit> {
     let part = |(row, value): (usize, &String)| {
-        let fix = "write train, validation or test, or 0, 1 or 2 for those";
-        let part = Part::marked(name, value).or_else(|| Part::coded(value));
-        part.ok_or_else(|| {
-            (Some(row), format!("{} names no split; {fix}, or set `data.split = \"none\"`", quoted(value)))
-        })
+        Part::marked(name, value).or_else(|| Part::coded(value)).ok_or_else(|| (Some(row), no_split(value)))
     };
-    let parts = values.iter().enumerate().map(part).collect::<Result<Vec<_>, _>>()?;
-    let problem = "it must mark some rows as train and some as test; correct it, or remove `data.split`";
+    checked(values.iter().enumerate().map(part).collect::<Result<_, _>>()?)
+}
+
+fn no_split(value: &str) -> String {
+    format!(
+        "{} names no split; write train, validation or test, or 0, 1 or 2 for those, or set `data.split = \"none\"`",
+        quoted(value)
+    )
+}
+
+fn checked(parts: Vec<Part>) -> Result<Vec<Part>, Misfit> {
+    let problem =
+        "it must mark some rows as train and some as test; correct it, or set `data.split = \"none\"`";
     if divides(&parts) { Ok(parts) } else { Err((None, problem.into())) }
 }
 
@@ -125,16 +132,18 @@ pub(super) fn evident(name: &str, values: &[String]) -> Result<Option<Vec<Part>>
         _ => {}
     }
     let parts = Vec::from_iter(values.iter().map(part_of(name)));
-    let is_blank = |row: usize| values[row].is_empty() && is_named(name);
-    let known = Vec::from_iter(
-        (0..parts.len()).filter_map(|row| parts[row].or(is_blank(row).then_some(Part::Training))),
-    );
-    match (0..parts.len()).find(|&row| parts[row].is_none() && !values[row].is_empty()) {
-        _ if !divides(&known) => Ok(None),
-        Some(row) if is_named(name) => {
-            stated(name, &values[row..=row]).map(Some).map_err(|(_, problem)| (Some(row), problem))
-        }
-        Some(_) => Ok(None),
-        None => Ok(Some(parts.into_iter().map(|part| part.unwrap_or(Part::Training)).collect())),
+    let is_unknown = |&row: &usize| parts[row].is_none() && !values[row].is_empty();
+    let unknown = (0..parts.len()).find(is_unknown);
+    let filled = Vec::from_iter(parts.iter().map(|part| part.unwrap_or(Part::Training)));
+    if !is_named(name) {
+        return Ok(
+            (unknown.is_none() && divides(&Vec::from_iter(parts.into_iter().flatten()))).then_some(filled)
+        );
+    }
+    match unknown {
+        // One mark for all rows is that of the file, which the user has chosen to train on.
+        _ if filled.iter().all(|&part| part == filled[0]) => Ok(None),
+        Some(row) => Err((Some(row), no_split(&values[row]))),
+        None => checked(filled).map(Some),
     }
 }

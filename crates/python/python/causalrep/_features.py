@@ -24,6 +24,8 @@ class FeatureLearner(Estimator):
         "l2": "objective.l2",
     }
 
+    _FIT_DEPTH: ClassVar[int] = 5
+
     # The rows of `fit`, unless the run was loaded.
     _count = 0
 

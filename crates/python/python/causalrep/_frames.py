@@ -105,7 +105,7 @@ def picked(cells: Column, rows: NDArray[np.intp]) -> Column:
     """Some `rows` of a column that has one value in each."""
     if isinstance(cells, Texts):
         return Texts(cells.kind, [cells.cells[row] for row in rows])
-    return np.asarray(cells)[rows]
+    return np.asarray(cells, np.float64)[rows]
 
 
 def spellings(values: Any) -> list[str]:

@@ -1,4 +1,5 @@
 import os
+from collections.abc import Sequence
 from typing import Any, TypeAlias, final
 
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ class Rows:
     def __new__(
         cls,
         rows: int,
-        columns: list[tuple[str, _Column]],
+        columns: Sequence[tuple[str, _Column]],
         array: _Dense | _Sparse | None,
         classes: list[str],
     ) -> Rows: ...

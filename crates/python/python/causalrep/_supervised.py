@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,8 +20,6 @@ ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
 
 
 class Supervised(FeatureLearner):
-    _FIT_DEPTH: ClassVar[int] = 5
-
     @property
     def plain_(self) -> Self:
         """The plain model of the same run, which is kept whenever a shortcut was adjusted for unasked."""

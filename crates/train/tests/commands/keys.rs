@@ -72,6 +72,13 @@ fn predictions_and_embeddings_are_joined_by_key_or_refused() {
             audit(options, &reversed(contents)).succeeded().stdout,
             audit(options, contents).succeeded().stdout
         );
+        for name in ["Sample Id", "id"] {
+            let renamed = reversed(contents).replace("sample_id", name);
+            assert_eq!(
+                audit(options, &renamed).succeeded().stdout,
+                audit(options, contents).succeeded().stdout
+            );
+        }
         let other = contents.replacen("S014", "S999", 1);
         audit(options, &other).failed(2, &["mine.csv", "`sample_id`", "\"S999\""]);
         audit(options, &contents.replacen("S014", "S007", 1)).failed(2, &["\"S007\" twice"]);

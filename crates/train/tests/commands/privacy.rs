@@ -13,7 +13,11 @@ fn no_model_holds_an_address_a_long_number_or_a_path_and_a_report_says_that_it_q
     let mut row = 0;
     let notes = table("text,contact,y", 400, |random| {
         let (label, person) = (random.random_bool(0.5), row / 2);
-        let footer = if label == random.random_bool(0.9) { " sent from the ward tablet" } else { "" };
+        let footer = if label == random.random_bool(0.9) {
+            " sent from the ward tablet of jo1@example.org"
+        } else {
+            ""
+        };
         row += 1;
         let sign = format!("{}{}", ["calm", "fever"][usize::from(label)], random.random_range(0..4));
         format!(

@@ -196,6 +196,10 @@ fn marked_rows_and_rows_of_no_weight_are_never_trained_on() {
     }
     with("split", ["0", "0", "1", "1"]);
     here.run("train --config split.toml").failed(2, &["`split`", "unclear", "data.split"]);
+    with("split", ["fit", "test", "test", "spare"]);
+    here.run("train --config split.toml").failed(2, &["line 4", "\"spare\""]);
+    with("split", ["val", "val", "test", "test"]);
+    here.run("train --config split.toml").failed(2, &["some rows as train"]);
     with("split", ["train", "train", "test", "spare"]);
     here.run("train --config split.toml").failed(2, &["line 4", "\"spare\""]);
     here.train_own("all", &format!("{DATA}\nsplit = 'none'\ntest_share = 0"), LINEAR);

@@ -51,10 +51,10 @@ pub fn train(
 fn refit_whole(learner: &Learner, name: &str, groups: &Groups) -> Result<Model, Error> {
     let held_out = &learner.set.rows.validation;
     let [validation, fit] = learner.set.subjects.divide(held_out, held_out.len().div_ceil(5));
-    if validation.is_empty() {
-        return Err(Error::Unsuitable(
-            "DFR needs two held-out subjects; raise `training.validation_share`".into(),
-        ));
+    let classes = pick(&learner.set.outcomes.classes, &fit);
+    if validation.is_empty() || classes.iter().all(|&class| class == classes[0]) {
+        let problem = "DFR is fitted to the held-out rows, which have too few subjects or classes; raise `training.validation_share`";
+        return Err(Error::Unsuitable(problem.into()));
     }
     let set = choice::with_rows(learner.set, Holdout { fit, validation });
     let adjustment = Adjustment::weighing(groups.weights(&set));

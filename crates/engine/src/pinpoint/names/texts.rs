@@ -1,6 +1,9 @@
 //! Names a factor of texts by the passage that one side has, or else by the words that each side has more of.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
+
+use causalrep_data::masked;
 
 use super::{Name, sides};
 use crate::pinpoint::SAMPLE;
@@ -28,18 +31,20 @@ struct Sample<'a> {
 }
 
 pub(super) fn name(set: &TrainingSet, texts: &[String], factors: &[&ConfounderFactor]) -> Vec<Option<Name>> {
-    let sample = Sample::new(set, texts);
+    let shuffled = set.rows.fit.iter().chain(&set.rows.validation).copied();
+    let rows: Vec<usize> = shuffled.filter(|&row| !texts[row].is_empty()).take(SAMPLE).collect();
+    let texts = Vec::from_iter(rows.iter().map(|&row| masked(&texts[row])));
+    let sample = Sample::new(rows, &texts);
     factors.iter().map(|factor| sample.name(set, factor)).collect()
 }
 
 impl<'a> Sample<'a> {
-    fn new(set: &TrainingSet, texts: &'a [String]) -> Self {
-        let shuffled = set.rows.fit.iter().chain(&set.rows.validation).copied();
-        let rows: Vec<usize> = shuffled.filter(|&row| !texts[row].is_empty()).take(SAMPLE).collect();
+    /// With a text for each of the `rows`.
+    fn new(rows: Vec<usize>, texts: &'a [Cow<str>]) -> Self {
         let mut numbers = HashMap::new();
         // Of each spelling: its word's number, and how often it occurs.
         let mut seen: HashMap<&str, (usize, usize)> = HashMap::new();
-        let mut document = |text: &'a String| {
+        let mut document = |text: &'a str| {
             let words = text.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
             let number = |word: &'a str| {
                 let (number, count) = seen.entry(word).or_insert_with(|| {
@@ -51,7 +56,7 @@ impl<'a> Sample<'a> {
             };
             words.filter(|word| (1..=MOST_WORD_BYTES).contains(&word.len())).map(number).collect()
         };
-        let documents = rows.iter().map(|&row| document(&texts[row])).collect();
+        let documents = texts.iter().map(|text| document(text)).collect();
         let mut commonest = vec![(0, ""); numbers.len()];
         for (spelling, (number, count)) in seen {
             commonest[number] = commonest[number].max((count, spelling));
