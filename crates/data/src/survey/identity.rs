@@ -200,7 +200,9 @@ impl Suspect {
             true => count >= LEAST_PERSONS && !self.rises_by(|step| step == 1),
             // An id that a third of the rows share stands for none.
             false => {
-                let recurs = count > FEW_LEVELS && (2..=self.values.len() / 3).contains(&largest);
+                let least =
+                    if self.name.trim().eq_ignore_ascii_case("id") { LEAST_PERSONS } else { FEW_LEVELS + 1 };
+                let recurs = count >= least && (2..=self.values.len() / 3).contains(&largest);
                 self.role == Role::Free && is_id_name(&self.name) && self.has_names() && recurs
             }
         };

@@ -8,6 +8,8 @@ use crate::wording::quoted;
 /// In a column of one of the first names, numbers are marks too.
 const CODED_NAMES: [&str; 3] = ["split", "partition", "datasplit"];
 const OTHER_NAMES: [&str; 6] = ["fold", "kfold", "cvfold", "foldid", "set", "subset"];
+/// Past this many, a column is not followed to its end to see whether it has any marks.
+const MOST_LEADING_BLANKS: usize = 64;
 
 /// What a mark calls a row.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -81,9 +83,9 @@ fn divides(parts: &[Part]) -> bool {
 
 /// Whether a column that starts with these `values` may prove to mark the split.
 pub(super) fn may_mark(name: &str, values: &[String]) -> bool {
-    let is_mark =
-        |(row, value): (usize, &String)| (row > 0 && value.is_empty()) || Part::named(value).is_some();
-    is_named(name) || values.iter().enumerate().all(is_mark)
+    let mut present = values.iter().filter(|value| !value.is_empty()).peekable();
+    let is_empty = present.peek().is_none() && values.len() > MOST_LEADING_BLANKS;
+    is_named(name) || (!is_empty && present.all(|value| Part::named(value).is_some()))
 }
 
 /// A row that is at fault, if there is one, and the problem.

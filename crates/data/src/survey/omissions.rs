@@ -13,6 +13,8 @@ const ID_SHARE: f64 = 0.9;
 const ID_ROWS: usize = 10;
 /// nor are rising ones with fewer than this.
 pub(super) const RISING_ROWS: usize = 40;
+/// Chance avoids so many less than once in 20,000 times.
+const AVOIDED_REPEATS: f64 = 10.0;
 
 /// "id", "user_id" and "PassengerId", but not "paid" or "price_index".
 pub(crate) fn is_id_name(name: &str) -> bool {
@@ -74,6 +76,8 @@ pub(super) struct Signs<'a> {
     pub are_whole: bool,
     pub rises: bool,
     pub counts_rows: bool,
+    /// If none of them repeats, how many repeats measurements of that range would at least be expected to have.
+    pub avoided_repeats: f64,
     /// How many distinct values there are, among how many cells. Numbers are counted only if it [`Self::needs_distinct`].
     pub distinct: [usize; 2],
     /// All its values, if they are few.
@@ -103,6 +107,7 @@ impl Signs<'_> {
             Kind::Nested if all_differ => Omission::Records,
             _ if self.are_whole && self.counts_rows && self.present >= ID_ROWS => Omission::Id,
             _ if self.are_whole && self.rises && self.present > RISING_ROWS => Omission::Id,
+            _ if self.are_whole && self.avoided_repeats > AVOIDED_REPEATS => Omission::Id,
             _ if self.are_whole && Self::needs_distinct(self.name) && (all_differ || is_many) => Omission::Id,
             _ if are_names && is_many => Omission::Id,
             _ if are_names && all_differ => Omission::Distinct,

@@ -39,6 +39,8 @@ pub(crate) struct Profile {
     rises: bool,
     /// Its distinct numbers, if its name makes them matter.
     distinct: Option<HashSet<u64>>,
+    /// Its numbers, for as long as they are whole and none repeats.
+    unrepeated: Option<HashSet<u64>>,
     words: Option<Box<Words>>,
 }
 
@@ -68,6 +70,7 @@ impl Profile {
             integers: true,
             offset: None,
             rises: true,
+            unrepeated: Some(HashSet::new()),
             words: None,
         }
     }
@@ -108,6 +111,11 @@ impl Profile {
         self.rises &= value > self.seen.amounts.range[1];
         self.seen.amounts.add(value);
         self.integers = self.integers && value.fract() == 0.0;
+        if let Some(seen) = &mut self.unrepeated
+            && !(self.integers && (seen.len() == COUNTED_LEVELS || seen.insert(value.to_bits())))
+        {
+            self.unrepeated = None;
+        }
         let (offset, steady) = self.offset.get_or_insert((value - row as f64, true));
         *steady &= value - row as f64 == *offset;
         if let Some(seen) = self.distinct.as_mut().filter(|seen| seen.len() < COUNTED_LEVELS) {
@@ -246,6 +254,10 @@ impl Profile {
             is_constant: kinds_of_cell == 1,
             are_whole: are_bare && self.integers,
             rises: self.rises && self.seen.gaps == 0,
+            avoided_repeats: self
+                .unrepeated
+                .as_ref()
+                .map_or(0.0, |seen| (seen.len() as f64).powi(2) / (2.0 * (most - least + 1.0))),
             counts_rows: self.offset.is_some_and(|(_, steady)| steady),
             distinct: match &self.distinct {
                 Some(distinct) if are_bare => [distinct.len(), self.numbers().min(COUNTED_LEVELS)],

@@ -171,12 +171,11 @@ impl Config {
         }
     }
 
-    /// The same without what only the verdict and the report read, for telling whether two configs train alike.
+    /// The same without what only the verdict reads, for telling whether two configs train alike.
     #[must_use]
     pub fn as_trained(&self) -> Self {
         let mut config = self.clone();
         config.pinpointer.confirmed = false;
-        config.report = Report::default();
         config
     }
 

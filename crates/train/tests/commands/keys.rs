@@ -149,7 +149,7 @@ fn codes_and_factors_are_joined_by_key() {
     here.write("factors.csv", reversed(&rows));
     let found = here.run("causalrep score codes.csv --factors factors.csv --json").succeeded().stdout;
     assert!(
-        serde_json::from_str::<Value>(&found).unwrap()["supervised"]["mig"].as_f64().unwrap() > 0.9
+        serde_json::from_str::<Value>(&found).unwrap()["mig"].as_f64().unwrap() > 0.9
             && !found.contains("\"id\"")
     );
 }

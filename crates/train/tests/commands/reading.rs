@@ -332,7 +332,7 @@ fn init_writes_the_task_and_the_split_and_an_id_is_no_input() {
     );
     assert_eq!(inputs(&bare), ["x"]);
     assert_noted(&bare, &["read as an amount", "`patient_id` is taken for the subject"]);
-    here.run("train --config bare.toml --set data.split=x").failed(2, &["line 2", "names no split"]);
+    here.run("train --config bare.toml --set data.split=x").failed(2, &["line 3", "names no split"]);
     here.write("data.csv", patients(55, 0.5, 0));
     here.run("train --config bare.toml --set data.label=outcome")
         .failed(2, &["44 training rows", "11 more", "test_share = 0"]);

@@ -207,15 +207,19 @@ fn marked_rows_and_rows_of_no_weight_are_never_trained_on() {
 }
 
 #[test]
-fn a_rising_number_is_no_input_unless_it_has_a_type_and_a_leak_is_never_ok() {
+fn a_serial_number_is_no_input_unless_it_has_a_type_and_a_leak_is_never_ok() {
     let here = Workspace::new();
     let mut record = 1000;
     let rows = table("a,record,y", 400, |random| {
         record += random.random_range(1..=5);
         format!("{},{record},{}", normal(random), record > 1600)
     });
-    here.write("data.csv", rows);
-    assert!(accuracy(&here.train_own("run", DATA, LINEAR), "causal-rep", "test") < 0.65);
+    let mut shuffled = Vec::from_iter(rows.lines());
+    shuffled[1..].sort_unstable();
+    for (run, rows) in [("shuffled", shuffled.join("\n")), ("sorted", rows)] {
+        here.write("data.csv", rows);
+        assert!(accuracy(&here.train_own(run, DATA, LINEAR), "causal-rep", "test") < 0.65, "{run}");
+    }
     let asked = here.train_own("asked", &format!("{DATA}\ncolumns.record = 'number'"), LINEAR);
     assert!(accuracy(&asked, "causal-rep", "test") > 0.95 && check(&asked, "leak") == "warning");
     assert!(

@@ -27,8 +27,11 @@ fn a_frame_keeps_its_types_in_any_unit_and_any_format() {
     assert_eq!(accuracy(&metrics, "erm", "test"), 1.0);
     let predicted = |file: &str| here.run(&format!("causalrep predict run --input {file}")).succeeded();
     let own = predicted("frame.parquet").stdout;
-    for file in ["frame_ms.parquet", "frame.csv", "frame.xlsx"] {
-        assert_eq!(predicted(file).stdout, own, "{file}");
+    assert!(own.starts_with("patient,") && predicted("frame_ms.parquet").stdout == own);
+    // These two were saved without the frame's index.
+    let unkeyed = Vec::from_iter(own.lines().map(|line| line.split_once(',').unwrap().1));
+    for file in ["frame.csv", "frame.xlsx"] {
+        assert_eq!(Vec::from_iter(predicted(file).stdout.lines()), unkeyed, "{file}");
     }
     assert!(predicted("frame.xlsx").stderr.contains("Only the sheet `Patients`"));
     here.run("causalrep predict run --input frame.xlsx --set data.sheet=about")
