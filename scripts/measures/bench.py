@@ -23,6 +23,7 @@ class Bench:
     train: Path
     data: Path
     celeba: Path
+    tasks: Path
     # Belongs to this build of `train`, so that no figure of another gets into a table.
     folder: Path
     # Validation rows take the place of test rows, under other seeds.

@@ -12,7 +12,7 @@ from sklearn import datasets
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, train_test_split
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -56,15 +56,23 @@ def parts(bench: Bench, task: Task) -> list[Part]:
 
 
 def worst_group(bench: Bench, task: Task, seed: int, is_told: bool) -> float:
-    """Classes, or with `is_told` groups, count equally in the fit and in the accuracy that chooses its penalty."""
-    (train, X), (test, X_test) = bench.once(parts, task)
+    (train, X), test = bench.once(parts, task)
     if task == BLOND:
         drawn = np.random.default_rng(seed).permutation(len(train))[:8000]
         train, X = train.iloc[drawn], X[drawn]
-    prepare = (
-        StandardScaler() if X.ndim == 2 else TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), min_df=2)
-    )
-    strengths = np.logspace(-5, -1, 5) if X.ndim == 2 else np.logspace(-2, 2, 5)
+    return float(group_accuracies((train, X), test, seed, is_told).min())
+
+
+def group_accuracies(training: Part, testing: Part, seed: int, is_told: bool) -> Any:
+    """Classes, or with `is_told` groups, count equally in the fit and in the accuracy that chooses its penalty."""
+    (train, X), (test, X_test) = training, testing
+    if isinstance(X, pd.DataFrame):
+        prepare, strengths = for_table(), np.logspace(-3, 2, 6)
+    elif X.ndim == 2:
+        prepare, strengths = StandardScaler(), np.logspace(-5, -1, 5)
+    else:
+        prepare = TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), min_df=2)
+        strengths = np.logspace(-2, 2, 5)
     X, X_test = prepare.fit_transform(X), prepare.transform(X_test)
     y = train.label.to_numpy()
     cells = train.groupby(["label", "group"] if is_told else ["label"]).ngroup().to_numpy()
@@ -80,7 +88,19 @@ def worst_group(bench: Bench, task: Task, seed: int, is_told: bool) -> float:
         )
 
     right = fitted(max(strengths, key=score), np.arange(len(y))).predict(X_test) == test.label.to_numpy()
-    return float(test.assign(right=right).groupby(["label", "group"]).right.mean().min())
+    return test.assign(right=right).groupby(["label", "group"]).right.mean()
+
+
+def ridge_r2(training: Part, testing: Part, is_told: bool) -> float:
+    """With `is_told`, the rows are weighted so that the group says nothing of the label's fifth."""
+    (train, X), (test, X_test) = training, testing
+    fifths = pd.qcut(train.label, 5, duplicates="drop")
+    keys = [[fifths], [train.group], [fifths, train.group]]
+    of_fifth, of_group, of_both = (train.groupby(key, observed=True).label.transform("size") for key in keys)
+    weights = of_fifth * of_group / of_both / len(train) if is_told else None
+    prepare = for_table()
+    model = RidgeCV(np.logspace(-2, 4, 7)).fit(prepare.fit_transform(X), train.label, sample_weight=weights)
+    return float(model.score(prepare.transform(X_test), test.label))
 
 
 @functools.cache

@@ -142,6 +142,7 @@ impl Folded {
             identities: dataset.identities().pick(&rows),
             subjects: set.subjects.pick(&rows),
             is_shared: vec![false; rows.len()],
+            groups_by: judge::groups_by(&groups),
             groups,
             folds: Some(folds),
         }))

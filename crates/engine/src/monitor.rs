@@ -107,6 +107,12 @@ impl Monitor {
         self.stop.load(Ordering::Relaxed)
     }
 
+    /// Fails if the run has been asked to stop.
+    pub fn check_stop(&self) -> Result<(), Error> {
+        let stopped = || Error::Stopped { dir: self.directory().map(|run| run.path().to_owned()) };
+        if self.is_stopped() { Err(stopped()) } else { Ok(()) }
+    }
+
     pub fn record(&self) -> MutexGuard<'_, Record> {
         self.record.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -159,9 +159,9 @@ fn learn_from_labels(
         let mut models = Models::new();
         // CAUSAL-REP comes first, as it may take a factor out of the confounder.
         if plan.has_causal_rep {
-            models.insert(Method::CausalRep, train_until_signal(learner, &mut confounder)?);
+            models.insert(Method::CausalRep, train_until_proven(learner, &mut confounder)?);
         } else if config.methods().contains(&Method::ErmWeighted) {
-            confounder.settle_erasure(learner.set, learner.erasing())?;
+            confounder.settle_erasure(learner.set, learner.erasing(), learner.trainer.monitor)?;
         }
         models.extend(plan.train_controls(learner, &confounder)?);
         models.extend(plan.read_out_vae(learner, vae.as_ref(), &confounder)?);
@@ -174,19 +174,14 @@ fn learn_from_labels(
     Ok((confounder, models))
 }
 
-/// A factor that leaves the features nothing to find may be the cause itself, so they are trained again
-/// without it. A linear model must find nothing either, or weak training would let a shortcut back in.
-fn train_until_signal(learner: &Learner, confounder: &mut Confounder) -> Result<Model, Error> {
+/// A factor that the search adopted may be the cause itself. If it loses its trial, the model is trained again without it.
+fn train_until_proven(learner: &Learner, confounder: &mut Confounder) -> Result<Model, Error> {
+    let (set, monitor) = (learner.set, learner.trainer.monitor);
     let mut stage = Method::CausalRep.to_string();
     loop {
-        confounder.settle_erasure(learner.set, learner.erasing())?;
+        confounder.settle_erasure(set, learner.erasing(), monitor)?;
         let model = methods::causal_rep(learner, &stage, confounder)?;
-        let signal = judge::signal(learner.set, confounder, learner.objective.is_weighted(), &model)?;
-        if !confounder.is_doubted_by(&signal) {
-            return Ok(model);
-        }
-        let signal = judge::linear_signal(learner.set, confounder)?;
-        match confounder.reconsider(learner.set, signal)? {
+        match confounder.retry(set, &model.held_out(set)?, monitor)? {
             Some(number) => stage = format!("{} without factor {number}", Method::CausalRep),
             None => return Ok(model),
         }
@@ -257,7 +252,7 @@ fn find_shortcut(
     let code = source.map(|vae| vae.code(trainer));
     let namer = setup::Namer::new(config, trainer.compute, trainer.monitor);
     trainer.monitor.begin("looking for a shortcut");
-    let confounder = Search::new(set, config, code, &namer).in_fold(fold).find()?;
+    let confounder = Search::new(set, config, code, (&namer, trainer.monitor)).in_fold(fold).find()?;
     Ok((confounder, vae))
 }
 

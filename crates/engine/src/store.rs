@@ -44,7 +44,7 @@ impl Destination {
         let (directory, log) = match self {
             Self::Exactly(path) => (RunDir::create(path, config, fingerprint)?, Vec::new()),
             Self::Numbered(path) => (RunDir::create_numbered(path, config, fingerprint)?, Vec::new()),
-            Self::Resuming(path) => match RunDir::resume(path, config, fingerprint, set.is_embedding())? {
+            Self::Resuming(path) => match RunDir::resume(path, config, fingerprint, set.is_flat())? {
                 Resumed::Unfinished(directory, log, notes) => {
                     notes.into_iter().for_each(|note| monitor.note(note));
                     (directory, log)

@@ -19,7 +19,9 @@ mod sweep;
 use askama::Template;
 use causalrep_runs::LogLine;
 use causalrep_runs::config::Method;
-use causalrep_runs::metrics::{FeatureScore, Group, Metrics, Scores, SplitSummary, Status, Treatment};
+use causalrep_runs::metrics::{
+    FeatureScore, Group, GroupsBy, Metrics, Scores, SplitSummary, Status, Treatment,
+};
 
 pub use audit::{AuditGallery, render_audit};
 use bars::BarChart;
@@ -102,6 +104,9 @@ fn explain(treatment: &Treatment, is_audit: bool) -> &'static str {
 pub fn render(metrics: &Metrics, log: &[LogLine], gallery: &Gallery) -> Result<String, ReportError> {
     let first = metrics.methods.values().flat_map(|splits| splits.values()).next();
     let titles: &[&str] = match first {
+        Some(Scores::Classes { groups_by: Some(GroupsBy::Nothing), .. }) => {
+            &["Accuracy", "Worst-class accuracy"]
+        }
         Some(Scores::Classes { .. }) => &["Accuracy", "Worst-group accuracy"],
         Some(Scores::Values { .. }) => &["R²"],
         None => &[],

@@ -107,6 +107,7 @@ fn run(methods: &[Method], splits: &[(&str, &Score)]) -> Disentanglement {
         methods: methods.iter().map(|&method| (method, splits.iter().map(scores).collect())).collect(),
         validation: BTreeMap::new(),
         selection: Selection {
+            contest: Vec::new(),
             estimator: None,
             with_group_labels: Vec::new(),
             rule: MARKUP.into(),

@@ -39,7 +39,7 @@ impl RunDir {
         path: &Path,
         config: &Config,
         fingerprint: &str,
-        is_embedding: bool,
+        is_flat: bool,
     ) -> Result<Resumed, StoreError> {
         if let Some(run) = Self::claim(path, config, fingerprint)? {
             return run.rewound(|_| None);
@@ -71,7 +71,7 @@ impl RunDir {
         if !Self::config_path(path).exists() {
             run.write_config(config)?;
         }
-        run.rewound(|header| earlier.as_ref()?.outdates(header, fingerprint, is_embedding))
+        run.rewound(|header| earlier.as_ref()?.outdates(header, fingerprint, is_flat))
     }
 
     /// The results of the finished run in `dir`, unless they are of other data than this `fingerprint`'s.

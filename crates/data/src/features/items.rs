@@ -11,7 +11,7 @@ use crate::notes::Notes;
 use crate::pictures::{self, Rendering};
 use crate::read::items::Items;
 use crate::read::previews::Previews;
-use crate::rows::{Dense, Inputs};
+use crate::rows::{Dense, Inputs, Sparse};
 use crate::survey::items::ItemKind;
 
 impl Items {
@@ -43,6 +43,18 @@ impl Items {
         Ok(values)
     }
 
+    /// Their `embeddings`, each followed by its text's `words` if there are any.
+    fn beside(&self, embeddings: Dense, words: Option<&Vocabulary>) -> Inputs {
+        let (Self::Texts(texts), Some(words)) = (self, words) else { return Inputs::Dense(embeddings) };
+        let (terms, first) = (words.index().rows(texts), embeddings.width());
+        let mut rows = Sparse::new(first + terms.width());
+        for row in 0..texts.len() {
+            let shifted = terms.row(row).iter().map(|&(term, value)| (first as u32 + term, value));
+            rows.push((0..).zip(embeddings.row(row).iter().copied()).chain(shifted));
+        }
+        Inputs::Sparse(rows)
+    }
+
     fn previews(&self) -> Previews {
         match self {
             Self::Texts(texts) => Previews::Texts(texts.clone()),
@@ -56,7 +68,7 @@ impl Preprocessor {
     /// them in a table.
     pub fn for_embedding(of_texts: bool, width: usize, column: Option<String>) -> Self {
         let of = if of_texts { ItemKind::Texts } else { ItemKind::Pictures };
-        let encoding = Encoding::Embedding { of, scaling: Scaling::unit(width) };
+        let encoding = Encoding::Embedding { of, scaling: Scaling::unit(width), words: None };
         Self { input: column, is_unscaled: true, ..Self::new(encoding) }
     }
 
@@ -93,8 +105,14 @@ impl Preprocessor {
                     )
                 })?;
                 scaling.apply(&mut values);
-                let inputs = Inputs::Dense(Dense::new(width, values)?);
-                (Encoding::Embedding { of: items.kind(), scaling }, inputs, items.previews())
+                let words = match &*items {
+                    Items::Texts(texts) if options.keeps_words => {
+                        Vocabulary::of(&Corpus::new(texts), options)
+                    }
+                    _ => None,
+                };
+                let inputs = items.beside(Dense::new(width, values)?, words.as_ref());
+                (Encoding::Embedding { of: items.kind(), scaling, words }, inputs, items.previews())
             }
             (Items::Texts(texts), None) => {
                 let corpus = Corpus::new(texts);
@@ -125,7 +143,7 @@ impl Preprocessor {
             (Encoding::Images(model), Items::Pictures(pictures)) => {
                 model.decode(pictures).map(Inputs::Images)
             }
-            (Encoding::Embedding { of, scaling }, _) if *of == items.kind() => {
+            (Encoding::Embedding { of, scaling, words }, _) if *of == items.kind() => {
                 let width = scaling.width();
                 let embedder = embedder.filter(|embedder| embedder.width() == width).ok_or_else(|| {
                     DataError::Unavailable(format!(
@@ -136,7 +154,7 @@ impl Preprocessor {
                 if !self.is_unscaled {
                     scaling.apply(&mut values);
                 }
-                Dense::new(width, values).map(Inputs::Dense)
+                Ok(items.beside(Dense::new(width, values)?, words.as_ref()))
             }
             _ => Err(DataError::Unavailable(format!("the model reads {}", self.accepted()))),
         }

@@ -63,6 +63,8 @@ pub struct Featurising<'a> {
     pub fit: Fit,
     /// An encoder whose embeddings replace the terms or pixels.
     pub embedder: Option<&'a dyn Embedder>,
+    /// Whether a text's terms follow its embedding, in place of being replaced by it.
+    pub keeps_words: bool,
     /// Another one for the evaluation splits: the same, fine-tuned on the training rows.
     pub tuned: Option<&'a dyn Embedder>,
 }
@@ -85,7 +87,7 @@ pub enum Form {
     Images(ImageShape),
     /// Words and phrases, or the columns of a sparse matrix of counts.
     Text,
-    /// An encoder's standardised embeddings.
+    /// An encoder's standardised embeddings, perhaps followed by the words and phrases of their texts.
     Embedding,
 }
 
@@ -124,7 +126,12 @@ enum Encoding {
     Sparse(SparseScaling),
     Images(Pictured),
     Text(Vocabulary),
-    Embedding { of: ItemKind, scaling: Scaling },
+    Embedding {
+        of: ItemKind,
+        scaling: Scaling,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        words: Option<Vocabulary>,
+    },
 }
 
 fn validated<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Encoding, D::Error> {
@@ -132,7 +139,10 @@ fn validated<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Encoding, D::
     let sound = match &encoding {
         Encoding::Table(columns) => columns.is_sound(),
         Encoding::Array(flat) => flat.is_sound(),
-        Encoding::Embedding { scaling, .. } => scaling.width() > 0,
+        Encoding::Embedding { of, scaling, words } => {
+            let is_sound = |words: &Vocabulary| *of == ItemKind::Texts && !words.terms().is_empty();
+            scaling.width() > 0 && words.as_ref().is_none_or(is_sound)
+        }
         Encoding::Sparse(scaling) => scaling.is_sound(),
         Encoding::Images(model) => pixels::is_sound(model.shape),
         Encoding::Text(vocabulary) => !vocabulary.terms().is_empty(),
@@ -186,7 +196,9 @@ impl Preprocessor {
         match &self.encoding {
             Encoding::Table(columns) => columns.width(),
             Encoding::Array(flat) => flat.width(),
-            Encoding::Embedding { scaling, .. } => scaling.width(),
+            Encoding::Embedding { scaling, words, .. } => {
+                scaling.width() + words.as_ref().map_or(0, |words| words.terms().len())
+            }
             Encoding::Sparse(scaling) => scaling.kept.len(),
             Encoding::Images(model) => model.shape.values(),
             Encoding::Text(vocabulary) => vocabulary.terms().len(),
@@ -207,6 +219,7 @@ impl Preprocessor {
     pub fn is_sparse(&self) -> bool {
         match &self.encoding {
             Encoding::Table(columns) => columns.is_sparse(),
+            Encoding::Embedding { words, .. } => words.is_some(),
             encoding => matches!(encoding, Encoding::Text(_) | Encoding::Sparse(_)),
         }
     }
@@ -220,8 +233,18 @@ impl Preprocessor {
             Encoding::Sparse(scaling) => {
                 scaling.kept.iter().map(|(column, _)| format!("x[{column}]")).collect()
             }
+            Encoding::Embedding { scaling, words: Some(words), .. } => (0..scaling.width())
+                .map(|column| format!("x[{column}]"))
+                .chain(words.terms().to_vec())
+                .collect(),
             _ => (0..self.width()).map(|column| format!("x[{column}]")).collect(),
         }
+    }
+
+    /// If words follow an embedding: the place of the first, and what makes those inputs alone.
+    pub fn words_beside(&self) -> Option<(usize, Self)> {
+        let Encoding::Embedding { scaling, words: Some(words), .. } = &self.encoding else { return None };
+        Some((scaling.width(), Self::new(Encoding::Text(words.clone()))))
     }
 
     /// The centre and scale of each column of an encoder's embeddings; empty for other data.

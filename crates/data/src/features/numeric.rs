@@ -21,6 +21,8 @@ pub enum Numeric {
     Pixels(ImageShape, bool, Option<f32>),
     /// Each term's count is kept if the flag is set, and else capped at 1.
     Terms(Vec<String>, bool),
+    /// A row is an embedding, which gives these inputs, and then the counts of terms, as in [`Self::Terms`].
+    Beside(Vec<(usize, Term)>, Vec<String>, bool),
     /// Each column gives some inputs, in this order.
     Table(Vec<NumericColumn>),
 }
@@ -53,6 +55,9 @@ impl Preprocessor {
             Encoding::Array(flat) => {
                 let terms = [each(flat.scaling.columns(), flat.reach), flat.added.clone()].concat();
                 Numeric::Scaled(flat.shape.clone(), terms, flat.is_wide)
+            }
+            Encoding::Embedding { scaling, words: Some(words), .. } => {
+                Numeric::Beside(each(scaling.columns(), Standard::CLIP), words.terms().to_vec(), words.counts)
             }
             Encoding::Embedding { scaling, .. } => {
                 Numeric::Scaled(vec![self.width()], each(scaling.columns(), Standard::CLIP), false)

@@ -33,6 +33,10 @@ impl Dense {
         Ok(Self { width, values })
     }
 
+    pub(crate) fn width(&self) -> usize {
+        self.width
+    }
+
     /// The values of `row`.
     pub fn row(&self, row: usize) -> Cow<'_, [f32]> {
         self.values.row(row, self.width)

@@ -19,6 +19,7 @@ pub const OPTIONS: Featurising = Featurising {
     resolution: None,
     fit: Fit::Whole,
     embedder: None,
+    keeps_words: false,
     tuned: None,
 };
 

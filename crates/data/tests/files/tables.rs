@@ -64,7 +64,7 @@ fn leaky_and_useless_columns_are_left_out_with_a_note() {
         let (scattered, odd) = (i * 7 % 41, i % 2);
         let (flag, travel) = (["train", "test"][odd], ["train", "bus"][odd]);
         format!(
-            "{i},{},{scattered},n{i},1,,{},{flag},{scattered},{travel},s{odd},{odd},{odd},{odd}",
+            "{i},{},{scattered},n{i},1,,{},{flag},{scattered}07,{travel},s{odd},{odd},{odd},{odd}",
             i + 5,
             i % 5
         )

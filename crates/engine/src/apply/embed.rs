@@ -97,6 +97,7 @@ fn embed_watched(
     Ok(rows)
 }
 
+const WRITTEN_ROWS: usize = 256;
 const AS_TRAINED: &str = "Training does not leave that out, and `embed --run` prepares rows as a run did.";
 
 /// An encoder, with what its own preparation leaves out.
@@ -130,8 +131,8 @@ impl Embedder for Watched<'_> {
 }
 
 impl Predictor {
-    /// As [`embed`], with this run's encoder and exactly its preparation of rows. That is what its exported graph
-    /// takes.
+    /// As [`embed`], with this run's encoder and exactly its preparation of rows, followed by any terms that it reads. That is what
+    /// its exported graph takes.
     pub fn embed(&self, input: &Path, output: &Output) -> Result<usize, Error> {
         let (reader, encoder) = self.preprocessor.unscaled().zip(self.encoder.as_ref()).ok_or_else(|| {
             Error::Unsuitable(
@@ -149,13 +150,20 @@ fn write(
     table: &TableOptions,
     output: &Output,
 ) -> Result<usize, Error> {
-    let width = embedder.width();
-    let mut writer =
-        MatrixWriter::new(output, (1..=width).map(|number| format!("embedding_{number}")).collect())?;
+    let (first, width) = (embedder.width(), reader.width());
+    let numbered = |stem: &'static str, count| (1..=count).map(move |number| format!("{stem}_{number}"));
+    let names = numbered("embedding", first).chain(numbered("term", width.saturating_sub(first)));
+    let mut writer = MatrixWriter::new(output, names.collect())?;
     let mut failure = None;
     let take = &mut |inputs: Inputs, names| {
-        let values = inputs.batch(&Vec::from_iter(0..inputs.rows()));
-        failure = writer.write(names, &linalg::from_rows(&values, width)).err();
+        let names: Option<Vec<String>> = names;
+        // Terms are written with their zeros, so a few rows at a time.
+        let mut write = |rows: &[usize]| {
+            let names =
+                names.as_ref().map(|names| Vec::from_iter(rows.iter().map(|&row| names[row].clone())));
+            writer.write(names, &linalg::from_rows(&inputs.batch(rows), width))
+        };
+        failure = Vec::from_iter(0..inputs.rows()).chunks(WRITTEN_ROWS).try_for_each(&mut write).err();
         // The reader has only its own errors to stop with.
         failure.as_ref().map_or(Ok(()), |error| Err(DataError::Unavailable(error.to_string())))
     };

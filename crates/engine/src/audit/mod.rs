@@ -77,7 +77,7 @@ fn audit_watched(
     let uses_vae = config.pinpointer.uses(PinpointerKind::Vae);
     let vae = uses_vae.then(|| TrainedVae::train(&set, &trainer, &config.vae)).transpose()?;
     let namer = setup::Namer::new(config, &compute, monitor);
-    let search = Search::new(&set, config, vae.as_ref().map(|vae| vae.code(&trainer)), &namer);
+    let search = Search::new(&set, config, vae.as_ref().map(|vae| vae.code(&trainer)), (&namer, monitor));
     let (confounder, check) = match (&features, predictions.as_ref().map(|given| &given.labels)) {
         (Some(_), _) => search.find_for_audit()?,
         (_, Some(Labels::Classes(predicted))) => (search.find_for_model(predicted)?, None),

@@ -7,7 +7,7 @@ use causalrep_runs::audit::{AuditedModel, ModelStatus, Reliance};
 
 use super::slices::{self, Candidate, Found};
 use crate::error::Error;
-use crate::judge::{Marks, Scorer};
+use crate::judge::{Marks, Scorer, groups_by};
 use crate::linear::Folds;
 use crate::pinpoint::Confounder;
 use crate::rows::{TrainingSet, class_totals, crossed_partitions, largest, pick, undivided};
@@ -65,7 +65,7 @@ pub(super) fn of(
         } else {
             ModelStatus::NoneFound
         },
-        scores: scorer.scores(&compared, None, &groups)?,
+        scores: scorer.scores(&compared, None, (&groups, groups_by(&groups)))?,
         shortcuts,
         slices: found.iter().map(|found| found.slice.clone()).collect(),
     };

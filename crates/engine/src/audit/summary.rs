@@ -24,7 +24,12 @@ fn of_data(set: &TrainingSet, Audit { confounder, .. }: &Audit) -> [Option<Strin
             text("Next: train, or test whether your own model relies on it, with `--predictions FILE`."),
         ],
         None => [
-            text("No candidate is evidently a shortcut."),
+            text(match confounder.against_clusters {
+                true => {
+                    "No candidate is evidently a shortcut, but training would weight rows against broad clusters."
+                }
+                false => "No candidate is evidently a shortcut.",
+            }),
             confounder.factors.first().and_then(|first| link(set, confounder, first)),
             text(
                 "Next: if you know a listed candidate to be a shortcut, put its name in `pinpointer.shortcuts`.",

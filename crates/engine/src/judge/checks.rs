@@ -88,7 +88,13 @@ pub(super) fn all(
         checks.insert(0, ("training", found));
     }
     checks.extend(outcomes);
-    checks.push(("pinpointed", verdict::pinpointed(summary)));
+    let held_back =
+        confounder.factors.iter().filter(|factor| factor.is_held_back()).map(|factor| &factor.name.text);
+    let pinpointed = match summary.adjusted {
+        true => verdict::pinpointed(summary),
+        false => verdict::unadjusted(&Vec::from_iter(held_back)),
+    };
+    checks.push(("pinpointed", pinpointed));
     checks.extend(verdict::method(stored).map(|found| ("method", found)));
     Ok(Judged { checks, gain })
 }

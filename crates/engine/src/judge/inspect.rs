@@ -9,7 +9,7 @@ use causalrep_runs::metrics::{FeatureScore, RepresentationSummary, Term};
 
 use super::exhibits;
 use crate::error::Error;
-use crate::model::Model;
+use crate::model::{HeldOut, Model};
 use crate::pinpoint::Confounder;
 use crate::rows::{TrainingSet, pick, quantile_bins};
 use crate::training::{Viewer, download_matrix, repeated};
@@ -25,30 +25,13 @@ const SCORE_BINS: usize = 8;
 const MOST_VIEWED: usize = 256;
 
 /// What the prediction adds to the confounder. `weighted` is whether the model was trained with row weights.
-pub(crate) fn signal(
+fn signal(
     set: &TrainingSet,
     confounder: &Confounder,
     weighted: bool,
     model: &Model,
 ) -> Result<Dependence, Error> {
-    let held_out = model.held_out(set)?;
-    added(set, confounder, weighted, &held_out.rows, &held_out.predictions)
-}
-
-/// The same of a tuned regression, on every row that it was cross-validated on. It does not depend on how well a
-/// network happened to train.
-pub(crate) fn linear_signal(set: &TrainingSet, confounder: &Confounder) -> Result<Dependence, Error> {
-    let tuned = confounder.adjustment(set, true).problem(set).tune(None)?;
-    added(set, confounder, true, &tuned.folds.rows, &set.outcomes.predictions(&tuned.outputs))
-}
-
-fn added(
-    set: &TrainingSet,
-    confounder: &Confounder,
-    weighted: bool,
-    rows: &[usize],
-    predictions: &Matrix,
-) -> Result<Dependence, Error> {
+    let HeldOut { rows, predictions, .. } = &model.held_out(set)?;
     // A removed factor is left out: f cannot see it, and conditioning on it would only cost rows.
     let mut given = confounder.adjustment(set, weighted).columns(rows);
     // Where the factor is really the cause, rows near its cut leave some signal along the same direction.

@@ -26,9 +26,9 @@ pub(crate) mod verdict;
 pub(crate) mod wording;
 
 pub(crate) use codes::{CodeScorer, code_results};
-pub(crate) use evaluate::{Scorer, Tested, outputs, pick_labels};
+pub(crate) use evaluate::{Scorer, Tested, groups_by, outputs, pick_labels};
 pub(crate) use factors::confounder_summary;
-pub(crate) use inspect::{directions, linear_signal, signal};
+pub(crate) use inspect::directions;
 pub(crate) use marks::{Cell, Marks};
 pub(crate) use results::{Trained, results};
 pub use row_table::RowTable;

@@ -70,7 +70,8 @@ pub(crate) fn results(
         let seen_by = |method| tuned.filter(|_| method == judged).map_or(split, |tuned| &tuned.splits[place]);
         let outputs =
             asked().map(|(&method, model)| Ok((method, evaluate::outputs(model, seen_by(method))?)));
-        tested.push(Tested::of(loaded, place, outputs.collect::<Result<_, Error>>()?));
+        let own = Tested::of(loaded, place, outputs.collect::<Result<_, Error>>()?);
+        tested.push(own.by_shortcut(set, confounder, &split.examples.inputs)?);
     }
     tested.extend(folds);
 
@@ -122,6 +123,7 @@ pub(crate) fn results(
         validation,
         selection: Selection {
             estimator: Some(stored.estimator),
+            contest: stored.contest.clone(),
             rule: selection_rule(config, models.keys().any(|method| method.is_rival())),
             used_group_labels: !with_group_labels.is_empty(),
             with_group_labels,
@@ -154,7 +156,7 @@ fn selection_rule(config: &Config, has_rivals: bool) -> String {
     };
     let choice = match config.training.cross_validate {
         Some(true) => {
-            "Cross-validation on the training rows chooses a linear model's penalty, and whether hidden layers do better. "
+            "Cross-validation on the training rows chooses a linear model's penalty and its treatment of any shortcut, and whether hidden layers do better. "
         }
         _ => "",
     };

@@ -4,6 +4,7 @@ use causalrep_data::{Dataset, Identities, Labels, Partition, Target};
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_runs::as_text;
 use causalrep_runs::config::{Method, PinpointerKind};
+use causalrep_runs::metrics::GroupsBy;
 
 use super::evaluate::Tested;
 use crate::apply::{CsvWriter, Output};
@@ -63,7 +64,10 @@ impl RowTable {
         );
         self.labels("label", &dataset.target, &tested.labels);
         tested.outputs.get(&method).into_iter().for_each(|outputs| self.outputs(&dataset.target, outputs));
-        for (name, partition) in [("group", Some(&tested.groups)), ("fold", tested.folds.as_ref())] {
+        for (name, partition) in [
+            ("group", Some(&tested.groups).filter(|_| tested.groups_by == GroupsBy::Columns)),
+            ("fold", tested.folds.as_ref()),
+        ] {
             partition
                 .filter(|own| own.values.len() > 1)
                 .into_iter()

@@ -20,17 +20,23 @@ pub(super) fn of(set: &TrainingSet, metrics: &Metrics, held_out: Option<String>,
     };
     let next = match (worst, confounder.adjusted) {
         // What it found has been said.
-        (Some(check), adjusted) if opening.contains(check) || (check.name == "pinpointed" && !adjusted) => parted(&check.finding)[1].clone(),
+        (Some(check), _) if opening.contains(check) => parted(&check.finding)[1].clone(),
         (Some(check), _) => check.finding.clone(),
         (None, _) if !set.observed.is_empty() && set.has_labels && metrics.folds.is_empty() => {
             "No check failed. Next: see how it does on a source that it has not seen, with `data.folds`.".into()
         }
+        (None, false) => "No check failed. Next: if you know of a shortcut, name it under `[pinpointer]`.".into(),
         (None, _) => "No check failed. Next: look at the report's examples, to be sure that this is not the very thing \
                       that you want to predict."
             .into(),
     };
     let found = match shortcut(set, confounder) {
         Some(found) if metrics.judged.uses_confounder() => Some(format!("{found} {}", action(confounder))),
+        None if confounder.against_clusters && metrics.judged.uses_confounder() => Some(
+            "No single shortcut was evident. Rows were weighted against broad clusters of the inputs, which did better where \
+             those say nothing of the label."
+                .into(),
+        ),
         None => Some("No shortcut was evident, so nothing was adjusted for.".into()),
         found => found,
     };
@@ -60,7 +66,7 @@ fn result(metrics: &Metrics, held_out: Option<String>) -> Option<String> {
     let plain = metrics
         .methods
         .get(&Method::Erm)
-        .filter(|_| metrics.confounder.adjusted && metrics.judged != Method::Erm);
+        .filter(|_| metrics.confounder.is_acted_on() && metrics.judged != Method::Erm);
     let merit = |scores: &Scores| match scores {
         Scores::Classes { worst_group_accuracy, accuracy, .. } => worst_group_accuracy + accuracy,
         Scores::Values { r2, .. } => r2.unwrap_or(f64::MAX),

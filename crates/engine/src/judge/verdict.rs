@@ -4,8 +4,8 @@
 use causalrep_runs::config::Method;
 use causalrep_runs::metrics::{ConfounderSummary, FactorSummary, RepresentationSummary, Status, Treatment};
 
-use super::wording::{names, total};
-use crate::pinpoint::{LEAST_SIGNAL_Z, MOST_WITHOUT_OVERLAP, POOLED};
+use super::wording::{names, quoted, total};
+use crate::pinpoint::{MOST_WITHOUT_OVERLAP, POOLED};
 
 /// A check's status and its finding.
 pub(crate) type Finding = (Status, String);
@@ -13,6 +13,8 @@ pub(crate) type Finding = (Status, String);
 /// Each pair is the level past which a check warns, and the level past which it fails.
 const UNCERTAINTY: [f64; 2] = [0.1, 0.5];
 const WITHOUT_OVERLAP: [f64; 2] = [0.1, MOST_WITHOUT_OVERLAP];
+/// Under this many standard errors, a model is not shown to add anything to the confounder.
+const LEAST_SIGNAL_Z: f64 = 3.0;
 /// Early stopping took the best of many looks at these rows, which lifts z by up to about 2.
 const SIGNAL_Z: [f64; 2] = [5.0, LEAST_SIGNAL_Z];
 /// Choosing a penalty by cross-validation lifts it by less.
@@ -20,9 +22,7 @@ const CROSS_VALIDATED_Z: [f64; 2] = [3.5, LEAST_SIGNAL_Z];
 /// Few rows keep z low however strong the signal. A correlation this high makes up for that by one grade.
 const STRONG: f64 = 0.5;
 const LEAST_EFFECTIVE_SHARE: f64 = 0.1;
-/// A class comes from one source if no more of its rows than this come from others,
-const MOST_STRAYED: f64 = 0.002;
-/// though those have this share of all rows, and chance would give that less often than this.
+/// That a class has one source counts if the others have this share of all rows, and chance would give that less often than this.
 const LEAST_ELSEWHERE: f64 = 0.1;
 const BY_CHANCE: f64 = 1e-3;
 
@@ -55,6 +55,21 @@ pub(super) fn method(stored: Method) -> Option<Finding> {
         .then(|| finding(Status::Warning, fact, "add \"causal-rep\" to `methods` to compare"))
 }
 
+/// For a run that uses no factor. The names are of those that are left to the user.
+pub(super) fn unadjusted(held_back: &[&String]) -> Finding {
+    let Some(first) = held_back.first() else {
+        return (Status::Ok, "No candidate is evidently a shortcut.".into());
+    };
+    let fact = format!(
+        "{} looks like a shortcut, but may well be a cause, so it was not adjusted for.",
+        quoted(held_back.iter().copied())
+    );
+    let next = format!(
+        "if it is a shortcut, set `pinpointer.shortcuts = [{first:?}]`; if it is a cause, set `pinpointer.causes = [{first:?}]`"
+    );
+    finding(Status::Warning, fact, &next)
+}
+
 pub(crate) fn pinpointed(confounder: &ConfounderSummary) -> Finding {
     let in_use = with(confounder, Treatment::in_use);
     let Some(uncertainty) = in_use.iter().map(|factor| factor.uncertainty).reduce(f64::max) else {
@@ -80,7 +95,7 @@ pub(crate) fn pinpointed(confounder: &ConfounderSummary) -> Finding {
     finding(status, fact, "give its value for more rows, in a column that `pinpointer.columns` names")
 }
 
-/// A failure, if all of some class has one value of a factor that rows are weighted against.
+/// A failure, if all of some class has one value of a given factor that rows are weighted against.
 pub(crate) fn single_source(confounder: &ConfounderSummary) -> Option<Finding> {
     let of_factor = |factor: &&FactorSummary| {
         let rows = total(factor.counts.iter().flat_map(|counts| &counts.rows));
@@ -88,7 +103,7 @@ pub(crate) fn single_source(confounder: &ConfounderSummary) -> Option<Finding> {
             let size = total(factor.counts.iter().map(|counts| &counts.rows[class]));
             let source = factor.counts.iter().max_by_key(|counts| counts.rows[class])?;
             let share = total(&source.rows) / rows;
-            let is_alone = source.rows[class] as f64 >= (1.0 - MOST_STRAYED) * size
+            let is_alone = source.rows[class] as f64 == size
                 && share <= 1.0 - LEAST_ELSEWHERE
                 && share.powf(size) < BY_CHANCE
                 && !source.value.ends_with(POOLED);
@@ -101,8 +116,13 @@ pub(crate) fn single_source(confounder: &ConfounderSummary) -> Option<Finding> {
             })
         })
     };
+    // Clusters that a search found may just be the classes.
+    let is_source = |factor: &&&FactorSummary| {
+        use causalrep_runs::config::PinpointerKind::{Auto, Observed, Phrases, Words};
+        factor.values.is_some() && [Observed, Auto, Words, Phrases].contains(&factor.source)
+    };
     let adjusted = with(confounder, |treatment| treatment == Treatment::Adjusted);
-    let fact = adjusted.iter().filter(|factor| factor.values.is_some()).find_map(of_factor)?;
+    let fact = adjusted.iter().filter(is_source).find_map(of_factor)?;
     Some(finding(Status::NotIdentified, fact, "add rows of that class from another source"))
 }
 
@@ -139,7 +159,7 @@ pub(super) fn overlap(confounder: &ConfounderSummary) -> Finding {
             (Status::Ok, format!("Enough rows go against {}.", names(&tried)))
         }
         Status::Ok if !confounder.adjusted => {
-            (Status::NotApplicable, "This does not apply, since nothing was adjusted for.".into())
+            (Status::NotApplicable, "This does not apply, since no candidate was adjusted for.".into())
         }
         Status::Ok if !weighs && !is_thin => {
             (Status::Ok, format!("Enough rows go against the shortcut, and {removal}."))

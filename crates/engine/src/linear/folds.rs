@@ -1,6 +1,6 @@
 //! The folds of a cross-validation. The first is the run's own held-out rows, so that a network can be compared on it.
 
-use causalrep_data::Inputs;
+use causalrep_data::{Form, Inputs};
 
 use super::MOST_HELD;
 use crate::rows::{Holdout, TrainingSet, pick};
@@ -9,6 +9,7 @@ const COUNT: usize = 5;
 /// Of the rows outside the first fold; the fewer, the wider they are.
 const ROWS: [usize; 2] = [2000, 16_384];
 
+#[derive(Clone)]
 pub(crate) struct Folds {
     /// A start of [`Self::order`].
     pub rows: Vec<usize>,
@@ -27,8 +28,8 @@ impl Folds {
     pub(super) fn new(set: &TrainingSet, weights: &[f64]) -> Self {
         let first = set.rows.validation.len();
         let most = match set.inputs {
-            Inputs::Sparse(_) => ROWS[1],
-            dense => (MOST_HELD / dense.width()).saturating_sub(first).clamp(ROWS[0], ROWS[1]),
+            Inputs::Sparse(_) if set.form() != Form::Embedding => ROWS[1],
+            _ => (MOST_HELD / set.width_before_words()).saturating_sub(first).clamp(ROWS[0], ROWS[1]),
         };
         let rows = [&set.rows.validation, set.rows.sample(most)].concat();
         let mut dealt: Vec<usize> = (first..rows.len()).collect();

@@ -5,12 +5,14 @@ use causalrep_metrics::regression::span;
 
 use super::Folds;
 use crate::error::Error;
-use crate::rows::{TrainingSet, pick, share_out};
+use crate::rows::{TrainingSet, Words, pick, share_out};
 
 /// Enough to find a direction.
 const MOST_ROWS: usize = 65_536;
 /// A phrase counts this much beside a word, since it repeats its words and is rarer.
 const PHRASE: f64 = 0.5;
+/// The variance of the words beside an embedding, over that of the embedding.
+const WORDS_BESIDE: f64 = 2.0;
 
 /// Some factors to erase.
 #[derive(Clone)]
@@ -40,7 +42,8 @@ impl Erasure {
         let columns = linalg::select(&self.columns, &places);
         let surprises = linalg::residuals(&columns, &set.outcomes.one_hot(&rows), &vec![1.0; rows.len()])?;
         let mut shifts = set.block(&rows).transposed_times(&linalg::whitened(&surprises)?);
-        removed.iter().for_each(|&input| shifts.row_mut(input).fill(0.0));
+        let words = set.width_before_words()..set.inputs.width();
+        removed.iter().copied().chain(words).for_each(|input| shifts.row_mut(input).fill(0.0));
         Ok(span(&shifts)?)
     }
 }
@@ -66,7 +69,17 @@ pub(crate) fn term_ratios(set: &TrainingSet, rows: &[usize], weights: &[f64], ke
 
 /// Scales each term by its inverse document frequency and the root of its ratio. Either alone wins on some
 /// corpora, and their product is about as good as the better one.
+/// Words beside an embedding are then given a total variance in proportion to its own.
 pub(super) fn weigh_terms(set: &TrainingSet, rows: &[usize], weights: &[f64], scale: &mut [f64]) {
+    if let Some(words) = Words::of(set, &set.all_rows()) {
+        let (alone, scale) = (words.alone(set), &mut scale[words.first..]);
+        weigh_terms(&alone, rows, weights, scale);
+        let block = alone.block(rows);
+        let variance: f64 =
+            block.variances().iter().zip(&*scale).map(|(variance, scale)| variance * scale * scale).sum();
+        let factor = (WORDS_BESIDE * words.first as f64 / variance.max(f64::EPSILON)).sqrt();
+        return scale.iter_mut().for_each(|scale| *scale *= factor);
+    }
     let mut balanced = weights.to_vec();
     let used = weights.iter().filter(|&&weight| weight > 0.0).count() as f64;
     let each = vec![used / set.outcomes.count as f64; set.outcomes.count];

@@ -1,19 +1,26 @@
 //! Logistic or least-squares regression on the inputs, with its penalty chosen by cross-validation.
 //!
 //! A [`Problem`] says how the rows are weighted and what is kept from the model. Tuning it over its [`Folds`] gives
-//! a [`Tuned`], which has a prediction for each row by a model that never saw it, and refits on every row.
+//! a [`Tuned`], which has a prediction for each row by a model that never saw it, and refits on every row. In a
+//! [`Contest`], several [`Recipe`]s of such problems compete, and the winners are blended.
 
+mod beside;
+mod contest;
 mod folds;
 mod inputs;
+mod path;
+mod recipe;
 mod tuned;
 
+pub(crate) use contest::{Contest, Duel, SURE};
 pub(crate) use folds::Folds;
 pub(crate) use inputs::{Erasure, term_ratios};
-pub(crate) use tuned::{Tuned, lead_in_errors};
+pub(crate) use recipe::{Recipe, Role};
+pub(crate) use tuned::{Validated, lead_in_errors};
 
-use causalrep_data::Inputs;
-use causalrep_metrics::linalg::{self, Operator};
-use causalrep_metrics::regression::{Fit, Targets};
+use causalrep_data::{Form, Inputs};
+use causalrep_metrics::linalg::{self, Matrix, Operator};
+use causalrep_metrics::regression::{Affine, Fit, Targets};
 
 use crate::error::Error;
 use crate::rows::{TrainingSet, class_totals, pick, share_out};
@@ -29,20 +36,33 @@ pub(crate) struct Problem<'a> {
     pub erasure: Option<Erasure>,
     /// Whether the terms of a text are scaled, or taken as they are.
     pub weighs_terms: bool,
+    /// For every training row: what is added to its outputs in training, and not in prediction.
+    pub offsets: Option<&'a Matrix>,
+    /// The map that the penalty pulls towards, in place of zero.
+    pub prior: Option<&'a Affine>,
 }
 
-impl Problem<'_> {
-    fn targets(&self, rows: &[usize]) -> Targets {
-        let outcomes = &self.set.outcomes;
-        match &outcomes.values {
-            Some((values, _)) => Targets::Values(pick(values.col_as_slice(0), rows)),
-            None => Targets::Classes(pick(&outcomes.classes, rows), outcomes.count),
-        }
+/// The labels of `rows`.
+pub(crate) fn targets(set: &TrainingSet, rows: &[usize]) -> Targets {
+    match &set.outcomes.values {
+        Some((values, _)) => Targets::Values(pick(values.col_as_slice(0), rows)),
+        None => Targets::Classes(pick(&set.outcomes.classes, rows), set.outcomes.count),
+    }
+}
+
+impl<'a> Problem<'a> {
+    /// With nothing kept from the model.
+    pub fn new(set: &'a TrainingSet<'a>, weights: &'a [f64]) -> Self {
+        Self { set, weights, removed: &[], erasure: None, weighs_terms: true, offsets: None, prior: None }
     }
 
     fn operator<'b>(&'b self, rows: &'b [usize]) -> Box<dyn Operator + 'b> {
         let inputs = self.set.inputs;
-        match matches!(inputs, Inputs::Sparse(_)) || rows.len() * inputs.width() > MOST_HELD {
+        let is_held = rows.len() * self.set.width_before_words() <= MOST_HELD;
+        if let Some(beside) = is_held.then(|| beside::Beside::of(self.set, rows)).flatten() {
+            return Box::new(beside);
+        }
+        match matches!(inputs, Inputs::Sparse(_)) || !is_held {
             true => Box::new(self.set.block(rows)),
             false => Box::new(linalg::from_rows(&inputs.batch(rows), inputs.width())),
         }
@@ -67,7 +87,9 @@ impl Problem<'_> {
             }
             None => linalg::Matrix::zeros(scale.len(), 0),
         };
-        if self.weighs_terms && self.set.form() == causalrep_data::Form::Text {
+        // Beside an embedding, words must be scaled to count at all.
+        let are_beside = self.set.width_before_words() < scale.len();
+        if are_beside || (self.weighs_terms && self.set.form() == Form::Text) {
             inputs::weigh_terms(self.set, rows, &weights, &mut scale);
         }
         Ok(Fit { weights, scale, erased })

@@ -26,9 +26,15 @@ pub(crate) fn as_configured(learner: &Learner, stage: &str, confounder: &Confoun
     if !learner.cross_validates() {
         return against_confounder(learner, stage);
     }
-    let model = match adjustment.is_empty() {
-        true => erm::network(learner, stage)?,
-        false => choice::linear_or_network(learner, stage, &adjustment, &against_confounder)?,
+    // With no factor to condition on, the weights are all that a network can take.
+    let weighted = |learner: &Learner, stage: &str| erm::adjusted(learner, stage, &adjustment);
+    let network: choice::Train = if adjustment.is_empty() { &weighted } else { &against_confounder };
+    let model = match confounder.contest(learner.set, learner.trainer.monitor)? {
+        Some((contest, expected)) => {
+            choice::blend_or_network(learner, stage, (&contest, &expected), &adjustment, network)?
+        }
+        None if adjustment.is_empty() => erm::network(learner, stage)?,
+        None => choice::linear_or_network(learner, stage, &adjustment, network)?,
     };
     let Learner { set, representation, .. } = learner;
     if !adjustment.is_empty() && !model.network.is_linear() {

@@ -7,15 +7,12 @@ use causalrep_models::{Network, Readout};
 use super::learner::Learner;
 use super::readout;
 use crate::error::Error;
-use crate::linear::{Folds, Problem, Tuned, lead_in_errors};
+use crate::linear::{Contest, Folds, Problem, SURE, Validated, lead_in_errors};
 use crate::model::{HeldOut, Model};
 use crate::pinpoint::Adjustment;
 use crate::rows::{Holdout, TrainingSet, pick};
 use crate::training::upload_matrix;
 
-/// The lead over the linear model, in standard errors, at which a network wins. It chose its last step on the same
-/// rows, which flatters it.
-const CLEAR_LEAD: f64 = 2.0;
 /// More folds are not trained once this many rows have been compared.
 const ENOUGH_ROWS: usize = 1000;
 /// A network is trained again on all rows if more than this share of them was held out.
@@ -34,11 +31,10 @@ pub(super) fn linear_or_network(
     if learner.representation.is_one_layer() {
         return linear(learner, name, &problem);
     }
-    let tuned = problem.tune(Some((learner.trainer.monitor, &format!("{name} linear"))))?;
-    let model = network(learner, name)?;
-    if !wins(learner, name, (&problem, &tuned), &model, network)? {
-        return refitted(learner, &problem, tuned);
-    }
+    let tuned = problem.tune(learner.trainer.monitor, &format!("{name} linear"))?;
+    let Some(model) = better_network(learner, name, (&problem, &tuned.validated), network)? else {
+        return Ok(refitted(learner, &adjustment.removed, &tuned.validated, problem.refit(&tuned)?));
+    };
     let Holdout { fit, validation } = &learner.set.rows;
     // The read-out of the CAUSAL-REP loss needs rows that its features never saw.
     if !adjustment.is_empty()
@@ -53,60 +49,89 @@ pub(super) fn linear_or_network(
     Ok(whole.checked_by(model))
 }
 
+/// The same, where the linear model is the blend of a `contest`, calibrated for rows with the weights `expected`.
+pub(super) fn blend_or_network(
+    learner: &Learner,
+    name: &str,
+    (contest, expected): (&Contest, &[f64]),
+    adjustment: &Adjustment,
+    network: Train,
+) -> Result<Model, Error> {
+    let (set, blend) = (learner.set, contest.blend(learner.set, expected));
+    let judged = (&Problem::new(set, contest.referee()), &blend.validated);
+    if !learner.representation.is_one_layer()
+        && let Some(model) = better_network(learner, name, judged, network)?
+    {
+        return Ok(model);
+    }
+    let mut model = refitted(learner, &adjustment.removed, &blend.validated, contest.refit(set, &blend)?);
+    model.contest = contest.standings(set);
+    Ok(model)
+}
+
 pub(super) fn linear(learner: &Learner, name: &str, problem: &Problem) -> Result<Model, Error> {
-    refitted(learner, problem, problem.tune(Some((learner.trainer.monitor, name)))?)
+    let tuned = problem.tune(learner.trainer.monitor, name)?;
+    Ok(refitted(learner, problem.removed, &tuned.validated, problem.refit(&tuned)?))
 }
 
 pub(super) fn with_rows<'a>(set: &TrainingSet<'a>, rows: Holdout) -> TrainingSet<'a> {
     TrainingSet { rows, ..set.clone() }
 }
 
-/// `first` was trained without the first fold. The network is trained on further folds only while the answer is open.
-fn wins(
+/// The network without the first fold, if it surely beats the `linear` model under the weights of `problem`. It is
+/// trained on further folds only while the answer is open.
+fn better_network(
     learner: &Learner,
     name: &str,
-    (problem, tuned): (&Problem, &Tuned),
-    first: &Model,
+    (problem, linear): (&Problem, &Validated),
     network: Train,
-) -> Result<bool, Error> {
-    let mut places = Vec::new();
-    let mut losses = Vec::new();
+) -> Result<Option<Model>, Error> {
+    let (first, folds) = (network(learner, name)?, &linear.folds);
+    let mut compared = Vec::new();
+    let mut losses = [Vec::new(), Vec::new()];
     let mut lead = 0.0;
-    for fold in 0..tuned.folds.count {
-        let set = with_rows(learner.set, tuned.folds.holdout(fold));
+    for fold in 0..folds.count {
+        let set = with_rows(learner.set, folds.holdout(fold));
         let model = match fold {
             0 => first.clone(),
             _ => network(&learner.on(&set), &format!("{name} fold {}", fold + 1))?,
         };
         let rows = &set.rows.validation;
-        losses.extend(problem.losses_of(rows, &model.predictions(set.inputs, rows)?));
-        places.extend(tuned.folds.places(fold));
-        let compared = pick(&tuned.folds.rows, &places);
-        let (weights, subjects) = (pick(problem.weights, &compared), set.subjects.pick(&compared));
-        lead = lead_in_errors(&losses, &pick(&tuned.losses, &places), &weights, &subjects);
-        if !(0.0..CLEAR_LEAD).contains(&lead) || places.len() >= ENOUGH_ROWS {
+        // Both are calibrated on these rows, or that alone would favour one.
+        losses[0]
+            .extend(problem.losses_of(rows, &set.outcomes.outputs(&model.predictions(set.inputs, rows)?)));
+        losses[1].extend(problem.losses_of(rows, &linalg::select(&linear.outputs, &folds.places(fold))));
+        compared.extend(rows);
+        lead = lead_in_errors(
+            &losses[0],
+            &losses[1],
+            &pick(problem.weights, &compared),
+            &set.subjects.pick(&compared),
+        );
+        if !(0.0..SURE).contains(&lead) || compared.len() >= ENOUGH_ROWS {
             break;
         }
     }
-    Ok(lead >= CLEAR_LEAD)
+    Ok((lead >= SURE).then_some(first))
 }
 
-fn refitted(learner: &Learner, problem: &Problem, tuned: Tuned) -> Result<Model, Error> {
-    let predictions = learner.set.outcomes.predictions(&tuned.outputs);
-    let held_out = HeldOut { rows: tuned.folds.rows.clone(), predictions, is_cross_validated: true };
-    let [checked, mut whole] = problem.refit(tuned)?.map(|map| as_model(learner, problem, &map));
+/// `maps` are without the held-out rows, and with them.
+fn refitted(learner: &Learner, removed: &[usize], validated: &Validated, maps: [Affine; 2]) -> Model {
+    let predictions = learner.set.outcomes.predictions(&validated.outputs);
+    let held_out = HeldOut { rows: validated.folds.rows.clone(), predictions, is_cross_validated: true };
+    let [checked, mut whole] = maps.map(|map| as_model(learner, removed, &map));
     whole.cross_validated = Some(held_out);
-    Ok(whole.checked_by(checked))
+    whole.checked_by(checked)
 }
 
-fn as_model(learner: &Learner, problem: &Problem, map: &Affine) -> Model {
+fn as_model(learner: &Learner, removed: &[usize], map: &Affine) -> Model {
     let outcomes = &learner.set.outcomes;
     let mut readout = Readout::identity(outcomes.width());
     let bias = outcomes.predictions(&linalg::from_rows(&map.bias, map.bias.len()));
     readout.intercept = bias.row(0).iter().copied().collect();
     let weight: Matrix = outcomes.predictions(&map.weight);
     let mut scale = vec![1.0; weight.nrows()];
-    problem.removed.iter().for_each(|&input| scale[input] = 0.0);
+    removed.iter().for_each(|&input| scale[input] = 0.0);
     let network = Network::linear(upload_matrix(&weight, learner.device()));
     Model::new(Some(scale), network, readout::in_label_units(outcomes, readout), learner.device())
         .fitted_to(outcomes)

@@ -7,7 +7,7 @@ use causalrep_data::{Inputs, Target};
 use causalrep_metrics::{Matrix, linalg};
 use causalrep_models::{Network, Readout, Standardiser};
 use causalrep_runs::config::Representation;
-use causalrep_runs::metrics::EstimatorKind;
+use causalrep_runs::metrics::{EstimatorKind, Standing};
 use causalrep_runs::{ModelFile, StoredTensor};
 
 use super::HeldOut;
@@ -34,6 +34,8 @@ pub(crate) struct Model {
     checked: Option<Box<Model>>,
     /// What its cross-validation predicted, if it had one.
     pub cross_validated: Option<HeldOut>,
+    /// What it is a blend of, if it is one.
+    pub contest: Vec<Standing>,
 }
 
 impl Model {
@@ -47,6 +49,7 @@ impl Model {
             estimator,
             checked: None,
             cross_validated: None,
+            contest: Vec::new(),
         }
     }
 
@@ -91,12 +94,13 @@ impl Model {
     /// A model whose network gives its outputs, as one with `count` features that are standardised on `rows`.
     /// The features are those outputs, repeated in turn.
     pub fn with_features(self, count: usize, inputs: &Inputs, rows: &[usize]) -> Result<Self, Error> {
-        let Self { scale, network, readout, device, estimator, checked, cross_validated } = self;
+        let Self { scale, network, readout, device, estimator, checked, cross_validated, contest } = self;
         let outputs = readout.intercept.len();
         let network = network.repeating(count.max(outputs), &device);
         let checked =
             checked.map(|twin| twin.with_features(count, inputs, rows).map(Box::new)).transpose()?;
-        let mut model = Self { scale, network, readout, device, estimator, checked, cross_validated };
+        let mut model =
+            Self { scale, network, readout, device, estimator, checked, cross_validated, contest };
         let standardiser = Standardiser::fit(&model.features(inputs, rows)?, &vec![1.0; rows.len()]);
         let at_mean = model.readout.apply(&linalg::from_rows(&standardiser.mean[..outputs], outputs));
         let coefficients = Matrix::from_fn(standardiser.mean.len(), outputs, |j, output| match j < outputs {

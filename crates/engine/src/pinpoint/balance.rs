@@ -1,6 +1,6 @@
 //! How far some factors predict the label, and the row weights that undo it.
 
-use causalrep_metrics::linalg::{self, Matrix};
+use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_metrics::{balancing_weights, share_without_overlap};
 use causalrep_models::Readout;
 use causalrep_runs::config::PinpointerKind;
@@ -8,7 +8,7 @@ use causalrep_runs::config::PinpointerKind;
 use super::SAMPLE;
 use super::factor::{ConfounderFactor, joint_columns};
 use crate::error::Error;
-use crate::rows::{TrainingSet, class_totals, crossed, pick, share_out};
+use crate::rows::{Outcomes, TrainingSet, class_totals, crossed, pick, share_out};
 
 /// Nearly none, so that P(y | C) can reach 0 and 1 where the data does.
 const RIDGE: f64 = 1e-6;
@@ -18,14 +18,20 @@ const ROWS_PER_STRATUM: usize = 20;
 /// In a smaller stratum, one label alone may be chance, so an average row is added to its counts.
 const SMALL_STRATUM: f64 = 30.0;
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct Balance {
     /// P(y) / P(y | C) for every training row.
     pub weights: Vec<f64>,
+    /// What C alone adds to a regression's outputs for each.
+    pub offsets: Matrix,
     pub share_without_overlap: f64,
 }
 
 impl Balance {
+    pub(super) fn none(set: &TrainingSet) -> Self {
+        Self { weights: set.equal_weights(), offsets: Matrix::zeros(0, 0), share_without_overlap: 0.0 }
+    }
+
     pub(super) fn of(
         set: &TrainingSet,
         factors: &[&ConfounderFactor],
@@ -33,7 +39,7 @@ impl Balance {
     ) -> Result<Self, Error> {
         // One class stands for no label, which nothing can decide.
         if factors.is_empty() || set.outcomes.count == 1 {
-            return Ok(Self { weights: set.equal_weights(), share_without_overlap: 0.0 });
+            return Ok(Self::none(set));
         }
         let propensities = match strata(set, factors) {
             Some(strata) => counted(set, &strata),
@@ -49,8 +55,26 @@ impl Balance {
         if set.weights.is_some() {
             keep_class_totals(set, &mut weights);
         }
-        Ok(Self { weights, share_without_overlap: without_overlap })
+        let shares = linalg::mean(&propensities, &set.own_weights());
+        Ok(Self {
+            weights,
+            offsets: offsets(set, &propensities, &shares, max_weight),
+            share_without_overlap: without_overlap,
+        })
     }
+}
+
+/// The log of how far each class's chance is above its `shares`, or for a number, its expected value.
+pub(super) fn offsets(set: &TrainingSet, propensities: &Matrix, shares: &[f64], max_weight: f64) -> Matrix {
+    let Outcomes { classes, count, values } = &set.outcomes;
+    let Some((values, _)) = values else {
+        let ratio =
+            |row, class: usize| (propensities[(row, class)] / shares[class]).max(max_weight.recip()).ln();
+        return set.outcomes.outputs(&Matrix::from_fn(propensities.nrows(), *count, ratio));
+    };
+    let [sums, sizes] =
+        [values.col_as_slice(0), &set.equal_weights()].map(|own| class_totals(own, classes, *count));
+    propensities.times(&Matrix::from_fn(*count, 1, |bin, _| sums[bin] / sizes[bin].max(1.0)))
 }
 
 /// Rescales each class's `weights`, so that times the user's own they have the total that those have alone.

@@ -38,14 +38,15 @@ impl Basis {
         let mut principal = Principal::fit(&view, count, &mut set.random("principal directions"))?;
         principal.directions = view.apply(&principal.directions);
         let Principal { eigenvalues, directions, mean, .. } = &principal;
-        let rank = eigenvalues
-            .iter()
-            .take_while(|&&value| value > RANK_FLOOR * eigenvalues[0].max(RANK_FLOOR))
-            .count();
-        let width = rank.min(sample.len() / ROWS_PER_DIRECTION);
+        let width = rank(eigenvalues).min(sample.len() / ROWS_PER_DIRECTION);
         let whitening = Matrix::from_fn(mean.len(), width, |i, j| directions[(i, j)] / eigenvalues[j].sqrt());
         let offsets = whitening.transposed_times(&linalg::column(mean)).col_as_slice(0).to_vec();
         Ok(Self { principal, whitening, offsets, scale: view.scale })
+    }
+
+    /// How many of its directions the rows vary along.
+    pub fn rank(&self) -> usize {
+        rank(&self.principal.eigenvalues)
     }
 
     /// The whitened scores of `rows`.
@@ -61,10 +62,15 @@ impl Basis {
     }
 }
 
+fn rank(eigenvalues: &[f64]) -> usize {
+    eigenvalues.iter().take_while(|&&value| value > RANK_FLOOR * eigenvalues[0].max(RANK_FLOOR)).count()
+}
+
 /// The rows as the factor model sees them.
 struct View<'a> {
     block: Block<'a>,
-    /// A table's categories are brought to the spread of its numbers, or each number would be a factor.
+    /// A table's categories are brought to the spread of its numbers, or each number would be a factor. Words
+    /// beside an embedding are left out.
     scale: Vec<f64>,
     /// Images are averaged with their mirror images if left and right do not matter, which leaves
     /// twice the directions for what does.
@@ -84,7 +90,7 @@ impl<'a> View<'a> {
                     .collect()
             }
             Form::Images(shape) if mirrors => mirrored = Some(shape),
-            _ => {}
+            _ => scale[set.width_before_words()..].fill(0.0),
         }
         Self { block, scale, mirrored }
     }

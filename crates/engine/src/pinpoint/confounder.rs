@@ -1,15 +1,16 @@
 //! The factors in use, together: what a method trains against.
 
-use causalrep_metrics::{Dependence, Matrix};
+use causalrep_metrics::Matrix;
 use causalrep_runs::config::{Pinpointer, PinpointerKind};
 use causalrep_runs::metrics::Treatment;
 
 use super::balance::Balance;
+use super::broad::Broad;
 use super::factor::{ConfounderFactor, joint_columns};
 use super::policy::{self, Policy};
 use crate::error::Error;
-use crate::linear::{Erasure, Problem, lead_in_errors};
-use crate::rows::{TrainingSet, pick};
+use crate::linear::{Erasure, Problem};
+use crate::rows::TrainingSet;
 
 pub(crate) struct Confounder {
     /// In the order of their numbers.
@@ -17,11 +18,17 @@ pub(crate) struct Confounder {
     /// The spectrum of the factor model, if there is one.
     pub eigenvalues: Vec<f64>,
     /// Against the factors that are adjusted for.
-    balance: Balance,
+    pub(super) balance: Balance,
+    /// If the search held a contest.
+    pub(super) broad: Option<Broad>,
+    /// Whether the model is one that can be a blend of linear ones.
+    blends: bool,
     /// Its weights, with the user's own and the balance of classes.
     weights: Vec<f64>,
     /// Whether those factors are projected out of the inputs too.
-    erases: bool,
+    pub(super) erases: bool,
+    /// Whether the config asks for that, so that no contestant may do without it.
+    pub(super) must_erase: bool,
     policy: Policy,
     max_weight: f64,
 }
@@ -55,13 +62,7 @@ impl Adjustment<'_> {
 
     /// A regression on the rows of `set` under this adjustment.
     pub fn problem<'b>(&'b self, set: &'b TrainingSet) -> Problem<'b> {
-        Problem {
-            set,
-            weights: &self.weights,
-            removed: &self.removed,
-            erasure: self.erasure(set),
-            weighs_terms: true,
-        }
+        Problem { removed: &self.removed, erasure: self.erasure(set), ..Problem::new(set, &self.weights) }
     }
 
     /// The confounder for `rows`.
@@ -82,12 +83,22 @@ impl Confounder {
         set: &TrainingSet,
         factors: Vec<ConfounderFactor>,
         eigenvalues: Vec<f64>,
-        policy: Policy,
-        max_weight: f64,
+        (broad, blends): (Option<Broad>, bool),
+        (policy, max_weight): (Policy, f64),
     ) -> Result<Self, Error> {
-        let balance = Balance::default();
-        let mut confounder =
-            Self { factors, eigenvalues, balance, weights: Vec::new(), erases: false, policy, max_weight };
+        let (balance, weights) = (Balance::none(set), Vec::new());
+        let mut confounder = Self {
+            factors,
+            eigenvalues,
+            balance,
+            broad,
+            blends,
+            weights,
+            erases: false,
+            must_erase: false,
+            policy,
+            max_weight,
+        };
         confounder.reweigh(set)?;
         Ok(confounder)
     }
@@ -100,31 +111,29 @@ impl Confounder {
     }
 
     fn weighed(&self, set: &TrainingSet, balance: &Balance) -> Vec<f64> {
-        set.weighed(&balance.weights, !self.with(Treatment::in_use).is_empty())
+        match self.contested().filter(|_| self.is_against_clusters()) {
+            Some(broad) => set.tilted(&set.plain_weights(), &broad.balance.weights, 1.0),
+            None => set.weighed(&balance.weights, !self.with(Treatment::in_use).is_empty()),
+        }
     }
 
-    /// Decides whether the adjusted factors are erased. `wanted` is `objective.erase`.
-    pub fn settle_erasure(&mut self, set: &TrainingSet, wanted: Option<bool>) -> Result<(), Error> {
-        let columns =
-            |factor: &&ConfounderFactor| factor.columns(&[]).ncols() - usize::from(factor.values.is_some());
-        let directions: usize = self.adjusted().iter().map(columns).sum();
-        let is_suited = || set.is_embedding() && policy::may_erase(directions, set.inputs.width());
-        self.erases = directions > 0 && wanted.unwrap_or_else(is_suited);
-        if self.erases && wanted.is_none() {
-            // The direction of a factor may be that of the cause too, if the factor moves the cause.
-            let adjustment = self.adjustment(set, true);
-            let erased = adjustment.problem(set).at_usual_penalty()?;
-            let whole = Problem { erasure: None, ..adjustment.problem(set) }.at_usual_penalty()?;
-            let rows = &whole.folds.rows;
-            let lead = lead_in_errors(
-                &whole.losses,
-                &erased.losses,
-                &pick(&self.weights, rows),
-                &set.subjects.pick(rows),
-            );
-            self.erases = policy::is_erasing_harmless(erased.gain / whole.gain, lead);
-        }
-        Ok(())
+    /// The broad clusters, unless the config or another factor has taken their place.
+    pub(super) fn standing_in(&self) -> Option<&Broad> {
+        let leaves_them = |factor: &ConfounderFactor| match factor.is_leaning() {
+            true => !factor.is_demanded(),
+            false => !factor.treatment().in_use(),
+        };
+        self.broad.as_ref().filter(|_| self.blends && self.factors.iter().all(leaves_them))
+    }
+
+    /// The same, if adjusting for them won its contest.
+    pub(super) fn contested(&self) -> Option<&Broad> {
+        self.standing_in().filter(|broad| policy::is_won(broad.steadiness))
+    }
+
+    /// Whether rows are weighted against broad clusters, with no factor in use.
+    pub fn is_against_clusters(&self) -> bool {
+        self.contested().is_some() && self.with(Treatment::in_use).is_empty()
     }
 
     /// For every training row, against the factors that are adjusted for.
@@ -148,9 +157,10 @@ impl Confounder {
         self.with(|treatment| treatment == Treatment::Adjusted)
     }
 
-    /// The factors in use that the config neither asks for nor confirms.
+    /// The factors in use, or that show the broad clusters, that the config neither asks for nor confirms.
     pub fn unasked(&self, settings: &Pinpointer) -> Vec<&ConfounderFactor> {
         let mut in_use = self.with(Treatment::in_use);
+        in_use.extend(self.factors.iter().find(|factor| factor.is_leaning() && self.is_against_clusters()));
         in_use.retain(|factor| !factor.is_demanded() && !settings.confirmed);
         in_use
     }
@@ -174,29 +184,11 @@ impl Confounder {
         Adjustment { factors: self.adjusted(), weights, removed: self.removed(), erases: self.erases }
     }
 
-    fn removed(&self) -> Vec<usize> {
+    pub(super) fn removed(&self) -> Vec<usize> {
         let in_use = self.with(|treatment| treatment.in_use() && self.policy.removes_inputs());
         let mut removed: Vec<usize> = in_use.iter().flat_map(|factor| factor.own_inputs()).copied().collect();
         removed.sort_unstable();
         removed.dedup();
         removed
-    }
-
-    fn suspect(&self, signal: &Dependence) -> Option<usize> {
-        self.policy.suspect(&Vec::from_iter(self.factors.iter().map(ConfounderFactor::evidence)), signal)
-    }
-
-    /// Whether [`Self::reconsider`] would take a factor out of use.
-    pub fn is_doubted_by(&self, signal: &Dependence) -> bool {
-        self.suspect(signal).is_some()
-    }
-
-    /// Shows the policy the `signal` of a model that was trained against this. If it takes a factor out of use,
-    /// gives that factor's number.
-    pub fn reconsider(&mut self, set: &TrainingSet, signal: Dependence) -> Result<Option<usize>, Error> {
-        let Some(place) = self.suspect(&signal) else { return Ok(None) };
-        self.factors[place].revise(|evidence| evidence.signal = Some(signal));
-        self.reweigh(set)?;
-        Ok(Some(place + 1))
     }
 }

@@ -2,6 +2,8 @@
 
 use causalrep_metrics::Dependence;
 
+use crate::linear::Duel;
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Evidence {
     pub finding: Finding,
@@ -13,14 +15,23 @@ pub(super) struct Evidence {
     pub is_from_predictions: bool,
     /// The share of rows whose label it all but decides. Measured only if it would otherwise be used.
     pub without_overlap: Option<f64>,
-    /// What a model trained against it added to it. Kept only for the factor that is blamed for a failure.
-    pub signal: Option<Dependence>,
+    /// Whether it says no more of the label than chance would.
+    pub is_unlinked: bool,
+    /// For groups within the classes: the share of resamples in which adjusting for broad clusters won.
+    pub contest: Option<f64>,
+    /// How a model that was trained against it did.
+    pub trial: Option<Trial>,
     pub instruction: Option<Instruction>,
     /// The words or columns that it rests on. Measured once the factors have their numbers, so it changes none.
     pub loadings: Option<Loadings>,
 }
 
 impl Evidence {
+    /// The share of resamples in which adjusting beat the plain model.
+    pub fn steadiness(&self) -> Option<f64> {
+        self.contest.or(self.trial.map(|trial| trial.against_plain.steadiness))
+    }
+
     /// As its source leaves it.
     pub fn of(finding: Finding) -> Self {
         Self {
@@ -29,7 +40,9 @@ impl Evidence {
             is_superseded: false,
             is_from_predictions: false,
             without_overlap: None,
-            signal: None,
+            is_unlinked: false,
+            contest: None,
+            trial: None,
             instruction: None,
             loadings: None,
         }
@@ -56,9 +69,14 @@ pub(super) enum Finding {
     /// A column that the config names.
     Observed,
     Topics,
-    /// With how its commonest value lies apart from the others, unless that is one class and no more.
-    Errors(Option<Grouping>),
-    WithinClass(Grouping),
+    Errors {
+        /// The Mahalanobis distance between its farthest groups.
+        apart: f64,
+    },
+    WithinClass {
+        /// The same, between its nearest.
+        apart: f64,
+    },
     /// The config describes it by words, a pattern or phrases.
     Described {
         /// Whether some inputs merely repeat it.
@@ -66,21 +84,15 @@ pub(super) enum Finding {
     },
 }
 
-/// How two groups lie within the classes.
+/// A model that was trained against a factor, on held-out rows under weights that leave the factor no use.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Grouping {
-    /// The Mahalanobis distance between them.
-    pub apart: f64,
-    /// The rows in the middle third of the way between them, as a share of the smaller group.
-    pub crowding: f64,
-    /// Their multiple correlation with the label,
-    pub correlation: f64,
-    /// and that in standard errors.
-    pub correlation_z: f64,
-    /// The rows that disagree with their label. For two classes, the smallest cell of class and group.
-    pub least: usize,
-    /// How surely anything but they and earlier groups tells the classes apart, in standard errors.
-    pub other_signal_z: f64,
+pub(super) struct Trial {
+    /// Its lead over a constant, in standard errors.
+    pub over_chance: f64,
+    pub against_plain: Duel,
+    /// Whether a tie keeps the factor. Leaving out a mark pays even where no training row could show it, groups
+    /// that a contest has found have won already, and the config may have asked for its source.
+    pub is_favoured: bool,
 }
 
 /// What a discrete factor rests on.

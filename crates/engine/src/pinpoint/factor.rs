@@ -6,11 +6,13 @@ use causalrep_data::Form;
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_runs::metrics::Treatment;
 
+use super::SAMPLE;
 use super::candidate::Candidate;
 use super::evidence::{Evidence, Finding};
 use super::loadings;
 use super::names::Name;
 use super::policy::{self, Decision, Policy};
+use super::proxies::Proxies;
 use crate::error::Error;
 use crate::rows::TrainingSet;
 
@@ -39,16 +41,31 @@ impl ConfounderFactor {
     /// Adds to the evidence, and decides again.
     pub(super) fn revise(&mut self, add: impl FnOnce(&mut Evidence)) {
         add(&mut self.evidence);
-        self.put_before(self.policy);
+        self.decision = self.policy.decide(&self.evidence);
     }
 
-    pub(super) fn put_before(&mut self, policy: Policy) {
-        self.policy = policy;
-        self.decision = policy.decide(&self.evidence);
+    pub(super) fn decide_for_audit(&mut self) {
+        self.policy = self.policy.for_audit();
+        self.revise(|_| ());
+    }
+
+    /// For one that was found among inputs that come after `first` others.
+    pub(super) fn shifted(mut self, first: usize) -> Self {
+        let Proxies { showing, repeating, .. } = &mut self.candidate.proxies;
+        showing.iter_mut().chain(repeating).for_each(|input| *input += first);
+        self
     }
 
     pub(super) fn rename(&mut self, name: Name) {
         self.candidate.name = name;
+    }
+
+    /// Measures whether it goes with the label at all, and decides again.
+    pub(super) fn measure_link(&mut self, set: &TrainingSet) -> Result<(), Error> {
+        let rows = set.rows.sample(SAMPLE).len();
+        let is_unlinked = set.has_labels && policy::is_unlinked(self.link(set)?, rows, set.outcomes.count);
+        self.revise(|evidence| evidence.is_unlinked = is_unlinked);
+        Ok(())
     }
 
     /// Measures which words or columns it rests on, and decides again.
@@ -67,6 +84,25 @@ impl ConfounderFactor {
     /// Whether it is in use unasked, though it is one column that may as well be the cause.
     pub fn may_be_cause(&self) -> bool {
         self.policy.is_doubtful(&self.evidence)
+    }
+
+    /// Whether it looks like a shortcut, and is left to the user because it may well be a cause.
+    pub fn is_held_back(&self) -> bool {
+        self.policy.holds_back(&self.evidence)
+    }
+
+    /// Whether it shows what the plain model leans on among broad clusters.
+    pub fn is_leaning(&self) -> bool {
+        self.evidence.contest.is_some()
+    }
+
+    /// Whether the config names its source, which `auto` would not have used so.
+    pub(super) fn is_asked_for(&self) -> bool {
+        self.policy.is_asked_for(&self.evidence)
+    }
+
+    pub fn steadiness(&self) -> Option<f64> {
+        self.evidence.steadiness().filter(|_| !self.is_demanded())
     }
 
     /// Whether training would adjust for it, were it to go with the label.

@@ -40,7 +40,10 @@ impl Instructed<'_> {
                     told.is_given() && factor.is_given() && factor.name.text == told.name.text;
                 let is_found_alike =
                     !told.is_given() && own.ncols() == columns.ncols() && policy::is_same(link);
-                alike.extend((is_given_alike || is_found_alike).then_some((place, link)));
+                // Refusing what the plain model leans on refuses the broad clusters behind it.
+                let is_refused_alike =
+                    instruction == Instruction::Drop && told.is_leaning() && factor.is_leaning();
+                alike.extend((is_given_alike || is_found_alike || is_refused_alike).then_some((place, link)));
             }
             let place = match alike.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
                 Some((place, _)) => place,

@@ -4,19 +4,15 @@
 //! choose between candidates, or say that a costly measurement would change nothing.
 
 mod causes;
-mod groups;
 
 use causalrep_data::Form;
 use causalrep_metrics::Dependence;
 use causalrep_runs::config::{Pinpointer, PinpointerKind};
 use causalrep_runs::metrics::Treatment;
 
-use super::evidence::{Evidence, Finding, Grouping, Instruction, RemovalCost, Separation, Split};
+use super::evidence::{Evidence, Finding, Instruction, RemovalCost, Separation, Split, Trial};
+use crate::linear::SURE;
 pub(super) use causes::{COUNTED, IN_BLOCK};
-pub(super) use groups::{
-    MOST_GROUPS_LISTED, are_groups_worth_listing, are_one_group, case_of_groups, is_a_division,
-    is_same_division, is_whole,
-};
 
 // Leading directions. All images have some, and without a shortcut they hold the true cause. So using them
 // needs a gap in the spectrum, well-separated clusters, or some of each.
@@ -67,22 +63,17 @@ const LEAK: Dependence = Dependence { correlation: 0.15, z: 4.0 };
 
 /// Past this share of rows whose label the confounder decides, nothing is identified.
 pub(crate) const MOST_WITHOUT_OVERLAP: f64 = 0.5;
-/// Under this many standard errors, a model is not shown to add anything to the confounder.
-pub(crate) const LEAST_SIGNAL_Z: f64 = 3.0;
-/// On few rows, a correlation above this may fall short of that, but is no sign that there is no signal.
-const LEAST_SIGNAL_CORRELATION: f64 = 0.2;
-/// A mark or boilerplate is given back only if the signal is shown to be under this, by two standard errors.
-const RULED_OUT: f64 = 0.15;
 /// Words that the user names are only removed, with no weights, once they decide the label in this share of the rows.
 const THIN_OVERLAP: f64 = 0.02;
 
-// Erasing.
+// Groups within the classes, and the contest.
 
-/// Unasked, factors are erased only if they have at most this share of the inputs' directions,
-const MOST_ERASED: f64 = 0.25;
-/// and unless that leaves under this share of what a model gains over a constant, by this many standard errors.
-const LEAST_LEFT_BY_ERASING: f64 = 0.7;
-const ERASING_COSTS_Z: f64 = 3.0;
+/// Groups are distinct if they are this many standard deviations apart. EM cuts one normal group into two that are 3 to 4 apart.
+const DISTINCT: f64 = 4.5;
+/// Nothing natural lies farther apart among pixels, so it is enough for a source that the config asks for.
+const AMONG_PIXELS: f64 = 3.0;
+/// The plain model stays unless the adjusted ones win this share of the resamples.
+const WON: f64 = 0.95;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Decision {
@@ -166,23 +157,13 @@ impl Policy {
             Err(reason) => return decision(Treatment::Listed, reason),
         };
         if !self.is_demanded(evidence) {
-            // Adjusting for the cause itself would leave only noise.
-            if let Some(share) = evidence.without_overlap.filter(|&share| share > MOST_WITHOUT_OVERLAP) {
-                let decides = format!("It all but decides the label in {:.0}% of the rows", 100.0 * share);
-                return match self.audits {
-                    true => {
-                        decision(Treatment::Adjusted, format!("{decides}, and an audit conditions on it."))
-                    }
-                    false => decision(Treatment::DecidesLabel, format!("{decides}, so it may be the cause.")),
-                };
+            if let Some(decision) = self.refusal(evidence) {
+                return decision;
             }
-            if let Some(Dependence { correlation, .. }) = evidence.signal.filter(lacks_signal) {
-                let reason = format!(
-                    "A model trained against it added nothing to it (partial correlation {correlation:.2}), \
-                     so it may be the cause."
-                );
-                return decision(Treatment::HoldsSignal, reason);
-            }
+            let said = |share: f64| {
+                format!(" Adjusting beat the plain model in {:.0}% of resamples.", 100.0 * share)
+            };
+            reason.extend(evidence.steadiness().map(said));
         }
         let is_thin = evidence.without_overlap.is_some_and(|share| share > THIN_OVERLAP);
         if evidence.finding == (Finding::Described { has_inputs: true })
@@ -200,6 +181,50 @@ impl Policy {
         decision(Treatment::Adjusted, reason)
     }
 
+    /// Why a factor that looks like a shortcut is not used unasked, if it is not.
+    fn refusal(&self, evidence: &Evidence) -> Option<Decision> {
+        // Broad clusters stand behind these groups, so it is no failure that they are not used themselves.
+        let is_shown = matches!(evidence.finding, Finding::WithinClass { .. });
+        let refused = |treatment, reason: &str| {
+            Some(Decision {
+                treatment: if is_shown { Treatment::Listed } else { treatment },
+                reason: reason.into(),
+            })
+        };
+        if evidence.is_unlinked && !self.audits && !self.is_asked_for(evidence) {
+            return refused(
+                Treatment::Listed,
+                "It does not go with the label, so it cannot mislead a model.",
+            );
+        }
+        // Adjusting for the cause itself would leave only noise.
+        if let Some(share) = evidence.without_overlap.filter(|&share| share > MOST_WITHOUT_OVERLAP) {
+            let decides = format!("It all but decides the label in {:.0}% of the rows", 100.0 * share);
+            return match self.audits {
+                true => refused(Treatment::Adjusted, &format!("{decides}, and an audit conditions on it.")),
+                false => refused(Treatment::DecidesLabel, &format!("{decides}, so it may be the cause.")),
+            };
+        }
+        match evidence.trial.filter(|trial| !passes(trial))? {
+            Trial { over_chance, .. } if over_chance >= SURE => refused(
+                Treatment::Listed,
+                "Even where it says nothing of the label, the plain model did as well as an adjusted one.",
+            ),
+            _ => refused(
+                Treatment::HoldsSignal,
+                "A model trained against it was no better than chance, so it may be the cause.",
+            ),
+        }
+    }
+
+    /// Whether the config names its source as the confounder's model.
+    pub fn is_asked_for(&self, evidence: &Evidence) -> bool {
+        match evidence.finding {
+            Finding::Leading { .. } => self.names_model,
+            finding => matches!(finding, Finding::Topics | Finding::Errors { .. }),
+        }
+    }
+
     /// Whether the config settles its treatment, so that no evidence can.
     pub fn is_demanded(&self, evidence: &Evidence) -> bool {
         let is_fixed = self.fixes_model && matches!(evidence.finding, Finding::Leading { .. });
@@ -215,15 +240,15 @@ impl Policy {
 
     /// Whether training would adjust for it, on these rows or on others where it went with the label.
     pub fn may_be_shortcut(&self, evidence: &Evidence) -> bool {
-        let finding = match evidence.finding {
-            Finding::WithinClass(grouping) => {
-                Finding::WithinClass(Grouping { correlation: 1.0, correlation_z: f64::MAX, ..grouping })
-            }
-            finding => finding,
-        };
         let is_guess = evidence.is_from_predictions && evidence.loadings.is_some_and(causes::is_one_column);
-        !is_guess
-            && self.decide(&Evidence { finding, is_from_predictions: false, ..*evidence }).treatment.in_use()
+        let elsewhere = Evidence { is_from_predictions: false, is_unlinked: false, ..*evidence };
+        !is_guess && self.decide(&elsewhere).treatment.in_use()
+    }
+
+    /// Whether it would be in use, but that it may well be a cause.
+    pub fn holds_back(&self, evidence: &Evidence) -> bool {
+        !self.decide(evidence).treatment.in_use()
+            && self.decide(&Evidence { loadings: None, ..*evidence }).treatment.in_use()
     }
 
     /// The case against a factor that the search found in a few words or columns.
@@ -231,7 +256,7 @@ impl Policy {
         let is_unasked = match evidence.finding {
             // `auto` never looks for these in a table, so there the config has asked for them.
             Finding::TwoValued(..) => self.form != Form::Table,
-            Finding::WithinClass(_) | Finding::Errors(_) => true,
+            Finding::WithinClass { .. } | Finding::Errors { .. } => true,
             Finding::Leading { .. } => !self.names_model && !self.fixes_model,
             _ => false,
         };
@@ -253,13 +278,38 @@ impl Policy {
             }
             Finding::Observed => Ok("`pinpointer.columns` names it.".into()),
             Finding::Described { .. } => Ok("The config describes it.".into()),
-            Finding::WithinClass(grouping) => case_of_groups(grouping, evidence.adopted_before),
-            Finding::Errors(grouping) => groups::case_of_errors(grouping, self.form),
+            Finding::WithinClass { apart } => self.case_of_groups(apart, evidence.contest),
+            Finding::Errors { apart } => {
+                let least = if matches!(self.form, Form::Images(_)) { AMONG_PIXELS } else { DISTINCT };
+                let groups = format!("its groups are {apart:.1} standard deviations apart");
+                match apart >= least {
+                    true => Ok(format!("`pinpointer.kind` asks for this source, and {groups}.")),
+                    false => Err(format!("It is not distinct enough: {groups}.")),
+                }
+            }
             Finding::Topics => Ok("`pinpointer.kind` asks for this source.".into()),
             Finding::Predictive => Ok(
                 "No shortcut was evident, so the audit conditions on the directions that fit held-out rows."
                     .into(),
             ),
+        }
+    }
+
+    fn case_of_groups(&self, apart: f64, contest: Option<f64>) -> Case {
+        let won = |share: f64| format!("Adjusting for broad clusters won {:.0}% of resamples", 100.0 * share);
+        match contest {
+            Some(share) if !is_won(share) => {
+                Err(format!("{}, which is a tie with the plain model.", won(share)))
+            }
+            // Words are far from normal, so their distance says nothing.
+            _ if are_distinct(apart) && self.form != Form::Text => Ok(format!(
+                "The plain model leans on these groups, which are {apart:.1} standard deviations apart."
+            )),
+            Some(share) => Err(format!(
+                "{}. The plain model leans most on this, but its groups are not distinct, so it is only a hint.",
+                won(share)
+            )),
+            None => Err("Its groups are not distinct.".into()),
         }
     }
 
@@ -350,10 +400,20 @@ impl Policy {
         self.wants_clusters || glanced.iter().any(is_near)
     }
 
-    /// `shared` is the share of the `two_valued` direction that the `leading` ones, which are in use, explain.
-    pub fn survivor(&self, leading: &Evidence, two_valued: &Evidence, shared: f64) -> Survivor {
-        if !is_same(shared) {
-            return Survivor::Both;
+    /// The `leading` directions, which are in use, explain these shares of the `two_valued` one: in all rows, and within
+    /// the classes.
+    pub fn survivor(
+        &self,
+        leading: &Evidence,
+        two_valued: &Evidence,
+        [shared, within]: [f64; 2],
+    ) -> Survivor {
+        // Any two things that go with the label go with each other. If that is all, neither is a better version of the other.
+        match (is_same(shared), is_same(within)) {
+            (false, _) => return Survivor::Both,
+            (true, false) if is_removable(&two_valued.finding) => return Survivor::Both,
+            (true, false) => return Survivor::Leading,
+            (true, true) => {}
         }
         let Finding::Leading { directions: 1, clusters, .. } = leading.finding else {
             return Survivor::Leading;
@@ -364,23 +424,6 @@ impl Policy {
             true => Survivor::TwoValued,
             false => Survivor::Leading,
         }
-    }
-
-    /// The place of the factor to blame for this `signal` of a trained model, if it is too weak: the last
-    /// one that the config did not ask for. One that was only removed comes after any that was weighted against.
-    pub fn suspect(&self, factors: &[Evidence], signal: &Dependence) -> Option<usize> {
-        let last = |treatment| {
-            let is_suspect =
-                |evidence| self.decide(evidence).treatment == treatment && !self.is_demanded(evidence);
-            factors.iter().rposition(is_suspect)
-        };
-        // Marks and boilerplate are seldom causes, so for them it is not enough that no signal could be shown.
-        let error = if signal.z == 0.0 { 0.0 } else { signal.correlation / signal.z };
-        let is_open =
-            matches!(self.form, Form::Images(_) | Form::Text) && signal.correlation + 2.0 * error > RULED_OUT;
-        last(Treatment::Adjusted)
-            .or(last(Treatment::Removed).filter(|_| !is_open))
-            .filter(|_| lacks_signal(signal))
     }
 
     /// Training may go without a confounder, but Algorithm 1 may not. So an audit falls back on the directions
@@ -394,14 +437,19 @@ impl Policy {
     }
 }
 
-/// Whether factors with this many `directions` may be erased unasked from inputs of this `width`.
-pub(super) fn may_erase(directions: usize, width: usize) -> bool {
-    directions as f64 <= MOST_ERASED * width as f64
+/// Of groups this many standard deviations `apart`.
+pub(super) fn are_distinct(apart: f64) -> bool {
+    apart >= DISTINCT
 }
 
-/// `left` is the share of a model's gain that erasing leaves, and `lead` the cost in standard errors.
-pub(super) fn is_erasing_harmless(left: f64, lead: f64) -> bool {
-    left >= LEAST_LEFT_BY_ERASING || lead < ERASING_COSTS_Z
+/// Whether the adjusted models, with this `share` of a contest's resamples, take the plain one's place.
+pub(super) fn is_won(share: f64) -> bool {
+    share >= WON
+}
+
+/// A tie goes to the plain model, unless the factor is favoured.
+pub(super) fn passes(trial: &Trial) -> bool {
+    trial.over_chance >= SURE && trial.against_plain.lead >= if trial.is_favoured { -SURE } else { SURE }
 }
 
 /// Whether a direction could be adopted, whatever inputs it lies in.
@@ -436,11 +484,6 @@ pub(super) fn is_removable(finding: &Finding) -> bool {
 fn can_drop(removal: &RemovalCost) -> bool {
     let leaks = |leak: Dependence| leak.correlation > LEAK.correlation && leak.z > LEAK.z;
     loses_little(removal) && removal.leak.is_some_and(|leak| !leaks(leak))
-}
-
-/// Written so that a NaN lacks it.
-fn lacks_signal(signal: &Dependence) -> bool {
-    !(signal.z >= LEAST_SIGNAL_Z || signal.correlation > LEAST_SIGNAL_CORRELATION)
 }
 
 #[cfg(test)]

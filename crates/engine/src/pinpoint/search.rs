@@ -1,6 +1,6 @@
 //! Runs the sources that the config names, and puts their candidates before the policy.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use causalrep_data::Form;
 use causalrep_runs::Config;
@@ -10,6 +10,7 @@ use causalrep_runs::metrics::Treatment;
 
 use super::balance::Balance;
 use super::basis::{Basis, MODEL_WIDTH, SEARCH_WIDTH};
+use super::broad::{self, Broad, Scores};
 use super::candidate::{Candidate, link};
 use super::confounder::Confounder;
 use super::evidence::{Finding, Instruction};
@@ -18,12 +19,17 @@ use super::instructed::Instructed;
 use super::names::{self, Describer};
 use super::policy::{self, Policy};
 use super::sources::{
-    clusters, described, directions, errors, leading, observed, predictive, table_columns, topics, two_valued,
+    clusters, described, directions, errors, leading, observed, predictive, table_columns, topics,
+    two_valued, within_class,
 };
-use super::{SAMPLE, divisions, shortlist};
+use super::{SAMPLE, leanings, shortlist};
 use crate::error::Error;
 use crate::model::VaeCode;
-use crate::rows::TrainingSet;
+use crate::monitor::Monitor;
+use crate::rows::{TrainingSet, Words, pick};
+
+/// The sources that read the words beside an embedding, in its place.
+const OF_WORDS: [PinpointerKind; 2] = [PinpointerKind::TwoValued, PinpointerKind::Words];
 
 /// One way of finding candidates.
 struct Source {
@@ -42,10 +48,7 @@ impl Source {
         let source = |turn, width, find| Self { turn, width, find };
         match kind {
             PinpointerKind::Observed => source(0, MODEL_WIDTH, |search, _, _| search.observed()),
-            PinpointerKind::TwoValued => source(1, SEARCH_WIDTH, |search, _, _| {
-                let directions = two_valued::find(search.set, search.basis()?)?;
-                shortlist::of_directions(search.set, directions, search.policy)
-            }),
+            PinpointerKind::TwoValued => source(1, SEARCH_WIDTH, |search, _, _| search.two_valued()),
             PinpointerKind::Vae | PinpointerKind::Ppca | PinpointerKind::Mixture => {
                 source(2, SEARCH_WIDTH, |search, kind, _| search.leading(kind))
             }
@@ -68,27 +71,32 @@ impl Source {
                 Ok(search.decided([described::in_images(set, settings, describer, || search.basis())?]))
             }),
             PinpointerKind::WithinClass => {
-                source(9, 0, |search, _, earlier| divisions::find(search.set, earlier, search.policy))
+                source(9, broad::WIDTH, |search, _, earlier| search.leanings(earlier))
             }
         }
     }
 }
 
 /// The sources of `settings` in their turns, with `auto` spelt out.
-fn kinds(settings: &Pinpointer, set: &TrainingSet) -> Vec<PinpointerKind> {
+fn kinds(settings: &Pinpointer, set: &TrainingSet, blends: bool) -> Vec<PinpointerKind> {
     use PinpointerKind::{Auto, Mixture, Phrases, Ppca, TwoValued, Vae, WithinClass, Words};
     let mut kinds = settings.kind.to_vec();
-    if settings.uses(Auto) && set.form() != Form::Table {
-        kinds.retain(|&kind| kind != Auto && kind != TwoValued);
-        kinds.push(TwoValued);
+    if settings.uses(Auto) {
+        let has_classes = set.has_labels && set.outcomes.values.is_none();
+        let contests = has_classes && (set.is_flat() || (set.form() == Form::Text && blends));
+        // In an embedding, the strongest direction is as often the cause, and the contest finds any that is not.
+        let is_replaced = contests && set.is_embedding();
+        kinds.retain(|&kind| kind != Auto || (set.form() == Form::Table && !is_replaced));
+        kinds.extend((set.form() != Form::Table).then_some(TwoValued));
+        kinds.extend(
+            (!is_replaced && ![Vae, Ppca, Mixture].into_iter().any(|model| settings.uses(model)))
+                .then_some(Ppca),
+        );
+        kinds.extend(contests.then_some(WithinClass));
     }
-    if settings.uses(Auto) && ![Vae, Ppca, Mixture].into_iter().any(|model| settings.uses(model)) {
-        kinds.push(Ppca);
-    }
-    let has_classes = set.has_labels && set.outcomes.values.is_none();
-    kinds.extend((settings.uses(Auto) && has_classes && set.is_embedding()).then_some(WithinClass));
     kinds.extend(settings.searches_texts().then_some(Words));
     kinds.extend((!settings.phrases.is_empty()).then_some(Phrases));
+    kinds.retain(|&kind| kind != WithinClass || set.has_labels);
     kinds.sort_by_key(|&kind| Source::of(kind).turn);
     kinds.dedup();
     kinds
@@ -104,10 +112,15 @@ pub(crate) struct Search<'a> {
     max_weight: f64,
     vae: Option<VaeCode<'a>>,
     describer: &'a dyn Describer,
+    monitor: &'a Monitor,
+    /// Whether the model is one that can be a blend of linear ones.
+    blends: bool,
     /// In a fold, what stands in for the config's instructions.
     instructed: Option<Instructed<'a>>,
     basis: OnceCell<Basis>,
     eigenvalues: OnceCell<Vec<f64>>,
+    scores: OnceCell<Option<Scores>>,
+    broad: Cell<Option<Broad>>,
 }
 
 impl<'a> Search<'a> {
@@ -116,18 +129,23 @@ impl<'a> Search<'a> {
         set: &'a TrainingSet<'a>,
         config: &'a Config,
         vae: Option<VaeCode<'a>>,
-        describer: &'a dyn Describer,
+        (describer, monitor): (&'a dyn Describer, &'a Monitor),
     ) -> Self {
         let Config { pinpointer, objective, training, views, .. } = config;
+        let blends = training.cross_validate == Some(true);
         Self {
             set,
             settings: pinpointer,
-            kinds: kinds(pinpointer, set),
+            kinds: kinds(pinpointer, set, blends),
             policy: Policy::new(pinpointer, set.form(), objective.remove),
             mirrors: training.flip || views.flip == Some(true),
             max_weight: objective.max_weight,
             vae,
             describer,
+            monitor,
+            blends,
+            scores: OnceCell::new(),
+            broad: Cell::new(None),
             instructed: None,
             basis: OnceCell::new(),
             eigenvalues: OnceCell::new(),
@@ -139,21 +157,11 @@ impl<'a> Search<'a> {
     }
 
     pub fn find(&self) -> Result<Confounder, Error> {
-        // What the user describes is listed even if a search found it too, and `within-class` avoids repeats itself.
-        let (searches, others): (Vec<_>, Vec<_>) = self.kinds.iter().partition(|kind| {
-            !matches!(kind, PinpointerKind::Words | PinpointerKind::Phrases | PinpointerKind::WithinClass)
-        });
-        let mut factors = Vec::new();
-        for kind in searches {
-            factors.extend((Source::of(kind).find)(self, kind, &[])?);
-        }
-        let mut factors = shortlist::without_repeats(self.set, factors, self.policy)?;
-        let mut ranks = self.measure(&mut factors)?;
-        for kind in others {
-            let mut found = (Source::of(kind).find)(self, kind, &factors)?;
-            ranks.extend(self.measure(&mut found)?);
-            factors.extend(found);
-        }
+        let (mut factors, mut ranks) = self.among_words()?;
+        let is_apart =
+            |kind: &PinpointerKind| self.set.preprocessor.words_beside().is_some() && OF_WORDS.contains(kind);
+        let kinds = Vec::from_iter(self.kinds.iter().copied().filter(|kind| !is_apart(kind)));
+        self.gather(&kinds, &mut factors, &mut ranks)?;
         let mut ranked = Vec::from_iter(ranks.into_iter().zip(factors));
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut factors = Vec::from_iter(ranked.into_iter().map(|(_, factor)| factor));
@@ -163,14 +171,126 @@ impl<'a> Search<'a> {
             None => self.apply_instructions(&mut factors)?,
         }
         let eigenvalues = self.eigenvalues.get().cloned().unwrap_or_default();
-        Confounder::new(self.set, factors, eigenvalues, self.policy, self.max_weight)
+        let mut confounder = Confounder::new(
+            self.set,
+            factors,
+            eigenvalues,
+            (self.broad.take(), self.blends),
+            (self.policy, self.max_weight),
+        )?;
+        confounder.try_unasked(self.set, self.monitor)?;
+        Ok(confounder)
+    }
+
+    /// Adds what these `kinds` of source find to the `factors`, each with its rank.
+    fn gather(
+        &self,
+        kinds: &[PinpointerKind],
+        factors: &mut Vec<ConfounderFactor>,
+        ranks: &mut Vec<f64>,
+    ) -> Result<(), Error> {
+        // What the user describes is listed even if a search found it too, and `within-class` gives way to any other.
+        let (searches, others): (Vec<_>, Vec<_>) = kinds.iter().partition(|kind| {
+            !matches!(kind, PinpointerKind::Words | PinpointerKind::Phrases | PinpointerKind::WithinClass)
+        });
+        let mut found = Vec::new();
+        for kind in searches {
+            found.extend((Source::of(kind).find)(self, kind, &[])?);
+        }
+        let mut found = shortlist::without_repeats(self.set, found, self.policy)?;
+        ranks.extend(self.measure(&mut found)?);
+        factors.extend(found);
+        for kind in others {
+            let mut found = (Source::of(kind).find)(self, kind, factors)?;
+            ranks.extend(self.measure(&mut found)?);
+            factors.extend(found);
+        }
+        Ok(())
+    }
+
+    /// The factors of any words beside an embedding, and their ranks. The embedding shows them too, so to leave their
+    /// words out is never enough.
+    fn among_words(&self) -> Result<(Vec<ConfounderFactor>, Vec<f64>), Error> {
+        let (mut factors, mut ranks) = (Vec::new(), Vec::new());
+        let Some(words) = Words::of(self.set, &self.set.all_rows()) else { return Ok((factors, ranks)) };
+        let kinds = Vec::from_iter(self.kinds.iter().copied().filter(|kind| OF_WORDS.contains(kind)));
+        let search = Search {
+            set: &words.alone(self.set),
+            kinds: kinds.clone(),
+            policy: Policy::new(self.settings, Form::Text, false),
+            basis: OnceCell::new(),
+            eigenvalues: OnceCell::new(),
+            scores: OnceCell::new(),
+            broad: Cell::new(None),
+            ..*self
+        };
+        search.gather(&kinds, &mut factors, &mut ranks)?;
+        Ok((factors.into_iter().map(|factor| factor.shifted(words.first)).collect(), ranks))
+    }
+
+    fn two_valued(&self) -> Result<Vec<ConfounderFactor>, Error> {
+        let is_contested = self.kinds.contains(&PinpointerKind::WithinClass) && self.set.is_embedding();
+        let is_unasked = is_contested && !self.settings.uses(PinpointerKind::TwoValued);
+        if is_unasked && self.set.form() == Form::Embedding {
+            return Ok(Vec::new());
+        }
+        let mut factors =
+            shortlist::of_directions(self.set, two_valued::find(self.set, self.basis()?)?, self.policy)?;
+        // Of an embedding, all that the contest would miss is a column that has been added to it.
+        factors.retain(|factor| {
+            !is_unasked || (policy::is_removable(&factor.finding) && !factor.proxies.repeating.is_empty())
+        });
+        Ok(factors)
+    }
+
+    /// Holds the contest against broad clusters, unless one of the `earlier` factors stands in its place.
+    fn leanings(&self, earlier: &[ConfounderFactor]) -> Result<Vec<ConfounderFactor>, Error> {
+        // Clusters would adjust for a word or a column that is left to the user.
+        let is_left = |factor: &ConfounderFactor| factor.is_held_back() && self.set.form() != Form::Embedding;
+        if earlier.iter().any(|factor| factor.treatment().in_use() || is_left(factor)) {
+            return Ok(Vec::new());
+        }
+        let Some(scores) = self.scores()? else { return Ok(Vec::new()) };
+        let Some(broad) = Broad::of(self.set, scores, self.max_weight, self.monitor)? else {
+            return Ok(Vec::new());
+        };
+        let factors =
+            leanings::find(self.set, (&broad, scores), (self.policy, self.max_weight), self.monitor)?;
+        // The user can refuse the clusters only by a factor's name.
+        self.broad.set(Some(broad).filter(|_| !factors.is_empty() || self.set.descriptions.is_some()));
+        Ok(factors)
+    }
+
+    fn scores(&self) -> Result<Option<&Scores>, Error> {
+        if let Some(scores) = self.scores.get() {
+            return Ok(scores.as_ref());
+        }
+        let scores = Scores::of(self.set, || self.basis())?;
+        Ok(self.scores.get_or_init(|| scores).as_ref())
+    }
+
+    /// Groups within the classes that a model's `predicted` classes follow, and that say nothing of the label here.
+    fn followed(
+        &self,
+        predicted: &[usize],
+        known: &[ConfounderFactor],
+    ) -> Result<Option<ConfounderFactor>, Error> {
+        let Some(scores) = self.scores()? else { return Ok(None) };
+        let guesses = within_class::predicted(&pick(predicted, &scores.sample));
+        let shortcuts = known.iter().filter(|factor| factor.may_be_shortcut());
+        let values = Vec::from_iter(shortcuts.filter_map(|factor| factor.values.as_ref()));
+        let found = within_class::find(self.set, scores, (&scores.sample, &guesses), &values)?;
+        let Some(mut factor) = self.decided(found).pop() else { return Ok(None) };
+        factor.revise(|evidence| evidence.is_from_predictions = true);
+        factor.measure_link(self.set)?;
+        Ok((factor.may_be_shortcut() && factor.evidence().is_unlinked).then_some(factor))
     }
 
     /// As [`Self::find`], with the same numbers, for Algorithm 1. With the check, if it fell back on one.
     pub fn find_for_audit(&self) -> Result<(Confounder, Option<PredictiveCheck>), Error> {
         let policy = self.policy.for_audit();
         let mut confounder = self.find()?;
-        confounder.factors.iter_mut().for_each(|factor| factor.put_before(policy));
+        confounder.factors.iter_mut().for_each(ConfounderFactor::decide_for_audit);
         let evidence: Vec<_> = confounder.factors.iter().map(ConfounderFactor::evidence).collect();
         if !policy.needs_fallback(&evidence) {
             return Ok((confounder, None));
@@ -192,6 +312,7 @@ impl<'a> Search<'a> {
         let mut confounder = self.find()?;
         let factors = &mut confounder.factors;
         if self.kinds.contains(&PinpointerKind::TwoValued)
+            && self.set.form() != Form::Embedding
             && predicted.iter().any(|&class| class != predicted[0])
         {
             let mut relabelled = self.set.clone();
@@ -200,7 +321,8 @@ impl<'a> Search<'a> {
             for mut factor in shortlist::of_directions(&relabelled, directions, self.policy)? {
                 factor.find_loadings(self.set)?;
                 factor.revise(|evidence| evidence.is_from_predictions = true);
-                if !factor.may_be_shortcut() || !self.is_unlinked(&factor)? {
+                factor.measure_link(self.set)?;
+                if !factor.may_be_shortcut() || !factor.evidence().is_unlinked {
                     continue;
                 }
                 match self.place_among(&factor, factors)? {
@@ -211,17 +333,11 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        if self.kinds.contains(&PinpointerKind::WithinClass) {
-            factors.extend(divisions::followed(self.set, factors, predicted, self.policy)?);
+        if self.kinds.contains(&PinpointerKind::WithinClass) && self.set.is_embedding() {
+            factors.extend(self.followed(predicted, factors)?);
         }
         names::give(self.set, factors, self.describer)?;
         Ok(confounder)
-    }
-
-    /// Whether `factor` says nothing of the label, so that it is no cause.
-    fn is_unlinked(&self, factor: &ConfounderFactor) -> Result<bool, Error> {
-        let rows = self.set.rows.sample(SAMPLE).len();
-        Ok(policy::is_unlinked(factor.link(self.set)?, rows, self.set.outcomes.count))
     }
 
     /// Of the `known` shortcut, or else the listed factor with as many values, that is the same as `factor`.
@@ -249,7 +365,11 @@ impl<'a> Search<'a> {
             return Ok(basis);
         }
         let fixed = self.settings.directions.0.map_or(0, |count| count + 1);
-        let width = self.kinds.iter().map(|&kind| Source::of(kind).width).fold(fixed, usize::max);
+        // The clusters of words have directions of their own.
+        let needs =
+            |kind: &&PinpointerKind| **kind != PinpointerKind::WithinClass || self.set.form() != Form::Text;
+        let width =
+            self.kinds.iter().filter(needs).map(|&kind| Source::of(kind).width).fold(fixed, usize::max);
         let basis = Basis::fit(self.set, width, self.mirrors)?;
         Ok(self.basis.get_or_init(|| basis))
     }
@@ -306,6 +426,7 @@ impl<'a> Search<'a> {
             if !factor.is_demanded() || matches!(factor.finding, Finding::Described { .. }) {
                 let share = Balance::of(self.set, &[factor], self.max_weight)?.share_without_overlap;
                 factor.revise(|evidence| evidence.without_overlap = Some(share));
+                factor.measure_link(self.set)?;
             }
         }
         Ok(())

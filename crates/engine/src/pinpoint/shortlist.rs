@@ -2,6 +2,7 @@
 //! and the policy says which stays.
 
 use causalrep_metrics::{Matrix, r_squared};
+use causalrep_models::centred_within;
 use causalrep_runs::config::PinpointerKind;
 
 use super::SAMPLE;
@@ -11,7 +12,7 @@ use super::factor::ConfounderFactor;
 use super::policy::{self, MOST_ADOPTED, MOST_LISTED, Policy, Survivor};
 use super::sources::two_valued::Direction;
 use crate::error::Error;
-use crate::rows::TrainingSet;
+use crate::rows::{TrainingSet, pick};
 
 /// The distinct two-valued directions that the policy adopts, then the best few of the rest. Only those that
 /// get so far are measured on every row.
@@ -92,12 +93,15 @@ pub(super) fn without_repeats(
         return Ok(factors);
     };
     let rows = set.rows.sample(SAMPLE);
-    let columns = leading.columns(rows);
+    let (columns, classes, ones) =
+        (leading.columns(rows), pick(&set.outcomes.classes, rows), vec![1.0; rows.len()]);
     let survivor = |factor: &ConfounderFactor| {
         if factor.source != PinpointerKind::TwoValued {
             return Ok(Survivor::Both);
         }
-        let shared = r_squared(&factor.columns(rows), &columns, &vec![1.0; rows.len()])?[0];
+        let own = factor.columns(rows);
+        let [own_left, left] = [&own, &columns].map(|columns| centred_within(columns, &classes));
+        let shared = [r_squared(&own, &columns, &ones)?[0], r_squared(&own_left, &left, &ones)?[0]];
         Ok(policy.survivor(&leading.evidence(), &factor.evidence(), shared))
     };
     let survivors = factors.iter().map(survivor).collect::<Result<Vec<_>, Error>>()?;

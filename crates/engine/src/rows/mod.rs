@@ -8,6 +8,7 @@ mod columns;
 mod outcomes;
 mod partitions;
 mod weights;
+mod words;
 
 use causalrep_data::{Form, Inputs, Observed, Preprocessor, Previews, Stream, hold_out, stream};
 use causalrep_metrics::{Matrix, Subjects};
@@ -17,6 +18,7 @@ pub(crate) use block::{Block, largest};
 pub(crate) use outcomes::{Outcomes, pick, quantile_bins, take_evenly, thirds};
 pub(crate) use partitions::{crossed, crossed_partitions, undivided};
 pub(crate) use weights::{class_totals, share_out};
+pub(crate) use words::Words;
 
 use crate::error::Error;
 
@@ -55,6 +57,8 @@ pub(crate) struct TrainingSet<'a> {
     /// The columns that the config names as confounders.
     pub observed: &'a [Observed],
     pub previews: &'a Previews,
+    /// `[classes, embedding]`: the classes in words, if the config describes them.
+    pub descriptions: Option<&'a Matrix>,
     pub outcomes: Outcomes,
     /// Whether `outcomes` are real labels.
     pub has_labels: bool,
@@ -87,7 +91,7 @@ impl TrainingSet<'_> {
 
     /// Whether `input` is a run of several words.
     pub fn is_phrase(&self, input: usize) -> bool {
-        self.preprocessor.form() == Form::Text && self.names[input].contains(' ')
+        matches!(self.form(), Form::Text | Form::Embedding) && self.names[input].contains(' ')
     }
 
     /// The rows that `compute` gives, over all training rows and a few thousand at a time.
@@ -120,6 +124,7 @@ pub(crate) mod tests {
             names: Vec::new(),
             observed: &[],
             previews: &Previews::Inputs,
+            descriptions: None,
             outcomes: Outcomes::none(inputs.rows()),
             has_labels: false,
             weights: None,

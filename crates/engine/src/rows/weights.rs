@@ -2,7 +2,7 @@
 
 use causalrep_runs::config::Balance;
 
-use super::TrainingSet;
+use super::{Outcomes, TrainingSet};
 
 /// Stands in for a weight of zero, so that no set of rows has a total of zero.
 const LEAST_WEIGHT: f64 = 1e-9;
@@ -22,6 +22,20 @@ impl TrainingSet<'_> {
     /// For a model that adjusts for nothing.
     pub fn plain_weights(&self) -> Vec<f64> {
         self.weighed(&self.equal_weights(), false)
+    }
+
+    /// The user's own, with every class counting equally. Ranges of a number keep their sizes.
+    pub fn balanced_weights(&self) -> Vec<f64> {
+        Self { balance: Balance::Classes, ..self.clone() }.plain_weights()
+    }
+
+    /// `usual` times `factors` to some `power`, with the total of each class as in `usual`.
+    pub fn tilted(&self, usual: &[f64], factors: &[f64], power: f64) -> Vec<f64> {
+        let mut weights =
+            Vec::from_iter(usual.iter().zip(factors).map(|(usual, factor)| usual * factor.powf(power)));
+        let Outcomes { classes, count, .. } = &self.outcomes;
+        share_out(&mut weights, classes, &class_totals(usual, classes, *count));
+        weights
     }
 
     /// `weights` times the user's own, with the classes balanced as `objective.balance` says for a model that

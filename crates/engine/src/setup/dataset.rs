@@ -108,6 +108,7 @@ fn featurising<'a>(config: &Config, encoder: Option<&'a Encoder>) -> Featurising
         resolution,
         fit: config.data.fit(),
         embedder,
+        keeps_words: config.keeps_words(),
         tuned: None,
     }
 }

@@ -4,6 +4,7 @@
 //! cannot work. What it gives, a [`Loaded`], still holds the test rows; its `training_set` does not.
 
 mod dataset;
+mod descriptions;
 mod encoder;
 pub(crate) mod encoder_folder;
 mod limits;
@@ -16,7 +17,7 @@ use std::sync::Arc;
 use causalrep_data::{
     Dataset, Identities, Inputs, Observed, Preprocessor, Previews, Subset, Unlabelled, subjects_of,
 };
-use causalrep_metrics::Subjects;
+use causalrep_metrics::{Matrix, Subjects};
 use causalrep_runs::config::Balance;
 use causalrep_runs::{Config, EncoderRecord};
 
@@ -44,6 +45,8 @@ pub(crate) struct Loaded<D> {
     /// The true groups of the training rows, if a method is to train on them.
     pub groups: Vec<Observed>,
     pub encoder: Option<EncoderRecord>,
+    /// The embedding of each class's description, if the config has those.
+    descriptions: Option<Matrix>,
 }
 
 pub(crate) fn load(config: &Config, compute: &Compute, monitor: &Monitor) -> Result<Loaded<Dataset>, Error> {
@@ -52,11 +55,14 @@ pub(crate) fn load(config: &Config, compute: &Compute, monitor: &Monitor) -> Res
     if let Some(encoder) = encoder.as_ref().filter(|_| config.training.encoder_blocks > 0) {
         encoder.tunable(config.training.encoder_blocks)?;
     }
+    let tower = descriptions::text_tower(&config.data, encoder.as_ref(), compute, monitor)?;
     let (dataset, groups) = dataset::labelled(config, encoder.as_ref(), None)?;
-    let config = Settled::for_dataset(config, compute.backend, &dataset, monitor)?;
+    let descriptions =
+        descriptions::embedded(&config.data, &dataset, tower.as_ref().or(encoder.as_ref()), false)?;
+    let config = Settled::for_dataset(config, compute.backend, &dataset)?;
     limits::check(&config, &dataset, &groups)?;
     limits::check_buffers(&config, &dataset.preprocessor, compute)?;
-    Ok(Loaded { config, dataset, groups, encoder: encoder.map(|encoder| encoder.record) })
+    Ok(Loaded { config, dataset, groups, encoder: encoder.map(|encoder| encoder.record), descriptions })
 }
 
 /// The training file of the `whole` run again, with its rows in these `subsets`.
@@ -69,7 +75,10 @@ pub(crate) fn load_fold(
     let config = whole.config.for_fold(&whole.dataset.target);
     let encoder = open_encoder(&config, compute, monitor)?;
     let (dataset, groups) = dataset::labelled(&config, encoder.as_ref(), Some(subsets))?;
-    Ok(Loaded { config, dataset, groups, encoder: None })
+    let tower = descriptions::text_tower(&config.data, encoder.as_ref(), compute, monitor)?;
+    let descriptions =
+        descriptions::embedded(&config.data, &dataset, tower.as_ref().or(encoder.as_ref()), true)?;
+    Ok(Loaded { config, dataset, groups, encoder: None, descriptions })
 }
 
 /// As [`load`], for a run of autoencoders.
@@ -83,7 +92,13 @@ pub(crate) fn load_unlabelled(
     let config = Settled::for_autoencoders(config, compute.backend);
     limits::check_autoencoders(&config, &dataset.preprocessor)?;
     limits::check_buffers(&config, &dataset.preprocessor, compute)?;
-    Ok(Loaded { config, dataset, groups: Vec::new(), encoder: encoder.map(|encoder| encoder.record) })
+    Ok(Loaded {
+        config,
+        dataset,
+        groups: Vec::new(),
+        encoder: encoder.map(|encoder| encoder.record),
+        descriptions: None,
+    })
 }
 
 fn open_encoder(config: &Config, compute: &Compute, monitor: &Monitor) -> Result<Option<Encoder>, Error> {
@@ -148,6 +163,7 @@ impl Loaded<Dataset> {
             names: preprocessor.names(),
             observed,
             previews,
+            descriptions: self.descriptions.as_ref(),
             outcomes: Outcomes::new(&train.labels, target),
             has_labels: !self.config.lacks_labels(),
             weights: weights.as_deref(),
@@ -171,6 +187,7 @@ impl Loaded<Unlabelled> {
             names: preprocessor.names(),
             observed: &[],
             previews: &Previews::Inputs,
+            descriptions: None,
             outcomes: Outcomes::none(train.rows()),
             has_labels: false,
             weights: None,

@@ -7,7 +7,6 @@ use causalrep_runs::Config;
 use causalrep_runs::config::{Backend, Representation, RepresentationKind, Task, Views};
 
 use crate::error::Error;
-use crate::monitor::Monitor;
 use crate::rows::Outcomes;
 
 /// With no label to say what matters, the features must keep more.
@@ -34,31 +33,21 @@ impl Settled {
         Self(config)
     }
 
-    pub(super) fn for_dataset(
-        written: &Config,
-        backend: Backend,
-        dataset: &Dataset,
-        monitor: &Monitor,
-    ) -> Result<Self, Error> {
+    pub(super) fn for_dataset(written: &Config, backend: Backend, dataset: &Dataset) -> Result<Self, Error> {
         let form = dataset.preprocessor.form();
         let mut config = with_methods(written, backend);
         if written.unsupervised {
             config.views = views(&written.views, form)?;
             config.representation.features.get_or_insert(UNSUPERVISED_FEATURES);
         }
-        // Weights would tie a cause to a confounder that adds to the label; regressing it out is exact there.
+        let is_wanted = written
+            .cross_validate()
+            .unwrap_or_else(|| written.data.descriptions().is_some() || suits_cross_validation(dataset));
+        config.training.cross_validate = Some(is_wanted);
+        // Weights would tie a cause to a confounder that adds to the label. With no contest to tell, it is regressed out.
         let adds_to_label =
             dataset.target == Target::Continuous && !dataset.observed.is_empty() && !written.unsupervised;
-        config.objective.weighted.get_or_insert(!adds_to_label);
-        let is_wanted = written.cross_validate().unwrap_or_else(|| suits_cross_validation(dataset));
-        config.training.cross_validate = Some(is_wanted && config.objective.is_weighted());
-        if written.training.cross_validate == Some(true) && !config.objective.is_weighted() {
-            monitor.note(
-                "The confounder is regressed out of a continuous label, which needs the paper's loss. To cross-validate a \
-                 linear model, set `objective.weighted = true` too."
-                    .into(),
-            );
-        }
+        config.objective.weighted.get_or_insert(is_wanted || !adds_to_label);
         config.representation = representation(&config.representation, form, &dataset.target);
         Ok(Self(config))
     }
@@ -93,6 +82,9 @@ fn with_methods(written: &Config, backend: Backend) -> Config {
     config.backend = backend;
     config.methods = Some(written.methods());
     config.data.group_copies = Some(written.data.groups_copies());
+    if written.data.encoder.is_some() && written.data.kind.reads_text() {
+        config.data.words = Some(written.keeps_words());
+    }
     config
 }
 

@@ -24,7 +24,7 @@ pub(crate) struct Feed<'a> {
     pub inputs: &'a Inputs,
     /// What each column is multiplied by.
     pub scale: Option<&'a [f32]>,
-    /// Directions that are then projected out of dense rows: `[inputs, count]`.
+    /// Directions that are then projected out of the rows: `[inputs, count]`.
     pub(super) erased: Option<&'a Tensor<2>>,
     pub device: &'a Device,
     /// The same `inputs`, if the device has them already.
@@ -82,7 +82,7 @@ impl<'a> Feed<'a> {
     }
 
     fn batch(&self, rows: &[usize]) -> Input {
-        let Inputs::Sparse(_) = self.inputs else { return self.dense(rows).into() };
+        let (Inputs::Sparse(_), None) = (self.inputs, self.erased) else { return self.dense(rows).into() };
         let mut entries = Vec::new();
         for (place, &row) in rows.iter().enumerate() {
             self.inputs.visit(row, |column, value| {

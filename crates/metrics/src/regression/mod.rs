@@ -58,6 +58,13 @@ impl Affine {
         outputs
     }
 
+    /// The sum of this map and `times` the `other`.
+    #[must_use]
+    pub fn plus(&self, times: f64, other: &Self) -> Self {
+        let bias = self.bias.iter().zip(&other.bias).map(|(own, other)| own + times * other).collect();
+        Self { weight: &self.weight + &other.weight * times, bias }
+    }
+
     /// This map, then `calibration`.
     #[must_use]
     pub fn calibrated(&self, calibration: &Calibration) -> Self {
@@ -78,6 +85,8 @@ pub struct Regressions<'a> {
     means: Vec<f64>,
     /// What the penalty on each input's coefficient is multiplied by.
     ridges: Vec<f64>,
+    /// Added to each row's outputs in every fit, and no part of the maps.
+    offsets: Option<&'a Matrix>,
     /// If not, it stays 0.
     has_intercept: bool,
     /// For each fit and each of its outputs: a coefficient for each input, then the intercept.
@@ -88,7 +97,22 @@ impl<'a> Regressions<'a> {
     /// All coefficients start at zero. `means` are those of the inputs, or near them.
     pub fn new(rows: &'a dyn Operator, means: Vec<f64>, targets: &'a Targets, fits: &'a [Fit]) -> Self {
         let parameters = vec![0.0; (means.len() + 1) * targets.width() * fits.len()];
-        Self { rows, targets, fits, ridges: vec![1.0; means.len()], has_intercept: true, means, parameters }
+        Self {
+            rows,
+            targets,
+            fits,
+            ridges: vec![1.0; means.len()],
+            offsets: None,
+            has_intercept: true,
+            means,
+            parameters,
+        }
+    }
+
+    /// With `offsets`, `[rows, outputs]`, the maps explain only what those leave.
+    #[must_use]
+    pub fn beyond(self, offsets: Option<&'a Matrix>) -> Self {
+        Self { offsets, ..self }
     }
 
     /// Goes on from the present coefficients, to minimise each weighted loss plus `½ penalty ‖coefficients‖²`.
@@ -134,6 +158,10 @@ impl<'a> Regressions<'a> {
         let mut errors = self.joint_map(fits, point).apply(self.rows);
         let mut loss = 0.0;
         for (place, fit) in fits.iter().enumerate() {
+            if let Some(offsets) = self.offsets {
+                let mut own = errors.subcols_mut(place * outputs, outputs);
+                own += offsets;
+            }
             loss += self.targets.total(&mut errors, place * outputs, &fit.weights);
         }
         let mut sums = self.rows.transposed_times(&errors);

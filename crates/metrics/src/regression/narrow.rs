@@ -49,6 +49,7 @@ pub fn logistic(
         fits: &[Fit { weights, scale: vec![1.0; rank], erased: Matrix::zeros(rank, 0) }],
         means: vec![0.0; rank],
         ridges,
+        offsets: None,
         has_intercept: false,
         parameters: start.col_iter().flat_map(|column| column.iter().copied().chain([0.0])).collect(),
     };

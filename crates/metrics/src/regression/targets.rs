@@ -96,6 +96,37 @@ impl Targets {
         total
     }
 
+    /// For each row, 1 if its class is the likeliest and else 0, or minus its squared error.
+    pub fn scores(&self, outputs: &Matrix) -> Vec<f64> {
+        match self {
+            Self::Values(_) => self.losses(outputs).iter().map(|loss| -2.0 * loss).collect(),
+            Self::Classes(classes, _) => {
+                let guesses = match self.width() {
+                    1 => outputs.col(0).iter().map(|&logit| usize::from(logit > 0.0)).collect(),
+                    _ => linalg::argmax(outputs),
+                };
+                guesses.iter().zip(classes).map(|(guess, class)| f64::from(guess == class)).collect()
+            }
+        }
+    }
+
+    /// As [`Self::calibration`], with no offsets, so that no row's class changes.
+    pub fn temperature(&self, outputs: &Matrix, weights: &[f64]) -> Calibration {
+        let sum: f64 = weights.iter().sum();
+        let shares: Vec<f64> = weights.iter().map(|weight| weight / sum).collect();
+        let spread = linalg::mean_square(outputs, weights).iter().sum::<f64>().sqrt().max(1e-9);
+        let evaluate = |point: &[f64]| {
+            let mut gradient = outputs * (point[0] / spread);
+            let loss = self.total(&mut gradient, 0, &shares) + CALIBRATION_RIDGE * point[0].powi(2) / 2.0;
+            let along =
+                (0..outputs.ncols()).map(|j| gradient.col(j).transpose() * outputs.col(j)).sum::<f64>();
+            (loss, vec![along / spread + CALIBRATION_RIDGE * point[0]])
+        };
+        let mut point = vec![1.0];
+        minimise(&mut point, Patience { steps: 100, gain: 1e-9 }, &evaluate);
+        Calibration { scale: point[0].max(LEAST_SPREAD) / spread, offsets: vec![0.0; self.width()] }
+    }
+
     /// The calibration under which `outputs` have the least weighted loss.
     pub fn calibration(&self, outputs: &Matrix, weights: &[f64]) -> Calibration {
         let sum: f64 = weights.iter().sum();

@@ -109,3 +109,29 @@ fn calibration_finds_the_scale_and_the_offset_of_a_line() {
     let reversed = line(-0.1).calibration(&outputs, &[1.0; 50]);
     assert!(reversed.scale > 0.0 && reversed.scale < 1e-3, "{reversed:?}");
 }
+
+#[test]
+fn offsets_are_fitted_around_and_left_out_of_the_map() {
+    let (x, weights) = rows();
+    let offsets = Matrix::from_fn(200, 1, |i, _| 3.0 * x[(i, 1)] + (i as f64).cos());
+    let targets = Targets::Values((0..200).map(|i| x[(i, 0)] + offsets[(i, 0)]).collect());
+    let fits = [plain(&weights), plain(&[0.005; 200])];
+    let mut regressions =
+        Regressions::new(&x, x.moments()[0].clone(), &targets, &fits).beyond(Some(&offsets));
+    regressions.solve(0.0, EXACT);
+    for map in regressions.maps() {
+        assert!(
+            (map.weight - linalg::column(&[1.0, 0.0, 0.0, 0.0])).norm_max() < 1e-5
+                && map.bias[0].abs() < 1e-4
+        );
+    }
+}
+
+#[test]
+fn a_temperature_gives_the_odds_of_being_right() {
+    // Three rows in four are on the right side, so the logit should be ln 3.
+    let outputs = Matrix::from_fn(80, 1, |i, _| if i % 2 == 0 { -5.0 } else { 5.0 });
+    let targets = Targets::Classes((0..80).map(|i| (i % 2) ^ usize::from(i < 20)).collect(), 2);
+    assert!((5.0 * targets.temperature(&outputs, &[1.0; 80]).scale - 3.0_f64.ln()).abs() < 1e-3);
+    assert_eq!(targets.scores(&outputs).iter().sum::<f64>(), 60.0);
+}

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use causalrep_data::Splitting;
 
 use super::{
-    Config, Data, DataKind, Folds, Form, Method, PinpointerKind, RecipeKind, Representation,
+    Config, Data, DataKind, Folds, Form, Method, Pinpointer, PinpointerKind, RecipeKind, Representation,
     RepresentationKind, Sampling, Vae, VaeKind,
 };
 
@@ -126,7 +126,23 @@ impl Config {
             require("training.cross_validate", false, problem)?;
         }
         self.check_fine_tuning()?;
+        self.check_encoder_options()?;
         within("readout.ridge", self.readout.ridge, RIDGES)
+    }
+
+    fn check_encoder_options(&self) -> Checked {
+        let is_frozen = self.training.encoder_blocks == 0 && !self.disentangles();
+        let excluded = "cannot be used with `training.encoder_blocks` or an autoencoder; remove one";
+        require("data.words", is_frozen || !self.keeps_words(), excluded)?;
+        if self.data.descriptions().is_none() {
+            return Ok(());
+        }
+        let needs =
+            format!("needs an encoder that reads text too; set `data.encoder = \"{}\"`", Pinpointer::NAMER);
+        require("data.describe", self.data.encoder.is_some(), needs)?;
+        let is_tuned = self.cross_validate() != Some(false) && self.methods().contains(&Method::CausalRep);
+        let needs = "is used only by a cross-validated \"causal-rep\"; remove it, or the keys that choose another model";
+        require("data.describe", is_tuned, needs)
     }
 
     fn check_fine_tuning(&self) -> Checked {

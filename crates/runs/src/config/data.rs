@@ -107,6 +107,10 @@ section! {
         encoder: Option<String> = None,
         /// What is put before each text for the encoder, in place of its default prompt.
         prefix: Option<String> = None,
+        /// Whether a text's words are inputs beside its embedding, as they are by default for a cross-validated model.
+        words: Option<bool> = None,
+        /// The classes in words, for an encoder that reads text; `true` takes their names.
+        describe: Option<Describe> = None,
         /// What reports show for each row of numbers: a column of image paths or texts, or a file with a line for each.
         show: Option<String> = None,
 
@@ -185,6 +189,19 @@ impl ColumnEntry {
     }
 }
 
+/// `data.describe`
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "expected true, or a description of each class, such as { dog = \"a photo of a dog\" }"
+)]
+pub enum Describe {
+    /// Whether each class is described by its name.
+    Names(bool),
+    /// The description of each class.
+    Classes(BTreeMap<String, String>),
+}
+
 /// `data.folds`
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, serde::Deserialize, schemars::JsonSchema)]
 #[serde(untagged, expecting = "expected a column's name in quotes, or a number of folds")]
@@ -204,6 +221,11 @@ impl Data {
     /// `group_copies`, or its default for this kind.
     pub fn groups_copies(&self) -> bool {
         self.group_copies.unwrap_or(self.kind.reads_files())
+    }
+
+    /// `describe`, unless it is false.
+    pub fn descriptions(&self) -> Option<&Describe> {
+        self.describe.as_ref().filter(|describe| **describe != Describe::Names(false))
     }
 
     /// `fit`, or its default.
@@ -277,12 +299,12 @@ choices! {
 
 const FILES: &str = "train test eval test_share split subject id folds group_copies origin label task groups weights factors categorical merge_spellings label_sets";
 const TABLES: &str = "ignore separator header names encoding decimal day_first sheet missing columns";
-const WORDS: &str = "ngrams min_documents max_terms counts encoder prefix fit";
+const WORDS: &str = "ngrams min_documents max_terms counts encoder prefix words describe fit";
 const SAMPLED: &str = "sampling correlation pairs confounder spread rows test_rows";
 const KEYS: [(DataKind, &[&str]); 16] = [
     (DataKind::Table, &[FILES, TABLES, "show texts"]),
     (DataKind::Array, &[FILES, "array resolution fit white show"]),
-    (DataKind::Images, &[FILES, TABLES, "path class_level resolution fit encoder"]),
+    (DataKind::Images, &[FILES, TABLES, "path class_level resolution fit encoder describe"]),
     (DataKind::Text, &[FILES, TABLES, WORDS, "text class_level"]),
     (
         DataKind::ColoredMnist,
@@ -291,9 +313,9 @@ const KEYS: [(DataKind, &[&str]); 16] = [
     (DataKind::ToyLinear, &["rows core_only"]),
     (
         DataKind::Celeba,
-        &["target spurious agreement natural rows test_rows tuning crop resolution fit encoder"],
+        &["target spurious agreement natural rows test_rows tuning crop resolution fit encoder describe"],
     ),
-    (DataKind::Waterbirds, &["tuning resolution fit encoder"]),
+    (DataKind::Waterbirds, &["tuning resolution fit encoder describe"]),
     (DataKind::Reviews, &[WORDS, "corpus inject together agreement label_noise rows tuning"]),
     (DataKind::Counterfactual, &[WORDS, "corpus tuning"]),
     (DataKind::Dsprites, &[SAMPLED, "resolution"]),

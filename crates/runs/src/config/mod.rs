@@ -24,7 +24,9 @@ pub use auto::Auto;
 pub use autoencoders::{Decoder, Disentangling, Likelihood, Penalty, RecipeKind, Vae, VaeKind};
 pub use causalrep_data::pictures::Fit;
 pub use causalrep_data::table::{ColumnSchema, ColumnType};
-pub use data::{ColorFollows, ColumnEntry, Corpus, Data, DataKind, Folds, Sampling, Shortcut, Task};
+pub use data::{
+    ColorFollows, ColumnEntry, Corpus, Data, DataKind, Describe, Folds, Sampling, Shortcut, Task,
+};
 use declare::{choices, section};
 pub use features::{
     Balance, Form, Objective, Readout, ReadoutKind, Representation, RepresentationKind, Training,
@@ -155,6 +157,13 @@ impl Config {
         let is_set = hidden.is_some() || features.is_some() || self.objective.weighted.is_some();
         let is_off = self.sets_network || is_set || names_network || self.bars_cross_validation().is_some();
         self.training.cross_validate.or(is_off.then_some(false))
+    }
+
+    /// `data.words`, or its default. Only a linear model that is tuned on labels weighs words against an embedding.
+    pub fn keeps_words(&self) -> bool {
+        let is_suited =
+            !self.disentangles() && self.cross_validate() != Some(false) && self.training.encoder_blocks == 0;
+        self.data.encoder.is_some() && self.data.kind.reads_text() && self.data.words.unwrap_or(is_suited)
     }
 
     /// The setting, if any, that no cross-validated linear model can follow.

@@ -142,7 +142,7 @@ impl fmt::Display for FactorId {
 choices! {
     /// `pinpointer.kind`
     PinpointerKind {
-        /// `ppca`, `two-valued` and, for embeddings, `within-class`; for a table, candidates only.
+        /// Whichever of `ppca`, `two-valued` and `within-class` suit the data; for a table, candidates only.
         Auto,
         /// A variational autoencoder.
         Vae,
@@ -160,7 +160,7 @@ choices! {
         Errors,
         /// No source.
         None,
-        /// Groups that lie apart inside each class.
+        /// Broad clusters, and the groups inside each class that the plain model leans on.
         WithinClass,
         /// `words` or `pattern`, which need not be named here.
         Words,

@@ -19,6 +19,9 @@ pub struct ConfounderSummary {
     pub factors: Vec<FactorSummary>,
     /// Whether any is in use.
     pub adjusted: bool,
+    /// Whether, with none in use, rows were weighted against broad clusters of the inputs.
+    #[serde(default)]
+    pub against_clusters: bool,
     /// The inputs that were kept out of f.
     pub removed_inputs: Vec<String>,
     /// How many directions were projected out of the inputs.
@@ -28,6 +31,13 @@ pub struct ConfounderSummary {
     pub share_without_overlap: f64,
     /// The effective sample size under the balancing weights, as a share of the rows.
     pub effective_share: f64,
+}
+
+impl ConfounderSummary {
+    /// Whether `causal-rep` is anything but the plain model on its account.
+    pub fn is_acted_on(&self) -> bool {
+        self.adjusted || self.against_clusters
+    }
 }
 
 /// One candidate for C.
@@ -48,6 +58,9 @@ pub struct FactorSummary {
     pub link: f64,
     /// The doubt about a row's value, from 0 (none) to 1.
     pub uncertainty: f64,
+    /// The share of resamples of held-out rows in which adjusting for it beat the plain model, if that was tried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub steadiness: Option<f64>,
     /// What was done about it.
     pub treatment: Treatment,
     /// Why, as a sentence. Empty in results that were stored without one.

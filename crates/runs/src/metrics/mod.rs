@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Method;
 pub use confounder::{ConfounderSummary, Counts, FactorSummary, Treatment};
-pub use scores::{Figures, Fold, Group, Scores, SplitSummary, ValueGroup};
+pub use scores::{Figures, Fold, Group, GroupsBy, Scores, SplitSummary, ValueGroup};
 pub use verdict::{Check, Status, Verdict};
 
 /// The results of a run.
@@ -117,12 +117,26 @@ impl EstimatorKind {
     }
 }
 
+/// How one way of training did in the contest of linear models.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Standing {
+    /// What it does against the shortcut.
+    pub name: String,
+    /// The share of resamples that it won, which is its share of the model.
+    pub share: f64,
+    /// Its best accuracy or R² on held-out rows, under weights that leave the shortcut no use.
+    pub score: f64,
+}
+
 /// What was trained, and how its weights were chosen.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Selection {
     /// Of the stored model. Absent in results that were stored without one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub estimator: Option<EstimatorKind>,
+    /// If the stored model is a blend: of what.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub contest: Vec<Standing>,
     /// The rule, and the data it used.
     pub rule: String,
     /// Whether any method was told a confounder's values.

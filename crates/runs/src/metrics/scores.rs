@@ -34,6 +34,9 @@ pub enum Scores {
         balanced_accuracy: f64,
         /// The lowest accuracy of any group.
         worst_group_accuracy: f64,
+        /// What the classes are crossed with to give the groups. Absent in results that were stored without it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        groups_by: Option<GroupsBy>,
         /// The size of that group.
         #[serde(default)]
         worst_group_rows: usize,
@@ -69,12 +72,32 @@ pub enum Scores {
     },
 }
 
+/// What a class is crossed with to give its groups.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum GroupsBy {
+    /// The named groups.
+    Columns,
+    /// The shortcut that was found, as it is told from each row's inputs.
+    Shortcut,
+    /// Each class is one group.
+    Nothing,
+}
+
 impl Scores {
+    /// "worst group", or "worst class" if each class is one group.
+    pub fn worst_is_called(&self) -> &'static str {
+        match self {
+            Self::Classes { groups_by: Some(GroupsBy::Nothing), .. } => "worst class",
+            _ => "worst group",
+        }
+    }
+
     /// The names of the two figures that sum it up, and the figures. A missing one is NaN.
     pub fn headline(&self) -> [(&'static str, f64); 2] {
         match *self {
             Self::Classes { accuracy, worst_group_accuracy, .. } => {
-                [("Accuracy", accuracy), ("worst group", worst_group_accuracy)]
+                [("Accuracy", accuracy), (self.worst_is_called(), worst_group_accuracy)]
             }
             Self::Values { r2, rmse, .. } => [("R²", r2.unwrap_or(f64::NAN)), ("RMSE", rmse)],
         }
@@ -90,9 +113,10 @@ impl Scores {
     /// Each figure that it has: its name in words, its interval, and its lead over `erm`.
     pub fn listed(&self) -> Vec<(&'static str, Interval, Option<Interval>)> {
         let [own, lead] = self.figures();
+        let called = |label| if label == "worst group" { self.worst_is_called() } else { label };
         LABELS
             .iter()
-            .filter_map(|&(key, label)| Some((label, *own.get(key)?, lead.get(key).copied())))
+            .filter_map(|&(key, label)| Some((called(label), *own.get(key)?, lead.get(key).copied())))
             .collect()
     }
 

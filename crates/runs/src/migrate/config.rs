@@ -83,11 +83,11 @@ pub(crate) fn upgrade(table: &mut Table) -> Vec<String> {
     notes
 }
 
-/// In the earlier formats images were cropped, long texts were cut, and the outermost folder was the class.
+/// In the earlier formats images were cropped, long texts were cut, an embedding took the place of the words, and the outermost folder was the class.
 fn keep_reading(table: &mut Table) {
     let kind = keys::get(table, "data.kind").and_then(|kind| kind.clone().try_into::<DataKind>().ok());
     let Some(Value::Table(data)) = table.get_mut("data") else { return };
-    for (key, value) in [("fit", Value::from("crop")), ("class_level", 1.into())] {
+    for (key, value) in [("fit", Value::from("crop")), ("words", false.into()), ("class_level", 1.into())] {
         if kind.is_some_and(|kind| kind.takes(key)) {
             data.entry(key).or_insert(value);
         }

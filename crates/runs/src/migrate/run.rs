@@ -36,6 +36,7 @@ impl EarlierRun {
         let note = name_candidates(config, Some(dir));
         config.notes.extend(note);
         config.data.fit = config.data.fit.or(begun.data.fit);
+        config.data.words = config.data.words.or(begun.data.words);
         config.data.class_level = config.data.class_level.or(begun.data.class_level);
         if begun.data.kind.reads_files() {
             config.data.group_copies.get_or_insert(begun.data.group_copies.unwrap_or(false));
@@ -110,7 +111,7 @@ impl EarlierRun {
     }
 
     /// Why the stage of a checkpoint must start again, if it must, on inputs with this `fingerprint`.
-    pub fn outdates(&self, header: &Header, fingerprint: &str, is_embedding: bool) -> Option<&'static str> {
+    pub fn outdates(&self, header: &Header, fingerprint: &str, is_flat: bool) -> Option<&'static str> {
         let stage = &header.state.stage;
         let method = stage.split([' ', ',']).next().and_then(|name| toml::Value::from(name).try_into().ok());
         let may_use_confounder = !self.begun.disentangles() && method.is_none_or(Method::uses_confounder);
@@ -122,24 +123,23 @@ impl EarlierRun {
                 self.is_read_otherwise().then_some("its rows are now read otherwise")
             }
             _ if method == Some(Method::SupportVae) => Some("`box-vae` takes its place"),
-            _ if may_use_confounder && self.is_searched_otherwise(is_embedding) => {
+            _ if may_use_confounder && self.is_searched_otherwise(is_flat) => {
                 Some("the search for a shortcut has changed")
             }
-            _ if may_use_confounder && has_number && is_renumbered(&self.begun, is_embedding) => {
+            _ if may_use_confounder && has_number && is_renumbered(&self.begun, is_flat) => {
                 Some("the candidates are now numbered otherwise")
             }
             _ => None,
         }
     }
 
-    /// The search for words, in arrays and embeddings, and by `errors` changed as `pinpointer.shortcuts` came in.
-    fn is_searched_otherwise(&self, is_embedding: bool) -> bool {
+    /// The search in flat rows and by `errors` changed as the contest came in, and that for words and in arrays as
+    /// `pinpointer.shortcuts` did.
+    fn is_searched_otherwise(&self, is_flat: bool) -> bool {
         let Config { data, pinpointer, .. } = &self.begun;
-        let has_changed = data.kind.reads_text()
-            || data.kind == DataKind::Array
-            || is_embedding
-            || pinpointer.uses(PinpointerKind::Errors);
-        has_changed && self.lacks("pinpointer.shortcuts")
+        let is_older =
+            self.lacks("pinpointer.shortcuts") && (data.kind.reads_text() || data.kind == DataKind::Array);
+        is_older || is_flat || pinpointer.uses(PinpointerKind::Errors)
     }
 }
 

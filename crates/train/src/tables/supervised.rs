@@ -53,7 +53,8 @@ fn details(metrics: &Metrics, split: &SplitSummary) -> Option<String> {
     let listed = scores.listed();
     let has_lead = listed.iter().any(|(.., lead)| lead.is_some());
     let rows = listed.iter().map(|(label, own, lead)| {
-        let group = scores.worst_group().filter(|_| *label == "worst group").map(ToString::to_string);
+        let group =
+            scores.worst_group().filter(|_| *label == scores.worst_is_called()).map(ToString::to_string);
         let lead = lead.map(|lead| format!("{:+.3} [{:+.3}, {:+.3}]", lead.value, lead.low, lead.high));
         vec![label.to_string(), own.to_string(), lead.unwrap_or_default(), group.unwrap_or_default()]
     });

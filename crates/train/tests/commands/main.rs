@@ -7,6 +7,9 @@ mod auditing;
 mod backends;
 mod balancing;
 mod comforts;
+mod contests;
+#[cfg(feature = "pretrained")]
+mod describing;
 mod disentangling;
 #[cfg(feature = "pretrained")]
 mod encoders;

@@ -5,7 +5,7 @@ use rand::RngExt;
 use serde_json::Value;
 
 use crate::samples::{floats, normal, npy, npz, reviews};
-use crate::workspace::{Workspace, accuracy, assert_same_predictions, check, names};
+use crate::workspace::{Workspace, accuracy, check, names};
 
 const ARRAY: &str = "kind = 'array'\ntrain = 'train.npz'\neval = { ood = 'ood.npz' }";
 const TEXT: &str = "kind = 'text'\ntrain = 'train.csv'\neval = { ood = 'ood.csv' }\nlabel = 'mood'";
@@ -124,7 +124,7 @@ fn auto_searches_the_users_embeddings_and_a_network_stores_its_erasure() {
 }
 
 #[test]
-fn embeddings_with_no_shortcut_or_with_wrong_labels_get_the_plain_model() {
+fn embeddings_with_no_shortcut_or_with_wrong_labels_adopt_nothing_and_lose_next_to_nothing() {
     let here = Workspace::new();
     let clean = Embeddings { shortcuts: 0, ..PAIR };
     for (name, recipe) in
@@ -134,7 +134,8 @@ fn embeddings_with_no_shortcut_or_with_wrong_labels_get_the_plain_model() {
         let metrics =
             here.train_own(name, ARRAY, "--set pinpointer.kind=within-class --set training.steps=200");
         assert!(in_use(&metrics).is_empty(), "{name}: {}", metrics["confounder"]);
-        assert_same_predictions(&metrics);
+        let [own, plain] = ["causal-rep", "erm"].map(|method| accuracy(&metrics, method, "ood"));
+        assert!(own > plain - 0.02 && metrics["verdict"]["status"] == "ok", "{name}: {}", metrics["summary"]);
     }
 }
 
@@ -192,6 +193,7 @@ fn one_word_is_only_listed_until_the_user_names_it() {
     let here = with_reviews(|text| text.replace("Sent from my phone", "Refund"));
     let unaided = here.train_own("unaided", TEXT, "");
     assert!(in_use(&unaided).is_empty() && unaided["confounder"]["factors"][0]["name"] == "has Refund");
+    assert!(check(&unaided, "pinpointed") == "warning" && unaided["confounder"]["against_clusters"] == false);
     for (run, key) in [
         ("named", "shortcuts = 'has refund'"),
         ("words", "words = ['REFUND', 'absent']"),
@@ -306,5 +308,5 @@ fn kinds_of_one_class_and_flattened_images_are_not_taken_for_groups() {
     let y: Vec<u8> = (0..2000).map(|row| u8::from((digits.labels[row] == 8) != (row % 4 == 0))).collect();
     here.write("train.npz", array(262, &Vec::from_iter((0..2000).flat_map(pixels)), &y));
     let metrics = here.train_own("flat", data, "--set training.steps=1");
-    assert!(!metrics["confounder"].to_string().contains("within-class"), "{}", metrics["confounder"]);
+    assert!(in_use(&metrics).is_empty(), "{}", metrics["confounder"]);
 }

@@ -82,7 +82,7 @@ fn a_tables_candidates_are_listed_and_adopted_only_by_number() {
     let metrics = here.train_own("listed", TABLE, SHORT);
     assert_eq!(
         (&metrics["confounder"]["adjusted"], check(&metrics, "pinpointed")),
-        (&false.into(), &"warning".into())
+        (&false.into(), &"ok".into())
     );
     let factors = metrics["confounder"]["factors"].as_array().unwrap();
     let number = &factors.iter().find(|factor| factor["description"] == "the column site").unwrap()["number"];

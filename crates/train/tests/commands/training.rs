@@ -115,7 +115,7 @@ fn with_no_shortcut_nothing_is_adjusted_and_nothing_is_lost() {
     let metrics = Workspace::new().train("run", options);
     assert_eq!(
         (check(&metrics, "pinpointed"), &metrics["confounder"]["adjusted"]),
-        (&"warning".into(), &false.into())
+        (&"ok".into(), &false.into())
     );
     assert!(worst(&metrics, "causal-rep") > worst(&metrics, "erm").max(0.98) - 0.01);
 }

@@ -77,7 +77,7 @@ mod pretrained {
         here.write("rows.csv", format!("text,y\n{}", String::from_iter((0..128).map(line))));
         assert_only_the_crop_is_blind(
             &here,
-            "kind = 'text'\ntrain = 'rows.csv'\nlabel = 'y'\nencoder = 'model'",
+            "kind = 'text'\ntrain = 'rows.csv'\nlabel = 'y'\nencoder = 'model'\nwords = false",
         );
         let (own, notes) = embedded(&here, "rows.csv --encoder model");
         assert!(own[0] == own[1] && notes.contains("128 of the 128 texts are cut"), "{notes}");

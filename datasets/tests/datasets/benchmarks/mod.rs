@@ -24,6 +24,7 @@ const OPTIONS: Featurising = Featurising {
     fit: causalrep_data::pictures::Fit::Whole,
     resolution: None,
     embedder: None,
+    keeps_words: false,
     tuned: None,
 };
 

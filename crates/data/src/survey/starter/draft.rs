@@ -27,6 +27,8 @@ pub(super) struct Draft {
     pub options: TableOptions,
     /// How many rows each class has, if the label is a class.
     pub class_sizes: Vec<usize>,
+    /// Whether their names are words, and not codes.
+    pub has_worded_classes: bool,
 }
 
 impl Draft {
@@ -37,6 +39,7 @@ impl Draft {
             encoder: starter.encoder.clone(),
             options: starter.table.clone(),
             class_sizes: Vec::new(),
+            has_worded_classes: false,
         }
     }
 

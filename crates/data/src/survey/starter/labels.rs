@@ -20,8 +20,17 @@ pub(super) fn as_classes(
     let merged = Tally::from_iter(values)
         .merged(Rule { key: if is_typed { folded } else { class_key }, merges: None });
     draft.class_sizes = merged.levels.iter().map(|level| level.count).collect();
+    draft.has_worded_classes = merged.levels.iter().all(|level| is_words(&level.spellings[0]));
     let note = merged.note.map(|note| format!("\n{note}")).unwrap_or_default();
     classes(merged.levels.iter().map(|level| &level.spellings[0])) + &note
+}
+
+/// "dog" and "rock_climbing", but neither "n0143" nor an answer such as "yes", which describes nothing.
+fn is_words(class: &str) -> bool {
+    let is_spelt = class.chars().all(|letter| letter.is_alphabetic() || " _-'".contains(letter));
+    is_spelt
+        && class.chars().count() > 2
+        && !["yes", "true", "false"].contains(&class.to_lowercase().as_str())
 }
 
 /// Whether the label `name`, with these `values`, is a class, if they are too many whole numbers to tell by the usual rule.

@@ -24,6 +24,15 @@ pub(super) fn preprocessed(graph: &mut Graph, numeric: Numeric, metadata: &mut M
             let counts = flat_input(graph, &[terms.len()]);
             if keeps_counts { counts } else { clipped(graph, &counts, [0.0, 1.0]) }
         }
+        Numeric::Beside(embedding, terms, keeps_counts) => {
+            metadata.push(("terms", json!(terms).to_string()));
+            let (first, width) = (embedding.len(), embedding.len() + terms.len());
+            let rows = flat_input(graph, &[width]);
+            let embedding = of_terms(graph, &rows, Element::Float, &embedding);
+            let counts = columns(graph, &rows, &Vec::from_iter(first as i64..width as i64));
+            let words = if keeps_counts { counts } else { clipped(graph, &counts, [0.0, 1.0]) };
+            graph.apply_with("Concat", &[&embedding, &words], &[("axis", Attribute::Int(1))])
+        }
         Numeric::Table(columns) => table(graph, &columns, metadata),
     }
 }

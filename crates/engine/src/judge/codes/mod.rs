@@ -133,6 +133,7 @@ pub(crate) fn code_results(
         starts: judged.iter().find_map(|judged| judged.starts.clone()),
         decoder: judged.iter().find_map(|judged| judged.decoder),
         selection: Selection {
+            contest: Vec::new(),
             estimator: Some(EstimatorKind::Autoencoder),
             rule: SELECTION_RULE.into(),
             used_group_labels: false,

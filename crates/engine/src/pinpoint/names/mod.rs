@@ -1,8 +1,9 @@
 //! A name in words for each factor, such as "forest ↔ sea" or "has NNTP-Posting-Host".
 //!
 //! A source names what the config named. The rest are named here: by `pictures` or `texts` if rows have those, else by
-//! the nearest input. Other rows or another seed may give a factor another number, but a [`Name`] still finds it.
+//! `colours` or the nearest input. Other rows or another seed may give a factor another number, but a [`Name`] still finds it.
 
+mod colours;
 mod pictures;
 mod texts;
 
@@ -149,6 +150,20 @@ fn by_inputs(set: &TrainingSet, factor: &ConfounderFactor) -> Result<Name, Error
         }
         Ok(Name { sides: sides.into(), ..Name::exact(text) })
     };
+    let general = match factor.source {
+        PinpointerKind::TwoValued => "a two-valued direction",
+        PinpointerKind::WithinClass => "groups within the classes",
+        PinpointerKind::Errors => "the class that a row looks like",
+        PinpointerKind::Topics => "topics",
+        _ if factor.values.is_some() => "the main clusters",
+        _ => "the strongest variation",
+    };
+    if let Form::Images(shape) = set.form()
+        && let Some(name) = colours::name(set, shape, factor).filter(|_| !is_sharp || is_broad)
+    {
+        // Other rows may leave it with no colour.
+        return Ok(Name { runners_up: [name.runners_up, vec![general.into()]].concat(), ..name });
+    }
     Ok(Name::exact(match (nearest.map(|input| (input, &set.names[input])), set.form()) {
         (Some((input, term)), Form::Text) if is_split => {
             return after(
@@ -167,12 +182,7 @@ fn by_inputs(set: &TrainingSet, factor: &ConfounderFactor) -> Result<Name, Error
                 ["dark", "bright"].map(|side| format!("{pixel}={side}")),
             );
         }
-        _ if is_sharp => "a two-valued direction".into(),
-        _ if factor.source == PinpointerKind::WithinClass => "groups within the classes".into(),
-        _ if factor.source == PinpointerKind::Errors => "the class that a row looks like".into(),
-        _ if factor.source == PinpointerKind::Topics => "topics".into(),
-        _ if factor.values.is_some() => "the main clusters".into(),
-        _ => "the strongest variation".into(),
+        _ => general.into(),
     }))
 }
 

@@ -245,8 +245,15 @@ fn of_two_versions_of_a_factor_the_cheaper_to_adjust_for_stays() {
         ("", score, two_valued(SHARP, SPREAD), 0.9, Survivor::Leading),
         ("directions = 1", score, confined, 0.9, Survivor::Leading),
     ] {
-        assert_eq!(policy(IMAGES, keys).survivor(&first, &second, shared), expected, "{first:?}, {second:?}");
+        assert_eq!(
+            policy(IMAGES, keys).survivor(&first, &second, [shared; 2]),
+            expected,
+            "{first:?}, {second:?}"
+        );
     }
+    let by_the_label_alone =
+        [spread, confined].map(|second| policy(IMAGES, "").survivor(&score, &second, [0.9, 0.1]));
+    assert_eq!(by_the_label_alone, [Survivor::Leading, Survivor::Both]);
     assert_decides(
         policy(IMAGES, ""),
         &[(Evidence { is_superseded: true, ..score }, Listed, "Another candidate")],
@@ -262,38 +269,35 @@ fn a_factor_that_decides_the_label_is_not_used() {
     );
 }
 
+fn trial(over_chance: f64, lead: f64, is_favoured: bool) -> Option<Trial> {
+    Some(Trial { over_chance, against_plain: crate::linear::Duel { lead, steadiness: 0.97 }, is_favoured })
+}
+
 #[test]
-fn a_factor_that_leaves_no_signal_is_not_used() {
-    let leaving = |correlation, z| Evidence { signal: Some(signal(correlation, z)), ..leading(9.0, None) };
+fn a_factor_must_go_with_the_label_and_win_its_trial() {
+    let after = |trial| Evidence { trial, ..leading(9.0, None) };
     assert_decides(
         policy(IMAGES, ""),
         &[
-            (leaving(0.2, 2.9), HoldsSignal, "correlation 0.20"),
-            (leaving(f64::NAN, f64::NAN), HoldsSignal, "may be the cause"),
-            (leaving(0.21, 2.9), Adjusted, "9.0 times"),
-            (leaving(0.01, 3.0), Adjusted, "9.0 times"),
+            (after(trial(2.0, 2.0, false)), Adjusted, "97% of resamples"),
+            (after(trial(9.0, 1.9, false)), Listed, "did as well"),
+            (after(trial(9.0, -2.0, true)), Adjusted, "9.0 times"),
+            (after(trial(9.0, -2.1, true)), Listed, "did as well"),
+            (after(trial(1.9, 9.0, true)), HoldsSignal, "may be the cause"),
+            (after(trial(f64::NAN, f64::NAN, true)), HoldsSignal, "may be the cause"),
+            (
+                Evidence { is_unlinked: true, ..leading(9.0, Some(CLEAR)) },
+                Listed,
+                "does not go with the label",
+            ),
         ],
     );
 }
 
 #[test]
-fn the_last_weighted_factor_that_nobody_asked_for_is_blamed_first() {
-    let [weighted, removed] = [SPREAD, CONFINED].map(|removal| two_valued(BROAD, removal));
-    let [observed, listed] = [Finding::Observed, Finding::Column].map(Evidence::of);
-    for (factors, z, expected) in [
-        (vec![weighted, weighted, removed, observed, listed], 0.0, Some(1)),
-        (vec![removed, removed, observed], 0.0, Some(1)),
-        (vec![observed, listed], 0.0, None),
-        (vec![weighted], 3.0, None),
-    ] {
-        assert_eq!(policy(IMAGES, "").suspect(&factors, &signal(0.0, z)), expected, "{factors:?}");
-    }
-}
-
-#[test]
 fn the_config_outranks_all_evidence() {
     let damning =
-        |evidence| Evidence { without_overlap: Some(1.0), signal: Some(signal(0.0, 0.0)), ..evidence };
+        |evidence| Evidence { without_overlap: Some(1.0), trial: trial(0.0, 0.0, false), ..evidence };
     let told = |instruction, evidence| Evidence { instruction: Some(instruction), ..damning(evidence) };
     assert_decides(
         policy(Form::Text, "directions = 1"),

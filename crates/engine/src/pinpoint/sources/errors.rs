@@ -5,16 +5,16 @@
 //! discriminant analysis, which moves them towards a split that shows within each class.
 
 use causalrep_metrics::linalg::{self, Matrix};
-use causalrep_models::{Discriminant, Readout, Residuals};
+use causalrep_models::{Discriminant, Readout};
 use causalrep_runs::config::PinpointerKind;
 
-use super::grouping::Division;
+use super::within_class::doubt;
 use crate::error::Error;
 use crate::pinpoint::SAMPLE;
 use crate::pinpoint::basis::Basis;
 use crate::pinpoint::candidate::{Candidate, Values};
-use crate::pinpoint::evidence::{Finding, Grouping};
-use crate::rows::{TrainingSet, class_totals, largest, pick};
+use crate::pinpoint::evidence::Finding;
+use crate::rows::{TrainingSet, pick};
 
 const FOLDS: usize = 4;
 /// Strong, which keeps the model to the plainest differences between the classes.
@@ -36,24 +36,12 @@ pub fn find(set: &TrainingSet, basis: &Basis) -> Result<Candidate, Error> {
     let description =
         format!("the class that a row looks like to a linear model ({share:.1}% look like another)");
     let values = Values::new(&looks_like, |class| format!("looks like class {}", class + 1));
-    let doubt = |row: usize| 1.0 - posterior[(row, looks_like[row])];
-    let commonest = linalg::mean(&posterior, &set.equal_weights()).into_iter().fold(0.0, f64::max);
-    let mean_doubt = (0..looks_like.len()).map(doubt).sum::<f64>() / looks_like.len() as f64;
-    let uncertainty = (mean_doubt / (1.0 - commonest).max(f64::MIN_POSITIVE)).min(1.0);
-    let finding = Finding::Errors(grouping(set, &white, &pick(&looks_like, sample))?);
-    Ok(Candidate { uncertainty, ..Candidate::discrete(PinpointerKind::Errors, finding, description, values) })
-}
-
-/// `white` and `looks_like` are of the sample.
-fn grouping(set: &TrainingSet, white: &Matrix, looks_like: &[usize]) -> Result<Option<Grouping>, Error> {
-    let count = set.outcomes.count;
-    let classes = pick(&set.outcomes.classes, set.rows.sample(SAMPLE));
-    let commonest = largest(&class_totals(&vec![1.0; classes.len()], looks_like, count), 1);
-    let start = looks_like.iter().map(|class| f64::from(commonest.contains(class))).collect();
-    let groups = Residuals::of(white, &classes)?.two_groups(start);
-    groups
-        .map(|groups| Ok(Division::of(&groups, white, &vec![0; classes.len()], &classes, count)?.grouping))
-        .transpose()
+    let pairs = (0..outcomes.count).flat_map(|b| (0..b).map(move |a| [a, b]));
+    let finding = Finding::Errors { apart: pairs.map(|pair| model.apart(pair)).fold(0.0, f64::max) };
+    Ok(Candidate {
+        uncertainty: doubt(&posterior),
+        ..Candidate::discrete(PinpointerKind::Errors, finding, description, values)
+    })
 }
 
 /// Each row's class under a logistic regression that was fitted without its fold, one of `folds`.

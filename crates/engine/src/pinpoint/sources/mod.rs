@@ -1,12 +1,11 @@
 //! The ways of finding candidates. Rows and labels go in, and evidence comes out; none decides what is used.
 //!
-//! `clusters`, `directions`, `grouping` and `two_point` are parts that sources share.
+//! `clusters`, `directions` and `two_point` are parts that sources share.
 
 pub(super) mod clusters;
 pub(super) mod described;
 pub(super) mod directions;
 pub(super) mod errors;
-pub(super) mod grouping;
 pub(super) mod leading;
 pub(super) mod observed;
 pub(super) mod predictive;
