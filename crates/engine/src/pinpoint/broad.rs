@@ -29,7 +29,7 @@ pub(super) const NAME: &str = "broad clusters";
 pub(super) struct Broad {
     pub balance: Balance,
     pub contest: Contest,
-    /// The share of resamples in which an adjusted model won.
+    /// The share of resamples in which an adjusted model won, under the weights of any distinct groups that it led to.
     pub steadiness: f64,
 }
 

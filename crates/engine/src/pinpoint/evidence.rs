@@ -17,7 +17,7 @@ pub(super) struct Evidence {
     pub without_overlap: Option<f64>,
     /// Whether it says no more of the label than chance would.
     pub is_unlinked: bool,
-    /// For groups within the classes: the share of resamples in which adjusting for broad clusters won.
+    /// For groups within the classes: the share of resamples in which adjusting won the contest.
     pub contest: Option<f64>,
     /// How a model that was trained against it did.
     pub trial: Option<Trial>,
@@ -90,8 +90,8 @@ pub(super) struct Trial {
     /// Its lead over a constant, in standard errors.
     pub over_chance: f64,
     pub against_plain: Duel,
-    /// Whether a tie keeps the factor. Leaving out a mark pays even where no training row could show it, groups
-    /// that a contest has found have won already, and the config may have asked for its source.
+    /// Whether a tie keeps the factor. Leaving out a mark pays even where no training row could show it. Clear
+    /// clusters are evidence in themselves, a contest decides on groups, and the config may have asked for its source.
     pub is_favoured: bool,
 }
 

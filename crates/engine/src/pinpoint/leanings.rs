@@ -5,8 +5,9 @@ use causalrep_metrics::linalg;
 use super::balance::Balance;
 use super::broad::{Broad, ROWS, Scores};
 use super::factor::{ConfounderFactor, joint_columns};
-use super::policy::Policy;
+use super::policy::{self, Policy};
 use super::sources::within_class;
+use super::treatments::SHORTCUT;
 use super::trial::Accused;
 use crate::error::Error;
 use crate::linear::{Recipe, Role};
@@ -15,38 +16,47 @@ use crate::rows::TrainingSet;
 
 const MOST: usize = 3;
 
-/// The first, whether it is in use or not, and then each further one that is.
+/// The first, whether it is in use or not, and then each further one that is. If the first has distinct groups, they
+/// may decide the contest anew.
 pub(super) fn find(
     set: &TrainingSet,
-    (broad, scores): (&Broad, &Scores),
+    (broad, scores): (&mut Broad, &Scores),
     (policy, max_weight): (Policy, f64),
     monitor: &Monitor,
 ) -> Result<Vec<ConfounderFactor>, Error> {
-    let rows = &broad.contest.rows()[..broad.contest.rows().len().min(ROWS)];
+    let rows = broad.contest.rows()[..broad.contest.rows().len().min(ROWS)].to_vec();
     let [plain, adjusted] = [Role::Plain, Role::Adjusted]
         .map(|role| broad.contest.best_of(set, role).subrows(0, rows.len()).to_owned());
+    let usual = Recipe::plain(set.balanced_weights());
     let mut factors: Vec<ConfounderFactor> = Vec::new();
     while factors.len() < MOST && factors.iter().all(|factor| factor.treatment().in_use()) {
         let known = Vec::from_iter(&factors);
-        let others = linalg::hstack(&adjusted, &joint_columns(&known, rows));
-        let guesses = within_class::leaning(set, rows, [&plain, &others], broad.contest.referee())?;
+        let others = linalg::hstack(&adjusted, &joint_columns(&known, &rows));
+        let guesses = within_class::leaning(set, &rows, [&plain, &others], broad.contest.referee())?;
         let values = Vec::from_iter(known.iter().filter_map(|factor| factor.values.as_ref()));
-        let Some(candidate) = within_class::find(set, scores, (rows, &guesses), &values)? else { break };
+        let Some(candidate) = within_class::find(set, scores, (&rows, &guesses), &values)? else { break };
         let mut factor = ConfounderFactor::new(candidate, policy);
-        factor.revise(|evidence| evidence.contest = Some(broad.steadiness));
         factor.measure_link(set)?;
         factor.find_loadings(set)?;
-        if factor.treatment().in_use() {
-            let usual = Recipe::plain(set.balanced_weights());
+        // The groups come from how the adjusted models differ from the plain ones, which is noise if they are behind.
+        if factor.treatment().in_use() && policy::is_ahead(broad.steadiness) {
             let all = Vec::from_iter(known.iter().copied().chain([&factor]));
-            let recipe = Balance::of(set, &all, max_weight)?.weighted(set, &usual);
+            let balance = Balance::of(set, &all, max_weight)?;
+            let recipe = balance.weighted(set, &usual);
             // A further one must add to the earlier ones.
             let rival = Balance::of(set, &known, max_weight)?.weighted(set, &usual);
-            let trial =
-                Accused { referee: recipe.weights.clone(), recipe, rival, is_favoured: known.is_empty() }
-                    .tried(set, monitor)?;
+            let accused =
+                Accused { referee: recipe.weights.clone(), recipe, rival, is_favoured: known.is_empty() };
+            let trial = accused.tried(set, monitor)?;
             factor.revise(|evidence| evidence.trial = Some(trial));
+            if known.is_empty() && factor.treatment().in_use() {
+                // Their weights cut the link whole, and those of broad clusters only in part.
+                let mut contest = broad.contest.clone().judged_by(accused.referee);
+                contest.enter(set, balance.recipes(set, &usual, SHORTCUT), monitor)?;
+                broad.steadiness = contest.steadiness(set);
+            }
         }
+        factor.revise(|evidence| evidence.contest = Some(broad.steadiness));
         if !factor.treatment().in_use() && !factors.is_empty() {
             break;
         }

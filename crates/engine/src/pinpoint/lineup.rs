@@ -5,17 +5,16 @@ use causalrep_runs::metrics::Treatment;
 
 use super::broad;
 use super::confounder::Confounder;
+use super::evidence::Finding;
 use super::factor::{ConfounderFactor, joint_columns};
 use super::policy;
-use super::treatments::of_descriptions;
+use super::treatments::{SHORTCUT, of_descriptions};
 use super::trial::Accused;
 use crate::error::Error;
 use crate::linear::{Contest, Erasure, Recipe, Role, SURE};
 use crate::model::HeldOut;
 use crate::monitor::Monitor;
 use crate::rows::TrainingSet;
-
-const SHORTCUT: &str = "the shortcut";
 
 impl Confounder {
     /// Decides whether the adjusted factors are erased. `wanted` is `objective.erase`.
@@ -54,8 +53,11 @@ impl Confounder {
         }
         let usual = self.usual(set, set.balanced_weights());
         let referee = self.balance(set, &self.with(Treatment::in_use))?.weighted(set, &usual).weights;
+        let is_evident = |factor: &ConfounderFactor| {
+            factor.is_asked_for() || matches!(factor.finding, Finding::Leading { clusters: Some(_), .. })
+        };
         let is_favoured =
-            !usual.removed.is_empty() || places.iter().all(|&place| self.factors[place].is_asked_for());
+            !usual.removed.is_empty() || places.iter().all(|&place| is_evident(&self.factors[place]));
         let (recipe, rival) = (self.balance.weighted(set, &usual), Recipe::plain(usual.weights));
         Ok(Some((places, Accused { recipe, referee, rival, is_favoured })))
     }
@@ -108,18 +110,9 @@ impl Confounder {
         let usual = self.usual(set, if broad.is_some() { set.balanced_weights() } else { expected.clone() });
         let mut recipes =
             if adjusted.is_empty() { Vec::new() } else { self.balance.recipes(set, &usual, SHORTCUT) };
-        let own = set.tilted(&usual.weights, &self.balance.weights, 1.0);
-        let referee = match broad.map(|broad| broad.contest.referee()) {
-            Some(broad) if adjusted.is_empty() => broad.to_vec(),
-            Some(broad) => broad
-                .iter()
-                .zip(own)
-                .map(|(&broad, own)| {
-                    let mix: f64 = std::env::var("MIX").map_or(0.5, |v| v.parse().unwrap_or(0.5));
-                    broad * (1.0 - mix) + own * mix
-                })
-                .collect(),
-            None => own,
+        let referee = match broad.filter(|_| adjusted.is_empty()) {
+            Some(broad) => broad.contest.referee().to_vec(),
+            None => set.tilted(&usual.weights, &self.balance.weights, 1.0),
         };
         // Under the whole of the clusters' weights, it would be too unsure of rows like the training rows.
         let tilt = Vec::from_iter(referee.iter().zip(&usual.weights).map(|(weight, usual)| weight / usual));

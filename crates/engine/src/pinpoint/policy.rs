@@ -296,7 +296,7 @@ impl Policy {
     }
 
     fn case_of_groups(&self, apart: f64, contest: Option<f64>) -> Case {
-        let won = |share: f64| format!("Adjusting for broad clusters won {:.0}% of resamples", 100.0 * share);
+        let won = |share: f64| format!("Adjusting won {:.0}% of resamples", 100.0 * share);
         match contest {
             Some(share) if !is_won(share) => {
                 Err(format!("{}, which is a tie with the plain model.", won(share)))
@@ -445,6 +445,11 @@ pub(super) fn are_distinct(apart: f64) -> bool {
 /// Whether the adjusted models, with this `share` of a contest's resamples, take the plain one's place.
 pub(super) fn is_won(share: f64) -> bool {
     share >= WON
+}
+
+/// Whether they win more of them than the plain ones do.
+pub(super) fn is_ahead(share: f64) -> bool {
+    share > 1.0 - share
 }
 
 /// A tie goes to the plain model, unless the factor is favoured.

@@ -251,11 +251,11 @@ impl<'a> Search<'a> {
             return Ok(Vec::new());
         }
         let Some(scores) = self.scores()? else { return Ok(Vec::new()) };
-        let Some(broad) = Broad::of(self.set, scores, self.max_weight, self.monitor)? else {
+        let Some(mut broad) = Broad::of(self.set, scores, self.max_weight, self.monitor)? else {
             return Ok(Vec::new());
         };
         let factors =
-            leanings::find(self.set, (&broad, scores), (self.policy, self.max_weight), self.monitor)?;
+            leanings::find(self.set, (&mut broad, scores), (self.policy, self.max_weight), self.monitor)?;
         // The user can refuse the clusters only by a factor's name.
         self.broad.set(Some(broad).filter(|_| !factors.is_empty() || self.set.descriptions.is_some()));
         Ok(factors)

@@ -7,6 +7,8 @@ use super::balance::Balance;
 use crate::linear::{Recipe, Role, targets};
 use crate::rows::{TrainingSet, pick};
 
+pub(super) const SHORTCUT: &str = "the shortcut";
+
 /// Each has a name, a power of the weights and a multiple of the offsets. Either, or half of each, cuts the link in
 /// theory. Weights cost rows, and a penalty leaves some of the link, so they compete.
 const TREATMENTS: [(&str, f64, f64); 4] = [

@@ -89,7 +89,15 @@ pub fn find(
         }
         guesses.iter_mut().filter(|group| **group == joined).for_each(|group| *group = kept);
     }
-    let Some((model, apart)) = found else { return Ok(None) };
+    let Some((mut model, mut apart)) = found else { return Ok(None) };
+    if !policy::are_distinct(apart) {
+        let groups = linalg::argmax(&model.posterior(&white, &given));
+        let guesses = with_exceptions_split(&white, &pick(&strata, rows), &groups)?;
+        let other = Discriminant::regroup(&white, &given, &guesses, 2)?;
+        if policy::are_distinct(other.apart([0, 1])) {
+            (apart, model) = (other.apart([0, 1]), other);
+        }
+    }
     let posterior = set.for_all_rows(|rows| {
         let white = linalg::minus(&linalg::select(&leading, rows), &centre).times(&whitening);
         Ok(model.posterior(&white, &of_strata(rows)))
@@ -99,6 +107,23 @@ pub fn find(
     let candidate =
         Candidate::discrete(PinpointerKind::WithinClass, Finding::WithinClass { apart }, description, values);
     Ok(Some(Candidate { uncertainty: doubt(&posterior), ..candidate }))
+}
+
+/// Where two shortcuts act together, EM takes the exceptions to either for one group. This keeps about half of them in
+/// it: those on one side of the direction in which they vary most.
+fn with_exceptions_split(white: &Matrix, strata: &[usize], groups: &[usize]) -> Result<Vec<usize>, Error> {
+    let mut sides = Vec::from_iter(groups.iter().map(|&group| usize::from(group != groups[0])));
+    let mut leads = vec![0.0; strata.iter().max().map_or(0, |last| last + 1)];
+    strata.iter().zip(&sides).for_each(|(&stratum, &side)| leads[stratum] += side as f64 - 0.5);
+    let is_exception = |&row: &usize| (sides[row] == 1) != (leads[strata[row]] > 0.0);
+    let rows = Vec::from_iter((0..sides.len()).filter(is_exception));
+    if rows.len() > 1 {
+        let spread = centred_within(&linalg::select(white, &rows), &pick(strata, &rows));
+        let (_, axes) = linalg::eigen(&linalg::cross_moment(&spread, &spread, &vec![1.0; rows.len()]))?;
+        let along = spread.times(&axes);
+        rows.iter().enumerate().for_each(|(place, &row)| sides[row] = usize::from(along[(place, 0)] > 0.0));
+    }
+    Ok(sides)
 }
 
 /// The expected share of rows in the wrong group, against always guessing the largest.
