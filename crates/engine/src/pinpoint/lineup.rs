@@ -11,7 +11,7 @@ use super::policy;
 use super::treatments::{SHORTCUT, of_descriptions};
 use super::trial::Accused;
 use crate::error::Error;
-use crate::linear::{Contest, Erasure, Recipe, Role, SURE};
+use crate::linear::{Contest, Duel, Erasure, Recipe, Role, SURE, targets};
 use crate::model::HeldOut;
 use crate::monitor::Monitor;
 use crate::rows::TrainingSet;
@@ -29,9 +29,13 @@ impl Confounder {
         if self.erases && !self.must_erase {
             // The direction of a factor may be that of the cause too, if the factor moves the cause.
             let erased = self.balance.weighted(set, &self.usual(set, set.balanced_weights()));
-            let whole = Recipe { erasure: None, ..erased.clone() };
-            self.erases =
-                Contest::new(set, whole.weights.clone()).duel(set, [&whole, &erased], monitor)?.lead < SURE;
+            let whole = Recipe { erasure: None, role: Role::Plain, ..erased.clone() };
+            // Erasing changes which penalty is best, so each has its own.
+            let mut contest = Contest::new(set, whole.weights.clone());
+            contest.enter(set, vec![whole, erased], monitor)?;
+            let scores = [Role::Plain, Role::Adjusted]
+                .map(|role| targets(set, contest.rows()).scores(&contest.best_of(set, role)));
+            self.erases = Duel::of(set, contest.rows(), scores, contest.referee()).lead < SURE;
         }
         Ok(())
     }
