@@ -88,7 +88,7 @@ def group_accuracies(training: Part, testing: Part, seed: int, is_told: bool) ->
         )
 
     right = fitted(max(strengths, key=score), np.arange(len(y))).predict(X_test) == test.label.to_numpy()
-    return test.assign(right=right).groupby(["label", "group"]).right.mean()
+    return test[["label", "group"]].assign(right=right).groupby(["label", "group"]).right.mean()
 
 
 def ridge_r2(training: Part, testing: Part, is_told: bool) -> float:

@@ -45,6 +45,7 @@ pub(super) fn load<P: Purpose>(
             _ => profiles.iter_mut().for_each(|profile| profile.glance(&table)),
         }
     }
+    table.check_row()?;
     let mut assembly = Assembly::<P>::new(files, sides, division)?;
     let columns = fit(profiles, table, &sheet, &assembly.subsets, options)?;
 
@@ -59,6 +60,7 @@ pub(super) fn load<P: Purpose>(
             (_, Subset::Unused) => {}
         }
     }
+    table.check_row()?;
     let inputs = [train.take()?, test.take()?];
 
     for (name, source) in &files.evaluation {

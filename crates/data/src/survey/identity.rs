@@ -99,6 +99,7 @@ pub(crate) fn suspects(
                 cell.into_owned()
             });
         }
+        table.excuse_row();
         if rows.is_power_of_two() {
             suspects.retain(Suspect::may_matter);
         }

@@ -49,6 +49,7 @@ impl ItemKind {
                 rows += 1;
                 free.iter()
                     .for_each(|&column| votes[column] += usize::from(self.resembles(table.cell(column))));
+                table.excuse_row();
             }
         }
         let likely: Vec<usize> = free.iter().copied().filter(|&column| 2 * votes[column] > rows).collect();

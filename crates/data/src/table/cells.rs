@@ -25,6 +25,7 @@ impl Table {
     /// A cell as it is written, trimmed. It is "" if it is null or absent, and may be for a stored number.
     #[inline]
     pub fn cell(&self, column: usize) -> &str {
+        self.marks.note_reading(column);
         self.row.cell(column)
     }
 
@@ -45,6 +46,7 @@ impl Table {
     /// The usual [`Content::Number`], quickly; `None` says nothing of the cell.
     #[inline(always)]
     pub(crate) fn usual_number(&self, column: usize) -> Option<f64> {
+        self.marks.note_reading(column);
         match self.row.number(column) {
             _ if self.marks_numbers => None,
             None => number::short_decimal(self.row.bytes_of(column), self.marks.of(column)),

@@ -1,5 +1,7 @@
 //! Which decimal mark each column of a file uses.
 
+use std::cell::Cell;
+
 use super::number::{Mark, bare, is_missing, is_numeric};
 use super::row::Row;
 use super::units::{Quantity, figures};
@@ -10,6 +12,9 @@ pub(super) struct Marks {
     columns: Vec<(Mark, Ground)>,
     /// The columns in which a cell such as 1,234 needs a closer look.
     watched: Vec<usize>,
+    /// Those that have such a cell in the current row.
+    ambiguous: Vec<usize>,
+    guessed: Cell<Option<usize>>,
     /// Whether 1.234 may be a thousand: in a file with semicolons, or with decimal commas somewhere.
     points_may_group: bool,
     /// The mark that goes with the file's separator.
@@ -117,9 +122,9 @@ impl Marks {
         self.watched.push(column);
     }
 
-    /// Settles the marks that `row` shows, and gives a column whose cell could be either of two numbers.
-    pub fn first_ambiguous(&mut self, row: &Row) -> Option<usize> {
-        let mut ambiguous = None;
+    /// Settles the marks that `row` shows, and notes its cells that could be either of two numbers.
+    pub fn watch(&mut self, row: &Row) {
+        self.ambiguous.clear();
         self.watched.retain(|&column| {
             let (cell, (mark, ground)) = (row.written(column), &mut self.columns[column]);
             match (*ground, evidence(cell)) {
@@ -130,11 +135,23 @@ impl Marks {
                 (Ground::Undecided, _) if !self.points_may_group && !cell.contains(',') => {
                     *ground = Ground::Shown
                 }
-                (_, Evidence::Ambiguous) => _ = ambiguous.get_or_insert(column),
+                (_, Evidence::Ambiguous) => self.ambiguous.push(column),
             }
             true
         });
-        ambiguous
+    }
+
+    /// A cell of the current row is being read.
+    #[inline]
+    pub fn note_reading(&self, column: usize) {
+        if self.ambiguous.contains(&column) {
+            self.guessed.set(self.guessed.get().or(Some(column)));
+        }
+    }
+
+    /// The first column whose ambiguous cell has been read since this was last asked.
+    pub fn take_guessed(&self) -> Option<usize> {
+        self.guessed.take()
     }
 }
 

@@ -303,6 +303,7 @@ impl Table {
 
     /// Moves to the next row; false at the end.
     pub fn advance(&mut self) -> Result<bool, DataError> {
+        self.check_row()?;
         loop {
             let was_read = self.ahead.pop_front().map(|row| self.row = row).is_some();
             match was_read || self.rows.next(&mut self.row)? {
@@ -315,15 +316,25 @@ impl Table {
                 }
             }
         }
-        let Some(column) = self.marks.first_ambiguous(&self.row) else { return Ok(true) };
-        Err(self.error(
-            Some(column),
-            format_args!(
-                "`{}` is ambiguous, as its mark could set off decimals or thousands; set `data.decimal` to \
-                 \".\" or \",\", whichever comes before decimals in this file",
-                self.cell(column)
-            ),
-        ))
+        self.marks.watch(&self.row);
+        Ok(true)
+    }
+
+    /// Refuses an ambiguous number that was read from the current row. One in a column that nobody reads stops nothing.
+    /// Only a caller that stops before the end needs to ask.
+    pub(crate) fn check_row(&self) -> Result<(), DataError> {
+        let Some(column) = self.marks.take_guessed() else { return Ok(()) };
+        let problem = format!(
+            "`{}` is ambiguous, as its mark could set off decimals or thousands; set `data.decimal` to \
+             \".\" or \",\", whichever comes before decimals in this file",
+            self.cell(column)
+        );
+        Err(self.error(Some(column), problem))
+    }
+
+    /// Lets such numbers pass, for a caller that only looks for a column's role.
+    pub(crate) fn excuse_row(&self) {
+        self.marks.take_guessed();
     }
 
     /// An error that names the file, the current line (the row, in Parquet) and the column.

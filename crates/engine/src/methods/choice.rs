@@ -108,7 +108,9 @@ fn better_network(
             &pick(problem.weights, &compared),
             &set.subjects.pick(&compared),
         );
-        if !(0.0..SURE).contains(&lead) || compared.len() >= ENOUGH_ROWS {
+        // O'Brien and Fleming's boundary, since each early look is one more chance of a lucky lead.
+        let decisive = SURE * (folds.count as f64 / (fold + 1) as f64).sqrt();
+        if !(0.0..decisive).contains(&lead) || compared.len() >= ENOUGH_ROWS {
             break;
         }
     }

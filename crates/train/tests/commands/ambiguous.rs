@@ -135,3 +135,25 @@ fn a_library_chooses_the_encoding_and_a_malformed_byte_is_an_error() {
     assert_noted(&metrics, &["windows-1251"]);
     here.run("train --config learnt.toml --set data.encoding=utf-8").failed(2, &["line 2", "UTF-8"]);
 }
+
+#[test]
+fn an_ambiguous_number_stops_only_a_run_that_reads_its_column() {
+    let here = Workspace::new();
+    let rows = table("review,votes,y", 100, |random| {
+        let (mood, y) = [("dull", 0), ("lovely", 1)][random.random_range(0..2)];
+        format!(
+            "a {mood} film number {} that I saw,{},{y}",
+            random.random_range(0..999),
+            random.random_range(0..99)
+        )
+    });
+    here.write("rows.csv", format!("{}\na dull film that I saw,\"1,341\",0\n", rows.trim_end()));
+    let data = "train = 'rows.csv'\nlabel = 'y'";
+    here.write("c.toml", format!("[data]\nkind = 'table'\n{data}"));
+    here.run("train --config c.toml").failed(2, &["line 102", "`votes`", "`data.decimal`"]);
+    for (name, keys) in [("texts", "kind = 'text'"), ("ignored", "kind = 'table'\nignore = 'votes'")] {
+        let metrics = here.train_own(name, &format!("{keys}\n{data}"), LINEAR);
+        assert_eq!(accuracy(&metrics, "causal-rep", "test"), 1.0);
+        here.run(&format!("causalrep predict {name} --input rows.csv")).succeeded();
+    }
+}
