@@ -48,7 +48,8 @@ pub(super) fn all(
         let single_source = verdict::single_source(summary).filter(|_| has_classes);
         checks.push(("overlap", single_source.unwrap_or_else(|| verdict::overlap(summary))));
         checks.push(("signal", verdict::signal(summary, representation, own.is_cross_validated)));
-        checks.push(("adjustment", leftover::check(set, confounder, config.objective.is_weighted())?));
+        let weighted = config.objective.is_weighted() && !confounder.is_regressed_out;
+        checks.push(("adjustment", leftover::check(set, confounder, weighted)?));
         let marks = Marks::of(set, &own);
         let both = pair.as_ref().map(|pair| pair.each_ref().map(|model| Marks::of(set, model)));
         let both = both.as_ref().map(|both| both.each_ref());

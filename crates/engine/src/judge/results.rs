@@ -42,7 +42,7 @@ pub(crate) fn results(
     let Loaded { config, dataset, .. } = loaded;
     let Trained { confounder, models, tuned, folds } = trained;
     let judged = config.stored_method();
-    let weighted = config.objective.is_weighted();
+    let weighted = config.objective.is_weighted() && !confounder.is_regressed_out;
     let stored = models.get(&judged).ok_or_else(|| Error::System(format!("{judged} was not trained")))?;
     let held_out = stored.for_checks().features(set.inputs, &set.rows.validation)?;
     let sample = if set.has_labels {

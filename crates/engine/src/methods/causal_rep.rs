@@ -23,7 +23,7 @@ pub(crate) fn as_configured(learner: &Learner, stage: &str, confounder: &Confoun
     let adjustment = confounder.adjustment(learner.set, learner.objective.is_weighted());
     let against_confounder =
         |learner: &Learner, stage: &str| train(learner, stage, learner.objective.form, &adjustment);
-    if !learner.cross_validates() {
+    if !learner.cross_validates() || confounder.is_regressed_out {
         return against_confounder(learner, stage);
     }
     // With no factor to condition on, the weights are all that a network can take.

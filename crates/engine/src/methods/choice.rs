@@ -13,7 +13,7 @@ use crate::pinpoint::Adjustment;
 use crate::rows::{Holdout, TrainingSet, pick};
 use crate::training::upload_matrix;
 
-/// More folds are not trained once this many rows have been compared.
+/// A network that has no sure lead on this many rows is trained on no more folds.
 const ENOUGH_ROWS: usize = 1000;
 /// A network is trained again on all rows if more than this share of them was held out.
 const WORTH_REFITTING: f64 = 0.1;
@@ -110,7 +110,7 @@ fn better_network(
         );
         // O'Brien and Fleming's boundary, since each early look is one more chance of a lucky lead.
         let decisive = SURE * (folds.count as f64 / (fold + 1) as f64).sqrt();
-        if !(0.0..decisive).contains(&lead) || compared.len() >= ENOUGH_ROWS {
+        if !(0.0..decisive).contains(&lead) || (lead < SURE && compared.len() >= ENOUGH_ROWS) {
             break;
         }
     }

@@ -29,6 +29,8 @@ pub(crate) struct Confounder {
     pub(super) erases: bool,
     /// Whether the config asks for that, so that no contestant may do without it.
     pub(super) must_erase: bool,
+    /// Whether it adds to a numeric label, so that no rows are weighted.
+    pub is_regressed_out: bool,
     policy: Policy,
     max_weight: f64,
 }
@@ -96,6 +98,7 @@ impl Confounder {
             weights,
             erases: false,
             must_erase: false,
+            is_regressed_out: false,
             policy,
             max_weight,
         };
@@ -177,7 +180,7 @@ impl Confounder {
 
     /// Without `weighted`, it is the paper's: the confounder enters the loss, and nothing else is done.
     pub fn adjustment(&self, set: &TrainingSet, weighted: bool) -> Adjustment<'_> {
-        if !weighted {
+        if !weighted || self.is_regressed_out {
             return Adjustment { factors: self.with(Treatment::in_use), ..Adjustment::none(set) };
         }
         let weights = self.weights.clone();

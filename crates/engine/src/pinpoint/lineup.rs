@@ -24,7 +24,8 @@ impl Confounder {
         wanted: Option<bool>,
         monitor: &Monitor,
     ) -> Result<(), Error> {
-        self.erases = !self.adjusted().is_empty() && wanted.unwrap_or_else(|| set.is_embedding());
+        let is_treated = !self.adjusted().is_empty() && !self.is_regressed_out;
+        self.erases = is_treated && wanted.unwrap_or_else(|| set.is_embedding());
         self.must_erase = self.erases && wanted.is_some();
         if self.erases && !self.must_erase {
             // The direction of a factor may be that of the cause too, if the factor moves the cause.

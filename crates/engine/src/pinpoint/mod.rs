@@ -13,6 +13,7 @@ mod basis;
 mod broad;
 mod candidate;
 mod confounder;
+mod direction;
 mod estimate;
 mod evidence;
 mod factor;

@@ -22,7 +22,7 @@ use super::sources::{
     clusters, described, directions, errors, leading, observed, predictive, table_columns, topics,
     two_valued, within_class,
 };
-use super::{SAMPLE, leanings, shortlist};
+use super::{SAMPLE, direction, leanings, shortlist};
 use crate::error::Error;
 use crate::model::VaeCode;
 use crate::monitor::Monitor;
@@ -179,6 +179,11 @@ impl<'a> Search<'a> {
             (self.policy, self.max_weight),
         )?;
         confounder.try_unasked(self.set, self.monitor)?;
+        let in_use = confounder.with(Treatment::in_use);
+        let is_named = in_use.iter().any(|factor| factor.source == PinpointerKind::Observed);
+        if self.blends && is_named && self.set.outcomes.values.is_some() {
+            confounder.is_regressed_out = direction::adds_to_label(self.set, &in_use, self.basis()?)?;
+        }
         Ok(confounder)
     }
 

@@ -44,7 +44,7 @@ impl Settled {
             .cross_validate()
             .unwrap_or_else(|| written.data.descriptions().is_some() || suits_cross_validation(dataset));
         config.training.cross_validate = Some(is_wanted);
-        // Weights would tie a cause to a confounder that adds to the label. With no contest to tell, it is regressed out.
+        // Weights would tie a cause to a confounder that adds to the label. Only cross-validation asks whether it does.
         let adds_to_label =
             dataset.target == Target::Continuous && !dataset.observed.is_empty() && !written.unsupervised;
         config.objective.weighted.get_or_insert(is_wanted || !adds_to_label);
