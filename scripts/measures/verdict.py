@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_predict
@@ -47,26 +46,6 @@ def _judged(bench: Bench, folder: Path, seed: int) -> tuple[bool, bool, bool]:
     own, plain = (metrics["methods"][method] for method in ("causal-rep", "erm"))
     loss = (own if is_named else plain)["test"]["balanced_accuracy"] - own["unlinked"]["balanced_accuracy"]
     return is_named, loss <= MOST_LOSS, metrics["verdict"]["status"] == "ok"
-
-
-def _alarm(bench: Bench, folder: Path, seed: int) -> bool:
-    """A sound model, audited on new rows with a named group that goes with the label."""
-    random = np.random.default_rng(seed)
-    width, rows = int(random.choice([5, 32])), int(random.choice([300, 1000, 4000]))
-    sites = random.integers(random.choice([2, 6]), size=2 * rows)
-    x = random.normal(size=(2 * rows, width))
-    # The label causes the inputs, or they and the site cause it.
-    y = random.random(2 * rows) < expit(sites - sites.mean() + 2 * x[:, 0] * (seed % 2))
-    x[:, :2] += y[:, None] * (1 - seed % 2)
-    model = HistGradientBoostingClassifier(max_iter=30) if seed % 3 else LogisticRegression()
-    _write_predictions(folder, model.fit(x[:rows], y[:rows]).predict_proba(x[rows:]), [0, 1])
-    generated.frame_of(x, y, site=[f"s{site}" for site in sites])[rows:].to_csv(
-        folder / "data.csv", index=False
-    )
-    found = _audit(
-        bench, folder, "data.csv", "--label", "y", "--predictions", "predicted.csv", "--groups", "site"
-    )
-    return bool(found["model"]["status"] == "relies")
 
 
 def _covers_zero(bench: Bench, folder: Path, seed: int) -> list[bool]:
@@ -115,7 +94,6 @@ def trust(bench: Bench) -> str:
         "Sound runs with a named confounder that were `ok`": share(
             [ok for named, sound, ok in judged if named and sound]
         ),
-        "Audits of a sound model that said `relies`": share(bench.each_in_folder(_alarm, range(50))),
         "Intervals of PNS, PN, PS and Eq 21 that cover a true 0, in 400 draws": ", ".join(
             f"{one:.2f}" for one in covered
         ),

@@ -16,6 +16,7 @@ pub mod inflation;
 mod limits;
 mod load;
 mod notes;
+mod originals;
 mod paths;
 pub mod pictures;
 mod private;
@@ -38,6 +39,7 @@ pub use features::{Embedder, Featurising, Form, Preprocessor};
 pub use load::dataset::{Dataset, Provenance, Sample, Split, SplitRows, Unlabelled};
 pub use load::subjects::subjects_of;
 pub use notes::Notes;
+pub use originals::{Item, Original, OriginalFile, Originals};
 pub use private::masked;
 pub use random::{Stream, hold_out, stream};
 pub use read::factors::{held_factors, read_factors};
@@ -45,12 +47,12 @@ pub use read::files::{FileKind, Files, Shown, Source, Splitting, Subset};
 pub use read::items::Items;
 pub use read::matrix::{MAX_CODE_VALUES, read_codes, read_matrix};
 pub use read::pairing::{Roster, join_tables};
-pub use read::predictions::Predictions;
+pub use read::predictions::{Predicted, PredictionFormat, Predictions};
 pub use read::previews::Previews;
 pub use rows::factors::is_ordered;
 pub use rows::{
     Column, DSPRITES_COLUMNS, Dense, Examples, Factors, Held, HeldArray, Identities, ImageShape, Images,
-    Inputs, Labels, Observed, ObservedValues, Partition, Sparse, Target,
+    Inputs, Labels, Observed, ObservedValues, Partition, Ranges, Sparse, Target,
 };
 pub use store::{megabytes_in, reserved};
 pub use survey::amounts::{Scale, Term};

@@ -5,12 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use causalrep_data::Notes;
 use causalrep_data::table::TableOptions;
-pub use causalrep_data::{Column, Held, HeldArray, Sparse};
+pub use causalrep_data::{Column, Held, HeldArray, Item, Sparse};
 use causalrep_metrics::{Matrix, linalg};
 use causalrep_runs::Config;
 use causalrep_runs::config::OneOrMore;
 
 use crate::apply::{Predictor, Stored};
+pub use crate::audit::{Change, HeldModel, Question};
 use crate::error::Error;
 pub use crate::score::held::Code;
 use crate::setup::HELD_NAME;

@@ -37,7 +37,7 @@ mod threads;
 mod training;
 
 pub use apply::{EmbedOptions, OpenOptions, Output, Predictor, embed};
-pub use audit::{AuditReport, Subject, audit};
+pub use audit::{AuditOptions, AuditReport, Subject, audit, audit_with};
 pub use backend::{Compute, DeviceCheck, DeviceInfo, adapter_names, check_device, devices};
 #[doc(hidden)]
 pub use causalrep_models::peak_flops;

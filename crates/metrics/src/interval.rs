@@ -12,7 +12,7 @@ use crate::{NumericError, Subjects};
 /// The chance that the truth lies beyond one given end of an interval,
 pub(crate) const TAIL: f64 = 0.025;
 /// and where that is on the standard normal.
-const Z: f64 = 1.96;
+pub(crate) const Z: f64 = 1.96;
 
 /// An estimate and its 95% interval, which contains it.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

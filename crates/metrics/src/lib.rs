@@ -17,6 +17,7 @@ mod classes;
 pub mod disentanglement;
 pub mod elementary;
 mod error;
+mod estimate;
 pub mod evaluation;
 mod interval;
 pub mod linalg;
@@ -28,6 +29,7 @@ pub mod support;
 
 pub use between::Between;
 pub use error::NumericError;
+pub use estimate::Estimate;
 pub use interval::{Interval, falls_short};
 pub use linalg::Matrix;
 pub use overlap::{balancing_weights, effective_share, share_without_overlap};

@@ -143,6 +143,11 @@ impl Subjects {
         sums
     }
 
+    /// The standard error of a sum of `terms`, one for each row, whose mean is zero.
+    pub fn error_of_sum(&self, terms: &[f64]) -> f64 {
+        self.widening() * self.sums(terms).iter().map(|sum| sum * sum).sum::<f64>().sqrt()
+    }
+
     /// The number of each subject's rows.
     pub fn sizes(&self) -> Vec<f64> {
         self.sums(&vec![1.0; self.rows])

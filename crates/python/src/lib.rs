@@ -1,5 +1,6 @@
 //! `causalrep._native`: hands arrays to the engine and results back. The estimators are in `python/`.
 
+mod audit;
 mod model;
 mod rows;
 mod scores;
@@ -8,11 +9,10 @@ mod worker;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use causalrep_engine::{Destination, Error, Output, Subject, bindings};
-use causalrep_train::tables;
+use causalrep_engine::{Destination, Error, bindings};
 use pyo3::prelude::*;
 
-use rows::{Rows, values};
+use rows::Rows;
 
 /// A report as JSON, as the command prints it, and as a page.
 type Report = (String, String, String);
@@ -33,38 +33,6 @@ fn train(py: Python, settings: Vec<String>, rows: &Rows, out: PathBuf, threads: 
     })
 }
 
-/// At most one of a run, some columns, some named features and a model's predictions.
-type Audited<'py> = (
-    Option<PathBuf>,
-    Option<Vec<String>>,
-    Option<(Vec<String>, Bound<'py, PyAny>)>,
-    Option<Bound<'py, Rows>>,
-);
-
-/// Gives the report, and writes its rows to the new `rows_file`.
-#[pyfunction]
-fn audit(
-    py: Python,
-    settings: Vec<String>,
-    rows: &Rows,
-    subject: Audited,
-    rows_file: PathBuf,
-    threads: usize,
-) -> PyResult<Report> {
-    let (run, columns, features, predictions) = subject;
-    let predictions = predictions.map(|rows| Subject::HeldPredictions(rows.get().0.clone()));
-    let features = features.map(|(names, array)| values(&array).map(|values| Subject::Held(names, values)));
-    let subject =
-        run.map(Subject::Run).or(columns.map(Subject::Columns)).or(features.transpose()?).or(predictions);
-    let rows = rows.0.clone();
-    worker::run(py, threads, move |stop| {
-        let config = bindings::config(&settings, rows)?;
-        let report = causalrep_engine::audit(&config, subject.as_ref(), stop.on_progress())?;
-        report.rows.write(&Output::New(rows_file))?;
-        Ok((report.audit.to_json(), tables::audit(&report.audit), report.html))
-    })
-}
-
 /// Runs the `causalrep` command, whose file is `program`, or else `train`; and gives the exit code.
 #[pyfunction]
 fn command(py: Python, arguments: Vec<OsString>, program: Option<PathBuf>) -> u8 {
@@ -80,11 +48,13 @@ fn command(py: Python, arguments: Vec<OsString>, program: Option<PathBuf>) -> u8
 #[pymodule]
 mod _native {
     #[pymodule_export]
+    use super::audit::audit;
+    #[pymodule_export]
     use super::model::Model;
     #[pymodule_export]
     use super::scores::Code;
     #[pymodule_export]
-    use super::{Rows, audit, command, train};
+    use super::{Rows, command, train};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -12,6 +12,16 @@ const POLL: Duration = Duration::from_millis(50);
 /// Training stops within a step. Other work, such as a score's search, is left to end by itself.
 const GRACE: Duration = Duration::from_millis(500);
 
+/// What the command's options are in Python.
+const KEYWORDS: [(&str, &str); 6] = [
+    ("--set ", ""),
+    ("--columns", "columns"),
+    ("--min-spread ", "min_spread="),
+    ("--threshold", "threshold"),
+    (" with `--probability-column none`", ""),
+    ("name one with --prediction-column", "rename one"),
+];
+
 /// Set once nobody waits for the result.
 #[derive(Clone, Default)]
 pub(crate) struct Stop(pub Arc<AtomicBool>);
@@ -33,6 +43,16 @@ pub(crate) fn run<T: Send + 'static>(
     threads: usize,
     work: impl FnOnce(Stop) -> Result<T, Error> + Send + 'static,
 ) -> PyResult<T> {
+    run_serving(py, threads, || Ok(()), work)
+}
+
+/// As [`run`], and the caller's thread does what `serve` finds to do while it waits.
+pub(crate) fn run_serving<T: Send + 'static>(
+    py: Python,
+    threads: usize,
+    mut serve: impl FnMut() -> PyResult<()>,
+    work: impl FnOnce(Stop) -> Result<T, Error> + Send + 'static,
+) -> PyResult<T> {
     // After a panic the sender is dropped, which the caller reports.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).panic_handler(drop).build();
     let pool = pool.map_err(|error| PyOSError::new_err(format!("cannot start threads: {error}")))?;
@@ -49,17 +69,19 @@ pub(crate) fn run<T: Send + 'static>(
             Err(mpsc::RecvTimeoutError::Disconnected) => {
                 return Err(PyRuntimeError::new_err("causalrep failed unexpectedly; see standard error"));
             }
-            Err(mpsc::RecvTimeoutError::Timeout) => py.check_signals().inspect_err(|_| {
-                stop.0.store(true, Ordering::Relaxed);
-                let _ = wait(GRACE);
-            })?,
+            Err(mpsc::RecvTimeoutError::Timeout) => {
+                py.check_signals().and_then(|()| serve()).inspect_err(|_| {
+                    stop.0.store(true, Ordering::Relaxed);
+                    let _ = wait(GRACE);
+                })?
+            }
         }
     }
 }
 
 pub(crate) fn exception(error: Error) -> PyErr {
     // The settings reach the engine as the command's options do, but the caller wrote none.
-    let message = [("--set ", ""), ("--columns", "columns"), ("--min-spread ", "min_spread=")]
+    let message = KEYWORDS
         .into_iter()
         .fold(error.to_string(), |message, (option, keyword)| message.replace(option, keyword));
     match error {

@@ -15,6 +15,8 @@ pub struct AuditGallery {
     pub factors: Vec<Vec<Exhibit>>,
     /// Some rows of each slice, if rows can be shown.
     pub slices: Vec<Option<Exhibit>>,
+    /// For each intervention, some rows before and after.
+    pub edits: Vec<Vec<Exhibit>>,
 }
 
 #[derive(Template)]
@@ -29,9 +31,18 @@ impl Page<'_> {
     /// Finding nothing in a model is not green, since it may rely on what was not found.
     fn tone(&self) -> String {
         match (&self.audit.model, &self.audit.representation) {
-            (Some(model), _) if model.status == ModelStatus::Relies => "warning".into(),
+            (Some(model), _) if model.baseline.as_ref().is_some_and(|own| own.regression) => "warning".into(),
+            (Some(model), _) => Self::tone_of(&model.status).into(),
             (_, Some(audited)) => audited.verdict.status.to_string(),
             _ => "neutral".into(),
+        }
+    }
+
+    fn tone_of(status: &ModelStatus) -> &'static str {
+        match status {
+            ModelStatus::Relies => "not-identified",
+            ModelStatus::NoneFound => "neutral",
+            _ => "warning",
         }
     }
 }

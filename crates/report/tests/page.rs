@@ -37,9 +37,19 @@ fn audit_page() -> String {
         "name": MARKUP, "status": "ok", "reason": MARKUP, "r2_with_confounder": 0.0, "conditional_pns": null,
         "unconditional_pns": interval, "bounds": { "class": MARKUP, "pns": bound, "pn": bound, "ps": bound, "caveat": MARKUP },
     });
+    let edit = json!({
+        "edit": "swap", "finding": MARKUP, "rows": 9, "flips": interval, "harmless": interval, "effect": interval,
+        "value": MARKUP, "class": MARKUP, "pns": interval, "pn": interval,
+        "examples": [{ "row": 1, "key": MARKUP, "values": [MARKUP, MARKUP], "predictions": [MARKUP, MARKUP] }],
+    });
     let model = json!({
         "status": "relies", "scores": { "r2": null, "rmse": 1.0, "groups": [] },
-        "shortcuts": [{ "name": MARKUP, "gap": 0.5, "relies": true }],
+        "shortcuts": [{ "name": MARKUP, "gap": 0.5, "relies": true, "reason": MARKUP, "intervention": edit }],
+        "listed": [{ "name": MARKUP, "gap": 0.5, "intervention": edit }], "edited_rows": 9,
+        "baseline": {
+            "regression": true, "scores": { "r2": null, "rmse": 1.0, "groups": [] }, "change": {},
+            "parts": [{ "name": MARKUP, "rows": 9, "before": 0.9, "after": 0.5, "change": interval, "is_worse": true }],
+        },
         "slices": [{ "name": MARKUP, "rows": 9, "accuracy": interval, "others": 0.9, "examples": [1, 2] }],
     });
     let audit = json!({
@@ -50,8 +60,11 @@ fn audit_page() -> String {
             "predictive_check": { "log_likelihood": [1.0, 2.0], "chosen": 1 }, "joint_pns": interval, "features": [feature],
         },
     });
-    let gallery =
-        AuditGallery { factors: vec![exhibits()], slices: exhibits().into_iter().map(Some).collect() };
+    let gallery = AuditGallery {
+        factors: vec![exhibits()],
+        slices: exhibits().into_iter().map(Some).collect(),
+        edits: vec![exhibits(); 2],
+    };
     render_audit(&serde_json::from_value(audit).unwrap(), &gallery).unwrap()
 }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use causalrep_engine::AuditOptions;
 use causalrep_runs::config::{Backend, Method};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
@@ -343,10 +344,11 @@ pub(crate) struct Embed {
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:\n  causalrep audit reviews.csv --html shortcuts.html\n  \
     causalrep audit patients.csv --predictions mine.csv --groups site --rows rows.csv\n  \
+    causalrep audit patients.csv --model 'python predict.py' --groups site --fail-on relies,untested\n  \
     causalrep audit patients.csv --label outcome --columns smoker,age\n  causalrep audit --run runs/first")]
 pub(crate) struct Audit {
-    /// Labelled data, or a config [default: the config of --run]
-    #[arg(required_unless_present_any = ["run", "config"])]
+    /// Labelled data, or a config [default: the config of the run]
+    #[arg(required_unless_present_any = ["run", "config", "model"])]
     pub data: Option<PathBuf>,
     /// The config, as for train
     #[arg(long, value_name = "FILE", conflicts_with = "data")]
@@ -354,12 +356,12 @@ pub(crate) struct Audit {
     /// The column to predict [default: the config's, or a guess]
     #[arg(long, value_name = "NAME")]
     pub label: Option<String>,
-    /// Audit a model: a table with its `prediction`, and perhaps `probability_<class>`, for each row of the data
-    #[arg(long, value_name = "FILE", group = "audited")]
+    /// Audit a model by editing its inputs: a run's folder, or a command that reads rows and prints their predictions
+    #[arg(long, value_name = "RUN_OR_COMMAND", groups = ["audited", "judged"])]
+    pub model: Option<String>,
+    /// Audit a model by its predictions alone: a table or an array, with a class, a number or probabilities for each row
+    #[arg(long, value_name = "FILE", groups = ["audited", "judged"])]
     pub predictions: Option<PathBuf>,
-    /// Columns that the model should not follow, as data.groups
-    #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "predictions")]
-    pub groups: Vec<String>,
     /// The column of the patient, speaker or author, or "none", as data.subject [default: an id that recurs]
     #[arg(long, value_name = "NAME")]
     pub subject: Option<String>,
@@ -386,6 +388,50 @@ pub(crate) struct Audit {
     pub force: bool,
     #[command(flatten)]
     pub settings: Settings,
+    #[command(flatten)]
+    pub judging: Judging,
+}
+
+#[derive(Debug, Args)]
+#[group(requires = "judged")]
+#[command(next_help_heading = "For a model")]
+pub(crate) struct Judging {
+    /// Columns that the model should not follow, as data.groups
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub groups: Vec<String>,
+    /// The column of the predicted class or number [default: one with a usual name]
+    #[arg(long, value_name = "NAME")]
+    pub prediction_column: Option<String>,
+    /// The column of a lone probability, or "none" to read no probabilities
+    #[arg(long, value_name = "NAME")]
+    pub probability_column: Option<String>,
+    /// Predict a class from this probability of it upwards [default: the file's predictions, or 0.5]
+    #[arg(long, value_name = "P", value_parser = share)]
+    pub threshold: Option<f64>,
+    /// The most edited rows to ask --model about
+    #[arg(long, value_name = "ROWS", default_value_t = AuditOptions::BUDGET)]
+    pub budget: usize,
+    /// erm for the plain model of the run in --model
+    #[arg(long, value_name = "NAME", value_parser = method, requires = "model")]
+    pub method: Option<Method>,
+    /// An earlier version's predictions, to compare on the same groups and slices
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Exit with 3 on any of these statuses, or on a regression from --baseline
+    #[arg(long, value_name = "STATUS", value_delimiter = ',', ignore_case = true)]
+    pub fail_on: Vec<Failure>,
+    /// The least gap, share of changed predictions or fall from --baseline that counts [default: 0.05]
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    pub tolerance: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Failure {
+    Relies,
+    Differs,
+    Untested,
+    NoneFound,
+    Regression,
 }
 
 #[derive(Debug, Args)]

@@ -7,15 +7,12 @@ use causalrep_data::{EncoderChoice, Starter, cache_dir};
 use causalrep_datasets::Download;
 use causalrep_engine::{
     Backend, Compute, Config, Destination, EmbedOptions, Error, OpenOptions, Output, Predictor, Progress,
-    ScoreOptions, Subject, starter_overrides,
+    ScoreOptions, starter_overrides,
 };
-use causalrep_runs::config::OneOrMore;
 use causalrep_runs::{NewFile, RunDir, StoreError};
 use clap::CommandFactory;
 
-use crate::arguments::{
-    Apply, Audit, Causalrep, Completions, Embed, Export, Init, Model, Score, Settings, Train,
-};
+use crate::arguments::{Apply, Causalrep, Completions, Embed, Export, Init, Model, Score, Settings, Train};
 use crate::progress::{DownloadBar, stage_bars};
 use crate::{own_inputs, tables};
 
@@ -29,7 +26,7 @@ fn tell_notes(notes: &[String]) {
     notes.iter().for_each(|note| tell(&format!("note: {}", tables::printable(note))));
 }
 
-fn with_flags(mut config: Config, settings: &Settings) -> Config {
+pub(crate) fn with_flags(mut config: Config, settings: &Settings) -> Config {
     config.seed = settings.seed.unwrap_or(config.seed);
     config.backend = settings.backend.unwrap_or(config.backend);
     config
@@ -56,7 +53,7 @@ pub(crate) fn init(arguments: Init) -> Result<String, Error> {
     Ok(text.trim_end().into())
 }
 
-fn encoder_choice(named: Option<String>) -> EncoderChoice {
+pub(crate) fn encoder_choice(named: Option<String>) -> EncoderChoice {
     match named {
         Some(name) if name.eq_ignore_ascii_case("none") => EncoderChoice::None,
         // The config may be saved elsewhere, and its paths are relative to it.
@@ -182,7 +179,7 @@ fn write_rows(
     Ok(format!("Wrote {rows} row{} to {}", if rows == 1 { "" } else { "s" }, out.display()))
 }
 
-fn output(path: &Path, force: bool) -> Output {
+pub(crate) fn output(path: &Path, force: bool) -> Output {
     if force { Output::Replacing(path.into()) } else { Output::New(path.into()) }
 }
 
@@ -201,67 +198,12 @@ pub(crate) fn completions(Completions { shell, train }: Completions) -> String {
     String::from_utf8_lossy(&script).trim_end().into()
 }
 
-pub(crate) fn audit(arguments: Audit) -> Result<String, Error> {
-    let config = with_flags(audit_config(&arguments)?, &arguments.settings);
-    let named = [&arguments.data, &arguments.config, &arguments.predictions, &arguments.embeddings]
-        .into_iter()
-        .flatten()
-        .cloned();
-    let of_run = arguments.run.iter().flat_map(|run| RunDir::own_paths(run));
-    own_inputs::check(
-        arguments.html.iter().chain(&arguments.rows),
-        named.chain(of_run).chain(own_inputs::of_config(&config)),
-    )?;
-    let page = arguments.html.as_deref().map(|path| NewFile::for_user(path, arguments.force)).transpose()?;
-    arguments.rows.iter().try_for_each(|path| NewFile::for_user(path, arguments.force).map(drop))?;
-    let subject = (arguments.run.map(Subject::Run))
-        .or(arguments.predictions.map(Subject::Predictions))
-        .or(arguments.embeddings.map(Subject::Embeddings))
-        .or(arguments.columns.map(Subject::Columns));
-    let report = causalrep_engine::audit(&config, subject.as_ref(), stage_bars())?;
-    arguments.rows.iter().try_for_each(|path| report.rows.write(&output(path, arguments.force)))?;
-    write_page(page.zip(arguments.html), &report.html)?;
-    Ok(if arguments.json { report.audit.to_json() } else { tables::audit(&report.audit) })
-}
-
-fn write_page(page: Option<(NewFile, PathBuf)>, html: &str) -> Result<(), Error> {
+pub(crate) fn write_page(page: Option<(NewFile, PathBuf)>, html: &str) -> Result<(), Error> {
     if let Some((page, path)) = page {
         page.fill(html.as_bytes())?;
         tell(&format!("Report: {}", path.display()));
     }
     Ok(())
-}
-
-/// The config named; else the run's, perhaps on other data; else the one that `init` would write.
-fn audit_config(arguments: &Audit) -> Result<Config, Error> {
-    let groups = format!("data.groups={}", serde_json::Value::from(arguments.groups.clone()));
-    let groups = (!arguments.groups.is_empty()).then_some(groups);
-    let subject =
-        arguments.subject.clone().map(|name| format!("data.subject={}", serde_json::Value::from(name)));
-    let overrides = &Vec::from_iter(arguments.settings.set.iter().cloned().chain(groups).chain(subject));
-    let is_config =
-        |path: &&PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-    let named = arguments.config.as_ref().or(arguments.data.as_ref().filter(is_config));
-    let of_run = arguments.run.as_deref().map(RunDir::config_path);
-    let mut config = match named.or(of_run.as_ref()) {
-        Some(path) => Config::load(path, overrides)?,
-        None => Config::default(),
-    };
-    match arguments.data.as_ref().filter(|_| named.is_none()) {
-        Some(data) if config.data.kind.reads_files() => {
-            config.data.train =
-                Some(OneOrMore(vec![std::path::absolute(data).unwrap_or_else(|_| data.clone())]));
-        }
-        Some(data) => {
-            let (label, table) = (arguments.label.as_deref(), starter_overrides(overrides, true)?);
-            let text = Starter { config_dir: Path::new("."), label, encoder: encoder_choice(None), table }
-                .config(data)?;
-            return Ok(Config::parse(&format!("the config for {}", data.display()), &text, overrides)?);
-        }
-        None => {}
-    }
-    config.data.label = arguments.label.clone().or(config.data.label);
-    Ok(config)
 }
 
 pub(crate) fn score(arguments: Score) -> Result<String, Error> {

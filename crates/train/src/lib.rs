@@ -1,10 +1,12 @@
 //! The `train` and `causalrep` commands: arguments and printing only. This library is for the two binaries
 //! and the Python package, and may change in any release.
 //!
-//! Results go to stdout and progress to stderr. The exit code is 2 for bad input and 1 for a failed run.
+//! Results go to stdout and progress to stderr. The exit code is 2 for bad input, 1 for a failed run, and 3 for
+//! an audit's gate.
 
 mod activity;
 mod arguments;
+mod audit;
 mod commands;
 mod interrupt;
 mod own_inputs;
@@ -64,7 +66,14 @@ fn run(command: Command, program: std::io::Result<PathBuf>) -> u8 {
         Command::Predict(arguments) => commands::apply(arguments, Predictor::predict),
         Command::Encode(arguments) => commands::apply(arguments, Predictor::encode),
         Command::Embed(arguments) => commands::embed(arguments),
-        Command::Audit(arguments) => commands::audit(arguments),
+        Command::Audit(arguments) => match audit::audit(arguments) {
+            Ok((output, Some(failure))) => {
+                let code = print(&output);
+                commands::tell(&format!("--fail-on: {failure}"));
+                return if code == 0 { 3 } else { code };
+            }
+            done => done.map(|(output, _)| output),
+        },
         Command::Score(arguments) => commands::score(arguments),
         Command::Export(arguments) => commands::export(arguments),
         Command::Completions(arguments) => Ok(commands::completions(arguments)),

@@ -26,7 +26,7 @@ const MANY_LEVELS: usize = 1_000;
 const MOST_LEVELS: usize = 20_000;
 
 /// The columns of a table that are inputs.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Columns {
     pub(super) columns: Vec<Column>,
     /// The length of each list that some of them are parts of.

@@ -7,7 +7,7 @@ mod flat;
 mod items;
 mod new_rows;
 pub(crate) mod numeric;
-mod pixels;
+pub(crate) mod pixels;
 pub(crate) mod sameness;
 mod scaling;
 mod sparse;

@@ -87,7 +87,7 @@ pub(super) struct PixelScale {
 
 /// How a row of an array is an image.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Raster {
+pub(crate) struct Raster {
     stored: ImageShape,
     channels_first: bool,
     /// Whether the last channel is transparency, and no band.
@@ -113,6 +113,15 @@ impl Raster {
 
     pub fn shape(&self) -> ImageShape {
         ImageShape { channels: self.stored.channels - usize::from(self.has_alpha), ..self.stored }
+    }
+
+    /// The pixel that the stored `value` at this place is of.
+    pub fn pixel_of(&self, value: usize) -> usize {
+        if self.channels_first {
+            value % (self.stored.height * self.stored.width)
+        } else {
+            value / self.stored.channels
+        }
     }
 
     /// One image in [`Self::shape`], with 1 for white; or the value that is no pixel. Unless `white` settles it, the

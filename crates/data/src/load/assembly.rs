@@ -159,7 +159,7 @@ impl<'a, P: Purpose> Assembly<'a, P> {
         preprocessor.charset = self.files.table.charset.name().map(String::from);
         let is_of_files = self.who.identities.keys.first().is_some_and(|keys| keys.kind == KeyKind::Files);
         preprocessor.key = self.division.identity.key_column().filter(|_| !is_of_files).map(String::from);
-        self.notes.extend(sameness::note(&train, preprocessor.form()));
+        self.notes.extend(sameness::note(&train, preprocessor.form()).filter(|_| train.width() > 0));
         let rows = Unlabelled {
             description,
             notes: self.notes,

@@ -13,6 +13,7 @@ use crate::read::files::Files;
 use crate::read::previews::Previews;
 use crate::read::roles::{Roles, find_all};
 use crate::read::values::Reader;
+use crate::rows::{Inputs, Sparse};
 use crate::survey::gathered::Gathered;
 use crate::survey::profile::{Finding, Profile};
 use crate::survey::stated::profiles;
@@ -47,7 +48,20 @@ pub(super) fn load<P: Purpose>(
     }
     table.check_row()?;
     let mut assembly = Assembly::<P>::new(files, sides, division)?;
-    let columns = fit(profiles, table, &sheet, &assembly.subsets, options)?;
+    let Some(columns) = fit(profiles, table, &sheet, &assembly.subsets, options)? else {
+        if !files.is_audited {
+            let reasons: String =
+                sheet.options.notes.take().iter().take(10).map(|note| format!(" {note}")).collect();
+            return Err(DataError::file(&sheet.path, format!("no column is left to learn from.{reasons}")));
+        }
+        let inputs = [Subset::Train, Subset::Test].map(|subset| {
+            let mut rows = Sparse::new(0);
+            (0..assembly.count(subset)).for_each(|_| rows.push([]));
+            Inputs::Sparse(rows)
+        });
+        let preprocessor = Preprocessor::for_table(Columns::default(), layout);
+        return assembly.finish(preprocessor, inputs, Previews::Inputs, "rows, no inputs");
+    };
 
     let mut table = sheet.open()?;
     let mut encoder = |subset| TableEncoder::new(&columns, &sheet, &mut table, assembly.count(subset));
@@ -89,14 +103,14 @@ struct Surveyed {
     is_pending: bool,
 }
 
-/// `surveyed` is the table that the `profiles` have been through.
+/// `surveyed` is the table that the `profiles` have been through. `None` if no column gives an input.
 fn fit(
     profiles: Vec<Profile>,
     surveyed: Table,
     sheet: &Sheet,
     subsets: &[Subset],
     options: &Featurising,
-) -> Result<Columns, DataError> {
+) -> Result<Option<Columns>, DataError> {
     let (notes, mut kept) = (&sheet.options.notes, Vec::new());
     for profile in profiles {
         let (name, place) = (profile.name.clone(), profile.place);
@@ -127,10 +141,7 @@ fn fit(
             &sheet.options,
         )?);
     }
-    Columns::new(columns, &surveyed).ok_or_else(|| {
-        let reasons: String = notes.take().iter().take(10).map(|note| format!(" {note}")).collect();
-        DataError::file(&sheet.path, format!("no column is left to learn from.{reasons}"))
-    })
+    Ok(Columns::new(columns, &surveyed))
 }
 
 /// Reads the training cells of `columns` by their schemas.

@@ -4,6 +4,7 @@
 //! `rendering` opaque; `resize` then fits them to a network of our own, and `framing` to a pretrained one or a report.
 
 mod decode;
+mod edited;
 mod framing;
 mod listing;
 mod pillow;

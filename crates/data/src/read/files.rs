@@ -103,6 +103,8 @@ pub struct Files {
     pub continuous: Option<bool>,
     /// What a report shows for each row of a table or an array.
     pub show: Option<Shown>,
+    /// Whether the rows are audited, and not trained on. A group may then have any values, and a table needs no inputs.
+    pub is_audited: bool,
     /// How to read tables.
     pub table: TableOptions,
 }

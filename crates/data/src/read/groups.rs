@@ -5,13 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::cells::{Cells, FEW_LEVELS, Levels, MAX_LEVELS, MAX_SPELLINGS, number};
 use super::files::Files;
 use crate::error::DataError;
-use crate::rows::{Observed, ObservedValues, Partition};
+use crate::rows::{Observed, ObservedValues, Partition, Ranges};
 use crate::survey::levels::Tally;
 use crate::table::{durations, time};
 use crate::wording::quoted;
 
 /// Each takes a whole training.
 const MOST_FOLDS: usize = 200;
+/// Of a group of amounts.
+const RANGES: usize = 4;
 
 /// The group columns of one split, and the rows that belong to it.
 pub(crate) struct Grouped {
@@ -59,7 +61,36 @@ fn value_name(cells: &Cells, levels: &Levels, code: usize) -> String {
 
 /// One group column in the training `rows`.
 pub(crate) fn of_training(files: &Files, cells: &Cells, rows: &[usize]) -> Result<Partition, DataError> {
+    if files.is_audited {
+        return of_any_values(files, cells, rows);
+    }
     Ok(partition(cells, &levels(files, [(cells, rows)].into_iter())?, rows))
+}
+
+/// Many amounts are cut into ranges, and other values are pooled if they are many.
+fn of_any_values(files: &Files, cells: &Cells, rows: &[usize]) -> Result<Partition, DataError> {
+    let (census, name) = (cells.census(rows), &cells.name);
+    let amounts = match census.levels.names.len() {
+        ..=FEW_LEVELS => None,
+        _ if cells.nominal || files.is_categorical(name) => None,
+        _ if !census.is_categorical || census.word_among_numbers.is_some() => {
+            Some(rows.iter().map(|&row| cells.number(row)).collect())
+        }
+        _ => as_times(cells, rows)?,
+    };
+    if let Some(amounts) = amounts {
+        let ranges = Ranges::of(&amounts, RANGES);
+        return Ok(ranges.named(name, |place| cells.values[rows[place]].clone()));
+    }
+    cells.note(&census.levels, &files.table);
+    let mut all = partition(cells, &census.levels, rows);
+    // The census stops counting new spellings at some point, and those are no gaps.
+    let is_uncounted = |&place: &usize| {
+        all.codes[place] == census.levels.names.len() && !cells.values[rows[place]].is_empty()
+    };
+    let uncounted = Vec::from_iter((0..rows.len()).filter(is_uncounted));
+    uncounted.iter().for_each(|&place| all.codes[place] = all.values.len());
+    Ok(all.pooled())
 }
 
 /// The column of `data.folds` in the training `rows`. Its numbers are codes, however many.

@@ -64,6 +64,12 @@ pub fn join_tables(first: &Path, options: &TableOptions, second: &Path) -> Resul
 }
 
 impl Roster<'_> {
+    /// So many `rows` with no keys, whose partners come in order.
+    pub fn in_turn(rows: usize) -> Self {
+        static NOBODY: Identities = Identities { keys: Vec::new(), subjects: None };
+        Self { identities: &NOBODY, rows, wanted: (0..rows).collect() }
+    }
+
     /// Each wanted row's partner among so many that come in the file's own order. `how` says how to give those.
     pub fn in_order(&self, path: &Path, count: usize, how: &str) -> Result<Vec<usize>, DataError> {
         let problem = format!(
@@ -120,6 +126,11 @@ impl Roster<'_> {
         }
         let partners = shared.first().map(|own| self.by_key(own, &cells)).transpose();
         let partners = partners.map_err(|problem| DataError::file(&sheet.path, problem))?.flatten();
+        if partners.is_none() && shared.is_empty() && is_reordered(sheet, self.rows)? {
+            let problem = "its index has the numbers of the data's rows in another order, and the data has no index, so it is \
+                           unclear how they pair; sort it by its index, or remove that column to pair the rows in order";
+            return Err(DataError::file(&sheet.path, problem));
+        }
         match stranger.filter(|_| partners.is_none()) {
             Some(error) => Err(error),
             None => Ok(Joined { key: shared.first().map(|own| own.keys.name.clone()), columns, partners }),
@@ -197,14 +208,32 @@ fn named(table: &Table, name: &str) -> Option<usize> {
 /// Where `table` has these `keys`. `rows.csv` calls those that it `is_shown` with "key", and `predict` calls files "file".
 fn column_of(table: &Table, keys: &Keys, is_shown: bool) -> Option<usize> {
     let named = |name: &str| named(table, name);
-    let is_index =
-        |&place: &usize| table.kind(place) == Kind::Index || (place == 0 && is_unnamed(&table.columns()[0]));
     let other = match keys.kind {
         KeyKind::Files => [FILE, "path", "filename"].into_iter().find_map(named),
-        KeyKind::Index => (0..table.columns().len()).find(is_index),
+        KeyKind::Index => index_of(table),
         KeyKind::Column => None,
     };
     named(&keys.name).or(other).or_else(|| named("key").filter(|_| is_shown))
+}
+
+fn index_of(table: &Table) -> Option<usize> {
+    let is_index =
+        |&place: &usize| table.kind(place) == Kind::Index || (place == 0 && is_unnamed(&table.columns()[0]));
+    (0..table.columns().len()).find(is_index)
+}
+
+/// Whether its index is the numbers of so many `rows`, from 0 or from 1, out of order.
+fn is_reordered(sheet: &Sheet, rows: usize) -> Result<bool, DataError> {
+    let mut table = sheet.open()?;
+    let Some(place) = index_of(&table) else { return Ok(false) };
+    let mut numbers = Vec::new();
+    while numbers.len() <= rows && table.advance()? {
+        let Ok(number) = class_key(&table.spelling(place)).parse::<usize>() else { return Ok(false) };
+        numbers.push(number);
+    }
+    let is_sorted = numbers.is_sorted();
+    numbers.sort_unstable();
+    Ok(!is_sorted && [0, 1].into_iter().any(|first| numbers.iter().copied().eq(first..first + rows)))
 }
 
 /// Finds a key as another program may spell it. A path that is shared by several rows finds none.

@@ -54,14 +54,3 @@ pub enum ObservedValues {
     /// Other numbers.
     Numbers(Vec<Option<f64>>),
 }
-
-/// A value for every row, of a few that have names.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Partition {
-    /// What they are values of.
-    pub name: String,
-    /// The name of each value.
-    pub values: Vec<String>,
-    /// Indices into `values`.
-    pub codes: Vec<usize>,
-}

@@ -7,6 +7,7 @@ pub(crate) mod identities;
 mod images;
 mod inputs;
 mod labels;
+mod partitions;
 
 pub use self::factors::{DSPRITES_COLUMNS, Factors};
 pub use self::held::{Column, Held, HeldArray};
@@ -14,4 +15,5 @@ pub use self::identities::Identities;
 pub(crate) use self::images::Pixels;
 pub use self::images::{ImageShape, Images};
 pub use self::inputs::{Dense, Inputs, Sparse};
-pub use self::labels::{Examples, Labels, Observed, ObservedValues, Partition, Target};
+pub use self::labels::{Examples, Labels, Observed, ObservedValues, Target};
+pub use self::partitions::{Partition, Ranges};

@@ -73,6 +73,7 @@ pub fn files(kind: FileKind, train: PathBuf) -> Files {
         texts: Vec::new(),
         continuous: None,
         show: None,
+        is_audited: false,
         table: TableOptions::default(),
     }
 }

@@ -1,27 +1,30 @@
 //! Finds the confounder, then judges a given model or representation against it.
 //!
 //! A [`Subject`] names what is audited. A representation gives its values on the training rows, and `scores` is the
-//! paper's Algorithm 1 on those. A `model` gives its predictions, and `slices` ranks where those fail. Both are
+//! paper's Algorithm 1 on those. A `model` gives its predictions, and may be asked about edited rows. Both are
 //! conditioned on what training with the same config would find.
 
 mod bounds;
 mod model;
+mod options;
 mod scores;
-mod slices;
 mod subject;
 mod summary;
 
-use causalrep_data::{Labels, Splitting};
+use causalrep_data::{Labels, Splitting, Target};
 use causalrep_report::AuditGallery;
 use causalrep_runs::Config;
 use causalrep_runs::audit::Audit;
 use causalrep_runs::config::PinpointerKind;
 
+use model::{Case, Hand, Reader};
+pub use model::{Change, HeldModel, Question};
+pub use options::AuditOptions;
 pub use subject::Subject;
 
 use crate::backend::Compute;
 use crate::error::Error;
-use crate::judge::{RowTable, confounder_summary, exhibits, leaks};
+use crate::judge::{RowTable, confounder_summary, exhibits};
 use crate::model::TrainedVae;
 use crate::monitor::{Monitor, Progress};
 use crate::pinpoint::Search;
@@ -46,15 +49,27 @@ pub fn audit(
     subject: Option<&Subject>,
     progress: impl Fn(Progress) + Send + Sync + 'static,
 ) -> Result<AuditReport, Error> {
-    audit_watched(config, subject, &Monitor::new(progress))
+    audit_with(config, subject, &AuditOptions::default(), progress)
+}
+
+/// As [`audit()`], with these `options` for a model.
+pub fn audit_with(
+    config: &Config,
+    subject: Option<&Subject>,
+    options: &AuditOptions,
+    progress: impl Fn(Progress) + Send + Sync + 'static,
+) -> Result<AuditReport, Error> {
+    audit_watched(config, subject, options, &Monitor::new(progress))
 }
 
 fn audit_watched(
     config: &Config,
     subject: Option<&Subject>,
+    options: &AuditOptions,
     monitor: &Monitor,
 ) -> Result<AuditReport, Error> {
     config.validate()?;
+    options.check()?;
     if config.disentangles() || config.lacks_labels() {
         return Err(Error::Unsuitable(
             "an audit needs labels, and this config has none; give `--config` one with a label, \
@@ -63,24 +78,40 @@ fn audit_watched(
         ));
     }
     let compute = Compute::for_config(config)?;
-    let source = subject.map(|subject| subject.open(config, &compute, monitor)).transpose()?;
-    let needs_every_row = source.as_ref().is_some_and(subject::Source::needs_every_row);
-    let loaded = setup::load(&without_test_rows(config, needs_every_row), &compute, monitor)?;
-    let config = &loaded.config;
+    let source = subject.map(|subject| subject.open((config, options), &compute, monitor)).transpose()?;
+    let mut config = without_test_rows(config, source.as_ref().is_some_and(subject::Source::needs_every_row));
+    config.data.is_audited = source.as_ref().is_some_and(subject::Source::is_model);
+    monitor.begin("reading the data");
+    let loaded = setup::load(&config, &compute, monitor)?;
+    let (config, dataset) = (&loaded.config, &loaded.dataset);
     let set = loaded.training_set()?;
     let trainer = loaded.trainer(&set, &compute, monitor);
-    let dataset = &loaded.dataset;
-    let predictions =
-        source.as_ref().map(|source| source.predictions(dataset, monitor)).transpose()?.flatten();
-    let features = source.map(|source| source.features(&set, dataset, &config.data)).transpose()?.flatten();
+    let features =
+        source.as_ref().map(|source| source.features(&set, dataset, &config.data)).transpose()?.flatten();
 
+    let originals = config.data.is_audited.then(|| setup::originals(config, dataset)).transpose()?.flatten();
+    let (label, encoder) = (config.data.label.as_deref(), loaded.encoder.as_ref());
+    let reader = Reader { dataset, label, format: options.format(), encoder };
+    let hand = source.as_ref().and_then(subject::Source::hand);
+    monitor.begin(if hand.is_some() { "asking the model" } else { "reading what is audited" });
+    let predictions =
+        source.as_ref().map(|own| own.predictions(originals.as_ref(), &reader)).transpose()?.flatten();
+    let earlier = options.baseline.as_ref().filter(|_| predictions.is_some());
+    let earlier = earlier.map(|path| reader.baseline((path, options.held_baseline.as_ref()))).transpose()?;
+    predictions.iter().chain(&earlier).flat_map(|own| &own.notes).for_each(|note| monitor.note(note.clone()));
+
+    monitor.begin("searching for shortcuts");
     let uses_vae = config.pinpointer.uses(PinpointerKind::Vae);
     let vae = uses_vae.then(|| TrainedVae::train(&set, &trainer, &config.vae)).transpose()?;
     let namer = setup::Namer::new(config, &compute, monitor);
     let search = Search::new(&set, config, vae.as_ref().map(|vae| vae.code(&trainer)), (&namer, monitor));
     let (confounder, check) = match (&features, predictions.as_ref().map(|given| &given.labels)) {
         (Some(_), _) => search.find_for_audit()?,
-        (_, Some(Labels::Classes(predicted))) => (search.find_for_model(predicted)?, None),
+        (_, Some(Labels::Classes(predicted))) => {
+            // A class that no row has cannot be searched by.
+            let known = predicted.iter().map(|&class| class.min(set.outcomes.count - 1));
+            (search.find_for_model(&Vec::from_iter(known))?, None)
+        }
         _ => (search.find()?, None),
     };
     // Except for a representation, this is what training would do.
@@ -90,32 +121,48 @@ fn audit_watched(
         scores::of(&set, (config, monitor), &dataset.target, (&confounder, &summary), features, check)
     };
     let representation = features.map(score).transpose()?;
-    let judge = |predictions| model::of(dataset, &set, (&confounder, &summary.classes), predictions);
-    let (model, slices) = predictions.as_ref().map(judge).transpose()?.unzip();
-    let slices = slices.unwrap_or_default();
+    let case = Case {
+        dataset,
+        set: &set,
+        classes: &summary.classes,
+        originals: originals.as_ref(),
+        options,
+        monitor,
+    };
+    let judge =
+        |own| model::of(&case, &confounder, (own, earlier.as_ref()), hand.map(|hand| (hand, &reader)));
+    let (model, slices, edits) = match predictions.as_ref().map(judge).transpose()? {
+        Some(model::Judged { model, slices, edits }) => (Some(model), slices, edits),
+        None => Default::default(),
+    };
 
+    monitor.begin("making the report");
     let mut rows = RowTable::of_training(dataset);
     if let Some(predictions) = &predictions {
-        rows.labels("prediction", &dataset.target, &predictions.labels);
-        rows.numbers("slice", &slices::first_of_each_row(&slices, set.inputs.rows()));
+        let target = match &dataset.target {
+            Target::Classes(names) => Target::Classes([&names[..], &predictions.other_classes].concat()),
+            Target::Continuous => Target::Continuous,
+        };
+        rows.labels("prediction", &target, &predictions.labels);
+        rows.numbers("slice", &model::first_of_each_row(&slices, set.inputs.rows()));
     }
     rows.confounder(dataset, &confounder, confounder.weights());
-    let leak = leaks::columns(&set).map(|(_, finding)| finding);
     let mut audit = Audit {
         format: causalrep_runs::format::AUDIT,
         summary: String::new(),
         dataset: dataset.description.clone(),
-        notes: dataset.notes.iter().chain(&leak).chain(&monitor.record().notes).cloned().collect(),
+        notes: dataset.notes.iter().chain(&monitor.record().notes).cloned().collect(),
         seed: config.seed,
         confounder: summary,
         representation,
         model,
     };
-    audit.summary = summary::of(&set, &audit);
+    audit.summary = summary::of(&set, &audit, hand.map_or(&[], Hand::adjusted_for));
     let examples = slices.iter().map(|found| exhibits::of_rows(&set, "mistakes first".into(), &found.rows));
     let gallery = AuditGallery {
         factors: exhibits::of_factors(&set, &confounder)?,
         slices: examples.collect::<Result<_, _>>()?,
+        edits,
     };
     Ok(AuditReport {
         html: exhibits::as_asked(config, causalrep_report::render_audit(&audit, &gallery)?),

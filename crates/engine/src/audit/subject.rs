@@ -1,19 +1,21 @@
 //! The model or representation to audit, as values on the training rows.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use causalrep_data::table::TableOptions;
-use causalrep_data::{Dataset, Form, Held, Predictions};
+use causalrep_data::{Dataset, Form, Held, Originals, Predictions};
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_models::Standardiser;
-use causalrep_runs::config::{Data, closest};
-use causalrep_runs::{Config, RunDir};
+use causalrep_runs::config::{Data, Method, closest};
+use causalrep_runs::{Config, Results, RunDir};
 
+use super::model::{Hand, HeldModel, Reader};
+use super::options::AuditOptions;
 use crate::apply::{OpenOptions, Predictor};
 use crate::backend::Compute;
 use crate::error::Error;
 use crate::judge::directions;
-use crate::judge::wording::quoted;
 use crate::monitor::Monitor;
 use crate::rows::{TrainingSet, pick};
 use crate::setup::table_options;
@@ -40,6 +42,14 @@ pub enum Subject {
     /// The same in memory. For the Python package.
     #[doc(hidden)]
     HeldPredictions(Held),
+    /// A model to intervene on: the run in this folder.
+    Model(PathBuf),
+    /// A model to intervene on: a program and its arguments. It reads rows from its standard input, as CSV or an array
+    /// as `.npy`, and prints their predictions.
+    Command(Vec<String>),
+    /// A model to intervene on, of the calling program's. For the Python package.
+    #[doc(hidden)]
+    HeldModel(Arc<HeldModel>),
 }
 
 pub(super) enum Source<'a> {
@@ -54,6 +64,7 @@ pub(super) enum Source<'a> {
     Columns(&'a [String]),
     Held(&'a [String], &'a [f32]),
     Predictions(&'a Path, Option<&'a Held>),
+    Model(Hand<'a>),
 }
 
 pub(super) struct Features {
@@ -67,7 +78,7 @@ pub(super) struct Features {
 impl Subject {
     pub(super) fn open(
         &self,
-        config: &Config,
+        (config, options): (&Config, &AuditOptions),
         compute: &Compute,
         monitor: &Monitor,
     ) -> Result<Source<'_>, Error> {
@@ -89,6 +100,21 @@ impl Subject {
             Self::Held(names, values) => Source::Held(names, values),
             Self::Predictions(path) => Source::Predictions(path, None),
             Self::HeldPredictions(held) => Source::Predictions("predictions".as_ref(), Some(held)),
+            Self::Model(dir) => {
+                let opened = OpenOptions { method: options.method, ..OpenOptions::default() };
+                let predictor = Predictor::load(dir, &opened, compute, &monitor.display)?;
+                predictor.readout()?;
+                let factors = match RunDir::read_metrics(dir) {
+                    Ok(Results::Supervised(metrics)) if options.method != Some(Method::Erm) => {
+                        metrics.confounder.factors
+                    }
+                    _ => Vec::new(),
+                };
+                let in_use = factors.into_iter().filter(|factor| factor.treatment.in_use());
+                Source::Model(Hand::of_run(predictor, in_use.map(|factor| factor.name).collect()))
+            }
+            Self::Command(words) => Source::Model(Hand::Command(words)),
+            Self::HeldModel(model) => Source::Model(Hand::Held(model)),
         })
     }
 }
@@ -98,39 +124,52 @@ impl Source<'_> {
     pub fn needs_every_row(&self) -> bool {
         matches!(
             self,
-            Self::Embeddings(_) | Self::Held(..) | Self::Predictions(..) | Self::Run { own: false, .. }
+            Self::Embeddings(_)
+                | Self::Held(..)
+                | Self::Predictions(..)
+                | Self::Model(_)
+                | Self::Run { own: false, .. }
         )
     }
 
+    pub fn is_model(&self) -> bool {
+        matches!(self, Self::Predictions(..) | Self::Model(_))
+    }
+
+    pub fn hand(&self) -> Option<&Hand<'_>> {
+        if let Self::Model(hand) = self { Some(hand) } else { None }
+    }
+
     /// If it is a model.
-    pub fn predictions(&self, dataset: &Dataset, monitor: &Monitor) -> Result<Option<Predictions>, Error> {
-        let &Self::Predictions(path, held) = self else { return Ok(None) };
-        let predictions =
-            Predictions::read(path, held, &dataset.target, &dataset.provenance.codes, &dataset.roster())?;
-        if !predictions.unused.is_empty() {
-            monitor.note(format!(
-                "Columns of {} that were not read: {}.",
-                path.display(),
-                quoted(predictions.unused.iter())
-            ));
+    pub fn predictions(
+        &self,
+        originals: Option<&Originals>,
+        reader: &Reader,
+    ) -> Result<Option<Predictions>, Error> {
+        match (self, originals) {
+            (&Self::Predictions(path, held), _) => reader.joined((path, held), &reader.format).map(Some),
+            (Self::Model(hand), Some(originals)) => hand.predictions(originals, reader).map(Some),
+            (Self::Model(_), None) => Err(Error::Unsuitable(
+                "this built-in dataset has no file of rows to give a model; name a data file, or give --predictions".into(),
+            )),
+            _ => Ok(None),
         }
-        Ok(Some(predictions))
     }
 
     /// If it is a representation.
     pub fn features(
-        self,
+        &self,
         set: &TrainingSet,
         dataset: &Dataset,
         data: &Data,
     ) -> Result<Option<Features>, Error> {
         let rows: Vec<usize> =
             set.rows.validation.iter().chain(&set.rows.fit).copied().take(MOST_ROWS).collect();
-        let features = match self {
-            Self::Predictions(..) => return Ok(None),
-            Self::Run { dir, predictor, own, is_migrated } => {
+        let features = match *self {
+            Self::Predictions(..) | Self::Model(_) => return Ok(None),
+            Self::Run { dir, ref predictor, own, is_migrated } => {
                 let rows = if own { set.rows.validation.clone() } else { rows };
-                let raw = raw_features(set, dataset, data, (dir, &predictor), [own, is_migrated], &rows)?;
+                let raw = raw_features(set, dataset, data, (dir, predictor), [own, is_migrated], &rows)?;
                 of_run(&raw, dir, own, rows)?
             }
             Self::Embeddings(path) => {

@@ -1,18 +1,21 @@
 //! An audit's finding and next step, in a few plain sentences.
 
-use causalrep_runs::audit::{Audit, AuditedModel, AuditedRepresentation};
+use causalrep_runs::audit::{Audit, AuditedRepresentation};
 
-use crate::judge::shortcut;
-use crate::judge::wording::{link, quoted};
+use super::model;
+use crate::judge::wording::link;
+use crate::judge::{leaks, shortcut};
 use crate::rows::TrainingSet;
 
-pub(super) fn of(set: &TrainingSet, audit: &Audit) -> String {
+/// `adjusted_for` are the factors that causalrep trained an audited model against.
+pub(super) fn of(set: &TrainingSet, audit: &Audit, adjusted_for: &[String]) -> String {
     let parts = match (&audit.model, &audit.representation) {
-        (Some(model), _) => of_model(set, model),
+        (Some(model), _) => return model::summary::of(model, adjusted_for).join(" "),
         (_, Some(representation)) => of_representation(representation),
         _ => of_data(set, audit),
     };
-    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    let leak = leaks::columns(set).map(|(_, finding)| finding.split(" Next: ").take(1).collect());
+    [leak].into_iter().chain(parts).flatten().collect::<Vec<_>>().join(" ")
 }
 
 fn of_data(set: &TrainingSet, Audit { confounder, .. }: &Audit) -> [Option<String>; 3] {
@@ -21,7 +24,9 @@ fn of_data(set: &TrainingSet, Audit { confounder, .. }: &Audit) -> [Option<Strin
         Some(found) => [
             Some(found),
             text("Training would adjust for that."),
-            text("Next: train, or test whether your own model relies on it, with `--predictions FILE`."),
+            text(
+                "Next: train, or test whether your own model relies on it, by auditing it or its predictions.",
+            ),
         ],
         None => [
             text(match confounder.against_clusters {
@@ -36,44 +41,6 @@ fn of_data(set: &TrainingSet, Audit { confounder, .. }: &Audit) -> [Option<Strin
             ),
         ],
     }
-}
-
-fn of_model(set: &TrainingSet, model: &AuditedModel) -> [Option<String>; 3] {
-    let relied: Vec<_> = model.shortcuts.iter().filter(|one| one.relies).collect();
-    let measure = if set.outcomes.values.is_some() {
-        "its predictions, in standard deviations, differ"
-    } else {
-        "its accuracy or its confidence differs"
-    };
-    let (found, next) = match (relied.first(), model.shortcuts.is_empty()) {
-        (Some(first), _) => (
-            format!(
-                "The model relies on {}: among rows with the same label, {measure} by {:.2} with {}.",
-                quoted(relied.iter().map(|one| &one.name)),
-                first.gap,
-                if relied.len() == 1 { "that" } else { "the first" }
-            ),
-            "look at the examples; if that is a shortcut, train with causalrep, or with the weights that `--rows FILE` writes",
-        ),
-        (None, true) => (
-            "No shortcut was found or named, so there was none to test the model against.".into(),
-            "name any column that you suspect, with `--groups`",
-        ),
-        (None, false) => (
-            format!(
-                "The model is not found to rely on {}.",
-                quoted(model.shortcuts.iter().map(|one| &one.name))
-            ),
-            "it may still rely on something else, so name any column that you suspect, with `--groups`",
-        ),
-    };
-    let worst = model.slices.first().map(|slice| {
-        format!(
-            "It fails most on {}: it is right on {:.2} of those {} rows, against {:.2} of the others.",
-            slice.name, slice.accuracy.value, slice.rows, slice.others
-        )
-    });
-    [Some(found), worst, Some(format!("Next: {next}."))]
 }
 
 fn of_representation(audited: &AuditedRepresentation) -> [Option<String>; 3] {

@@ -252,6 +252,15 @@ impl<'a> Scorer<'a> {
         })
     }
 
+    /// The figures of `own` less those of `other`, with paired intervals.
+    pub fn lead(&self, own: &Compared, other: &Compared, random: &mut Stream) -> Result<Figures, Error> {
+        Ok(match (own, other) {
+            (Compared::Classes(own), Compared::Classes(other)) => own.lead_over(other, random)?,
+            (Compared::Values(own), Compared::Values(other)) => own.lead_over(other, random)?,
+            _ => Figures::new(),
+        })
+    }
+
     pub fn scores(
         &self,
         own: &Compared,
@@ -265,11 +274,7 @@ impl<'a> Scorer<'a> {
             Compared::Classes(own) => own.figures(random)?,
             Compared::Values(own) => own.figures(random)?,
         };
-        let against_plain = match (own, plain) {
-            (Compared::Classes(own), Some(Compared::Classes(plain))) => own.lead_over(plain, random)?,
-            (Compared::Values(own), Some(Compared::Values(plain))) => own.lead_over(plain, random)?,
-            _ => Figures::new(),
-        };
+        let against_plain = plain.map(|plain| self.lead(own, plain, random)).transpose()?.unwrap_or_default();
         Ok(match own {
             Compared::Classes(own) => {
                 let groups = Vec::from_iter(own.groups().into_iter().map(|group| Group {

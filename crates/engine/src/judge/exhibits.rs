@@ -76,7 +76,7 @@ impl<'a> Medium<'a> {
 }
 
 /// A file that cannot be read by now must not cost the run, so the caption names it.
-fn photos(mut caption: String, pictures: &[Picture], rows: &[usize]) -> Exhibit {
+pub(crate) fn photos(mut caption: String, pictures: &[Picture], rows: &[usize]) -> Exhibit {
     let mut files = Vec::new();
     for thumbnail in rows.par_iter().map(|&row| pictures[row].thumbnail(PHOTO_SIDE)).collect::<Vec<_>>() {
         match thumbnail {

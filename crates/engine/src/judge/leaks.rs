@@ -9,7 +9,7 @@ use causalrep_runs::metrics::{SplitSummary, Status};
 
 use super::verdict::{Finding, finding};
 use super::wording::quoted;
-use crate::rows::TrainingSet;
+use crate::rows::{Outcomes, TrainingSet};
 
 const ROWS: [usize; 2] = [50, 4096];
 const MOST_VALUES: usize = 1 << 22;
@@ -21,15 +21,28 @@ const NOTED_SHARE: f64 = 0.05;
 
 /// A warning, if the label all but follows from any one column.
 pub(crate) fn columns(set: &TrainingSet) -> Option<Finding> {
+    let found = if set.has_labels { deciding(set, &set.outcomes) } else { Vec::new() };
+    (!found.is_empty()).then(|| {
+        let fact = format!(
+            "{} {} alone gives the label away.",
+            if found.len() == 1 { "The column" } else { "Each of the columns" },
+            quoted(found.iter())
+        );
+        finding(Status::Warning, fact, "if it will not be known when you predict, list it in `data.ignore`")
+    })
+}
+
+/// The columns of a table or an array from each of which these `outcomes` all but follow.
+pub(crate) fn deciding(set: &TrainingSet, outcomes: &Outcomes) -> Vec<String> {
     let sources: Vec<(String, Range<usize>)> = match set.form() {
         Form::Table => set.preprocessor.sources(),
         Form::Array => set.names.iter().cloned().zip((0..).map(|input| input..input + 1)).collect(),
-        _ => return None,
+        _ => return Vec::new(),
     };
     let sample = set.rows.sample(ROWS[1].min(MOST_VALUES / sources.len().max(1)));
     let rows = set.subjects.one_each(sample);
-    if rows.len() < ROWS[0] || !set.has_labels {
-        return None;
+    if rows.len() < ROWS[0] {
+        return Vec::new();
     }
     // A number is its column's first input, and a category is which of them is set.
     let mut values = vec![vec![(0, 0.0); rows.len()]; sources.len()];
@@ -47,27 +60,18 @@ pub(crate) fn columns(set: &TrainingSet) -> Option<Finding> {
             }
         });
     }
-    let labels = set.outcomes.of(&rows);
+    let labels = outcomes.of(&rows);
     let at_random = 2.0 * labels.moments()[1].iter().sum::<f64>() * rows.len() as f64;
-    let change = |pair: &[usize]| match set.outcomes.values {
+    let change = |pair: &[usize]| match outcomes.values {
         Some(_) => (labels[(pair[0], 0)] - labels[(pair[1], 0)]).powi(2),
-        None => 2.0 * f64::from(set.outcomes.classes[rows[pair[0]]] != set.outcomes.classes[rows[pair[1]]]),
+        None => 2.0 * f64::from(outcomes.classes[rows[pair[0]]] != outcomes.classes[rows[pair[1]]]),
     };
     let gives_away = |values: &Vec<(usize, f32)>| {
         let mut order: Vec<usize> = (0..rows.len()).collect();
         order.sort_by(|&a, &b| values[a].0.cmp(&values[b].0).then(values[a].1.total_cmp(&values[b].1)));
         order.windows(2).map(change).sum::<f64>() < MOST_CHANGE * at_random
     };
-    let found: Vec<&String> =
-        sources.iter().zip(&values).filter(|(_, own)| gives_away(own)).map(|((name, _), _)| name).collect();
-    (!found.is_empty()).then(|| {
-        let fact = format!(
-            "{} {} alone gives the label away.",
-            if found.len() == 1 { "The column" } else { "Each of the columns" },
-            quoted(found.into_iter())
-        );
-        finding(Status::Warning, fact, "if it will not be known when you predict, list it in `data.ignore`")
-    })
+    sources.into_iter().zip(&values).filter(|(_, own)| gives_away(own)).map(|((name, _), _)| name).collect()
 }
 
 /// A warning, if training has seen the subject or a copy of every row of a split.

@@ -26,7 +26,7 @@ pub(crate) mod verdict;
 pub(crate) mod wording;
 
 pub(crate) use codes::{CodeScorer, code_results};
-pub(crate) use evaluate::{Scorer, Tested, groups_by, outputs, pick_labels};
+pub(crate) use evaluate::{Compared, Scorer, Tested, groups_by, outputs, pick_labels};
 pub(crate) use factors::confounder_summary;
 pub(crate) use inspect::directions;
 pub(crate) use marks::{Cell, Marks};

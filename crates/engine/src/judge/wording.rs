@@ -62,11 +62,7 @@ pub(crate) fn link(
     let (counts, class, [own, rest, _]) = cells
         .filter(|(.., [own, rest, _])| own > rest)
         .max_by(|a, b| strength(a.2).total_cmp(&strength(b.2)))?;
-    let noun = match (set.form(), set.previews) {
-        (Form::Images(_), _) | (_, Previews::Pictures(_)) => "Images",
-        (Form::Text, _) | (_, Previews::Texts(_)) => "Texts",
-        _ => "Rows",
-    };
+    let noun = rows_called(set);
     Some(format!(
         "{noun} {} are {:.0}% {}, against {:.0}% of the rest.",
         having(&counts.value),
@@ -74,6 +70,14 @@ pub(crate) fn link(
         class_name(&confounder.classes[class]),
         100.0 * rest
     ))
+}
+
+pub(crate) fn rows_called(set: &TrainingSet) -> &'static str {
+    match (set.form(), set.previews) {
+        (Form::Images(_), _) | (_, Previews::Pictures(_)) => "Images",
+        (Form::Text, _) | (_, Previews::Texts(_)) => "Texts",
+        _ => "Rows",
+    }
 }
 
 /// "class 1" reads better than a bare number.

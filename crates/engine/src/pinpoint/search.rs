@@ -157,6 +157,16 @@ impl<'a> Search<'a> {
     }
 
     pub fn find(&self) -> Result<Confounder, Error> {
+        // An audit of predictions needs no inputs.
+        if self.set.inputs.width() == 0 {
+            return Confounder::new(
+                self.set,
+                Vec::new(),
+                Vec::new(),
+                (None, false),
+                (self.policy, self.max_weight),
+            );
+        }
         let (mut factors, mut ranks) = self.among_words()?;
         let is_apart =
             |kind: &PinpointerKind| self.set.preprocessor.words_beside().is_some() && OF_WORDS.contains(kind);

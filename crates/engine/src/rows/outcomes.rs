@@ -36,6 +36,11 @@ impl Outcomes {
         }
     }
 
+    /// For anything that divides the rows as classes would.
+    pub fn of_codes(codes: &[usize]) -> Self {
+        Self { classes: codes.to_vec(), count: codes.iter().max().map_or(0, |last| last + 1), values: None }
+    }
+
     /// One class for all `rows`, which stands for no label.
     pub fn none(rows: usize) -> Self {
         Self { classes: vec![0; rows], count: 1, values: None }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use causalrep_data::{
-    self as data, Dataset, Featurising, FileKind, Files, Observed, Shown, Source, Splitting, Subset,
-    Unlabelled, cache_dir,
+    self as data, Dataset, Featurising, FileKind, Files, Inputs, Observed, Originals, Shown, Source,
+    Splitting, Subset, Unlabelled, cache_dir,
 };
 use causalrep_datasets::{
     self as datasets, Celeba, ColoredMnist, Coloring, Counterfactual, FactorSet, Factored, MixedSources,
@@ -205,6 +205,17 @@ fn digits(config: &Config) -> Result<ColoredMnist, Error> {
     })
 }
 
+/// The training rows of `dataset` as they are written, unless it is generated and not of images.
+pub(crate) fn originals<'a>(config: &Config, dataset: &'a Dataset) -> Result<Option<Originals<'a>>, Error> {
+    Ok(match &dataset.train.inputs {
+        _ if config.data.kind.reads_files() => {
+            Some(Originals::of_files(&files(config)?, &dataset.preprocessor)?)
+        }
+        Inputs::Images(images) => Some(Originals::of_images(images)),
+        _ => None,
+    })
+}
+
 fn files(config: &Config) -> Result<Files, Error> {
     let data = &config.data;
     let kind = match data.kind {
@@ -264,6 +275,7 @@ fn files(config: &Config) -> Result<Files, Error> {
         show: data.show.clone().map(|name| {
             if Path::new(&name).is_absolute() { Shown::File(name.into()) } else { Shown::Column(name) }
         }),
+        is_audited: data.is_audited,
         table: table_options(data),
     })
 }

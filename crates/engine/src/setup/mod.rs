@@ -21,9 +21,9 @@ use causalrep_metrics::{Matrix, Subjects};
 use causalrep_runs::config::Balance;
 use causalrep_runs::{Config, EncoderRecord};
 
-pub(crate) use dataset::HELD_NAME;
 #[cfg(feature = "pretrained")]
 pub(crate) use dataset::with_tuned_splits;
+pub(crate) use dataset::{HELD_NAME, originals};
 pub(crate) use encoder::{Encoder, FineTuned, Request, tuned_prefix};
 pub(crate) use limits::{check_without_data, needs_vae};
 pub(crate) use namer::Namer;

@@ -45,7 +45,7 @@ fn a_module_of_the_engine_imports_only_from_those_before_it() {
 #[test]
 fn data_flows_from_survey_to_read_to_features() {
     let order = "error notes random wording limits spelling private text inflation cache http store rows array pictures table \
-                 documents paths survey read features load";
+                 documents paths survey read features originals load";
     assert_imports_follow(order, "../data/src");
 }
 

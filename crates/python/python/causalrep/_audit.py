@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_array
+from sklearn.pipeline import Pipeline
+from sklearn.utils import check_array, column_or_1d
 
 from . import _native, _predictions
+from ._asking import Asked, is_model
+from ._edits import edited
 from ._estimator import Estimator
-from ._frames import feature_names, is_series
+from ._frames import feature_names, is_series, is_table, named_columns
 from ._index import joined, joined_label
 from ._labels import add_classes, add_values
 from ._report import Report
@@ -37,13 +40,19 @@ def audit(
     predictions: Any = None,
     groups: Any = None,
     subjects: Any = None,
+    model: Any = None,
+    baseline: Any = None,
+    threshold: float | None = None,
+    tolerance: float | None = None,
+    budget: int | None = None,
 ) -> Report:
     """Test whether a model relies on a shortcut, score features as causes of `y`, or list candidate shortcuts.
 
     Parameters
     ----------
     X, y, confounders, subjects
-        As for `CausalRepClassifier.fit`. The confounder is found in `X`, unless `confounders` gives it.
+        As for `CausalRepClassifier.fit`. The confounder is found in `X`, unless `confounders` gives it. With
+        `predictions`, `X` may be None.
     features : array, frame or fitted estimator of this package, optional
         The representation, with a row for each row of `X`. Audit a model on rows that it was not fitted to.
     columns : str, int or list of them, optional
@@ -52,27 +61,76 @@ def audit(
         With "auto", a label is a class if it is text or has at most 20 distinct whole numbers.
     threads, random_state, config
         As for the estimators.
-    predictions : array, frame or fitted model, optional
-        In place of `features`: a model's prediction for each row of `X`, or its probability of each class in sorted
-        order, or a frame as `causalrep predict` writes it, or anything with `predict`.
+    model : estimator, function or Hugging Face pipeline, optional
+        In place of `features`: a model that takes rows like those of `X`. It is asked about edited rows, which shows
+        what it relies on even if no row goes against a shortcut.
+    predictions : array, series or frame, optional
+        In place of `model`: its class or number for each row of `X`, its probability of each class in sorted order,
+        its probability of the second of two, or a frame or series whose names say which. A model is taken as `model`.
     groups : array, series, frame, str or list of str, optional
         Columns that the predictions should not follow. Unlike with `confounders`, `X` is searched as well.
+    baseline : model or predictions, optional
+        An earlier version, to compare on the same groups and slices.
+    threshold : float, optional
+        The probability from which the second of two classes, or the class that the probability is named by, is predicted.
+    tolerance : float, optional
+        The least gap, share of changed predictions or fall from the baseline that counts. The default is 0.05.
+    budget : int, optional
+        The most edited rows that `model` is asked about. The default is 10,000.
 
     Returns
     -------
     Report
         With the keys of `causalrep audit --json`: the scores are in `report["representation"]["features"]`, and
-        `report["model"]["status"]` is "relies" or "none-found". `report.rows` has each row's slice and weight.
+        `report["model"]["status"]` is "relies", "differs", "untested" or "none-found". `report.rows` has each row's
+        slice and weight.
     """
-    if sum(subject is not None for subject in (features, columns, predictions)) > 1:
-        raise ValueError("give features or columns or predictions, not several")
-    rows, y = Rows.identified(X, subjects, least_rows=1), joined_label(y, X)
+    if sum(subject is not None for subject in (features, columns, predictions, model)) > 1:
+        raise ValueError("give features or columns or predictions or a model, not several")
+    if is_model(predictions):
+        model, predictions = predictions, None
+    if model is not None and not is_model(model):
+        raise TypeError("model must have a method predict, or be a function; give an array as predictions=")
+    if (
+        model is None
+        and predictions is None
+        and any(one is not None for one in (baseline, threshold, tolerance))
+    ):
+        raise ValueError("baseline, threshold and tolerance are for a model; give model or predictions")
+    if budget is not None and budget < 0:
+        raise ValueError(f"budget is {budget}; give a number of rows that is 0 or more")
+    if X is None:
+        if predictions is None or is_model(baseline):
+            raise ValueError("X is None; only predictions can be audited with no inputs")
+        # The others are then paired with the label, by its index.
+        rows, X = Rows.of_columns([], len(column_or_1d(y))), y
+        rows.identify(X, subjects)
+    else:
+        rows, y = Rows.identified(X, subjects, least_rows=1), joined_label(y, X)
+    given = [name for name, _ in named_columns(X, "X")] if is_table(X) else []
     chosen = None if columns is None else _names(columns, rows)
     rows.add_confounders(confounders, X)
     rows.add_confounders(groups, X, "groups")
     (add_classes if _has_classes(y, task) else add_values)(rows, y)
     keys = rows.config(flattened(config) | {"seed": seed(random_state)})
-    predicted = None if predictions is None else _predictions.table(predictions, X, rows.classes).native()
+
+    def table(given: Any, name: str) -> _native.Rows | None:
+        if is_model(given):
+            return Asked(given, rows.classes).about(X, rows.count).native()
+        return None if given is None else _predictions.table(given, X, rows.classes, name).native()
+
+    def ask(places: list[int], *edit: Any) -> _native.Rows:
+        asked = Asked(model, rows.classes)
+        return asked.about(edited(X, places, *edit), len(places), threshold is not None).native()
+
+    predicted = table(predictions if model is None else model, "predictions")
+    options = {
+        "model": None if model is None else (ask, given, _adjusted_for(model)),
+        "baseline": table(baseline, "baseline"),
+        "threshold": threshold,
+        "tolerance": tolerance,
+        "budget": budget,
+    }
     with ExitStack() as stack:
         run, values = None, None
         if isinstance(features, Estimator):
@@ -82,10 +140,20 @@ def audit(
         rows_file = stack.enter_context(scratch()) / "rows.csv"
         subject = (run, chosen, values, predicted)
         report = Report(
-            *_native.audit(assignments(keys), rows.native(), subject, rows_file, thread_count(threads))
+            *_native.audit(
+                assignments(keys), rows.native(), subject, options, rows_file, thread_count(threads)
+            )
         )
         report.rows = parsed(rows_file.read_bytes())
         return report
+
+
+def _adjusted_for(model: Any) -> list[str]:
+    last = model.steps[-1][1] if isinstance(model, Pipeline) else model
+    if not isinstance(last, Estimator) or last._fitted.is_plain:
+        return []
+    factors = last.report_.get("confounder", {}).get("factors", [])
+    return [factor["name"] for factor in factors if factor["treatment"] in ("adjusted", "removed")]
 
 
 def _names(columns: Any, rows: Rows) -> list[str]:

@@ -53,6 +53,7 @@ def audit(
     settings: list[str],
     rows: Rows,
     subject: tuple[_Path | None, list[str] | None, tuple[list[str], NDArray[Any]] | None, Rows | None],
+    options: dict[str, Any],
     rows_file: _Path,
     threads: int,
 ) -> _Report: ...

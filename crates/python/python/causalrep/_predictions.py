@@ -4,44 +4,37 @@ from typing import Any
 
 import numpy as np
 
-from ._frames import has_names, named_columns
+from ._frames import has_names, is_frame, is_series, named_columns
 from ._index import joined
 from ._rows import Inputs, Rows
 
+Columns = list[tuple[str, Any]]
 
-def table(predictions: Any, X: Inputs, classes: list[str]) -> Rows:
+
+def table(predictions: Any, X: Inputs, classes: list[str], name: str = "predictions") -> Rows:
     """`classes` are the label's, in order, or none if it is a number."""
-    if hasattr(predictions, "predict"):
-        model = predictions
-        columns = [("prediction", np.asarray(model.predict(X)))]
-        if classes and hasattr(model, "predict_proba"):
-            columns += _probabilities(model.predict_proba(X), [str(name) for name in model.classes_])
-    elif has_names(predictions):
-        columns = named_columns(predictions, "predictions")
-        # The engine joins by an id that both have.
-        if not has_names(X) or {name for name, _ in columns}.isdisjoint(
-            name for name, _ in named_columns(X, "X")
-        ):
-            columns = named_columns(joined(predictions, X, "predictions"), "predictions")
-    else:
-        values = np.asarray(joined(predictions, X, "predictions"))
-        if values.ndim == 2 and values.shape[1] == 1:
-            values = values[:, 0]
-        if values.ndim == 1 and len(classes) == 2 and values.dtype.kind == "f" and (values % 1 > 0).any():
-            values = np.column_stack([1 - values, values])
-        if values.ndim == 1:
-            columns = [("prediction", values)]
-        elif values.shape[1:] == (len(classes),):
-            columns = [
-                ("prediction", np.array(classes)[values.argmax(axis=1)]),
-                *_probabilities(values, classes),
-            ]
-        else:
-            raise ValueError(
-                f"predictions has the shape {values.shape}; give one for each row, or a probability for each class"
-            )
+    # The engine joins by an id that both have.
+    both = [
+        {name for name, _ in named_columns(own, "")} if has_names(own) else set() for own in (predictions, X)
+    ]
+    columns = columns_of(predictions if both[0] & both[1] else joined(predictions, X, name), classes, name)
     return Rows.of_columns(columns, len(columns[0][1]))
 
 
-def _probabilities(values: Any, classes: list[str]) -> list[tuple[str, Any]]:
+def columns_of(predictions: Any, classes: list[str], name: str) -> Columns:
+    """Any names are kept, since they may say which class a probability is of."""
+    if is_frame(predictions) or is_series(predictions):
+        return named_columns(predictions, "prediction")
+    values = np.asarray(predictions)
+    if values.ndim == 1 or values.shape[1:] == (1,):
+        return [("prediction", values.ravel())]
+    if values.shape[1:] != (len(classes),):
+        raise ValueError(
+            f"{name} has the shape {values.shape}; give one for each row, or a probability for each class. "
+            "If it has more classes than y, give a frame whose columns are named by them"
+        )
+    return probabilities(values, classes)
+
+
+def probabilities(values: Any, classes: list[str]) -> Columns:
     return [(f"probability_{name}", own) for name, own in zip(classes, np.asarray(values).T, strict=True)]

@@ -60,22 +60,25 @@ class Rows:
     def identified(cls, X: Inputs, subjects: Any, least_rows: int = 2) -> Self:
         """Rows to train on, with their index and their `subjects`: the name of a column, or a value for each."""
         rows = cls.of(X, least_rows)
-        rows._add_index(index_of(X))
+        rows.identify(X, subjects)
+        return rows
+
+    def identify(self, X: Inputs, subjects: Any) -> None:
+        self._add_index(index_of(X))
         if subjects is not None and not isinstance(subjects, str):
             given = named_columns(joined(subjects, X, "subjects"), "subjects")
             if len(given) != 1:
                 raise ValueError(f"subjects has {len(given)} columns; give one value for each row")
-            subjects = rows._unused("subjects")
-            rows.add(subjects, given[0][1])
+            subjects = self._unused("subjects")
+            self.add(subjects, given[0][1])
             # A column of `X` that they were taken from is no input either.
-            rows.ignored += [given[0][0]] if given[0][0] in rows.names else []
-        elif subjects not in (None, "none", *rows.names) and not is_table(X):
+            self.ignored += [given[0][0]] if given[0][0] in self.names else []
+        elif subjects not in (None, "none", *self.names) and not is_table(X):
             raise ValueError(
-                f"subjects must have a value for each of the {rows.count} rows; only a frame's columns can be named"
+                f"subjects must have a value for each of the {self.count} rows; only a frame's columns can be named"
             )
         if subjects is not None:
-            rows.keys["data.subject"] = subjects
-        return rows
+            self.keys["data.subject"] = subjects
 
     @classmethod
     def of(cls, X: Inputs, least_rows: int = 1) -> Self:

@@ -71,6 +71,10 @@ class Run:
             raise AttributeError("this run was stored without its rows.csv; fit it again")
         return parsed(self.files["rows.csv"])
 
+    @property
+    def is_plain(self) -> bool:
+        return self.files["model.safetensors"] == self.files.get(PLAIN)
+
     def plain(self) -> Self:
         """The same, with the plain model as its own."""
         if PLAIN not in self.files:

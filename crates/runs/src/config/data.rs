@@ -23,6 +23,10 @@ section! {
         #[doc(hidden)]
         #[serde(skip)]
         held: Option<causalrep_data::Held> = None,
+        /// Whether the rows are audited, and not trained on.
+        #[doc(hidden)]
+        #[serde(skip)]
+        is_audited: bool = false,
         /// The split `test`.
         test: Option<OneOrMore<PathBuf>> = None,
         /// More splits, by name.

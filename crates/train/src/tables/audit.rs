@@ -1,8 +1,10 @@
 //! The results of an audit.
 
-use causalrep_runs::audit::{Audit, AuditedModel, AuditedRepresentation, Interval, Reliance, Slice};
+use causalrep_runs::audit::{
+    Audit, AuditedModel, AuditedRepresentation, Baseline, Change, Interval, Intervention, Reliance, Slice,
+};
 
-use super::layout::{aligned, headed, heading, paragraph, printable, verdict};
+use super::layout::{aligned, headed, heading, paragraph, printable, verdict, wrapped};
 use super::supervised::factors;
 
 const MOST_FEATURES: usize = 30;
@@ -24,11 +26,7 @@ fn model(model: &AuditedModel) -> Vec<String> {
         .into_iter()
         .map(|(label, interval, _)| vec![label.into(), interval.to_string()]);
     let reliance = |one: &Reliance| {
-        vec![
-            one.name.clone(),
-            format!("{:.2}", one.gap),
-            if one.relies { "relies on it" } else { "not found" }.into(),
-        ]
+        vec![one.name.clone(), format!("{:.2}", one.gap), one.status.to_string(), one.reason.clone()]
     };
     let slice = |(slice, rank): (&Slice, usize)| {
         let examples: Vec<String> = slice.named_examples().into_iter().take(MOST_EXAMPLES).collect();
@@ -44,14 +42,62 @@ fn model(model: &AuditedModel) -> Vec<String> {
     };
     let mut parts = vec![format!("Model: {}\n{}", model.status, aligned(&Vec::from_iter(figures)))];
     if !model.shortcuts.is_empty() {
-        let table = headed(&["", "gap"], model.shortcuts.iter().map(reliance));
-        parts.push(format!("What its predictions follow, among rows with the same label\n{table}"));
+        let table = headed(&["", "gap", "status", ""], model.shortcuts.iter().map(reliance));
+        parts.push(format!("What its predictions follow\n{}", wrapped(&table)));
     }
+    if !model.listed.is_empty() {
+        let table = headed(
+            &["", "gap"],
+            model.listed.iter().map(|one| vec![one.name.clone(), format!("{:.2}", one.gap)]),
+        );
+        parts.push(format!("Other candidates, which may be causes\n{table}"));
+    }
+    parts.extend(model.edited_rows.into_iter().flat_map(|rows| interventions(model, rows)));
+    parts.extend(model.baseline.as_ref().map(baseline));
     if !model.slices.is_empty() {
         let header = ["", "slice", "rows", "right [95% interval]", "others", "example rows"];
         parts.push(format!("Where it fails\n{}", headed(&header, model.slices.iter().zip(1..).map(slice))));
     }
     parts
+}
+
+fn interventions(model: &AuditedModel, rows: usize) -> Option<String> {
+    let (_, first) = model.interventions().next()?;
+    let header = Vec::from_iter(["", "class"].into_iter().chain(first.listed().map(|(label, _)| label)));
+    let line = |(_, found): (&str, &Intervention)| {
+        let shares = found.listed().into_iter().enumerate().map(|(place, (_, share))| match share {
+            Some(share) if place < 2 => format!("{:.2}", share.value),
+            share => share.map(|share| format!("{share:.2}")).unwrap_or_default(),
+        });
+        [found.value.clone(), found.class.clone()].into_iter().chain(shares).collect()
+    };
+    let table = headed(&header, model.interventions().map(line));
+    let examples =
+        first.examples.iter().map(|flip| format!("\n  For example, {}", printable(&flip.to_string())));
+    Some(format!(
+        "Its predictions of {rows} edited rows [95% interval]\n{table}{}",
+        String::from_iter(examples)
+    ))
+}
+
+fn baseline(baseline: &Baseline) -> String {
+    let line = |part: &Change| {
+        let [before, after] = [part.before, part.after].map(|share| format!("{share:.2}"));
+        let remark = if part.is_worse { "worse" } else { "" };
+        vec![
+            part.name.clone(),
+            part.rows.to_string(),
+            before,
+            after,
+            format!("{:.2}", part.change),
+            remark.into(),
+        ]
+    };
+    let table = headed(
+        &["", "rows", "baseline", "model", "change [paired 95% interval]"],
+        baseline.shown().map(line),
+    );
+    format!("The share that is right, against the baseline\n{table}")
 }
 
 fn scores(audited: &AuditedRepresentation) -> Vec<String> {

@@ -17,6 +17,7 @@ mod exporting;
 mod fetching;
 mod folding;
 mod guide;
+mod interventions;
 mod keys;
 mod limits;
 mod migrating;
@@ -29,6 +30,7 @@ mod mutated;
 #[path = "../../../data/tests/files/mutation.rs"]
 mod mutation;
 mod natural;
+mod prediction_files;
 mod privacy;
 mod reading;
 mod reproducing;

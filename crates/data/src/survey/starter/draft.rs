@@ -29,6 +29,8 @@ pub(super) struct Draft {
     pub class_sizes: Vec<usize>,
     /// Whether their names are words, and not codes.
     pub has_worded_classes: bool,
+    /// Whether a column that gives the label away stays an input.
+    pub keeps_leaks: bool,
 }
 
 impl Draft {
@@ -40,6 +42,7 @@ impl Draft {
             options: starter.table.clone(),
             class_sizes: Vec::new(),
             has_worded_classes: false,
+            keeps_leaks: false,
         }
     }
 

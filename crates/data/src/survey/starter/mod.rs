@@ -36,7 +36,17 @@ pub struct Starter<'a> {
 impl Starter<'_> {
     /// A short, commented TOML config for the data at `path`.
     pub fn config(&self, path: &Path) -> Result<String, DataError> {
+        self.labelled(path, Draft::new(self))
+    }
+
+    /// The same, but a column that gives the label away stays, for an audit to report.
+    pub fn audit_config(&self, path: &Path) -> Result<String, DataError> {
         let mut draft = Draft::new(self);
+        draft.keeps_leaks = true;
+        self.labelled(path, draft)
+    }
+
+    fn labelled(&self, path: &Path, mut draft: Draft) -> Result<String, DataError> {
         if extension(path) == "zip" {
             folders::describe_classes(path, &mut draft)?;
         } else if path.is_dir() {

@@ -192,13 +192,15 @@ fn leak(column: &Column, label: &Column) -> Option<&'static str> {
 
 /// Writes `ignore`, unless that would leave no input, and gives the other columns.
 fn ignore_leaks<'a>(columns: Vec<&'a Column>, label: &Column, draft: &mut Draft) -> Vec<&'a Column> {
-    let kept: Vec<_> = columns.iter().copied().filter(|column| leak(column, label).is_none()).collect();
+    let keeps_leaks = draft.keeps_leaks;
+    let reason = |column: &Column| if keeps_leaks { column.bookkeeping() } else { leak(column, label) };
+    let kept: Vec<_> = columns.iter().copied().filter(|column| reason(column).is_none()).collect();
     if kept.is_empty() || kept.len() == columns.len() {
         return columns;
     }
     draft.line("ignore = [");
     for column in columns {
-        if let Some(reason) = leak(column, label) {
+        if let Some(reason) = reason(column) {
             draft.line(&format!("  {},  # {reason}", quoted(&column.name)));
         }
     }

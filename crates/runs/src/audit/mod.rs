@@ -1,11 +1,17 @@
 //! What `causalrep audit` found.
 
+mod model;
+
 use std::fmt;
 
 pub use causalrep_metrics::Interval;
 use serde::{Deserialize, Serialize};
 
-use crate::metrics::{ConfounderSummary, Scores, Status, Verdict};
+pub use self::model::{
+    AuditedModel, Baseline, Change, EditKind, Flip, Followed, Intervention, Leak, ModelStatus, Reliance,
+    Slice,
+};
+use crate::metrics::{ConfounderSummary, Status, Verdict};
 
 /// The audit of a model or of a representation or, with neither, the candidate shortcuts.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -34,79 +40,6 @@ impl Audit {
     pub fn to_json(&self) -> String {
         // Nothing in it can fail to serialise: its maps are structs.
         serde_json::to_string_pretty(self).unwrap_or_default()
-    }
-}
-
-/// What a model's predictions follow, and where they fail.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct AuditedModel {
-    /// Whether it relies on any shortcut.
-    pub status: ModelStatus,
-    /// How well it predicts these rows.
-    pub scores: Scores,
-    /// Each named group and each factor that could be a shortcut, the one that it follows most first.
-    pub shortcuts: Vec<Reliance>,
-    /// Where it fails, by rank.
-    pub slices: Vec<Slice>,
-}
-
-/// The outcome of a model's audit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum ModelStatus {
-    /// Within a class, its predictions follow a named group or a shortcut that was found.
-    Relies,
-    /// They follow none of those. It may rely on something that was neither named nor found.
-    NoneFound,
-}
-
-impl fmt::Display for ModelStatus {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-/// How far a model's predictions follow one possible shortcut.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Reliance {
-    /// The group column, or the factor.
-    pub name: String,
-    /// The factor's number, unless it is only a group.
-    pub factor: Option<usize>,
-    /// Within a class, how far its values lie apart in the share predicted correctly, or in the probability of
-    /// that class. For a continuous label: in the prediction, in standard deviations of the label.
-    pub gap: f64,
-    /// Whether that is more than chance gives, and large enough to matter.
-    pub relies: bool,
-}
-
-/// Some rows on which a model does worse than on the rest.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Slice {
-    /// Their class, and what else they share.
-    pub name: String,
-    /// How many there are.
-    pub rows: usize,
-    /// The share of them predicted correctly; for a continuous label, to within the model's RMSE.
-    pub accuracy: Interval,
-    /// The same share of the other rows of their class or, if they are a whole class, of all other rows.
-    pub others: f64,
-    /// The numbers of up to ten, counted from 1: mistakes first, and the most typical of those first.
-    pub examples: Vec<usize>,
-    /// Their ids or file names, if the data gives any.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub keys: Vec<String>,
-}
-
-impl Slice {
-    /// Its examples by their keys, or else by their numbers.
-    pub fn named_examples(&self) -> Vec<String> {
-        if self.keys.is_empty() {
-            self.examples.iter().map(usize::to_string).collect()
-        } else {
-            self.keys.clone()
-        }
     }
 }
 
