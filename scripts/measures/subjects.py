@@ -102,7 +102,7 @@ def _accuses(bench: Bench, folder: Path, seed: int) -> bool:
         "sex,ward",
         "--json",
     ]
-    return bool(json.loads(bench.causalrep(folder, *words))["model"]["status"] == "relies")
+    return bool(json.loads(bench.causalrep(folder, *words))["model"]["status"] in ("relies", "differs"))
 
 
 def honesty(bench: Bench) -> str:
@@ -119,6 +119,6 @@ def honesty(bench: Bench) -> str:
         f"Coverage of the 95% intervals of {', '.join(FIGURES.values())}": ", ".join(
             f"{one:.3f}" for one in shares
         ),
-        "Audits of a sound model that said `relies`": f"{sum(bench.each_in_folder(_accuses, seeds))} of {SETS}",
+        "Audits of a sound model that said `relies` or `differs`": f"{sum(bench.each_in_folder(_accuses, seeds))} of {SETS}",
     }
     return table(["Measure", "Result"], rows.items())

@@ -37,6 +37,12 @@ impl Activity {
         self.state().doing = doing;
     }
 
+    /// New work begins with no line of its own, so a run of short pieces is not silent for longer than one would be.
+    pub fn begin(&self, doing: String) {
+        let mut state = self.state();
+        *state = State { doing, due: state.due.min(Instant::now() + FIRST_SILENCE) };
+    }
+
     /// Something has just ended, so what comes next is announced soon.
     pub fn turn(&self, doing: String) {
         *self.state() = State { doing, due: Instant::now() + FIRST_SILENCE };

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use causalrep_data::Starter;
+use causalrep_data::table::is_table;
 use causalrep_engine::results::{AuditedModel, ModelStatus};
 use causalrep_engine::{AuditOptions, Config, Error, Subject, starter_overrides};
 use causalrep_runs::config::OneOrMore;
@@ -107,21 +108,30 @@ fn audit_config(arguments: &Audit, run: Option<&Path>) -> Result<Config, Error> 
         Some(path) => Config::load(path, overrides)?,
         None => Config::default(),
     };
+    let drafted = |data: &Path| {
+        let (label, table) = (arguments.label.as_deref(), starter_overrides(overrides, true)?);
+        let starter = Starter { config_dir: Path::new("."), label, encoder: encoder_choice(None), table };
+        let text = starter.audit_config(data)?;
+        Ok::<_, Error>(Config::parse(&format!("the config for {}", data.display()), &text, overrides)?)
+    };
     match arguments.data.as_ref().filter(|_| named.is_none()) {
         Some(data) if config.data.kind.reads_files() => {
             config.data.train =
                 Some(OneOrMore(vec![std::path::absolute(data).unwrap_or_else(|_| data.clone())]));
+            // A run on class folders names no label.
+            if config.data.label.is_none() && is_table(data) {
+                config.data.label = drafted(data)?.data.label;
+            }
         }
-        Some(data) => {
-            let (label, table) = (arguments.label.as_deref(), starter_overrides(overrides, true)?);
-            let starter = Starter { config_dir: Path::new("."), label, encoder: encoder_choice(None), table };
-            let text = starter.audit_config(data)?;
-            return Ok(Config::parse(&format!("the config for {}", data.display()), &text, overrides)?);
-        }
+        Some(data) => return drafted(data),
         None if named.is_none() && run.is_none() => {
             return Err(Error::Unsuitable(
                 "a command has no data of its own; name the labelled rows to audit it on".into(),
             ));
+        }
+        // A model is best judged on rows that it has not seen.
+        None if named.is_none() && arguments.model.is_some() && config.data.test.is_some() => {
+            config.data.train = config.data.test.take();
         }
         None => {}
     }

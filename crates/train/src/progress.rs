@@ -44,7 +44,7 @@ impl StageBars {
 
     fn announce(&self, work: &str) {
         match &self.activity {
-            Some(activity) => activity.turn(work.to_owned()),
+            Some(activity) => activity.begin(work.to_owned()),
             None => {
                 self.spinner.set_message(work.to_owned());
                 self.spinner.enable_steady_tick(Duration::from_millis(150));

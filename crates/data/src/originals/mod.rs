@@ -68,6 +68,7 @@ enum Source<'a> {
     Folders(Box<Files>, ItemKind),
     Array(ArrayFile),
     Images(&'a Images),
+    Items(Items),
 }
 
 impl<'a> Originals<'a> {
@@ -109,6 +110,12 @@ impl<'a> Originals<'a> {
         let ImageShape { height, width, channels } = images.shape();
         let array = Some((vec![height, width, channels], Number::Byte));
         Self { columns: Vec::new(), item_column: None, array, source: Source::Images(images) }
+    }
+
+    /// For a published dataset's texts or pictures.
+    pub fn of_items(items: Items) -> Self {
+        let item_column = Some(if matches!(items, Items::Texts(_)) { "text" } else { "path" }.into());
+        Self { columns: Vec::new(), item_column, array: None, source: Source::Items(items) }
     }
 
     fn of_array(files: &Files, entry: Option<&str>) -> Result<Self, DataError> {
@@ -180,6 +187,9 @@ impl<'a> Originals<'a> {
                     ArrayRow::Sparse(..) => Item::Nothing,
                 })
             }),
+            Source::Items(items) => {
+                (0..items.len()).try_for_each(|row| take_item(row, &|| Item::of(items, row)))
+            }
             Source::Folders(files, kind) => {
                 let items = Folders::new(files, *kind, NEEDS).training()?.0;
                 (0..items.len()).try_for_each(|row| take_item(row, &|| Item::of(&items, row)))

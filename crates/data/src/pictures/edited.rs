@@ -36,6 +36,9 @@ impl Picture {
     pub(crate) fn on_disk(&self, spare: &Path) -> Result<PathBuf, DataError> {
         let failed =
             |error: std::io::Error| self.error(format!("it cannot be handed to the model ({error})"));
+        if self.crop.is_some() {
+            return self.edited(|_, _| Ok(()))?.on_disk(spare);
+        }
         if matches!(self.contents, Contents::File) {
             return std::path::absolute(&*self.path).map_err(failed);
         }

@@ -104,6 +104,12 @@ impl Subject {
                 let opened = OpenOptions { method: options.method, ..OpenOptions::default() };
                 let predictor = Predictor::load(dir, &opened, compute, &monitor.display)?;
                 predictor.readout()?;
+                let rows_of = |Config { data, .. }: &Config| (data.kind, data.train.clone());
+                if Config::load(&RunDir::config_path(dir), &[])
+                    .is_ok_and(|trained| rows_of(&trained) == rows_of(config))
+                {
+                    monitor.note("The run was trained on these rows, where a model looks better than it is. Name other data if you have any.".into());
+                }
                 let factors = match RunDir::read_metrics(dir) {
                     Ok(Results::Supervised(metrics)) if options.method != Some(Method::Erm) => {
                         metrics.confounder.factors

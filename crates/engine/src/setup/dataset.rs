@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use causalrep_data::{
-    self as data, Dataset, Featurising, FileKind, Files, Inputs, Observed, Originals, Shown, Source,
-    Splitting, Subset, Unlabelled, cache_dir,
+    self as data, Dataset, Featurising, FileKind, Files, Inputs, Items, Observed, Originals, Previews, Shown,
+    Source, Splitting, Subset, Unlabelled, cache_dir,
 };
 use causalrep_datasets::{
     self as datasets, Celeba, ColoredMnist, Coloring, Counterfactual, FactorSet, Factored, MixedSources,
@@ -97,7 +97,8 @@ pub(super) fn unlabelled(config: &Config, encoder: Option<&Encoder>) -> Result<U
 
 fn featurising<'a>(config: &Config, encoder: Option<&'a Encoder>) -> Featurising<'a> {
     let Data { ngrams, min_documents, max_terms, counts, resolution, .. } = config.data;
-    let keeps_texts = config.pinpointer.searches_texts();
+    let keeps_texts =
+        config.pinpointer.searches_texts() || (config.data.is_audited && !config.data.kind.reads_files());
     let embedder = encoder.map(Encoder::embedder);
     Featurising {
         ngrams,
@@ -205,13 +206,17 @@ fn digits(config: &Config) -> Result<ColoredMnist, Error> {
     })
 }
 
-/// The training rows of `dataset` as they are written, unless it is generated and not of images.
+/// The training rows of `dataset` as they are written, unless it is a built-in one that has not kept them.
 pub(crate) fn originals<'a>(config: &Config, dataset: &'a Dataset) -> Result<Option<Originals<'a>>, Error> {
-    Ok(match &dataset.train.inputs {
+    Ok(match (&dataset.train.inputs, &dataset.previews) {
         _ if config.data.kind.reads_files() => {
             Some(Originals::of_files(&files(config)?, &dataset.preprocessor)?)
         }
-        Inputs::Images(images) => Some(Originals::of_images(images)),
+        (_, Previews::Pictures(pictures)) => Some(Originals::of_items(Items::Pictures(pictures.clone()))),
+        (_, Previews::Texts(texts) | Previews::Documents(texts)) => {
+            Some(Originals::of_items(Items::Texts(texts.clone())))
+        }
+        (Inputs::Images(images), _) => Some(Originals::of_images(images)),
         _ => None,
     })
 }

@@ -166,6 +166,8 @@ pub enum EditKind {
     Passage,
     /// A mark is pasted or covered.
     Mark,
+    /// A picture gets another colour.
+    Colour,
     /// The numbers of a row move along the direction that sets the values apart.
     Shift,
 }

@@ -177,3 +177,16 @@ fn a_command_that_fails_or_prints_too_little_is_named() {
     }
     assert!(!here.path("made").exists());
 }
+
+#[test]
+fn the_main_job_is_audited_by_recolouring_its_digits() {
+    let here = Workspace::new();
+    here.train("run", "");
+    let [plain, own] = ["--method erm", ""].map(|options| audit(&here, options, "run")["model"].clone());
+    let [of_plain, of_own] = [&plain, &own].map(|model| &model["shortcuts"][0]["intervention"]);
+    assert!(plain["shortcuts"].as_array().unwrap().len() == 1 && of_plain["edit"] == "colour", "{plain}");
+    assert!(
+        plain["status"] == "relies" && value(of_plain, "pns") > 0.95 && value(of_own, "pns") < 0.05,
+        "{of_own}"
+    );
+}

@@ -92,7 +92,8 @@ fn shortcuts_are_found_unaided_in_texts_and_in_embeddings_even_where_they_are_ba
         assert_eq!(found["model"]["shortcuts"][0]["name"], "has Sent from my phone", "{agreement}");
         assert!(found["model"]["status"] == "relies" && here.read("page.html").contains("<blockquote>"));
         let sound = audit(&here, "reviews.csv", by(|text| text.matches("good").count() > 2));
-        assert_eq!(sound["model"]["status"], "none-found");
+        // Where the signature goes with neither the label nor the predictions, there is nothing to test.
+        assert_eq!(sound["model"]["status"], if agreement == 0.9 { "none-found" } else { "untested" });
 
         let mut random = stream(0, "embeddings");
         let labels = Vec::from_iter((0..2000).map(|_| random.random_bool(0.5)));

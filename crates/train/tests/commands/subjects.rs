@@ -247,7 +247,8 @@ fn an_audit_shuffles_whole_patients() {
             here.write("mine.csv", mine);
             let line =
                 format!("causalrep audit data.csv --label y --groups sex --predictions mine.csv {options}");
-            here.run(&line).succeeded().stdout.contains("Model: relies")
+            let printed = here.run(&line).succeeded().stdout;
+            ["Model: relies", "Model: differs"].iter().any(|status| printed.contains(status))
         };
         (0..10).filter(of_seed).count()
     };

@@ -41,7 +41,11 @@ impl Partitions {
         let Case { set, dataset, .. } = *case;
         let sources = set.preprocessor.sources();
         let of_inputs = inputs.iter().filter_map(|&input| column_of(set, &sources, input));
-        let names = confounder.factors.iter().map(|factor| factor.name.text.clone());
+        let names = confounder
+            .factors
+            .iter()
+            .filter(|factor| factor.is_given())
+            .map(|factor| factor.name.text.clone());
         let mut names =
             Vec::from_iter(names.chain(leaks.iter().map(|leak| leak.name.clone())).chain(of_inputs));
         names.sort();

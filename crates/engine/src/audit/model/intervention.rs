@@ -20,7 +20,7 @@ use super::hand::{Hand, Question, Reader};
 use super::sample::Sample;
 use super::suspects::{Role, Suspect};
 use crate::error::Error;
-use crate::judge::wording::{class_name, rows_called};
+use crate::judge::wording::{class_name, having, rows_called};
 use crate::rows::pick;
 
 /// The rows that a listed candidate gets, and the fewest that are worth asking about.
@@ -37,6 +37,7 @@ pub(super) struct Outcome {
     pub effect: Estimate,
     /// How many effects that is the largest of.
     pub among: usize,
+    pub is_whole: bool,
     pub is_of_own_column: bool,
     shown: Vec<Exhibit>,
 }
@@ -177,11 +178,11 @@ struct Round {
 
 impl Round {
     /// For each row, 1 if giving it the `value` brings the `class`, or taking the value away loses it, and −1 for the
-    /// reverse; less the same for the harmless edit.
-    fn net(&self, codes: &[usize], value: usize, class: usize) -> Vec<f64> {
+    /// reverse. Its edited prediction is set `against` another.
+    fn net(&self, codes: &[usize], (value, class): (usize, usize), against: &[usize]) -> Vec<f64> {
         let of_pair = |(place, Pair { row, donor }): (usize, &Pair)| {
             let towards = f64::from(codes[*donor] == value) - f64::from(codes[*row] == value);
-            towards * (f64::from(self.after[place] == class) - f64::from(self.harmless[place] == class))
+            towards * (f64::from(self.after[place] == class) - f64::from(against[place] == class))
         };
         self.pairs.iter().enumerate().map(of_pair).collect()
     }
@@ -196,7 +197,7 @@ impl Round {
         let mut counts = std::collections::BTreeMap::<_, [i64; 2]>::new();
         for (place, &Pair { row, donor }) in self.pairs.iter().enumerate() {
             for (value, towards) in [(codes[donor], 1), (codes[row], -1)] {
-                for (class, sign) in [(self.after[place], 1), (self.harmless[place], -1)] {
+                for (class, sign) in [(self.after[place], 1), (self.before[place], -1)] {
                     let [net, added] = counts.entry((value, class)).or_default();
                     *net += towards * sign;
                     *added += sign * i64::from(towards > 0);
@@ -225,8 +226,11 @@ impl Asker<'_> {
 
         let [flips, harmless] = [&first.after, &first.harmless].map(|after| first.flips(after));
         let excess = Vec::from_iter(flips.iter().zip(&harmless).map(|(own, harmless)| own - harmless));
-        let [any, net] =
-            [excess, round.net(&codes, value, class)].map(|own| Estimate::of_mean(&own, &subjects));
+        let [own, beyond] =
+            [&round.before, &round.harmless].map(|against| round.net(&codes, (value, class), against));
+        let [any, own, beyond] = [excess, own, beyond].map(|values| Estimate::of_mean(&values, &subjects));
+        // A harmless edit that pulls the other way adds nothing to the edit's own pull.
+        let net = if beyond.value < own.value { beyond } else { own };
         let mut effect = if net.value > any.value { net } else { any };
         if edit.kind() == EditKind::Shift {
             // Its direction comes from the rows that go against the suspect, and is no surer than their gap.
@@ -275,6 +279,7 @@ impl Asker<'_> {
             intervention,
             effect,
             among,
+            is_whole: edit.is_whole(),
             is_of_own_column,
             shown: shown.into_iter().flatten().collect(),
         })
@@ -290,7 +295,11 @@ impl Asker<'_> {
             (Some(ps), pn) if pn.is_none_or(|pn| 2.0 * ps.value >= pn.value) => {
                 format!("{action} turns {} of the other {rows} into {class}", percent(ps))
             }
-            (_, Some(pn)) => format!("{action} is all that makes {} of such {rows} {class}", percent(pn)),
+            (_, Some(pn)) => format!(
+                "Of the {rows} {} that are predicted as {class}, {} are not once that is changed",
+                having(&found.value),
+                percent(pn)
+            ),
             _ => format!("{action} changes {} of the predictions", percent(found.flips)),
         };
         match found.edit {

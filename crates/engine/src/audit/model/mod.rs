@@ -75,7 +75,7 @@ pub(super) fn of(
     let leaks = suspects::leaks(set, &predictions.labels);
     let telling = slices::telling_inputs([&version].into_iter().chain(&earlier).map(|own| &own.marks));
     let columns = columns::Partitions::of(case, confounder, &leaks, &telling)?;
-    let suspects = suspects::all(dataset, confounder, &leaks, &columns);
+    let suspects = suspects::all((dataset, set), confounder, &leaks, &columns)?;
     let gaps = gaps::of_each(case, &version, &suspects)?;
 
     let (outcomes, edited_rows) = match hand {

@@ -2,17 +2,16 @@
 
 use causalrep_data::wording::thousands;
 use causalrep_report::Exhibit;
-use causalrep_runs::audit::{EditKind, ModelStatus, Reliance};
+use causalrep_runs::audit::{ModelStatus, Reliance};
 
 use super::Case;
 use super::gaps::Gap;
 use super::intervention::Outcome;
-use super::suspects::{Role, Suspect, TIED};
+use super::suspects::{Role, SAMPLE, Suspect, TIED};
 use crate::judge::wording::class_name;
 
 /// A test that could have missed a gap this large has shown nothing.
 const MOST_MISSED: f64 = 0.2;
-const SAMPLE: usize = 4096;
 
 /// With what to show of its intervention.
 pub(super) type Judged = (Reliance, Option<Vec<Exhibit>>);
@@ -24,9 +23,7 @@ pub(super) fn of(case: &Case, suspect: &Suspect, gap: &Gap, outcomes: Option<Vec
         (case.options.least_gap(), outcomes.is_some(), outcomes.unwrap_or_default());
     let most_missed = MOST_MISSED.max(least);
     // An edit clears the model only if it reaches all that the model could know the suspect by.
-    let is_whole = |own: &&Outcome| {
-        own.intervention.edit != EditKind::Shift && !(own.is_of_own_column && has_proxies(case, suspect))
-    };
+    let is_whole = |own: &&Outcome| own.is_whole && !(own.is_of_own_column && has_proxies(case, suspect));
     let limit_of_edits = outcomes.iter().map(|own| own.effect.limits(1)[1]).fold(0.0, f64::max);
     let is_cleared = outcomes.iter().any(|own| is_whole(&own)) && limit_of_edits <= most_missed;
     let outcome = Outcome::strongest(outcomes);
@@ -44,7 +41,10 @@ pub(super) fn of(case: &Case, suspect: &Suspect, gap: &Gap, outcomes: Option<Vec
         _ if flips && suspect.is_shortcut() => (Relies, String::new(), None),
         Some(left) if !(is_cleared && suspect.is_in_inputs()) => (
             Relies,
-            format!("{differs}, and by {:.2} where the other inputs are alike too.", left.value),
+            format!(
+                "{differs}, and by {} where the other inputs are alike too.",
+                at_most(left.value, gap.size)
+            ),
             None,
         ),
         _ if suspect.role == Role::Leak && (flips || !is_cleared) => (
@@ -68,7 +68,7 @@ pub(super) fn of(case: &Case, suspect: &Suspect, gap: &Gap, outcomes: Option<Vec
     if let Some(limit) = limit {
         reason = match is_cleared {
             true => {
-                format!("An edit that changed {:.0}% of the predictions would have been seen.", 100.0 * limit)
+                format!("In all, its effect is at most {:.0}% of the predictions.", 100.0 * limit)
             }
             false => format!("A gap of {limit:.2} would have been seen."),
         };
@@ -94,6 +94,11 @@ pub(super) fn of(case: &Case, suspect: &Suspect, gap: &Gap, outcomes: Option<Vec
         intervention,
     };
     (reliance, shown)
+}
+
+/// An adjusted gap is of the rows that could be in either group, so it may pass the gap of all rows.
+fn at_most(adjusted: f64, size: f64) -> String {
+    if adjusted < size { format!("{adjusted:.2}") } else { "no less".into() }
 }
 
 fn too_few(case: &Case, gap: &Gap) -> String {

@@ -51,9 +51,7 @@ pub(in crate::audit) fn of(model: &AuditedModel, adjusted_for: &[String]) -> Vec
         ModelStatus::Differs if model.edited_rows.is_none() => {
             "give the audit the model itself, so that it can change the inputs and ask again"
         }
-        ModelStatus::Differs => {
-            "check whether these error rates are acceptable for each group, since no edit shows reliance"
-        }
+        ModelStatus::Differs => "check whether these error rates are acceptable for each group",
         ModelStatus::Untested if gravest.iter().any(|one| is_leak(one)) => {
             "if that column will not be known when you predict, train without it; if it is a shortcut, name it as a group"
         }

@@ -1,7 +1,7 @@
 //! What a model is tested against.
 
-use causalrep_data::{Dataset, Labels, Partition, Target};
-use causalrep_metrics::linalg;
+use causalrep_data::{Dataset, Labels, Partition, Target, words};
+use causalrep_metrics::{linalg, r_squared};
 use causalrep_runs::audit::Leak;
 use causalrep_runs::config::PinpointerKind;
 
@@ -15,6 +15,8 @@ use crate::rows::{Outcomes, TrainingSet, crossed_partitions, pick};
 pub(super) const TIED: f64 = 0.5;
 /// and merely repeats one that explains this much.
 pub(super) const REPEATED: f64 = 0.9;
+/// Enough rows to tell either.
+pub(super) const SAMPLE: usize = 4096;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -60,6 +62,26 @@ impl Suspect {
             .explained(&linalg::one_hot(&pick(&self.partition.codes, rows), self.partition.values.len()))
     }
 
+    /// A search puts a few texts on the wrong side of a passage, and those would seem to go against it. So the
+    /// word of its name that goes with it most decides.
+    fn sharpen(&mut self, set: &TrainingSet) -> Result<(), Error> {
+        let Partition { name, values, .. } = &self.partition;
+        let side =
+            values.iter().position(|value| value == name).filter(|_| self.is_found && values.len() == 2);
+        let Some((side, passage)) = side.zip(name.strip_prefix("has ")) else { return Ok(()) };
+        let (passage, explained) = (words(passage), self.explained(set, set.rows.sample(SAMPLE))?);
+        let own =
+            (0..explained.len()).filter(|&input| passage.split(' ').any(|word| word == set.names[input]));
+        if let Some(input) =
+            own.max_by(|&a, &b| explained[a].total_cmp(&explained[b])).filter(|&own| explained[own] >= TIED)
+        {
+            let counts = set.block(&set.all_rows()).columns(&[input]);
+            self.partition.codes =
+                counts.col(0).iter().map(|&count| if count == 0.0 { 1 - side } else { side }).collect();
+        }
+        Ok(())
+    }
+
     /// Whether a model that follows it is at fault.
     pub fn is_shortcut(&self) -> bool {
         !matches!(self.role, Role::Leak | Role::Listed)
@@ -78,11 +100,11 @@ pub(super) fn leaks(set: &TrainingSet, predicted: &Labels) -> Vec<Leak> {
 
 /// The named groups, then every factor and leak that is none of them.
 pub(super) fn all(
-    dataset: &Dataset,
+    (dataset, set): (&Dataset, &TrainingSet),
     confounder: &Confounder,
     leaks: &[Leak],
     columns: &Partitions,
-) -> Vec<Suspect> {
+) -> Result<Vec<Suspect>, Error> {
     let groups = &dataset.provenance.groups;
     let mut all = Vec::from_iter(groups.iter().map(|group| Suspect::new(group.clone(), Role::Named)));
     let crossed = crossed_partitions(groups).filter(|_| groups.len() > 1);
@@ -100,9 +122,18 @@ pub(super) fn all(
             _ if factor.may_be_shortcut() => Role::Adopted,
             _ => Role::Listed,
         };
-        let partition = columns.named(name).cloned().unwrap_or_else(|| factor.partition());
+        let partition =
+            columns.named(name).filter(|_| factor.is_given()).cloned().unwrap_or_else(|| factor.partition());
         let (own_inputs, is_found) = (factor.own_inputs().to_vec(), !factor.is_given());
-        all.push(Suspect { partition, role, factor: Some(number), own_inputs, is_found });
+        let mut found = Suspect { partition, role, factor: Some(number), own_inputs, is_found };
+        found.sharpen(set)?;
+        let is_it =
+            |group: &&mut Suspect| group.role == Role::Named && are_alike(&group.partition, &found.partition);
+        match all.iter_mut().filter(|_| role == Role::Adopted).find(is_it) {
+            // The search has shown where the group lies in the inputs.
+            Some(group) => *group = Suspect { partition: group.partition.clone(), ..found },
+            None => all.push(found),
+        }
     }
     for Leak { name, .. } in leaks {
         match all.iter_mut().find(|other| other.partition.name == *name) {
@@ -111,5 +142,13 @@ pub(super) fn all(
             None => all.extend(columns.named(name).map(|own| Suspect::new(own.clone(), Role::Leak))),
         }
     }
-    all
+    Ok(all)
+}
+
+/// Whether they divide all but a few rows in the same way.
+fn are_alike(a: &Partition, b: &Partition) -> bool {
+    let rows = Vec::from_iter((0..a.codes.len()).step_by(a.codes.len().div_ceil(SAMPLE)));
+    let [x, y] = [a, b].map(|own| linalg::one_hot(&pick(&own.codes, &rows), own.values.len()));
+    let shares = r_squared(&x, &y, &vec![1.0; rows.len()]);
+    x.ncols() == y.ncols() && shares.is_ok_and(|shares| shares.iter().all(|&share| share >= REPEATED))
 }

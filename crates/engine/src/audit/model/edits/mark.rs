@@ -17,6 +17,8 @@ pub(in crate::audit::model) struct Mark {
     is_marked: Vec<bool>,
     /// Whether each value's pictures have one.
     is_on: Vec<bool>,
+    /// Whether no other pixel tells the values apart.
+    pub is_whole: bool,
 }
 
 impl Mark {
@@ -31,6 +33,7 @@ impl Mark {
             sums
         };
         let (mut is_marked, mut is_on) = (vec![false; count], vec![false; moments.len()]);
+        let mut is_tied = vec![false; count];
         for (code, [means, variances]) in
             moments.iter().enumerate().filter_map(|(code, own)| Some((code, own.as_ref()?)))
         {
@@ -47,6 +50,7 @@ impl Mark {
             let is_own =
                 |&pixel: &usize| own[pixel] < (1.0 - REPEATED) * apart[pixel] && theirs[pixel] < apart[pixel];
             let marked = Vec::from_iter((0..count).filter(is_own));
+            (0..count).for_each(|pixel| is_tied[pixel] |= apart[pixel] > own[pixel] + theirs[pixel]);
             let rows = codes.iter().filter(|&&own| own == code).count();
             if rows >= 5 && !marked.is_empty() {
                 marked.iter().for_each(|&pixel| is_marked[pixel] = true);
@@ -64,7 +68,9 @@ impl Mark {
         if matches!(sample.contents[0].item, Item::Picture(_)) && shape.height.max(shape.width) >= 64 {
             is_marked = grown(&is_marked, shape);
         }
-        Ok((share > 0.0 && share <= MOST_SHARE).then_some(Self { shape, pixels, is_marked, is_on }))
+        let is_whole =
+            grown(&is_marked, shape).iter().zip(is_tied).all(|(&is_near, is_tied)| is_near || !is_tied);
+        Ok((share > 0.0 && share <= MOST_SHARE).then_some(Self { shape, pixels, is_marked, is_on, is_whole }))
     }
 
     pub fn is_on(&self, value: usize) -> bool {

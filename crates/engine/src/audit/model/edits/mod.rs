@@ -2,6 +2,7 @@
 //!
 //! Each takes what it needs from a *donor*: another row, which has that value.
 
+mod colour;
 mod mark;
 mod passage;
 mod shift;
@@ -10,6 +11,7 @@ use causalrep_data::{Form, Item, Original, Partition, Stream};
 use causalrep_metrics::linalg;
 use causalrep_runs::audit::EditKind;
 
+use self::colour::Colour;
 use self::mark::Mark;
 use self::passage::Passage;
 use self::shift::Shift;
@@ -27,6 +29,7 @@ pub(super) enum Edit {
     Swap(Vec<String>),
     Passage(Passage),
     Mark(Mark),
+    Colour(Colour),
     Shift(Shift),
 }
 
@@ -56,20 +59,22 @@ impl Edit {
         if is_column && (suspect.is_in_inputs() || decides_label(sample, &codes)) {
             columns.clear();
         }
-        columns
-            .retain(|column| column != name && (sample.set.form() != Form::Table || hand.is_given(column)));
+        columns.retain(|column| {
+            !(is_column && column == name) && (sample.set.form() != Form::Table || hand.is_given(column))
+        });
         let is_carried = !columns.is_empty() || (is_column && suspect.is_in_inputs());
         columns.splice(0..0, is_column.then(|| name.clone()));
         let mut edits = Vec::from_iter((!columns.is_empty()).then_some(Self::Swap(columns)));
         if is_carried {
             return Ok(edits);
         }
-        let mut found = Passage::of(sample, suspect, &codes).map(Self::Passage);
-        if found.is_none() {
-            found = Mark::of(sample, &codes)?.map(Self::Mark);
+        let mut found = Vec::from_iter(Passage::of(sample, suspect, &codes).map(Self::Passage));
+        found.extend(Mark::of(sample, &codes)?.map(Self::Mark));
+        if !found.iter().any(|edit| edit.is_whole()) {
+            found = Colour::of(sample, &codes)?.map_or(found, |colour| vec![Self::Colour(colour)]);
         }
-        if found.is_none() && (suspect.is_in_inputs() || are_unexplained) {
-            found = Shift::of(sample, &codes, hand.takes_embeddings(reader))?.map(Self::Shift);
+        if !found.iter().any(|edit| edit.is_whole()) && (suspect.is_in_inputs() || are_unexplained) {
+            found.extend(Shift::of(sample, &codes, hand.takes_embeddings(reader))?.map(Self::Shift));
         }
         edits.extend(found);
         Ok(edits)
@@ -80,7 +85,17 @@ impl Edit {
             Self::Swap(_) => EditKind::Swap,
             Self::Passage(_) => EditKind::Passage,
             Self::Mark(_) => EditKind::Mark,
+            Self::Colour(_) => EditKind::Colour,
             Self::Shift(_) => EditKind::Shift,
+        }
+    }
+
+    /// Whether it leaves nothing of the row's own value in what it edits, so that a model which ignores it ignores the value.
+    pub fn is_whole(&self) -> bool {
+        match self {
+            Self::Swap(_) | Self::Passage(_) | Self::Colour(_) => true,
+            Self::Mark(mark) => mark.is_whole,
+            Self::Shift(_) => false,
         }
     }
 
@@ -94,7 +109,7 @@ impl Edit {
         match self {
             Self::Passage(passage) => passage.of_value(value).is_some(),
             Self::Mark(mark) => mark.is_on(value),
-            Self::Swap(_) | Self::Shift(_) => true,
+            Self::Swap(_) | Self::Colour(_) | Self::Shift(_) => true,
         }
     }
 
@@ -115,6 +130,7 @@ impl Edit {
                 None => format!("Removing the passage that texts {} lack", having(name)),
             },
             Self::Mark(_) => format!("Pasting the mark of a picture {}", having(name)),
+            Self::Colour(_) => format!("Giving a picture the colour of those {}", having(name)),
             Self::Shift(_) => format!("Moving a row towards those {}", having(name)),
         }
     }
@@ -124,7 +140,7 @@ impl Edit {
         match self {
             Self::Swap(columns) => Change::Swap(columns.clone(), donors),
             Self::Passage(passage) => passage.change(sample),
-            Self::Mark(_) => Change::Item,
+            Self::Mark(_) | Self::Colour(_) => Change::Item,
             Self::Shift(shift) => shift.change(sample),
         }
     }
@@ -140,6 +156,7 @@ impl Edit {
             Self::Swap(columns) => Ok(swapped(sample, columns, pair)),
             Self::Passage(passage) => Ok(passage.apply(sample, pair)),
             Self::Mark(mark) => mark.apply(sample, pair),
+            Self::Colour(colour) => colour.apply(sample, row, [codes[row], codes[donor]]),
             Self::Shift(shift) => shift.apply(sample, row, [codes[row], codes[donor]], None),
         }
     }
@@ -157,6 +174,7 @@ impl Edit {
             Self::Swap(_) => Ok(sample.contents[row].clone()),
             Self::Passage(passage) => Ok(passage.apply_harmless(sample, pair, random)),
             Self::Mark(mark) => mark.apply(sample, Pair { row, donor: twin }),
+            Self::Colour(colour) => colour.apply(sample, row, [codes[row]; 2]),
             Self::Shift(shift) => shift.apply(sample, row, [codes[row], codes[donor]], Some(random)),
         }
     }
@@ -175,8 +193,8 @@ fn carriers(sample: &Sample, suspect: &Suspect) -> Vec<String> {
     };
     match set.form() {
         _ if is_image => Vec::new(),
-        Form::Array if suspect.is_in_inputs() && place_in_array(name).is_some() => vec![name.clone()],
         _ if !suspect.own_inputs.is_empty() => columns_of(&suspect.own_inputs),
+        Form::Array if suspect.role == Role::Leak => vec![name.clone()],
         Form::Text if set.preprocessor.array_width().is_some() => {
             let explained = suspect.explained(set, &sample.rows).unwrap_or_default();
             columns_of(&Vec::from_iter((0..explained.len()).filter(|&input| explained[input] >= REPEATED)))

@@ -15,8 +15,8 @@ use crate::rows::class_totals;
 /// A common word belongs to a passage by the run of up to so many that it stands in.
 const MOST_RUN: usize = 3;
 const SHOWN_WORDS: usize = 8;
-/// Harmless words are those that say least of the label, of so many draws.
-const DRAWS: usize = 8;
+/// The tries at finding a harmless word in a text.
+const DRAWS: usize = 16;
 
 pub(in crate::audit::model) struct Passage {
     /// The place of the column of a table that has the texts.
@@ -24,6 +24,8 @@ pub(in crate::audit::model) struct Passage {
     texts: Vec<Text>,
     /// How much each word says of the label.
     telling: Vec<f64>,
+    /// Half of the words in the texts say no more than this.
+    harmless: f64,
     /// What each value's texts have, if anything.
     names: Vec<Option<String>>,
 }
@@ -92,7 +94,10 @@ impl Passage {
         };
         let names = Vec::from_iter((0..suspect.partition.values.len()).map(name));
         let telling = telling(&texts, &sample.classes, numbers.len());
-        names.iter().any(Option::is_some).then_some(Self { column, texts, telling, names })
+        let mut all = Vec::from_iter(texts.iter().flat_map(|text| &text.words).map(|&word| telling[word]));
+        all.sort_by(f64::total_cmp);
+        let harmless = *all.get(all.len() / 2)?;
+        names.iter().any(Option::is_some).then_some(Self { column, texts, telling, harmless, names })
     }
 
     pub fn of_value(&self, value: usize) -> Option<&str> {
@@ -144,14 +149,15 @@ impl Passage {
         &text_of(&sample.contents[row], self.column)[spans[run.start].start..spans[run.end - 1].end]
     }
 
-    /// A word of the text of `row` that is in none of the `taken` runs.
+    /// A harmless word of the text of `row` that is in none of the `taken` runs.
     fn idle_word(&self, row: usize, taken: &[Range<usize>], random: &mut Stream) -> Option<Range<usize>> {
         let words = &self.texts[row].words;
-        let draws =
-            (0..4 * DRAWS * usize::from(!words.is_empty())).map(|_| random.random_range(0..words.len()));
-        let free = draws.filter(|word| !taken.iter().any(|run| run.contains(word))).take(DRAWS);
-        free.min_by(|&a, &b| self.telling[words[a]].total_cmp(&self.telling[words[b]]))
-            .map(|word| word..word + 1)
+        let is_idle = |word: &usize| {
+            self.telling[words[*word]] <= self.harmless && !taken.iter().any(|run| run.contains(word))
+        };
+        let mut draws =
+            (0..DRAWS * usize::from(!words.is_empty())).map(|_| random.random_range(0..words.len()));
+        draws.find(is_idle).map(|word| word..word + 1)
     }
 
     /// The row without the `removed` runs, and with some words where each of its donor's runs stands in the donor.
@@ -270,7 +276,7 @@ fn tied_runs(texts: &[Text], codes: &[usize], weights: &[f64]) -> HashSet<Vec<us
     shares.iter().filter_map(is_tied).collect()
 }
 
-/// For each of so many `words`, the χ² of its counts over the `classes`.
+/// For each of so many `words`, the most that one use of it can say of the `classes`: a rare word is never known to be harmless.
 fn telling(texts: &[Text], classes: &[usize], words: usize) -> Vec<f64> {
     let (mut cells, mut of_words, mut of_classes) =
         (HashMap::<_, f64>::new(), vec![0.0; words], HashMap::<_, f64>::new());
@@ -289,4 +295,8 @@ fn telling(texts: &[Text], classes: &[usize], words: usize) -> Vec<f64> {
         squares[word] += count * count * total / (of_words[word] * of_classes[&class])
     });
     squares
+        .iter()
+        .zip(of_words)
+        .map(|(square, count)| (square.max(0.0).sqrt() + 2.0) / count.sqrt())
+        .collect()
 }
