@@ -3,7 +3,6 @@
 import threading
 from types import SimpleNamespace
 
-import causalrep
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -14,6 +13,8 @@ from scipy.special import expit
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+
+import causalrep
 
 
 def edit_of(report):

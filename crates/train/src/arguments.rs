@@ -59,7 +59,7 @@ pub(crate) enum Command {
     /// Write a model as ONNX, with its numeric preprocessing
     Export(Export),
     /// Test whether a model relies on a shortcut, score a representation's features, or list the candidates
-    Audit(Audit),
+    Audit(Box<Audit>),
     /// Measure how disentangled a code is, with or without the true factors
     Score(Score),
     /// List the backends and the device that each would use

@@ -66,7 +66,7 @@ fn run(command: Command, program: std::io::Result<PathBuf>) -> u8 {
         Command::Predict(arguments) => commands::apply(arguments, Predictor::predict),
         Command::Encode(arguments) => commands::apply(arguments, Predictor::encode),
         Command::Embed(arguments) => commands::embed(arguments),
-        Command::Audit(arguments) => match audit::audit(arguments) {
+        Command::Audit(arguments) => match audit::audit(*arguments) {
             Ok((output, Some(failure))) => {
                 let code = print(&output);
                 commands::tell(&format!("--fail-on: {failure}"));

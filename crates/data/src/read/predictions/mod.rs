@@ -93,7 +93,7 @@ impl Predictions {
         if let Some((place, truth)) = columns.truth.zip(of.truth) {
             read.check_truth(place, truth, &classes)?;
         }
-        if let (Target::Continuous, Some(place)) = (of.target, columns.prediction) {
+        if let (Target::Continuous, Some(place), None) = (of.target, columns.prediction, format.threshold) {
             let labels = Labels::Values(read.each(place, Cells::number, "a number")?);
             return Ok(Self {
                 labels,

@@ -97,7 +97,7 @@ pub(super) fn settle(
             }
             stated
         }
-        (None, Some(threshold)) if of_classes.len() == 2 => {
+        (None, Some(threshold)) if of_classes.len() == 2 && count == 2 => {
             let owner = columns.lone.and_then(|(_, owner)| owner).unwrap_or(classes.sorted()[1]);
             let class = quoted(&classes.known[owner]);
             note = Some(format!(

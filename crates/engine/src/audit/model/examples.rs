@@ -14,7 +14,10 @@ const MOST_CELLS: usize = 4;
 
 /// To four significant digits.
 pub(super) fn number(value: f64) -> String {
-    format!("{value:.*}", (3.0 - value.abs().log10().floor()).clamp(0.0, 9.0) as usize)
+    format!(
+        "{value:.*}",
+        if value == 0.0 { 0 } else { (3.0 - value.abs().log10().floor()).clamp(0.0, 9.0) as usize }
+    )
 }
 
 /// Of the sample's `row`; nothing for an embedding or a row of numbers.

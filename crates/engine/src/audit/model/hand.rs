@@ -1,6 +1,6 @@
 //! A model that can be asked about rows: a run, a command, or an object of the Python program.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use causalrep_data::table::TableOptions;
@@ -229,7 +229,7 @@ impl Hand<'_> {
 }
 
 /// No shell is involved, and the rows reach the command on its standard input alone.
-fn run(words: &[String], rows: &Path, answers: &PathBuf) -> Result<(), Error> {
+fn run(words: &[String], rows: &Path, answers: &Path) -> Result<(), Error> {
     let [program, arguments @ ..] = words else {
         return Err(Error::Unsuitable("--model is empty; give a run's folder or a command".into()));
     };

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use causalrep_data::{Labels, Partition, Predictions, Stream};
+use causalrep_data::{Item, Partition, Predictions, Stream};
 use causalrep_metrics::{Estimate, Interval, Subjects};
 use causalrep_report::Exhibit;
 use causalrep_runs::audit::{EditKind, Flip, Intervention};
@@ -13,10 +13,12 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::Case;
+use super::answers::Answers;
 use super::edits::{Edit, Pair};
 use super::examples;
 use super::gaps::Gap;
 use super::hand::{Hand, Question, Reader};
+use super::round::Round;
 use super::sample::Sample;
 use super::suspects::{Role, Suspect};
 use crate::error::Error;
@@ -36,15 +38,24 @@ pub(super) struct Outcome {
     /// By how much the edit outdoes the harmless one.
     pub effect: Estimate,
     /// How many effects that is the largest of.
-    pub among: usize,
+    among: usize,
     pub is_whole: bool,
     pub is_of_own_column: bool,
     shown: Vec<Exhibit>,
 }
 
 impl Outcome {
-    pub fn strongest(all: Vec<Self>) -> Option<Self> {
-        all.into_iter().rev().max_by(|a, b| a.effect.value.total_cmp(&b.effect.value))
+    /// Whether its effect is beyond chance, and at least this `least`.
+    pub fn counts(&self, least: f64) -> bool {
+        self.effect.value >= least && self.effect.limits(self.among)[0] > 0.0
+    }
+
+    /// An exact edit that counts outranks any shift, which moves more than the suspect.
+    pub fn strongest(all: Vec<Self>, least: f64) -> Option<Self> {
+        let rank = |own: &Self| own.counts(least) && own.intervention.edit != EditKind::Shift;
+        all.into_iter()
+            .rev()
+            .max_by(|a, b| rank(a).cmp(&rank(b)).then(a.effect.value.total_cmp(&b.effect.value)))
     }
 
     pub fn into_parts(self) -> (Intervention, Vec<Exhibit>) {
@@ -101,61 +112,6 @@ pub(super) fn of_each(
     Ok((outcomes, planned))
 }
 
-/// What is predicted, as classes. A number is above the median prediction or not.
-struct Answers {
-    /// Of every training row.
-    classes: Vec<usize>,
-    names: Vec<String>,
-    /// If they are numbers: all of them, and their median.
-    numbers: Option<(Vec<f64>, f64)>,
-}
-
-impl Answers {
-    fn new(case: &Case, predictions: &Predictions) -> Self {
-        let mut answers = Self { classes: Vec::new(), names: case.classes.to_vec(), numbers: None };
-        if let Labels::Values(values) = &predictions.labels {
-            let mut sorted = values.clone();
-            let median = *sorted.select_nth_unstable_by((values.len() - 1) / 2, f64::total_cmp).1;
-            // With few distinct predictions, the median may be the greatest.
-            let below = values.iter().copied().filter(|&value| value < median).reduce(f64::max);
-            let median = below.filter(|_| values.iter().all(|&value| value <= median)).unwrap_or(median);
-            answers.names = ["at most", "over"]
-                .map(|side| format!("predictions {side} {}", examples::number(median)))
-                .into();
-            answers.numbers = Some((values.clone(), median));
-        }
-        answers.classes = answers.of(predictions).0;
-        answers
-    }
-
-    /// The class of each of these `predictions`, and its name or number.
-    fn of(&mut self, predictions: &Predictions) -> (Vec<usize>, Vec<f64>) {
-        match &predictions.labels {
-            Labels::Values(values) => {
-                let median = self.numbers.as_ref().map_or(0.0, |(_, median)| *median);
-                (values.iter().map(|&value| usize::from(value > median)).collect(), values.clone())
-            }
-            Labels::Classes(classes) => {
-                let mut place = |name: &String| {
-                    self.names.iter().position(|own| own == name).unwrap_or_else(|| {
-                        self.names.push(name.clone());
-                        self.names.len() - 1
-                    })
-                };
-                let others = Vec::from_iter(predictions.other_classes.iter().map(&mut place));
-                let known = predictions.known_classes;
-                (
-                    classes
-                        .iter()
-                        .map(|&class| class.checked_sub(known).map_or(class, |own| others[own]))
-                        .collect(),
-                    Vec::new(),
-                )
-            }
-        }
-    }
-}
-
 struct Asker<'a> {
     case: &'a Case<'a>,
     hand: (&'a Hand<'a>, &'a Reader<'a>),
@@ -163,51 +119,6 @@ struct Asker<'a> {
     answers: Answers,
     /// Rows so far, and in all.
     asked: [usize; 2],
-}
-
-/// The first rows of the sample, each edited once.
-struct Round {
-    pairs: Vec<Pair>,
-    /// The predicted class of each: as it is, edited, and harmlessly edited.
-    before: Vec<usize>,
-    after: Vec<usize>,
-    harmless: Vec<usize>,
-    /// The predicted number of each once it is edited.
-    numbers: Vec<f64>,
-}
-
-impl Round {
-    /// For each row, 1 if giving it the `value` brings the `class`, or taking the value away loses it, and −1 for the
-    /// reverse. Its edited prediction is set `against` another.
-    fn net(&self, codes: &[usize], (value, class): (usize, usize), against: &[usize]) -> Vec<f64> {
-        let of_pair = |(place, Pair { row, donor }): (usize, &Pair)| {
-            let towards = f64::from(codes[*donor] == value) - f64::from(codes[*row] == value);
-            towards * (f64::from(self.after[place] == class) - f64::from(against[place] == class))
-        };
-        self.pairs.iter().enumerate().map(of_pair).collect()
-    }
-
-    fn flips(&self, after: &[usize]) -> Vec<f64> {
-        self.before.iter().zip(after).map(|(before, after)| f64::from(before != after)).collect()
-    }
-
-    /// The value and the class with the most net flips. Of two that mirror one another, the one that `is_natural`, and
-    /// then the one that adding the value brings more often.
-    fn strongest(&self, codes: &[usize], is_natural: impl Fn(usize) -> bool) -> (usize, usize) {
-        let mut counts = std::collections::BTreeMap::<_, [i64; 2]>::new();
-        for (place, &Pair { row, donor }) in self.pairs.iter().enumerate() {
-            for (value, towards) in [(codes[donor], 1), (codes[row], -1)] {
-                for (class, sign) in [(self.after[place], 1), (self.before[place], -1)] {
-                    let [net, added] = counts.entry((value, class)).or_default();
-                    *net += towards * sign;
-                    *added += sign * i64::from(towards > 0);
-                }
-            }
-        }
-        let has_natural = counts.keys().any(|&(value, _)| is_natural(value));
-        let allowed = counts.into_iter().filter(|((value, _), _)| is_natural(*value) || !has_natural);
-        allowed.max_by_key(|&(_, count)| count).map_or((0, 0), |(key, _)| key)
-    }
 }
 
 impl Asker<'_> {
@@ -226,8 +137,7 @@ impl Asker<'_> {
 
         let [flips, harmless] = [&first.after, &first.harmless].map(|after| first.flips(after));
         let excess = Vec::from_iter(flips.iter().zip(&harmless).map(|(own, harmless)| own - harmless));
-        let [own, beyond] =
-            [&round.before, &round.harmless].map(|against| round.net(&codes, (value, class), against));
+        let [own, beyond] = round.net(&codes, (value, class), edit.kind() == EditKind::Passage);
         let [any, own, beyond] = [excess, own, beyond].map(|values| Estimate::of_mean(&values, &subjects));
         // A harmless edit that pulls the other way adds nothing to the edit's own pull.
         let net = if beyond.value < own.value { beyond } else { own };
@@ -359,7 +269,7 @@ impl Asker<'_> {
                 .extend([(pair, None), (pair, Some((draw(row, own, true, random), random.random::<u64>())))]);
         }
 
-        let is_of_pictures = matches!(sample.contents[0].item, causalrep_data::Item::Picture(_));
+        let is_of_pictures = matches!(sample.contents[0].item, Item::Picture(_));
         let size =
             if is_of_pictures { BATCH[1] } else { (BATCH[0] / sample.originals.width().max(1)).max(2) };
         let (mut classes, mut numbers) = (Vec::new(), Vec::new());

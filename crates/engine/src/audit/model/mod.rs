@@ -4,6 +4,7 @@
 //! `case_mix` may explain some. A model in `hand` is also asked about rows under `edits`, which is an `intervention`.
 //! `status` weighs the two. `slices` ranks where it fails, and `baseline` compares it with an earlier version.
 
+mod answers;
 mod baseline;
 mod case_mix;
 mod columns;
@@ -12,6 +13,7 @@ mod examples;
 mod gaps;
 mod hand;
 mod intervention;
+mod round;
 mod sample;
 mod slices;
 mod status;
@@ -89,7 +91,8 @@ pub(super) fn of(
     for ((suspect, gap), outcomes) in suspects.iter().zip(&gaps).zip(outcomes) {
         if suspect.role == Role::Listed {
             let Suspect { partition, factor, .. } = suspect;
-            let (intervention, shown) = Outcome::strongest(outcomes).map(Outcome::into_parts).unzip();
+            let (intervention, shown) =
+                Outcome::strongest(outcomes, case.options.least_gap()).map(Outcome::into_parts).unzip();
             listed.push((
                 Followed { name: partition.name.clone(), factor: *factor, gap: gap.size, intervention },
                 shown,

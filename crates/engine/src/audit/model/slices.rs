@@ -184,7 +184,11 @@ pub(super) fn ranked(case: &Case, marks: &Marks, candidates: &[Candidate]) -> Re
         rows = keyed.into_iter().map(|(row, _)| row).collect();
         let parts = candidate.parents.iter().map(|&parent| &candidates[parent].partition);
         let name = match &Vec::from_iter(parts.map(|own| &own.values[own.codes[rows[0]]]))[..] {
-            [first, second] => format!("{} and {}", name_of(&classes[class], first), having(second)),
+            [first, second] => {
+                let is_listed = [first, second].iter().all(|own| own.contains('='));
+                let second = if is_listed { (*second).clone() } else { having(second) };
+                format!("{} and {second}", name_of(&classes[class], first))
+            }
             _ => name_of(&classes[class], &candidate.partition.values[value]),
         };
         if found.iter().any(|other| other.slice.name == name) && candidate.is_found {

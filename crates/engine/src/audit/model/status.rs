@@ -2,7 +2,7 @@
 
 use causalrep_data::wording::thousands;
 use causalrep_report::Exhibit;
-use causalrep_runs::audit::{ModelStatus, Reliance};
+use causalrep_runs::audit::{EditKind, ModelStatus, Reliance};
 
 use super::Case;
 use super::gaps::Gap;
@@ -26,10 +26,12 @@ pub(super) fn of(case: &Case, suspect: &Suspect, gap: &Gap, outcomes: Option<Vec
     let is_whole = |own: &&Outcome| own.is_whole && !(own.is_of_own_column && has_proxies(case, suspect));
     let limit_of_edits = outcomes.iter().map(|own| own.effect.limits(1)[1]).fold(0.0, f64::max);
     let is_cleared = outcomes.iter().any(|own| is_whole(&own)) && limit_of_edits <= most_missed;
-    let outcome = Outcome::strongest(outcomes);
-    let flips = outcome
-        .as_ref()
-        .is_some_and(|own| own.effect.value >= least && own.effect.limits(own.among)[0] > 0.0);
+    let outcome = Outcome::strongest(outcomes, least);
+    // A direction with no distinct groups along it may be the cause itself, which any model follows.
+    let may_be_cause = |own: &Outcome| {
+        own.intervention.edit == EditKind::Shift && suspect.is_graded && gap.unexplained.is_none()
+    };
+    let flips = outcome.as_ref().is_some_and(|own| own.counts(least) && !may_be_cause(own));
 
     let measure = match case.set.outcomes.values {
         Some(_) => "its predictions, in standard deviations, differ",
@@ -72,6 +74,9 @@ pub(super) fn of(case: &Case, suspect: &Suspect, gap: &Gap, outcomes: Option<Vec
             }
             false => format!("A gap of {limit:.2} would have been seen."),
         };
+    }
+    if status != Relies && outcome.as_ref().is_some_and(|own| own.counts(0.0) && !own.counts(least)) {
+        reason = format!("That is beyond chance, but under the tolerance of {least}. {reason}");
     }
     let (intervention, shown) = outcome.map(Outcome::into_parts).unzip();
     let edited = match &intervention {

@@ -41,11 +41,13 @@ pub(super) struct Suspect {
     pub own_inputs: Vec<usize>,
     /// Whether a search found it, so that some rows are more typical of their value than others.
     pub is_found: bool,
+    /// Whether its values are only ranges of a score.
+    pub is_graded: bool,
 }
 
 impl Suspect {
     fn new(partition: Partition, role: Role) -> Self {
-        Self { partition, role, factor: None, own_inputs: Vec::new(), is_found: false }
+        Self { partition, role, factor: None, own_inputs: Vec::new(), is_found: false, is_graded: false }
     }
 
     /// Whether it is told from the inputs, so that a model cannot know it in any other way.
@@ -125,7 +127,14 @@ pub(super) fn all(
         let partition =
             columns.named(name).filter(|_| factor.is_given()).cloned().unwrap_or_else(|| factor.partition());
         let (own_inputs, is_found) = (factor.own_inputs().to_vec(), !factor.is_given());
-        let mut found = Suspect { partition, role, factor: Some(number), own_inputs, is_found };
+        let mut found = Suspect {
+            partition,
+            role,
+            factor: Some(number),
+            own_inputs,
+            is_found,
+            is_graded: factor.values.is_none(),
+        };
         found.sharpen(set)?;
         let is_it =
             |group: &&mut Suspect| group.role == Role::Named && are_alike(&group.partition, &found.partition);

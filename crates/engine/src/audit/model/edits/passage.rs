@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use causalrep_data::{Item, Original, Stream, masked, words};
-use rand::RngExt;
+use rand::seq::IndexedRandom;
 
 use super::{Pair, REPEATED, TIED};
 use crate::audit::model::hand::Change;
@@ -15,17 +15,15 @@ use crate::rows::class_totals;
 /// A common word belongs to a passage by the run of up to so many that it stands in.
 const MOST_RUN: usize = 3;
 const SHOWN_WORDS: usize = 8;
-/// The tries at finding a harmless word in a text.
-const DRAWS: usize = 16;
+/// A rarer word is never known to be harmless.
+const LEAST_USES: f64 = 10.0;
 
 pub(in crate::audit::model) struct Passage {
     /// The place of the column of a table that has the texts.
     column: Option<usize>,
     texts: Vec<Text>,
-    /// How much each word says of the label.
-    telling: Vec<f64>,
-    /// Half of the words in the texts say no more than this.
-    harmless: f64,
+    /// The uses of words that say nothing of the label: a text, and a place in it.
+    idle: Vec<[usize; 2]>,
     /// What each value's texts have, if anything.
     names: Vec<Option<String>>,
 }
@@ -93,11 +91,8 @@ impl Passage {
                 .map(|(words, _)| masked(&words).into_owned())
         };
         let names = Vec::from_iter((0..suspect.partition.values.len()).map(name));
-        let telling = telling(&texts, &sample.classes, numbers.len());
-        let mut all = Vec::from_iter(texts.iter().flat_map(|text| &text.words).map(|&word| telling[word]));
-        all.sort_by(f64::total_cmp);
-        let harmless = *all.get(all.len() / 2)?;
-        names.iter().any(Option::is_some).then_some(Self { column, texts, telling, harmless, names })
+        let idle = idle_uses(&texts, &sample.classes, numbers.len());
+        names.iter().any(Option::is_some).then_some(Self { column, texts, idle, names })
     }
 
     pub fn of_value(&self, value: usize) -> Option<&str> {
@@ -115,49 +110,26 @@ impl Passage {
         self.edited(sample, Pair { row, donor }, &self.texts[row].runs, given)
     }
 
-    /// As many other words are removed, and as many of any text's are added in the same places.
+    /// Adds as many harmless words as the edit adds or removes, in the same places. Any that it removed might be the cause.
     pub fn apply_harmless(
         &self,
         sample: &Sample,
         Pair { row, donor }: Pair,
         random: &mut Stream,
     ) -> Original {
-        let mut removed = self.texts[row].runs.clone();
-        let (own, count) = (removed.len(), removed.iter().map(Range::len).sum());
-        for _ in 0..count {
-            let word = self.idle_word(row, &removed, random);
-            removed.extend(word);
-        }
-        let mut idle_word = |_| {
-            let text = random.random_range(0..self.texts.len());
-            self.idle_word(text, &self.texts[text].runs, random).map(|word| self.quote(sample, text, &word))
-        };
+        let donor = if self.texts[donor].runs.is_empty() { row } else { donor };
+        let mut word =
+            |_| self.idle.choose(random).map(|&[text, word]| self.quote(sample, text, &(word..word + 1)));
         let runs = &self.texts[donor].runs;
         let given = Vec::from_iter(
-            runs.iter().map(|run| Vec::from_iter(run.clone().filter_map(&mut idle_word)).join(" ")),
+            runs.iter().map(|run| Vec::from_iter(run.clone().filter_map(&mut word)).join(" ")),
         );
-        self.edited(
-            sample,
-            Pair { row, donor },
-            &removed[own..],
-            runs.iter().zip(given.iter().map(String::as_str)),
-        )
+        self.edited(sample, Pair { row, donor }, &[], runs.iter().zip(given.iter().map(String::as_str)))
     }
 
     fn quote<'a>(&self, sample: &'a Sample, row: usize, run: &Range<usize>) -> &'a str {
         let spans = &self.texts[row].spans;
         &text_of(&sample.contents[row], self.column)[spans[run.start].start..spans[run.end - 1].end]
-    }
-
-    /// A harmless word of the text of `row` that is in none of the `taken` runs.
-    fn idle_word(&self, row: usize, taken: &[Range<usize>], random: &mut Stream) -> Option<Range<usize>> {
-        let words = &self.texts[row].words;
-        let is_idle = |word: &usize| {
-            self.telling[words[*word]] <= self.harmless && !taken.iter().any(|run| run.contains(word))
-        };
-        let mut draws =
-            (0..DRAWS * usize::from(!words.is_empty())).map(|_| random.random_range(0..words.len()));
-        draws.find(is_idle).map(|word| word..word + 1)
     }
 
     /// The row without the `removed` runs, and with some words where each of its donor's runs stands in the donor.
@@ -180,6 +152,9 @@ impl Passage {
             } else {
                 spans.len().saturating_sub(after)
             };
+            // Never into the row's own passage, if that stays.
+            let word =
+                self.texts[row].runs.iter().find(|own| own.contains(&word)).map_or(word, |own| own.start);
             let before = &theirs[..their_spans[run.start].start];
             let starts_line = before.ends_with('\n') || (before.is_empty() && theirs.contains('\n'));
             let (at, space) = match start_of(word) {
@@ -276,8 +251,8 @@ fn tied_runs(texts: &[Text], codes: &[usize], weights: &[f64]) -> HashSet<Vec<us
     shares.iter().filter_map(is_tied).collect()
 }
 
-/// For each of so many `words`, the most that one use of it can say of the `classes`: a rare word is never known to be harmless.
-fn telling(texts: &[Text], classes: &[usize], words: usize) -> Vec<f64> {
+/// Each use, outside the passage, of those of so many `words` whose χ² over the `classes` is no more than chance gives.
+fn idle_uses(texts: &[Text], classes: &[usize], words: usize) -> Vec<[usize; 2]> {
     let (mut cells, mut of_words, mut of_classes) =
         (HashMap::<_, f64>::new(), vec![0.0; words], HashMap::<_, f64>::new());
     for (text, &class) in texts.iter().zip(classes) {
@@ -294,9 +269,12 @@ fn telling(texts: &[Text], classes: &[usize], words: usize) -> Vec<f64> {
     cells.iter().for_each(|&((word, class), count)| {
         squares[word] += count * count * total / (of_words[word] * of_classes[&class])
     });
-    squares
-        .iter()
-        .zip(of_words)
-        .map(|(square, count)| (square.max(0.0).sqrt() + 2.0) / count.sqrt())
-        .collect()
+    let is_idle =
+        |word: usize| of_words[word] >= LEAST_USES && squares[word] <= of_classes.len() as f64 - 1.0;
+    let uses =
+        texts.iter().enumerate().flat_map(|(row, text)| (0..text.words.len()).map(move |place| [row, place]));
+    uses.filter(|&[row, place]| {
+        is_idle(texts[row].words[place]) && !texts[row].runs.iter().any(|run| run.contains(&place))
+    })
+    .collect()
 }
