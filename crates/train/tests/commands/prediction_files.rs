@@ -90,7 +90,7 @@ fn every_usual_form_gives_the_same_figures() {
         }),
         ("", "prob\tprediction", |row| format!("{}\t{}", row.ill.max(1.0 - row.ill), row.class)),
         ("", "prediction,probability,p_value", |row| format!("{},{},0.{}", row.class, row.ill, row.id)),
-        ("", "probability", |row| row.ill.to_string()),
+        ("", "Model 7\n\nprobability", |row| row.ill.to_string()),
         ("", "", |row| row.ill.to_string()),
         ("", "P(healthy)", |row| (1.0 - row.ill).to_string()),
         ("", "ill,healthy", |row| format!("{},{}", row.ill, 1.0 - row.ill)),

@@ -76,7 +76,7 @@ impl Predictions {
         of: Predicted,
         roster: &Roster,
     ) -> Result<Self, DataError> {
-        let (sheet, columns) = open(path, held, roster.rows)?;
+        let (sheet, columns) = open((path, held), format, roster.rows)?;
         let joined = roster.join(&sheet)?;
         let count = columns.first().map_or(0, |cells| cells.values.len());
         let rows = joined.partners.map_or_else(|| roster.in_order(path, count, ""), Ok)?;
@@ -128,13 +128,23 @@ impl Predictions {
 }
 
 /// The file and its columns. A bare list may or may not have a header, which the number of `rows` settles.
-fn open(path: &Path, held: Option<&Held>, rows: usize) -> Result<(Sheet, Vec<Cells>), DataError> {
+fn open(
+    (path, held): (&Path, Option<&Held>),
+    format: &PredictionFormat,
+    rows: usize,
+) -> Result<(Sheet, Vec<Cells>), DataError> {
     // A class may be called "NA".
     let options = TableOptions { missing: Some(Vec::new()), ..TableOptions::default() };
     let mut sheet = match held {
         Some(held) => Sheet::held(path, held, &options),
         None if is_array(path) => Sheet::held(path, &of_array(path)?, &options),
-        None => Sheet::new(path, &options, vec![PREDICTION.into()], None)?,
+        None => {
+            // A name that is expected shows which line is the header, under any title.
+            let named = format.prediction_column.iter().chain(&format.probability_column).map(String::as_str);
+            let expecting = |name: &str| Sheet::new(path, &options, vec![name.into()], None);
+            let has_it = |name: &&str| expecting(name).and_then(|sheet| sheet.open()?.find(name, "")).is_ok();
+            expecting(named.chain([PREDICTION, "probability", "y_pred"]).find(has_it).unwrap_or(PREDICTION))?
+        }
     };
     let (mut columns, has_header) = cells_of(&sheet)?;
     let count = columns.first().map_or(0, |cells| cells.values.len());
