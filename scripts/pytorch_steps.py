@@ -109,7 +109,11 @@ def autoencoder(config: Section) -> Case:
     return Autoencoder(config), lambda: (images[torch.randint(rows, (config["vae"]["batch_size"],))].float(),)
 
 
-def time_steps(config: Section, compiled: bool) -> dict[str, float]:
+def rounding(is_bf16: bool) -> torch.autocast:
+    return torch.autocast(torch.get_default_device().type, torch.bfloat16, enabled=is_bf16)
+
+
+def time_steps(config: Section, compiled: bool, is_bf16: bool) -> dict[str, float]:
     model, draw = causal_rep(config) if "training" in config else autoencoder(config)
     plan = config["training" if "training" in config else "vae"]
     weights, biases = ([p for p in model.parameters() if (p.dim() > 1) == wide] for wide in (True, False))
@@ -122,7 +126,9 @@ def time_steps(config: Section, compiled: bool) -> dict[str, float]:
     for _ in range(WARM_UP + plan["steps"]):
         start = time.perf_counter()
         optimiser.zero_grad()
-        loss(*draw()).backward()
+        with rounding(is_bf16):
+            value = loss(*draw())
+        value.backward()
         optimiser.step()
         if average:
             with torch.no_grad():
@@ -166,15 +172,17 @@ def wait() -> None:
         torch.accelerator.synchronize()
 
 
-def time_encoder(layers: int, width: int, heads: int, tokens: int, rows: int) -> dict[str, float]:
+def time_encoder(sizes: list[int], compiled: bool, is_bf16: bool) -> dict[str, float]:
     """A BERT of this size with random weights, on rows that are tokens already."""
+    layers, width, heads, tokens, rows = sizes
     block = nn.TransformerEncoderLayer(width, heads, 4 * width, activation="gelu", batch_first=True)
     model = nn.Sequential(nn.Embedding(1000, width), nn.TransformerEncoder(block, layers)).eval()
     batches = torch.randint(1000, (rows, tokens)).split(128)
-    with torch.inference_mode():
-        model(batches[0]).cpu()
+    forward = torch.compile(model) if compiled else model
+    with torch.inference_mode(), rounding(is_bf16):
+        forward(batches[0]).cpu()
         start = time.perf_counter()
-        torch.cat([model(batch).mean(1) for batch in batches]).cpu()
+        torch.cat([forward(batch).mean(1) for batch in batches]).cpu()
     return {"seconds": time.perf_counter() - start}
 
 
@@ -186,16 +194,22 @@ def main() -> None:
     )
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--compile", action="store_true")
+    parser.add_argument("--tf32", action="store_true")
+    parser.add_argument("--bf16", action="store_true")
     parser.add_argument("--predict", type=Path, help="a .npy file of one image")
     args = parser.parse_args()
     torch.set_flush_denormal(True)
     torch.set_default_device(args.device)
+    if args.tf32:
+        torch.set_float32_matmul_precision("high")
     if args.encoder:
-        return print(json.dumps(time_encoder(*args.encoder)))
+        return print(json.dumps(time_encoder(args.encoder, args.compile, args.bf16)))
     config = tomllib.loads((args.run / "config.toml").read_text())
     print(
         json.dumps(
-            predict(args.run, config, args.predict) if args.predict else time_steps(config, args.compile)
+            predict(args.run, config, args.predict)
+            if args.predict
+            else time_steps(config, args.compile, args.bf16)
         )
     )
 

@@ -14,6 +14,10 @@ STEPS = {
     "conv_vae_step": "A step of a convolutional VAE; 64 × 64, batch 64",
     "colored_mnist": "The main job",
     "embeddings": "Generated embeddings to a report, against scikit-learn",
+    **{
+        f"table_{rows}": f"A generated table of {rows:,} rows, against scikit-learn"
+        for rows in (100, 300, 1000, 3000)
+    },
     "predict": "Predicting one image, from a cold start",
 }
 ENCODERS = {
@@ -21,6 +25,16 @@ ENCODERS = {
     "dinov2_112": "DINOv2, 112 pixels",
     "minilm": "MiniLM",
     "resnet18": "ResNet-18",
+}
+
+
+WAYS = {
+    "causalrep": "Ours",
+    "pytorch": "PyTorch",
+    "onnxruntime": "ONNX Runtime",
+    "openvino": "OpenVINO",
+    "causalrep_int8": "Ours, int8",
+    "onnxruntime_int8": "ONNX Runtime, int8",
 }
 
 
@@ -75,12 +89,18 @@ def gpu_counts(bench: Bench) -> str:
 
 
 def encoders(bench: Bench) -> str:
-    found = _benchmark(bench, ENCODERS, "--rounds", 1, "--no-gpu")["medians"]
-    rows = (
-        [ENCODERS[case], f"{own['rows_a_second']:.0f}", f"{own['speed']:.1f}", f"{own['memory']:.2f}"]
-        for case, own in found.items()
-    )
-    return table(["Encoder, one round", "Rows a second", "Speed", "Memory"], rows)
+    found = _benchmark(bench, ENCODERS, "--rounds", 1, "--no-gpu")
+
+    def row(case: str, own: dict[str, float]) -> list[str]:
+        [done] = found["rounds"][case]
+        cells = {
+            name: f"{done['rows'] / time:.0f} ({cosine:.4f})" for name, (time, cosine) in done["ways"].items()
+        }
+        ratios = [f"{own[name]:.2f}" if name in own else "" for name in ("fastest_peer", "int8", "memory")]
+        return [ENCODERS[case], *(cells.get(name, "") for name in WAYS), *ratios]
+
+    header = ["Rows a second (cosine)", *WAYS.values(), "Speed", "Speed in int8", "Memory"]
+    return table(header, (row(*case) for case in found["medians"].items()))
 
 
 def size(bench: Bench) -> str:

@@ -24,6 +24,8 @@ pub struct Progress<'a> {
     pub kept_step: Option<usize>,
     pub(crate) is_counted: bool,
     pub(crate) stop: Option<&'a AtomicBool>,
+    /// Ends work that has no checkpoint to save.
+    pub(crate) abandon: Option<&'a AtomicBool>,
 }
 
 impl Progress<'_> {
@@ -37,9 +39,10 @@ impl Progress<'_> {
         self.stop.is_some()
     }
 
-    /// Has every network save a checkpoint after its present step, and the run end with [`Error::Stopped`].
+    /// Has every network save a checkpoint after its present step, and the run end with [`Error::Stopped`]. An
+    /// encoder keeps the embeddings that it has made, and fails after its present batch.
     pub fn stop(&self) {
-        self.stop.inspect(|stop| stop.store(true, Ordering::Relaxed));
+        self.stop.or(self.abandon).inspect(|stop| stop.store(true, Ordering::Relaxed));
     }
 }
 
@@ -121,7 +124,15 @@ impl Monitor {
         if let Some(step) = kept_step {
             self.record().kept_steps.insert(stage.to_owned(), step);
         }
-        (self.display)(Progress { stage, step, steps, kept_step, is_counted: true, stop: Some(&self.stop) });
+        (self.display)(Progress {
+            stage,
+            step,
+            steps,
+            kept_step,
+            is_counted: true,
+            stop: Some(&self.stop),
+            abandon: None,
+        });
     }
 
     pub fn begin(&self, work: &str) {
@@ -132,6 +143,7 @@ impl Monitor {
             kept_step: None,
             is_counted: false,
             stop: None,
+            abandon: None,
         });
     }
 

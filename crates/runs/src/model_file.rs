@@ -10,7 +10,7 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Method, Representation, Vae};
+use crate::config::{Method, Precision, Representation, Vae};
 use crate::{RunDir, StoreError, migrate};
 
 /// One key only: safetensors writes several in a random order, which would change the bytes.
@@ -76,6 +76,9 @@ pub struct Preparation {
     /// Whether the length in `tokenizer_config.json` is passed over where `max_tokens` is not given.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ignores_tokenizer_length: bool,
+    /// What it computes in. That is settled in a stored model, and `f32` in one that does not say.
+    #[serde(default)]
+    pub precision: Precision,
 }
 
 /// The model of a run, with all that is needed to use it.

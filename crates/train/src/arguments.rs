@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use causalrep_engine::AuditOptions;
-use causalrep_runs::config::{Backend, Method};
+use causalrep_runs::config::{Backend, Method, Precision};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::values::{backends, method, seconds, share};
+use crate::values::{backends, method, precisions, seconds, share};
 
 const TRAIN_EXAMPLES: &str = "Examples:\n  train --config colored_mnist.toml\n  train --config colored_mnist.toml --set data.agreement=0.95 --seed 3";
 const DATASETS: [&str; 7] =
@@ -316,7 +316,7 @@ pub(crate) struct Embed {
     #[arg(long, value_name = "NAME", required_unless_present = "run")]
     pub encoder: Option<String>,
     /// Prepare and embed the rows exactly as this run does, which is what its ONNX file takes
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["column", "resolution", "prefix"])]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["column", "resolution", "prefix", "precision"])]
     pub run: Option<PathBuf>,
     /// A .npy, .csv or .tsv file [default: CSV on standard output]
     #[arg(long, value_name = "FILE")]
@@ -333,6 +333,9 @@ pub(crate) struct Embed {
     /// Put this before each text [default: the encoder's default prompt]
     #[arg(long, value_name = "TEXT")]
     pub prefix: Option<String>,
+    /// What the encoder computes in [default: auto]
+    #[arg(long, value_parser = precisions())]
+    pub precision: Option<Precision>,
     /// Say how to read a table, such as data.encoding=shift_jis; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,

@@ -138,8 +138,9 @@ pub(crate) fn embed(arguments: Embed) -> Result<String, Error> {
     options.column = arguments.column;
     options.resolution = arguments.resolution;
     options.prefix = arguments.prefix;
+    options.precision = arguments.precision;
     options.set = set;
-    let (compute, encoder) = (Compute::open(backend)?, encoder.unwrap_or_default());
+    let (compute, encoder) = (Compute::for_encoder(backend, options.precision)?, encoder.unwrap_or_default());
     let written = write_rows(out, force, |output| {
         causalrep_engine::embed(&data, &encoder, &options, &compute, output, stage_bars())
     })?;

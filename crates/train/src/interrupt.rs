@@ -57,7 +57,7 @@ impl Watch {
         } else if progress.can_stop() && !unsaved.contains(progress.stage) {
             unsaved.insert(progress.stage.to_owned());
         }
-        if self.code.load(Ordering::Relaxed) != 0 {
+        if progress.can_stop() && self.code.load(Ordering::Relaxed) != 0 {
             progress.stop();
         }
     }

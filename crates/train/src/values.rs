@@ -2,9 +2,15 @@
 
 use std::time::Duration;
 
-use causalrep_runs::config::{Backend, Method};
+use causalrep_runs::config::{Backend, Method, Precision};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+const PRECISIONS: [(&str, Precision); 4] = [
+    ("auto", Precision::Auto),
+    ("f32", Precision::F32),
+    ("bf16", Precision::Bf16),
+    ("int8", Precision::Int8),
+];
 const BACKENDS: [(&str, Backend); 4] =
     [("auto", Backend::Auto), ("cpu", Backend::Cpu), ("ndarray", Backend::Ndarray), ("gpu", Backend::Gpu)];
 /// A week.
@@ -28,13 +34,16 @@ pub(crate) fn method(text: &str) -> Result<Method, &'static str> {
 }
 
 pub(crate) fn backends() -> impl TypedValueParser<Value = Backend> {
-    PossibleValuesParser::new(BACKENDS.map(|(name, _)| name)).try_map(backend)
+    one_of(&BACKENDS)
 }
 
-fn backend(name: String) -> Result<Backend, &'static str> {
-    BACKENDS
-        .into_iter()
-        .find(|(known, _)| *known == name)
-        .map(|(_, backend)| backend)
-        .ok_or("unknown backend")
+pub(crate) fn precisions() -> impl TypedValueParser<Value = Precision> {
+    one_of(&PRECISIONS)
+}
+
+fn one_of<T: Copy + Send + Sync>(choices: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
+    let find = |name: String| {
+        choices.iter().find(|(known, _)| *known == name).map(|(_, choice)| *choice).ok_or("unknown choice")
+    };
+    PossibleValuesParser::new(choices.iter().map(|(name, _)| *name)).try_map(find)
 }

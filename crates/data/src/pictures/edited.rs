@@ -25,6 +25,23 @@ impl Picture {
         if !original.color().has_color() {
             image = image.into_luma8().into();
         }
+        self.with_pixels(&image)
+    }
+
+    /// A fixed picture with edges, shades and colours, to try an encoder on.
+    pub fn test_card() -> Result<Self, DataError> {
+        let pixel = |x: u32, y: u32| {
+            let is_in_disc = x.abs_diff(40).pow(2) + y.abs_diff(56).pow(2) < 600;
+            let stripe = if y < 24 && x % 12 < 6 { 90 } else { 0 };
+            image::Rgb(
+                if is_in_disc { [230, 3 * x, 40] } else { [x + stripe, 2 * y, 200 - y] }
+                    .map(|level| level as u8),
+            )
+        };
+        Self::file("test card".into()).with_pixels(&image::RgbImage::from_fn(96, 96, pixel).into())
+    }
+
+    fn with_pixels(&self, image: &DynamicImage) -> Result<Self, DataError> {
         let mut file = Cursor::new(Vec::new());
         image
             .write_to(&mut file, ImageFormat::Png)

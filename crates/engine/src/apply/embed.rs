@@ -9,6 +9,7 @@ use causalrep_data::table::TableOptions;
 use causalrep_data::{DataError, Embedder, Inputs, Notes, Preprocessor, holds_pictures};
 use causalrep_metrics::linalg;
 use causalrep_runs::Preparation;
+use causalrep_runs::config::Precision;
 
 use super::output::{MatrixWriter, Output};
 use super::predictor::Predictor;
@@ -27,6 +28,8 @@ pub struct EmbedOptions {
     pub resolution: Option<usize>,
     /// What is put before each text, in place of the encoder's default prompt.
     pub prefix: Option<String>,
+    /// What the encoder computes in, if not `auto`.
+    pub precision: Option<Precision>,
     /// How a table is read, as for [`Predictor::set`](crate::Predictor::set).
     pub set: Vec<String>,
     notes: Notes,
@@ -61,12 +64,17 @@ fn embed_watched(
     output: &Output,
     display: &Display,
 ) -> Result<usize, Error> {
-    let EmbedOptions { column, resolution, prefix, set, notes } = options.clone();
+    let EmbedOptions { column, resolution, prefix, precision, set, notes } = options.clone();
     let table = TableOptions { notes, ..table_overrides(&set)? };
     // Before the download, so that nobody waits to hear of a mistake.
     let has_pictures = holds_pictures(input, &table, column.as_deref())?;
     output.check_free()?;
-    let preparation = Preparation { resolution, prefix, ..Preparation::default() };
+    let preparation = Preparation {
+        resolution,
+        prefix,
+        precision: precision.unwrap_or(Precision::Auto),
+        ..Preparation::default()
+    };
     let request = Request {
         name,
         prefers_text: !has_pictures,

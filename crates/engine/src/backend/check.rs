@@ -38,10 +38,11 @@ type Case = fn(&mut Draws) -> Result<Vec<Tensor<1>>, ObjectiveError>;
 
 /// Runs each case on the device of `compute`, and on the CPU.
 pub fn check_device(compute: &Compute) -> Result<Vec<DeviceCheck>, Error> {
-    let cases: [(&str, Case); 8] = [
+    let cases: [(&str, Case); 9] = [
         ("convolutions under CAUSAL-REP", |draws| causal_rep(draws, Form::PartialR2)),
         ("the same under Eq 21", |draws| causal_rep(draws, Form::Eq21)),
         ("a wide layer under cross-entropy", wide_layer),
+        ("products of many rows", many_rows),
         ("sparse rows", sparse_rows),
         ("a convolutional VAE with the IOSS penalty", |draws| vae(draws, Likelihood::Bernoulli)),
         ("a Gaussian VAE with it", |draws| vae(draws, Likelihood::Gaussian { variance: 0.3 })),
@@ -129,6 +130,12 @@ fn wide_layer(draws: &mut Draws) -> Result<Vec<Tensor<1>>, ObjectiveError> {
     let network = draws.network(&Architecture::new([1, 1, 9000], &[], &[9], 5));
     let loss = cross_entropy(network.forward(draws.rows(ROWS, 9000)), draws.one_hot(5), draws.rows(ROWS, 1));
     Ok(with_gradients(loss + l2_penalty(&network, &draws.device), &network))
+}
+
+/// Some drivers have given wrong products, with no error, only from about 500 rows on.
+fn many_rows(draws: &mut Draws) -> Result<Vec<Tensor<1>>, ObjectiveError> {
+    let network = draws.network(&Architecture::new([1, 1, 130], &[], &[70], 33));
+    Ok(with_gradients(network.forward(draws.rows(700, 130)).square().mean(), &network))
 }
 
 /// One row, and so the batch, has more entries than a software adapter lets a loop go round.

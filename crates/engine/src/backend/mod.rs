@@ -1,6 +1,7 @@
 //! Choosing where tensors live.
 
 mod check;
+mod trial;
 mod work;
 
 use std::path::Path;
@@ -8,12 +9,13 @@ use std::sync::OnceLock;
 
 use burn::prelude::*;
 use causalrep_gpu::{Adapter, Choice};
-use causalrep_runs::config::Backend;
+use causalrep_runs::config::{Backend, Precision};
 use causalrep_runs::{Config, ModelFile};
 
 pub use check::{DeviceCheck, check_device};
 
 use crate::error::Error;
+use work::Work;
 
 /// An opened backend.
 #[derive(Debug, Clone)]
@@ -30,35 +32,48 @@ impl Compute {
 
     /// Opens `backend`, for work that is large enough to gain from a GPU. Only `auto` and `gpu` touch a graphics driver.
     pub fn open(backend: Backend) -> Result<Self, Error> {
-        Self::for_work(backend, || true)
+        Self::for_encoder(backend, None)
+    }
+
+    /// As [`Self::open`], for an encoder. `auto` leaves one of a narrow `precision` on the CPU, which alone has it.
+    pub fn for_encoder(backend: Backend, precision: Option<Precision>) -> Result<Self, Error> {
+        Self::for_work(backend, || Work::of_encoder(precision))
     }
 
     /// As [`Self::open`], but `auto` leaves a small job on the CPU.
     pub fn for_config(config: &Config) -> Result<Self, Error> {
-        Self::for_work(config.backend, || work::is_large(config, rayon::current_num_threads()))
+        Self::for_work(config.backend, || Work::of_config(config, rayon::current_num_threads()))
     }
 
     /// As [`Self::open`], to apply the model in the folder `run`. `auto` takes a GPU only for a pretrained encoder.
     pub fn for_run(backend: Backend, run: &Path) -> Result<Self, Error> {
-        Self::for_work(backend, || ModelFile::read(run).is_ok_and(|model| model.encoder.is_some()))
+        Self::for_work(backend, || {
+            Work::of_encoder(Some(ModelFile::read(run).ok()?.encoder?.preparation.precision))
+        })
     }
 
-    /// Whether [`Self::for_config`] would take a GPU, in a process with so many `threads`. It opens none.
+    /// Whether [`Self::for_config`] would try a GPU, in a process with so many `threads`. It opens none.
     pub fn would_take_gpu(config: &Config, threads: usize) -> bool {
         match config.backend {
-            Backend::Auto => automatic(|| work::is_large(config, threads)) == Automatic::Gpu,
+            Backend::Auto => matches!(
+                automatic(|| Work::of_config(config, threads)),
+                Automatic::Named | Automatic::Trial(_)
+            ),
             backend => backend == Backend::Gpu,
         }
     }
 
-    fn for_work(backend: Backend, is_large: impl FnOnce() -> bool) -> Result<Self, Error> {
+    fn for_work(backend: Backend, work: impl FnOnce() -> Option<Work>) -> Result<Self, Error> {
         match backend {
-            Backend::Auto => match automatic(is_large) {
-                Automatic::Gpu => gpu().or_else(|error| match choice().wanted {
-                    Some(_) => Err(error),
-                    None => Ok(cpu(&format!("; {error}"))),
-                }),
-                Automatic::TooSmall => Ok(cpu("; auto keeps work this small off a GPU")),
+            Backend::Auto => match automatic(work) {
+                Automatic::Named => gpu(),
+                Automatic::Trial(work) => {
+                    let tried = gpu()
+                        .map_err(|error| error.to_string())
+                        .and_then(|gpu| trial::objection(&gpu, &work).map_or(Ok(gpu), Err));
+                    Ok(tried.unwrap_or_else(|objection| cpu(&format!("; {objection}"))))
+                }
+                Automatic::Unsuited => Ok(cpu("; auto keeps this work off a GPU")),
                 Automatic::NoGpu => Ok(cpu("")),
             },
             Backend::Cpu => Ok(cpu("")),
@@ -122,25 +137,26 @@ fn choice() -> Choice {
 }
 
 /// What `auto` does, and why.
-#[derive(PartialEq)]
 enum Automatic {
-    Gpu,
-    TooSmall,
+    Named,
+    Trial(Work),
+    Unsuited,
     NoGpu,
 }
 
 /// The cheapest questions come first, since listing the adapters loads their drivers.
-fn automatic(is_large: impl FnOnce() -> bool) -> Automatic {
+fn automatic(work: impl FnOnce() -> Option<Work>) -> Automatic {
     if choice().wanted.is_some() {
-        Automatic::Gpu
+        return Automatic::Named;
     } else if !may_have_gpu() {
-        Automatic::NoGpu
-    } else if !is_large() {
-        Automatic::TooSmall
-    } else if choice().among(adapters()).is_ok_and(|place| adapters()[place].is_hardware()) {
-        Automatic::Gpu
-    } else {
-        Automatic::NoGpu
+        return Automatic::NoGpu;
+    }
+    match work() {
+        None => Automatic::Unsuited,
+        Some(work) if choice().among(adapters()).is_ok_and(|place| adapters()[place].is_hardware()) => {
+            Automatic::Trial(work)
+        }
+        Some(_) => Automatic::NoGpu,
     }
 }
 

@@ -13,8 +13,6 @@ use crate::pinpoint::Adjustment;
 use crate::rows::{Holdout, TrainingSet, pick};
 use crate::training::upload_matrix;
 
-/// A network that has no sure lead on this many rows is trained on no more folds.
-const ENOUGH_ROWS: usize = 1000;
 /// A network is trained again on all rows if more than this share of them was held out.
 const WORTH_REFITTING: f64 = 0.1;
 
@@ -108,9 +106,10 @@ fn better_network(
             &pick(problem.weights, &compared),
             &set.subjects.pick(&compared),
         );
+        // A lead grows with the root of the rows. A contestant has lost if its own would end short of sure. It has won at
         // O'Brien and Fleming's boundary, since each early look is one more chance of a lucky lead.
-        let decisive = SURE * (folds.count as f64 / (fold + 1) as f64).sqrt();
-        if !(0.0..decisive).contains(&lead) || (lead < SURE && compared.len() >= ENOUGH_ROWS) {
+        let growth = (folds.count as f64 / (fold + 1) as f64).sqrt();
+        if !(SURE / growth..SURE * growth).contains(&lead) {
             break;
         }
     }

@@ -3,7 +3,7 @@
 use burn::prelude::Device;
 use causalrep_data::{DataError, Dataset, Embedder};
 use causalrep_models::Network;
-use causalrep_runs::config::Data;
+use causalrep_runs::config::{Config, Precision};
 use causalrep_runs::{EncoderRecord, ModelFile, Preparation};
 
 use crate::error::Error;
@@ -114,7 +114,9 @@ pub(crate) struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub fn of_config(data: &'a Data) -> Option<Self> {
+    pub fn of_config(config: &'a Config) -> Option<Self> {
+        let data = &config.data;
+        let usual = if config.training.encoder_blocks > 0 { Precision::F32 } else { Precision::Auto };
         Some(Self {
             name: data.encoder.as_deref()?,
             prefers_text: data.kind.reads_text(),
@@ -123,6 +125,7 @@ impl<'a> Request<'a> {
                 resolution: data.resolution,
                 prefix: data.prefix.clone(),
                 fit: data.fit(),
+                precision: data.precision.filter(|asked| *asked != Precision::Auto).unwrap_or(usual),
                 ..Preparation::default()
             },
             is_recorded: false,
@@ -145,9 +148,14 @@ impl<'a> Request<'a> {
 
     #[cfg(feature = "pretrained")]
     pub fn open(self, device: &Device, display: &Display) -> Result<Encoder, Error> {
-        use causalrep_interop::{Hub, Settings};
+        use std::sync::Arc;
+        use std::sync::atomic::AtomicBool;
 
-        let display = display.clone();
+        use causalrep_interop::{Hub, Settings};
+        use causalrep_models::frozen::Precision as Products;
+
+        let stop = Arc::new(AtomicBool::new(false));
+        let (display, abandon) = (display.clone(), stop.clone());
         let show = move |stage: &str, done: u64, total: u64| {
             let [step, steps] = [done, total].map(|count| count as usize);
             display(crate::monitor::Progress {
@@ -157,12 +165,25 @@ impl<'a> Request<'a> {
                 kept_step: None,
                 is_counted: true,
                 stop: None,
+                abandon: Some(&abandon),
             });
         };
         let Self { name, prefers_text, commit, preparation, is_recorded, is_offline } = self;
-        let Preparation { resolution, prefix, max_tokens, fit, resampler, ignores_tokenizer_length } =
-            preparation;
-        let prefers_uncommitted = is_recorded;
+        let Preparation {
+            resolution,
+            prefix,
+            max_tokens,
+            fit,
+            resampler,
+            ignores_tokenizer_length,
+            precision,
+        } = preparation;
+        if precision == Precision::Int8 && *device != Device::flex() {
+            return Err(Error::Unsuitable(format!(
+                "the encoder `{name}` computes in int8 on the CPU alone; use `--backend cpu`"
+            )));
+        }
+        let products = [(Precision::Bf16, Products::Bf16), (Precision::Int8, Products::Int8)];
         let asked = Settings {
             prefers_text,
             resolution,
@@ -172,13 +193,17 @@ impl<'a> Request<'a> {
             fit,
             resampler,
             ignores_tokenizer_length,
-            prefers_uncommitted,
+            is_recorded,
+            precision: products.iter().find(|pair| pair.0 == precision).map_or(Products::F32, |pair| pair.1),
+            prefers_bf16: precision == Precision::Auto,
         };
         let mut hub = Hub::from_environment();
         hub.offline |= is_offline;
-        let encoder = causalrep_interop::Encoder::open(name, &asked, &hub, device, Box::new(show))?;
+        let mut encoder = causalrep_interop::Encoder::open(name, &asked, &hub, device, Box::new(show))?;
+        encoder.stop_on(stop);
 
-        let Settings { resolution, prefix, max_tokens, commit, resampler, .. } = encoder.settings().clone();
+        let Settings { resolution, prefix, max_tokens, commit, resampler, precision, .. } =
+            encoder.settings().clone();
         let record = EncoderRecord {
             name: name.into(),
             is_folder: false,
@@ -190,6 +215,10 @@ impl<'a> Request<'a> {
                 max_tokens,
                 fit,
                 resampler,
+                precision: products
+                    .iter()
+                    .find(|pair| pair.1 == precision)
+                    .map_or(Precision::F32, |pair| pair.0),
                 ..Preparation::default()
             },
             tuned_blocks: None,

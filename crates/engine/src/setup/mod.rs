@@ -102,7 +102,7 @@ pub(crate) fn load_unlabelled(
 }
 
 fn open_encoder(config: &Config, compute: &Compute, monitor: &Monitor) -> Result<Option<Encoder>, Error> {
-    let request = Request::of_config(&config.data);
+    let request = Request::of_config(config);
     request.map(|request| request.open(compute.device(), &monitor.display)).transpose()
 }
 

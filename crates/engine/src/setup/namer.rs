@@ -5,7 +5,7 @@ use std::path::Path;
 use causalrep_data::pictures::Picture;
 use causalrep_data::read_document;
 use causalrep_metrics::linalg::{self, Matrix};
-use causalrep_runs::config::Pinpointer;
+use causalrep_runs::config::{Pinpointer, Precision};
 use causalrep_runs::{Config, Preparation};
 
 use super::encoder::Request;
@@ -43,7 +43,7 @@ impl<'a> Namer<'a> {
             name: &self.settings.namer,
             prefers_text,
             commit: None,
-            preparation: Preparation::default(),
+            preparation: Preparation { precision: Precision::Auto, ..Preparation::default() },
             is_recorded: false,
             is_offline: !self.may_download,
         }

@@ -54,9 +54,14 @@ impl Schedule {
     }
 
     pub(super) fn is_over(&self, state: &StageState) -> bool {
-        let since_best = state.checked_step - state.best.map_or(0, |(step, _)| step);
+        let best = state.best.map_or(0, |(step, _)| step);
+        let has_stalled = |checks| {
+            // An interaction may show nothing at first, so the first regular check is always reached.
+            state.checked_step >= self.check_every
+                && (best + 1..=state.checked_step).filter(|&step| self.checks_at(step)).count() >= checks
+        };
         state.step >= self.steps
-            || self.patience.is_some_and(|checks| since_best >= checks * self.check_every)
+            || (state.step == state.checked_step && self.patience.is_some_and(has_stalled))
     }
 
     pub(super) fn rates_at(&self, step: usize) -> AdamRates {

@@ -114,7 +114,7 @@ impl Shape {
             return Err(weights.misfit(format!("it has more than {} layers", self.depth)));
         }
         Ok(Transformer {
-            attention: Attention { heads: self.heads, biases },
+            attention: Attention { heads: self.heads, biases, is_narrow: false },
             blocks: (0..self.depth).map(|number| self.block(weights, number)).collect::<Result<_, _>>()?,
             norms_first: layout.norms_first,
             norm: weights.norm(layout.norm, self.width, self.epsilon)?,

@@ -1,18 +1,22 @@
 //! A pretrained model behind its cache of embeddings.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use burn::prelude::Device;
 use causalrep_data::pictures::{Fit, Picture, Resampler};
 use causalrep_data::{DataError, Embedder, reserved};
 use causalrep_models::Network;
+use causalrep_models::frozen::Precision;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::families::{self, Model};
-use super::files::{ModelFiles, hex};
+use super::files::ModelFiles;
 use super::hub::{Hub, Progress};
+use super::precision;
+use super::repository::hex;
 use super::settings::Settings;
 use super::store::{Key, Store};
 use super::tuning::Tunable;
@@ -36,6 +40,7 @@ pub struct Encoder {
     is_on_cpu: bool,
     store: Option<Mutex<Store>>,
     progress: Progress,
+    stop: Arc<AtomicBool>,
 }
 
 /// A pass over some rows, which the workers share.
@@ -58,9 +63,31 @@ impl Encoder {
         progress: Progress,
     ) -> Result<Self, DataError> {
         let mut files = ModelFiles::new(name, settings, hub, &progress)?;
-        let model = families::load(&mut files, settings, device)?;
+        let mut model = families::load(&mut files, settings, device)?;
+        let is_on_cpu = *device == Device::flex();
+        let mut precision = if is_on_cpu { settings.precision } else { Precision::F32 };
+        if settings.prefers_bf16 && is_on_cpu && precision::gains_from_bf16(&mut model) {
+            match precision::try_bf16(&mut model)? {
+                true => precision = Precision::Bf16,
+                false => {
+                    drop((model, files));
+                    return Self::open(
+                        name,
+                        &Settings { prefers_bf16: false, ..settings.clone() },
+                        hub,
+                        device,
+                        progress,
+                    );
+                }
+            }
+        } else if precision != Precision::F32 && !precision::narrow(&mut model, precision) {
+            return Err(DataError::Unavailable(format!(
+                "the encoder `{name}` is no transformer, so it computes in f32 alone; leave out the precision"
+            )));
+        }
         let resampler = settings.resampler;
-        let mut settings = Settings { commit: files.commit(), fit: settings.fit, ..Settings::default() };
+        let mut settings =
+            Settings { commit: files.commit(), fit: settings.fit, precision, ..Settings::default() };
         match &model {
             Model::Images(model) => {
                 (settings.resolution, settings.resampler) = (Some(model.resolution()), resampler)
@@ -72,16 +99,28 @@ impl Encoder {
             }
         }
         let fingerprint = files.fingerprint();
-        let is_on_cpu = *device == Device::flex();
-        let mut encoder =
-            Self { name: name.into(), model, settings, fingerprint, is_on_cpu, store: None, progress };
+        let mut encoder = Self {
+            name: name.into(),
+            model,
+            settings,
+            fingerprint,
+            is_on_cpu,
+            store: None,
+            progress,
+            stop: Arc::default(),
+        };
         let limit = Store::limit()?;
         let store = hub
             .cache
             .as_ref()
-            .and_then(|dir| Store::open(dir, &encoder.store_name(), encoder.width(), limit).ok());
+            .and_then(|dir| Store::open(dir, &encoder.store_name(device), encoder.width(), limit).ok());
         encoder.store = store.map(Mutex::new);
         Ok(encoder)
+    }
+
+    /// Once `stop` is set, a pass fails after its present batches.
+    pub fn stop_on(&mut self, stop: Arc<AtomicBool>) {
+        self.stop = stop;
     }
 
     /// The SHA-256 of its files, the same for a download and for a copy in a folder.
@@ -123,13 +162,20 @@ impl Encoder {
         self.store = None;
     }
 
-    fn store_name(&self) -> String {
-        let Settings { resolution, prefix, max_tokens, resampler, .. } = &self.settings;
+    fn store_name(&self, device: &Device) -> String {
+        let Settings { resolution, prefix, max_tokens, resampler, precision, .. } = &self.settings;
         let side = if let Model::Images(model) = &self.model { Some(model.side()) } else { None };
         let described =
             serde_json::json!([self.fingerprint, side, self.crops(), resolution, prefix, max_tokens]);
         let unusual = (*resampler != Resampler::default()).then(|| format!("{resampler:?}"));
-        hex(Sha256::new_with_prefix(described.to_string()).chain_update(unusual.unwrap_or_default()))
+        // Each backend and each kernel rounds in its own way.
+        let arithmetic = format!(
+            "{device:?} {precision:?} {:?}",
+            [Precision::Bf16, *precision].map(|own| *precision != Precision::F32 && own.is_native())
+        );
+        hex(Sha256::new_with_prefix(described.to_string())
+            .chain_update(unusual.unwrap_or_default())
+            .chain_update(arithmetic))
     }
 
     /// Each distinct row that the store lacks is computed once, and stored as soon as its batch is done. `tokens`
@@ -163,7 +209,10 @@ impl Encoder {
         let workers = if self.is_on_cpu { rayon::current_num_threads() } else { DEVICE_WORKERS };
         (0..workers).into_par_iter().for_each(|_| {
             while let Some((number, batch)) = next() {
-                let computed = compute(batch).and_then(|values| self.finite(values));
+                let computed = match self.stop.load(Ordering::Relaxed) {
+                    true => Err(DataError::Unavailable("the embedding was stopped on request".into())),
+                    false => compute(batch).and_then(|values| self.finite(values)),
+                };
                 let mut pass = locked(&pass);
                 match computed {
                     Ok(values) => {

@@ -57,5 +57,8 @@ pub(super) fn load(files: &mut ModelFiles, settings: &Settings, device: &Device)
             )));
         }
     };
+    if let (Model::Text(model), false) = (&model, settings.is_recorded) {
+        model.splitter.check_config(files)?;
+    }
     Ok(model)
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use causalrep_data::DataError;
@@ -11,7 +11,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::hub::{Hub, Progress};
-use super::repository::{MAX_FILE_BYTES, Repository};
+use super::repository::{MAX_FILE_BYTES, Repository, each_block, hex};
 use super::settings::Settings;
 
 pub(super) const CONFIG: &str = "config.json";
@@ -144,15 +144,10 @@ impl<'a> ModelFiles<'a> {
         Ok(opened)
     }
 
-    fn hashed(&mut self, file: &str, mut opened: File) -> Result<File, DataError> {
+    fn hashed(&mut self, file: &str, opened: File) -> Result<File, DataError> {
         let mut add = || {
             self.hasher.update(format!("{file} {}\n", opened.metadata()?.len()));
-            let mut blocks = BufReader::with_capacity(1 << 16, &opened);
-            while !blocks.fill_buf()?.is_empty() {
-                self.hasher.update(blocks.buffer());
-                blocks.consume(blocks.buffer().len());
-            }
-            opened.rewind()
+            each_block(&opened, |block| self.hasher.update(block))
         };
         add().map(|()| opened).map_err(|error| self.unreadable(file, error))
     }
@@ -162,8 +157,4 @@ impl<'a> ModelFiles<'a> {
         opened.read_to_end(&mut bytes).map_err(|error| self.unreadable(file, error))?;
         Ok(bytes)
     }
-}
-
-pub(super) fn hex(hasher: Sha256) -> String {
-    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }

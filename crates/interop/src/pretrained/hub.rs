@@ -38,11 +38,12 @@ impl Hub {
         Self {
             endpoint: variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into()),
             token: variable("HF_TOKEN")
+                .or_else(|| variable("HUGGING_FACE_HUB_TOKEN"))
                 .or_else(stored_token)
                 .filter(|_| !is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN")),
-            offline: is_on("HF_HUB_OFFLINE"),
+            offline: is_on("HF_HUB_OFFLINE") || is_on("TRANSFORMERS_OFFLINE"),
             patience: Duration::from_secs(seconds.filter(|&seconds| seconds > 0).unwrap_or(60).into()),
-            shared_cache: path("HF_HUB_CACHE").or(in_home("hub")),
+            shared_cache: path("HF_HUB_CACHE").or(path("HUGGINGFACE_HUB_CACHE")).or(in_home("hub")),
             cache: cache_dir().ok(),
         }
     }
@@ -56,8 +57,10 @@ fn variable(name: &str) -> Option<String> {
     trimmed(std::env::var(name).ok()?)
 }
 
+/// With `~` and any `$VARIABLE` expanded, which no shell does in a quoted value or a container's settings.
 fn path(name: &str) -> Option<PathBuf> {
-    variable(name).map(PathBuf::from)
+    let home = || std::env::home_dir()?.into_os_string().into_string().ok();
+    Some(shellexpand::full_with_context_no_errors(&variable(name)?, home, variable).as_ref().into())
 }
 
 fn is_on(name: &str) -> bool {

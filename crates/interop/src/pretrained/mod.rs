@@ -22,6 +22,7 @@ mod files;
 mod hub;
 mod images;
 mod pooling;
+mod precision;
 mod repository;
 mod settings;
 mod store;

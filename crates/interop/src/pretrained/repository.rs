@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use causalrep_data::{DataError, http};
 use safetensors::tensor::Metadata;
 use serde::de::IgnoredAny;
+use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
 use super::hub::{Hub, Progress};
@@ -32,6 +33,7 @@ pub(super) struct Repository<'a> {
     pub dir: Option<PathBuf>,
     /// Whether `dir` must do as it is, because the hub is out of reach.
     is_last_resort: bool,
+    is_recorded: bool,
 }
 
 impl<'a> Repository<'a> {
@@ -49,8 +51,16 @@ impl<'a> Repository<'a> {
         let own_dir =
             hub.cache.as_ref().map(|cache| cache.join("models").join(id.replace('/', "--")).join(&escaped));
         let has_own = own_dir.as_ref().is_some_and(|dir| dir.join(PROBE).is_file());
-        let by_name = Self { hub, id, revision: escaped, commit: None, dir: own_dir, is_last_resort: false };
-        if has_own && settings.prefers_uncommitted && settings.commit.is_none() {
+        let by_name = Self {
+            hub,
+            id,
+            revision: escaped,
+            commit: None,
+            dir: own_dir,
+            is_last_resort: false,
+            is_recorded: settings.is_recorded,
+        };
+        if has_own && settings.is_recorded && settings.commit.is_none() {
             return Ok(by_name);
         }
 
@@ -91,15 +101,24 @@ impl<'a> Repository<'a> {
         }
     }
 
-    /// Opens `file`, downloading it if need be; `None` if the model has no such file. That is remembered if it
-    /// is `optional`, so that a cached model needs no network.
+    /// Opens `file`, downloading it if need be; `None` if the model has no such file.
+    ///
+    /// That an `optional` file is absent is remembered for good only if the hub itself said so. A bare 404 may be a
+    /// proxy's, so it is believed again only if the hub cannot be asked, or for a stored run.
     pub fn open(&self, file: &str, optional: bool, progress: &Progress) -> Result<Option<File>, DataError> {
         let path = self.dir.as_ref().map(|dir| dir.join(file));
-        if let Some(cached) = path.as_ref().and_then(|path| whole(file, File::open(path).ok()?).ok()) {
+        let cached = path.as_ref().and_then(|path| whole(file, File::open(path).ok()?).ok());
+        if let Some(cached) = cached.filter(|cached| self.is_intact(file, cached, path.as_deref())) {
             return Ok(Some(cached));
         }
-        let absence = self.absence(file).filter(|_| optional);
-        if absence.as_ref().is_some_and(|marker| marker.exists()) || (optional && self.is_last_resort) {
+        let [absence, doubt] =
+            [self.absence(file), self.note(file, "absent")].map(|marker| marker.filter(|_| optional));
+        let [is_absent, was_missed] =
+            [&absence, &doubt].map(|marker| marker.as_ref().is_some_and(|own| own.exists()));
+        if is_absent
+            || (was_missed && (self.hub.offline || self.is_recorded))
+            || (optional && self.is_last_resort)
+        {
             return Ok(None);
         }
         let url = self.url(file)?;
@@ -123,30 +142,61 @@ impl<'a> Repository<'a> {
         ) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 // Without the marker, the next run only asks again.
-                let _ = absence.map(|marker| keep(&marker, &[]));
+                let is_sure = error.get_ref().is_some_and(|cause| cause.is::<http::NoSuchEntry>());
+                let _ = absence.filter(|_| is_sure).or(doubt).map(|marker| keep(&marker, &[]));
                 return Ok(None);
             }
+            Err(_) if was_missed => return Ok(None),
             outcome => outcome.and_then(|()| whole(file, partial.reopen()?)),
         };
         let downloaded = downloaded.map_err(|error| self.failed(&url, error))?;
         // If it cannot be kept, it still serves this run.
-        let _ = path.map(|path| partial.persist(path));
+        if path.is_some_and(|path| partial.persist(path).is_ok()) {
+            self.keep_checksum(file, &downloaded);
+        }
         Ok(Some(downloaded))
     }
 
-    /// The file that says that the model has no `file`.
+    /// The file by which Hugging Face's tools say that the commit has no `file`.
     fn absence(&self, file: &str) -> Option<PathBuf> {
-        match &self.commit {
-            Some(commit) => Some(self.shared_dir()?.join(".no_exist").join(commit).join(file)),
-            None => Some(self.dir.as_ref()?.join(format!("{file}.absent"))),
+        Some(self.shared_dir()?.join(".no_exist").join(self.commit.as_ref()?).join(file))
+    }
+
+    /// Where our own cache keeps something of this `kind` about `file`.
+    fn note(&self, file: &str, kind: &str) -> Option<PathBuf> {
+        let dir = self.hub.cache.as_ref()?.join("models").join(self.id.replace('/', "--"));
+        Some(dir.join(&self.revision).join(format!("{file}.{kind}")))
+    }
+
+    fn keep_checksum(&self, file: &str, opened: &File) {
+        // Without it, the next run only takes the file as it finds it.
+        let _ = self
+            .note(file, "crc32")
+            .zip(checksum(opened).ok())
+            .map(|(note, sum)| keep(&note, sum.as_bytes()));
+    }
+
+    /// Whether the `cached` file is as it was when it was downloaded. Python's libraries keep theirs under its SHA-256.
+    fn is_intact(&self, file: &str, cached: &File, path: Option<&Path>) -> bool {
+        if let Some(kept) = self.note(file, "crc32").and_then(|note| fs::read_to_string(note).ok()) {
+            return checksum(cached).is_ok_and(|sum| sum == kept);
         }
+        let blob = path.and_then(|path| Some(fs::read_link(path).ok()?.file_name()?.to_str()?.to_owned()));
+        let is_intact = blob.filter(|name| name.len() == 64).is_none_or(|name| {
+            let mut hasher = Sha256::new();
+            each_block(cached, |block| hasher.update(block)).is_ok() && hex(hasher) == name
+        });
+        if is_intact {
+            self.keep_checksum(file, cached);
+        }
+        is_intact
     }
 
     fn url(&self, file: &str) -> Result<String, DataError> {
         let id = self.id;
         if self.hub.offline {
             return Err(DataError::Unavailable(format!(
-                "the encoder `{id}` is not a folder, its {file} is not in the cache, and HF_HUB_OFFLINE is set; unset it for one run, or name a folder with the model's files"
+                "the encoder `{id}` is not a folder, its {file} is not in the cache or is damaged there, and HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE is set; unset it for one run, or name a folder with the model's files"
             )));
         }
         Ok(format!("{}/{id}/resolve/{}/{file}", self.hub.endpoint.trim_end_matches('/'), self.revision))
@@ -172,6 +222,25 @@ pub(super) fn is_plain_name(part: &str) -> bool {
 
 fn is_commit(revision: &str) -> bool {
     revision.len() == 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// Reads `file` from its start, and leaves it there.
+pub(super) fn each_block(mut file: &File, mut take: impl FnMut(&[u8])) -> io::Result<()> {
+    let mut block = vec![0; 1 << 16];
+    while let count @ 1.. = file.read(&mut block)? {
+        take(&block[..count]);
+    }
+    file.rewind()
+}
+
+fn checksum(file: &File) -> io::Result<String> {
+    let mut sum = crc32fast::Hasher::new();
+    each_block(file, |block| sum.update(block))?;
+    Ok(format!("{:08x}", sum.finalize()))
+}
+
+pub(super) fn hex(hasher: Sha256) -> String {
+    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn partial_beside(path: &Path) -> io::Result<NamedTempFile> {

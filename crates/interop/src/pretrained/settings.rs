@@ -1,6 +1,7 @@
 //! What decides an embedding, beside the model's files.
 
 use causalrep_data::pictures::{Fit, Resampler};
+use causalrep_models::frozen::Precision;
 
 /// How to open an encoder. What is left out comes from its own files, and an opened one has it filled in.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -21,6 +22,11 @@ pub struct Settings {
     pub resampler: Resampler,
     /// Whether the length in `tokenizer_config.json` is passed over where `max_tokens` is not given.
     pub ignores_tokenizer_length: bool,
-    /// Whether files that were downloaded with no commit are taken before the hub is asked for one.
-    pub prefers_uncommitted: bool,
+    /// Whether a stored run has used it, so that it is taken as it was then: from files with no commit before the hub
+    /// is asked for one, and with any setting that we now refuse.
+    pub is_recorded: bool,
+    /// Of its products on the `cpu` backend. Other backends compute in `f32`.
+    pub precision: Precision,
+    /// Whether bf16 takes the place of `precision` where it is faster, and all but the same.
+    pub prefers_bf16: bool,
 }

@@ -28,9 +28,26 @@ fn serve(files: &Path, cache: &Path) -> (Hub, Arc<Mutex<Vec<String>>>) {
             log.lock().unwrap().push(request.join("\n"));
             let parts: Vec<_> = request[0].split(' ').nth(1).unwrap().splitn(6, '/').collect();
             let (behaviour, file) = (parts[2], parts[5]);
+            let asked = log.lock().unwrap().iter().filter(|earlier| earlier.starts_with(&request[0])).count();
             let length = |bytes: usize| format!("Content-Length: {bytes}\r\n");
             let (status, headers, body) = match (behaviour, fs::read(files.join(file))) {
+                ("pinned", Err(_)) => (
+                    404,
+                    length(0) + &format!("X-Repo-Commit: {COMMIT}\r\nX-Error-Code: EntryNotFound\r\n"),
+                    vec![],
+                ),
                 ("missing", _) | (_, Err(_)) => (404, length(0), vec![]),
+                ("busy", _) if asked <= 2 => {
+                    ([429, 503][asked - 1], length(0) + "Retry-After: 0\r\n", vec![])
+                }
+                ("swamped", _) => (429, length(0) + "Retry-After: 0\r\n", vec![]),
+                ("proxied", Ok(whole)) => {
+                    (200, length(whole.len()) + &format!("X-Repo-Commit: {COMMIT}\r\n"), whole)
+                }
+                ("forwarded", _) => {
+                    let elsewhere = fs::read_to_string(files.join("elsewhere")).unwrap();
+                    (302, format!("Location: {elsewhere}owner/good/resolve/main/{file}\r\n"), vec![])
+                }
                 ("gated", _) => (401, length(0), vec![]),
                 ("broken", _) => (500, length(0), vec![]),
                 ("portal", _) => (200, length(6), b"<html>".to_vec()),
@@ -71,7 +88,17 @@ fn a_model_is_downloaded_once_and_again_only_if_damaged() {
     fs::write(only_file(cache.path().join("models/owner--good")).join("model.safetensors"), "damaged")
         .unwrap();
     assert_eq!(open(name, &hub).unwrap().fingerprint(), local.fingerprint());
-    assert_eq!(requests.lock().unwrap().iter().filter(|request| !request.contains("config.json")).count(), 1);
+    let downloads =
+        |file: &str| requests.lock().unwrap().iter().filter(|request| request.contains(file)).count();
+    assert_eq!([downloads("model.safetensors "), downloads("tokenizer.json")], [1, 0]);
+
+    // Damage that leaves the length and the header as they were.
+    let weights = only_file(cache.path().join("models/owner--good")).join("model.safetensors");
+    let mut bytes = fs::read(&weights).unwrap();
+    *bytes.last_mut().unwrap() ^= 1;
+    fs::write(&weights, bytes).unwrap();
+    assert_refused(open(name, &offline(Some(cache.path()))), "damaged");
+    assert_eq!(open(name, &hub).unwrap().fingerprint(), local.fingerprint());
 }
 
 #[test]
@@ -107,7 +134,7 @@ fn a_model_with_no_commit_keeps_to_the_files_of_its_own_cache() {
     fs::rename(cache.path().join("models/owner--good"), cache.path().join("models/owner--pinned")).unwrap();
     write_json(model.path(), "sentence_bert_config.json", json!({ "max_seq_length": 5 }));
     assert_ne!(open("owner/pinned", &hub).unwrap().fingerprint(), old.fingerprint());
-    let stored = Settings { prefers_uncommitted: true, ..Settings::default() };
+    let stored = Settings { is_recorded: true, ..Settings::default() };
     assert_eq!(open_as("owner/pinned", &stored, &hub).unwrap().fingerprint(), old.fingerprint());
 }
 
@@ -126,6 +153,7 @@ fn a_failed_download_is_explained_and_not_kept() {
         ("missing", "no such model", "config.json"),
         ("gated", "HF_TOKEN", "config.json"),
         ("broken", "500", "config.json"),
+        ("swamped", "429", "config.json"),
         ("portal", "not what its name says", "config.json"),
         ("cut", "run the command again", "config.json"),
         ("cut-silently", "cut short", "model.safetensors"),
@@ -151,6 +179,40 @@ fn the_token_goes_to_the_hub_and_to_no_other_host() {
     for request in requests.iter() {
         assert_eq!(request.contains("Bearer example"), !request.contains("localhost"), "{request}");
     }
+}
+
+#[test]
+fn the_token_goes_to_no_other_port() {
+    let (model, cache) = (bert(), tempdir().unwrap());
+    let [(hub, own), (other, others)] = [(); 2].map(|()| serve(model.path(), cache.path()));
+    fs::write(model.path().join("elsewhere"), other.endpoint).unwrap();
+    open("owner/forwarded", &Hub { token: Some("example".into()), ..hub }).unwrap();
+    let carrying = |requests: &Mutex<Vec<String>>| {
+        Vec::from_iter(requests.lock().unwrap().iter().map(|request| request.contains("Bearer example")))
+    };
+    assert!(!carrying(&own).contains(&false));
+    assert!(!carrying(&others).is_empty() && !carrying(&others).contains(&true));
+}
+
+#[test]
+fn a_busy_hub_is_asked_again() {
+    let (model, cache) = (bert(), tempdir().unwrap());
+    let (hub, _) = serve(model.path(), cache.path());
+    assert_eq!(open("owner/busy", &hub).unwrap().fingerprint(), open(&model, &hub).unwrap().fingerprint());
+}
+
+#[test]
+fn a_404_that_is_not_the_hubs_own_is_not_remembered() {
+    let (model, cache) = (bert(), tempdir().unwrap());
+    let (hub, _) = serve(model.path(), cache.path());
+    let pooling = json!({"type": "sentence_transformers.models.Pooling", "path": "1_Pooling"});
+    write_json(model.path(), "modules.json", json!([pooling]));
+    assert_refused(open("owner/proxied", &hub), "1_Pooling/config.json");
+    assert!(!cache.path().join("shared/models--owner--proxied/.no_exist").exists());
+    write_json(model.path(), "1_Pooling/config.json", json!({"pooling_mode_cls_token": true}));
+    let [downloaded, local] =
+        [Path::new("owner/proxied"), model.path()].map(|name| open(name, &hub).unwrap());
+    assert_eq!(embed(&downloaded, &["not good"]), embed(&local, &["not good"]));
 }
 
 #[test]

@@ -5,4 +5,5 @@ mod cache;
 mod families;
 mod hub;
 mod models;
+mod precision;
 mod support;

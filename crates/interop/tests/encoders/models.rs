@@ -45,23 +45,28 @@ fn model(config: Value, shapes: Vec<(String, Vec<usize>)>) -> TempDir {
 }
 
 pub fn bert() -> TempDir {
+    bert_of_width(4)
+}
+
+pub fn bert_of_width(width: usize) -> TempDir {
     let tables = [("word", 8), ("position", 12), ("token_type", 2)];
-    let mut shapes =
-        tables.map(|(name, rows)| (format!("embeddings.{name}_embeddings.weight"), vec![rows, 4])).to_vec();
+    let mut shapes = tables
+        .map(|(name, rows)| (format!("embeddings.{name}_embeddings.weight"), vec![rows, width]))
+        .to_vec();
     let mut add = |name: String, shape: &[usize]| {
         shapes.extend([(format!("{name}.weight"), shape.to_vec()), (format!("{name}.bias"), vec![shape[0]])]);
     };
-    add("embeddings.LayerNorm".into(), &[4]);
+    add("embeddings.LayerNorm".into(), &[width]);
     for layer in ["encoder.layer.0", "encoder.layer.1"] {
         for part in ["self.query", "self.key", "self.value", "output.dense"] {
-            add(format!("{layer}.attention.{part}"), &[4, 4]);
+            add(format!("{layer}.attention.{part}"), &[width, width]);
         }
-        add(format!("{layer}.attention.output.LayerNorm"), &[4]);
-        add(format!("{layer}.intermediate.dense"), &[6, 4]);
-        add(format!("{layer}.output.dense"), &[4, 6]);
-        add(format!("{layer}.output.LayerNorm"), &[4]);
+        add(format!("{layer}.attention.output.LayerNorm"), &[width]);
+        add(format!("{layer}.intermediate.dense"), &[6, width]);
+        add(format!("{layer}.output.dense"), &[width, 6]);
+        add(format!("{layer}.output.LayerNorm"), &[width]);
     }
-    let config = json!({"model_type": "bert", "vocab_size": 8, "hidden_size": 4, "num_hidden_layers": 2,
+    let config = json!({"model_type": "bert", "vocab_size": 8, "hidden_size": width, "num_hidden_layers": 2,
         "num_attention_heads": 2, "intermediate_size": 6, "max_position_embeddings": 12});
     let dir = model(config, shapes);
     let tokenizer = json!({

@@ -4,6 +4,7 @@ use burn::prelude::*;
 use burn::tensor::activation::softmax;
 
 use super::cpu;
+use super::dense::Precision;
 use crate::tuned::serves;
 
 /// Scores held at once: half of the largest buffer that every graphics adapter can bind.
@@ -17,6 +18,8 @@ pub struct Attention {
     /// Empty, or for each head what is added to a score, by the key's place less the query's. Each list runs
     /// from −n to n, where n is at least the length of any sequence.
     pub biases: Vec<Vec<f32>>,
+    /// Whether its products may be in bf16, where the processor has that.
+    pub is_narrow: bool,
 }
 
 impl Attention {
@@ -27,7 +30,8 @@ impl Attention {
         }
         let [tokens, columns] = projected.dims();
         cpu::map(projected, None, [tokens, columns / 3], |values, output| {
-            cpu::attend(values, lengths, self.heads, &self.biases, output);
+            let kernel = cpu::Kernel::of(Precision::Bf16).filter(|_| self.is_narrow);
+            cpu::attend(values, lengths, (self.heads, &self.biases), kernel, output);
         })
     }
 

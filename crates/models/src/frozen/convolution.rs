@@ -135,7 +135,7 @@ impl Convolution {
             Weights::Packed(packed) => cpu::map(images, residual, output_shape, |values, output| {
                 window.slide(values, shape, |rows| cpu::affine(rows, packed, dense.activation, output));
             }),
-            Weights::Plain(_) => {
+            _ => {
                 let residual = residual.map(|residual| residual.flatten(0, 2));
                 dense.forward(window.patches(images).flatten(1, 2), residual).reshape(output_shape)
             }

@@ -5,7 +5,26 @@ use std::f32::consts::FRAC_2_PI;
 use burn::prelude::*;
 use burn::tensor::activation::{gelu, relu};
 
-use super::cpu::{self, Packed, Rows};
+use super::cpu::{self, Kernel, Narrow, Packed, Rows};
+
+/// What the factors of a product are rounded to. Their sums have 32 bits in any case.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Precision {
+    /// Nothing.
+    #[default]
+    F32,
+    /// The first 16 bits of that.
+    Bf16,
+    /// 256 levels: for each output's weights, and for each row's inputs.
+    Int8,
+}
+
+impl Precision {
+    /// Whether this processor has instructions for it. Without, it gives the same results no faster than `f32`.
+    pub fn is_native(self) -> bool {
+        self == Self::F32 || Kernel::of(self).is_some()
+    }
+}
 
 /// What is applied to a layer's outputs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -46,6 +65,9 @@ pub struct Dense {
 #[derive(Debug)]
 pub(super) enum Weights {
     Packed(Packed),
+    Narrow(Narrow),
+    /// Rounded already, for a processor with no kernel of this precision.
+    Rounded(Packed, Precision),
     /// `[inputs, outputs]` and `[1, outputs]`.
     Plain(Box<[Tensor<2>; 2]>),
 }
@@ -68,6 +90,20 @@ impl Dense {
         Self { weights: Weights::Plain(Box::new([weight, bias])), activation, outputs }
     }
 
+    /// On the `cpu` backend, goes from `f32` to this `precision`.
+    pub(super) fn narrow(&mut self, precision: Precision, kernel: Option<Kernel>) {
+        let Weights::Packed(packed) = &self.weights else { return };
+        let [mut weight, bias] = packed.layer();
+        self.weights = match kernel {
+            Some(kernel) => Weights::Narrow(Narrow::of_layer(kernel, &weight, &bias)),
+            None => {
+                let inputs = weight.len() / bias.len();
+                cpu::round_weights(precision, &mut weight, inputs);
+                Weights::Rounded(Packed::of_layer(&weight, &bias), precision)
+            }
+        };
+    }
+
     /// From `[rows, inputs]` to `[rows, outputs]`, the shape of any `residual`.
     pub fn forward(&self, input: Tensor<2>, residual: Option<Tensor<2>>) -> Tensor<2> {
         self.apply(input, residual, self.activation)
@@ -80,11 +116,27 @@ impl Dense {
         activation: Activation,
     ) -> Tensor<2> {
         let [rows, inputs] = input.dims();
+        let shape = [rows, self.outputs];
+        let exactly = |values: &[f32], packed: &Packed, output: &mut [f32]| {
+            let starts: Vec<usize> = (0..rows).map(|row| row * inputs).collect();
+            cpu::affine(
+                &Rows { values, starts: &starts, runs: &[0], run: inputs },
+                packed,
+                activation,
+                output,
+            );
+        };
         match &self.weights {
-            Weights::Packed(packed) => cpu::map(input, residual, [rows, self.outputs], |values, output| {
-                let starts: Vec<usize> = (0..rows).map(|row| row * inputs).collect();
-                let rows = Rows { values, starts: &starts, runs: &[0], run: inputs };
-                cpu::affine(&rows, packed, activation, output);
+            Weights::Packed(packed) => {
+                cpu::map(input, residual, shape, |values, output| exactly(values, packed, output))
+            }
+            Weights::Narrow(narrow) => cpu::map(input, residual, shape, |values, output| {
+                narrow.affine(values.chunks_exact(inputs), &mut Vec::new(), activation, output, self.outputs);
+            }),
+            Weights::Rounded(packed, precision) => cpu::map(input, residual, shape, |values, output| {
+                let mut values = values.to_vec();
+                cpu::round_inputs(*precision, &mut values, inputs);
+                exactly(&values, packed, output);
             }),
             Weights::Plain(tensors) => {
                 let [weight, bias] = (**tensors).clone();

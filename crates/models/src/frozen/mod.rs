@@ -18,7 +18,7 @@ mod transformer;
 
 pub use attention::Attention;
 pub use convolution::{Convolution, Window};
-pub use dense::{Activation, Dense};
+pub use dense::{Activation, Dense, Precision};
 pub use norm::Norm;
 pub use resnet::{ResNet, Residual};
 pub use transformer::{Block, FeedForward, Transformer};

@@ -110,7 +110,7 @@ fn attention_equals_its_twin_on_sequences_of_any_lengths() {
     let lengths = [1, 7, 7, 70, 25];
     for (heads, size, has_biases) in [(1, 2, false), (3, 32, true), (2, 72, false)] {
         let biases = (0..heads).filter(|_| has_biases).map(|_| values(141, &mut random)).collect();
-        let attention = Attention { heads, biases };
+        let attention = Attention { heads, biases, is_narrow: false };
         let projected = tensor([110, 3 * heads * size], &mut random) * 3.0;
         assert_close(attention.forward(projected.clone(), &lengths), attention.plain(projected, &lengths));
     }

@@ -1,9 +1,11 @@
 //! The transformer encoder of BERT, ViT and their kin.
 
 use burn::prelude::*;
+use rayon::prelude::*;
 
 use super::attention::Attention;
-use super::dense::Dense;
+use super::cpu::Kernel;
+use super::dense::{Dense, Precision};
 use super::norm::Norm;
 
 /// A stack of blocks, from tokens to tokens of the same width.
@@ -49,6 +51,25 @@ impl Transformer {
     pub fn forward(&self, tokens: Tensor<2>, lengths: &[usize]) -> Tensor<2> {
         let tokens = self.before_tail(tokens, lengths, 0);
         if self.norms_first { self.norm.forward(tokens) } else { tokens }
+    }
+
+    /// That of a token.
+    pub fn width(&self) -> usize {
+        self.blocks.first().map_or(0, |block| block.output.outputs)
+    }
+
+    /// On the `cpu` backend, has its blocks go from `f32` to this `precision`. Attention takes bf16 with either.
+    pub fn narrow(&mut self, precision: Precision) {
+        if precision == Precision::F32 {
+            return;
+        }
+        self.attention.is_narrow = true;
+        let kernel = Kernel::of(precision);
+        self.blocks.par_iter_mut().for_each(|Block { projection, output, feed_forward, .. }| {
+            for layer in [projection, output, &mut feed_forward.expand, &mut feed_forward.contract] {
+                layer.narrow(precision, kernel);
+            }
+        });
     }
 
     pub(super) fn through(&self, block: &Block, tokens: Tensor<2>, lengths: &[usize]) -> Tensor<2> {

@@ -114,7 +114,7 @@ fn update_part(
 ) {
     let flushed = |value: f32| if value.abs() < NEGLIGIBLE { 0.0 } else { value };
     // Inlined, the loops are compiled for each set of vector instructions, with the same results.
-    pulp::Arch::new().dispatch(
+    super::vectorised(
         #[inline(always)]
         move || {
             for (((weight, first), second), &derivative) in

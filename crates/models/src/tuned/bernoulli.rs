@@ -71,7 +71,7 @@ fn sum_and_gradient(logits: FlexTensor, targets: FlexTensor) -> (FlexTensor, Vec
         gradient.chunks_mut(BLOCK).zip(logits.slice().chunks(BLOCK).zip(targets.slice().chunks(BLOCK)));
     // A sum for each place in a block leaves the additions free to run side by side.
     let mut sums = [0.0_f32; BLOCK];
-    pulp::Arch::new().dispatch(
+    super::vectorised(
         #[inline(always)]
         || {
             for (gradient, (logits, targets)) in blocks {

@@ -6,7 +6,6 @@ use super::kernels::{
     LayerGradients, MAX_PARTS, MIN_SHARED_VALUES, Saved, activate, add_positions, deactivate_into, multiply,
     view, view_mut, written,
 };
-use super::product::{self, LANES, Left, Right, Store, steps, transposed};
 use super::skipping;
 use crate::layer::Geometry;
 
@@ -14,10 +13,6 @@ use crate::layer::Geometry;
 const MIN_PART_PRODUCTS: usize = 1 << 21;
 /// Each part reads one factor whole, which a narrower part would spend its time on.
 const MIN_PART_SIDE: usize = 128;
-/// A larger weight comes from memory each time that it is read,
-const CACHED_WEIGHTS: usize = 1 << 20;
-/// so many rows of it at a time.
-const BAND: usize = 48;
 /// A multiple of every width of vector.
 const ALIGNMENT: usize = 16;
 
@@ -83,12 +78,7 @@ fn all_but_weight(layer: &Geometry, saved: &Saved, gradient: &[f32], wants_input
     let (weights, mut bias) = (view(saved.weight, layer.outputs), vec![0.0; layer.outputs]);
     add_positions(&mut bias, gradient);
     let skips = skipping::pays(gradient, layer.channels);
-    let is_long = layer.channels * layer.outputs > CACHED_WEIGHTS
-        && gradient.len() < layer.channels * layer.outputs / 4;
-    let input = wants_input.then(|| match is_long && !skips {
-        true => back_through(layer, saved.weight, gradient),
-        false => product(view(gradient, layer.outputs), weights.transpose(), skips),
-    });
+    let input = wants_input.then(|| product(view(gradient, layer.outputs), weights.transpose(), skips));
     LayerGradients { input: input.unwrap_or_default(), weight: Vec::new(), bias }
 }
 
@@ -115,32 +105,6 @@ fn product(left: MatRef<f32>, right: MatRef<f32>, skips: bool) -> Vec<f32> {
     let mut values = vec![0.0; rows * columns];
     fill(view_mut(&mut values, columns), left, right, MAX_PARTS, skips);
     values
-}
-
-/// `gradient · weightᵀ` for a few rows, as the transpose of `weight · gradientᵀ`, which reads the weight once and in order.
-fn back_through(layer: &Geometry, weight: &[f32], gradient: &[f32]) -> Vec<f32> {
-    let Geometry { channels, outputs, .. } = *layer;
-    let rows = gradient.len() / outputs;
-    // An odd number of cache lines, so that a column of them uses all of the cache.
-    let stride = rows.next_multiple_of(LANES) | LANES;
-    let turned = transposed(gradient, outputs, stride);
-    let (inner, lines, starts) = (steps(outputs, 1), steps(BAND, outputs), steps(BAND, rows));
-    let turned_lines = steps(outputs, stride);
-    let found = written(channels * rows, BAND * rows, |band, values| {
-        let left = Left {
-            values: &weight[band * BAND * outputs..],
-            rows: &lines[..values.len() / rows],
-            inner: &inner,
-        };
-        product::multiply(
-            values,
-            &starts,
-            Store::Replace,
-            left,
-            Right { values: &turned, lines: &turned_lines, columns: rows },
-        );
-    });
-    transposed(&found, rows, channels)
 }
 
 fn fill(into: MatMut<f32>, left: MatRef<f32>, right: MatRef<f32>, parts: usize, skips: bool) {

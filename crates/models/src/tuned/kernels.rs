@@ -1,12 +1,11 @@
-//! What the layers' two passes share. They work on plain slices, and faer picks vector instructions at run time.
+//! What the layers' two passes share. They work on plain slices, and vector instructions are picked at run time.
 //!
 //! Work is always cut into the same parts, whatever the number of threads, so results do not depend on the cores.
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, MatMut, MatRef, Par};
+use faer::{Accum, MatMut, MatRef};
 use rayon::prelude::*;
 
-use super::skipping;
+use super::{panels, skipping};
 use crate::layer::Geometry;
 
 pub(super) const MAX_PARTS: usize = 8;
@@ -31,9 +30,10 @@ pub(super) fn floor(layer: &Geometry) -> f32 {
     if layer.relu { 0.0 } else { f32::NEG_INFINITY }
 }
 
-/// `work`, compiled for this processor's vectors.
+/// `work`, compiled for this processor's vectors. Given straight to pulp, a closure is called through a shim that is not
+/// always inlined, and then has no more than SSE2.
 #[inline(always)]
-fn vectorised(work: impl FnOnce()) {
+pub(crate) fn vectorised(work: impl FnOnce()) {
     pulp::Arch::new().dispatch(work);
 }
 
@@ -94,13 +94,12 @@ pub(super) fn multiply(
     right: MatRef<f32>,
     skips: bool,
 ) {
-    let filled = || left.col_iter().flat_map(|column| column.iter()).filter(|&&value| value != 0.0).count();
-    super::work::count(|| right.ncols() * if skips { filled() } else { left.nrows() * left.ncols() });
-    if skips {
-        skipping::multiply(into, accumulate, left, right);
-    } else {
-        matmul(into, accumulate, left, right, 1.0, Par::Seq);
+    if !skips {
+        return panels::multiply(into, accumulate, left, right);
     }
+    let filled = || left.col_iter().flat_map(|column| column.iter()).filter(|&&value| value != 0.0).count();
+    super::work::count(|| right.ncols() * filled());
+    skipping::multiply(into, accumulate, left, right);
 }
 
 /// `count` values. `write` is given the number of each `part` of them, and must write it whole.

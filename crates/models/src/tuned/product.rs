@@ -1,4 +1,4 @@
-//! A matrix product whose left factor is read where it lies, through two lists of offsets. A convolution's patches, and
+//! The matrix product of training and of encoders. Its left factor is read where it lies, through two lists of offsets. A convolution's patches, and
 //! their transpose, are then never copied.
 //!
 //! Each entry is summed in the order of the inner index, whatever the width of the vectors.
@@ -10,11 +10,11 @@ use pulp::{Arch, Simd, WithSimd};
 /// Of the widest vector.
 pub(super) const LANES: usize = 16;
 /// The inner indices taken at once, so that their part of the right factor stays in the first-level cache.
-const DEPTH: usize = 144;
+pub(super) const DEPTH: usize = 144;
 
 /// Its entry (i, k) is `values[rows[i] + inner[k]]`.
 #[derive(Clone, Copy)]
-pub(super) struct Left<'a> {
+pub(crate) struct Left<'a> {
     pub values: &'a [f32],
     pub rows: &'a [usize],
     pub inner: &'a [usize],
@@ -22,7 +22,7 @@ pub(super) struct Left<'a> {
 
 /// Its entry (k, j) is `values[lines[k] + j]`. Each line must be readable to a multiple of [`LANES`].
 #[derive(Clone, Copy)]
-pub(super) struct Right<'a> {
+pub(crate) struct Right<'a> {
     pub values: &'a [f32],
     pub lines: &'a [usize],
     pub columns: usize,
@@ -63,7 +63,19 @@ pub(super) fn transposed(matrix: &[f32], columns: usize, stride: usize) -> Vec<f
 /// Row i of `left · right` goes to `into`, from `starts[i]` on.
 pub(super) fn multiply(into: &mut [f32], starts: &[usize], store: Store, left: Left, right: Right) {
     super::work::count(|| left.rows.len() * left.inner.len() * right.columns);
-    Arch::new().dispatch(Product { into, starts, store, left, right });
+    Arch::new().dispatch(Product { into, starts, store, left, right, most_depth: DEPTH });
+}
+
+/// As [`multiply`], where each sum stays in its register to the end and then replaces what is there.
+pub(crate) fn multiply_at_once(into: &mut [f32], starts: &[usize], left: Left, right: Right) {
+    Arch::new().dispatch(Product {
+        into,
+        starts,
+        store: Store::Replace,
+        left,
+        right,
+        most_depth: usize::MAX,
+    });
 }
 
 struct Product<'a> {
@@ -72,6 +84,7 @@ struct Product<'a> {
     store: Store<'a>,
     left: Left<'a>,
     right: Right<'a>,
+    most_depth: usize,
 }
 
 impl WithSimd for Product<'_> {
@@ -87,7 +100,7 @@ impl WithSimd for Product<'_> {
         assert!(row + inner < left.values.len() && S::F32_LANES <= LANES);
         assert!(last(right.lines).is_some_and(|line| line + readable <= right.values.len()));
 
-        let depth = left.inner.len().div_ceil(left.inner.len().div_ceil(DEPTH));
+        let depth = left.inner.len().div_ceil(left.inner.len().div_ceil(self.most_depth));
         for first in (0..left.inner.len()).step_by(depth) {
             let span = first..left.inner.len().min(first + depth);
             let mut column = 0;
@@ -128,22 +141,31 @@ impl Product<'_> {
         let (activates, floor) = (is_last && matches!(store, Store::Activate(..)), simd.splat_f32s(floor));
         let (lines, inner) = (&right.lines[span.clone()], &left.inner[span]);
         let (first, room) = (right.values.as_ptr().wrapping_add(column), self.into.len() - column);
+        let mut sums = [zeros; ROWS];
+        let sums = std::hint::black_box(&mut sums);
         for (rows, starts) in left.rows.chunks(ROWS).zip(self.starts[..left.rows.len()].chunks(ROWS)) {
             // A short tile repeats its last row.
             let mut bases = [left.values.as_ptr(); ROWS];
             for (place, base) in bases.iter_mut().enumerate() {
                 *base = base.wrapping_add(rows[place.min(rows.len() - 1)]);
             }
-            let mut sums = [zeros; ROWS];
+            let mut running = [zeros; ROWS];
             for (&offset, &line) in inner.iter().zip(lines) {
                 // SAFETY: `with_simd` has checked that every line can be read to a multiple of the widest vector.
                 let weights = unsafe { first.add(line).cast::<[S::f32s; VECTORS]>().read_unaligned() };
-                for (sums, base) in sums.iter_mut().zip(bases) {
+                for row in 0..ROWS {
                     // SAFETY: it has checked the sum of the largest offsets too.
-                    let factor = simd.splat_f32s(unsafe { *base.add(offset) });
-                    for (sum, weight) in sums.iter_mut().zip(weights) {
-                        *sum = simd.mul_add_e_f32s(factor, weight, *sum);
+                    let factor = simd.splat_f32s(unsafe { *bases[row].add(offset) });
+                    for vector in 0..VECTORS {
+                        running[row][vector] =
+                            simd.mul_add_e_f32s(factor, weights[vector], running[row][vector]);
                     }
+                }
+            }
+            // The loops below index the sums at run time. Without this copy, the one above stores them at every turn.
+            for row in 0..ROWS {
+                for vector in 0..VECTORS {
+                    sums[row][vector] = running[row][vector];
                 }
             }
             let has_room = || {
@@ -151,7 +173,7 @@ impl Product<'_> {
                     && starts.iter().all(|start| start + VECTORS * S::F32_LANES <= room)
             };
             if starts.len() == ROWS && (is_whole || has_room()) {
-                // Loops of fixed length, which leave the sums in their registers.
+                // Loops of fixed length.
                 for row in 0..ROWS {
                     let target = &mut self.into[starts[row] + column..][..VECTORS * S::F32_LANES];
                     let target = S::as_mut_simd_f32s(target).0;
@@ -167,7 +189,7 @@ impl Product<'_> {
                 }
                 continue;
             }
-            for (mut sums, &start) in sums.into_iter().zip(starts) {
+            for (sums, &start) in sums.iter_mut().zip(starts) {
                 let target = &mut self.into[start + column..][..width];
                 for (vector, part) in target.chunks_mut(S::F32_LANES).enumerate() {
                     if adds {
@@ -194,7 +216,7 @@ fn activated<S: Simd>(simd: S, sum: S::f32s, bias: S::f32s, floor: S::f32s) -> S
 }
 
 /// `0, step, 2 · step` and so on.
-pub(super) fn steps(count: usize, step: usize) -> Vec<usize> {
+pub(crate) fn steps(count: usize, step: usize) -> Vec<usize> {
     (0..count).map(|place| place * step).collect()
 }
 
@@ -222,8 +244,14 @@ mod tests {
             // Scalars have 16 registers, so the widest tile is run by hand.
             for is_native in [true, false] {
                 let mut into = vec![f32::NAN; rows * columns];
-                let mut product =
-                    Product { into: &mut into, starts, store: Store::Activate(&bias, 70.0), left, right };
+                let mut product = Product {
+                    into: &mut into,
+                    starts,
+                    store: Store::Activate(&bias, 70.0),
+                    left,
+                    right,
+                    most_depth: DEPTH,
+                };
                 match is_native {
                     true => Arch::new().dispatch(product),
                     false => (0..columns).step_by(4).for_each(|column| {

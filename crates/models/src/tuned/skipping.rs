@@ -6,6 +6,8 @@
 use faer::{Accum, MatMut, MatRef};
 use pulp::{Arch, Simd, WithSimd};
 
+use super::panels::{Aligned, copy, spans};
+
 /// The inner indices taken at once: the bits of a mask.
 const DEPTH: usize = 64;
 /// The vectors of sums held in registers: enough to keep two multipliers busy.
@@ -46,10 +48,6 @@ pub(super) fn panel_width() -> usize {
 pub(super) fn multiply(into: MatMut<f32>, accumulate: Accum, left: MatRef<f32>, right: MatRef<f32>) {
     Arch::new().dispatch(Product { into, adds: accumulate == Accum::Add, left, right });
 }
-
-/// A vector that straddles two cache lines takes twice as long to load.
-#[repr(align(64))]
-struct Aligned<T>(T);
 
 struct Product<'a, 'b> {
     into: MatMut<'a, f32>,
@@ -178,40 +176,4 @@ fn filled(run: &[f32; DEPTH]) -> u64 {
         }
     }
     u64::from(halves[0]) | u64::from(halves[1]) << 32
-}
-
-/// Copies `block` to the start of the rows of `into`, which are `stride` apart.
-#[inline(always)]
-fn copy(block: MatRef<f32>, into: &mut [f32], stride: usize) {
-    if let Some(block) = block.try_as_row_major() {
-        for (row, line) in block.row_iter().zip(into.chunks_exact_mut(stride)) {
-            if block.ncols() == stride {
-                // A copy of fixed size needs no call.
-                line.copy_from_slice(&row.as_slice()[..stride]);
-            } else {
-                line[..block.ncols()].copy_from_slice(row.as_slice());
-            }
-        }
-    } else if let Some(block) = block.try_as_col_major() {
-        let whole = block.ncols() / 8 * 8;
-        for first in (0..whole).step_by(8) {
-            let columns: [&[f32]; 8] =
-                std::array::from_fn(|j| &block.col(first + j).as_slice()[..block.nrows()]);
-            for (row, line) in (0..block.nrows()).zip(into.chunks_exact_mut(stride)) {
-                for (value, column) in line[first..first + 8].iter_mut().zip(columns) {
-                    *value = column[row];
-                }
-            }
-        }
-        for place in whole..block.ncols() {
-            for (&value, line) in block.col(place).as_slice().iter().zip(into.chunks_exact_mut(stride)) {
-                line[place] = value;
-            }
-        }
-    }
-}
-
-/// The start and length of each piece of `0..count`.
-fn spans(count: usize, most: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..count).step_by(most).map(move |start| (start, most.min(count - start)))
 }

@@ -6,8 +6,8 @@ use std::ops::RangeInclusive;
 use causalrep_data::Splitting;
 
 use super::{
-    Config, Data, DataKind, Folds, Form, Method, Pinpointer, PinpointerKind, RecipeKind, Representation,
-    RepresentationKind, Sampling, Vae, VaeKind,
+    Config, Data, DataKind, Folds, Form, Method, Pinpointer, PinpointerKind, Precision, RecipeKind,
+    Representation, RepresentationKind, Sampling, Vae, VaeKind,
 };
 
 pub(super) const MAX_STEPS: usize = 100_000_000;
@@ -154,6 +154,8 @@ impl Config {
         let is_possible = self.data.encoder.is_some() && has_model;
         let needs = "needs `data.encoder`, and \"causal-rep\" trained on labels; add those, or remove it";
         require("training.encoder_blocks", training.encoder_blocks == 0 || is_possible, needs)?;
+        let is_exact = training.encoder_blocks == 0 || !self.data.precision.is_some_and(Precision::is_narrow);
+        require("data.precision", is_exact, "must be \"f32\" with `training.encoder_blocks`; remove one")?;
         let is_alone = training.encoder_blocks == 0 || self.data.folds.is_none();
         require("data.folds", is_alone, "cannot be used with `training.encoder_blocks`; remove one")
     }
@@ -220,6 +222,7 @@ impl Data {
         self.resolution.map_or(Ok(()), |side| within("data.resolution", side, 4..=most))?;
         let unused = "is used only with `data.encoder`; add that, or remove this key";
         require("data.prefix", self.prefix.is_none() || self.encoder.is_some(), unused)?;
+        require("data.precision", self.precision.is_none() || self.encoder.is_some(), unused)?;
         require("data.white", matches!(self.white, None | Some(1 | 255)), "must be 1 or 255")?;
         self.class_level.map_or(Ok(()), |level| within("data.class_level", level, 1..=64))?;
         self.check_files()?;

@@ -99,6 +99,8 @@ section! {
         resolution: Option<usize> = None,
         /// Whether a model sees the whole of an image or a long text, as it does by default.
         fit: Option<Fit> = None,
+        /// What the encoder computes in. By default, bf16 where that is faster and all but the same.
+        precision: Option<Precision> = None,
         /// The longest run of words that is a term.
         ngrams: usize = 2,
         /// The fewest training documents that a term must be in.
@@ -303,12 +305,12 @@ choices! {
 
 const FILES: &str = "train test eval test_share split subject id folds group_copies origin label task groups weights factors categorical merge_spellings label_sets";
 const TABLES: &str = "ignore separator header names encoding decimal day_first sheet missing columns";
-const WORDS: &str = "ngrams min_documents max_terms counts encoder prefix words describe fit";
+const WORDS: &str = "ngrams min_documents max_terms counts encoder prefix words describe fit precision";
 const SAMPLED: &str = "sampling correlation pairs confounder spread rows test_rows";
 const KEYS: [(DataKind, &[&str]); 16] = [
     (DataKind::Table, &[FILES, TABLES, "show texts"]),
     (DataKind::Array, &[FILES, "array resolution fit white show"]),
-    (DataKind::Images, &[FILES, TABLES, "path class_level resolution fit encoder describe"]),
+    (DataKind::Images, &[FILES, TABLES, "path class_level resolution fit encoder describe precision"]),
     (DataKind::Text, &[FILES, TABLES, WORDS, "text class_level"]),
     (
         DataKind::ColoredMnist,
@@ -317,9 +319,11 @@ const KEYS: [(DataKind, &[&str]); 16] = [
     (DataKind::ToyLinear, &["rows core_only"]),
     (
         DataKind::Celeba,
-        &["target spurious agreement natural rows test_rows tuning crop resolution fit encoder describe"],
+        &[
+            "target spurious agreement natural rows test_rows tuning crop resolution fit encoder describe precision",
+        ],
     ),
-    (DataKind::Waterbirds, &["tuning resolution fit encoder describe"]),
+    (DataKind::Waterbirds, &["tuning resolution fit encoder describe precision"]),
     (DataKind::Reviews, &[WORDS, "corpus inject together agreement label_noise rows tuning"]),
     (DataKind::Counterfactual, &[WORDS, "corpus tuning"]),
     (DataKind::Dsprites, &[SAMPLED, "resolution"]),
@@ -369,6 +373,29 @@ pub(super) fn own_keys<S: Serializer>(data: &Data, serializer: S) -> Result<S::O
     let mut table = toml::Table::try_from(data).map_err(serde::ser::Error::custom)?;
     table.retain(|key, _| data.kind.takes(key) && (key != "columns" || !data.columns.is_empty()));
     table.serialize(serializer)
+}
+
+choices! {
+    /// `data.precision`
+    #[derive(Default)]
+    Precision {
+        /// bf16 where that is faster and keeps a cosine of 0.999, else f32.
+        Auto,
+        /// 32-bit floats.
+        #[default]
+        F32,
+        /// Products of 16-bit floats.
+        Bf16,
+        /// Products of 8-bit integers.
+        Int8,
+    }
+}
+
+impl Precision {
+    /// Whether it has fewer than 32 bits.
+    pub fn is_narrow(self) -> bool {
+        matches!(self, Self::Bf16 | Self::Int8)
+    }
 }
 
 choices! {

@@ -25,7 +25,7 @@ pub use autoencoders::{Decoder, Disentangling, Likelihood, Penalty, RecipeKind, 
 pub use causalrep_data::pictures::Fit;
 pub use causalrep_data::table::{ColumnSchema, ColumnType};
 pub use data::{
-    ColorFollows, ColumnEntry, Corpus, Data, DataKind, Describe, Folds, Sampling, Shortcut, Task,
+    ColorFollows, ColumnEntry, Corpus, Data, DataKind, Describe, Folds, Precision, Sampling, Shortcut, Task,
 };
 use declare::{choices, section};
 pub use features::{

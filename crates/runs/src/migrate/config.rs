@@ -92,6 +92,10 @@ fn keep_reading(table: &mut Table) {
             data.entry(key).or_insert(value);
         }
     }
+    // An unfinished run resumes only on the very embeddings that it began with.
+    if data.contains_key("encoder") {
+        data.entry("precision").or_insert("f32".into());
+    }
 }
 
 /// In the earlier formats the values of the network's keys chose the estimator, where today their presence does. This

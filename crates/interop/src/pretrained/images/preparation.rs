@@ -55,6 +55,8 @@ impl Default for Timm {
 /// The keys of transformers' image processors.
 #[derive(Deserialize)]
 struct Processor {
+    image_processor_type: Option<String>,
+    feature_extractor_type: Option<String>,
     size: Option<Size>,
     crop_size: Option<Size>,
     do_center_crop: Option<bool>,
@@ -151,7 +153,14 @@ impl Preparation {
             "write one with `transformers.AutoImageProcessor.from_pretrained(name).save_pretrained(folder)`";
         let keys = files.required_json(PROCESSOR, fix)?;
         let keys: Processor = files.typed(PROCESSOR, &keys)?;
-        let size = keys.size.unwrap_or(Size::Bare(224));
+        let mut kinds = keys.image_processor_type.iter().chain(&keys.feature_extractor_type);
+        let size = match keys.size.unwrap_or(Size::Bare(224)) {
+            // To DeiT's processor a bare size is a square, and to the others a shorter side.
+            Size::Bare(side) if kinds.any(|kind| kind.starts_with("DeiT")) && !settings.is_recorded => {
+                Size::Both { height: side, width: side }
+            }
+            size => size,
+        };
         let crop = keys.crop_size.filter(|_| keys.do_center_crop != Some(false)).map(Size::side);
         let own_side = crop.unwrap_or(size.side());
         let resample = keys.resample.unwrap_or(if bicubic { BICUBIC } else { BILINEAR });

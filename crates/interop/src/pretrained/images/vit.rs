@@ -192,7 +192,7 @@ impl Probe {
         let layers = ["head.mlp.fc1", "head.mlp.fc2"].map(String::from);
         Ok(Self {
             projection: Dense::new(weight, bias, Activation::None, weights.device),
-            attention: Attention { heads: shape.heads, biases: Vec::new() },
+            attention: Attention { heads: shape.heads, biases: Vec::new(), is_narrow: false },
             output: weights.dense("head.attention.out_proj", [width; 2], Activation::None)?,
             feed_forward: shape.feed_forward(weights, "head.layernorm", layers, None)?,
         })

@@ -55,9 +55,15 @@ struct TokenizerConfig {
 
 impl Sentence {
     pub fn read(files: &mut ModelFiles, settings: &Settings) -> Result<Self, DataError> {
-        let (pooling_dir, unit_length) = modules(files)?;
-        let file = format!("{pooling_dir}/{CONFIG}");
+        let (listed, unit_length) = modules(files)?;
+        let file = format!("{}/{CONFIG}", listed.as_deref().unwrap_or("1_Pooling"));
         let pooling: Option<Map<String, Value>> = files.optional_json(&file)?;
+        if pooling.is_none() && listed.is_some() && !settings.is_recorded {
+            return Err(files.missing(
+                &file,
+                &format!("its {MODULES} lists that, so run the command again or restore it"),
+            ));
+        }
         let mode =
             pooling.as_ref().map_or(Ok(Mode::Mean), mode).map_err(|cause| files.invalid(&file, cause))?;
         let reading: Reading = files.optional_json(READING)?.unwrap_or_default();
@@ -80,14 +86,14 @@ impl Sentence {
     }
 }
 
-/// The folder of the pooling, and whether embeddings are then scaled to length 1.
-fn modules(files: &mut ModelFiles) -> Result<(String, bool), DataError> {
-    let mut pooling_dir = "1_Pooling".to_owned();
+/// The folder of the pooling if one is listed, and whether embeddings are then scaled to length 1.
+fn modules(files: &mut ModelFiles) -> Result<(Option<String>, bool), DataError> {
+    let mut pooling_dir = None;
     let mut unit_length = false;
     for module in files.optional_json::<Vec<Module>>(MODULES)?.unwrap_or_default() {
         match module.r#type.rsplit('.').next() {
             Some("Transformer") => {}
-            Some("Pooling") if is_plain_name(&module.path) => pooling_dir = module.path,
+            Some("Pooling") if is_plain_name(&module.path) => pooling_dir = Some(module.path),
             Some("Normalize") => unit_length = true,
             _ => {
                 let cause = format!(

@@ -1,8 +1,9 @@
 //! From a text to the numbers of its tokens, and from a long text to windows that each fit the model.
 
 use causalrep_data::DataError;
-use tokenizers::{Tokenizer, TruncationDirection};
+use tokenizers::{NormalizerWrapper, Tokenizer, TruncationDirection};
 
+use super::sentence::TOKENIZER_CONFIG;
 use crate::pretrained::files::ModelFiles;
 
 const TOKENIZER: &str = "tokenizer.json";
@@ -47,6 +48,27 @@ impl Splitter {
             drops_punctuation: false,
             filler: None,
         })
+    }
+
+    /// Python's libraries let the tokenizer's config overrule a BERT normaliser, which we do not.
+    pub(in crate::pretrained) fn check_config(&self, files: &ModelFiles) -> Result<(), DataError> {
+        let Some(NormalizerWrapper::BertNormalizer(own)) = self.tokenizer.get_normalizer() else {
+            return Ok(());
+        };
+        // An earlier download, with no network now, may lack the file.
+        let config: serde_json::Value = files.defaults(TOKENIZER_CONFIG).unwrap_or_default();
+        let settings = [
+            ("do_lower_case", own.lowercase),
+            ("strip_accents", own.strip_accents.unwrap_or(own.lowercase)),
+            ("tokenize_chinese_chars", own.handle_chinese_chars),
+        ];
+        let Some((key, _)) = settings.into_iter().find(|(key, is_on)| config[key].as_bool() == Some(!is_on))
+        else {
+            return Ok(());
+        };
+        let fix =
+            "save both again with `transformers.AutoTokenizer.from_pretrained(name).save_pretrained(folder)`";
+        Err(files.invalid(TOKENIZER_CONFIG, format!("its `{key}` contradicts {TOKENIZER}; {fix}")))
     }
 
     pub(super) fn limit(&mut self, max_tokens: usize, files: &ModelFiles) -> Result<(), DataError> {

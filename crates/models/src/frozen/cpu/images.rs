@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use pulp::Arch;
+use crate::tuned::vectorised;
 
 use super::product::Rows;
 
@@ -29,7 +29,7 @@ pub fn padded(
 /// Raises each pixel of `output` to the largest of each channel in its patch.
 pub fn largest(patches: &Rows, output: &mut [f32]) {
     let channels = output.len() / patches.starts.len();
-    Arch::new().dispatch(
+    vectorised(
         #[inline(always)]
         || {
             for (target, start) in output.chunks_exact_mut(channels).zip(patches.starts) {

@@ -6,14 +6,17 @@
 
 mod attention;
 mod images;
+mod narrow;
 mod pointwise;
 mod product;
+mod tiles;
 mod winograd;
 
 use burn::prelude::*;
 
 pub(super) use attention::{attend, biases_of};
 pub(super) use images::{largest, padded};
+pub(super) use narrow::{Kernel, Narrow, round_inputs, round_weights};
 pub(super) use pointwise::normalise;
 pub(super) use product::{Packed, Rows, affine};
 pub(super) use winograd::Winograd;

@@ -2,10 +2,9 @@
 
 use std::f32::consts::{FRAC_1_SQRT_2, FRAC_2_PI};
 
-use pulp::Arch;
-
+use super::product::PANEL;
 use crate::frozen::dense::Activation;
-use crate::tuned::exp;
+use crate::tuned::{exp, vectorised};
 
 /// Sums are kept apart in this many lanes, whatever the width of a vector.
 const LANES: usize = 16;
@@ -15,6 +14,15 @@ const LEAST_EXPONENT: f32 = -30.0;
 /// `target = activation(target + sums + bias)`
 #[inline(always)]
 pub(super) fn activate(target: &mut [f32], sums: &[f32], bias: &[f32], activation: Activation) {
+    // With a length known at compile time, the loop has no remainder to handle.
+    match <&mut [f32; PANEL]>::try_from(&mut *target) {
+        Ok(whole) => activate_each(whole, sums, bias, activation),
+        Err(_) => activate_each(target, sums, bias, activation),
+    }
+}
+
+#[inline(always)]
+fn activate_each(target: &mut [f32], sums: &[f32], bias: &[f32], activation: Activation) {
     let totals =
         target.iter_mut().zip(sums).zip(bias).map(|((target, sum), bias)| (*target + sum + bias, target));
     match activation {
@@ -77,6 +85,15 @@ fn reduce(values: &[f32], start: f32, term: impl Fn(f32) -> f32, join: impl Fn(f
     join(total, join(join(quarters[0], quarters[1]), join(quarters[2], quarters[3])))
 }
 
+/// The least and the greatest of `values`.
+#[inline(always)]
+pub(super) fn range(values: &[f32]) -> [f32; 2] {
+    [
+        reduce(values, f32::MAX, |value| value, |a, b| if a < b { a } else { b }),
+        reduce(values, f32::MIN, |value| value, |a, b| if a > b { a } else { b }),
+    ]
+}
+
 /// Turns each row of `scores`, of `length`, into shares that sum to 1. `biases` gives what to add to a row after
 /// it is multiplied by `scale`, if anything.
 pub(super) fn softmax<'a>(
@@ -85,7 +102,7 @@ pub(super) fn softmax<'a>(
     scale: f32,
     biases: impl Fn(usize) -> &'a [f32],
 ) {
-    Arch::new().dispatch(
+    vectorised(
         #[inline(always)]
         || {
             for (place, row) in scores.chunks_exact_mut(length).enumerate() {
@@ -108,7 +125,7 @@ pub(super) fn softmax<'a>(
 /// Layer normalisation of each row of `values`.
 pub fn normalise(values: &[f32], scale: &[f32], shift: &[f32], epsilon: f32, output: &mut [f32]) {
     let width = scale.len();
-    Arch::new().dispatch(
+    vectorised(
         #[inline(always)]
         || {
             for (row, target) in values.chunks_exact(width).zip(output.chunks_exact_mut(width)) {
