@@ -82,6 +82,19 @@ def steps(bench: Bench) -> str:
     return table(["One change to `causal-rep`", *(task.title for task in tasks)], rows)
 
 
+def precisions(bench: Bench) -> str:
+    tasks, names = NATURAL[1:3], ("f32", "bf16", "int8")
+    # One seed of each goes first, so that no rows are embedded twice.
+    bench.runs(
+        [task.run(bench, ALONE, f"data.precision={name}") for task in tasks for name in names], bench.seeds(1)
+    )
+    rows = (
+        [name, *(mean_and_sd(_worst(bench, task, ALONE, f"data.precision={name}")) for task in tasks)]
+        for name in names
+    )
+    return table(["Worst group", *(task.title for task in tasks)], rows)
+
+
 def attributes(bench: Bench) -> str:
     """CelebA's other attributes that have 20 test faces in each group of attribute and sex."""
     held_out = faces(folder_of(bench, BLOND.config)).query("not trains")

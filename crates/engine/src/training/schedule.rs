@@ -75,3 +75,36 @@ impl Schedule {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patience_counts_early_checks_but_waits_for_the_first_regular_one() {
+        let last_step = |checks_early, best| {
+            let schedule = Schedule {
+                steps: 3000,
+                learning_rate: 0.1,
+                averaging: 0.0,
+                check_every: 100,
+                checks_early,
+                patience: Some(5),
+                cool_down: 0.0,
+                is_annealed: false,
+                draws: None,
+            };
+            (best..).filter(|&step| schedule.checks_at(step)).find(|&step| {
+                schedule.is_over(&StageState {
+                    step,
+                    checked_step: step,
+                    best: Some((best, 0.0)),
+                    ..StageState::default()
+                })
+            })
+        };
+        // After 48 come 64, 96, 100, 200 and 300.
+        assert_eq!([4, 24, 48, 200].map(|best| last_step(true, best)), [100, 100, 300, 700].map(Some));
+        assert_eq!(last_step(false, 100), Some(600));
+    }
+}

@@ -1,6 +1,8 @@
 //! Embeddings on disk.
 
 use std::fs;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use causalrep_data::Embedder;
 use causalrep_data::pictures::Picture;
@@ -94,4 +96,16 @@ fn another_resolution_or_prefix_is_not_served_from_the_cache() {
         });
         assert_eq!(found, expected);
     }
+}
+
+#[test]
+fn a_pass_that_is_asked_to_stop_fails_and_can_be_taken_up() {
+    let (model, cache) = (bert(), tempdir().unwrap());
+    let (mut encoder, computed) = counting(&model, cache.path());
+    let stop = Arc::new(AtomicBool::new(true));
+    encoder.stop_on(stop.clone());
+    assert_refused(encoder.texts(&["good".into()]), "stopped");
+    assert_eq!(computed(), 0);
+    stop.store(false, Ordering::Relaxed);
+    assert_eq!((embed(&encoder, &["good"]).len(), computed()), (4, 1));
 }

@@ -3,30 +3,48 @@
 use faer::{Accum, MatMut, MatRef};
 
 use super::kernels::vectorised;
-use super::product::{self, DEPTH, Left, Right, Store, steps};
+use super::product::{self, DEPTH, LANES, Left, Right, Store, steps};
 
 /// Four vectors of AVX-512.
 const WIDTH: usize = 64;
+/// With so few rows, copying a panel costs more than it saves.
+const FEW_ROWS: usize = 128;
 
 /// A vector that straddles two cache lines takes twice as long to load.
 #[repr(align(64))]
 pub(super) struct Aligned<T>(pub T);
 
 /// Writes or adds `left · right` to `into`, which is row-major. Each factor is part of one slice, by rows or by columns.
-pub(super) fn multiply(into: MatMut<f32>, accumulate: Accum, left: MatRef<f32>, right: MatRef<f32>) {
+pub(super) fn multiply(mut into: MatMut<f32>, accumulate: Accum, left: MatRef<f32>, right: MatRef<f32>) {
     let ((rows, columns), inner) = (into.shape(), left.ncols());
     if rows * columns * inner == 0 {
         return;
     }
-    let [down, across] = [left.row_stride(), left.col_stride()].map(isize::unsigned_abs);
-    assert!(left.row_stride() >= 0 && left.col_stride() >= 0 && left.nrows() == rows);
-    // SAFETY: from its first entry to its last, `left` lies in one slice that nothing writes to.
-    let values =
-        unsafe { std::slice::from_raw_parts(left.as_ptr(), (rows - 1) * down + (inner - 1) * across + 1) };
-    let (lefts, offsets, places) = (steps(rows, down), steps(inner, across), steps(rows.max(DEPTH), WIDTH));
+    let (values, [down, across]) = as_slice(left);
+    let (lefts, offsets) = (steps(rows, down), steps(inner, across));
+    if rows <= FEW_ROWS
+        && columns.is_multiple_of(LANES)
+        && right.col_stride() == 1
+        && into.row_stride() == columns as isize
+    {
+        assert!(into.col_stride() == 1);
+        // SAFETY: its rows follow each other with no gap, so these values are all its own.
+        let into = unsafe { std::slice::from_raw_parts_mut(into.as_ptr_mut(), rows * columns) };
+        let (weights, [stride, _]) = as_slice(right);
+        let store = if accumulate == Accum::Add { Store::Add } else { Store::Replace };
+        let right = Right { values: weights, lines: &steps(inner, stride), columns };
+        return product::multiply(
+            into,
+            &steps(rows, columns),
+            store,
+            Left { values, rows: &lefts, inner: &offsets },
+            right,
+        );
+    }
+    let places = steps(rows.max(DEPTH), WIDTH);
     let Aligned(panel) = &mut Aligned([0.0; DEPTH * WIDTH]);
     // Other threads may be writing the columns on either side of `into`, so the sums are made apart from it.
-    let (mut into, mut sums) = (into, vec![0.0; rows * WIDTH]);
+    let mut sums = vec![0.0; rows * WIDTH];
     for (first, count) in spans(columns, WIDTH) {
         for (start, depth) in spans(inner, inner.div_ceil(inner.div_ceil(DEPTH))) {
             vectorised(
@@ -55,6 +73,15 @@ pub(super) fn multiply(into: MatMut<f32>, accumulate: Accum, left: MatRef<f32>, 
             }
         }
     }
+}
+
+/// From the first entry of a `factor` to its last, and the steps down and across. It is not empty.
+fn as_slice(factor: MatRef<'_, f32>) -> (&[f32], [usize; 2]) {
+    assert!(factor.row_stride() >= 0 && factor.col_stride() >= 0);
+    let [down, across] = [factor.row_stride(), factor.col_stride()].map(isize::unsigned_abs);
+    let length = (factor.nrows() - 1) * down + (factor.ncols() - 1) * across + 1;
+    // SAFETY: every factor here is part of one shared slice, so that holds the values between its entries too.
+    (unsafe { std::slice::from_raw_parts(factor.as_ptr(), length) }, [down, across])
 }
 
 /// Copies `block` to the start of the rows of `into`, which are `stride` apart.

@@ -94,6 +94,24 @@ fn init_chooses_an_encoder_for_photographs_and_offers_one_for_text() {
 }
 
 #[test]
+fn a_run_predicts_in_the_precision_that_it_was_trained_in() {
+    let here = Workspace::new();
+    write_rows(&here);
+    install(models::tiny("dinov2"), here.path("model"));
+    here.run("causalrep init rows.csv --encoder model").succeeded();
+    let train = "train --config rows.toml --backend cpu --set data.fit=crop --set data.precision=int8";
+    here.run(&format!("{train} --set training.encoder_blocks=1")).failed(2, &["data.precision", "f32"]);
+    here.run(&format!("{train} --out run")).succeeded();
+    let embedded =
+        |options: &str| here.run(&format!("causalrep embed rows.csv {options}")).succeeded().stdout;
+    let [exact, narrow] =
+        ["f32", "int8"].map(|name| embedded(&format!("--encoder model --column path --precision {name}")));
+    assert_same_numbers(&narrow, &exact, 0.3);
+    assert_ne!(numbers(&narrow), numbers(&exact));
+    assert_eq!(numbers(&embedded("--run run")), numbers(&narrow));
+}
+
+#[test]
 fn a_run_keeps_its_resolution_and_finds_a_moved_encoder() {
     let here = Workspace::new();
     write_rows(&here);
