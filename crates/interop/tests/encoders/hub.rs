@@ -31,7 +31,7 @@ fn serve(files: &Path, cache: &Path) -> (Hub, Arc<Mutex<Vec<String>>>) {
             let asked = log.lock().unwrap().iter().filter(|earlier| earlier.starts_with(&request[0])).count();
             let length = |bytes: usize| format!("Content-Length: {bytes}\r\n");
             let (status, headers, body) = match (behaviour, fs::read(files.join(file))) {
-                ("pinned", Err(_)) => (
+                ("pinned" | "renamed", Err(_)) => (
                     404,
                     length(0) + &format!("X-Repo-Commit: {COMMIT}\r\nX-Error-Code: EntryNotFound\r\n"),
                     vec![],

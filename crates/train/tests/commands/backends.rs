@@ -78,7 +78,7 @@ fn wgpu_trains_like_the_cpu() {
         return writeln!(std::io::stderr(), "SKIPPED training on wgpu: {line}").unwrap();
     }
     assert_eq!(line.contains("taken by auto"), !line.contains("software"), "{line}");
-    assert_eq!(here.run("causalrep devices --check gpu").succeeded().stdout.matches("ok ").count(), 8);
+    assert_eq!(here.run("causalrep devices --check gpu").succeeded().stdout.matches("ok ").count(), 9);
     assert_trains_like_the_cpu(&here, "gpu");
     for line in here.read("run/log.jsonl").lines() {
         let line: serde_json::Value = serde_json::from_str(line).unwrap();

@@ -60,7 +60,7 @@ impl std::fmt::Debug for HeldModel {
     }
 }
 
-pub(in crate::audit) enum Hand<'a> {
+pub(crate) enum Hand<'a> {
     /// With the factors that it was trained against.
     Run(Box<Predictor>, Vec<String>),
     Command(&'a [String]),
@@ -68,7 +68,7 @@ pub(in crate::audit) enum Hand<'a> {
 }
 
 /// How to read what a model answers.
-pub(in crate::audit) struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     pub dataset: &'a Dataset,
     pub label: Option<&'a str>,
     pub format: PredictionFormat,

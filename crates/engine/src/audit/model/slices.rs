@@ -49,7 +49,7 @@ impl Candidate {
     }
 }
 
-pub(in crate::audit) struct Found {
+pub(crate) struct Found {
     pub slice: Slice,
     /// All its rows, in the order of its examples.
     pub rows: Vec<usize>,
@@ -212,7 +212,7 @@ pub(super) fn ranked(case: &Case, marks: &Marks, candidates: &[Candidate]) -> Re
 }
 
 /// For each of so many `rows`, the rank of the first of `slices` that has it, or NaN.
-pub(in crate::audit) fn first_of_each_row(slices: &[Found], rows: usize) -> Vec<f64> {
+pub(crate) fn first_of_each_row(slices: &[Found], rows: usize) -> Vec<f64> {
     let mut ranks = vec![f64::NAN; rows];
     for (place, found) in slices.iter().enumerate().rev() {
         found.rows.iter().for_each(|&row| ranks[row] = (place + 1) as f64);

@@ -5,7 +5,7 @@ use causalrep_runs::audit::{AuditedModel, Baseline, Leak, ModelStatus, Reliance}
 use crate::judge::wording::quoted;
 
 /// The finding, then the next step. `adjusted_for` are the factors that causalrep trained the model against.
-pub(in crate::audit) fn of(model: &AuditedModel, adjusted_for: &[String]) -> Vec<String> {
+pub(crate) fn of(model: &AuditedModel, adjusted_for: &[String]) -> Vec<String> {
     let gravest = Vec::from_iter(model.shortcuts.iter().filter(|one| one.status == model.status));
     let names = quoted(gravest.iter().map(|one| &one.name));
     let is_leak = |one: &Reliance| model.leaks.iter().any(|leak| leak.name == one.name);
