@@ -9,8 +9,9 @@ use pulp::{Arch, Simd, WithSimd};
 
 /// Of the widest vector.
 pub(super) const LANES: usize = 16;
-/// The inner indices taken at once, so that their part of the right factor stays in the first-level cache.
-pub(super) const DEPTH: usize = 144;
+/// The inner indices taken at once, so that their part of the right factor stays in cache. ONNX Runtime takes as many,
+/// so an exported layer of the usual width rounds as ours does.
+pub(super) const DEPTH: usize = 256;
 
 /// Its entry (i, k) is `values[rows[i] + inner[k]]`.
 #[derive(Clone, Copy)]
