@@ -2,6 +2,7 @@
 
 use causalrep_data::DataError;
 use causalrep_models::frozen::{Activation, Attention, Block, Dense, FeedForward, Transformer};
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -113,9 +114,17 @@ impl Shape {
         if weights.has(&format!("{}.{}.{}.weight", layout.blocks, self.depth, layout.attention_output)) {
             return Err(weights.misfit(format!("it has more than {} layers", self.depth)));
         }
+        // A few at a time, so that the first block that is wrong gives the error, however many the config claims.
+        let (mut blocks, at_once) = (Vec::new(), rayon::current_num_threads());
+        for first in (0..self.depth).step_by(at_once) {
+            let numbers = (first..self.depth.min(first + at_once)).into_par_iter();
+            for block in numbers.map(|number| self.block(weights, number)).collect::<Vec<_>>() {
+                blocks.push(block?);
+            }
+        }
         Ok(Transformer {
             attention: Attention { heads: self.heads, biases, is_narrow: false },
-            blocks: (0..self.depth).map(|number| self.block(weights, number)).collect::<Result<_, _>>()?,
+            blocks,
             norms_first: layout.norms_first,
             norm: weights.norm(layout.norm, self.width, self.epsilon)?,
         })

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use burn::prelude::Device;
 use causalrep_data::DataError;
@@ -26,7 +27,7 @@ struct Index {
 }
 
 struct Shard {
-    file: File,
+    file: Mutex<File>,
     path: PathBuf,
     /// Where its tensors start.
     start: u64,
@@ -68,7 +69,7 @@ impl<'a> Weights<'a> {
                 let name = name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias");
                 weights.tensors.insert(name, (weights.shards.len(), info.clone()));
             }
-            weights.shards.push(Shard { file, path, start });
+            weights.shards.push(Shard { file: Mutex::new(file), path, start });
         }
         let prefixes = weights.tensors.keys().filter_map(|name| name.strip_suffix(anchor));
         let prefix = prefixes
@@ -134,7 +135,7 @@ impl<'a> Weights<'a> {
             }
             Ok(values)
         };
-        read(file).map_err(|error| DataError::File {
+        read(&file.lock().unwrap_or_else(PoisonError::into_inner)).map_err(|error| DataError::File {
             path: path.clone(),
             problem: format!("it cannot be read ({error})"),
         })

@@ -30,8 +30,11 @@ impl Attention {
         }
         let [tokens, columns] = projected.dims();
         cpu::map(projected, None, [tokens, columns / 3], |values, output| {
-            let kernel = cpu::Kernel::of(Precision::Bf16).filter(|_| self.is_narrow);
-            cpu::attend(values, lengths, (self.heads, &self.biases), kernel, output);
+            let heads = (self.heads, &self.biases[..]);
+            match cpu::Kernel::of(Precision::Bf16).filter(|_| self.is_narrow) {
+                Some(kernel) => cpu::attend_narrowly(values, lengths, heads, kernel, output),
+                None => cpu::attend(values, lengths, heads, output),
+            }
         })
     }
 

@@ -131,7 +131,7 @@ impl Dense {
                 cpu::map(input, residual, shape, |values, output| exactly(values, packed, output))
             }
             Weights::Narrow(narrow) => cpu::map(input, residual, shape, |values, output| {
-                narrow.affine(values.chunks_exact(inputs), &mut Vec::new(), activation, output, self.outputs);
+                narrow.affine(values.chunks_exact(inputs), activation, output);
             }),
             Weights::Rounded(packed, precision) => cpu::map(input, residual, shape, |values, output| {
                 let mut values = values.to_vec();

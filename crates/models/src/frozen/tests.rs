@@ -115,3 +115,19 @@ fn attention_equals_its_twin_on_sequences_of_any_lengths() {
         assert_close(attention.forward(projected.clone(), &lengths), attention.plain(projected, &lengths));
     }
 }
+
+#[test]
+fn attention_in_bf16_is_near_its_twin_and_keeps_each_sequence_to_itself() {
+    let mut random = Pcg64Mcg::seed_from_u64(6);
+    let lengths = [70, 1, 7, 7, 40, 25];
+    for (heads, size, has_biases) in [(1, 3, false), (3, 32, true), (2, 72, false)] {
+        let biases = (0..heads).filter(|_| has_biases).map(|_| values(141, &mut random)).collect();
+        let attention = Attention { heads, biases, is_narrow: true };
+        let projected = tensor([150, 3 * heads * size], &mut random) * 2.0;
+        let found = attention.forward(projected.clone(), &lengths);
+        let alone = attention.forward(projected.clone().narrow(0, 125, 25), &[25]);
+        assert_eq!(found.clone().narrow(0, 125, 25).into_data(), alone.into_data());
+        let expected = attention.plain(projected, &lengths).into_data();
+        found.into_data().assert_approx_eq::<f32>(&expected, Tolerance::absolute(0.03));
+    }
+}

@@ -37,6 +37,17 @@ pub(crate) fn vectorised(work: impl FnOnce()) {
     pulp::Arch::new().dispatch(work);
 }
 
+/// Asks for so many values from `start` to be brought into the second-level cache.
+#[inline(always)]
+pub(crate) fn prefetch<T>(_start: *const T, _count: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for place in (0.._count).step_by(64 / size_of::<T>()) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: a prefetch never faults, wherever it points.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(_start.wrapping_add(place).cast()) };
+    }
+}
+
 /// Adds the bias to each position of `output`, and applies any ReLU.
 pub(super) fn activate(layer: &Geometry, output: &mut [f32], bias: &[f32]) {
     let floor = floor(layer);

@@ -24,7 +24,7 @@ use burn::tensor::DType;
 pub use adam::{AdamRates, AdamState};
 pub(crate) use bernoulli::{bernoulli_sum, exp};
 pub use gradients::{Gradient, Gradients};
-pub(crate) use kernels::vectorised;
+pub(crate) use kernels::{prefetch, vectorised};
 pub(crate) use operation::layer;
 pub(crate) use squares::sum_of_squares;
 pub use work::{multiply_adds, peak_flops};

@@ -6,6 +6,7 @@
 use faer::{Accum, MatMut, MatRef};
 use pulp::{Arch, Simd, WithSimd};
 
+use super::kernels::prefetch;
 use super::panels::{Aligned, copy, spans};
 
 /// The inner indices taken at once: the bits of a mask.
@@ -130,19 +131,8 @@ impl Ahead {
     #[inline(always)]
     fn fetch(&self, line: usize) {
         if line < self.size[0] {
-            let start = self.first.wrapping_offset(line as isize * self.stride);
-            (0..self.size[1]).step_by(16).for_each(|place| prefetch(start.wrapping_add(place)));
+            prefetch(self.first.wrapping_offset(line as isize * self.stride), self.size[1]);
         }
-    }
-}
-
-#[inline(always)]
-fn prefetch(_place: *const f32) {
-    // SAFETY: a prefetch never faults, wherever it points.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T1>(_place.cast());
     }
 }
 

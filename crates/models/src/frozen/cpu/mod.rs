@@ -7,8 +7,10 @@
 mod attention;
 mod images;
 mod narrow;
+mod narrow_attention;
 mod pointwise;
 mod product;
+mod rough;
 mod tiles;
 mod winograd;
 
@@ -17,6 +19,7 @@ use burn::prelude::*;
 pub(super) use attention::{attend, biases_of};
 pub(super) use images::{largest, padded};
 pub(super) use narrow::{Kernel, Narrow, round_inputs, round_weights};
+pub(super) use narrow_attention::attend_narrowly;
 pub(super) use pointwise::normalise;
 pub(super) use product::{Packed, Rows, affine};
 pub(super) use winograd::Winograd;

@@ -9,7 +9,7 @@ use super::pointwise::{activate, range};
 use super::product::{Line, PANEL, Packed, Rows, TILE, affine};
 use super::tiles::{self, Tile, Words};
 use crate::frozen::dense::{Activation, Precision};
-use crate::tuned::vectorised;
+use crate::tuned::{prefetch, vectorised};
 
 /// The most words of the left factor that are used at once, so that they stay in the second-level cache.
 const MOST_BAND: usize = 1 << 16;
@@ -52,7 +52,7 @@ impl Kernel {
             (waves(rows * inner, 0.7), waves(columns * inner, 1.3), waves(columns, 2.1));
         let [mut found, mut expected] = [(); 2].map(|()| waves(rows * columns, 0.1));
         let right = Narrow::of_layer(self, &weight, &bias);
-        right.affine(left.chunks_exact(inner), &mut Vec::new(), Activation::Gelu, &mut found, columns);
+        right.affine(left.chunks_exact(inner), Activation::Gelu, &mut found);
         round_inputs(self.precision, &mut left, inner);
         round_weights(self.precision, &mut weight, inner);
         let starts = Vec::from_iter((0..rows).map(|row| row * inner));
@@ -60,6 +60,14 @@ impl Kernel {
         affine(&left, &Packed::of_layer(&weight, &bias), Activation::Gelu, &mut expected);
         let gaps = found.iter().zip(&expected).map(|(found, expected)| (found - expected).abs());
         gaps.fold(0.0, |most, gap| if gap <= most { most } else { gap }) / range(&expected)[1]
+    }
+
+    /// The sums of whole tiles of `rows` against so many columns of one panel, a line for each row.
+    pub(super) fn multiply(self, rows: &[u32], panel: &[Words], columns: usize, sums: &mut [Words]) {
+        for (tile, sums) in rows.chunks_exact(TILE * panel.len()).zip(sums.as_chunks_mut().0) {
+            // SAFETY: a kernel is made only for a processor that has its instructions.
+            unsafe { (self.tile)(tile, panel, columns, sums) };
+        }
     }
 
     /// How many values a word has.
@@ -80,7 +88,7 @@ fn bf16(value: f32) -> u32 {
 }
 
 #[inline(always)]
-fn bf16_pair(first: f32, second: f32) -> u32 {
+pub(super) fn bf16_pair(first: f32, second: f32) -> u32 {
     bf16(first) >> 16 | bf16(second)
 }
 
@@ -149,35 +157,20 @@ pub struct Narrow {
 }
 
 impl Narrow {
-    pub fn empty(kernel: Kernel) -> Self {
-        Self { kernel, lines: Vec::new(), terms: Vec::new(), words: 0, columns: 0 }
-    }
-
     /// `weight` has a row of inputs for each entry of `bias`.
     pub fn of_layer(kernel: Kernel, weight: &[f32], bias: &[f32]) -> Self {
-        let (mut narrow, inner) = (Self::empty(kernel), weight.len() / bias.len());
-        narrow.set_columns(inner, bias.len(), weight.chunks_exact(inner));
+        let (inner, panels) = (weight.len() / bias.len(), bias.len().div_ceil(PANEL));
+        let words = inner.div_ceil(kernel.depth());
+        let (lines, terms) = (vec![Words([0; PANEL]); panels * words], vec![[Line([0.0; PANEL]); 3]; panels]);
+        let mut narrow = Self { kernel, lines, terms, words, columns: bias.len() };
+        narrow.set_columns(weight.chunks_exact(inner));
         bias.iter()
             .enumerate()
             .for_each(|(place, &bias)| narrow.terms[place / PANEL][0].0[place % PANEL] = bias);
         narrow
     }
 
-    fn clear(&mut self, inner: usize, columns: usize) {
-        (self.words, self.columns) = (inner.div_ceil(self.kernel.depth()), columns);
-        self.lines.clear();
-        self.lines.resize(self.words * columns.div_ceil(PANEL), Words([0; PANEL]));
-        self.terms.resize(columns.div_ceil(PANEL), [Line([0.0; PANEL]); 3]);
-    }
-
-    /// Becomes the matrix with these `count` columns, of length `inner`.
-    pub(super) fn set_columns<'a>(
-        &mut self,
-        inner: usize,
-        count: usize,
-        columns: impl Iterator<Item = &'a [f32]>,
-    ) {
-        self.clear(inner, count);
+    fn set_columns<'a>(&mut self, columns: impl Iterator<Item = &'a [f32]>) {
         let mut words = vec![0; self.words];
         vectorised(
             #[inline(always)]
@@ -202,44 +195,17 @@ impl Narrow {
         );
     }
 
-    /// In bf16 alone: becomes the matrix with these `count` rows, of length `columns`.
-    pub(super) fn set_rows<'a>(
-        &mut self,
-        columns: usize,
-        count: usize,
-        rows: impl Iterator<Item = &'a [f32]>,
-    ) {
-        self.clear(count, columns);
-        vectorised(
-            #[inline(always)]
-            || {
-                for (place, row) in rows.enumerate() {
-                    let shift = if place % 2 == 0 { 16 } else { 0 };
-                    for (panel, values) in row.chunks(PANEL).enumerate() {
-                        for (word, &value) in
-                            self.lines[panel * self.words + place / 2].0.iter_mut().zip(values)
-                        {
-                            *word |= bf16(value) >> shift;
-                        }
-                    }
-                }
-            },
-        );
-    }
-
-    /// `output = activation(output + left · self + bias)`, where the rows of `output` start `stride` apart. `words` is scratch.
+    /// `output = activation(output + left · self + bias)`, for a row-major `output`.
     pub fn affine<'a>(
         &self,
         mut left: impl ExactSizeIterator<Item = &'a [f32]>,
-        words: &mut Vec<u32>,
         activation: Activation,
         output: &mut [f32],
-        stride: usize,
     ) {
         let (count, is_bf16) = (left.len(), self.kernel.precision == Precision::Bf16);
         let band = count.div_ceil((count * self.words).div_ceil(MOST_BAND).max(1)).next_multiple_of(TILE);
         let (mut levels, mut sums) = (Vec::new(), [Words([0; PANEL]); TILE]);
-        words.resize(band * self.words, 0);
+        let (mut words, stride) = (vec![0; band * self.words], self.columns);
         vectorised(
             #[inline(always)]
             || {
@@ -249,18 +215,29 @@ impl Narrow {
                         if is_bf16 { pack_bf16(row, packed) } else { levels.push(pack_int8(row, packed)) }
                     }
                     let rows = band.min(count - first);
+                    let ahead = (self.words * PANEL).div_ceil(rows);
                     for (panel, (lines, terms)) in
                         self.lines.chunks_exact(self.words).zip(&self.terms).enumerate()
                     {
                         let width = PANEL.min(self.columns - panel * PANEL);
                         let tiles = words.chunks_exact(TILE * self.words);
                         for (top, tile) in (0..rows).step_by(TILE).zip(tiles) {
-                            // SAFETY: a kernel is made only for a processor that has its instructions.
-                            unsafe { (self.kernel.tile)(tile, lines, width, &mut sums) };
+                            // While the tile computes, its outputs and its share of the next panel come from memory.
+                            for row in top..top + TILE {
+                                prefetch(
+                                    output.as_ptr().wrapping_add((first + row) * stride + panel * PANEL),
+                                    PANEL,
+                                );
+                            }
+                            prefetch(
+                                lines.as_ptr_range().end.cast::<u32>().wrapping_add(top * ahead),
+                                TILE * ahead,
+                            );
+                            self.kernel.multiply(tile, lines, width, &mut sums);
                             for (row, sums) in (top..rows).zip(&sums) {
                                 let totals = totals(sums, levels.get(row), terms);
                                 let target = &mut output[(first + row) * stride + panel * PANEL..][..width];
-                                activate(target, &totals, &terms[0].0, activation);
+                                activate::<true>(target, &totals, &terms[0].0, activation);
                             }
                         }
                     }
@@ -283,7 +260,7 @@ fn totals(sums: &Words, levels: Option<&Levels>, [_, steps, weights]: &[Line; 3]
 }
 
 #[inline(always)]
-fn pack_bf16(row: &[f32], words: &mut [u32]) {
+pub(super) fn pack_bf16(row: &[f32], words: &mut [u32]) {
     let (pairs, odd) = row.as_chunks();
     for (word, &[first, second]) in words.iter_mut().zip(pairs) {
         *word = bf16_pair(first, second);

@@ -11,24 +11,35 @@ const LANES: usize = 16;
 /// Below this, a power of e counts as e to this: 1e-13.
 const LEAST_EXPONENT: f32 = -30.0;
 
-/// `target = activation(target + sums + bias)`
+/// `target = activation(target + sums + bias)`. `IS_ROUGH` if the sums are of a narrow product.
 #[inline(always)]
-pub(super) fn activate(target: &mut [f32], sums: &[f32], bias: &[f32], activation: Activation) {
+pub(super) fn activate<const IS_ROUGH: bool>(
+    target: &mut [f32],
+    sums: &[f32],
+    bias: &[f32],
+    activation: Activation,
+) {
     // With a length known at compile time, the loop has no remainder to handle.
     match <&mut [f32; PANEL]>::try_from(&mut *target) {
-        Ok(whole) => activate_each(whole, sums, bias, activation),
-        Err(_) => activate_each(target, sums, bias, activation),
+        Ok(whole) => activate_each::<IS_ROUGH>(whole, sums, bias, activation),
+        Err(_) => activate_each::<IS_ROUGH>(target, sums, bias, activation),
     }
 }
 
 #[inline(always)]
-fn activate_each(target: &mut [f32], sums: &[f32], bias: &[f32], activation: Activation) {
+fn activate_each<const IS_ROUGH: bool>(
+    target: &mut [f32],
+    sums: &[f32],
+    bias: &[f32],
+    activation: Activation,
+) {
     let totals =
         target.iter_mut().zip(sums).zip(bias).map(|((target, sum), bias)| (*target + sum + bias, target));
     match activation {
         Activation::None => apply(totals, |total| total),
         // Not `max`, which would hide a NaN.
         Activation::Relu => apply(totals, |total| if total < 0.0 { 0.0 } else { total }),
+        Activation::Gelu if IS_ROUGH => apply(totals, super::rough::gelu),
         Activation::Gelu => apply(totals, gelu),
         Activation::GeluTanh => apply(totals, gelu_tanh),
     }

@@ -156,7 +156,7 @@ pub(super) fn affine_into(
                         #[inline(always)]
                         || {
                             for (row, sums) in (top..).zip(&sums[..rows.len()]) {
-                                activate(
+                                activate::<false>(
                                     &mut output[row * stride + panel * PANEL..][..columns],
                                     &sums.0,
                                     bias,

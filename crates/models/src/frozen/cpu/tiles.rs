@@ -1,9 +1,11 @@
 //! The tile of a product in bf16 or int8, for each extension of the instruction set.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::product::{PANEL, TILE};
 use crate::frozen::dense::Precision;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(super) struct Words(pub [u32; PANEL]);
 
@@ -72,6 +74,7 @@ macro_rules! kernel {
                 match (width - first).div_ceil(LANES) {
                     1 => part::<1>(rows, lines, first, into),
                     2 => part::<2>(rows, lines, first, into),
+                    3 if $most > 3 => part::<3>(rows, lines, first, into),
                     _ => part::<$most>(rows, lines, first, into),
                 }
             }

@@ -105,7 +105,7 @@ impl WithSimd for Pass<'_> {
                 transform(simd, &OF_OUTPUT, places, &mut sums, outputs);
                 for (place, sums) in sums.chunks_exact(outputs).enumerate() {
                     if let Some(pixel) = pixel(first + tile, place / 4 + 1, place % 4 + 1) {
-                        activate(
+                        activate::<false>(
                             &mut output[pixel * outputs..][..outputs],
                             sums,
                             &layer.bias,
