@@ -11,6 +11,7 @@ mod narrow_attention;
 mod pointwise;
 mod product;
 mod rough;
+mod square;
 mod tiles;
 mod winograd;
 

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use super::pointwise::{activate, range};
 use super::product::{Line, PANEL, Packed, Rows, TILE, affine};
+use super::square::LANES;
 use super::tiles::{self, Tile, Words};
 use crate::frozen::dense::{Activation, Precision};
 use crate::tuned::{prefetch, vectorised};
@@ -262,7 +263,14 @@ fn totals(sums: &Words, levels: Option<&Levels>, [_, steps, weights]: &[Line; 3]
 #[inline(always)]
 pub(super) fn pack_bf16(row: &[f32], words: &mut [u32]) {
     let (pairs, odd) = row.as_chunks();
-    for (word, &[first, second]) in words.iter_mut().zip(pairs) {
+    // A vector at a time, or the compiler would leave a short row to its scalar loop.
+    let (vectors, rest) = pairs.as_chunks::<LANES>();
+    for (words, &pairs) in words.as_chunks_mut::<LANES>().0.iter_mut().zip(vectors) {
+        for (word, [first, second]) in words.iter_mut().zip(pairs) {
+            *word = bf16_pair(first, second);
+        }
+    }
+    for (word, &[first, second]) in words[vectors.len() * LANES..].iter_mut().zip(rest) {
         *word = bf16_pair(first, second);
     }
     if let [last] = *odd {

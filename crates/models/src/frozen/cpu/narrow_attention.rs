@@ -7,10 +7,10 @@ use super::attention::biases_of;
 use super::narrow::{Kernel, bf16_pair, pack_bf16};
 use super::product::{PANEL, TILE};
 use super::rough;
+use super::square::{LANES, load, store, transposed};
 use super::tiles::Words;
 use crate::tuned::vectorised;
 
-const LANES: usize = 16;
 const ZEROS: Words = Words([0; PANEL]);
 
 /// One head of one sequence. Its buffers serve them all in turn.
@@ -30,7 +30,6 @@ struct Head {
     shares: Vec<Words>,
     /// A line for each feature of a value.
     mixed: Vec<Words>,
-    words: Vec<u32>,
 }
 
 /// As [`super::attend`], with a `kernel` of bf16.
@@ -86,7 +85,6 @@ impl Head {
         self.scores.resize(keys, ZEROS);
         self.shares.resize(key_pairs, ZEROS);
         self.mixed.resize(features, ZEROS);
-        self.words.resize(size, 0);
     }
 
     #[inline(always)]
@@ -99,24 +97,36 @@ impl Head {
             pack_bf16(key(token), words);
         }
         let pairs = self.shares.len();
-        for pair in 0..pairs {
-            let (second, kept) =
-                if 2 * pair + 1 < self.length { (2 * pair + 1, u32::MAX) } else { (0, 0xffff) };
-            for ((word, &first), &second) in self.words.iter_mut().zip(value(2 * pair)).zip(value(second)) {
-                *word = bf16_pair(first, second) & kept;
-            }
-            for (feature, &word) in self.words.iter().enumerate() {
-                self.values[feature * pairs + pair] = word;
+        // The last pairs go first, since a whole vector of them reaches into the rows below.
+        for first in (0..pairs).step_by(LANES).rev() {
+            for feature in (0..self.size).step_by(LANES) {
+                let mut square = [[0; LANES]; LANES];
+                for (pair, words) in (first..pairs).zip(&mut square) {
+                    let second = if 2 * pair + 1 < self.length {
+                        load(&value(2 * pair + 1)[feature..])
+                    } else {
+                        [0.0; LANES]
+                    };
+                    *words = paired(load(&value(2 * pair)[feature..]), second);
+                }
+                for (feature, words) in (feature..self.size).zip(&transposed(square)) {
+                    store(*words, &mut self.values[feature * pairs + first..]);
+                }
             }
         }
     }
 
     #[inline(always)]
     fn set_queries<'a>(&mut self, count: usize, query: impl Fn(usize) -> &'a [f32]) {
-        for lane in 0..count.min(PANEL) {
-            pack_bf16(query(lane), &mut self.words);
-            for (line, &word) in self.queries.iter_mut().zip(&self.words) {
-                line.0[lane] = word;
+        for first in (0..count).step_by(LANES) {
+            for (feature, lines) in (0..).step_by(LANES).zip(self.queries.chunks_mut(LANES / 2)) {
+                let mut square = [[0.0; LANES]; LANES];
+                for (lane, values) in (first..count).zip(&mut square) {
+                    *values = load(&query(lane)[feature..]);
+                }
+                for (line, &[upper, lower]) in lines.iter_mut().zip(transposed(square).as_chunks().0) {
+                    store(paired(upper, lower), &mut line.0[first..]);
+                }
             }
         }
     }
@@ -164,11 +174,27 @@ impl Head {
     /// A row of `output` for each query, `stride` apart.
     #[inline(always)]
     fn write(&self, totals: &[f32], output: &mut [f32], stride: usize) {
-        for (lane, total) in totals.iter().enumerate().take(PANEL) {
-            let share = total.recip();
-            for (target, line) in output[lane * stride..][..self.size].iter_mut().zip(&self.mixed) {
-                *target = f32::from_bits(line.0[lane]) * share;
+        for (first, totals) in (0..).step_by(LANES).zip(totals.chunks(LANES)) {
+            for (feature, lines) in (0..).step_by(LANES).zip(self.mixed[..self.size].chunks(LANES)) {
+                let mut square = [[0.0; LANES]; LANES];
+                for (values, line) in square.iter_mut().zip(lines) {
+                    *values = load(bytemuck::cast_slice(&line.0[first..]));
+                }
+                for ((lane, total), values) in (first..).zip(totals).zip(&transposed(square)) {
+                    let (mut values, share) = (*values, total.recip());
+                    values.iter_mut().for_each(|value| *value *= share);
+                    store(values, &mut output[lane * stride + feature..][..lines.len()]);
+                }
             }
         }
     }
+}
+
+#[inline(always)]
+fn paired(first: [f32; LANES], second: [f32; LANES]) -> [u32; LANES] {
+    let mut words = [0; LANES];
+    for lane in 0..LANES {
+        words[lane] = bf16_pair(first[lane], second[lane]);
+    }
+    words
 }
