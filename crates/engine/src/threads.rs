@@ -4,6 +4,7 @@
 //! could take up the whole of another while it holds the lock on its autodiff graph.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::thread::{self, ScopedJoinHandle};
 
 use causalrep_runs::config::Backend;
@@ -11,8 +12,9 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::Error;
 
-fn pool(threads: usize) -> Result<ThreadPool, Error> {
-    let built = ThreadPoolBuilder::new().num_threads(threads).build();
+/// Each thread calls `start` with its number before it takes any work.
+fn pool(threads: usize, start: impl Fn(usize) + Send + Sync + 'static) -> Result<ThreadPool, Error> {
+    let built = ThreadPoolBuilder::new().num_threads(threads).start_handler(start).build();
     built.map_err(|error| Error::System(format!("cannot start threads: {error}")))
 }
 
@@ -20,21 +22,50 @@ fn joined<T>(handle: ScopedJoinHandle<T>) -> T {
     handle.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-/// Two small jobs side by side use a CPU's cores better than one spread over them.
+/// Opens when it is dropped, so also after a panic.
+struct Gate(Arc<OnceLock<()>>);
+
+impl Drop for Gate {
+    fn drop(&mut self) {
+        self.0.get_or_init(|| ());
+    }
+}
+
+/// Two small jobs side by side use a CPU's cores better than one spread over them. Each has half of the threads, and all
+/// of them once the other is done.
 pub(crate) fn side_by_side<A: Send, B: Send>(
     backend: Backend,
     first: impl FnOnce() -> Result<A, Error> + Send,
     second: impl FnOnce() -> Result<B, Error> + Send,
 ) -> Result<(A, B), Error> {
-    let threads = rayon::current_num_threads();
-    if backend != Backend::Cpu || threads == 1 {
+    if backend != Backend::Cpu {
         return Ok((first()?, second()?));
     }
-    let first_pool = pool(threads)?;
-    let second_pool = pool(threads)?;
+    let threads = rayon::current_num_threads();
+    if threads == 1 {
+        // From outside a pool, every parallel loop would wait for its one thread to wake.
+        return pool(1, |_| ())?.install(|| Ok((first()?, second()?)));
+    }
+    let gates = [(); 2].map(|()| Gate(Arc::default()));
+    let held_back = |opened: Arc<OnceLock<()>>, share: usize| {
+        pool(threads, move |number| {
+            if number >= share {
+                opened.wait();
+            }
+        })
+    };
+    let first_pool = held_back(gates[1].0.clone(), threads.div_ceil(2))?;
+    let second_pool = held_back(gates[0].0.clone(), threads / 2)?;
+    let [first_gate, second_gate] = gates;
     thread::scope(|scope| {
-        let second = scope.spawn(|| second_pool.install(second));
-        let first = first_pool.install(first);
+        let second = scope.spawn(|| {
+            let _gate = second_gate;
+            second_pool.install(second)
+        });
+        let first = {
+            let _gate = first_gate;
+            first_pool.install(first)
+        };
         let second = joined(second);
         Ok((first?, second?))
     })
@@ -57,7 +88,7 @@ pub(crate) fn each<T: Sync, R: Send>(
         let done = |place| {
             Ok((place, work(&items[place]).inspect_err(|_| next.store(items.len(), Ordering::Relaxed))?))
         };
-        pool(threads / workers)?
+        pool(threads / workers, |_| ())?
             .install(|| places.take_while(|&place| place < items.len()).map(done).collect())
     };
     let parts: Vec<_> = thread::scope(|scope| {

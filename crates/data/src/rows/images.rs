@@ -23,18 +23,23 @@ impl ImageShape {
     /// Moves `image` by `offset` pixels (down, right) over black, then perhaps mirrors it left to right.
     pub fn shift(&self, image: &mut [f32], (down, right): (isize, isize), mirrored: bool) {
         let Self { height, width, channels } = *self;
-        let source = image.to_vec();
-        image.fill(0.0);
         let (from_y, to_y, lines) = overlap(down, height);
         let (from_x, to_x, pixels) = overlap(right, width);
-        for line in 0..lines {
-            let from = &source[((from_y + line) * width + from_x) * channels..][..pixels * channels];
-            let to = &mut image[(to_y + line) * width * channels..][..width * channels];
-            to[to_x * channels..][..from.len()].copy_from_slice(from);
-            if mirrored {
-                to.reverse();
-                to.chunks_exact_mut(channels).for_each(<[f32]>::reverse);
-            }
+        if lines * pixels == 0 {
+            return image.fill(0.0);
+        }
+        // One move of the whole, and then zeros over what wrapped around.
+        let place = |y: usize, x: usize| (y * width + x) * channels;
+        let (from, to, count) = (place(from_y, from_x), place(to_y, to_x), place(lines - 1, pixels));
+        image.copy_within(from..from + count, to);
+        image[..to].fill(0.0);
+        image[to + count..].fill(0.0);
+        for line in (1..lines).filter(|_| pixels < width) {
+            image[to + place(line - 1, pixels)..to + place(line, 0)].fill(0.0);
+        }
+        for line in image.chunks_exact_mut(width * channels).filter(|_| mirrored) {
+            line.reverse();
+            line.chunks_exact_mut(channels).for_each(<[f32]>::reverse);
         }
     }
 

@@ -180,11 +180,16 @@ impl Inputs {
                 Self::Images(Images { pixels: Pixels::Floats(floats), .. }) => {
                     floats.copy(row * width, target)
                 }
-                Self::Images(images) => (target.iter_mut().zip(&*images.image(row)))
-                    .for_each(|(value, &byte)| *value = f32::from(byte) * BYTE),
+                Self::Images(images) => widen(&images.image(row), target),
                 Self::Dense(dense) => dense.values.copy(row * width, target),
                 Self::Sparse(_) => self.visit(row, |column, value| target[column] = value),
             });
         batch
     }
+}
+
+/// Apart, so that the compiler knows that the two do not overlap, and vectorises it.
+#[inline(never)]
+fn widen(bytes: &[u8], values: &mut [f32]) {
+    values.iter_mut().zip(bytes).for_each(|(value, &byte)| *value = f32::from(byte) * BYTE);
 }

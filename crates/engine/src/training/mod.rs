@@ -7,6 +7,7 @@
 mod batches;
 mod costs;
 mod fitting;
+mod helpers;
 mod moves;
 mod optimiser;
 mod resident;
@@ -32,6 +33,7 @@ use crate::error::Error;
 use crate::monitor::Monitor;
 use crate::rows::TrainingSet;
 use fitting::Fitting;
+use helpers::Helpers;
 use resident::Resident;
 use saving::Saver;
 
@@ -83,7 +85,7 @@ impl<'a> Trainer<'a> {
         let mut saver = Saver::new(monitor.directory());
         saver.restore(&mut fitting)?;
         fitting.model = fitting.model.train();
-        let first_step = fitting.state.step;
+        let (first_step, helpers) = (fitting.state.step, Helpers::new());
         while !schedule.is_over(&fitting.state) {
             // Saving reads from the device, which a GPU does only at a check.
             let may_read = self.backend() != Backend::Gpu || fitting.state.checked_step == fitting.state.step;
@@ -93,6 +95,7 @@ impl<'a> Trainer<'a> {
                     return Err(Error::Stopped { dir: monitor.directory().map(|run| run.path().to_owned()) });
                 }
             }
+            helpers.call();
             fitting = fitting.step(self.seed, schedule)?;
             let step = fitting.state.step;
             monitor.show(name, [step, schedule.steps], None);

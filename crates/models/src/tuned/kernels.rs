@@ -2,6 +2,8 @@
 //!
 //! Work is always cut into the same parts, whatever the number of threads, so results do not depend on the cores.
 
+use std::mem::MaybeUninit;
+
 use faer::{Accum, MatMut, MatRef};
 use rayon::prelude::*;
 
@@ -115,8 +117,15 @@ pub(super) fn multiply(
 
 /// `count` values. `write` is given the number of each `part` of them, and must write it whole.
 pub(super) fn written(count: usize, part: usize, write: impl Fn(usize, &mut [f32]) + Sync) -> Vec<f32> {
-    let mut values = vec![0.0; count];
-    values.par_chunks_mut(part).enumerate().for_each(|(index, values)| write(index, values));
+    let mut values = Vec::with_capacity(count);
+    // A part is zeroed just before it is written, while it fits in that thread's cache.
+    values.spare_capacity_mut()[..count].par_chunks_mut(part).enumerate().for_each(|(index, room)| {
+        room.fill(MaybeUninit::new(0.0));
+        // SAFETY: it has just been filled.
+        write(index, unsafe { room.assume_init_mut() });
+    });
+    // SAFETY: so has every part.
+    unsafe { values.set_len(count) };
     values
 }
 
