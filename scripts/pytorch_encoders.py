@@ -94,15 +94,20 @@ def of_texts(name: str) -> Embed:
     return lambda texts: model(tokenizer(texts, **options).input_ids).pooler_output
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def arguments(description: str | None) -> tuple[argparse.Namespace, list[dict[str, str]]]:
+    """The command's options, and the rows of its table."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("encoder")
     parser.add_argument("table", type=Path, help="has a column `path` or `text`")
     parser.add_argument("out", type=Path)
     parser.add_argument("--resolution", type=int)
     args = parser.parse_args()
     with args.table.open(newline="", encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
+        return args, list(csv.DictReader(file))
+
+
+def main() -> None:
+    args, rows = arguments(__doc__)
     if "path" in rows[0]:
         embed = of_images(args.encoder, args.resolution)
         items = [str(args.table.parent / row["path"]) for row in rows]

@@ -5,8 +5,6 @@ FOLDER/PEER.npy. OpenVINO chooses its own precision, which is bf16 where the pro
 Usage: runtime_encoders.py ENCODER TABLE.csv FOLDER [--resolution N]
 """
 
-import argparse
-import csv
 import json
 import os
 import time
@@ -23,7 +21,7 @@ import transformers
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from PIL import Image
 
-from pytorch_encoders import of_transformers
+from pytorch_encoders import arguments, of_transformers
 
 Batch = dict[str, Any]
 THREADS = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
@@ -76,14 +74,7 @@ def runners(graph: Path, streams: int) -> Iterator[tuple[str, Callable[[Batch], 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("encoder")
-    parser.add_argument("table", type=Path, help="has a column `path` or `text`")
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--resolution", type=int)
-    args = parser.parse_args()
-    with args.table.open(newline="", encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
+    args, rows = arguments(__doc__)
     has_texts = "text" in rows[0]
     # Texts of like length share a batch, so that little is padded.
     order = np.argsort([len(row.get("text", "")) for row in rows], kind="stable")
@@ -100,7 +91,7 @@ def main() -> None:
         found = tokenizer(texts, padding=True, truncation=True, max_length=MOST_TOKENS, return_tensors="np")
         return {name: found[name] for name in ("input_ids", "attention_mask")}
 
-    example, graph = batch(order[[0, -1]]), args.folder / "graph.onnx"
+    example, graph = batch(order[[0, -1]]), args.out / "graph.onnx"
     torch.onnx.export(
         (Sentences if has_texts else Pictures)(args.encoder).eval(),
         tuple(map(torch.from_numpy, example.values())),
@@ -131,7 +122,7 @@ def main() -> None:
     seconds = {}
     for name, (_, run, streams, size) in best.items():
         seconds[name], embeddings = timed(run, streams, size, order)
-        np.save(args.folder / f"{name}.npy", embeddings[np.argsort(order)])
+        np.save(args.out / f"{name}.npy", embeddings[np.argsort(order)])
     print(json.dumps(seconds))
 
 

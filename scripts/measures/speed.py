@@ -2,6 +2,7 @@
 
 import json
 import sys
+from statistics import median
 from typing import Any
 
 import binary
@@ -89,13 +90,16 @@ def gpu_counts(bench: Bench) -> str:
 
 
 def encoders(bench: Bench) -> str:
-    found = _benchmark(bench, ENCODERS, "--rounds", 1, "--no-gpu")
+    found = _benchmark(bench, ENCODERS, "--rounds", 3, "--no-gpu")
 
     def row(case: str, own: dict[str, float]) -> list[str]:
-        [done] = found["rounds"][case]
-        cells = {
-            name: f"{done['rows'] / time:.0f} ({cosine:.4f})" for name, (time, cosine) in done["ways"].items()
-        }
+        rounds = found["rounds"][case]
+
+        def cell(name: str) -> str:
+            time, cosine = map(median, zip(*(done["ways"][name] for done in rounds), strict=True))
+            return f"{rounds[0]['rows'] / time:.0f} ({cosine:.4f})"
+
+        cells = {name: cell(name) for name in rounds[0]["ways"]}
         ratios = [f"{own[name]:.2f}" if name in own else "" for name in ("fastest_peer", "int8", "memory")]
         return [ENCODERS[case], *(cells.get(name, "") for name in WAYS), *ratios]
 

@@ -44,7 +44,7 @@ fn train_watched(config: &Config, destination: &Destination, monitor: &Monitor) 
     let compute = Compute::for_config(config)?;
     monitor.begin("reading the data");
     let run = if config.disentangles() { disentangle } else { against_shortcuts };
-    run(config, destination, &compute, monitor)
+    threads::in_own_pool(|| run(config, destination, &compute, monitor))
 }
 
 /// Reads the data of `config` as [`train`] would, and trains nothing.

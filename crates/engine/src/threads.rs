@@ -22,6 +22,11 @@ fn joined<T>(handle: ScopedJoinHandle<T>) -> T {
     handle.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
+/// From outside a pool, every parallel loop would wait for a thread to wake.
+pub(crate) fn in_own_pool<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+    pool(rayon::current_num_threads(), |_| ())?.install(work)
+}
+
 /// Opens when it is dropped, so also after a panic.
 struct Gate(Arc<OnceLock<()>>);
 
@@ -38,13 +43,9 @@ pub(crate) fn side_by_side<A: Send, B: Send>(
     first: impl FnOnce() -> Result<A, Error> + Send,
     second: impl FnOnce() -> Result<B, Error> + Send,
 ) -> Result<(A, B), Error> {
-    if backend != Backend::Cpu {
-        return Ok((first()?, second()?));
-    }
     let threads = rayon::current_num_threads();
-    if threads == 1 {
-        // From outside a pool, every parallel loop would wait for its one thread to wake.
-        return pool(1, |_| ())?.install(|| Ok((first()?, second()?)));
+    if backend != Backend::Cpu || threads == 1 {
+        return Ok((first()?, second()?));
     }
     let gates = [(); 2].map(|()| Gate(Arc::default()));
     let held_back = |opened: Arc<OnceLock<()>>, share: usize| {
