@@ -34,6 +34,7 @@ pub use cache::{CACHE_VARIABLE, cache_dir};
 pub use documents::read_document;
 pub use error::DataError;
 pub use features::numeric::{Numeric, NumericColumn};
+pub use features::units::Unit;
 pub use features::words::words;
 pub use features::{Embedder, Featurising, Form, Preprocessor};
 pub use load::dataset::{Dataset, Provenance, Sample, Split, SplitRows, Unlabelled};
@@ -57,5 +58,6 @@ pub use rows::{
 pub use store::{megabytes_in, reserved};
 pub use survey::amounts::{Scale, Term};
 pub use survey::items::holds_pictures;
+pub use survey::levels::category_key;
 pub use survey::moments::Standard;
 pub use survey::starter::{EncoderChoice, Starter};

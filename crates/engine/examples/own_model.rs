@@ -1,101 +1,78 @@
-//! Trains a Burn model of your own with the CAUSAL-REP loss and the IOSS penalty.
+//! Trains a Burn network of your own on Colored MNIST, against a shortcut that nobody names.
 //!
 //! `cargo run --release --example own_model`
-//!
-//! The rows are generated. Two inputs cause the label, and the third shows a site that agrees with it 90%
-//! of the time in training, and half of the time in the test.
 
-use burn::module::{ModuleMapper, Param};
-use burn::nn::{Linear, LinearConfig};
+use burn::nn::conv::{Conv2d, Conv2dConfig};
+use burn::nn::{Linear, LinearConfig, PaddingConfig2d};
 use burn::prelude::*;
-use burn::tensor::Gradients;
 use burn::tensor::activation::relu;
-use causalrep_engine::losses::{Batch, CausalRep, Form, ObjectiveError, ioss_penalty};
-use rand::{RngExt, SeedableRng};
-use rand_pcg::Pcg64Mcg;
-
-const FEATURES: usize = 2;
-const STEPS: usize = 400;
+use causalrep_engine::{Config, Destination, Error, Features, Run, train_own};
 
 #[derive(Module, Debug)]
-struct Encoder {
+struct Small {
+    convolutions: Vec<Conv2d>,
     hidden: Linear,
     output: Linear,
 }
 
-impl Encoder {
-    fn forward(&self, inputs: Tensor<2>) -> Tensor<2> {
-        self.output.forward(relu(self.hidden.forward(inputs)))
-    }
-}
-
-/// Inputs, and what their features are scored against.
-fn draw(rows: usize, agreement: f32, random: &mut Pcg64Mcg, device: &Device) -> (Tensor<2>, Batch) {
-    let mut values = Vec::new();
-    for _ in 0..rows {
-        let [a, b, noise]: [f32; 3] = [(); 3].map(|()| random.random_range(-1.0..1.0));
-        let label = a + b + 0.8 * noise > 0.0;
-        let agrees = random.random::<f32>() < agreement;
-        // P(y) / P(y | site) makes the label independent of the site.
-        let weight = 0.5 / if agrees { agreement } else { 1.0 - agreement };
-        values.extend([a, b, f32::from(label == agrees), f32::from(label), weight]);
-    }
-    let table = Tensor::<2>::from_data(TensorData::new(values, [rows, 5]), device);
-    let [confounders, outcomes, weights] = [2, 3, 4].map(|column| table.clone().narrow(1, column, 1));
-    (table.narrow(1, 0, 3), Batch { confounders, outcomes, weights })
-}
-
-/// The mean squared correlation of the features with a column.
-fn r_squared(features: Tensor<2>, column: Tensor<2>) -> f32 {
-    let standardised = |x: Tensor<2>| (x.clone() - x.clone().mean_dim(0)) / x.var_bias(0).sqrt();
-    (standardised(features) * standardised(column)).mean_dim(0).square().mean().into_scalar()
-}
-
-/// Plain gradient descent; any of Burn's optimisers would do.
-struct Descent(Gradients);
-
-impl ModuleMapper for Descent {
-    fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
-        param.map(|weights| match weights.grad(&self.0) {
-            Some(gradient) => Tensor::from_inner(weights.without_autodiff() - gradient * 0.1).require_grad(),
-            None => weights,
-        })
-    }
-}
-
-/// The features' R² with the label and with the site, where the two are independent.
-fn train(mut report: impl FnMut(usize, &[(&str, f64)])) -> Result<[f32; 2], ObjectiveError> {
-    let device = Device::flex().autodiff();
-    let mut random = Pcg64Mcg::seed_from_u64(0);
-    device.seed(0);
-    let mut encoder = Encoder {
-        hidden: LinearConfig::new(3, 32).init(&device),
-        output: LinearConfig::new(32, FEATURES).init(&device),
-    };
-    let mut objective = CausalRep::new(Form::PartialR2, 1.0, 1.0);
-    for step in 1..=STEPS {
-        let (inputs, batch) = draw(512, 0.9, &mut random, &device);
-        let features = encoder.forward(inputs);
-        let probes: Vec<f32> = (0..1000 * FEATURES).map(|_| random.random()).collect();
-        let support = ioss_penalty(features.clone(), &probes, 0.01)?;
-        let loss = objective.loss(features, &batch)?.plus("ioss", support * 0.1);
-        if step.is_multiple_of(100) {
-            report(step, &loss.values()?);
+impl Small {
+    /// For 14 × 14 pixels of red and green.
+    fn new(device: &Device) -> Self {
+        let halving = |channels| {
+            Conv2dConfig::new(channels, [3, 3])
+                .with_stride([2, 2])
+                .with_padding(PaddingConfig2d::Explicit(1, 1, 1, 1))
+        };
+        Self {
+            convolutions: vec![halving([2, 16]).init(device), halving([16, 32]).init(device)],
+            hidden: LinearConfig::new(32 * 4 * 4, 64).init(device),
+            output: LinearConfig::new(64, 20).init(device),
         }
-        encoder = encoder.map(&mut Descent(loss.total().backward()));
     }
-    let (inputs, test) = draw(5000, 0.5, &mut random, &device);
-    Ok([test.outcomes, test.confounders].map(|column| r_squared(encoder.forward(inputs.clone()), column)))
 }
 
-fn main() -> Result<(), ObjectiveError> {
-    let [label, site] = train(|step, terms| println!("step {step}: {terms:.3?}"))?;
-    println!("On fresh rows, the features have R² {label:.3} with the label and {site:.3} with the site.");
+impl Features for Small {
+    fn features(&self, inputs: Tensor<2>) -> Tensor<2> {
+        let images = inputs.reshape([-1, 14, 14, 2]).permute([0, 3, 1, 2]);
+        let maps = self.convolutions.iter().fold(images, |maps, layer| relu(layer.forward(maps)));
+        self.output.forward(relu(self.hidden.forward(maps.flatten::<2>(1, 3))))
+    }
+}
+
+/// The run reads the data, finds the shortcut, trains the baselines, evaluates every model and writes the report.
+fn run(destination: &Destination, settings: &[String]) -> Result<Run, Error> {
+    let config = Config::load("colored_mnist.toml".as_ref(), settings)?;
+    train_own(
+        &config,
+        destination,
+        |_| (),
+        |training| {
+            // Any function from features and a batch to a loss could take the place of this one.
+            training.fit(Small::new(training.device()), training.causal_rep_loss())
+        },
+    )
+}
+
+/// Each argument is a setting, such as `seed=1` or `backend=gpu`.
+fn main() -> Result<(), Error> {
+    let run =
+        run(&Destination::Numbered("runs/own_model".into()), &Vec::from_iter(std::env::args().skip(1)))?;
+    if let causalrep_engine::Results::Supervised(metrics) = &run.metrics {
+        println!("{}", metrics.summary);
+    }
+    println!("Report: {}", run.report.display());
     Ok(())
 }
 
 #[test]
-fn the_features_follow_the_label_and_not_the_site() {
-    let [label, site] = train(|_, _| ()).unwrap();
-    assert!(label > 0.3 && site < 0.02, "{label} {site}");
+fn it_holds_where_the_colour_misleads() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = run(&Destination::Exactly(folder.path().into()), &["methods=['causal-rep']".into()]).unwrap();
+    let causalrep_engine::Results::Supervised(metrics) = run.metrics else { panic!() };
+    // With a quarter of the labels wrong, 0.75 is the most that shape can give.
+    assert!(
+        metrics.methods[&metrics.judged].values().all(|scores| scores.headline()[0].1 > 0.7),
+        "{}",
+        metrics.summary
+    );
 }

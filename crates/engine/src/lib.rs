@@ -11,7 +11,8 @@
 //!
 //! [`train`] turns a [`Config`] into a [`Run`], whose [`Results`] hold each [`Method`]'s [`Scores`] and a
 //! [`Verdict`]. [`Predictor`] applies or exports a stored run, [`audit()`] and [`score()`] judge any
-//! model or representation, and [`losses`] has the objectives for a model of your own.
+//! model or representation. [`train_own`] trains a Burn network of your own by any of the [`losses`], and
+//! [`find_shortcuts`] gives the [`Shortcuts`] for any other trainer.
 
 // `run` tells the whole story. No two modules import each other: `tests/engine/layout.rs` has their order.
 mod apply;
@@ -36,9 +37,10 @@ mod store;
 mod threads;
 mod training;
 
-pub use apply::{EmbedOptions, OpenOptions, Output, Predictor, embed};
+pub use apply::{EmbedOptions, OpenOptions, Output, Predictor, Rows, Shortcuts, embed, restore};
 pub use audit::{AuditOptions, AuditReport, Subject, audit, audit_with};
 pub use backend::{Compute, DeviceCheck, DeviceInfo, adapter_names, check_device, devices};
+pub use causalrep_data::Labels;
 #[doc(hidden)]
 pub use causalrep_models::peak_flops;
 pub use causalrep_runs::audit::Audit;
@@ -49,8 +51,11 @@ pub use causalrep_runs::score::ScoredFile;
 pub use causalrep_runs::{Config, ConfigError, Results, config};
 pub use error::Error;
 pub use judge::RowTable;
+pub use methods::Training;
+pub use model::Features;
 pub use monitor::Progress;
-pub use run::{check_data, is_current, train};
+pub use pinpoint::LinearErasure;
+pub use run::{check_data, find_shortcuts, is_current, train, train_own};
 pub use score::{ScoreOptions, ScoreReport, score};
 #[doc(hidden)]
 pub use setup::starter_overrides;

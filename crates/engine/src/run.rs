@@ -7,13 +7,13 @@ use causalrep_data::{Dataset, Inputs, Observed};
 use causalrep_runs::config::{Backend, Method, PinpointerKind};
 use causalrep_runs::{Config, Results, RunDir};
 
-use crate::apply::Output;
+use crate::apply::{Output, Shortcuts};
 use crate::backend::Compute;
 use crate::error::Error;
 use crate::folds::Folded;
-use crate::judge::Trained;
-use crate::methods::{self, AutoencoderTrainer, Learner, Models, Plan};
-use crate::model::{Model, TrainedVae};
+use crate::judge::{Foreign, Trained};
+use crate::methods::{self, AutoencoderTrainer, Learner, Models, Plan, TrainOwn, Training};
+use crate::model::{Features, Model, TrainedVae};
 use crate::monitor::{Monitor, Progress};
 use crate::pinpoint::{Confounder, Instructed, Search};
 use crate::setup::{self, FineTuned, Loaded, Settled};
@@ -29,11 +29,86 @@ pub fn train(
     destination: &Destination,
     progress: impl Fn(Progress) + Send + Sync + 'static,
 ) -> Result<Run, Error> {
-    train_watched(config, destination, &Monitor::new(progress))
+    train_watched(config, destination, Brought::default(), &Monitor::new(progress))
+}
+
+/// As [`train`], with a Burn network of your own as `causal-rep`. `examples/own_model.rs` has a whole program.
+///
+/// Once the shortcut has been found, `fit` builds the network and trains it through the [`Training`] that it is given. It is
+/// called again for each of `data.folds`, and if a shortcut turns out to be a cause. The run fits a linear head to the network's
+/// features, and stores its weights for [`Predictor::open_own`](crate::Predictor::open_own) and [`restore`](crate::restore).
+pub fn train_own<M: Features + 'static>(
+    config: &Config,
+    destination: &Destination,
+    progress: impl Fn(Progress) + Send + Sync + 'static,
+    fit: impl Fn(&Training) -> Result<M, Error> + Sync,
+) -> Result<Run, Error> {
+    let problem = match () {
+        () if config.unsupervised => "a label; remove `unsupervised`",
+        () if config.stored_method() != Method::CausalRep => {
+            "the place of \"causal-rep\"; add that to `methods`"
+        }
+        () if config.training.encoder_blocks > 0 => "frozen embeddings; remove `training.encoder_blocks`",
+        () => {
+            let own: TrainOwn = &|training| Ok(training.own(&fit(training)?));
+            let brought = Brought { network: Some(own), ..Brought::default() };
+            return train_watched(config, destination, brought, &Monitor::new(progress));
+        }
+    };
+    Err(Error::Unsuitable(format!("a network of your own takes {problem}")))
+}
+
+/// What a caller adds to a run.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Brought<'a> {
+    pub network: Option<TrainOwn<'a>>,
+    pub predictions: &'a [Foreign],
+}
+
+/// Searches the training rows of `config` as [`train`] would, and writes nothing.
+///
+/// A model is trained only if that alone can decide whether a candidate is a shortcut.
+pub fn find_shortcuts(
+    config: &Config,
+    progress: impl Fn(Progress) + Send + Sync + 'static,
+) -> Result<Shortcuts, Error> {
+    search_watched(config, &Monitor::new(progress))
+}
+
+pub(crate) fn search_watched(config: &Config, monitor: &Monitor) -> Result<Shortcuts, Error> {
+    config.validate()?;
+    if config.disentangles() || config.unsupervised {
+        return Err(Error::Unsuitable(
+            "a shortcut is what goes with a label; give a config that trains on one".into(),
+        ));
+    }
+    setup::check_without_data(config)?;
+    let compute = Compute::for_config(config)?;
+    let file = threads::in_own_pool(|| {
+        let loaded = setup::load(config, &compute, monitor)?;
+        loaded.dataset.notes.iter().for_each(|note| monitor.note(note.clone()));
+        let set = loaded.training_set()?;
+        let trainer = loaded.trainer(&set, &compute, monitor);
+        let learner = Learner::new(&set, &trainer, &loaded.config);
+        let (mut confounder, _) = find_shortcut(&loaded.config, &learner, None)?;
+        if confounder.awaits_retrial(&set)? {
+            train_until_proven(&learner, &mut confounder, None)?;
+        }
+        set.inputs.check_reads()?;
+        store::shortcuts_file(&loaded, &set, &confounder)
+    })?;
+    let folder =
+        config.data.encoder.as_deref().filter(|_| file.encoder.as_ref().is_some_and(|own| own.is_folder));
+    Shortcuts::of_file(file, (Path::new(""), folder), &compute, &monitor.display)
 }
 
 /// Not generic, so that it is compiled here once and not in each caller.
-fn train_watched(config: &Config, destination: &Destination, monitor: &Monitor) -> Result<Run, Error> {
+pub(crate) fn train_watched(
+    config: &Config,
+    destination: &Destination,
+    brought: Brought,
+    monitor: &Monitor,
+) -> Result<Run, Error> {
     config.validate()?;
     setup::check_without_data(config)?;
     if let Destination::Exactly(path) = destination {
@@ -43,8 +118,10 @@ fn train_watched(config: &Config, destination: &Destination, monitor: &Monitor) 
     config.notes.iter().for_each(|note| monitor.note(note.clone()));
     let compute = Compute::for_config(config)?;
     monitor.begin("reading the data");
-    let run = if config.disentangles() { disentangle } else { against_shortcuts };
-    threads::in_own_pool(|| run(config, destination, &compute, monitor))
+    threads::in_own_pool(|| match config.disentangles() {
+        true => disentangle(config, destination, &compute, monitor),
+        false => against_shortcuts(config, destination, brought, &compute, monitor),
+    })
 }
 
 /// Reads the data of `config` as [`train`] would, and trains nothing.
@@ -74,6 +151,7 @@ fn fingerprint(config: &Config, compute: &Compute) -> Result<String, Error> {
 fn against_shortcuts(
     config: &Config,
     destination: &Destination,
+    brought: Brought,
     compute: &Compute,
     monitor: &Monitor,
 ) -> Result<Run, Error> {
@@ -89,10 +167,10 @@ fn against_shortcuts(
     };
 
     let learner = Learner::new(&set, &trainer, config);
-    let trained = learn(&loaded, &learner, None).and_then(|(confounder, models)| {
+    let trained = learn(&loaded, &learner, None, brought.network).and_then(|(confounder, models)| {
         let pooled = |folded: Folded| {
             folded.pooled(&loaded, (&set, &confounder), &trainer, &|loaded, learner, instructed| {
-                Ok(learn(loaded, learner, Some(instructed))?.1)
+                Ok(learn(loaded, learner, Some(instructed), brought.network)?.1)
             })
         };
         let folds = folded.map(pooled).transpose()?.flatten();
@@ -118,6 +196,7 @@ fn against_shortcuts(
         models: &models,
         tuned: tuned.as_ref().map(|own| &own.dataset),
         folds,
+        foreign: brought.predictions,
     };
     monitor.begin("judging the models");
     let (metrics, gallery, rows) = judge::results(&loaded, &set, &trainer, trained, fingerprint)?;
@@ -126,6 +205,7 @@ fn against_shortcuts(
     files.extend(plain.map(|plain| store::predictor_file(&loaded, Method::Erm, plain, None)));
     let report = causalrep_report::render(&metrics, &monitor.record().log, &gallery)?;
     loaded.dataset.all_inputs().try_for_each(Inputs::check_reads)?;
+    directory.write_shortcuts(&store::shortcuts_file(&loaded, &set, &confounder)?)?;
     rows.write(&Output::Replacing(RunDir::rows_path(directory.path())))?;
     Run::store(
         directory,
@@ -139,10 +219,11 @@ fn learn(
     Loaded { config, groups, .. }: &Loaded<Dataset>,
     learner: &Learner,
     fold: Option<Instructed>,
+    own: Option<TrainOwn>,
 ) -> Result<(Confounder, Models), Error> {
     match config.unsupervised {
         true => learn_from_views(config, learner, fold),
-        false => learn_from_labels(config, learner, groups, fold),
+        false => learn_from_labels(config, learner, groups, fold, own),
     }
 }
 
@@ -152,6 +233,7 @@ fn learn_from_labels(
     learner: &Learner,
     groups: &[Observed],
     fold: Option<Instructed>,
+    own: Option<TrainOwn>,
 ) -> Result<(Confounder, Models), Error> {
     let plan = Plan::of(config);
     let with_confounder = || {
@@ -159,7 +241,7 @@ fn learn_from_labels(
         let mut models = Models::new();
         // CAUSAL-REP comes first, as it may take a factor out of the confounder.
         if plan.has_causal_rep {
-            models.insert(Method::CausalRep, train_until_proven(learner, &mut confounder)?);
+            models.insert(Method::CausalRep, train_until_proven(learner, &mut confounder, own)?);
         } else if config.methods().contains(&Method::ErmWeighted) {
             confounder.settle_erasure(learner.set, learner.erasing(), learner.trainer.monitor)?;
         }
@@ -175,12 +257,16 @@ fn learn_from_labels(
 }
 
 /// A factor that the search adopted may be the cause itself. If it loses its trial, the model is trained again without it.
-fn train_until_proven(learner: &Learner, confounder: &mut Confounder) -> Result<Model, Error> {
+fn train_until_proven(
+    learner: &Learner,
+    confounder: &mut Confounder,
+    own: Option<TrainOwn>,
+) -> Result<Model, Error> {
     let (set, monitor) = (learner.set, learner.trainer.monitor);
     let mut stage = Method::CausalRep.to_string();
     loop {
         confounder.settle_erasure(set, learner.erasing(), monitor)?;
-        let model = methods::causal_rep(learner, &stage, confounder)?;
+        let model = methods::causal_rep(learner, &stage, confounder, own)?;
         match confounder.retry(set, &model.held_out(set)?, monitor)? {
             Some(number) => stage = format!("{} without factor {number}", Method::CausalRep),
             None => return Ok(model),

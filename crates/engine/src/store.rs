@@ -10,6 +10,7 @@ use causalrep_runs::{Config, ModelFile, ModelKind, Results, Resumed, RunDir, for
 use crate::error::Error;
 use crate::model::{Autoencoder, Model, stored_layers};
 use crate::monitor::Monitor;
+use crate::pinpoint::{Confounder, Found};
 use crate::rows::TrainingSet;
 use crate::setup::encoder_folder::without_path;
 use crate::setup::{FineTuned, Loaded, tuned_prefix};
@@ -106,11 +107,32 @@ pub(crate) fn predictor_file(
         preprocessor: dataset.preprocessor.clone(),
         encoder: tuned.map(|tuned| &tuned.record).or(encoder.as_ref()).map(without_path),
         kind: match config.lacks_labels() {
+            _ if model.own.is_some() => ModelKind::Own {
+                target: dataset.target.clone(),
+                own_features: model.readout.standardiser.mean.len(),
+            },
             true => ModelKind::Features { features: representation },
             false => ModelKind::Predictor { target: dataset.target.clone(), representation },
         },
         tensors,
     }
+}
+
+pub(crate) fn shortcuts_file(
+    loaded: &Loaded<Dataset>,
+    set: &TrainingSet,
+    confounder: &Confounder,
+) -> Result<ModelFile, Error> {
+    let Loaded { dataset, encoder, .. } = loaded;
+    let (shortcuts, tensors) = Found::of(set, &dataset.train.labels, confounder)?.stored();
+    Ok(ModelFile {
+        format: format::MODEL,
+        method: Method::CausalRep,
+        preprocessor: dataset.preprocessor.clone(),
+        encoder: encoder.as_ref().map(without_path),
+        kind: ModelKind::Shortcuts { target: dataset.target.clone(), shortcuts },
+        tensors,
+    })
 }
 
 pub(crate) fn autoencoder_file(loaded: &Loaded<Unlabelled>, model: &Autoencoder) -> ModelFile {

@@ -5,7 +5,7 @@ use rand::distr::weighted::WeightedIndex;
 use rand::{Rng, RngExt};
 
 /// `[columns, count]`: the centres after so many `steps`. `x` has at least one row.
-fn centres(x: &Matrix, count: usize, steps: usize, random: &mut impl Rng) -> Matrix {
+pub fn centres(x: &Matrix, count: usize, steps: usize, random: &mut impl Rng) -> Matrix {
     let mut seeds = vec![random.random_range(0..x.nrows())];
     let mut distances = vec![f64::INFINITY; x.nrows()];
     let squares = Vec::from_iter(x.row_iter().map(|row| row.squared_norm_l2()));
@@ -31,7 +31,8 @@ fn centres(x: &Matrix, count: usize, steps: usize, random: &mut impl Rng) -> Mat
     centres
 }
 
-fn nearest(x: &Matrix, centres: &Matrix) -> Vec<usize> {
+/// The place of the nearest of the `centres` to each row of `x`.
+pub fn nearest(x: &Matrix, centres: &Matrix) -> Vec<usize> {
     let halves = Vec::from_iter(centres.col_iter().map(|centre| centre.squared_norm_l2() / 2.0));
     linalg::argmax(&linalg::minus(&x.times(centres), &halves))
 }

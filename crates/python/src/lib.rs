@@ -1,9 +1,11 @@
 //! `causalrep._native`: hands arrays to the engine and results back. The estimators are in `python/`.
 
 mod audit;
+mod dataset;
 mod model;
 mod rows;
 mod scores;
+mod shortcuts;
 mod worker;
 
 use std::ffi::OsString;
@@ -12,17 +14,16 @@ use std::path::PathBuf;
 use causalrep_engine::{Destination, Error, bindings};
 use pyo3::prelude::*;
 
-use rows::Rows;
+use rows::{Rows, Source};
 
 /// A report as JSON, as the command prints it, and as a page.
 type Report = (String, String, String);
 
 /// Trains on `rows`, and stores the run in the new or empty folder `out`.
 #[pyfunction]
-fn train(py: Python, settings: Vec<String>, rows: &Rows, out: PathBuf, threads: usize) -> PyResult<()> {
-    let rows = rows.0.clone();
+fn train(py: Python, settings: Vec<String>, rows: Source, out: PathBuf, threads: usize) -> PyResult<()> {
     worker::run(py, threads, move |stop| {
-        let config = bindings::config(&settings, rows)?;
+        let config = rows.config(&settings)?;
         let trained =
             causalrep_engine::train(&config, &Destination::Exactly(out.clone()), stop.on_progress());
         if let Err(Error::Stopped { .. }) = trained {
@@ -31,6 +32,12 @@ fn train(py: Python, settings: Vec<String>, rows: &Rows, out: PathBuf, threads: 
         }
         trained.map(drop)
     })
+}
+
+/// The pictures in a folder, in the order in which they are read.
+#[pyfunction]
+fn pictures(py: Python, folder: PathBuf) -> PyResult<Vec<String>> {
+    worker::run(py, 1, move |_| bindings::pictures(&folder))
 }
 
 /// Runs the `causalrep` command, whose file is `program`, or else `train`; and gives the exit code.
@@ -50,11 +57,15 @@ mod _native {
     #[pymodule_export]
     use super::audit::audit;
     #[pymodule_export]
+    use super::dataset::{compare, dataset};
+    #[pymodule_export]
     use super::model::Model;
     #[pymodule_export]
     use super::scores::Code;
     #[pymodule_export]
-    use super::{Rows, command, train};
+    use super::shortcuts::{Shortcuts, search};
+    #[pymodule_export]
+    use super::{Rows, command, pictures, train};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -9,7 +9,7 @@ use causalrep_train::tables;
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 
-use crate::rows::Rows;
+use crate::rows::{Source, buffer, values};
 use crate::worker;
 
 /// A run's model and results, which need its folder no longer.
@@ -43,24 +43,33 @@ impl Model {
     /// the notes on reading them.
     fn apply<'py>(
         &self,
-        rows: &Bound<'py, PyAny>,
+        py: Python<'py>,
+        rows: Source,
         predicts: bool,
         threads: usize,
     ) -> PyResult<(Bound<'py, PyByteArray>, Vec<String>)> {
-        let (py, predictor) = (rows.py(), self.predictor.clone());
-        let rows = match rows.cast::<Rows>() {
-            Ok(rows) => bindings::Rows::Held(rows.get().0.clone()),
-            Err(_) => bindings::Rows::File(rows.extract()?),
-        };
+        let (rows, predictor) = (rows.rows(), self.predictor.clone());
         let (values, notes) =
             worker::run(py, threads, move |stop| bindings::apply(&predictor, &rows, predicts, &stop.0))?;
-        Ok((PyByteArray::new(py, bytemuck::cast_slice(&values)), notes))
+        Ok((buffer(py, &values), notes))
+    }
+
+    /// An autoencoder's inputs for these `codes`, as `float32`; and as JSON, how a row's columns come from those.
+    fn decode<'py>(
+        &self,
+        codes: &Bound<'py, PyAny>,
+        threads: usize,
+    ) -> PyResult<(Bound<'py, PyByteArray>, String)> {
+        let (py, codes, predictor) = (codes.py(), values(codes)?, self.predictor.clone());
+        let inputs = worker::run(py, threads, move |_| bindings::decode(&predictor, &codes))?;
+        Ok((buffer(py, &inputs), bindings::units(&self.predictor).to_string()))
     }
 
     /// Writes it as ONNX.
-    fn export(&self, py: Python, path: PathBuf, overwrite: bool) -> PyResult<()> {
+    fn export(&self, py: Python, path: PathBuf, overwrite: bool, with_encoder: bool) -> PyResult<()> {
         let predictor = self.predictor.clone();
         let output = if overwrite { Output::Replacing(path) } else { Output::New(path) };
-        worker::run(py, 1, move |_| predictor.export_onnx(&output).map(drop))
+        let export = if with_encoder { Predictor::export_onnx_with_encoder } else { Predictor::export_onnx };
+        worker::run(py, 1, move |_| export(&predictor, &output).map(drop))
     }
 }

@@ -1,15 +1,48 @@
 //! Copies of Python's arrays, which it is then free to change while the engine works.
 
-use causalrep_engine::bindings::{Column, Held, HeldArray, Sparse};
+use std::path::PathBuf;
+
+use causalrep_engine::bindings::{self, Column, Held, HeldArray, Sparse};
+use causalrep_engine::{Config, Error};
 use pyo3::buffer::{Element, PyBuffer};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyByteArray;
 
 use crate::worker::exception;
 
 /// A table, and perhaps an array of inputs.
 #[pyclass(frozen, module = "causalrep._native")]
 pub(crate) struct Rows(pub Held);
+
+/// Rows in memory, or a path.
+#[derive(FromPyObject)]
+pub(crate) enum Source {
+    Held(Py<Rows>),
+    Path(PathBuf),
+}
+
+impl Source {
+    pub fn rows(&self) -> causalrep_engine::Rows {
+        match self {
+            Self::Held(rows) => causalrep_engine::Rows::Held(rows.get().0.clone()),
+            Self::Path(path) => causalrep_engine::Rows::File(path.clone()),
+        }
+    }
+
+    /// For training on it.
+    pub fn config(&self, settings: &[String]) -> Result<Config, Error> {
+        match self {
+            Self::Held(rows) => bindings::config(settings, rows.get().0.clone()),
+            Self::Path(folder) => bindings::folder_config(settings, folder),
+        }
+    }
+}
+
+/// For `numpy.frombuffer`.
+pub(crate) fn buffer<'py>(py: Python<'py>, values: &[impl bytemuck::Pod]) -> Bound<'py, PyByteArray> {
+    PyByteArray::new(py, bytemuck::cast_slice(values))
+}
 
 #[derive(FromPyObject)]
 enum Array<'py> {
@@ -55,6 +88,7 @@ impl Rows {
         columns: Vec<(String, Cells)>,
         array: Option<Array>,
         classes: Vec<String>,
+        names: Vec<String>,
     ) -> PyResult<Self> {
         let column = |(name, cells): (String, Cells)| Ok((name, cells.column()?));
         let array = array.map(|array| match array {
@@ -69,7 +103,7 @@ impl Rows {
         });
         let held =
             Held::new(rows, columns.into_iter().map(column).collect::<PyResult<_>>()?, array.transpose()?);
-        Ok(Self(held.map_err(|error| exception(error.into()))?.with_classes(classes)))
+        Ok(Self(held.map_err(|error| exception(error.into()))?.with_classes(classes).with_names(names)))
     }
 }
 

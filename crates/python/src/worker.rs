@@ -13,7 +13,8 @@ const POLL: Duration = Duration::from_millis(50);
 const GRACE: Duration = Duration::from_millis(500);
 
 /// What the command's options are in Python.
-const KEYWORDS: [(&str, &str); 6] = [
+const KEYWORDS: [(&str, &str); 7] = [
+    ("--with-encoder", "with_encoder=True"),
     ("--set ", ""),
     ("--columns", "columns"),
     ("--min-spread ", "min_spread="),

@@ -2,10 +2,13 @@
 
 import json
 
+import numpy as np
+import pandas as pd
 import pytest
 import torch
-from conftest import ROOT
+from conftest import ROOT, patients
 
+from causalrep import CausalRepClassifier
 from causalrep.torch import BoxPrior, causal_rep_loss, ioss_penalty
 
 REFERENCE = json.loads((ROOT / "crates/engine/tests/engine/reference.json").read_text())
@@ -19,18 +22,35 @@ def assert_matches(function, value, gradient):
     torch.testing.assert_close(features.grad, torch.tensor(gradient), atol=1e-5, rtol=1e-3)
 
 
-@pytest.mark.parametrize("case", [case for case in REFERENCE["losses"] if case["form"] != "softmax"])
+@pytest.mark.parametrize("case", REFERENCE["losses"])
 def test_the_loss_and_its_gradient(case):
     confounders, outcomes, weights = (
         torch.tensor(REFERENCE[name]) for name in (case["confounders"], case["outcomes"], "weights")
     )
     options = {"form": case["form"], "ridge": REFERENCE["ridge"], "positivity": REFERENCE["positivity"]}
-    if case["outcomes"] == "classes":
+    if (case["confounders"], case["outcomes"]) == ("discrete_c", "classes"):
         confounders, outcomes = confounders.argmax(1), outcomes.argmax(1)
     assert_matches(
         lambda features: causal_rep_loss(features, confounders, outcomes, weights[:, 0], **options),
         case["pns"] + case["positivity"],
         case["gradient"],
+    )
+
+
+def test_an_estimators_own_arrays_give_the_loss_of_their_tensors():
+    X, y = patients(300)
+    model = CausalRepClassifier(representation="linear").fit(X, y, confounders="ward")
+    features, weights = torch.randn(300, 4), model.sample_weight_
+    wards, codes = model.factors_["ward"], model.shortcuts_.assign(X)
+    tensors = [torch.tensor(np.unique(own, return_inverse=True)[1]) for own in (wards, y)]
+    expected = causal_rep_loss(features, *tensors, torch.tensor(weights))
+    for confounders in (wards, model.factors_, list(wards), pd.DataFrame(model.factors_)):
+        torch.testing.assert_close(causal_rep_loss(features, confounders, y, weights), expected)
+    torch.testing.assert_close(
+        causal_rep_loss(features, codes, y), causal_rep_loss(features, torch.tensor(codes[:, 0]), y)
+    )
+    torch.testing.assert_close(
+        causal_rep_loss(features, codes[:, :0], y), causal_rep_loss(features, torch.zeros(300), y)
     )
 
 
@@ -65,8 +85,8 @@ def test_mistakes_are_named():
     features, labels = torch.randn(8, 2), torch.arange(8) % 2
     with pytest.raises(ValueError, match="confounders has 7 rows"):
         causal_rep_loss(features, labels[1:], labels)
-    with pytest.raises(ValueError, match="softmax"):
-        causal_rep_loss(features, labels, labels, form="softmax")
+    with pytest.raises(ValueError, match="needs classes"):
+        causal_rep_loss(features, labels, features[:, 0], form="softmax")
     with pytest.raises(ValueError, match="rows, 3"):
         BoxPrior(3)(features)
     with pytest.raises(ValueError, match="trim"):

@@ -13,6 +13,7 @@ pub(crate) const LOG: &str = "log.jsonl";
 const METRICS: &str = "metrics.json";
 const MODEL: &str = "model.safetensors";
 const PLAIN_MODEL: &str = "model-erm.safetensors";
+const SHORTCUTS: &str = "shortcuts.safetensors";
 const ROWS: &str = "rows.csv";
 const REPORT: &str = "report.html";
 
@@ -100,9 +101,14 @@ impl RunDir {
         [MODEL, PLAIN_MODEL].map(|name| dir.join(name))
     }
 
+    /// Where the finished run in `dir` keeps what its search found.
+    pub fn shortcuts_path(dir: &Path) -> PathBuf {
+        dir.join(SHORTCUTS)
+    }
+
     /// The files that make up the run in `dir`.
     pub fn own_paths(dir: &Path) -> Vec<PathBuf> {
-        [MODEL, PLAIN_MODEL, CONFIG, METRICS, LOG].map(|name| dir.join(name)).into()
+        [MODEL, PLAIN_MODEL, SHORTCUTS, CONFIG, METRICS, LOG].map(|name| dir.join(name)).into()
     }
 
     /// A new file for the log in TensorBoard's format, whose name sorts after any earlier ones. Those must stay as
@@ -120,13 +126,19 @@ impl RunDir {
         let _ = [CONFIG, CURVES, LOG].map(|name| fs::remove_file(self.path.join(name)));
     }
 
+    /// Stores what the search found.
+    pub fn write_shortcuts(&self, file: &ModelFile) -> Result<(), StoreError> {
+        self.write_model(SHORTCUTS, file)
+    }
+
+    fn write_model(&self, name: &str, file: &ModelFile) -> Result<(), StoreError> {
+        self.write(name, &file.to_bytes().map_err(|error| StoreError::write(&self.path.join(name), error))?)
+    }
+
     /// Stores the results. `models` are in the order of [`Self::model_paths`].
     pub fn finish(&self, models: &[ModelFile], report: &str, metrics: &Results) -> Result<(), StoreError> {
         for (model, name) in models.iter().zip([MODEL, PLAIN_MODEL]) {
-            self.write(
-                name,
-                &model.to_bytes().map_err(|error| StoreError::write(&self.path.join(name), error))?,
-            )?;
+            self.write_model(name, model)?;
         }
         self.write(REPORT, report.as_bytes())?;
         let json = serde_json::to_string_pretty(metrics)

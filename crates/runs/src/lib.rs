@@ -29,6 +29,7 @@ pub mod reproduction;
 mod results;
 mod resume;
 pub mod score;
+pub mod shortcuts;
 pub mod summary;
 
 pub use cell::as_text;

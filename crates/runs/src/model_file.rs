@@ -11,6 +11,7 @@ use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Method, Precision, Representation, Vae};
+use crate::shortcuts::ShortcutsRecord;
 use crate::{RunDir, StoreError, migrate};
 
 /// One key only: safetensors writes several in a random order, which would change the bytes.
@@ -121,6 +122,20 @@ pub enum ModelKind {
         /// Their architecture and likelihood.
         vae: Vae,
     },
+    /// The weights of a network that only the user's program defines, and a read-out.
+    Own {
+        /// What it predicts.
+        target: Target,
+        /// How many features the network gives.
+        own_features: usize,
+    },
+    /// What the search found.
+    Shortcuts {
+        /// The label that it was searched against.
+        target: Target,
+        /// The shortcuts.
+        shortcuts: ShortcutsRecord,
+    },
 }
 
 impl ModelFile {
@@ -134,10 +149,7 @@ impl ModelFile {
         let mut kept = Vec::new();
         for path in RunDir::model_paths(dir) {
             if kept.is_empty() || path.exists() {
-                let bytes = std::fs::read(&path).map_err(|error| {
-                    StoreError::read(&path, format!("{error}; give the folder of a finished run"))
-                })?;
-                let model = Self::from_bytes(&bytes).map_err(|error| StoreError::read(&path, error))?;
+                let model = Self::read_file(&path, "give the folder of a finished run")?;
                 if method.is_none_or(|method| method == model.method) {
                     return Ok((path, model));
                 }
@@ -150,6 +162,12 @@ impl ModelFile {
             "it keeps no model of {wanted}, only of {kept}; name another method, or train that one alone"
         );
         Err(StoreError::read(dir, problem))
+    }
+
+    /// Reads the file at `path`. `fix` says what to do if there is none.
+    pub fn read_file(path: &Path, fix: &str) -> Result<Self, StoreError> {
+        let bytes = std::fs::read(path).map_err(|error| StoreError::read(path, format!("{error}; {fix}")))?;
+        Self::from_bytes(&bytes).map_err(|error| StoreError::read(path, error))
     }
 
     /// The finite values of the tensor `name`, which must have this `shape`; or what is wrong with it.
@@ -173,6 +191,7 @@ impl ModelFile {
             ModelKind::Predictor { representation, .. }
             | ModelKind::Features { features: representation } => representation.check(),
             ModelKind::Autoencoder { vae } => vae.check(),
+            ModelKind::Own { .. } | ModelKind::Shortcuts { .. } => Ok(()),
         };
         checked.map_err(|invalid| invalid.to_string())?;
         for (name, view) in SafeTensors::deserialize(bytes)?.iter() {
@@ -204,7 +223,8 @@ impl ModelFile {
         format!("{:08x}\"}}", sum.finalize())
     }
 
-    pub(crate) fn to_bytes(&self) -> Result<Vec<u8>, Box<dyn Error>> {
+    /// The contents of its file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Box<dyn Error>> {
         let buffers: Vec<Vec<u8>> = self
             .tensors
             .values()

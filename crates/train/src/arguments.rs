@@ -248,6 +248,9 @@ pub(crate) struct Export {
     /// The file to write
     #[arg(long, value_name = "FILE")]
     pub onnx: PathBuf,
+    /// Include the pretrained encoder, so that the graph takes pictures of any size, or token ids
+    #[arg(long)]
+    pub with_encoder: bool,
     #[command(flatten)]
     pub model: Model,
     /// Replace that file if it exists
@@ -465,7 +468,7 @@ pub(crate) struct Score {
     /// The entry of an archive that holds the codes [default: the only one, or a usual name such as z]
     #[arg(long, value_name = "NAME", help_heading = "Reading the codes")]
     pub entry: Option<String>,
-    /// Leave out these columns; an array's are numbered from 0
+    /// Leave out these columns; an array's are called z1, z2 and so on
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Reading the codes")]
     pub ignore: Vec<String>,
     /// Drop a column whose standard deviation is under this share of the largest [default: stop at one under 0.01]

@@ -187,7 +187,9 @@ pub(crate) fn output(path: &Path, force: bool) -> Output {
 pub(crate) fn export(arguments: Export) -> Result<String, Error> {
     own_inputs::check([&arguments.onnx], RunDir::own_paths(&arguments.run))?;
     let predictor = open(&arguments.run, arguments.model, Backend::Cpu)?;
-    let signature = predictor.export_onnx(&output(&arguments.onnx, arguments.force))?;
+    let export =
+        if arguments.with_encoder { Predictor::export_onnx_with_encoder } else { Predictor::export_onnx };
+    let signature = export(&predictor, &output(&arguments.onnx, arguments.force))?;
     Ok(format!("Wrote {}\n  {}", arguments.onnx.display(), signature.join("\n  ")))
 }
 

@@ -38,8 +38,7 @@ impl Flat {
         self.scaling.width() + self.added.len()
     }
 
-    pub fn names(&self) -> Vec<String> {
-        let name = |column: usize| format!("x[{column}]");
+    pub fn names(&self, name: &dyn Fn(usize) -> String) -> Vec<String> {
         let added = self.added.iter().map(|(column, term)| term.name(&name(*column)));
         (0..self.scaling.width()).map(name).chain(added).collect()
     }

@@ -12,6 +12,7 @@ pub(crate) mod sameness;
 mod scaling;
 mod sparse;
 pub(crate) mod table_encoder;
+pub(crate) mod units;
 mod unlike;
 mod vocabulary;
 mod white;
@@ -29,6 +30,7 @@ use self::sparse::SparseScaling;
 use self::vocabulary::Vocabulary;
 use crate::error::DataError;
 use crate::pictures::{Fit, Picture, Rendering};
+use crate::private::masked;
 use crate::rows::ImageShape;
 use crate::survey::items::ItemKind;
 use crate::survey::moments::Standard;
@@ -113,6 +115,9 @@ pub struct Preprocessor {
     pub(crate) charset: Option<String>,
     #[serde(default, skip_serializing_if = "Rendering::is_usual")]
     rendering: Rendering,
+    /// The name of each input of an array whose columns were named.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    names: Vec<String>,
     /// Whether embeddings are left as they are, not even clipped. No model is trained so.
     #[serde(skip)]
     is_unscaled: bool,
@@ -160,6 +165,7 @@ impl Preprocessor {
             missing: None,
             charset: None,
             rendering: Rendering::default(),
+            names: Vec::new(),
             is_unscaled: false,
         }
     }
@@ -227,17 +233,33 @@ impl Preprocessor {
     /// The name of each input column: "age", "sex=Male", "age missing", "not good" or `x[3]`.
     pub fn names(&self) -> Vec<String> {
         match &self.encoding {
+            _ if self.names.len() == self.width() => self.names.clone(),
             Encoding::Table(columns) => columns.input_names(),
-            Encoding::Array(flat) => flat.names(),
             Encoding::Text(vocabulary) => vocabulary.terms().to_vec(),
-            Encoding::Sparse(scaling) => {
-                scaling.kept.iter().map(|(column, _)| format!("x[{column}]")).collect()
-            }
+            Encoding::Array(_) | Encoding::Sparse(_) => self.named_by(&|column| format!("x[{column}]")),
             Encoding::Embedding { scaling, words: Some(words), .. } => (0..scaling.width())
                 .map(|column| format!("x[{column}]"))
                 .chain(words.terms().to_vec())
                 .collect(),
             _ => (0..self.width()).map(|column| format!("x[{column}]")).collect(),
+        }
+    }
+
+    /// The inputs of an array, from the `name` of each of its columns.
+    fn named_by(&self, name: &dyn Fn(usize) -> String) -> Vec<String> {
+        match &self.encoding {
+            Encoding::Array(flat) => flat.names(name),
+            Encoding::Sparse(scaling) => {
+                scaling.kept.iter().map(|&(column, _)| name(column as usize)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Calls an array's columns by these `names`, if there is one for each. What is private in them is masked.
+    pub(crate) fn name_columns(&mut self, names: &[String]) {
+        if self.array_width() == Some(names.len()) {
+            self.names = self.named_by(&|column| masked(&names[column]).into_owned());
         }
     }
 

@@ -10,6 +10,7 @@ use super::{Embedder, Encoding, Preprocessor};
 use crate::array::is_array;
 use crate::documents::{read_document, text_files};
 use crate::error::DataError;
+use crate::notes::Notes;
 use crate::paths::{check_exists, is_collection};
 use crate::pictures::{self, Picture, is_picture};
 use crate::read::array_file::{ArrayFile, ArrayRow};
@@ -67,6 +68,45 @@ impl Preprocessor {
         self.watching(path, options, take, |options, take| self.read_path(path, options, embedder, take))
     }
 
+    /// The cells of the column `name` in new rows, if they are a table that has it. Any `held` rows stand in for `path`.
+    pub fn cells(
+        &self,
+        (path, held): (&Path, Option<&Held>),
+        options: &TableOptions,
+        name: &str,
+    ) -> Result<Option<Vec<String>>, DataError> {
+        // Its notes are made when the rows are read.
+        let options = TableOptions { notes: Notes::default(), ..self.as_trained(options) };
+        let sheet = match held {
+            Some(held) if held.columns.is_empty() => return Ok(None),
+            Some(held) => Sheet::held(path, held, &options),
+            None if is_collection(path) || is_picture(path) || is_array(path) => return Ok(None),
+            None => Sheet::new(path, &options, Vec::new(), self.layout.as_ref())?,
+        };
+        let (mut table, mut cells) = (sheet.open()?, Vec::new());
+        let Ok(column) = table.find(name, "") else { return Ok(None) };
+        while table.advance()? {
+            cells.push(match table.number(column) {
+                Cell::Number(value) if table.kind(column) == Kind::Untyped => value.to_string(),
+                _ => table.text(column).into_owned(),
+            });
+        }
+        Ok(Some(cells))
+    }
+
+    fn as_trained(&self, options: &TableOptions) -> TableOptions {
+        TableOptions {
+            missing: options.missing.clone().or(self.missing.clone()),
+            // An image's results come with its name, so they need no line for a gap.
+            keeps_empty_rows: !matches!(
+                self.encoding,
+                Encoding::Images(_) | Encoding::Embedding { of: ItemKind::Pictures, .. }
+            ),
+            charset: Charset::named(self.charset.as_deref()),
+            ..options.clone()
+        }
+    }
+
     /// Has `read` give the rows of `path`, as training read its own, and notes how they are unlike those.
     fn watching(
         &self,
@@ -75,26 +115,12 @@ impl Preprocessor {
         take: Take,
         read: impl FnOnce(&TableOptions, Take) -> Result<(), DataError>,
     ) -> Result<(), DataError> {
-        let missing = options.missing.clone().or(self.missing.clone());
-        // An image's results come with its name, so they need no line for a gap.
-        let keeps_empty_rows = !matches!(
-            self.encoding,
-            Encoding::Images(_) | Encoding::Embedding { of: ItemKind::Pictures, .. }
-        );
         let (mut watch, mut rows) = (Watch::new(self), 0);
-        read(
-            &TableOptions {
-                missing,
-                keeps_empty_rows,
-                charset: Charset::named(self.charset.as_deref()),
-                ..options.clone()
-            },
-            &mut |inputs: Inputs, names| {
-                rows += inputs.rows();
-                watch.add(&inputs);
-                if inputs.rows() == 0 { Ok(()) } else { take(inputs, names) }
-            },
-        )?;
+        read(&self.as_trained(options), &mut |inputs: Inputs, names| {
+            rows += inputs.rows();
+            watch.add(&inputs);
+            if inputs.rows() == 0 { Ok(()) } else { take(inputs, names) }
+        })?;
         watch.note(&file_name(path), || self.names(), &options.notes);
         if rows == 0 { Err(DataError::file(path, "has no rows")) } else { Ok(()) }
     }

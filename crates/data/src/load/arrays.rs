@@ -71,8 +71,9 @@ pub(super) fn load<P: Purpose>(
     };
     let mut assembly = Assembly::<P>::new(files, own, division)?;
     let subsets = &assembly.subsets;
-    let preprocessor =
+    let mut preprocessor =
         Preprocessor::fit_array(&file, |row| subsets[row] == Subset::Train, options, &files.table.notes)?;
+    files.held.iter().for_each(|held| preprocessor.name_columns(&held.names));
 
     let encoder = |subset| ArrayEncoder::new(&preprocessor, &file, assembly.count(subset), None);
     let (mut train, mut test) = (encoder(Subset::Train)?, encoder(Subset::Test)?);

@@ -72,7 +72,7 @@ pub(crate) fn read<T>(
         check_size(array.shape()[0].saturating_mul(width - ignored.len()))?;
         let kept = |column: &usize| ignored.binary_search(column).is_err();
         let values = kept_values(path, array, kept, convert)?;
-        return Ok(((0..width).filter(kept).map(|column| format!("z[{column}]")).collect(), values));
+        return Ok(((0..width).filter(kept).map(|column| format!("z{}", column + 1)).collect(), values));
     }
     let mut table = Table::open(path, options, ignore)?;
     let mut ignored = HashSet::<_>::from_iter(find_all(&table, ignore, "--ignore")?);
@@ -134,12 +134,11 @@ fn kept_values<T>(
 /// The columns `names` of an array with `width` of them: distinct and ascending.
 fn array_columns(path: &Path, names: &[String], width: usize) -> Result<Vec<usize>, DataError> {
     let column = |name: &String| {
-        let digits = name.strip_prefix("z[").and_then(|rest| rest.strip_suffix(']')).unwrap_or(name);
-        digits.trim().parse().ok().filter(|&column: &usize| column < width).ok_or_else(|| {
-            let (name, last) = (shown(name), width - 1);
+        let number = name.trim().strip_prefix(['z', 'Z']).and_then(|digits| digits.parse::<usize>().ok());
+        number.filter(|number| (1..=width).contains(number)).map(|number| number - 1).ok_or_else(|| {
             DataError::file(
                 path,
-                format!("there is no column `{name}` (--ignore). The columns are 0 to {last}"),
+                format!("there is no column `{}` (--ignore). The columns are z1 to z{width}", shown(name)),
             )
         })
     };

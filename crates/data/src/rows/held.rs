@@ -13,6 +13,8 @@ pub struct Held {
     pub(crate) array: Option<Arc<HeldArray>>,
     /// The classes that the numbers of the label stand for.
     pub(crate) classes: Arc<[String]>,
+    /// Of the array's columns, if they have any.
+    pub(crate) names: Arc<[String]>,
 }
 
 /// A column of a table.
@@ -82,13 +84,25 @@ impl Held {
         if !columns.iter().all(has_rows) || array.as_ref().is_some_and(|array| !array.has_rows(rows)) {
             return Err(DataError::Unavailable(format!("the inputs and columns must each have {rows} rows")));
         }
-        Ok(Self { rows, columns: columns.into(), array: array.map(Arc::new), classes: Arc::default() })
+        Ok(Self {
+            rows,
+            columns: columns.into(),
+            array: array.map(Arc::new),
+            classes: Arc::default(),
+            names: Arc::default(),
+        })
     }
 
     /// For a label that is a place in `classes`. Unlike cells, these names are kept exactly as they are.
     #[must_use]
     pub fn with_classes(self, classes: Vec<String>) -> Self {
         Self { classes: classes.into(), ..self }
+    }
+
+    /// With a name for each column of its array.
+    #[must_use]
+    pub fn with_names(self, names: Vec<String>) -> Self {
+        Self { names: names.into(), ..self }
     }
 }
 

@@ -241,6 +241,6 @@ pub(crate) fn plain_number(text: &str) -> Option<String> {
 }
 
 /// What the alike spellings of a category share.
-pub(crate) fn category_key(text: &str) -> String {
+pub fn category_key(text: &str) -> String {
     plain_number(text).unwrap_or_else(|| folded(text))
 }

@@ -21,9 +21,9 @@ fn codes_keep_their_precision_and_lose_row_numbers_and_ignored_columns() {
     let values = [1e300, f64::NAN, 0.1, 0.2, 0.3, 0.4].into_iter().flat_map(f64::to_le_bytes);
     let archive =
         zip(&folder, "z.npz", &[("y.npy", bytes(&[2], &[0, 1])), ("z.npy", npy("<f8", &[2, 3], values))]);
-    assert_eq!(read(&archive, "1").unwrap(), (names("z[0],z[2]"), vec![1e300, 0.1, 0.2, 0.4]));
-    assert_refused(read(&archive, "z[0]"), &["[0, 1] is not finite"]);
-    assert_refused(read(&archive, "3"), &["0 to 2"]);
+    assert_eq!(read(&archive, "z2").unwrap(), (names("z1,z3"), vec![1e300, 0.1, 0.2, 0.4]));
+    assert_refused(read(&archive, "z1"), &["[0, 1] is not finite"]);
+    ["z0", "z4", "1"].into_iter().for_each(|name| assert_refused(read(&archive, name), &["z1 to z3"]));
     assert_refused(read_matrix(&archive, 9), &["[0, 0] is too large"]);
 }
 

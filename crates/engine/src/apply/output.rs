@@ -27,10 +27,21 @@ pub enum Output {
 }
 
 impl Output {
-    fn path(&self) -> &Path {
+    pub(super) fn path(&self) -> &Path {
         match self {
             Self::Stdout => Path::new("standard output"),
             Self::New(path) | Self::Replacing(path) => path,
+        }
+    }
+
+    /// The file beside this one that has another `extension`.
+    pub(super) fn with_extension(&self, extension: &str) -> Result<Self, Error> {
+        match self {
+            Self::Stdout => {
+                Err(Error::Unsuitable(format!("a {extension} goes beside this output; name a file")))
+            }
+            Self::New(path) => Ok(Self::New(path.with_extension(extension))),
+            Self::Replacing(path) => Ok(Self::Replacing(path.with_extension(extension))),
         }
     }
 

@@ -3,18 +3,19 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use burn::prelude::{Device, Module};
 use causalrep_data::table::TableOptions;
-use causalrep_data::{DataError, Held, Inputs, Preprocessor, Target};
+use causalrep_data::{Held, Inputs, Preprocessor, Target};
 use causalrep_metrics::{Matrix, linalg};
 use causalrep_models::Readout;
 use causalrep_runs::config::Method;
 use causalrep_runs::{Config, EncoderRecord, ModelFile, ModelKind, RunDir, StoreError, as_text};
 
 use super::output::{CsvWriter, MatrixWriter, Output};
+use super::rows::stream;
 use crate::backend::Compute;
 use crate::error::Error;
-use crate::model::Autoencoder;
-use crate::model::Model;
+use crate::model::{Autoencoder, Features, Model, OwnNetwork};
 use crate::monitor::Display;
 use crate::monitor::Progress;
 use crate::setup::table_overrides;
@@ -67,9 +68,31 @@ impl Predictor {
         Self::load(dir, options, compute, &(Arc::new(progress) as Display))
     }
 
+    /// As [`Self::open`], for a run of [`train_own`](crate::train_own). `network` must be built as that one was.
+    pub fn open_own<M: Features + 'static>(
+        dir: &Path,
+        network: &M,
+        compute: &Compute,
+        progress: impl Fn(Progress) + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
+        let own = |file: &ModelFile| OwnNetwork::load(network, file, compute.device());
+        Self::load_own(dir, &OpenOptions::default(), &own, compute, &(Arc::new(progress) as Display))
+    }
+
     pub(crate) fn load(
         dir: &Path,
         options: &OpenOptions,
+        compute: &Compute,
+        display: &Display,
+    ) -> Result<Self, Error> {
+        let problem = "its network is defined by the Rust program that trained it; apply it there, with `Predictor::open_own`";
+        Self::load_own(dir, options, &|_| Err(problem.into()), compute, display)
+    }
+
+    fn load_own(
+        dir: &Path,
+        options: &OpenOptions,
+        own: &dyn Fn(&ModelFile) -> Result<OwnNetwork, String>,
         compute: &Compute,
         display: &Display,
     ) -> Result<Self, Error> {
@@ -84,10 +107,16 @@ impl Predictor {
             ModelKind::Features { features } => with_target(features, None),
             ModelKind::Autoencoder { vae } => Autoencoder::load(&file, vae, compute.device())
                 .map(|model| Stored::Autoencoder(Box::new(model))),
+            ModelKind::Own { target, own_features } => own(&file).and_then(|network| {
+                let mut model = Model::load_around(&file, *own_features, Some(target), compute.device())?;
+                model.own = Some(network);
+                Ok(Stored::Features(Box::new(model), Some(target.clone())))
+            }),
+            ModelKind::Shortcuts { .. } => Err("it holds shortcuts, and no model; restore it".into()),
         };
         let damaged = |problem| StoreError::Read { path: path.clone(), problem };
         let stored = stored.map_err(damaged)?;
-        let mut encoder = open_encoder(dir, file.encoder.as_ref(), moved, compute, display)?;
+        let mut encoder = open_encoder(dir, file.encoder.as_ref(), moved, compute.device(), display)?;
         encoder
             .iter_mut()
             .try_for_each(|encoder| encoder.restore(&file, compute.device()))
@@ -208,30 +237,27 @@ impl Predictor {
         options: &TableOptions,
         mut take: impl FnMut(Matrix, Option<Vec<String>>) -> Result<(), Error>,
     ) -> Result<usize, Error> {
-        let embedder = self.encoder.as_ref().map(Encoder::embedder);
         let mut rows = 0;
-        let mut failure = None;
-        let take = &mut |inputs: Inputs, names| {
-            let all: Vec<usize> = (0..inputs.rows()).collect();
-            rows += all.len();
-            failure = self.features(&inputs, &all).and_then(|features| take(features, names)).err();
-            // The reader has only its own errors to stop with.
-            failure.as_ref().map_or(Ok(()), |error| Err(DataError::Unavailable(error.to_string())))
-        };
-        let read = match held {
-            Some(held) => self.preprocessor.read_held(input, held, options, embedder, take),
-            None => self.preprocessor.read(input, options, embedder, take),
-        };
-        failure.map_or(read.map(|()| rows).map_err(Error::from), Err)
+        stream((&self.preprocessor, self.encoder.as_ref()), (input, held), options, &mut |inputs, names| {
+            rows += inputs.rows();
+            take(self.features(&inputs, &Vec::from_iter(0..inputs.rows()))?, names)
+        })?;
+        Ok(rows)
     }
 }
 
+/// `network`, with the weights that [`train_own`](crate::train_own) left in the run in `dir`. It must be built as that one was.
+pub fn restore<M: Module>(dir: &Path, network: &M) -> Result<M, Error> {
+    let (path, file) = ModelFile::read_method(dir, None)?;
+    Ok(OwnNetwork::restored(network, &file).map_err(|problem| StoreError::Read { path, problem })?)
+}
+
 /// The encoder of the run in `dir`, from where it has `moved` to, if anywhere.
-fn open_encoder(
+pub(super) fn open_encoder(
     dir: &Path,
     record: Option<&EncoderRecord>,
     moved: Option<&str>,
-    compute: &Compute,
+    device: &Device,
     display: &Display,
 ) -> Result<Option<Encoder>, Error> {
     let run = dir.display();
@@ -246,7 +272,7 @@ fn open_encoder(
         ))
     })?;
     let commit = record.commit.clone().filter(|_| moved.is_none());
-    let encoder = Request { name, commit, ..Request::of_record(record) }.open(compute.device(), display)?;
+    let encoder = Request { name, commit, ..Request::of_record(record) }.open(device, display)?;
     if encoder.record.fingerprint != record.fingerprint {
         return Err(Error::Unsuitable(format!(
             "the files of the encoder {name} are not those that {run} was trained with; restore them, or train again"

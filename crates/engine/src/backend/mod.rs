@@ -108,14 +108,18 @@ pub struct DeviceInfo {
 
 /// Every backend, and the device that it would use.
 pub fn devices() -> Vec<DeviceInfo> {
-    let default = Compute::open(Backend::Auto).map(|compute| compute.backend).ok();
+    // Whether a GPU then wins its trial depends on the work.
+    let default = match automatic(|| Work::of_encoder(Some(Precision::Auto))) {
+        Automatic::Named | Automatic::Trial(_) => Backend::Gpu,
+        Automatic::Unsuited | Automatic::NoGpu => Backend::Cpu,
+    };
     let describe = |backend| {
         let opened = Compute::open(backend);
         DeviceInfo {
             backend,
             available: opened.is_ok(),
             description: opened.map_or_else(|error| error.to_string(), |compute| compute.description),
-            is_default: default == Some(backend),
+            is_default: default == backend,
         }
     };
     [Backend::Cpu, Backend::Ndarray, Backend::Gpu].map(describe).into()

@@ -30,6 +30,7 @@ pub(crate) use evaluate::{Compared, Scorer, Tested, groups_by, outputs, pick_lab
 pub(crate) use factors::confounder_summary;
 pub(crate) use inspect::directions;
 pub(crate) use marks::{Cell, Marks};
+pub use results::Foreign;
 pub(crate) use results::{Trained, results};
 pub use row_table::RowTable;
 pub(crate) use summary::shortcut;

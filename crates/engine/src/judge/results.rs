@@ -30,6 +30,17 @@ pub(crate) struct Trained<'a> {
     pub tuned: Option<&'a Dataset>,
     /// The predictions of `data.folds`.
     pub folds: Option<Tested>,
+    pub foreign: &'a [Foreign],
+}
+
+/// Predictions of an evaluation split that were made elsewhere.
+pub struct Foreign {
+    /// What to call their model.
+    pub name: String,
+    /// The split's name.
+    pub split: String,
+    /// Row by row: the probability of each class, or the predicted value.
+    pub outputs: Vec<f64>,
 }
 
 pub(crate) fn results(
@@ -40,7 +51,7 @@ pub(crate) fn results(
     fingerprint: String,
 ) -> Result<(Metrics, Gallery, RowTable), Error> {
     let Loaded { config, dataset, .. } = loaded;
-    let Trained { confounder, models, tuned, folds } = trained;
+    let Trained { confounder, models, tuned, folds, foreign } = trained;
     let judged = config.stored_method();
     let weighted = config.objective.is_weighted() && !confounder.is_regressed_out;
     let stored = models.get(&judged).ok_or_else(|| Error::System(format!("{judged} was not trained")))?;
@@ -101,6 +112,24 @@ pub(crate) fn results(
         }
     }
 
+    let mut others = BTreeMap::<String, BTreeMap<_, _>>::new();
+    for Foreign { name, split, outputs } in foreign {
+        let (width, own) = (set.outcomes.width(), tested.iter_mut().find(|own| own.summary.name == *split));
+        let own = own.filter(|own| own.places.len() * width == outputs.len());
+        let own = own.ok_or_else(|| {
+            Error::Unsuitable(format!("the predictions of {name} do not fit the split `{split}`"))
+        })?;
+        // In the place of the method that has a lead over the plain model.
+        own.outputs.retain(|&method, _| method == Method::Erm);
+        own.outputs.insert(Method::CausalRep, linalg::from_rows(outputs, width));
+        for (summary, mut scores) in own.scores(&scorer)? {
+            others
+                .entry(name.clone())
+                .or_default()
+                .extend(scores.remove(&Method::CausalRep).map(|own| (summary.name, own)));
+        }
+    }
+
     let is_told =
         |method: &Method| method.reads_groups() || (method.uses_confounder() && !set.observed.is_empty());
     let with_group_labels: Vec<Method> = models.keys().copied().filter(is_told).collect();
@@ -119,6 +148,7 @@ pub(crate) fn results(
         verdict: Verdict::of([]),
         splits,
         methods,
+        others,
         folds,
         validation,
         selection: Selection {

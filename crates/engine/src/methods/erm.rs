@@ -1,17 +1,16 @@
 //! The plain network: CAUSAL-REP's architecture and schedule, trained on the label alone.
 
-use burn::prelude::*;
-use causalrep_data::Stream;
-use causalrep_models::{Architecture, Network, Readout, l2_penalty};
-use causalrep_objectives::{Loss, cross_entropy, squared_error};
+use causalrep_models::{Architecture, Network, Readout};
+use causalrep_objectives::{Batch, Loss, cross_entropy, squared_error};
 
 use super::learner::Learner;
+use super::supervised::Training;
 use super::{choice, input_scale, readout};
 use crate::error::Error;
 use crate::linear::Problem;
 use crate::model::Model;
 use crate::pinpoint::{Adjustment, Confounder};
-use crate::training::{Feed, Sampler, Schedule, Stage, download, upload_matrix, upload_weights};
+use crate::training::{Feed, Schedule};
 
 /// Whatever method it is trained for, its random draws are those of `erm`, so that it comes out the same.
 pub(crate) fn network(learner: &Learner, name: &str) -> Result<Model, Error> {
@@ -20,7 +19,9 @@ pub(crate) fn network(learner: &Learner, name: &str) -> Result<Model, Error> {
         return adjusted(learner, name, &adjustment);
     }
     choice::linear_or_network(learner, name, &adjustment, &|learner, stage| {
-        Plain::new(learner, &adjustment)?.fit(stage, &Schedule { draws: Some("erm"), ..learner.schedule() })
+        Plain::new(learner, &adjustment, stage)?
+            .with_schedule(Schedule { draws: Some("erm"), ..learner.schedule() })
+            .fit()
     })
 }
 
@@ -30,7 +31,7 @@ pub(super) fn weighted(learner: &Learner, name: &str, confounder: &Confounder) -
 }
 
 pub(super) fn adjusted(learner: &Learner, name: &str, adjustment: &Adjustment) -> Result<Model, Error> {
-    Plain::new(learner, adjustment)?.fit(name, &learner.schedule())
+    Plain::new(learner, adjustment, name)?.fit()
 }
 
 /// One linear map of the inputs as they are.
@@ -41,28 +42,20 @@ pub(super) fn linear(learner: &Learner, name: &str) -> Result<Model, Error> {
         return choice::linear(learner, name, &Problem { weighs_terms: false, ..adjustment.problem(set) });
     }
     let layers = Architecture::new([1, 1, set.inputs.width()], &[], &[], set.outcomes.width());
-    Plain { learner, weights: &adjustment.weights, layers, scale: None, erased: None }
-        .fit(name, &learner.schedule())
+    Plain { learner, layers, training: Training::unscaled(learner, &adjustment, name) }.fit()
 }
 
 /// A network whose outputs are the prediction, before it is trained.
 pub(super) struct Plain<'a> {
     learner: &'a Learner<'a>,
-    weights: &'a [f64],
     layers: Architecture,
-    scale: Option<Vec<f32>>,
-    erased: Option<Tensor<2>>,
+    training: Training<'a>,
 }
 
 impl<'a> Plain<'a> {
-    pub fn new(learner: &'a Learner, adjustment: &'a Adjustment) -> Result<Self, Error> {
-        Ok(Self {
-            learner,
-            weights: &adjustment.weights,
-            layers: learner.layers(learner.set.outcomes.width()),
-            scale: input_scale::of(learner.set, adjustment, true),
-            erased: input_scale::erased(learner, adjustment)?,
-        })
+    pub fn new(learner: &'a Learner, adjustment: &'a Adjustment, stage: &'a str) -> Result<Self, Error> {
+        let training = Training::new(learner, adjustment, stage, true)?;
+        Ok(Self { learner, layers: learner.layers(training.outputs()), training })
     }
 
     pub fn start(&self, stage: &str) -> Network {
@@ -70,59 +63,29 @@ impl<'a> Plain<'a> {
     }
 
     pub fn feed(&self) -> Feed<'_> {
-        self.learner.trainer.feed(self.scale.as_deref()).erasing(self.erased.as_ref())
+        self.training.feed()
+    }
+
+    pub fn with_schedule(mut self, schedule: Schedule) -> Self {
+        self.training.schedule = schedule;
+        self
     }
 
     /// Trains it by its likelihood.
-    pub fn fit(&self, stage: &str, schedule: &Schedule) -> Result<Model, Error> {
-        let Self { learner, weights, .. } = *self;
-        let mut likelihood =
-            Likelihood { learner, weights, feed: self.feed(), sampler: Sampler::new(learner.set, weights)? };
-        let start = self.start(schedule.draws.unwrap_or(stage));
-        Ok(self.finish(learner.trainer.fit(stage, &mut likelihood, start, schedule)?))
+    pub fn fit(&self) -> Result<Model, Error> {
+        let has_classes = self.learner.set.outcomes.values.is_none();
+        let surprise = |outputs, Batch { outcomes, weights, .. }: &Batch| match has_classes {
+            true => Loss::new("cross-entropy", cross_entropy(outputs, outcomes.clone(), weights.clone())),
+            false => Loss::new("squared-error", squared_error(outputs, outcomes.clone(), weights.clone())),
+        };
+        let start = self.start(self.training.schedule.draws.unwrap_or(self.training.name));
+        Ok(self.finish(self.training.fit(start, surprise)?))
     }
 
     pub fn finish(&self, network: Network) -> Model {
         let outcomes = &self.learner.set.outcomes;
         let readout = readout::in_label_units(outcomes, Readout::identity(outcomes.width()));
-        let network = input_scale::fold_in(network, self.erased.as_ref());
-        Model::new(self.scale.clone(), network, readout, self.learner.device()).fitted_to(outcomes)
-    }
-}
-
-struct Likelihood<'a> {
-    learner: &'a Learner<'a>,
-    weights: &'a [f64],
-    feed: Feed<'a>,
-    sampler: Sampler<'a>,
-}
-
-impl Likelihood<'_> {
-    fn of(&self, outputs: Tensor<2>, rows: &[usize], weights: Tensor<2>) -> (&'static str, Tensor<1>) {
-        let outcomes = upload_matrix(&self.learner.set.outcomes.of(rows), self.learner.device());
-        match self.learner.set.outcomes.values {
-            Some(_) => ("squared-error", squared_error(outputs, outcomes, weights)),
-            None => ("cross-entropy", cross_entropy(outputs, outcomes, weights)),
-        }
-    }
-}
-
-impl Stage for Likelihood<'_> {
-    type Model = Network;
-
-    fn loss(&mut self, network: &Network, _: usize, random: &mut Stream) -> Result<Loss, Error> {
-        let Learner { training, objective, .. } = self.learner;
-        let device = self.learner.device();
-        let rows = self.sampler.draw(training.batch_size, random);
-        let outputs = network.forward(self.feed.augmented(training, &rows, random));
-        let (name, surprise) = self.of(outputs, &rows, Tensor::ones([rows.len(), 1], device));
-        Ok(Loss::new(name, surprise).plus("l2", l2_penalty(network, device) * objective.l2))
-    }
-
-    fn validate(&self, network: &Network) -> Result<f64, Error> {
-        let rows = &self.learner.set.rows.validation;
-        let outputs = self.feed.through(rows, |input| network.forward(input));
-        let (_, surprise) = self.of(outputs, rows, upload_weights(self.weights, rows, self.learner.device()));
-        Ok(-f64::from(download(surprise)?[0]))
+        let network = input_scale::fold_in(network, self.training.erased.as_ref());
+        Model::new(self.training.scale.clone(), network, readout, self.learner.device()).fitted_to(outcomes)
     }
 }

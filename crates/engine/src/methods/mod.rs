@@ -16,6 +16,7 @@ mod needs;
 mod readout;
 mod rivals;
 mod subset;
+mod supervised;
 mod unsupervised;
 
 use std::collections::BTreeMap;
@@ -31,6 +32,8 @@ pub(crate) use erm::network as plain;
 #[cfg(feature = "pretrained")]
 pub(crate) use fine_tuning::train as fine_tune;
 pub(crate) use learner::Learner;
+pub(crate) use supervised::TrainOwn;
+pub use supervised::Training;
 
 use crate::error::Error;
 use crate::model::{Model, TrainedVae};

@@ -24,24 +24,30 @@ pub(super) fn on_features(
     scale: Option<Vec<f32>>,
     adjustment: &Adjustment,
 ) -> Result<Model, Error> {
+    onto(learner, unread(learner, network, scale), adjustment)
+}
+
+/// A model that has no read-out yet.
+pub(super) fn unread(learner: &Learner, network: Network, scale: Option<Vec<f32>>) -> Model {
+    Model::new(scale, network, Readout::identity(0), learner.device())
+}
+
+/// The same, for the features of `model`.
+pub(super) fn onto(learner: &Learner, mut model: Model, adjustment: &Adjustment) -> Result<Model, Error> {
     learner.trainer.monitor.begin("fitting the linear head");
-    let settings = learner.readout;
-    let rows = learner.set.rows.sample(MOST_ROWS);
-    let weights = &adjustment.weights;
-    let feed = learner.trainer.feed(scale.as_deref());
-    let features = feed.map(rows, |input| network.forward(input))?;
-    if !learner.set.has_labels {
-        let readout = Readout::of_nothing(Standardiser::fit(&features, &pick(weights, rows)));
-        return Ok(Model::new(scale, network, readout, learner.device()));
+    let Learner { set, trainer, readout: settings, .. } = *learner;
+    let (rows, weights) = (set.rows.sample(MOST_ROWS), &adjustment.weights);
+    let features_of = |rows| model.features_from(trainer.feed(model.scale.as_deref()), rows);
+    let features = features_of(rows)?;
+    if !set.has_labels {
+        model.readout = Readout::of_nothing(Standardiser::fit(&features, &pick(weights, rows)));
+    } else if set.outcomes.values.is_some() {
+        model.readout =
+            of_number(learner, adjustment, (&features, rows), &features_of(&set.rows.validation)?)?;
+    } else {
+        model.readout = fit(set, &features, rows, weights, settings.kind, settings.ridge)?;
+        calibrate(set, &mut model, weights)?;
     }
-    if learner.set.outcomes.values.is_some() {
-        let held_out = feed.map(&learner.set.rows.validation, |input| network.forward(input))?;
-        let readout = of_number(learner, adjustment, (&features, rows), &held_out)?;
-        return Ok(Model::new(scale, network, readout, learner.device()));
-    }
-    let readout = fit(learner.set, &features, rows, weights, settings.kind, settings.ridge)?;
-    let mut model = Model::new(scale, network, readout, learner.device());
-    calibrate(learner.set, &mut model, weights)?;
     Ok(model)
 }
 

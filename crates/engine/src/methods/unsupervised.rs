@@ -8,9 +8,9 @@ use causalrep_objectives::{Loss, UnsupervisedCausalRep, ViewForm, info_nce};
 use causalrep_runs::config::{Form, Objective, Views};
 use rand::seq::index;
 
-use super::causal_rep::with_l2;
 use super::input_scale;
 use super::learner::Learner;
+use super::supervised::with_l2;
 use crate::error::Error;
 use crate::pinpoint::Adjustment;
 use crate::rows::pick;
@@ -121,7 +121,7 @@ impl Stage for OnViews<'_> {
             }
             None => self.label_free_loss(features.clone(), &rows)?,
         };
-        Ok(with_l2(self.learner, loss, &networks[0], features))
+        Ok(with_l2(self.learner, Some(self.learner.representation.kind), loss, &networks[0], features))
     }
 
     fn validate(&self, networks: &Vec<Network>) -> Result<f64, Error> {

@@ -10,7 +10,7 @@ use causalrep_runs::{ModelFile, StoredTensor, config};
 
 use super::layers::{likelihood, stored_layers, vae_architectures};
 use crate::error::Error;
-use crate::training::{Feed, upload};
+use crate::training::{Feed, download, upload, upload_matrix};
 
 const MEAN: &str = "inputs.mean";
 const OFFSET: &str = "outputs.offset";
@@ -82,6 +82,12 @@ impl Autoencoder {
     pub fn codes(&self, inputs: &Inputs, rows: &[usize]) -> Result<Matrix, Error> {
         let means = |input: Input| self.frame.encode(&self.vae, input.dense(inputs.width())).mean;
         Ok(self.feed(inputs).map(rows, means)?.times(&self.axes))
+    }
+
+    /// The expected inputs for each of the `codes`, row by row.
+    pub fn decode(&self, codes: &Matrix) -> Result<Vec<f32>, Error> {
+        let latents = upload_matrix(&codes.times(&linalg::inverse(&self.axes)), &self.device);
+        download(self.frame.likelihood.mean(self.frame.decode(&self.vae, latents)))
     }
 
     /// What [`Self::codes`] applies: the mean row, the encoder and the axes.

@@ -7,11 +7,14 @@
 mod autoencoder;
 mod held_out;
 mod layers;
+mod own;
 mod predictive;
 mod vae;
 
 pub(crate) use autoencoder::{Autoencoder, Frame, active};
 pub(crate) use held_out::HeldOut;
 pub(crate) use layers::{architecture, likelihood, stored_layers, vae_architectures};
+pub use own::Features;
+pub(crate) use own::OwnNetwork;
 pub(crate) use predictive::Model;
 pub(crate) use vae::{TrainedVae, VaeCode};

@@ -10,8 +10,8 @@ use causalrep_runs::config::Representation;
 use causalrep_runs::metrics::{EstimatorKind, Standing};
 use causalrep_runs::{ModelFile, StoredTensor};
 
-use super::HeldOut;
 use super::layers::{architecture, stored_layers};
+use super::{HeldOut, OwnNetwork};
 use crate::error::Error;
 use crate::rows::{Outcomes, TrainingSet};
 use crate::training::Feed;
@@ -27,6 +27,8 @@ pub(crate) struct Model {
     /// What each input is multiplied by; 0 keeps it out.
     pub scale: Option<Vec<f32>>,
     pub network: Network,
+    /// Takes the place of `network`, which then has no layers.
+    pub own: Option<OwnNetwork>,
     pub readout: Readout,
     pub device: Device,
     pub estimator: EstimatorKind,
@@ -44,6 +46,7 @@ impl Model {
         Self {
             scale,
             network,
+            own: None,
             readout,
             device: device.clone(),
             estimator,
@@ -94,13 +97,14 @@ impl Model {
     /// A model whose network gives its outputs, as one with `count` features that are standardised on `rows`.
     /// The features are those outputs, repeated in turn.
     pub fn with_features(self, count: usize, inputs: &Inputs, rows: &[usize]) -> Result<Self, Error> {
-        let Self { scale, network, readout, device, estimator, checked, cross_validated, contest } = self;
+        let Self { scale, network, own, readout, device, estimator, checked, cross_validated, contest } =
+            self;
         let outputs = readout.intercept.len();
         let network = network.repeating(count.max(outputs), &device);
         let checked =
             checked.map(|twin| twin.with_features(count, inputs, rows).map(Box::new)).transpose()?;
         let mut model =
-            Self { scale, network, readout, device, estimator, checked, cross_validated, contest };
+            Self { scale, network, own, readout, device, estimator, checked, cross_validated, contest };
         let standardiser = Standardiser::fit(&model.features(inputs, rows)?, &vec![1.0; rows.len()]);
         let at_mean = model.readout.apply(&linalg::from_rows(&standardiser.mean[..outputs], outputs));
         let coefficients = Matrix::from_fn(standardiser.mean.len(), outputs, |j, output| match j < outputs {
@@ -113,8 +117,18 @@ impl Model {
     }
 
     pub fn features(&self, inputs: &Inputs, rows: &[usize]) -> Result<Matrix, Error> {
-        let feed = Feed::new(inputs, self.scale.as_deref(), &self.device).for_network(&self.network);
-        feed.map(rows, |input| self.network.forward(input))
+        self.features_from(
+            Feed::new(inputs, self.scale.as_deref(), &self.device).for_network(&self.network),
+            rows,
+        )
+    }
+
+    /// `feed` has its scale.
+    pub fn features_from(&self, feed: Feed, rows: &[usize]) -> Result<Matrix, Error> {
+        match &self.own {
+            Some(own) => feed.erasing(own.erased.as_ref()).map(rows, &*own.forward),
+            None => feed.map(rows, |input| self.network.forward(input)),
+        }
     }
 
     /// For each of `rows`: the logit of each class, or the label in the user's units.
@@ -134,6 +148,20 @@ impl Model {
         target: Option<&Target>,
         device: &Device,
     ) -> Result<Self, String> {
+        let features = representation.feature_count(target.map_or(1, Outcomes::width_of));
+        let mut model = Self::load_around(file, features, target, device)?;
+        model.network = architecture(representation, &file.preprocessor, features)
+            .load(|name, shape| file.values(name, shape), device)?;
+        Ok(model)
+    }
+
+    /// The same with no network, for one that gives so many `features`.
+    pub fn load_around(
+        file: &ModelFile,
+        features: usize,
+        target: Option<&Target>,
+        device: &Device,
+    ) -> Result<Self, String> {
         let find = |name: &str, shape: &[usize]| file.values(name, shape);
         let vector =
             |name, size| find(name, &[size]).map(|values| values.into_iter().map(f64::from).collect());
@@ -143,8 +171,6 @@ impl Model {
             return Err(format!("it describes {width} inputs and {outputs} classes"));
         }
         let scale = find(INPUT_SCALE, &[width])?;
-        let features = representation.feature_count(outputs);
-        let network = architecture(representation, &file.preprocessor, features).load(find, device)?;
         let mut readout = Readout::of_nothing(Standardiser {
             mean: vector(MEAN, features)?,
             scale: vector(SCALE, features)?,
@@ -153,7 +179,7 @@ impl Model {
             readout.coefficients = linalg::from_rows(&find(WEIGHT, &[features, outputs])?, outputs);
             readout.intercept = vector(BIAS, outputs)?;
         }
-        Ok(Self::new(Some(scale), network, readout, device))
+        Ok(Self::new(Some(scale), Network::default(), readout, device))
     }
 
     /// What [`Self::load`] reads, for a model of `width` inputs.
@@ -172,7 +198,7 @@ impl Model {
             (WEIGHT, weight),
             (BIAS, narrow(intercept)),
         ];
-        let layers = stored_layers(&self.network, "");
+        let layers = stored_layers(&self.network, "").chain(self.own.iter().flat_map(OwnNetwork::tensors));
         let own = own.into_iter().filter(|(_, tensor)| !tensor.values.is_empty());
         own.map(|(name, tensor)| (name.to_owned(), tensor)).chain(layers).collect()
     }

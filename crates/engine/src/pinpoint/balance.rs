@@ -90,7 +90,7 @@ fn keep_class_totals(set: &TrainingSet, weights: &mut [f64]) {
 
 /// Each row's combination of values, if the factors are discrete and have few. Columns that the user named may have
 /// more, so long as each combination has rows enough, since they may act together.
-fn strata(set: &TrainingSet, factors: &[&ConfounderFactor]) -> Option<Vec<usize>> {
+pub(super) fn strata(set: &TrainingSet, factors: &[&ConfounderFactor]) -> Option<Vec<usize>> {
     let mut strata = vec![0; set.inputs.rows()];
     let mut possible = 1_usize;
     for factor in factors {
@@ -104,7 +104,7 @@ fn strata(set: &TrainingSet, factors: &[&ConfounderFactor]) -> Option<Vec<usize>
     (possible <= MOST_STRATA || (are_named && has_rows)).then_some(strata)
 }
 
-fn counted(set: &TrainingSet, strata: &[usize]) -> Matrix {
+pub(super) fn counted(set: &TrainingSet, strata: &[usize]) -> Matrix {
     let mut counts = Matrix::zeros(strata.iter().max().map_or(0, |last| last + 1), set.outcomes.count);
     for ((&stratum, &class), weight) in strata.iter().zip(&set.outcomes.classes).zip(set.own_weights()) {
         counts[(stratum, class)] += weight;
@@ -118,11 +118,16 @@ fn counted(set: &TrainingSet, strata: &[usize]) -> Matrix {
     })
 }
 
-fn modelled(set: &TrainingSet, columns: impl Fn(&[usize]) -> Matrix) -> Result<Matrix, Error> {
+/// The class, given some `columns` of a row.
+pub(super) fn logistic(set: &TrainingSet, columns: &dyn Fn(&[usize]) -> Matrix) -> Result<Readout, Error> {
     let sample = set.rows.sample(SAMPLE);
     let weights: Vec<f64> =
         pick(&set.own_weights(), sample).iter().map(|weight| weight.max(f64::EPSILON)).collect();
-    let model = Readout::logistic(&columns(sample), &set.outcomes.one_hot(sample), &weights, RIDGE)?;
+    Ok(Readout::logistic(&columns(sample), &set.outcomes.one_hot(sample), &weights, RIDGE)?)
+}
+
+fn modelled(set: &TrainingSet, columns: impl Fn(&[usize]) -> Matrix) -> Result<Matrix, Error> {
+    let model = logistic(set, &columns)?;
     let mut propensities = set.for_all_rows(|rows| Ok(model.apply(&columns(rows))))?;
     linalg::softmax(&mut propensities);
     Ok(propensities)

@@ -32,7 +32,7 @@ pub(crate) struct Confounder {
     /// Whether it adds to a numeric label, so that no rows are weighted.
     pub is_regressed_out: bool,
     policy: Policy,
-    max_weight: f64,
+    pub(super) max_weight: f64,
 }
 
 pub(crate) struct Adjustment<'a> {
@@ -160,11 +160,17 @@ impl Confounder {
         self.with(|treatment| treatment == Treatment::Adjusted)
     }
 
-    /// The factors in use, or that show the broad clusters, that the config neither asks for nor confirms.
+    /// The [`Self::shortcuts`] that the config neither asks for nor confirms.
     pub fn unasked(&self, settings: &Pinpointer) -> Vec<&ConfounderFactor> {
+        let mut shortcuts = self.shortcuts();
+        shortcuts.retain(|factor| !factor.is_demanded() && !settings.confirmed);
+        shortcuts
+    }
+
+    /// The factors in use, or else the one that shows the broad clusters.
+    pub fn shortcuts(&self) -> Vec<&ConfounderFactor> {
         let mut in_use = self.with(Treatment::in_use);
         in_use.extend(self.factors.iter().find(|factor| factor.is_leaning() && self.is_against_clusters()));
-        in_use.retain(|factor| !factor.is_demanded() && !settings.confirmed);
         in_use
     }
 

@@ -67,6 +67,11 @@ impl Confounder {
         Ok(Some((places, Accused { recipe, referee, rival, is_favoured })))
     }
 
+    /// Whether some factor has lost its first trial, so that only a trained model can keep it in use.
+    pub fn awaits_retrial(&self, set: &TrainingSet) -> Result<bool, Error> {
+        Ok(self.accused(set)?.is_some())
+    }
+
     /// Tries those by a linear model. If they lose, they stay in use until [`Self::retry`].
     pub(super) fn try_unasked(&mut self, set: &TrainingSet, monitor: &Monitor) -> Result<(), Error> {
         let Some((places, accused)) = self.accused(set)? else { return Ok(()) };

@@ -6,7 +6,8 @@
 //! which a method takes an [`Adjustment`]: columns to condition on, row weights, and inputs to leave out or erase.
 //!
 //! What is in use unasked must win a `trial`. For a linear model, `treatments` compete in the contest that `lineup` sets
-//! up; with no factor they are against `broad` clusters, and `leanings` shows what those stand for.
+//! up; with no factor they are against `broad` clusters, and `leanings` shows what those stand for. [`Found`] is the
+//! result as it is stored, and applied to other rows.
 
 mod balance;
 mod basis;
@@ -17,12 +18,14 @@ mod direction;
 mod estimate;
 mod evidence;
 mod factor;
+mod found;
 mod instructed;
 mod leanings;
 mod lineup;
 mod loadings;
 mod names;
 mod policy;
+mod projection;
 mod proxies;
 mod search;
 mod shortlist;
@@ -33,6 +36,8 @@ mod trial;
 pub(crate) use candidate::POOLED;
 pub(crate) use confounder::{Adjustment, Confounder};
 pub(crate) use factor::ConfounderFactor;
+pub use found::LinearErasure;
+pub(crate) use found::{Assigned, Found};
 pub(crate) use instructed::Instructed;
 pub(crate) use names::Describer;
 pub(crate) use policy::MOST_WITHOUT_OVERLAP;

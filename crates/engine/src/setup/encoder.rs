@@ -2,6 +2,7 @@
 
 use burn::prelude::Device;
 use causalrep_data::{DataError, Dataset, Embedder};
+use causalrep_interop::onnx::{Graph, Value};
 use causalrep_models::Network;
 use causalrep_runs::config::{Config, Precision};
 use causalrep_runs::{EncoderRecord, ModelFile, Preparation};
@@ -17,6 +18,9 @@ type Pretrained = dyn Embedder;
 pub(crate) struct Encoder {
     pretrained: Box<Pretrained>,
     pub record: EncoderRecord,
+    /// The layers of its last blocks, if they were fine-tuned.
+    #[cfg(feature = "pretrained")]
+    tuned: Vec<Network>,
 }
 
 impl Encoder {
@@ -49,7 +53,22 @@ impl Encoder {
 
     pub fn replace_tail(&mut self, blocks: usize, layers: &[Network], device: &Device) {
         self.pretrained.replace_tail(layers, device);
-        self.record.tuned_blocks = Some(blocks);
+        (self.record.tuned_blocks, self.tuned) = (Some(blocks), layers.to_vec());
+    }
+
+    pub fn recipe(&self) -> serde_json::Value {
+        self.pretrained.recipe()
+    }
+
+    /// Adds it to `graph`, in `f32`. Gives the embeddings, and any tokenizer.
+    pub fn export(&self, graph: &mut Graph) -> Result<(Value, Option<String>), Error> {
+        let (device, mut request) = (Device::flex(), Request::of_record(&self.record));
+        request.preparation.precision = Precision::F32;
+        let mut own = request
+            .open(&device, &(std::sync::Arc::new(|_: crate::monitor::Progress| ()) as Display))?
+            .pretrained;
+        own.replace_tail(&self.tuned, &device);
+        Ok((own.export(graph)?, own.tokenizer()?))
     }
 
     /// Takes the fine-tuned layers of `file`, if it has any.
@@ -75,6 +94,14 @@ impl Encoder {
 
     pub fn count_long(&self, _: &[String]) -> Result<usize, DataError> {
         Ok(0)
+    }
+
+    pub fn recipe(&self) -> serde_json::Value {
+        serde_json::Value::Null
+    }
+
+    pub fn export(&self, _: &mut Graph) -> Result<(Value, Option<String>), Error> {
+        Err(Error::Unsuitable("this build has no encoders".into()))
     }
 
     /// Such a build never has one to restore.
@@ -223,7 +250,7 @@ impl<'a> Request<'a> {
             },
             tuned_blocks: None,
         };
-        Ok(Encoder { pretrained: Box::new(encoder), record })
+        Ok(Encoder { pretrained: Box::new(encoder), record, tuned: Vec::new() })
     }
 
     #[cfg(not(feature = "pretrained"))]

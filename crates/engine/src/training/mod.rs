@@ -23,6 +23,7 @@ use causalrep_data::Inputs;
 use causalrep_runs::config::Backend;
 
 pub(crate) use batches::{Feed, Sampler};
+pub(crate) use optimiser::{parameters, with_parameters};
 pub(crate) use schedule::Schedule;
 pub(crate) use stage::Stage;
 pub(crate) use transfer::{download, download_matrix, noise, upload, upload_matrix, upload_weights};

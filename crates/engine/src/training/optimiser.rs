@@ -52,11 +52,21 @@ impl Optimiser {
 }
 
 /// `model` outside autodiff, with each parameter replaced by `replace(index, flat values)`.
-pub(super) fn with_parameters<M: Module>(
+pub(crate) fn with_parameters<M: Module>(
     model: &M,
     mut replace: impl FnMut(usize, Tensor<1>) -> Tensor<1>,
 ) -> M {
     model.valid().map(&mut Flat::new(None, |index, weights, _| replace(index, weights)))
+}
+
+/// Flat, and outside autodiff.
+pub(crate) fn parameters(model: &impl Module) -> Vec<Tensor<1>> {
+    let mut found = Vec::new();
+    with_parameters(model, |_, weights| {
+        found.push(weights.clone());
+        weights
+    });
+    found
 }
 
 /// Replaces each parameter by `replace(index, values, gradient)`, all flat and outside autodiff.
@@ -75,12 +85,16 @@ impl<'a, F: FnMut(usize, Tensor<1>, Option<Gradient>) -> Tensor<1>> Flat<'a, F> 
 impl<F: FnMut(usize, Tensor<1>, Option<Gradient>) -> Tensor<1>> ModuleMapper for Flat<'_, F> {
     fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
         param.map(|tensor| {
-            let shape = tensor.shape();
+            let (shape, is_trained) = (tensor.shape(), tensor.is_require_grad());
             let gradient = self.gradients.as_mut().and_then(|gradients| gradients.take(&tensor));
             let flat = tensor.without_autodiff().reshape([shape.num_elements()]);
             let replaced = (self.replace)(self.index, flat, gradient).reshape(shape);
             self.index += 1;
-            if self.gradients.is_some() { Tensor::from_inner(replaced).require_grad() } else { replaced }
+            if self.gradients.is_some() {
+                Tensor::from_inner(replaced).set_require_grad(is_trained)
+            } else {
+                replaced
+            }
         })
     }
 }

@@ -10,7 +10,7 @@ use causalrep_models::AdamState;
 use causalrep_runs::{Checkpoint, Checkpoints, RunDir};
 
 use super::fitting::Fitting;
-use super::optimiser::with_parameters;
+use super::optimiser::{parameters, with_parameters};
 use super::transfer::download;
 use crate::error::Error;
 
@@ -63,15 +63,6 @@ impl<'a> Saver<'a> {
             None => Ok(()),
         }
     }
-}
-
-fn parameters(model: &impl Module) -> Vec<Tensor<1>> {
-    let mut found = Vec::new();
-    with_parameters(model, |_, weights| {
-        found.push(weights.clone());
-        weights
-    });
-    found
 }
 
 /// `None` if `checkpoint` is that of another stage or model.

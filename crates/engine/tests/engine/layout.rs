@@ -38,7 +38,7 @@ fn assert_imports_follow(order: &str, source: &str) {
 #[test]
 fn a_module_of_the_engine_imports_only_from_those_before_it() {
     let order = "error losses backend monitor threads rows linear training model pinpoint setup score apply methods judge \
-                 folds store audit bindings run";
+                 folds store audit run bindings";
     assert_imports_follow(order, "src");
 }
 

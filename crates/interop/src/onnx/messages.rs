@@ -67,6 +67,8 @@ pub(super) struct NodeProto {
 pub(super) struct AttributeProto {
     #[prost(string, tag = "1")]
     pub name: String,
+    #[prost(float, optional, tag = "2")]
+    pub f: Option<f32>,
     #[prost(int64, optional, tag = "3")]
     pub i: Option<i64>,
     #[prost(int64, repeated, packed = "false", tag = "8")]
@@ -80,6 +82,7 @@ pub(super) struct AttributeProto {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, prost::Enumeration)]
 pub(super) enum AttributeType {
     Undefined = 0,
+    Float = 1,
     Int = 2,
     Ints = 7,
     Strings = 8,

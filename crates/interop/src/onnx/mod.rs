@@ -23,6 +23,8 @@ const ML_OPSET: i64 = 2;
 pub enum Element {
     /// `f32`
     Float = 1,
+    /// `u8`
+    Byte = 2,
     /// `i64`
     Int = 7,
     /// UTF-8 strings.
@@ -34,6 +36,8 @@ pub enum Element {
 /// A setting of an operator.
 #[derive(Debug, Clone, Copy)]
 pub enum Attribute<'a> {
+    /// One number.
+    Float(f32),
     /// One integer.
     Int(i64),
     /// Some integers.
@@ -50,6 +54,7 @@ impl Attribute<'_> {
             ..AttributeProto::default()
         };
         match self {
+            Self::Float(value) => AttributeProto { f: Some(value), ..of_type(AttributeType::Float) },
             Self::Int(value) => AttributeProto { i: Some(value), ..of_type(AttributeType::Int) },
             Self::Ints(values) => AttributeProto { ints: values.to_vec(), ..of_type(AttributeType::Ints) },
             Self::Texts(values) => {
@@ -74,7 +79,12 @@ pub struct Graph {
 impl Graph {
     /// Adds an input whose rows have this `shape`.
     pub fn input(&mut self, name: &str, element: Element, shape: &[usize]) -> Value {
-        let input = self.declare("input", name, element, shape);
+        self.open_input(name, element, &[], shape)
+    }
+
+    /// The same, where a row starts with these `open` axes, of any lengths.
+    pub fn open_input(&mut self, name: &str, element: Element, open: &[&str], shape: &[usize]) -> Value {
+        let input = self.declare("input", name, element, open, shape);
         self.message.input.push(input);
         Value(name.into())
     }
@@ -87,7 +97,7 @@ impl Graph {
             op_type: "Identity".into(),
             ..NodeProto::default()
         });
-        let output = self.declare("output", name, element, shape);
+        let output = self.declare("output", name, element, &[], shape);
         self.message.output.push(output);
     }
 
@@ -130,6 +140,34 @@ impl Graph {
     /// Applies an operator that has no settings.
     pub fn apply(&mut self, operator: &str, inputs: &[&Value]) -> Value {
         self.apply_with(operator, inputs, &[])
+    }
+
+    /// An operator on `value` and one number.
+    pub fn with_number(&mut self, operator: &str, value: &Value, number: impl Into<f64>) -> Value {
+        let number = self.floats(&[], [number]);
+        self.apply(operator, &[value, &number])
+    }
+
+    /// An operator on `value` and a list of integers, such as a shape.
+    pub fn with_ints(&mut self, operator: &str, value: &Value, ints: &[i64]) -> Value {
+        let ints = self.ints(ints);
+        self.apply(operator, &[value, &ints])
+    }
+
+    /// `value` in another type.
+    pub fn cast(&mut self, value: &Value, element: Element) -> Value {
+        self.apply_with("Cast", &[value], &[("to", Attribute::Int(element as i64))])
+    }
+
+    /// `value` with its axes in this `order`.
+    pub fn permuted(&mut self, value: &Value, order: &[i64]) -> Value {
+        self.apply_with("Transpose", &[value], &[("perm", Attribute::Ints(order))])
+    }
+
+    /// The part `span` of one `axis` of `value`.
+    pub fn slice(&mut self, value: &Value, axis: i64, span: std::ops::Range<i64>) -> Value {
+        let [start, end, axis] = [span.start, span.end, axis].map(|bound| self.ints(&[bound]));
+        self.apply("Slice", &[value, &start, &end, &axis])
     }
 
     /// Applies an operator with these settings.
@@ -189,19 +227,31 @@ impl Graph {
     }
 
     /// Adds a line to the signature, and gives the same as a message.
-    fn declare(&mut self, role: &str, name: &str, element: Element, shape: &[usize]) -> ValueInfoProto {
+    fn declare(
+        &mut self,
+        role: &str,
+        name: &str,
+        element: Element,
+        open: &[&str],
+        shape: &[usize],
+    ) -> ValueInfoProto {
         let kind = match element {
             Element::Float => "float32",
+            Element::Byte => "uint8",
             Element::Int => "int64",
             Element::Text => "string",
             Element::Double => "float64",
         };
-        let axes: String = shape.iter().map(|axis| format!(", {axis}")).collect();
+        let axes = open.iter().map(ToString::to_string).chain(shape.iter().map(ToString::to_string));
+        let axes: String = axes.map(|axis| format!(", {axis}")).collect();
         self.signature.push(format!("{role:6}  {name}: {kind} [batch{axes}]"));
 
-        let batch = Dimension { dim_value: None, dim_param: Some("batch".into()) };
+        let open = ["batch"]
+            .iter()
+            .chain(open)
+            .map(|&axis| Dimension { dim_value: None, dim_param: Some(axis.into()) });
         let fixed = shape.iter().map(|&axis| Dimension { dim_value: Some(axis as i64), dim_param: None });
-        let shape = TensorShapeProto { dim: std::iter::once(batch).chain(fixed).collect() };
+        let shape = TensorShapeProto { dim: open.chain(fixed).collect() };
         let tensor_type = TensorType { elem_type: element as i32, shape };
         ValueInfoProto { name: name.into(), r#type: TypeProto { tensor_type } }
     }

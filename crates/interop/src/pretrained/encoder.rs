@@ -20,6 +20,7 @@ use super::repository::hex;
 use super::settings::Settings;
 use super::store::{Key, Store};
 use super::tuning::Tunable;
+use crate::onnx::{Graph, Value};
 
 /// The tokens of a batch on the CPU, whose activations should stay in a core's cache,
 const CPU_TOKENS: usize = 400;
@@ -160,6 +161,34 @@ impl Encoder {
         };
         transformer.into_iter().for_each(|transformer| transformer.replace_tail(layers, device));
         self.store = None;
+    }
+
+    /// Adds it to `graph`, with the inputs for pictures or for token ids, and gives the embeddings. It must be in `f32` on the CPU.
+    pub fn export(&self, graph: &mut Graph) -> Result<Value, DataError> {
+        let refuse = |problem: &str| DataError::Unavailable(format!("the encoder `{}` {problem}", self.name));
+        match &self.model {
+            Model::Images(_) if self.settings.resampler != Resampler::Pillow => {
+                return Err(refuse(
+                    "resizes pictures as the first release did, which no export does; train again",
+                ));
+            }
+            Model::Images(model) => model.export(graph),
+            Model::Text(model) => model.export(graph),
+        }
+        .ok_or_else(|| refuse("can be exported only in f32 on the CPU"))
+    }
+
+    /// For a text encoder, a `tokenizer.json` that gives the token ids which its export takes.
+    pub fn tokenizer(&self) -> Result<Option<String>, DataError> {
+        if let Model::Text(model) = &self.model { model.tokenizer().map(Some) } else { Ok(None) }
+    }
+
+    /// What is done before and after its network, beyond its [`Self::settings`].
+    pub fn recipe(&self) -> serde_json::Value {
+        match &self.model {
+            Model::Images(model) => model.recipe(),
+            Model::Text(model) => model.recipe(),
+        }
     }
 
     fn store_name(&self, device: &Device) -> String {

@@ -19,6 +19,7 @@ mod blocks;
 mod encoder;
 mod families;
 mod files;
+mod graph;
 mod hub;
 mod images;
 mod pooling;

@@ -6,6 +6,9 @@ use super::cpu::{self, Rows, Winograd};
 use super::dense::{Activation, Dense, Weights};
 use crate::tuned::serves;
 
+/// The window of Winograd's method.
+const KEEPING_SIZE: Window = Window { kernel: 3, stride: 1, padding: 1 };
+
 /// A square that slides over an image.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Window {
@@ -104,8 +107,7 @@ impl Convolution {
         let taps = window.kernel.pow(2);
         let inputs = weight.len() / bias.len();
         let channels = inputs / taps;
-        let keeps_size = window == Window { kernel: 3, stride: 1, padding: 1 };
-        if keeps_size && *device == Device::flex() && Winograd::suits(channels, bias.len()) {
+        if window == KEEPING_SIZE && *device == Device::flex() && Winograd::suits(channels, bias.len()) {
             return Self(Method::Winograd(Winograd::new(weight, bias, activation)));
         }
         let mut reordered = Vec::with_capacity(weight.len());
@@ -115,6 +117,22 @@ impl Convolution {
             }
         }
         Self(Method::Direct(window, Dense::new(reordered, bias, activation, device)))
+    }
+
+    /// What [`Self::new`] was given. `None` unless it is on the `cpu` backend.
+    pub fn parts(&self) -> Option<([Vec<f32>; 2], Window, Activation)> {
+        let (window, dense) = match &self.0 {
+            Method::Direct(window, dense) => (*window, dense),
+            Method::Winograd(layer) => {
+                return Some(([layer.weight.clone(), layer.bias.clone()], KEEPING_SIZE, layer.activation));
+            }
+        };
+        let ([reordered, bias], activation) = dense.parts()?;
+        let (taps, inputs) = (window.kernel.pow(2), reordered.len() / bias.len());
+        let value = |place: usize| {
+            reordered[place / inputs * inputs + place % taps * (inputs / taps) + place % inputs / taps]
+        };
+        Some(([(0..reordered.len()).map(value).collect(), bias], window, activation))
     }
 
     /// Any `residual` has the shape of the output, and is added before the activation.

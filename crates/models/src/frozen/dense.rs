@@ -90,6 +90,15 @@ impl Dense {
         Self { weights: Weights::Plain(Box::new([weight, bias])), activation, outputs }
     }
 
+    /// What [`Self::new`] was given. `None` unless it is in `f32` on the `cpu` backend.
+    pub fn parts(&self) -> Option<([Vec<f32>; 2], Activation)> {
+        if let Weights::Packed(packed) = &self.weights {
+            Some((packed.layer(), self.activation))
+        } else {
+            None
+        }
+    }
+
     /// On the `cpu` backend, goes from `f32` to this `precision`.
     pub(super) fn narrow(&mut self, precision: Precision, kernel: Option<Kernel>) {
         let Weights::Packed(packed) = &self.weights else { return };

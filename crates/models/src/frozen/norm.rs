@@ -23,6 +23,11 @@ impl Norm {
         Self { scale, shift, epsilon }
     }
 
+    /// What [`Self::new`] was given.
+    pub fn parts(&self) -> ([Vec<f32>; 2], f32) {
+        ([&self.scale, &self.shift].map(|row| row.to_data().iter().collect()), self.epsilon)
+    }
+
     /// Keeps the shape, `[rows, width]`.
     pub fn forward(&self, input: Tensor<2>) -> Tensor<2> {
         if !serves(&input) {

@@ -19,7 +19,7 @@ from ._labels import add_classes, add_values
 from ._report import Report
 from ._row_table import parsed
 from ._rows import Inputs, Rows
-from ._run import scratch
+from ._files import scratch
 from ._settings import Config, RandomState, assignments, flattened, seed, thread_count
 
 # As the command reads a label.

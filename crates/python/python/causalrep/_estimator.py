@@ -1,6 +1,5 @@
 """What every estimator shares: fitting a run, applying its model, and storing it."""
 
-import os
 import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
@@ -12,15 +11,19 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
-from ._frames import has_names, is_table, named_columns
+from ._frames import is_table
 from ._migrate import stamped, upgraded
+from ._new_rows import new_rows
+from ._pipelines import names_from_pipeline
 from ._report import CausalRepWarning, Report
-from ._rows import FEW_ROWS, Inputs, Rows, checked_array
-from ._run import Run, StrPath, scratch
+from ._rows import FEW_ROWS, Inputs, Rows, is_path
+from ._files import StrPath, scratch
+from ._run import Run
 from ._settings import Config, RandomState, assignments, flattened, seed, thread_count
 
 # The checks whose warnings say that a figure may mislead.
 WARNED = ("leak", "test", "folds", "cause", "adjustment", "reliance")
+COMMON_KEYS = {"encoder": "data.encoder", "resolution": "data.resolution"}
 
 
 class Estimator(TransformerMixin, BaseEstimator):
@@ -31,7 +34,9 @@ class Estimator(TransformerMixin, BaseEstimator):
 
     backend: str
     config: Config | None
+    encoder: StrPath | None
     random_state: RandomState
+    resolution: int | None
     threads: int | None
     _run: Run
     _origins: NDArray[np.intp] | None = None
@@ -64,9 +69,12 @@ class Estimator(TransformerMixin, BaseEstimator):
         """
         self._fitted.save(path, rows)
 
-    def to_onnx(self, path: StrPath, *, overwrite: bool = False) -> None:
-        """Write the model with its numeric preprocessing, as `causalrep export` does."""
-        self._fitted.model.export(path, overwrite)
+    def to_onnx(self, path: StrPath, *, overwrite: bool = False, with_encoder: bool = False) -> None:
+        """Write the model with its numeric preprocessing, as `causalrep export` does.
+
+        `with_encoder` includes the pretrained encoder, so that the graph takes pictures of any size, or token ids.
+        """
+        self._fitted.model.export(path, overwrite, with_encoder)
 
     @property
     def _fitted(self) -> Run:
@@ -96,16 +104,24 @@ class Estimator(TransformerMixin, BaseEstimator):
             return dict(super()._repr_mimebundle_(**options))
         return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
-    def _fit(self, X: Inputs, rows: Rows, defaults: Config, derived: Config | None = None) -> Self:
-        """Trains on `rows`, which were made of `X`.
-
-        A named parameter, or a key `derived` from one, outranks `config`, and that the `defaults`.
-        """
-        named = flattened({key: getattr(self, name) for name, key in self._KEYS.items()}) | flattened(derived)
+    def _settings(self, rows: Rows, defaults: Config, derived: Config | None = None) -> list[str]:
+        """A named parameter, or a key `derived` from one, outranks `config`, and that the `defaults`."""
+        named = flattened(
+            {key: getattr(self, name) for name, key in (COMMON_KEYS | self._KEYS).items()}
+        ) | flattened(derived)
         common = {"backend": self.backend, "seed": seed(self.random_state)}
-        keys = rows.config({**defaults, **flattened(self.config), **named, **common})
+        return assignments(rows.config({**defaults, **flattened(self.config), **named, **common}))
+
+    def _fit(self, X: Inputs, rows: Rows, defaults: Config, derived: Config | None = None) -> Self:
+        """Trains on `rows`, which were made of `X`."""
+        if rows.array is not None and not rows.feature_names:
+            # A step that knows no names of its own calls its columns x0, x1 and so on.
+            names = names_from_pipeline(self)
+            rows.feature_names = [] if names == [f"x{place}" for place in range(len(names))] else names
         with scratch() as folder:
-            _native.train(assignments(keys), rows.native(), folder, thread_count(self.threads))
+            _native.train(
+                self._settings(rows, defaults, derived), rows.source(), folder, thread_count(self.threads)
+            )
             self._run = Run.read(folder, on_cpu=self.backend not in ("auto", "gpu"))
         self._origins = rows.origins
         for name in ("n_features_in_", "feature_names_in_"):
@@ -113,7 +129,7 @@ class Estimator(TransformerMixin, BaseEstimator):
                 delattr(self, name)
         if rows.array is not None or is_table(X):
             validate_data(self, X if rows.array is None else rows.array, skip_check_array=True)
-        self._warn(rows.count)
+        self._warn(rows.count or FEW_ROWS)
         return self
 
     def _warn(self, count: int) -> None:
@@ -129,7 +145,7 @@ class Estimator(TransformerMixin, BaseEstimator):
 
     def _apply(self, X: Inputs, predicts: bool) -> NDArray[np.float64]:
         run = self._fitted
-        rows = X if isinstance(X, str | os.PathLike) else self._new_rows(X).native()
+        rows = X if is_path(X) else self._new_rows(X).native()
         buffer, notes = run.model.apply(rows, predicts, thread_count(self.threads))
         for note in notes:
             warnings.warn(note, CausalRepWarning, stacklevel=3)
@@ -138,27 +154,13 @@ class Estimator(TransformerMixin, BaseEstimator):
 
     def _new_rows(self, X: Inputs) -> Rows:
         model = self._run.description
-        if model["columns"]:
-            return self._new_table(X, model["columns"])
-        if model["width"] is None or model["reads_images"]:
-            return Rows.of(X)
-        array = checked_array(X)
-        if array.ndim == 2 and model["width"] == getattr(self, "n_features_in_", None):
-            validate_data(self, array, reset=False, skip_check_array=True)
-        return Rows(array.shape[0], array=array)
-
-    def _new_table(self, X: Inputs, needed: list[str]) -> Rows:
-        """A frame's columns are found by name, and an array's are taken to be those of `fit`, in order."""
-        columns = named_columns(X, "X")
-        if not has_names(X):
-            width = getattr(self, "n_features_in_", len(needed))
-            names = getattr(self, "feature_names_in_", map(str, range(width)))
-            if np.ndim(X) != 2 or len(columns) != width:
-                raise ValueError(
-                    f"X has the shape {np.shape(X)}, but {width} features are expected; give a frame, or rows of that width"
-                )
-            columns = [(name, cells) for name, (_, cells) in zip(names, columns, strict=True)]
-        wanted = {name.strip().casefold() for name in needed}
-        used = [(name, cells) for name, cells in columns if name.strip().casefold() in wanted]
-        # With one missing, the error lists all that there are. A column of vectors is needed by its parts.
-        return Rows.of_columns(used if len(used) >= len(needed) else columns, len(X))
+        width = getattr(self, "n_features_in_", len(model["columns"]))
+        rows = new_rows(X, model, list(getattr(self, "feature_names_in_", map(str, range(width)))))
+        if (
+            rows.array is not None
+            and rows.array.ndim == 2
+            and model["width"] == width
+            and not model["reads_images"]
+        ):
+            validate_data(self, rows.array, reset=False, skip_check_array=True)
+        return rows

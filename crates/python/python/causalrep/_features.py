@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from ._estimator import Estimator
 from ._row_table import RowTable
 from ._rows import Inputs, Rows
+from ._files import StrPath
 from ._settings import Config, RandomState
+from ._shortcuts import Shortcuts
 
 
 class FeatureLearner(Estimator):
@@ -40,6 +42,8 @@ class FeatureLearner(Estimator):
         batch_size: int | None = None,
         learning_rate: float | None = None,
         l2: float | None = None,
+        encoder: StrPath | None = None,
+        resolution: int | None = None,
         backend: str = "auto",
         threads: int | None = None,
         random_state: RandomState = 0,
@@ -68,6 +72,10 @@ class FeatureLearner(Estimator):
             Adam's step size.
         l2 : float, optional
             The strength of the penalty on weights.
+        encoder : str or path, optional
+            A pretrained model that embeds pictures or texts first, such as "facebook/dinov2-small", or its folder.
+        resolution : int, optional
+            The side of a picture in pixels.
         backend : {"auto", "cpu", "ndarray", "gpu"}
             Where to train; "auto" takes a real GPU if there is one.
         threads : int, optional
@@ -88,6 +96,8 @@ class FeatureLearner(Estimator):
         self.batch_size = batch_size
         self.learning_rate = learning_rate
         self.l2 = l2
+        self.encoder = encoder
+        self.resolution = resolution
         self.backend = backend
         self.threads = threads
         self.random_state = random_state
@@ -98,6 +108,11 @@ class FeatureLearner(Estimator):
     def rows_(self) -> RowTable:
         """The columns of the run's `rows.csv`, which `pandas.DataFrame` takes as they are."""
         return self._fitted.rows
+
+    @property
+    def shortcuts_(self) -> Shortcuts:
+        """What was adjusted for, to assign, weigh and erase any rows by."""
+        return self._fitted.shortcuts
 
     @property
     def sample_weight_(self) -> NDArray[np.float64]:
@@ -130,8 +145,14 @@ class FeatureLearner(Estimator):
     def _row_count(self) -> int:
         return self._count or int(self._trained_rows()[1].max()) + 1
 
-    def _rows_of(self, X: Inputs, confounders: Any, subjects: Any) -> Rows:
+    def _rows_of(self, X: Inputs, confounders: Any, subjects: Any, feature_names: Any = None) -> Rows:
         rows = Rows.identified(X, subjects)
         rows.add_confounders(self.confounders if confounders is None else confounders, X)
+        if feature_names is not None:
+            rows.feature_names = [str(name) for name in feature_names]
+            if rows.array is None or rows.array.shape[1:] != (len(rows.feature_names),):
+                raise ValueError(
+                    "feature_names must have a name for each column of an array or a sparse matrix"
+                )
         self._count = rows.count
         return rows

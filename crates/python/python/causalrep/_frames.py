@@ -134,5 +134,5 @@ def named_columns(values: Any, stem: str) -> list[tuple[str, Any]]:
 
 
 def feature_names(Z: Any, width: int) -> list[str]:
-    """A frame's own, or else `z[0]` onwards."""
-    return [name for name, _ in named_columns(Z, "z")] if is_frame(Z) else [f"z[{j}]" for j in range(width)]
+    """A frame's own, or else `z1` onwards, as an autoencoder calls its latents."""
+    return [name for name, _ in named_columns(Z, "z")] if is_frame(Z) else [f"z{j + 1}" for j in range(width)]

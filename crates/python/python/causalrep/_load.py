@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from ._labels import parsed_classes
-from ._run import Run, StrPath
+from ._files import StrPath
+from ._run import Run
+from ._shortcuts import Shortcuts
 from ._supervised import CausalRepClassifier, CausalRepRegressor
 from ._transformers import BoxVae, IossVae, UnsupervisedCausalRep
 
@@ -24,8 +26,10 @@ def load(path: StrPath) -> Any:
     """The model of a run made by `train` or `save`, as a fitted estimator of the matching class.
 
     Its `config` holds the run's settings but for the data, so that a clone trains alike on other rows.
-    Classes that are all spelt as numbers become numbers.
+    Classes that are all spelt as numbers become numbers. A file that `Shortcuts.save` wrote gives those.
     """
+    if Path(path).is_file():
+        return Shortcuts.load(path)
     run = Run.read(Path(path), on_cpu=False)
     model = run.description
     try:

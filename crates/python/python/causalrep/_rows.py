@@ -1,5 +1,6 @@
 """From arrays, frames, sparse matrices and texts to the rows that the engine reads."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -13,17 +14,29 @@ from . import _native
 from ._frames import Column, Texts, column, is_series, is_table, named_columns, picked
 from ._index import index_of, joined, only_counts
 
-# An array, a frame, a SciPy sparse matrix, or a sequence of strings.
+# An array, a frame, a SciPy sparse matrix, a sequence of strings or of picture files, or a folder.
 Inputs = Any
 # With fewer, the command refuses to train: its checks rest on a handful of held-out rows.
 FEW_ROWS = 50
 # With fewer, an estimator does too.
 LEAST_ROWS = 10
+PICTURES = (".jpg", ".jpeg", ".png", ".bmp", ".webp")
+
+
+def is_path(X: Inputs) -> bool:
+    return isinstance(X, str | os.PathLike)
 
 
 def is_texts(X: Inputs) -> bool:
     is_list = isinstance(X, list | tuple) or (getattr(X, "ndim", None) == 1 and not sparse.issparse(X))
-    return (is_list or is_series(X)) and any(isinstance(item, str) for item in X)
+    return (is_list or is_series(X)) and any(map(is_path, X))
+
+
+def _are_pictures(items: Inputs) -> bool:
+    """One that is missing is then an error, and no document."""
+    paths = list(filter(is_path, items))
+    is_named = all(os.fspath(path).lower().endswith(PICTURES) for path in paths)
+    return is_named or not any(isinstance(path, str) for path in paths)
 
 
 def _listed(names: Any) -> Any:
@@ -55,6 +68,24 @@ class Rows:
     origins: NDArray[np.intp] | None = None
     # The columns that only say who a row is.
     ignored: list[str] = field(default_factory=list)
+    # Of the array's columns.
+    feature_names: list[str] = field(default_factory=list)
+    # Has a folder for each class, and stands in for all the above.
+    folder: Any = None
+
+    @classmethod
+    def of_folder(cls, folder: Any) -> Self:
+        if not os.path.exists(folder):
+            raise FileNotFoundError(f"there is no folder {folder}; for one document, give a list")
+        try:
+            has_pictures = bool(_native.pictures(folder))
+        except ValueError:
+            has_pictures = False
+        if not (has_pictures or os.path.isdir(folder)):
+            raise ValueError(
+                f"{folder} is no folder; read it with pandas or NumPy, and give the frame or array"
+            )
+        return cls(0, folder=folder, keys={"data.kind": "images" if has_pictures else "text"})
 
     @classmethod
     def identified(cls, X: Inputs, subjects: Any, least_rows: int = 2) -> Self:
@@ -84,6 +115,11 @@ class Rows:
     def of(cls, X: Inputs, least_rows: int = 1) -> Self:
         if is_table(X):
             return cls.of_columns(named_columns(X, "X"), len(X))
+        if is_path(X):
+            X = _native.pictures(X)
+        if is_texts(X) and _are_pictures(X):
+            paths = [os.fspath(path) if is_path(path) else path for path in X]
+            return cls(len(X), [("path", column(paths))], keys={"data.kind": "images", "data.path": "path"})
         if is_texts(X):
             return cls(len(X), [("text", column(X))], keys={"data.kind": "text", "data.text": "text"})
         array = checked_array(X, least_rows)
@@ -205,11 +241,16 @@ class Rows:
                 is_bytes,
                 np.ascontiguousarray(array, np.uint8 if is_bytes else None),
             )
-        return _native.Rows(self.count, self.columns, array, self.classes)
+        return _native.Rows(self.count, self.columns, array, self.classes, self.feature_names)
+
+    def source(self) -> Any:
+        return self.native() if self.folder is None else self.folder
 
     def config(self, own: dict[str, Any]) -> dict[str, Any]:
         """The keys that describe these rows, then the caller's `own`. No row is set aside unless those ask."""
         keys = self.keys | own
+        if keys["data.kind"] == "text" and "data.path" in self.keys:
+            keys["data.text"] = keys.pop("data.path")
         if self.ignored and self.array is None:
             keys["data.ignore"] = [*_listed(keys.get("data.ignore", [])), *self.ignored]
         if "pinpointer.columns" in self.keys:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,21 +11,15 @@ from shutil import rmtree
 from typing import Any, Self
 
 from . import _native
+from ._files import StrPath, scratch
 from ._report import Report
 from ._row_table import RowTable, parsed
 from ._sharing import without_paths, without_rows
+from ._shortcuts import FILE, Shortcuts
 
-StrPath = str | os.PathLike[str]
 PLAIN = "model-erm.safetensors"
 NEEDED = ("config.toml", "metrics.json", "model.safetensors")
-OPTIONAL = ("events.out.tfevents.causalrep", "log.jsonl", "report.html", "rows.csv", PLAIN)
-
-
-@contextmanager
-def scratch() -> Iterator[Path]:
-    # After Ctrl-C, the engine may still be writing there.
-    with tempfile.TemporaryDirectory(prefix="causalrep-", ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
+OPTIONAL = ("events.out.tfevents.causalrep", "log.jsonl", "report.html", "rows.csv", PLAIN, FILE)
 
 
 class Run:
@@ -70,6 +63,12 @@ class Run:
         if "rows.csv" not in self.files:
             raise AttributeError("this run was stored without its rows.csv; fit it again")
         return parsed(self.files["rows.csv"])
+
+    @cached_property
+    def shortcuts(self) -> Shortcuts:
+        if FILE not in self.files:
+            raise AttributeError("this run was stored without its shortcuts; fit it again")
+        return Shortcuts(self.files[FILE])
 
     @property
     def is_plain(self) -> bool:

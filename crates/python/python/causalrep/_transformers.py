@@ -6,11 +6,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ._estimator import Estimator
+from ._autoencoder import Autoencoder
 from ._features import FeatureLearner
 from ._labels import by_keyword
 from ._migrate import RETIRED_METHODS
 from ._rows import Inputs, Rows
+from ._files import StrPath
 from ._settings import Config, RandomState
 
 AUTOENCODERS = (
@@ -43,7 +44,7 @@ class UnsupervisedCausalRep(FeatureLearner):
         return self._fit(X, self._rows_of(X, confounders, subjects), {"unsupervised": True})
 
 
-class BoxVae(Estimator):
+class BoxVae(Autoencoder):
     """Disentangles factors that may be correlated, with no setting to tune; `transform` gives the code.
 
     It is a variational autoencoder whose prior is a box times a learned tilt. Latents that it does not need are 0.
@@ -59,6 +60,10 @@ class BoxVae(Estimator):
         The encoder's widths.
     steps : int, optional
         The gradient steps of each start's first stage, which the later stages are scaled by.
+    encoder : str or path, optional
+        A pretrained model that embeds pictures or texts first, such as "facebook/dinov2-small", or its folder.
+    resolution : int, optional
+        The side of a picture in pixels.
     backend : {"auto", "cpu", "ndarray", "gpu"}
         Where to train.
     threads : int, optional
@@ -91,6 +96,8 @@ class BoxVae(Estimator):
         starts: int | None = None,
         hidden: Sequence[int] | None = None,
         steps: int | None = None,
+        encoder: StrPath | None = None,
+        resolution: int | None = None,
         backend: str = "auto",
         threads: int | None = None,
         random_state: RandomState = 0,
@@ -100,6 +107,8 @@ class BoxVae(Estimator):
         self.starts = starts
         self.hidden = hidden
         self.steps = steps
+        self.encoder = encoder
+        self.resolution = resolution
         self.backend = backend
         self.threads = threads
         self.random_state = random_state
@@ -119,7 +128,7 @@ class BoxVae(Estimator):
         return np.array(known + [np.nan] * (len(self.get_feature_names_out()) - len(known)))
 
 
-class IossVae(Estimator):
+class IossVae(Autoencoder):
     """A variational autoencoder with the IOSS penalty; `transform` gives its posterior means.
 
     `BoxVae` disentangles better. A parameter that is None has the default of its key in the config.
@@ -140,6 +149,10 @@ class IossVae(Estimator):
         Rows in a step.
     learning_rate : float, optional
         Adam's step size.
+    encoder : str or path, optional
+        A pretrained model that embeds pictures or texts first, such as "facebook/dinov2-small", or its folder.
+    resolution : int, optional
+        The side of a picture in pixels.
     backend : {"auto", "cpu", "ndarray", "gpu"}
         Where to train; "auto" takes a real GPU if there is one.
     threads : int, optional
@@ -174,6 +187,8 @@ class IossVae(Estimator):
         steps: int | None = None,
         batch_size: int | None = None,
         learning_rate: float | None = None,
+        encoder: StrPath | None = None,
+        resolution: int | None = None,
         backend: str = "auto",
         threads: int | None = None,
         random_state: RandomState = 0,
@@ -186,6 +201,8 @@ class IossVae(Estimator):
         self.steps = steps
         self.batch_size = batch_size
         self.learning_rate = learning_rate
+        self.encoder = encoder
+        self.resolution = resolution
         self.backend = backend
         self.threads = threads
         self.random_state = random_state

@@ -1,11 +1,17 @@
-"""The CAUSAL-REP loss, the IOSS penalty and the box prior, for a PyTorch model of your own. `torch` is optional."""
+"""The CAUSAL-REP loss, the erasure, the IOSS penalty and the box prior, for a PyTorch model of your own. `torch` is optional."""
 
 import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
-__all__ = ["BoxPrior", "causal_rep_loss", "ioss_penalty"]
+if TYPE_CHECKING:
+    from ._shortcuts import Shortcuts
+
+__all__ = ["BoxPrior", "Erasure", "causal_rep_loss", "ioss_penalty"]
 
 # As in the engine: these keep a constant feature, one-hot columns and an R² of 1 from dividing by zero.
 _VARIANCE_FLOOR = 1e-8
@@ -15,14 +21,16 @@ _EPSILON = 1e-12
 _EDGE = 0.04
 _DRAWS = 256
 _PACE = 15.0
-_FORMS = ("partial-r2", "eq67", "eq21")
+_CONFOUNDER_RIDGE = 1e-3
+_MOST_ITERATIONS = 200
+_FORMS = ("partial-r2", "eq67", "eq21", "softmax")
 
 
 def causal_rep_loss(
     features: Tensor,
-    confounders: Tensor,
-    outcomes: Tensor,
-    weights: Tensor | None = None,
+    confounders: Any,
+    outcomes: Any,
+    weights: Any = None,
     *,
     form: str = "partial-r2",
     ridge: float = 1.0,
@@ -34,12 +42,13 @@ def causal_rep_loss(
     ----------
     features : tensor of shape (rows, features)
         The only argument that gets a gradient.
-    confounders, outcomes : tensors of shape (rows,) or (rows, columns)
-        One axis of integers or booleans is read as categories, and anything else as numbers.
-    weights : tensor of shape (rows,), optional
-        How much each row counts, such as a fitted estimator's `sample_weight_`.
+    confounders, outcomes : tensors, arrays, series or lists, of shape (rows,) or (rows, columns)
+        Such as `Shortcuts.assign(X)`, or an estimator's `factors_` or one of them. Text, booleans and integers are read as
+        categories, but a tensor with two axes always holds numbers.
+    weights : tensor or array of shape (rows,), optional
+        How much each row counts, such as `Shortcuts.weights(X, y)` or an estimator's `sample_weight_`.
     form, ridge, positivity
-        As the keys of `[objective]`, but without the form "softmax".
+        As the keys of `[objective]`. The form "softmax" needs classes.
     """
     if form not in _FORMS:
         raise ValueError(f"form must be one of {', '.join(_FORMS)}, not {form!r}")
@@ -47,7 +56,10 @@ def causal_rep_loss(
         raise ValueError(f"features must have a row for each example, not the shape {tuple(features.shape)}")
     # Half precision cannot solve the small systems.
     features = features.to(torch.promote_types(features.dtype, torch.float32))
-    given = torch.ones(len(features), 1) if weights is None else weights.reshape(-1, 1)
+    given = torch.ones(len(features)) if weights is None else weights
+    given = (given if isinstance(given, Tensor) else torch.tensor(np.asarray(given, np.float64))).reshape(
+        -1, 1
+    )
     shares = _columns(given, features, "weights")
     shares = shares / shares.sum()
 
@@ -56,10 +68,14 @@ def causal_rep_loss(
         return (x - shares.T @ x) * shares.clamp_min(0).sqrt()
 
     with torch.autocast(features.device.type, enabled=False):
-        f = centred(features)
-        f = f / (f.square().sum(0) + _VARIANCE_FLOOR).sqrt()
-        basis = _orthonormal(centred(_columns(confounders, features, "confounders")))
-        y = centred(_columns(outcomes, features, "outcomes"))
+        spread = (centred(features).square().sum(0) + _VARIANCE_FLOOR).sqrt()
+        f = centred(features) / spread
+        confounders, outcomes = (
+            _columns(confounders, features, "confounders"),
+            _columns(outcomes, features, "outcomes"),
+        )
+        basis = _orthonormal(centred(confounders))
+        y = centred(outcomes)
         f_on_c = basis.T @ f
         y_on_c = basis.T @ y
         f = f - basis @ f_on_c
@@ -70,11 +86,39 @@ def causal_rep_loss(
         beta = torch.linalg.solve(f.T @ f + ridge * identity, covariance)
         if form == "partial-r2":
             score = -0.5 * _log_unexplained((beta * covariance).sum() / variance)
+        elif form == "softmax":
+            score = _softmax_gain(
+                (features - shares.T @ features) / spread, confounders, outcomes, shares, ridge
+            )
         else:
             through_c = f_on_c @ beta
             cross = (through_c * (y_on_c - through_c)).sum() if form == "eq21" else 0.0
             score = (0.5 * beta.square().sum() + cross) / variance
         return -score - positivity * _log_unexplained(f_on_c.square().sum(0)).mean()
+
+
+class Erasure(torch.nn.Module):
+    """`Shortcuts.erase` as a layer, for the last axis of its input. It has nothing to train.
+
+    It suits the embeddings that were searched. A network that is being fine-tuned can move a shortcut to other directions.
+    """
+
+    centre: Tensor
+    read: Tensor
+    write: Tensor
+
+    def __init__(self, shortcuts: "Shortcuts") -> None:
+        super().__init__()
+        for name, values in zip(("centre", "read", "write"), shortcuts.erasure, strict=True):
+            self.register_buffer(name, torch.tensor(values))
+
+    def forward(self, embeddings: Tensor) -> Tensor:
+        if embeddings.shape[-1] != len(self.centre):
+            raise ValueError(
+                f"the input has {embeddings.shape[-1]} columns, but the shortcuts were found among {len(self.centre)}"
+            )
+        centre, read, write = (own.to(embeddings.dtype) for own in (self.centre, self.read, self.write))
+        return embeddings - (embeddings - centre) @ read @ write
 
 
 def ioss_penalty(means: Tensor, probes: int | Tensor = 10_000, trim: float = 0.01) -> Tensor:
@@ -135,12 +179,66 @@ class BoxPrior(torch.nn.Module):
         return gaps.logsumexp(0) - math.log(_DRAWS + 1) - inside + latents * math.log(2 * math.sqrt(3))
 
 
-def _columns(values: Tensor, like: Tensor, name: str) -> Tensor:
+def _columns(values: Any, like: Tensor, name: str) -> Tensor:
+    if not isinstance(values, Tensor):
+        parts = (
+            [own for _, own in values.items()]
+            if isinstance(values, Mapping) or hasattr(values, "columns")
+            else [values]
+        )
+        arrays = [np.asarray(part) for part in parts]
+        columns = [own for array in arrays for own in (array.T if array.ndim == 2 else [array])]
+        return torch.cat(
+            [like.new_zeros(len(like), 1), *(_columns(_coded(own), like, name) for own in columns)], 1
+        )[:, bool(columns) :].detach()
     if len(values) != len(like):
         raise ValueError(f"{name} has {len(values)} rows, and features has {len(like)}")
     if values.ndim == 1 and not values.is_floating_point():
         values = values[:, None] == values.unique()
     return values.detach().to(like).reshape(len(like), -1)
+
+
+def _coded(column: Any) -> Tensor:
+    """Numbers as they are, with their mean for a gap; and anything else as the place of its value."""
+    if column.dtype.kind == "f":
+        numbers = torch.tensor(column)
+        return numbers.where(~numbers.isnan(), numbers.nanmean().nan_to_num())
+    return torch.tensor(np.unique(column.astype(str), return_inverse=True)[1])
+
+
+def _softmax_gain(
+    features: Tensor, confounders: Tensor, classes: Tensor, shares: Tensor, ridge: float
+) -> Tensor:
+    """Fits a softmax with the `features` held fixed. Then gives the log-likelihood that they add under it."""
+    if not ((classes == 0) | (classes == 1)).all() or not (classes.sum(1) == 1).all():
+        raise ValueError(
+            'the form "softmax" needs classes as its outcomes; give integers, text or one-hot rows'
+        )
+    others = torch.cat([confounders, torch.ones_like(shares)], 1)
+    inputs = torch.cat([features.detach(), others], 1)
+    ridges = torch.tensor([ridge] * features.shape[1] + [_CONFOUNDER_RIDGE] * others.shape[1])
+
+    def surprise(logits: Tensor) -> Tensor:
+        return -(shares * classes).to(logits).mul(logits.log_softmax(1)).sum()
+
+    # In full precision, which some accelerators lack.
+    fixed, fitted = (
+        inputs.cpu().double(),
+        torch.zeros(inputs.shape[1], classes.shape[1], dtype=torch.float64, requires_grad=True),
+    )
+    search = torch.optim.LBFGS(
+        [fitted], max_iter=_MOST_ITERATIONS, tolerance_change=1e-14, line_search_fn="strong_wolfe"
+    )
+
+    def objective() -> Tensor:
+        search.zero_grad()
+        value = surprise(fixed @ fitted) + 0.5 * (ridges[:, None] * fitted.square()).sum()
+        value.backward()
+        return value
+
+    search.step(objective)
+    own, rest = fitted.detach().to(inputs).split([features.shape[1], others.shape[1]])
+    return surprise(others @ rest) - surprise(features @ own + others @ rest)
 
 
 def _orthonormal(columns: Tensor) -> Tensor:

@@ -41,6 +41,9 @@ pub struct Metrics {
     pub splits: Vec<SplitSummary>,
     /// Each method's scores on each split. Empty if there is no label.
     pub methods: BTreeMap<Method, BTreeMap<String, Scores>>,
+    /// The same of predictions that were made elsewhere, by the names that they were given.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub others: BTreeMap<String, BTreeMap<String, Scores>>,
     /// With `data.folds`: the scores on each part that was left out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub folds: Vec<Fold>,
@@ -102,12 +105,15 @@ pub enum EstimatorKind {
     PaperLoss,
     /// An autoencoder.
     Autoencoder,
+    /// Features by a network of the user's own, and a linear head on them.
+    OwnNetwork,
 }
 
 impl EstimatorKind {
     /// In the reader's words.
     pub fn description(self) -> &'static str {
         match self {
+            Self::OwnNetwork => "a network of your own, with a linear head",
             Self::Logistic => "logistic regression",
             Self::LeastSquares => "least squares",
             Self::Network => "a network",

@@ -29,7 +29,7 @@ pub(crate) fn devices(devices: &[DeviceInfo], adapters: &[String]) -> String {
     let row = |device: &DeviceInfo| {
         let state = match device {
             DeviceInfo { is_default: true, backend: Backend::Gpu, .. } => {
-                "available, taken by auto for large work"
+                "available, tried by auto on large work"
             }
             DeviceInfo { is_default: true, .. } => "available, taken by auto",
             DeviceInfo { available: true, .. } => "available",

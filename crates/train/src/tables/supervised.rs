@@ -100,9 +100,11 @@ pub(super) fn run(metrics: &Metrics) -> String {
     let cell = |scores: &Scores| {
         format!("{:.3} ({:.3})", scores.headline()[0].1, scores.headline()[1].1).replace("NaN", "undefined")
     };
-    for (method, by_split) in &metrics.methods {
+    let ours = metrics.methods.iter().map(|(method, by_split)| (metrics.name_of(method), by_split));
+    for (name, by_split) in ours.chain(metrics.others.iter().map(|(name, by_split)| (name.clone(), by_split)))
+    {
         table.push(row(
-            metrics.name_of(method),
+            name,
             &mut metrics.splits.iter().filter_map(|split| by_split.get(&split.name)).map(cell),
         ));
     }

@@ -37,7 +37,8 @@ fn the_main_job_ignores_colour_where_the_baselines_do_not() {
             "model-erm.safetensors",
             "model.safetensors",
             "report.html",
-            "rows.csv"
+            "rows.csv",
+            "shortcuts.safetensors"
         ]
     );
     let report = fs::read_to_string(here.path(run).join("report.html")).unwrap();

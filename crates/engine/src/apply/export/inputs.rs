@@ -10,11 +10,17 @@ const INPUT: &str = "input";
 /// Rounded to `f32`, a column that is further than this many scales from zero would be off by 1e-4 of a scale.
 const MOST_SCALES_FROM_ZERO: f64 = 1000.0;
 
-pub(super) fn preprocessed(graph: &mut Graph, numeric: Numeric, metadata: &mut Metadata) -> Value {
+/// Any `embeddings` are those of an encoder in the graph.
+pub(super) fn preprocessed(
+    graph: &mut Graph,
+    numeric: Numeric,
+    embeddings: Option<Value>,
+    metadata: &mut Metadata,
+) -> Value {
     match numeric {
         Numeric::Scaled(shape, terms, is_wide) => {
             let element = if is_wide { Element::Double } else { Element::Float };
-            let input = graph.input(INPUT, element, &shape);
+            let input = embeddings.unwrap_or_else(|| graph.input(INPUT, element, &shape));
             let rows = flattened(graph, input, &shape);
             of_terms(graph, &rows, element, &terms)
         }
@@ -27,7 +33,13 @@ pub(super) fn preprocessed(graph: &mut Graph, numeric: Numeric, metadata: &mut M
         Numeric::Beside(embedding, terms, keeps_counts) => {
             metadata.push(("terms", json!(terms).to_string()));
             let (first, width) = (embedding.len(), embedding.len() + terms.len());
-            let rows = flat_input(graph, &[width]);
+            let rows = match embeddings {
+                Some(embeddings) => {
+                    let counts = graph.input("terms", Element::Float, &[terms.len()]);
+                    graph.apply_with("Concat", &[&embeddings, &counts], &[("axis", Attribute::Int(1))])
+                }
+                None => flat_input(graph, &[width]),
+            };
             let embedding = of_terms(graph, &rows, Element::Float, &embedding);
             let counts = columns(graph, &rows, &Vec::from_iter(first as i64..width as i64));
             let words = if keeps_counts { counts } else { clipped(graph, &counts, [0.0, 1.0]) };
@@ -52,7 +64,7 @@ fn flattened(graph: &mut Graph, input: Value, shape: &[usize]) -> Value {
 }
 
 fn as_floats(graph: &mut Graph, values: &Value) -> Value {
-    graph.apply_with("Cast", &[values], &[("to", Attribute::Int(Element::Float as i64))])
+    graph.cast(values, Element::Float)
 }
 
 fn clipped(graph: &mut Graph, values: &Value, bounds: [f64; 2]) -> Value {

@@ -15,6 +15,7 @@ use super::predictor::{Predictor, Stored};
 use crate::error::Error;
 use crate::model::Autoencoder;
 use crate::model::Model;
+use crate::setup::Encoder;
 use crate::setup::encoder_folder::without_path;
 
 /// The limit of a protocol buffer.
@@ -29,11 +30,25 @@ impl Predictor {
     pub fn export_onnx(&self, output: &Output) -> Result<Vec<String>, Error> {
         if self.has_tuned_encoder() {
             return Err(Error::Unsuitable(
-                "this run fine-tuned its encoder, which an export would lack; use `causalrep predict`, or train \
-                 without `training.encoder_blocks`"
-                    .into(),
+                "this run fine-tuned its encoder, which the export would lack; add --with-encoder".into(),
             ));
         }
+        self.export(output, None)
+    }
+
+    /// The same with its pretrained encoder, from pictures of any size or from token ids. The tokenizer of a text encoder
+    /// goes beside the file, with `tokenizer.json` in place of its extension.
+    pub fn export_onnx_with_encoder(&self, output: &Output) -> Result<Vec<String>, Error> {
+        let unused =
+            || Error::Unsuitable("this run has no pretrained encoder; leave out --with-encoder".into());
+        self.export(output, Some(self.encoder.as_ref().ok_or_else(unused)?))
+    }
+
+    fn export(&self, output: &Output, encoder: Option<&Encoder>) -> Result<Vec<String>, Error> {
+        if matches!(&self.stored, Stored::Features(model, _) if model.own.is_some()) {
+            return Err(Error::Unsuitable("a network of your own cannot be written as ONNX".into()));
+        }
+        output.check_free()?;
         if let Some(column) = self.preprocessor.text_columns().first() {
             return Err(Error::Unsuitable(format!(
                 "the column `{column}` is read by its words, which an export of a table cannot do; use `causalrep predict`, \
@@ -42,12 +57,18 @@ impl Predictor {
         }
         let mut graph = Graph::default();
         let mut metadata = Metadata::new();
-        let rows = inputs::preprocessed(&mut graph, self.preprocessor.numeric(), &mut metadata);
-        if let Some(record) = self.encoder.as_ref().map(|encoder| without_path(&encoder.record)) {
+        let (embeddings, tokenizer) = encoder.map(|encoder| encoder.export(&mut graph)).transpose()?.unzip();
+        let rows = inputs::preprocessed(&mut graph, self.preprocessor.numeric(), embeddings, &mut metadata);
+        if let Some(encoder) = &self.encoder {
+            let record = without_path(&encoder.record);
             metadata.push(("encoder", json!(record.name).to_string()));
             metadata
                 .extend(record.commit.as_ref().map(|commit| ("encoder_commit", json!(commit).to_string())));
-            metadata.push(("encoder_preparation", json!(record.preparation).to_string()));
+            let mut preparation = json!(record.preparation);
+            for (key, value) in encoder.recipe().as_object().into_iter().flatten() {
+                preparation[key] = value.clone();
+            }
+            metadata.push(("encoder_preparation", preparation.to_string()));
         }
         let features = match &self.stored {
             Stored::Features(model, _) => features(&mut graph, model, rows),
@@ -59,11 +80,19 @@ impl Predictor {
         }
         let mut signature = graph.signature().to_vec();
         let source = "Its input is what `causalrep embed DATA --run RUN` writes, with this run.";
-        signature.extend(self.encoder.as_ref().map(|_| source.to_owned()));
+        signature.extend((self.encoder.is_some() && encoder.is_none()).then(|| source.to_owned()));
         let bytes = graph.into_model(&metadata);
         if bytes.len() > MAX_BYTES {
             return Err(Error::Unsuitable(
                 "the model is over ONNX's limit of 2 GiB; train a smaller one".into(),
+            ));
+        }
+        if let Some(tokenizer) = tokenizer.flatten() {
+            let beside = output.with_extension("tokenizer.json")?;
+            beside.fill(tokenizer.as_bytes())?;
+            signature.push(format!(
+                "Its token ids come from {}, which cuts a long text to its start.",
+                beside.path().display()
             ));
         }
         output.fill(&bytes).map(|()| signature)

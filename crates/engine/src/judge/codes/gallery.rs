@@ -1,14 +1,13 @@
 //! What an autoencoder makes of held-out training rows, and what each latent does to one.
 
 use causalrep_data::{Form, ImageShape};
-use causalrep_metrics::linalg::{self, Matrix, Operator};
+use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_report::{Cloud, CodeGallery, Exhibit};
 
 use crate::error::Error;
 use crate::judge::exhibits::{strip, terms};
 use crate::model::{Autoencoder, active};
 use crate::rows::TrainingSet;
-use crate::training::{download, upload_matrix};
 
 const IMAGES: usize = 12;
 const TERMS: usize = 8;
@@ -27,16 +26,11 @@ pub(super) fn of(
     let rows = &set.rows.validation;
     let width = set.inputs.width();
     let codes = model.codes(set.inputs, rows)?;
-    let back = linalg::inverse(&model.axes);
-    let decode = |codes: &Matrix| {
-        let latents = upload_matrix(&codes.times(&back), &model.device);
-        download(model.frame.likelihood.mean(model.frame.decode(&model.vae, latents)))
-    };
     let shape = if let Form::Images(shape) = set.form() { Some(shape) } else { None };
 
     let count = rows.len().min(if shape.is_some() { IMAGES } else { COMPARED_ROWS });
     let given = set.inputs.batch(&rows[..count]);
-    let made = decode(&codes.subrows(0, count).to_owned())?;
+    let made = model.decode(&codes.subrows(0, count).to_owned())?;
     let reconstructions = match shape {
         Some(shape) => vec![
             pictures("Held-out rows".into(), shape, &given)?,
@@ -70,7 +64,7 @@ pub(super) fn of(
         let path = Matrix::from_fn(STOPS.len(), stops.len(), |stop, j| {
             stops[j][if j == latent { stop } else { STOPS.len() / 2 }]
         });
-        let made = decode(&path)?;
+        let made = model.decode(&path)?;
         let name =
             agreement.get(latent).map_or(name.clone(), |share| format!("{name}, agreement {share:.2}"));
         traversals.push(match shape {

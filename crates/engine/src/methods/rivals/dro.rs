@@ -43,7 +43,7 @@ pub(super) fn on_environments(
 
 fn train(learner: &Learner, name: &str, step: f64, groups: &Groups) -> Result<Model, Error> {
     let adjustment = Adjustment::weighing(groups.weights(learner.set));
-    let plain = Plain::new(learner, &adjustment)?;
+    let plain = Plain::new(learner, &adjustment, name)?;
     let mut stage = WorstGroup {
         learner,
         groups,

@@ -17,8 +17,9 @@ pub(super) fn briefly(learner: &Learner, steps: usize) -> Schedule {
 /// The logits of every training row, under a plain network trained for `steps`.
 pub(super) fn logits(learner: &Learner, name: &str, steps: usize) -> Result<Matrix, Error> {
     let adjustment = Adjustment::none(learner.set);
-    let model =
-        Plain::new(learner, &adjustment)?.fit(&format!("{name} reference"), &briefly(learner, steps))?;
+    let model = Plain::new(learner, &adjustment, &format!("{name} reference"))?
+        .with_schedule(briefly(learner, steps))
+        .fit()?;
     model.outputs(learner.set.inputs)
 }
 

@@ -28,7 +28,7 @@ fn environments(learner: &Learner, name: &str, steps: usize) -> Result<Vec<bool>
     let set = learner.set;
     let adjustment = Adjustment::none(set);
     let mut random = set.random(&format!("{name} halves"));
-    let plain = Plain::new(learner, &adjustment)?;
+    let plain = Plain::new(learner, &adjustment, name)?;
     let mut stage = Twins {
         learner,
         feed: plain.feed(),

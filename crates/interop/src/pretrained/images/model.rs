@@ -3,15 +3,16 @@
 use burn::prelude::*;
 use causalrep_data::DataError;
 use causalrep_data::pictures::Picture;
-use causalrep_models::frozen::Transformer;
+use causalrep_models::frozen::{ResNet, Transformer};
 
 use super::preparation::Preparation;
 use super::vit::Vit;
+use crate::pretrained::pooling::{download, mean};
 
 /// From `[batch, side, side, 3]` to an embedding for each image.
 pub(super) enum Network {
     Vit(Box<Vit>),
-    Other(Box<dyn Fn(Tensor<4>) -> Result<Vec<f32>, DataError> + Send + Sync>),
+    Residual(Box<ResNet>),
 }
 
 pub struct ImageModel {
@@ -56,7 +57,14 @@ impl ImageModel {
         let images = self.prepared(pictures)?;
         match &self.network {
             Network::Vit(vit) => vit.embed(images),
-            Network::Other(embed) => embed(images),
+            Network::Residual(resnet) => {
+                let features = resnet.forward(images);
+                let [_, down, across, width] = features.dims();
+                Ok(download(features)?
+                    .chunks_exact(down * across * width)
+                    .flat_map(|image| mean(image, width))
+                    .collect())
+            }
         }
     }
 

@@ -18,11 +18,15 @@ const BICUBIC: u8 = 3;
 /// From this side on, ConvNeXt's processor squashes an image and crops nothing.
 const LEAST_UNCROPPED: u32 = 384;
 
+/// What a byte is multiplied by, then the mean and the standard deviation of each channel.
+type Scaling = (f32, [f32; 3], [f32; 3]);
+
 pub(super) struct Preparation {
-    framing: Framing,
+    pub framing: Framing,
     /// The side of the model's own crop.
     resolution: u32,
     fit: Fit,
+    pub scaling: Scaling,
     /// What each byte of each channel becomes.
     levels: [[f32; 256]; 3],
 }
@@ -96,12 +100,12 @@ impl Size {
 impl Preparation {
     /// A whole image keeps the scale that the model's `own` framing gives it before the crop. Shrunk to the crop's
     /// side, it loses as much accuracy as at any lower resolution.
-    fn new(own: Framing, fit: Fit, levels: [[f32; 256]; 3]) -> Self {
+    fn new(own: Framing, fit: Fit, scaling: Scaling) -> Self {
         let framing = match (fit, own.shorter_side) {
             (Fit::Whole, Some(side)) => Framing { side: side.min(MAX_SIDE), shorter_side: None, ..own },
             _ => own,
         };
-        Self { framing, resolution: own.side, fit, levels }
+        Self { framing, resolution: own.side, fit, scaling, levels: levels(scaling) }
     }
 
     /// So that no edge of a whole image lies beyond the last `patch`.
@@ -140,7 +144,7 @@ impl Preparation {
             bicubic: keys.interpolation == "bicubic",
             resampler: settings.resampler,
         };
-        Ok(Self::new(framing, settings.fit, levels(1.0 / 255.0, keys.mean, keys.std)))
+        Ok(Self::new(framing, settings.fit, (1.0 / 255.0, keys.mean, keys.std)))
     }
 
     /// From the processor's own file. `bicubic` is the filter if that names none.
@@ -206,7 +210,7 @@ impl Preparation {
         };
         let factor =
             if keys.do_rescale == Some(false) { 1.0 } else { keys.rescale_factor.unwrap_or(1.0 / 255.0) };
-        Ok(Self::new(framing, settings.fit, levels(factor, mean, std)))
+        Ok(Self::new(framing, settings.fit, (factor, mean, std)))
     }
 
     pub fn resolution(&self) -> usize {
@@ -240,6 +244,6 @@ fn chosen_side(settings: &Settings, own: u32) -> Result<u32, DataError> {
     })
 }
 
-fn levels(factor: f32, mean: [f32; 3], std: [f32; 3]) -> [[f32; 256]; 3] {
+fn levels((factor, mean, std): Scaling) -> [[f32; 256]; 3] {
     [0, 1, 2].map(|channel| std::array::from_fn(|byte| (byte as f32 * factor - mean[channel]) / std[channel]))
 }

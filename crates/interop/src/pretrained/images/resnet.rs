@@ -9,7 +9,6 @@ use serde_json::Value;
 use super::model::{ImageModel, Network};
 use super::preparation::Preparation;
 use crate::pretrained::files::{CONFIG, ModelFiles};
-use crate::pretrained::pooling::{download, mean};
 use crate::pretrained::settings::Settings;
 use crate::pretrained::weights::{Weights, scale_rows};
 
@@ -140,20 +139,11 @@ fn load(
     if ends.any(|(stage, &block)| layers.has(Place::Step { stage, block, step: 0 })) {
         return Err(weights.misfit("it has more layers"));
     }
-    let resnet = ResNet { stem, blocks };
-    let network = move |images: Tensor<4>| {
-        let features = resnet.forward(images);
-        let [_, down, across, _] = features.dims();
-        Ok(download(features)?
-            .chunks_exact(down * across * width)
-            .flat_map(|image| mean(image, width))
-            .collect())
-    };
     let tokens = preparation.side().pow(2) / PIXELS_PER_TOKEN
         * if *device == Device::flex() { 1 } else { PATCH_COPIES };
     Ok(ImageModel {
         preparation,
-        network: Network::Other(Box::new(network)),
+        network: Network::Residual(Box::new(ResNet { stem, blocks })),
         device: device.clone(),
         width,
         tokens,

@@ -46,16 +46,16 @@ pub enum Family {
 }
 
 pub struct Vit {
-    patches: Convolution,
+    pub(super) patches: Convolution,
     /// `[1, 1, width]`, with its position added.
-    class_token: Option<Tensor<3>>,
+    pub(super) class_token: Option<Tensor<3>>,
     /// `[1, patches, width]`
-    positions: Tensor<3>,
+    pub(super) positions: Tensor<3>,
     pub transformer: Transformer,
-    pooling: Pooling,
+    pub(super) pooling: Pooling,
 }
 
-enum Pooling {
+pub(super) enum Pooling {
     ClassToken,
     /// As DINOv2's own linear classifiers read it.
     ClassTokenAndMeanPatch,
@@ -63,12 +63,12 @@ enum Pooling {
 }
 
 /// One learned query attends to all patches.
-struct Probe {
+pub(super) struct Probe {
     /// Gives every token that query, beside its own key and value.
-    projection: Dense,
-    attention: Attention,
-    output: Dense,
-    feed_forward: FeedForward,
+    pub(super) projection: Dense,
+    pub(super) attention: Attention,
+    pub(super) output: Dense,
+    pub(super) feed_forward: FeedForward,
 }
 
 pub fn load(

@@ -2,6 +2,7 @@
 //! transformer, and a pooling. `sentence` reads what sentence-transformers' own files say of those.
 
 pub(super) mod bert;
+mod export;
 mod model;
 mod sentence;
 pub(super) mod siglip;

@@ -53,6 +53,11 @@ impl TextModel {
         Ok((!tokens.is_empty()).then(|| Tensor::from_data(TensorData::new(inputs, shape), &self.device)))
     }
 
+    /// The text of a `tokenizer.json` that gives what it reads.
+    pub fn tokenizer(&self) -> Result<String, DataError> {
+        self.splitter.to_json(self.tables.padding.unwrap_or(0))
+    }
+
     /// A text with no tokens gives zeros.
     pub fn embed(&self, texts: &[&str]) -> Result<Vec<f32>, DataError> {
         let mut inputs = Vec::new();

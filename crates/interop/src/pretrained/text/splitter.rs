@@ -1,6 +1,7 @@
 //! From a text to the numbers of its tokens, and from a long text to windows that each fit the model.
 
 use causalrep_data::DataError;
+use serde_json::json;
 use tokenizers::{NormalizerWrapper, Tokenizer, TruncationDirection};
 
 use super::sentence::TOKENIZER_CONFIG;
@@ -97,6 +98,36 @@ impl Splitter {
             tokens.resize(self.max_tokens, filler);
         }
         Ok(tokens)
+    }
+
+    /// The text of a `tokenizer.json` that does all of [`Self::tokens`], and pads a batch with `padding` or its filler.
+    pub fn to_json(&self, padding: u32) -> Result<String, DataError> {
+        let text = self.tokenizer.to_string(false).map_err(failed)?;
+        let mut file: serde_json::Value =
+            serde_json::from_str(&text).map_err(|error| failed(error.into()))?;
+        let strip = json!({ "type": "Strip", "strip_left": true, "strip_right": true });
+        let steps = [
+            (!self.prefix.is_empty()).then(|| json!({ "type": "Prepend", "prepend": self.prefix })),
+            self.lower_case.then(|| json!({ "type": "Lowercase" })),
+            self.drops_punctuation.then(
+                || json!({ "type": "Replace", "pattern": { "Regex": r"[!-/:-@\[-`{-~]" }, "content": "" }),
+            ),
+            Some(strip),
+            Some(file["normalizer"].take()).filter(|own| !own.is_null()),
+        ];
+        file["normalizer"] =
+            json!({ "type": "Sequence", "normalizers": Vec::from_iter(steps.into_iter().flatten()) });
+        file["truncation"] = json!({ "direction": "Right", "max_length": self.max_tokens, "strategy": "LongestFirst", "stride": 0 });
+        let token = self.filler.unwrap_or(padding);
+        file["padding"] = json!({
+            "strategy": self.filler.map_or(json!("BatchLongest"), |_| json!({ "Fixed": self.max_tokens })),
+            "direction": "Right",
+            "pad_to_multiple_of": null,
+            "pad_id": token,
+            "pad_type_id": 0,
+            "pad_token": self.tokenizer.id_to_token(token).unwrap_or_default(),
+        });
+        Ok(file.to_string())
     }
 
     fn prepared(&self, text: &str) -> String {

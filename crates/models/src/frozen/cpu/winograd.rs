@@ -22,8 +22,10 @@ const MOST_CHANNELS: usize = 256;
 pub struct Winograd {
     /// For each place of a tile.
     matrices: Vec<Packed>,
+    /// As it was given, for an export.
+    pub weight: Vec<f32>,
     pub bias: Vec<f32>,
-    activation: Activation,
+    pub activation: Activation,
 }
 
 impl Winograd {
@@ -40,7 +42,7 @@ impl Winograd {
                 |kernel: &[f32; 9]| kernel.iter().zip(factors).map(|(value, factor)| value * factor).sum();
             Packed::of_layer(&Vec::from_iter(weight.as_chunks().0.iter().map(entry)), &vec![0.0; bias.len()])
         };
-        Self { matrices: (0..36).map(matrix).collect(), bias, activation }
+        Self { matrices: (0..36).map(matrix).collect(), weight: weight.to_vec(), bias, activation }
     }
 
     /// `output = activation(output + convolution + bias)`, for images of this `shape`.
