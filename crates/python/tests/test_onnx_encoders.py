@@ -34,7 +34,7 @@ def opened(path="model.onnx"):
 @pytest.mark.parametrize("fit", ["whole", "crop"])
 @pytest.mark.parametrize("family", [name for name, case in FAMILIES.items() if "pictures" in case])
 def test_pictures_of_any_size(family, fit):
-    paths, labels, colours = pictures(sizes=SIZES)
+    paths, _, colours = pictures(sizes=SIZES)
     model = CausalRepClassifier(
         encoder=tiny(family), resolution=FAMILIES[family]["resolution"], config=PLAIN | {"data.fit": fit}
     )

@@ -1,6 +1,7 @@
 """What the search found, as an object."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -44,14 +45,14 @@ def test_an_embeddings_shortcut_is_assigned_weighed_and_erased_in_new_rows():
     assert found.assign(X_new).shape == (3000, 1) and len(found.names) == 1
     assert adjusted_rand_score(found.assign(X_new)[:, 0], place) > 0.95
     weights = found.weights(X_new, y_new)
-    assert correlation(y_new, place, weights) < 0.1 < 0.7 < correlation(y_new, place, None)
+    assert correlation(y_new, place, weights) < 0.1 and correlation(y_new, place, None) > 0.7
     np.testing.assert_allclose(found.weights(X_new[:1], y_new[:1]), weights[:1])
     np.testing.assert_allclose(np.exp(-found.offsets(X_new)[np.arange(3000), y_new]), weights, rtol=0.1)
 
     def far(prepare):
         return LogisticRegression().fit(prepare(X) - 100, y).score(prepare(X_far) - 100, y_far)
 
-    assert far(found.erase) > 0.83 > 0.7 > far(np.asarray)
+    assert far(found.erase) > 0.83 and far(np.asarray) < 0.7
     np.testing.assert_allclose(found.erase(found.erase(X_new)), found.erase(X_new), atol=1e-3)
     np.testing.assert_allclose(Erasure(found)(torch.tensor(X_new)), found.erase(X_new), atol=1e-3)
 
@@ -130,6 +131,14 @@ def test_texts_and_every_way_to_store_it(tmp_path):
     (tmp_path / "found").write_bytes((tmp_path / "found").read_bytes()[:-4] + b"oops")
     with pytest.raises(ValueError, match="altered or damaged"):
         causalrep.load(tmp_path / "found")
+
+
+def test_a_stored_file_of_model_format_4_still_opens():
+    """It is the search of `marked(2000, 0.9)`. Never regenerate it."""
+    found = causalrep.load(Path(__file__).with_name("shortcuts-4.safetensors"))
+    X, y, mark = marked(2000, 0.9)
+    assert found.names == ["x[11]"] and found.erase(X)[:, -1].std() < 1e-5
+    assert correlation(y, mark, found.weights(X, y)) < 1e-3
 
 
 def test_pictures_in_a_folder_and_an_encoder(tmp_path, monkeypatch):

@@ -121,12 +121,7 @@ impl Predictor {
             .iter_mut()
             .try_for_each(|encoder| encoder.restore(&file, compute.device()))
             .map_err(damaged)?;
-        // What had to be said of the training file's text holds for its successors; its layout is detected afresh.
-        let trained =
-            Config::load(&RunDir::config_path(dir), &[]).map(|config| config.data).unwrap_or_default();
-        let table =
-            TableOptions { encoding: trained.encoding, decimal: trained.decimal, ..TableOptions::default() };
-        Ok(Self { stored, preprocessor: file.preprocessor, encoder, table })
+        Ok(Self { stored, preprocessor: file.preprocessor, encoder, table: table_of(dir) })
     }
 
     /// Says how tables are to be read, as `KEY=VALUE` for `data.separator`, `data.header`, `data.names`,
@@ -250,6 +245,12 @@ impl Predictor {
 pub fn restore<M: Module>(dir: &Path, network: &M) -> Result<M, Error> {
     let (path, file) = ModelFile::read_method(dir, None)?;
     Ok(OwnNetwork::restored(network, &file).map_err(|problem| StoreError::Read { path, problem })?)
+}
+
+/// What had to be said of the training file's text holds for its successors; its layout is detected afresh.
+pub(super) fn table_of(dir: &Path) -> TableOptions {
+    let trained = Config::load(&RunDir::config_path(dir), &[]).map(|config| config.data).unwrap_or_default();
+    TableOptions { encoding: trained.encoding, decimal: trained.decimal, ..TableOptions::default() }
 }
 
 /// The encoder of the run in `dir`, from where it has `moved` to, if anywhere.

@@ -9,7 +9,7 @@ use causalrep_metrics::Matrix;
 use causalrep_runs::{ModelFile, ModelKind, RunDir, StoreError};
 
 use super::output::Output;
-use super::predictor::open_encoder;
+use super::predictor::{open_encoder, table_of};
 use super::rows::{Rows, stream};
 use crate::backend::Compute;
 use crate::error::Error;
@@ -68,7 +68,7 @@ impl Shortcuts {
             found: Found::load(&file, shortcuts, target).map_err(damaged)?,
             target: target.clone(),
             encoder: open_encoder(path, file.encoder.as_ref(), moved, compute.device(), display)?,
-            table: TableOptions::default(),
+            table: if path.is_dir() { table_of(path) } else { TableOptions::default() },
             file,
         })
     }

@@ -13,13 +13,13 @@ from . import _native, _predictions
 from ._asking import Asked, is_model
 from ._edits import edited
 from ._estimator import Estimator
+from ._files import scratch
 from ._frames import feature_names, is_series, is_table, named_columns
 from ._index import joined, joined_label
 from ._labels import add_classes, add_values
 from ._report import Report
 from ._row_table import parsed
 from ._rows import Inputs, Rows
-from ._files import scratch
 from ._settings import Config, RandomState, assignments, flattened, seed, thread_count
 
 # As the command reads a label.

@@ -11,13 +11,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
+from ._files import StrPath, scratch
 from ._frames import is_table
 from ._migrate import stamped, upgraded
 from ._new_rows import new_rows
 from ._pipelines import names_from_pipeline
 from ._report import CausalRepWarning, Report
 from ._rows import FEW_ROWS, Inputs, Rows, is_path
-from ._files import StrPath, scratch
 from ._run import Run
 from ._settings import Config, RandomState, assignments, flattened, seed, thread_count
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._estimator import Estimator
+from ._files import StrPath
 from ._row_table import RowTable
 from ._rows import Inputs, Rows
-from ._files import StrPath
 from ._settings import Config, RandomState
 from ._shortcuts import Shortcuts
 

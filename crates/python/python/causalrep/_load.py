@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ._labels import parsed_classes
 from ._files import StrPath
+from ._labels import parsed_classes
 from ._run import Run
 from ._shortcuts import Shortcuts
 from ._supervised import CausalRepClassifier, CausalRepRegressor

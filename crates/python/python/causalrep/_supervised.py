@@ -10,10 +10,10 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.class_weight import compute_sample_weight
 
 from ._features import FeatureLearner
+from ._files import StrPath
 from ._index import joined, joined_label
 from ._labels import add_classes, add_values, by_keyword, checked_weights, parsed_classes
 from ._rows import Inputs, Rows, is_path
-from ._files import StrPath
 from ._settings import Config, RandomState
 
 WITHOUT_BASELINES = {"methods": ["causal-rep"]}

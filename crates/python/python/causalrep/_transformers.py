@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from ._autoencoder import Autoencoder
 from ._features import FeatureLearner
+from ._files import StrPath
 from ._labels import by_keyword
 from ._migrate import RETIRED_METHODS
 from ._rows import Inputs, Rows
-from ._files import StrPath
 from ._settings import Config, RandomState
 
 AUTOENCODERS = (

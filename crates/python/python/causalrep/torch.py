@@ -118,7 +118,8 @@ class Erasure(torch.nn.Module):
                 f"the input has {embeddings.shape[-1]} columns, but the shortcuts were found among {len(self.centre)}"
             )
         centre, read, write = (own.to(embeddings.dtype) for own in (self.centre, self.read, self.write))
-        return embeddings - (embeddings - centre) @ read @ write
+        erased: Tensor = embeddings - (embeddings - centre) @ read @ write
+        return erased
 
 
 def ioss_penalty(means: Tensor, probes: int | Tensor = 10_000, trim: float = 0.01) -> Tensor:
@@ -195,7 +196,8 @@ def _columns(values: Any, like: Tensor, name: str) -> Tensor:
         raise ValueError(f"{name} has {len(values)} rows, and features has {len(like)}")
     if values.ndim == 1 and not values.is_floating_point():
         values = values[:, None] == values.unique()
-    return values.detach().to(like).reshape(len(like), -1)
+    found: Tensor = values.detach().to(like).reshape(len(like), -1)
+    return found
 
 
 def _coded(column: Any) -> Tensor:
