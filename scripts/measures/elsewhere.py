@@ -54,7 +54,8 @@ def _fine_tuned(bench: Bench, seed: int, flags: list[str]) -> list[float]:
 def fine_tuning(bench: Bench) -> str:
     seeds = bench.seeds()
     arms = [
-        np.array(bench.each(_fine_tuned, [(seed, flags) for seed in seeds])) for flags in ([], ["--plain"])
+        np.array(bench.each(_fine_tuned, [(seed, flags) for seed in seeds]))
+        for flags in ([], ["--erase"], ["--plain"])
     ]
     rows = [
         [name, *compared([arm[:, place].tolist() for arm in arms])]
@@ -63,7 +64,8 @@ def fine_tuning(bench: Bench) -> str:
     return table(
         [
             f"Hate speech, {len(seeds)} seeds",
-            "With the shortcuts",
+            "The example",
+            "With `--erase`",
             "The same loop, with balanced classes alone",
         ],
         rows,

@@ -70,6 +70,14 @@ def test_on_the_training_rows_the_weights_are_those_of_training(kinds):
     np.testing.assert_array_equal(find_shortcuts(X, y).weights(X, y), weights)
 
 
+def test_a_column_that_hardly_varies_does_not_blow_up_the_erasure():
+    """Real encoders have such columns, and fine-tuning moves them."""
+    X, y, place = embedded(2000, 0.9)
+    X[:, 0] = 1e-9 * (X[:, 0] - 100 + place)
+    found, moved = find_shortcuts(X, y), X + 1e-3 * np.eye(40)[0]
+    assert found.names and np.abs(found.erase(moved) - found.erase(X)).max() < 2e-3
+
+
 def test_a_mark_is_flattened_and_nothing_else_changes():
     X, y, mark = marked(2000, 0.9)
     found = find_shortcuts(X, y)

@@ -148,11 +148,10 @@ impl Model {
         target: Option<&Target>,
         device: &Device,
     ) -> Result<Self, String> {
-        let features = representation.feature_count(target.map_or(1, Outcomes::width_of));
-        let mut model = Self::load_around(file, features, target, device)?;
-        model.network = architecture(representation, &file.preprocessor, features)
+        let features = representation.feature_count(sizes(file, target)?[1]);
+        let network = architecture(representation, &file.preprocessor, features)
             .load(|name, shape| file.values(name, shape), device)?;
-        Ok(model)
+        Ok(Self { network, ..Self::load_around(file, features, target, device)? })
     }
 
     /// The same with no network, for one that gives so many `features`.
@@ -165,11 +164,7 @@ impl Model {
         let find = |name: &str, shape: &[usize]| file.values(name, shape);
         let vector =
             |name, size| find(name, &[size]).map(|values| values.into_iter().map(f64::from).collect());
-        let width = file.preprocessor.width();
-        let outputs = target.map_or(1, Outcomes::width_of);
-        if width == 0 || outputs == 0 {
-            return Err(format!("it describes {width} inputs and {outputs} classes"));
-        }
+        let [width, outputs] = sizes(file, target)?;
         let scale = find(INPUT_SCALE, &[width])?;
         let mut readout = Readout::of_nothing(Standardiser {
             mean: vector(MEAN, features)?,
@@ -202,4 +197,13 @@ impl Model {
         let own = own.into_iter().filter(|(_, tensor)| !tensor.values.is_empty());
         own.map(|(name, tensor)| (name.to_owned(), tensor)).chain(layers).collect()
     }
+}
+
+/// The inputs and the outputs of a stored model.
+fn sizes(file: &ModelFile, target: Option<&Target>) -> Result<[usize; 2], String> {
+    let [width, outputs] = [file.preprocessor.width(), target.map_or(1, Outcomes::width_of)];
+    if width == 0 || outputs == 0 {
+        return Err(format!("it describes {width} inputs and {outputs} classes"));
+    }
+    Ok([width, outputs])
 }

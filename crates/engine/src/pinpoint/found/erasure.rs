@@ -69,17 +69,22 @@ impl LinearErasure {
                 Erasure::new(set, |rows| joint_columns(&spread, rows)).directions(set, &removed, |_| true)?;
         }
         let marks = Vec::from_iter((0..units.len()).filter(|&column| removed.contains(&units[column].0)));
+        // The columns of an embedding share one unit. Some hardly vary, and dividing by that would blow up any change to them.
+        let is_embedding = set.is_embedding();
+        let scale = |column: usize| if is_embedding { 1.0 } else { units[column].2 };
+        let gain = |column: usize| if scale(column) > 0.0 { scale(column).recip() } else { 0.0 };
         let mut directions = linalg::hstack(
-            &linalg::select(&all, &Vec::from_iter(units.iter().map(|unit| unit.0))),
+            &Matrix::from_fn(units.len(), all.ncols(), |column, j| {
+                all[(units[column].0, j)] * units[column].2 * gain(column)
+            }),
             &Matrix::from_fn(units.len(), marks.len(), |column, mark| f64::from(column == marks[mark])),
         );
         if directions.ncols() > 0 {
             directions = span(&directions)?;
         }
         let (columns, count) = (units.len(), directions.ncols());
-        let gain = |column: usize| if units[column].2 > 0.0 { units[column].2.recip() } else { 0.0 };
         let read = |place: usize| directions[(place / count, place % count)] * gain(place / count);
-        let write = |place: usize| directions[(place % columns, place / columns)] * units[place % columns].2;
+        let write = |place: usize| directions[(place % columns, place / columns)] * scale(place % columns);
         Ok(Some(Self {
             centre: units.iter().map(|unit| unit.1 as f32).collect(),
             read: (0..columns * count).map(|place| read(place) as f32).collect(),
