@@ -100,13 +100,8 @@ impl RowTable {
                 continue;
             }
             let estimates = factor.estimate(set, &dataset.splits[place].examples.inputs)?;
-            match &factor.values {
-                Some(values) => {
-                    let names = if factor.unpooled.is_some() {
-                        values.names.clone()
-                    } else {
-                        factor.bare_partition().values
-                    };
+            match factor.value_names() {
+                Some(names) => {
                     self.names(&name, &names, &Vec::from_iter(estimates.iter().map(|&value| value as usize)));
                 }
                 None => self.numbers(&name, &estimates),

@@ -103,6 +103,12 @@ impl Candidate {
         }
     }
 
+    /// What each of its [`Self::columns`] is called, if it is discrete.
+    pub fn value_names(&self) -> Option<Vec<String>> {
+        let values = self.values.as_ref()?;
+        Some(if self.unpooled.is_some() { values.names.clone() } else { self.bare_partition().values })
+    }
+
     /// Its values, or the thirds of its first direction.
     pub fn bare_partition(&self) -> Partition {
         let (values, codes) = match self.unpooled.as_ref().or(self.values.as_ref()) {

@@ -189,9 +189,9 @@ def _columns(values: Any, like: Tensor, name: str) -> Tensor:
         )
         arrays = [np.asarray(part) for part in parts]
         columns = [own for array in arrays for own in (array.T if array.ndim == 2 else [array])]
-        return torch.cat(
-            [like.new_zeros(len(like), 1), *(_columns(_coded(own), like, name) for own in columns)], 1
-        )[:, bool(columns) :].detach()
+        coded = [_columns(_coded(own), like, name) for own in columns]
+        # Where nothing was found, a constant stands in.
+        return torch.cat(coded, 1) if coded else like.new_zeros(len(like), 1)
     if len(values) != len(like):
         raise ValueError(f"{name} has {len(values)} rows, and features has {len(like)}")
     if values.ndim == 1 and not values.is_floating_point():

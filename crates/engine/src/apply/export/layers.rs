@@ -11,7 +11,7 @@ pub(super) fn forward(graph: &mut Graph, network: &Network, mut values: Value) -
         let bias = graph.floats(&[layer.outputs], bias);
         if layer.is_dense() {
             if is_image {
-                let pixels = graph.apply_with("Transpose", &[&values], &[("perm", Ints(&[0, 2, 3, 1]))]);
+                let pixels = graph.permuted(&values, &[0, 2, 3, 1]);
                 values = graph.apply("Flatten", &[&pixels]);
             }
             let weight = graph.floats(&[layer.channels, layer.outputs], weight);
@@ -20,7 +20,7 @@ pub(super) fn forward(graph: &mut Graph, network: &Network, mut values: Value) -
             if !is_image {
                 let shape = graph.ints(&[-1, layer.height as i64, layer.width as i64, layer.channels as i64]);
                 let pixels = graph.apply("Reshape", &[&values, &shape]);
-                values = graph.apply_with("Transpose", &[&pixels], &[("perm", Ints(&[0, 3, 1, 2]))]);
+                values = graph.permuted(&pixels, &[0, 3, 1, 2]);
             }
             let kernels = kernels(graph, &layer, &weight);
             let side = layer.kernel as i64;

@@ -129,11 +129,7 @@ impl Found {
 }
 
 fn record(set: &TrainingSet, factor: &ConfounderFactor) -> ShortcutRecord {
-    let values = match &factor.values {
-        Some(values) if factor.unpooled.is_some() => values.names.clone(),
-        Some(_) => factor.bare_partition().values,
-        None => Vec::new(),
-    };
+    let values = factor.value_names().unwrap_or_default();
     let is_column = factor.source == PinpointerKind::Observed;
     let column =
         set.observed.iter().find(|column| is_column && values.is_empty() && column.name == factor.name.text);
