@@ -13,9 +13,11 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-python@v6
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
+      # scripts/with_slurm needs it to stay on loopback, since a runner's name resolves to its network address.
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq libnss-wrapper
       - run: .ci/run
