@@ -56,32 +56,36 @@ def audit(
     features : array, frame or fitted estimator of this package, optional
         The representation, with a row for each row of `X`. Audit a model on rows that it was not fitted to.
     columns : str, int or list of them, optional
-        In place of `features`: columns of `X` by name or place, or words of its texts.
+        In place of `features`: columns of `X` by name or position, or words of its texts.
     task : {"auto", "classification", "regression"}
         With "auto", a label is a class if it is text or has at most 20 distinct whole numbers.
     threads, random_state, config
         As for the estimators.
     model : estimator, function or Hugging Face pipeline, optional
-        In place of `features`: a model that takes rows like those of `X`. It is asked about edited rows, which shows
-        what it relies on even if no row goes against a shortcut.
+        In place of `features`: a model that takes rows like those of `X`. The audit edits rows and has it predict
+        them again, which shows what it relies on even if the shortcut always agrees with the label.
     predictions : array, series or frame, optional
         In place of `model`: its class or number for each row of `X`, its probability of each class in sorted order,
-        its probability of the second of two, or a frame or series whose names say which. A model is taken as `model`.
+        its probability of the second of two classes, or a frame or series whose names say which of these it holds.
+        A model that is passed here is treated as `model`.
     groups : array, series, frame, str or list of str, optional
-        Columns that the predictions should not follow. Unlike with `confounders`, `X` is searched as well.
+        Columns that the predictions should not follow. `X` is still searched for other shortcuts, which it is not
+        when you give `confounders`.
     baseline : model or predictions, optional
         An earlier version, to compare on the same groups and slices.
     threshold : float, optional
-        The probability from which the second of two classes, or the class that the probability is named by, is predicted.
+        With one probability for each row, its class is predicted from this value upwards. That class is the one in the
+        name of the series, or else the second of the two.
     tolerance : float, optional
-        The least gap, share of changed predictions or fall from the baseline that counts. The default is 0.05.
+        The smallest effect that counts: a gap between groups, a share of changed predictions, or a fall from the
+        baseline. The default is 0.05.
     budget : int, optional
         The most edited rows that `model` is asked about. The default is 10,000.
 
     Returns
     -------
     Report
-        With the keys of `causalrep audit --json`: the scores are in `report["representation"]["features"]`, and
+        It has the keys of `causalrep audit --json`: the scores are in `report["representation"]["features"]`, and
         `report["model"]["status"]` is "relies", "differs", "untested" or "none-found". `report.rows` has each row's
         slice and weight.
     """

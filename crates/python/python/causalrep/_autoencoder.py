@@ -13,7 +13,7 @@ from ._settings import thread_count
 
 class Autoencoder(Estimator):
     def inverse_transform(self, X: ArrayLike) -> NDArray[Any]:
-        """The row that the decoder expects for each code, in the units of `fit`.
+        """The row that the decoder expects for each code, in the units of the data that was given to `fit`.
 
         Images are (rows, height, width, channels) at the model's resolution. A table has its input columns in order, with the
         likeliest of each category. With an encoder, the rows are its embeddings.

@@ -28,11 +28,11 @@ class Split:
     X : array or sparse matrix
         The inputs as our methods read them. Images are (rows, height, width, channels), from 0 to 1.
     y : array or None
-        Each row's place among the dataset's `classes`, or its number.
+        Each row's index into the dataset's `classes`, or its numeric label.
     groups : array of str or None
-        Its true group, for evaluation alone.
+        Each row's true group, for evaluation alone.
     factors : dict of arrays or None
-        In a dataset for disentangling, what generated it.
+        In a dataset for disentangling, the true factors that generated each row.
     """
 
     X: Any
@@ -46,7 +46,21 @@ class Split:
 
 @dataclass(frozen=True)
 class Dataset:
-    """The rows that a config trains and evaluates on, from `load_dataset`."""
+    """The rows that a config trains and evaluates on, from `load_dataset`.
+
+    Attributes
+    ----------
+    description : str
+        What the data is.
+    train : Split
+        The training rows.
+    splits : dict of Split
+        The evaluation splits, by name.
+    classes : list of str
+        The names of the classes, which `y` indexes.
+    feature_names : list of str
+        The names of the inputs.
+    """
 
     description: str
     train: Split

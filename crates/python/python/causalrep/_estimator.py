@@ -44,7 +44,7 @@ class Estimator(TransformerMixin, BaseEstimator):
     def transform(self, X: Inputs) -> NDArray[np.float64]:
         """The learnt features of each row, as `causalrep encode` gives them.
 
-        `X` is of the kind that `fit` had, or the path of a file or folder that the command reads.
+        `X` is the same kind of data as was given to `fit`, or the path of a file or folder that the command reads.
         """
         return self._apply(X, predicts=False)
 
@@ -65,7 +65,7 @@ class Estimator(TransformerMixin, BaseEstimator):
     def save(self, path: StrPath, *, rows: bool = False) -> None:
         """Write a run directory that `load` and the command open. `path` must be new or empty.
 
-        Like a pickle, it holds no row of the data, unless `rows` asks for the report's examples and all of `rows_`.
+        Like a pickle, it holds no row of the data. With `rows=True` it keeps the report's examples and all of `rows_`.
         """
         self._fitted.save(path, rows)
 

@@ -50,7 +50,7 @@ class FeatureLearner(Estimator):
         config: Config | None = None,
         confounders: Any = None,
     ) -> None:
-        """A parameter that is None has the default of its key in the config.
+        """A parameter that is None takes the default of the matching config key.
 
         Parameters
         ----------
@@ -77,7 +77,7 @@ class FeatureLearner(Estimator):
         resolution : int, optional
             The side of a picture in pixels.
         backend : {"auto", "cpu", "ndarray", "gpu"}
-            Where to train; "auto" takes a real GPU if there is one.
+            Where to train; "auto" takes a real GPU if the work is large and the GPU is faster.
         threads : int, optional
             The default is one for each core. Results do not depend on it.
         random_state : int, RandomState or None
@@ -85,8 +85,8 @@ class FeatureLearner(Estimator):
         config : dict, optional
             Any other keys of the config, such as `{"objective.positivity": 2.0}`.
         confounders : str or list of str, optional
-            The columns of a frame that are the shortcut, unless `fit` is given others. Cross-validation and
-            pipelines then need no routing.
+            The columns of a frame that are the shortcut, unless `fit` is given others. Naming them here saves
+            routing an argument of `fit` through a pipeline or a search.
         """
         self.pinpointer = pinpointer
         self.representation = representation
@@ -111,7 +111,7 @@ class FeatureLearner(Estimator):
 
     @property
     def shortcuts_(self) -> Shortcuts:
-        """What was adjusted for, to assign, weigh and erase any rows by."""
+        """The shortcuts that were adjusted for, as an object that can assign, weight and erase them in any rows."""
         return self._fitted.shortcuts
 
     @property
@@ -123,7 +123,7 @@ class FeatureLearner(Estimator):
 
     @property
     def factors_(self) -> dict[str, NDArray[Any]]:
-        """By each candidate's name, its value in each row of `fit`. A row set aside has NaN."""
+        """Maps each candidate shortcut's name to its value in each row of `fit`. A row set aside has NaN."""
         is_trained, places = self._trained_rows()
         factors = {}
         for factor in self.report_["confounder"]["factors"]:

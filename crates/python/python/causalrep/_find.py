@@ -28,8 +28,9 @@ def find_shortcuts(
 ) -> Shortcuts:
     """Find what `fit` would adjust for, to use in a trainer of your own.
 
-    It takes what `CausalRepClassifier.fit` takes, and as `parameters` those of the estimator, such as `encoder` or
-    `class_weight`. A `y` with fractions is a number. For one of whole numbers, pass `config={"data.task": "regression"}`.
+    It takes the arguments of `CausalRepClassifier.fit`, and any parameter of the estimator, such as `encoder` or
+    `class_weight`. A `y` with fractions is treated as a regression target. To treat whole numbers as one, pass
+    `config={"data.task": "regression"}`.
     """
     task = flattened(parameters.get("config")).get("data.task")
     is_number = task == "regression" or (

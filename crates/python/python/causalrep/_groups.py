@@ -20,7 +20,7 @@ def worst_group_accuracy(y_true: ArrayLike, y_pred: ArrayLike, groups: Any) -> f
 
 
 def worst_group_scorer(columns: str | int | Sequence[str | int]) -> Callable[[Any, Any, ArrayLike], float]:
-    """A `scoring` for scikit-learn's searches, whose groups are these `columns` of `X`, by name or place.
+    """A `scoring` for scikit-learn's searches, whose groups are these `columns` of `X`, by name or position.
 
     Unlike accuracy, it does not reward a shortcut that still works in every fold.
     """

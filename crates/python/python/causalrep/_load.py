@@ -25,8 +25,8 @@ KINDS: dict[str, type[Fitted]] = {
 def load(path: StrPath) -> Any:
     """The model of a run made by `train` or `save`, as a fitted estimator of the matching class.
 
-    Its `config` holds the run's settings but for the data, so that a clone trains alike on other rows.
-    Classes that are all spelt as numbers become numbers. A file that `Shortcuts.save` wrote gives those.
+    Its `config` holds the run's settings except those of the data, so that a clone trains in the same way on other rows.
+    If all the class names are numbers, `classes_` holds numbers. A file that `Shortcuts.save` wrote gives a `Shortcuts`.
     """
     if Path(path).is_file():
         return Shortcuts.load(path)

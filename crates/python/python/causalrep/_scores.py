@@ -58,7 +58,7 @@ def score(
     factors : array or frame, optional
         The true factors of the same rows, which add the scores against them, such as MIG and DCI.
     categorical : list of str or int
-        The factors, by name or place, whose numbers have no order.
+        The factors, by name or position, whose numbers stand for unordered categories.
     random_state : int, RandomState or None
         Decides the shuffles, the probes and DCI's forests.
     """

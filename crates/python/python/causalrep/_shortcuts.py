@@ -27,8 +27,9 @@ FILE = "shortcuts.safetensors"
 class Shortcuts:
     """The shortcuts that were found in some training rows, from `find_shortcuts`, an estimator's `shortcuts_`, or `load`.
 
-    Each method takes rows of the kind that was searched. What it says of a row does not depend on the others. A shortcut that you
-    named is read from its column of a frame, or from `confounders`; where neither has it, it is told from the inputs as any other is.
+    Each method takes rows of the kind that was searched. The result for a row does not depend on the other rows.
+    A shortcut that you named is read from its column of a frame, or from `confounders`. Where neither has it, a linear
+    model estimates it from the inputs, as it does for a shortcut that the search found.
     """
 
     def __init__(self, contents: bytes) -> None:
@@ -36,7 +37,7 @@ class Shortcuts:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """From a file that `save` wrote, or the folder of a run."""
+        """Open a file that `save` wrote, or the folder of a run."""
         native = _native.Shortcuts(path)
         shortcuts = cls(Path(path, FILE).read_bytes() if os.path.isdir(path) else Path(path).read_bytes())
         shortcuts._engine = native
@@ -55,23 +56,23 @@ class Shortcuts:
 
     @property
     def names(self) -> list[str]:
-        """As the report has them. Empty if nothing was found."""
+        """The shortcuts' names, as in the report. The list is empty if nothing was found."""
         return [shortcut["name"] for shortcut in self._description["shortcuts"]]
 
     @property
     def values(self) -> dict[str, list[str]]:
-        """By each shortcut's name, the names of its values. One that is a number has none."""
+        """Maps each shortcut's name to the names of its values. A continuous shortcut has none."""
         return {shortcut["name"]: list(shortcut["values"]) for shortcut in self._description["shortcuts"]}
 
     @property
     def classes(self) -> NDArray[Any]:
-        """Sorted, which is the order of `offsets`. Empty if the label is a number."""
+        """The sorted classes, in the order of the columns of `offsets`. A numeric label has none."""
         return np.sort(parsed_classes(self._description["classes"]))
 
     def assign(self, X: Inputs, *, confounders: Any = None) -> NDArray[Any]:
-        """Rows by shortcuts: the place of each row's value among `values`, or else its score.
+        """Each row's value of each shortcut, of shape (rows, shortcuts): an index into `values`, or a continuous score.
 
-        The array is of integers, unless some shortcut is a number.
+        The array holds integers, unless some shortcut is continuous.
         """
         found = self._array(self._engine.assign(self._rows(X, confounders)))
         return found.astype(np.int64) if all(self.values.values()) else found
@@ -94,7 +95,7 @@ class Shortcuts:
         ]
 
     def offsets(self, X: Inputs, *, confounders: Any = None) -> NDArray[np.float64]:
-        """Rows by classes: the log of how far the shortcuts raise each class's chance.
+        """Logit offsets of shape (rows, classes): the log of the factor by which the shortcuts raise each class's probability.
 
         A model that has these added to its logits in training, and not afterwards, gains nothing from the shortcuts.
         """
@@ -102,7 +103,7 @@ class Shortcuts:
         return found[:, np.argsort(parsed_classes(self._description["classes"]))]
 
     def erase(self, X: Inputs) -> NDArray[np.float64]:
-        """Embeddings, or other rows of numbers, with the shortcuts' directions projected out; in their own units.
+        """Embeddings, or other rows of numbers, with the shortcuts' directions projected out. They keep their units.
 
         If the search used an encoder, `X` may be texts or pictures, or that encoder's embeddings of them.
         """

@@ -23,7 +23,7 @@ ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
 class Supervised(FeatureLearner):
     @property
     def plain_(self) -> Self:
-        """The plain model of the same run, which is kept whenever a shortcut was adjusted for unasked."""
+        """The plain model of the same run, which is kept whenever a shortcut that you did not name was adjusted for."""
         plain = copy(self)
         plain._run = self._fitted.plain()
         return plain
@@ -47,7 +47,7 @@ class CausalRepClassifier(ClassifierMixin, Supervised):
 
     Examples
     --------
-    >>> model = CausalRepClassifier().fit(X, y)  # finds a crisp shortcut unaided
+    >>> model = CausalRepClassifier().fit(X, y)  # in an array, searches for the shortcut
     >>> model = CausalRepClassifier().fit(frame, y, confounders="site")  # in a table, name it
     """
 
@@ -114,9 +114,10 @@ class CausalRepClassifier(ClassifierMixin, Supervised):
             An array with three or four axes holds images, and other strings are documents. In a frame, the
             shortcut is never chosen unaided, since any column may be a cause.
         y : array of shape (rows,)
-            The labels. A folder needs none if it has a folder for each class; else they go with its pictures in sorted order.
+            The labels. A folder needs none if it has a subfolder for each class. Otherwise they are paired with the
+            folder's pictures in sorted order.
         confounders : array, series, frame, str or list of str, optional
-            The shortcut's values, which may have gaps, or the names of columns of `X`. Predicting needs neither.
+            The shortcut's values, which may be missing in some rows, or the names of columns of `X`. Predicting needs neither.
         sample_weight : array of shape (rows,), optional
             How much each row counts in training.
         subjects : array, series or str, optional
@@ -172,7 +173,7 @@ class CausalRepClassifier(ClassifierMixin, Supervised):
         return rows, derived, classes
 
     def predict_proba(self, X: Inputs) -> NDArray[np.float64]:
-        """The probability of each class, were the shortcut independent of the label."""
+        """The probability of each class, calibrated for data in which the shortcut is independent of the label."""
         stored = self._fitted.description["classes"]
         return self._apply(X, predicts=True)[:, [stored.index(str(name)) for name in self.classes_]]
 

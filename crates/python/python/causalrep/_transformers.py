@@ -27,8 +27,9 @@ AUTOENCODERS = (
 
 
 class UnsupervisedCausalRep(FeatureLearner):
-    """Learns features that tell views of one row from others', given the shortcut. See `__init__` for the parameters.
+    """Learns features without labels, from random augmentations of each row. See `__init__` for the parameters.
 
+    The features are trained to tell which row an augmented view came from, beyond what the shortcut tells.
     The features alone do not stop a later model from using what is left of the shortcut; most of the
     method's gain comes from weighting that model's rows.
 
@@ -48,18 +49,18 @@ class BoxVae(Autoencoder):
     """Disentangles factors that may be correlated, with no setting to tune; `transform` gives the code.
 
     It is a variational autoencoder whose prior is a box times a learned tilt. Latents that it does not need are 0.
-    A parameter that is None has the default of its key in the config.
+    A parameter that is None takes the default of the matching config key.
 
     Parameters
     ----------
     latents : int, optional
         The size of the code, and so the most factors that it can find.
     starts : int, optional
-        How often it trains. The lowest loss is kept, and the other starts show which latents to trust.
+        The number of random starts. The one with the lowest loss is kept, and the others show which latents to trust.
     hidden : list of int, optional
         The encoder's widths.
     steps : int, optional
-        The gradient steps of each start's first stage, which the later stages are scaled by.
+        The gradient steps of each start's first stage. The later stages are scaled in proportion.
     encoder : str or path, optional
         A pretrained model that embeds pictures or texts first, such as "facebook/dinov2-small", or its folder.
     resolution : int, optional
@@ -123,7 +124,7 @@ class BoxVae(Autoencoder):
 
     @property
     def agreement_(self) -> NDArray[np.float64]:
-        """NaN for a latent that is not used, and for all of them after a single start."""
+        """How well each latent agrees across starts. It is NaN for an unused latent, and for all after a single start."""
         known = self.report_["starts"]["agreement"]
         return np.array(known + [np.nan] * (len(self.get_feature_names_out()) - len(known)))
 
@@ -131,7 +132,7 @@ class BoxVae(Autoencoder):
 class IossVae(Autoencoder):
     """A variational autoencoder with the IOSS penalty; `transform` gives its posterior means.
 
-    `BoxVae` disentangles better. A parameter that is None has the default of its key in the config.
+    `BoxVae` disentangles better. A parameter that is None takes the default of the matching config key.
 
     Parameters
     ----------
@@ -154,7 +155,7 @@ class IossVae(Autoencoder):
     resolution : int, optional
         The side of a picture in pixels.
     backend : {"auto", "cpu", "ndarray", "gpu"}
-        Where to train; "auto" takes a real GPU if there is one.
+        Where to train; "auto" takes a real GPU if the work is large and the GPU is faster.
     threads : int, optional
         The default is one for each core. Results do not depend on it.
     random_state : int, RandomState or None

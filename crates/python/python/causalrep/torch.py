@@ -36,7 +36,9 @@ def causal_rep_loss(
     ridge: float = 1.0,
     positivity: float = 1.0,
 ) -> Tensor:
-    """Low when the features of a batch predict its outcomes beyond the confounders, and do not repeat those.
+    """The CAUSAL-REP loss of a batch.
+
+    It is low when the features predict the outcomes beyond what the confounders do, and do not repeat the confounders.
 
     Parameters
     ----------
@@ -113,6 +115,7 @@ class Erasure(torch.nn.Module):
             self.register_buffer(name, torch.tensor(values))
 
     def forward(self, embeddings: Tensor) -> Tensor:
+        """The embeddings with the shortcuts' directions projected out, in the same shape."""
         if embeddings.shape[-1] != len(self.centre):
             raise ValueError(
                 f"the input has {embeddings.shape[-1]} columns, but the shortcuts were found among {len(self.centre)}"
@@ -130,7 +133,7 @@ def ioss_penalty(means: Tensor, probes: int | Tensor = 10_000, trim: float = 0.0
     means : tensor of shape (rows, latents)
         The posterior means. Each latent is scaled to its range.
     probes : int or tensor of shape (probes, latents)
-        How many points to draw, or their uniform draws.
+        How many points to draw in the box, or the points themselves as uniform draws from 0 to 1.
     trim : float
         The share that is left out at each end of each latent, and among the largest distances.
     """
@@ -165,7 +168,7 @@ class BoxPrior(torch.nn.Module):
     def forward(self, draws: Tensor) -> Tensor:
         """The mean of -log p(z) over `draws` from the posterior, of shape (rows, latents).
 
-        Less the posterior's entropy, it takes the place of the KL term.
+        Subtract the posterior's entropy from it to get the term that replaces a VAE's KL divergence.
         """
         latents = len(self.shift)
         if draws.ndim != 2 or draws.shape[1] != latents:
