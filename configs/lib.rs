@@ -36,10 +36,10 @@ pub const RUNS: [(&str, &str); 26] = built_in![
 /// The paper's sweeps.
 pub const SWEEPS: [(&str, &str); 9] = built_in![
     "paper/autoencoders.toml",
+    "paper/cars3d.toml",
     "paper/celeba.toml",
     "paper/colored_mnist.toml",
     "paper/latents.toml",
-    "paper/penalty.toml",
     "paper/reviews.toml",
     "paper/sentiment.toml",
     "paper/toy_linear.toml",

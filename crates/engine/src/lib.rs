@@ -55,7 +55,7 @@ pub use methods::Training;
 pub use model::Features;
 pub use monitor::Progress;
 pub use pinpoint::LinearErasure;
-pub use run::{check_data, find_shortcuts, is_current, train, train_own};
+pub use run::{check_data, find_shortcuts, is_current, train, train_own, view_code};
 pub use score::{ScoreOptions, ScoreReport, score};
 #[doc(hidden)]
 pub use setup::starter_overrides;

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use causalrep_data::{Dataset, Inputs, Observed};
 use causalrep_runs::config::{Backend, Method, PinpointerKind};
+use causalrep_runs::reproduction::CodeView;
 use causalrep_runs::{Config, Results, RunDir};
 
-use crate::apply::{Output, Shortcuts};
+use crate::apply::{Output, Predictor, Shortcuts, Stored};
 use crate::backend::Compute;
 use crate::error::Error;
 use crate::folds::Folded;
@@ -137,6 +138,20 @@ pub fn is_current(config: &Config, dir: &Path) -> Result<bool, Error> {
     let own = config.data.encoder.as_ref().and_then(|_| Compute::for_config(&config).ok());
     let compute = own.map_or_else(|| Compute::open(Backend::Cpu), Ok)?;
     Ok(RunDir::results_on(dir, &fingerprint(&config, &compute)?)?.is_some())
+}
+
+/// The supports and traversals of the autoencoder that the run in `dir` stored, on its data.
+#[doc(hidden)]
+pub fn view_code(dir: &Path) -> Result<CodeView, Error> {
+    let (compute, monitor) = (Compute::open(Backend::Cpu)?, Monitor::new(|_| ()));
+    let Stored::Autoencoder(model) = Predictor::open(dir, &compute, |_| ())?.stored else {
+        return Err(Error::Unsuitable("it is not a run of autoencoders".into()));
+    };
+    let loaded = setup::load_unlabelled(&Config::load(&RunDir::config_path(dir), &[])?, &compute, &monitor)?;
+    let tested = loaded.dataset.splits.first().map(|split| &split.inputs);
+    let shown = tested.map(|inputs| model.codes(inputs, &Vec::from_iter(0..inputs.rows()))).transpose()?;
+    let gallery = judge::code_gallery(&loaded.training_set()?, &model, shown.as_ref(), &[])?;
+    Ok(gallery.view(loaded.dataset.description))
 }
 
 fn fingerprint(config: &Config, compute: &Compute) -> Result<String, Error> {

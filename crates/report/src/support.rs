@@ -42,7 +42,7 @@ pub(crate) struct SupportPlot<'a> {
 }
 
 impl Cloud {
-    fn column(&self, index: usize) -> impl Iterator<Item = f64> {
+    pub(crate) fn column(&self, index: usize) -> impl Iterator<Item = f64> {
         self.values.chunks_exact(self.width.max(1)).filter_map(move |row| row.get(index)).map(|&x| x.into())
     }
 }

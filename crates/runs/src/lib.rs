@@ -14,6 +14,7 @@
 pub mod audit;
 mod cell;
 mod checkpoint;
+mod claim;
 pub mod config;
 mod directory;
 pub mod disentanglement;

@@ -1,5 +1,7 @@
 //! Figures as data, for a page to draw.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::summary::Spread;
@@ -37,4 +39,17 @@ pub struct Scatter {
     pub title: String,
     /// Each in hundredths, rightwards and upwards.
     pub points: Vec<[u8; 2]>,
+}
+
+impl Scatter {
+    /// Each of the `columns` is scaled to its range.
+    pub fn of(title: String, columns: [&[f64]; 2]) -> Self {
+        let [across, up] = columns.map(|values| {
+            let (low, high) = values
+                .iter()
+                .fold((f64::MAX, f64::MIN), |(low, high), &value| (low.min(value), high.max(value)));
+            values.iter().map(move |value| (100.0 * (value - low) / (high - low)).round() as u8)
+        });
+        Self { title, points: Vec::from_iter(BTreeSet::from_iter(across.zip(up).map(<[u8; 2]>::from))) }
+    }
 }

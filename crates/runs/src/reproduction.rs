@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::claim::{Claim, ClaimStatus, Measured, Support, Test};
 use crate::plot::{Panel, Scatter};
 use crate::summary::Spread;
 
@@ -10,7 +11,10 @@ use crate::summary::Spread;
 pub struct Reproduction {
     /// The version of this format.
     pub format: u32,
-    /// In the paper's order.
+    /// Every claim of the paper's experiments, in its order.
+    #[serde(default)]
+    pub claims: Vec<Claim>,
+    /// Likewise.
     pub studies: Vec<Study>,
 }
 
@@ -39,21 +43,55 @@ pub struct Study {
     pub scatters: Vec<Vec<Scatter>>,
     /// The page of its sweep, from the folder of this file.
     pub page: Option<String>,
+    /// The name and the page of each variant of that sweep.
+    #[serde(default)]
+    pub other_pages: Vec<[String; 2]>,
+    /// Some of the autoencoders that it trained.
+    #[serde(default)]
+    pub codes: Vec<CodeView>,
+}
+
+/// What there is to see of a code of images.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CodeView {
+    /// What it is a code of.
+    pub title: String,
+    /// Pairs of its latents.
+    pub supports: Vec<Scatter>,
+    /// What moving each latent alone does.
+    pub traversals: Vec<Strip>,
+}
+
+/// Images side by side.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Strip {
+    /// What they are.
+    pub caption: String,
+    /// How many there are.
+    pub images: usize,
+    /// All in one file.
+    pub png_base64: String,
+}
+
+impl Reproduction {
+    /// What became of the claims, and the next step.
+    pub fn finding(&self) -> String {
+        let is_whole = |study: &Study| study.not_run.is_empty() && study.failures == 0;
+        let next = match self.studies.iter().all(is_whole) {
+            false => "give `--data` the datasets that are missing, and `--retry` any runs that failed",
+            true if self.studies.iter().any(|study| study.size.starts_with("quick")) => {
+                "add `--full`, since the quick size has too few seeds or steps to settle a claim"
+            }
+            true => "read each study's note on how its protocol differs from the paper's",
+        };
+        format!("{} Next: {next}.", Claim::tally(&self.claims))
+    }
 }
 
 impl Study {
-    /// How much of `studies` was run, and the next step.
-    pub fn finding(studies: &[Self]) -> String {
-        let is_whole =
-            |study: &&Self| !study.size.is_empty() && study.not_run.is_empty() && study.failures == 0;
-        let whole = studies.iter().filter(is_whole).count();
-        let next = match whole == studies.len() {
-            true => {
-                "read each study's note on how its protocol differs from the paper's, then compare the figures"
-            }
-            false => "give `--data` the datasets that the others name, and `--retry` any runs that failed",
-        };
-        format!("Studies that ran in full: {whole} of {}. Next: {next}.", studies.len())
+    /// The one whose names, joined with ", ", are `name`.
+    pub fn row(&self, name: &str) -> Option<&Comparison> {
+        self.rows.iter().find(|row| row.names.join(", ") == name)
     }
 
     /// Whether any row has a published figure or, if not `published`, lacks one.

@@ -44,10 +44,13 @@ fn run_studies(
     }
     let options = options(&runs, out.unwrap_or_else(|| "reproduction".into()), program)?;
     let check_data = &|config: &_| causalrep_engine::check_data(config).map_err(|error| error.to_string());
-    let request = Request { names, full, seeds: runs.seeds, set: overrides(&runs), data, check_data };
-    let studies = reproduce::run(&request, &options, &say)?;
-    let failed = Some(studies.iter().map(|study| study.failures).sum::<usize>()).filter(|&failed| failed > 0);
-    Ok((tables::studies(&studies, &options.out), failed.map(|failed| format!("{failed} of the runs"))))
+    let view_code = &|run: &_| causalrep_engine::view_code(run).map_err(|error| error.to_string());
+    let request =
+        Request { names, full, seeds: runs.seeds, set: overrides(&runs), data, check_data, view_code };
+    let done = reproduce::run(&request, &options, &say)?;
+    let failed =
+        Some(done.studies.iter().map(|study| study.failures).sum::<usize>()).filter(|&failed| failed > 0);
+    Ok((tables::studies(&done, &options.out), failed.map(|failed| format!("{failed} of the runs"))))
 }
 
 fn overrides(runs: &Runs) -> Vec<String> {

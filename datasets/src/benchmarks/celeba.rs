@@ -7,11 +7,12 @@ use std::path::PathBuf;
 use causalrep_data::pictures::{self, Picture};
 use causalrep_data::{
     DataError, Dataset, Dense, Examples, Featurising, Images, Inputs, Items, Labels, Preprocessor,
-    Provenance, Split, Stream, Target, stream,
+    Provenance, Split, Target, stream,
 };
 use rand::seq::SliceRandom;
 
 use super::attributes::{Attributes, image_number};
+use super::faces::{Cells, Counts, Face, topped_up, wanted};
 use super::origin::Origin;
 use super::{check, check_rows, check_share, rounded, shortcut};
 
@@ -25,10 +26,8 @@ const ORIGIN: Origin = Origin {
 const TRAINING: (&str, RangeInclusive<u32>) = ("training", 1..=162_770);
 const VALIDATION: (&str, RangeInclusive<u32>) = ("validation", 162_771..=182_637);
 const TEST: (&str, RangeInclusive<u32>) = ("test", 182_638..=u32::MAX);
-
 const HELD_OUT: (&str, RangeInclusive<u32>) = ("validation or test", 162_771..=u32::MAX);
-/// A rare group of a natural test split is topped up to this size, which takes in all of CelebA's held-out blond men.
-const TOPPED_UP: usize = 400;
+const ALL: (&str, RangeInclusive<u32>) = ("training, validation or test", 1..=u32::MAX);
 
 /// A recipe for the paper's CelebA task.
 #[derive(Debug, Clone)]
@@ -45,6 +44,9 @@ pub struct Celeba {
     pub rows: usize,
     /// If set, faces are taken as they come, and the one split, `test`, has this many and a top-up of rare groups.
     pub natural_test_rows: Option<usize>,
+    /// Whether training and test faces come from the official partitions. If not, they are different faces from all of
+    /// CelebA, and a person may be in both.
+    pub official_split: bool,
     /// The side of the central square that is kept, in pixels.
     pub crop: usize,
     /// Whether to evaluate on the official validation partition in place of the test one.
@@ -53,23 +55,16 @@ pub struct Celeba {
     pub observe_shortcut: bool,
 }
 
-#[derive(Clone, Copy)]
-struct Face<'a> {
-    number: u32,
-    picture: &'a Picture,
-    label: usize,
-    group: usize,
-}
-
-/// One partition's faces by label and group, each cell shuffled. Samples take the start of each cell.
-struct Cells<'a>([[Vec<Face<'a>>; 2]; 2]);
-
 impl Celeba {
     /// Samples the training rows and the splits `test`, `balanced` and `ood`.
     pub fn load(&self, options: &Featurising, seed: u64) -> Result<Dataset, DataError> {
         check_share("agreement", self.agreement)?;
         check_rows(self.rows)?;
         check(self.crop > 0, "`data.crop` is 0; give the side of the square to keep, up to 178 pixels")?;
+        check(
+            self.official_split || !(self.tuning || self.natural_test_rows.is_some()),
+            "`data.tuning` and `data.natural` need the official partitions; remove them, or `data.official_split`",
+        )?;
         let table = ORIGIN.find(&self.dir, &["list_attr_celeba.txt", "list_attr_celeba.csv"])?;
         let table = Attributes::read(&table)?;
         let target = table.find(&self.target, "data.target")?;
@@ -97,16 +92,34 @@ impl Celeba {
                 format!("has no `{class}` face in the {name} partition, which starts at image {first}");
             Err(ORIGIN.missing(&images, &problem))
         };
-        let training = partition(TRAINING)?;
-        let testing = partition(match (self.natural_test_rows, self.tuning) {
-            (Some(_), _) => HELD_OUT,
-            (None, true) => VALIDATION,
-            (None, false) => TEST,
-        })?;
+        let (mut half, mut notes) = (self.rows / 2, Vec::new());
+        let [training, testing] = if self.official_split {
+            let held_out = match (self.natural_test_rows, self.tuning) {
+                (Some(_), _) => HELD_OUT,
+                (None, true) => VALIDATION,
+                (None, false) => TEST,
+            };
+            [partition(TRAINING)?, partition(held_out)?]
+        } else {
+            let (all, mut listed) = (partition(ALL)?, Counts::default());
+            table
+                .faces
+                .values()
+                .for_each(|own| listed[usize::from(own[target])][usize::from(own[spurious])] += 1);
+            // With only some of the images at hand, fewer faces keep the agreement. A cell that CelebA itself lacks stays short.
+            let fillable =
+                all.0.as_flattened().iter().zip(listed.as_flattened()).filter(|(_, listed)| **listed >= half);
+            if let Some(fewest) =
+                fillable.map(|(cell, _)| cell.len()).min().filter(|fewest| (1..half).contains(fewest))
+            {
+                half = fewest;
+                notes.push(format!("Only {half} of the images have the rarest pair of attributes, so each class has at most that many faces."));
+            }
+            all.divided(wanted(half, self.agreement), half)
+        };
 
-        let mut notes = Vec::new();
         let mut sample = |name: &str, cells: &Cells<'_>, agreement| {
-            self.counts(cells, agreement, name, [&classes, &groups], &mut notes)
+            counts(cells, wanted(half, agreement), name, [&classes, &groups], &mut notes)
         };
         let mut splits = Vec::new();
         let mut train;
@@ -154,40 +167,6 @@ impl Celeba {
         })
     }
 
-    /// How many faces of each cell make a balanced sample at `agreement`. A cell with too few shrinks.
-    fn counts(
-        &self,
-        cells: &Cells,
-        agreement: f64,
-        name: &str,
-        [classes, groups]: [&[String]; 2],
-        notes: &mut Vec<String>,
-    ) -> Result<[[usize; 2]; 2], DataError> {
-        let half = self.rows / 2;
-        let agreeing = ((half as f64 * agreement).round() as usize).min(half);
-        let (mut counts, mut short) = ([[0; 2]; 2], Vec::new());
-        for label in 0..2 {
-            for group in 0..2 {
-                let wanted = if label == group { agreeing } else { half - agreeing };
-                let found = wanted.min(cells.0[label][group].len());
-                if found < wanted {
-                    short.push(format!(
-                        "{found} of {wanted} that are {} and {}",
-                        classes[label], groups[group]
-                    ));
-                }
-                counts[label][group] = found;
-            }
-            let class = &classes[label];
-            let problem = format!("no `{class}` face is left for {name}; move `data.agreement` towards 0.5");
-            check(counts[label] != [0, 0], problem)?;
-        }
-        if !short.is_empty() {
-            notes.push(format!("Too few faces were found for {name}, which has {}.", short.join("; ")));
-        }
-        Ok(counts)
-    }
-
     fn items(&self, faces: &[Face]) -> Items {
         let side = u32::try_from(self.crop).unwrap_or(u32::MAX);
         Items::Pictures(faces.iter().map(|face| face.picture.clone().cropped(side)).collect())
@@ -225,36 +204,32 @@ impl Celeba {
     }
 }
 
-impl<'a> Cells<'a> {
-    fn new(faces: impl Iterator<Item = Face<'a>>, random: &mut Stream) -> Self {
-        let mut cells: [[Vec<Face>; 2]; 2] = Default::default();
-        faces.for_each(|face| cells[face.label][face.group].push(face));
-        cells.iter_mut().flatten().for_each(|cell| cell.shuffle(random));
-        Self(cells)
+/// How many of the `wanted` faces each cell has.
+fn counts(
+    cells: &Cells,
+    wanted: Counts,
+    name: &str,
+    [classes, groups]: [&[String]; 2],
+    notes: &mut Vec<String>,
+) -> Result<Counts, DataError> {
+    let (mut counts, mut short) = (Counts::default(), Vec::new());
+    for label in 0..2 {
+        for group in 0..2 {
+            let wanted = wanted[label][group];
+            let found = wanted.min(cells.0[label][group].len());
+            if found < wanted {
+                short.push(format!("{found} of {wanted} that are {} and {}", classes[label], groups[group]));
+            }
+            counts[label][group] = found;
+        }
+        let class = &classes[label];
+        let problem = format!("no `{class}` face is left for {name}; move `data.agreement` towards 0.5");
+        check(counts[label] != [0, 0], problem)?;
     }
-
-    /// In the order of their numbers.
-    fn all(&self) -> Vec<Face<'a>> {
-        let mut faces = self.take([[usize::MAX; 2]; 2]);
-        faces.sort_by_key(|face| face.number);
-        faces
+    if !short.is_empty() {
+        notes.push(format!("Too few faces were found for {name}, which has {}.", short.join("; ")));
     }
-
-    fn take(&self, counts: [[usize; 2]; 2]) -> Vec<Face<'a>> {
-        let cells = self.0.iter().flatten().zip(counts.into_iter().flatten());
-        cells.flat_map(|(cell, count)| cell.iter().take(count)).copied().collect()
-    }
-}
-
-/// `rows` of `faces`, then more of any group that has few. No seed changes them, so each is embedded only once.
-fn topped_up(mut faces: Vec<Face>, rows: usize) -> Vec<Face> {
-    faces.shuffle(&mut stream(0, "celeba test"));
-    let mut counts = [[0; 2]; 2];
-    let is_taken = |(place, face): &(usize, Face)| {
-        counts[face.label][face.group] += 1;
-        *place < rows || counts[face.label][face.group] <= TOPPED_UP
-    };
-    faces.into_iter().enumerate().filter(is_taken).map(|(_, face)| face).collect()
+    Ok(counts)
 }
 
 fn labels(faces: &[Face]) -> Labels {

@@ -4,6 +4,7 @@ mod attributes;
 mod celeba;
 mod corpus;
 mod counterfactual;
+mod faces;
 mod origin;
 mod reviews;
 mod sample;

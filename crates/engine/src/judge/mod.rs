@@ -25,7 +25,7 @@ mod validation;
 pub(crate) mod verdict;
 pub(crate) mod wording;
 
-pub(crate) use codes::{CodeScorer, code_results};
+pub(crate) use codes::{CodeScorer, code_gallery, code_results};
 pub(crate) use evaluate::{Compared, Scorer, Tested, groups_by, outputs, pick_labels};
 pub(crate) use factors::confounder_summary;
 pub(crate) use inspect::directions;

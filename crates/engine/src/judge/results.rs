@@ -15,6 +15,7 @@ use super::inspect::{self, Sample};
 use super::row_table::RowTable;
 use super::{checks, leaks, summary, unseen, validation};
 use crate::error::Error;
+use crate::linear::has_closed_form;
 use crate::methods::Models;
 use crate::pinpoint::Confounder;
 use crate::rows::TrainingSet;
@@ -154,7 +155,7 @@ pub(crate) fn results(
         selection: Selection {
             estimator: Some(stored.estimator),
             contest: stored.contest.clone(),
-            rule: selection_rule(config, models.keys().any(|method| method.is_rival())),
+            rule: selection_rule(config, set, models.keys().any(|method| method.is_rival())),
             used_group_labels: !with_group_labels.is_empty(),
             with_group_labels,
             kept_steps: record.kept_steps.clone(),
@@ -176,7 +177,8 @@ pub(crate) fn results(
     Ok((metrics, gallery, rows))
 }
 
-fn selection_rule(config: &Config, has_rivals: bool) -> String {
+fn selection_rule(config: &Config, set: &TrainingSet, has_rivals: bool) -> String {
+    let is_solved = !config.unsupervised && has_closed_form(set, &config.representation, &config.objective);
     let score = if config.unsupervised {
         "the loss on their views, which needs no label"
     } else if has_rivals {
@@ -187,6 +189,9 @@ fn selection_rule(config: &Config, has_rivals: bool) -> String {
     let choice = match config.training.cross_validate {
         Some(true) => {
             "Cross-validation on the training rows chooses a linear model's penalty and its treatment of any shortcut, and whether hidden layers do better. "
+        }
+        _ if is_solved => {
+            "Cross-validation on the training rows chooses the penalty of CAUSAL-REP's linear features. "
         }
         _ => "",
     };

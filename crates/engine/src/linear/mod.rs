@@ -2,12 +2,14 @@
 //!
 //! A [`Problem`] says how the rows are weighted and what is kept from the model. Tuning it over its [`Folds`] gives
 //! a [`Tuned`], which has a prediction for each row by a model that never saw it, and refits on every row. In a
-//! [`Contest`], several [`Recipe`]s of such problems compete, and the winners are blended.
+//! [`Contest`], several [`Recipe`]s of such problems compete, and the winners are blended. A problem can also be [`Solved`] by the
+//! CAUSAL-REP loss.
 
 mod beside;
 mod contest;
 mod folds;
 mod inputs;
+mod paper_loss;
 mod path;
 mod recipe;
 mod tuned;
@@ -15,6 +17,7 @@ mod tuned;
 pub(crate) use contest::{Contest, Duel, SURE};
 pub(crate) use folds::Folds;
 pub(crate) use inputs::{Erasure, term_ratios};
+pub(crate) use paper_loss::{LINEAR_L2, Solved, has_closed_form};
 pub(crate) use recipe::{Recipe, Role};
 pub(crate) use tuned::{Validated, lead_in_errors};
 

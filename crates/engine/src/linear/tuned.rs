@@ -15,7 +15,7 @@ use crate::rows::pick;
 
 /// The first penalty, as a share of the inputs' total variance. Each next one is √10 times smaller.
 const FIRST_PENALTY: f64 = 0.01;
-const MOST_PENALTIES: usize = 12;
+pub(super) const MOST_PENALTIES: usize = 12;
 /// A weaker penalty must lower the held-out loss by this share of itself, or of its lead over a constant if that is less.
 pub(super) const LEAST_GAIN: f64 = 5e-3;
 /// The search ends after this many in a row have not.
@@ -99,7 +99,7 @@ impl Step {
     }
 }
 
-fn report(
+pub(super) fn report(
     monitor: &Monitor,
     name: &str,
     step: usize,

@@ -1,6 +1,9 @@
 //! CAUSAL-REP: train features against the confounder, then predict from them alone.
 
-use causalrep_models::Convex;
+use std::ops::Range;
+
+use causalrep_metrics::regression::Affine;
+use causalrep_models::{Convex, Network};
 use causalrep_runs::config::{Form, RepresentationKind};
 use causalrep_runs::metrics::EstimatorKind;
 
@@ -8,8 +11,10 @@ use super::learner::Learner;
 use super::supervised::{TrainOwn, Training, own_model};
 use super::{choice, erm, input_scale, readout, subset};
 use crate::error::Error;
+use crate::linear::{Solved, has_closed_form};
 use crate::model::Model;
 use crate::pinpoint::{Adjustment, Confounder};
+use crate::training::upload_matrix;
 
 const STANDARDISED_ROWS: usize = 65_536;
 
@@ -58,8 +63,33 @@ pub(super) fn eq67_unweighted(
     train(learner, stage, Form::Eq67, &confounder.adjustment(learner.set, false))
 }
 
+/// The head is fitted to features of rows that their map never saw, which are less sure than those of rows that it did.
+fn solved(learner: &Learner, stage: &str, adjustment: &Adjustment) -> Result<Model, Error> {
+    let set = learner.set;
+    let confounder = |rows: &[usize]| adjustment.beyond_label(set, rows);
+    let Solved { folds, features, maps: [checked, whole] } =
+        adjustment.problem(set).solve((learner.objective, &confounder), learner.trainer.monitor, stage)?;
+    let (scale, held_out) = (input_scale::of(set, adjustment, false), set.rows.validation.len());
+    let model = |Affine { weight, bias }: Affine, fitted: Range<usize>, unseen: Range<usize>| {
+        let [own, other] =
+            [&fitted, &unseen].map(|places| features.subrows(places.start, places.len()).to_owned());
+        let mut head =
+            readout::head(learner, adjustment, (&own, &folds.rows[fitted]), (&other, &folds.rows[unseen]))?;
+        head.standardiser.mean.iter_mut().zip(bias).for_each(|(mean, bias)| *mean -= bias);
+        let network = Network::linear(upload_matrix(&weight, learner.device()));
+        Ok::<_, Error>(
+            Model::new(scale.clone(), network, head, learner.device()).trained_as(EstimatorKind::PaperLoss),
+        )
+    };
+    let all = folds.rows.len();
+    Ok(model(whole, 0..all, 0..all)?.checked_by(model(checked, held_out..all, 0..held_out)?))
+}
+
 fn train(learner: &Learner, stage: &str, form: Form, adjustment: &Adjustment) -> Result<Model, Error> {
     let Learner { set, representation, .. } = *learner;
+    if form == Form::PartialR2 && has_closed_form(set, representation, learner.objective) {
+        return solved(learner, stage, adjustment);
+    }
     // Eqs 27 and 28 combine the inputs as they are.
     let free = !matches!(representation.kind, RepresentationKind::Convex | RepresentationKind::Subset);
     let mut training = Training::new(learner, adjustment, stage, free)?;

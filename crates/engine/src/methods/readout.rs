@@ -17,6 +17,9 @@ const MOST_ROWS: usize = 65_536;
 const LIGHT_RIDGE: f64 = 1e-3;
 const HEAVIER_RIDGES: [f64; 6] = [0.01, 0.1, 0.3, 1.0, 3.0, 10.0];
 
+/// Features, and the rows that they are of.
+type OfRows<'a> = (&'a Matrix, &'a [usize]);
+
 /// The prediction from the features alone. With no label, they are only standardised.
 pub(super) fn on_features(
     learner: &Learner,
@@ -35,20 +38,30 @@ pub(super) fn unread(learner: &Learner, network: Network, scale: Option<Vec<f32>
 /// The same, for the features of `model`.
 pub(super) fn onto(learner: &Learner, mut model: Model, adjustment: &Adjustment) -> Result<Model, Error> {
     learner.trainer.monitor.begin("fitting the linear head");
-    let Learner { set, trainer, readout: settings, .. } = *learner;
-    let (rows, weights) = (set.rows.sample(MOST_ROWS), &adjustment.weights);
+    let Learner { set, trainer, .. } = *learner;
+    let (rows, validation) = (set.rows.sample(MOST_ROWS), &set.rows.validation[..]);
     let features_of = |rows| model.features_from(trainer.feed(model.scale.as_deref()), rows);
     let features = features_of(rows)?;
-    if !set.has_labels {
-        model.readout = Readout::of_nothing(Standardiser::fit(&features, &pick(weights, rows)));
-    } else if set.outcomes.values.is_some() {
-        model.readout =
-            of_number(learner, adjustment, (&features, rows), &features_of(&set.rows.validation)?)?;
-    } else {
-        model.readout = fit(set, &features, rows, weights, settings.kind, settings.ridge)?;
-        calibrate(set, &mut model, weights)?;
-    }
+    model.readout = match set.has_labels {
+        true => head(learner, adjustment, (&features, rows), (&features_of(validation)?, validation))?,
+        false => Readout::of_nothing(Standardiser::fit(&features, &pick(&adjustment.weights, rows))),
+    };
     Ok(model)
+}
+
+/// The prediction from some `features`. Those of `unseen` rows, which their network was not trained on, calibrate it.
+pub(super) fn head(
+    learner: &Learner,
+    adjustment: &Adjustment,
+    (features, rows): OfRows,
+    unseen: OfRows,
+) -> Result<Readout, Error> {
+    let Learner { set, readout: settings, .. } = *learner;
+    if set.outcomes.values.is_some() {
+        return of_number(learner, adjustment, (features, rows), unseen);
+    }
+    let readout = fit(set, features, rows, &adjustment.weights, settings.kind, settings.ridge)?;
+    Ok(calibrated(set, readout, unseen, &adjustment.weights))
 }
 
 /// The VAE baseline: a read-out on the posterior means.
@@ -88,8 +101,8 @@ fn fit(
 fn of_number(
     learner: &Learner,
     adjustment: &Adjustment,
-    (features, rows): (&Matrix, &[usize]),
-    held_out: &Matrix,
+    (features, rows): OfRows,
+    (held_out, validation): OfRows,
 ) -> Result<Readout, Error> {
     let given_confounder = |values: Matrix, rows: &[usize]| match adjustment.observed_columns(rows) {
         Some(confounders) => linalg::residuals(&values, &confounders, &pick(&adjustment.weights, rows)),
@@ -97,7 +110,6 @@ fn of_number(
     };
     let outcomes = learner.set.outcomes.of(rows);
     let weights = pick(&adjustment.weights, rows);
-    let validation = &learner.set.rows.validation;
     let standardiser = Standardiser::fit(features, &weights);
     let intercept = linalg::mean(&outcomes, &weights);
     let inputs = given_confounder(standardiser.apply(features), rows)?;
@@ -125,9 +137,8 @@ pub(super) fn in_label_units(outcomes: &Outcomes, mut readout: Readout) -> Reado
 }
 
 /// Scales the logits to fit the held-out rows, so that probabilities can be trusted. No class changes.
-fn calibrate(set: &TrainingSet, model: &mut Model, weights: &[f64]) -> Result<(), Error> {
-    let rows = &set.rows.validation;
-    let logits = model.readout.apply(&model.features(set.inputs, rows)?);
+fn calibrated(set: &TrainingSet, mut readout: Readout, (held_out, rows): OfRows, weights: &[f64]) -> Readout {
+    let logits = readout.apply(held_out);
     let surprise = |factor: f64| -> f64 {
         let totals = linalg::softmax(&mut (&logits * factor));
         let of_row = |(i, &row): (usize, &usize)| {
@@ -138,6 +149,6 @@ fn calibrate(set: &TrainingSet, model: &mut Model, weights: &[f64]) -> Result<()
     // From an eighth to eight times, in steps of 9%.
     let factors = (-24..=24).map(|step| (f64::from(step) / 8.0).exp2());
     let best = factors.map(|factor| (surprise(factor), factor)).min_by(|a, b| a.0.total_cmp(&b.0));
-    model.readout.rescale(best.map_or(1.0, |(_, factor)| factor), 0.0);
-    Ok(())
+    readout.rescale(best.map_or(1.0, |(_, factor)| factor), 0.0);
+    readout
 }

@@ -13,13 +13,11 @@ use causalrep_runs::metrics::EstimatorKind;
 use super::learner::Learner;
 use super::{input_scale, readout};
 use crate::error::Error;
+use crate::linear::LINEAR_L2;
 use crate::losses::Criterion;
 use crate::model::{Features, Model, OwnNetwork};
 use crate::pinpoint::Adjustment;
 use crate::training::{Feed, Sampler, Schedule, Stage, download, upload_matrix, upload_weights};
-
-/// A linear map's L2 penalty is this many times `objective.l2`, for features of variance 1.
-const LINEAR_L2: f64 = 40.0;
 
 /// Trains a network of the user's.
 pub(crate) type TrainOwn<'a> = &'a (dyn Fn(&Training) -> Result<OwnNetwork, Error> + Sync);
@@ -127,8 +125,13 @@ impl<'a> Training<'a> {
     }
 
     fn batch(&self, rows: &[usize], weights: Tensor<2>) -> Batch {
+        // A criterion of the user's is promised the confounder as it is.
+        let confounders = match self.kind {
+            Some(_) => self.adjustment.beyond_label(self.learner.set, rows),
+            None => self.adjustment.columns(rows),
+        };
         Batch {
-            confounders: upload_matrix(&self.adjustment.columns(rows), self.device()),
+            confounders: upload_matrix(&confounders, self.device()),
             outcomes: upload_matrix(&self.learner.set.outcomes.of(rows), self.device()),
             weights,
         }

@@ -1,6 +1,6 @@
 //! The factors in use, together: what a method trains against.
 
-use causalrep_metrics::Matrix;
+use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_runs::config::{Pinpointer, PinpointerKind};
 use causalrep_runs::metrics::Treatment;
 
@@ -10,7 +10,7 @@ use super::factor::{ConfounderFactor, joint_columns};
 use super::policy::{self, Policy};
 use crate::error::Error;
 use crate::linear::{Erasure, Problem};
-use crate::rows::TrainingSet;
+use crate::rows::{Outcomes, TrainingSet, class_totals, pick};
 
 pub(crate) struct Confounder {
     /// In the order of their numbers.
@@ -21,8 +21,8 @@ pub(crate) struct Confounder {
     pub(super) balance: Balance,
     /// If the search held a contest.
     pub(super) broad: Option<Broad>,
-    /// Whether the model is one that can be a blend of linear ones.
-    blends: bool,
+    /// Whether the model is one that can be weighted against those.
+    takes_clusters: bool,
     /// Its weights, with the user's own and the balance of classes.
     weights: Vec<f64>,
     /// Whether those factors are projected out of the inputs too.
@@ -42,6 +42,8 @@ pub(crate) struct Adjustment<'a> {
     /// The inputs to keep from the model.
     pub removed: Vec<usize>,
     erases: bool,
+    /// `[classes, columns]`: how far the weights leave each class's mean of the confounder from that of all rows.
+    leftover: Option<Matrix>,
 }
 
 impl Adjustment<'_> {
@@ -50,7 +52,7 @@ impl Adjustment<'_> {
     }
 
     pub fn weighing(weights: Vec<f64>) -> Self {
-        Self { factors: Vec::new(), weights, removed: Vec::new(), erases: false }
+        Self { factors: Vec::new(), weights, removed: Vec::new(), erases: false, leftover: None }
     }
 
     /// Whether it is against no factor.
@@ -72,6 +74,17 @@ impl Adjustment<'_> {
         joint_columns(&self.factors, rows)
     }
 
+    /// The same, less what the label says of it under the weights. That is nothing unless some value of it lacks a class.
+    /// Then a feature of the label alone goes with the confounder too, and the R² penalty would train it away.
+    pub fn beyond_label(&self, set: &TrainingSet, rows: &[usize]) -> Matrix {
+        match &self.leftover {
+            Some(leftover) => {
+                self.columns(rows) - linalg::select(leftover, &pick(&set.outcomes.classes, rows))
+            }
+            None => self.columns(rows),
+        }
+    }
+
     /// The part that was observed, if any, for `rows`.
     pub fn observed_columns(&self, rows: &[usize]) -> Option<Matrix> {
         let mut observed = self.factors.clone();
@@ -85,7 +98,7 @@ impl Confounder {
         set: &TrainingSet,
         factors: Vec<ConfounderFactor>,
         eigenvalues: Vec<f64>,
-        (broad, blends): (Option<Broad>, bool),
+        (broad, takes_clusters): (Option<Broad>, bool),
         (policy, max_weight): (Policy, f64),
     ) -> Result<Self, Error> {
         let (balance, weights) = (Balance::none(set), Vec::new());
@@ -94,7 +107,7 @@ impl Confounder {
             eigenvalues,
             balance,
             broad,
-            blends,
+            takes_clusters,
             weights,
             erases: false,
             must_erase: false,
@@ -126,7 +139,7 @@ impl Confounder {
             true => !factor.is_demanded(),
             false => !factor.treatment().in_use(),
         };
-        self.broad.as_ref().filter(|_| self.blends && self.factors.iter().all(leaves_them))
+        self.broad.as_ref().filter(|_| self.takes_clusters && self.factors.iter().all(leaves_them))
     }
 
     /// The same, if adjusting for them won its contest.
@@ -189,8 +202,22 @@ impl Confounder {
         if !weighted || self.is_regressed_out {
             return Adjustment { factors: self.with(Treatment::in_use), ..Adjustment::none(set) };
         }
-        let weights = self.weights.clone();
-        Adjustment { factors: self.adjusted(), weights, removed: self.removed(), erases: self.erases }
+        let (weights, factors, rows) = (self.weights.clone(), self.adjusted(), set.all_rows());
+        let columns = linalg::centred(&joint_columns(&factors, &rows), &weights);
+        let Outcomes { classes, count, .. } = &set.outcomes;
+        let (mut leftover, totals) =
+            (Matrix::zeros(*count, columns.ncols()), class_totals(&weights, classes, *count));
+        for (row, &class) in classes.iter().enumerate() {
+            let mut sum = leftover.row_mut(class);
+            sum += columns.row(row) * (weights[row] / totals[class]);
+        }
+        Adjustment {
+            factors,
+            weights,
+            removed: self.removed(),
+            erases: self.erases,
+            leftover: Some(leftover),
+        }
     }
 
     pub(super) fn removed(&self) -> Vec<usize> {

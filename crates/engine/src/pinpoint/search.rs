@@ -24,6 +24,7 @@ use super::sources::{
 };
 use super::{SAMPLE, direction, leanings, shortlist};
 use crate::error::Error;
+use crate::linear::has_closed_form;
 use crate::model::VaeCode;
 use crate::monitor::Monitor;
 use crate::rows::{TrainingSet, Words, pick};
@@ -115,6 +116,8 @@ pub(crate) struct Search<'a> {
     monitor: &'a Monitor,
     /// Whether the model is one that can be a blend of linear ones.
     blends: bool,
+    /// Whether it is that, or is solved for under row weights. Only such a model is weighted against broad clusters.
+    takes_clusters: bool,
     /// In a fold, what stands in for the config's instructions.
     instructed: Option<Instructed<'a>>,
     basis: OnceCell<Basis>,
@@ -131,7 +134,7 @@ impl<'a> Search<'a> {
         vae: Option<VaeCode<'a>>,
         (describer, monitor): (&'a dyn Describer, &'a Monitor),
     ) -> Self {
-        let Config { pinpointer, objective, training, views, .. } = config;
+        let Config { pinpointer, representation, objective, training, views, .. } = config;
         let blends = training.cross_validate == Some(true);
         Self {
             set,
@@ -144,6 +147,8 @@ impl<'a> Search<'a> {
             describer,
             monitor,
             blends,
+            takes_clusters: blends
+                || (objective.is_weighted() && has_closed_form(set, representation, objective)),
             scores: OnceCell::new(),
             broad: Cell::new(None),
             instructed: None,
@@ -185,7 +190,7 @@ impl<'a> Search<'a> {
             self.set,
             factors,
             eigenvalues,
-            (self.broad.take(), self.blends),
+            (self.broad.take(), self.takes_clusters),
             (self.policy, self.max_weight),
         )?;
         confounder.try_unasked(self.set, self.monitor)?;

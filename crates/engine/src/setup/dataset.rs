@@ -148,6 +148,7 @@ fn read(config: &Config, options: Featurising) -> Result<Dataset, Error> {
             agreement,
             rows,
             natural_test_rows: data.natural.then_some(data.test_rows),
+            official_split: data.official_split,
             crop: data.crop,
             tuning,
             observe_shortcut: observes_shortcut(config, &data.spurious)?,

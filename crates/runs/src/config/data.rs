@@ -144,6 +144,8 @@ section! {
         spurious: String = "Male".into(),
         /// Whether CelebA's faces are taken as they come, whatever `agreement` says.
         natural: bool = false,
+        /// Whether CelebA's training and test faces come from its official partitions, and not from all faces as in the paper.
+        official_split: bool = true,
         /// The side of the central square of a CelebA image that is used.
         crop: usize = 148,
         /// The reviews.
@@ -320,7 +322,7 @@ const KEYS: [(DataKind, &[&str]); 16] = [
     (
         DataKind::Celeba,
         &[
-            "target spurious agreement natural rows test_rows tuning crop resolution fit encoder describe precision",
+            "target spurious agreement natural official_split rows test_rows tuning crop resolution fit encoder describe precision",
         ],
     ),
     (DataKind::Waterbirds, &["tuning resolution fit encoder describe precision"]),

@@ -1,10 +1,12 @@
-//! `studies.toml`: what each study runs, and what was published for it.
+//! `studies.toml`: what each study runs, and what was published for it. `claims.toml` has what the paper claims of each.
 
 use std::collections::BTreeMap;
 
 use causalrep_runs::config::closest;
+use causalrep_runs::config::sweep::Changes;
 use serde::Deserialize;
 
+use super::claims::Stated;
 use super::simulations::Simulation;
 use crate::SweepError;
 
@@ -21,7 +23,12 @@ pub(super) struct Entry {
     #[serde(flatten)]
     pub work: Work,
     /// The paper's figure and the released runs', by the names of a row joined with ", ".
+    #[serde(default)]
     pub published: BTreeMap<String, [String; 2]>,
+    /// Its dataset, if its claims are those that the paper makes of several.
+    pub data: Option<String>,
+    #[serde(skip)]
+    pub claims: Vec<Stated>,
 }
 
 #[derive(Deserialize)]
@@ -36,22 +43,58 @@ pub(super) enum Work {
 pub(super) struct Plan {
     /// A built-in sweep, at its full size.
     pub file: String,
+    /// For both sizes, as `--set` would.
+    #[serde(default)]
+    pub always: Vec<String>,
+    /// The sweep is run again with each of these sets of changes, which give it other methods.
+    #[serde(default)]
+    pub beside: BTreeMap<String, Vec<String>>,
+    pub extra: Option<Extra>,
     /// The rest make the quick size, as the flags of `causalrep sweep` would.
     pub seeds: u64,
     #[serde(default)]
     pub grid: Vec<String>,
     #[serde(default)]
     pub set: Vec<String>,
-    /// Whether each method's leading words are listed too.
-    #[serde(default)]
-    pub words: bool,
+}
+
+/// What a study reads of its runs, beside the sweep's figures.
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Extra {
+    /// Each method's leading words.
+    Words,
+    /// The size of the reversed split.
+    Rows,
+    /// The supports and traversals of these cases.
+    Codes(Vec<String>),
+}
+
+impl Plan {
+    /// The changes of the sweep itself, then those of each that is run beside it, with its name.
+    pub fn variants(&self, full: bool) -> impl Iterator<Item = (Option<&str>, Changes)> {
+        let beside = self.beside.iter().map(|(name, set)| (Some(name.as_str()), &set[..]));
+        [(None, &[][..])].into_iter().chain(beside).map(move |(name, own)| {
+            let mut changes = Changes::default();
+            if !full {
+                changes = Changes { set: self.set.clone(), grid: self.grid.clone(), seeds: Some(self.seeds) };
+            }
+            changes.set.extend(self.always.iter().chain(own).cloned());
+            (name, changes)
+        })
+    }
 }
 
 pub(super) fn all() -> Result<Vec<Entry>, SweepError> {
-    let parsed = toml::from_str::<Catalogue>(include_str!("studies.toml"));
-    parsed
-        .map(|catalogue| catalogue.study)
-        .map_err(|error| SweepError::Launch(format!("the list of studies is damaged: {error}")))
+    let damaged = |error| SweepError::Launch(format!("the list of studies is damaged: {error}"));
+    let mut entries = toml::from_str::<Catalogue>(include_str!("studies.toml")).map_err(damaged)?.study;
+    let claims: BTreeMap<String, Vec<Stated>> =
+        toml::from_str(include_str!("claims.toml")).map_err(damaged)?;
+    for entry in &mut entries {
+        let name = if entry.data.is_some() { "each-dataset" } else { &entry.name };
+        entry.claims = claims.get(name).cloned().unwrap_or_default();
+    }
+    Ok(entries)
 }
 
 /// The entries that `names` mean: by their own names, or by a number in the paper such as `fig6` or `table-1`.
@@ -79,9 +122,10 @@ pub(super) fn choose<'a>(entries: &'a [Entry], names: &[String]) -> Result<Vec<&
 
 #[cfg(test)]
 mod tests {
-    use causalrep_runs::config::sweep::{Changes, Sweep};
+    use causalrep_runs::config::sweep::Sweep;
 
     use super::*;
+    use crate::reproduce::trained::{PLANTED, ROWS, WORDS};
 
     #[test]
     fn every_table_and_figure_of_results_has_a_study() {
@@ -91,34 +135,35 @@ mod tests {
             .map(|number| format!("Figure {number}"))
             .chain((1..=4).map(|number| format!("table{number}")));
         for number in numbers {
-            assert!(!choose(&entries, &[number]).unwrap().is_empty());
+            let chosen = choose(&entries, &[number]).unwrap();
+            assert!(!chosen.is_empty() && chosen.iter().all(|entry| !entry.claims.is_empty()));
         }
         assert_eq!(choose(&entries, &["fig6".into()]).unwrap().len(), 2);
         assert!(choose(&entries, &["fig1".into()]).is_err());
     }
 
     #[test]
-    fn both_sizes_of_each_sweep_load_and_every_published_figure_has_its_row() {
+    fn both_sizes_of_each_sweep_load_and_every_published_or_claimed_figure_has_its_row() {
         for entry in all().unwrap() {
             let Work::Sweep(plan) = entry.work else { continue };
-            let quick = Changes { set: plan.set, grid: plan.grid, seeds: Some(plan.seeds) };
-            Sweep::built_in(&plan.file, &quick).unwrap();
-            let sweep = Sweep::built_in(&plan.file, &Changes::default()).unwrap();
+            let sweeps =
+                |full| plan.variants(full).map(|(_, changes)| Sweep::built_in(&plan.file, &changes).unwrap());
+            assert!(sweeps(false).all(|sweep| !sweep.cells.is_empty()));
             let mut rows = Vec::new();
-            for cell in &sweep.cells {
-                let values: String = sweep
-                    .axes
-                    .iter()
-                    .zip(&cell.places)
-                    .map(|(axis, &place)| format!("{}, ", axis.values[place]))
-                    .collect();
-                for method in cell.config.methods() {
-                    let figures =
-                        sweep.show.iter().map(String::as_str).chain([crate::reproduce::trained::WORDS]);
-                    rows.extend(figures.map(|figure| format!("{values}{method}, {figure}")));
+            for sweep in sweeps(true) {
+                for cell in &sweep.cells {
+                    let places = sweep.axes.iter().zip(&cell.places);
+                    let values: String =
+                        places.map(|(axis, &place)| format!("{}, ", axis.values[place])).collect();
+                    for method in cell.config.methods() {
+                        let figures = sweep.show.iter().map(String::as_str).chain([WORDS, PLANTED, ROWS]);
+                        rows.extend(figures.map(|figure| format!("{values}{method}, {figure}")));
+                    }
                 }
             }
-            entry.published.keys().for_each(|key| assert!(rows.contains(key), "{}: {key}", entry.name));
+            for key in entry.published.keys().chain(entry.claims.iter().flat_map(Stated::figures)) {
+                assert_eq!(rows.iter().filter(|row| *row == key).count(), 1, "{}: {key}", entry.name);
+            }
         }
     }
 }

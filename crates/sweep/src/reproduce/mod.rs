@@ -1,13 +1,14 @@
-//! The paper's tables and figures: each is a sweep, or a simulation if it trains nothing.
+//! The paper's tables and figures: each is a sweep, or a simulation if it trains nothing. Their figures decide its claims.
 
 mod catalogue;
+mod claims;
 mod simulations;
 mod trained;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use causalrep_runs::reproduction::{Reproduction, Study};
+use causalrep_runs::reproduction::{Claim, CodeView, Reproduction, Study};
 use causalrep_runs::{Config, NewFile, StoreError, parse_versioned};
 
 use self::catalogue::{Entry, Work};
@@ -29,6 +30,8 @@ pub struct Request<'a> {
     pub data: Vec<PathBuf>,
     /// Says why the data of a config cannot be read, and how to get it.
     pub check_data: &'a dyn Fn(&Config) -> Result<(), String>,
+    /// Draws the code of the autoencoder in a run's folder, or says why it cannot.
+    pub view_code: &'a dyn Fn(&Path) -> Result<CodeView, String>,
 }
 
 /// The name and the title of each study.
@@ -43,21 +46,32 @@ pub fn run(
     request: &Request,
     options: &Options,
     say: &(dyn Fn(&str) + Sync),
-) -> Result<Vec<Study>, SweepError> {
+) -> Result<Reproduction, SweepError> {
     let entries = catalogue::all()?;
     let wanted = catalogue::choose(&entries, &request.names)?;
     let mut reproduction = open(&options.out)?;
-    let mut done = Vec::new();
-    for entry in wanted {
+    for entry in &wanted {
         say(&format!("{}: {}", entry.name, entry.title));
         let study = one(entry, request, options, say)?;
         reproduction.studies.retain(|earlier| earlier.name != study.name);
-        reproduction.studies.push(study.clone());
+        reproduction.studies.push(study);
         reproduction.studies.sort_by_key(|study| entries.iter().position(|entry| entry.name == study.name));
+        reproduction.claims =
+            entries.iter().flat_map(|entry| claims_of(entry, &reproduction.studies)).collect();
         store(&options.out, &reproduction)?;
-        done.push(study);
     }
-    Ok(done)
+    let is_wanted = |name: &String| wanted.iter().any(|entry| entry.name == *name);
+    reproduction.studies.retain(|study| is_wanted(&study.name));
+    reproduction.claims.retain(|claim| is_wanted(&claim.study));
+    Ok(reproduction)
+}
+
+fn claims_of(entry: &Entry, studies: &[Study]) -> Vec<Claim> {
+    let unrun = Study { name: entry.name.clone(), ..Study::default() };
+    let study = studies.iter().find(|study| study.name == entry.name).unwrap_or(&unrun);
+    let published = |figure: &str| entry.published.get(figure).cloned().unwrap_or_default();
+    let data = entry.data.as_deref().unwrap_or_default();
+    entry.claims.iter().map(|stated| stated.judge(study, data, &published)).collect()
 }
 
 fn one(
@@ -68,7 +82,7 @@ fn one(
 ) -> Result<Study, SweepError> {
     let mut study = match &entry.work {
         Work::Simulation(simulation) => simulation.run(request.full)?,
-        Work::Sweep(plan) => trained::run(&entry.name, plan, request, options, say)?,
+        Work::Sweep(plan) => trained::run((entry, plan), request, options, say)?,
     };
     for row in &mut study.rows {
         [row.paper, row.released] = entry.published.get(&row.names.join(", ")).cloned().unwrap_or_default();
@@ -89,7 +103,11 @@ fn open(out: &Path) -> Result<Reproduction, SweepError> {
             StoreError::unusable(out, "it has files, and `causalrep reproduce` did not write them").into()
         );
     }
-    let empty = Reproduction { format: causalrep_runs::format::REPRODUCTION, studies: Vec::new() };
+    let empty = Reproduction {
+        format: causalrep_runs::format::REPRODUCTION,
+        claims: Vec::new(),
+        studies: Vec::new(),
+    };
     store(out, &empty)?;
     Ok(empty)
 }

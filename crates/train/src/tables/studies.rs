@@ -1,8 +1,8 @@
-//! The paper's figures beside ours.
+//! The verdicts on the paper's claims.
 
 use std::path::Path;
 
-use causalrep_runs::reproduction::{Comparison, Study};
+use causalrep_runs::reproduction::{Claim, Reproduction};
 
 use super::layout::{aligned, heading, paragraph, printable, wrapped};
 
@@ -10,20 +10,18 @@ pub(crate) fn study_names(studies: Vec<(String, String)>) -> String {
     aligned(&studies.into_iter().map(|(name, title)| vec![name, title]).collect::<Vec<_>>())
 }
 
-/// The rows with a published figure. The page has the others too.
-pub(crate) fn studies(studies: &[Study], out: &Path) -> String {
-    let mut parts = vec![paragraph(&Study::finding(studies))];
-    for study in studies {
+/// Each study's claims. The page has their rules, and every figure.
+pub(crate) fn studies(done: &Reproduction, out: &Path) -> String {
+    let mut parts = vec![paragraph(&done.finding())];
+    for study in &done.studies {
         let size = if study.size.is_empty() { "not run" } else { &study.size };
         parts.push(heading(&study.title, &[size.to_owned()]));
-        if study.has_rows(true) {
-            let sources = ["in the paper", "authors' files", "ours"].map(String::from);
-            let header = [&study.header[..], &sources].concat();
-            let cells = |row: &Comparison| {
-                row.names.iter().chain([&row.paper, &row.released, &row.ours]).cloned().collect()
-            };
-            let rows = study.rows.iter().filter(|row| row.is_published()).map(cells);
-            parts.push(aligned(&std::iter::once(header).chain(rows).collect::<Vec<_>>()));
+        for claim in done.claims.iter().filter(|claim| claim.study == study.name && claim.ours.is_some()) {
+            parts.push(wrapped(&format!("  {}: {}", claim.status, claim.claim)));
+            let known = Claim::SOURCES.iter().zip(claim.figures()).filter(|(_, figure)| !figure.is_empty());
+            let figures = Vec::from_iter(known.map(|(source, figure)| format!("{source} {figure}")));
+            parts.push(wrapped(&format!("    {}: {}", claim.figure, figures.join("; "))));
+            parts.extend(claim.limit.iter().map(|limit| wrapped(&format!("    {limit}"))));
         }
         parts
             .extend(study.not_run.iter().map(|reason| wrapped(&format!("  Not run: {}", printable(reason)))));

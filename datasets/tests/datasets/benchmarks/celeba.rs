@@ -41,6 +41,7 @@ fn official() -> TempDir {
 fn recipe(dir: &TempDir) -> Celeba {
     Celeba {
         natural_test_rows: None,
+        official_split: true,
         dir: dir.path().into(),
         target: "smiling".into(),
         spurious: "Male".into(),
@@ -90,6 +91,36 @@ fn a_short_cell_shrinks_and_the_agreement_reached_is_reported() {
     assert!(data.description.ends_with("agreement 0.8"), "{}", data.description);
     assert_eq!(data.splits[2].description, "agreement 0.2");
     assert!(data.notes[0].contains("20 of 45 that are Smiling and Male"), "{:?}", data.notes);
+}
+
+#[test]
+fn the_papers_sampling_keeps_its_agreement_with_few_images_and_never_tests_a_training_face() {
+    let dir = official();
+    let pooled = Celeba { official_split: false, rows: 100, ..recipe(&dir) };
+    let distinct = |examples: &Examples| {
+        let Inputs::Images(images) = &examples.inputs else { panic!("not images") };
+        BTreeSet::from_iter((0..examples.inputs.rows()).map(|row| images.image(row)[..2].to_vec()))
+    };
+    let check = |rows: usize| {
+        let data = pooled.load(&OPTIONS, 0).unwrap();
+        let (trained, ood) = (distinct(&data.train), &data.splits[2]);
+        assert_eq!((trained.len(), share_equal(labels(&data.train), &observed(&data))), (rows, 0.9));
+        assert_eq!(
+            (distinct(&ood.examples).len(), share_equal(labels(&ood.examples), &ood.attributes)),
+            (rows, 0.1)
+        );
+        assert!(data.splits.iter().all(|split| distinct(&split.examples).is_disjoint(&trained)));
+    };
+    check(100);
+    // This leaves 20 of the 60 smiling men that the table lists.
+    for (name, _) in faces().filter(|(_, [partition, place])| *partition > 0 && place % 4 == 3) {
+        std::fs::remove_file(dir.path().join("img_align_celeba").join(name)).unwrap();
+    }
+    check(40);
+    assert_refused(
+        Celeba { tuning: true, ..pooled }.load(&OPTIONS, 0),
+        &["data.tuning", "data.official_split"],
+    );
 }
 
 #[test]

@@ -17,7 +17,7 @@ const COMPARED_ROWS: usize = 256;
 const STOPS: [f64; 9] = [0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99];
 
 /// `shown` is the code of the first evaluation split, and `agreement` that of its first latents with other starts.
-pub(super) fn of(
+pub(crate) fn of(
     set: &TrainingSet,
     model: &Autoencoder,
     shown: Option<&Matrix>,

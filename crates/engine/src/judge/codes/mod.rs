@@ -19,6 +19,8 @@ use causalrep_runs::disentanglement::{CodeScores, Disentanglement, Fit, Starts};
 use causalrep_runs::metrics::{EstimatorKind, Selection, SplitSummary, Verdict};
 use causalrep_runs::score::Score;
 
+pub(crate) use gallery::of as code_gallery;
+
 use crate::error::Error;
 use crate::methods::TrainedCode;
 use crate::model::{Autoencoder, active};

@@ -58,9 +58,10 @@ fn strings<const N: usize>(names: [&str; N]) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use crate::reproduce::catalogue::{Work, all};
+    use crate::reproduce::claims::Stated;
 
     #[test]
-    fn every_published_figure_has_its_row() {
+    fn every_published_or_claimed_figure_has_its_row() {
         for entry in all().unwrap() {
             let rows = match entry.work {
                 Work::Simulation(super::Simulation::Scores) => super::scores::run(2).unwrap().rows,
@@ -68,7 +69,12 @@ mod tests {
                 Work::Sweep(_) => continue,
             };
             let names: Vec<String> = rows.iter().map(|row| row.names.join(", ")).collect();
-            entry.published.keys().for_each(|key| assert!(names.contains(key), "{}: {key}", entry.name));
+            let claimed = entry.claims.iter().flat_map(Stated::figures);
+            entry
+                .published
+                .keys()
+                .chain(claimed)
+                .for_each(|key| assert!(names.contains(key), "{}: {key}", entry.name));
         }
     }
 }

@@ -1,6 +1,4 @@
-//! Figs 8 and 14: the supports of dSprites' shape, scale and orientation, and of a mix of them.
-
-use std::collections::BTreeSet;
+//! Figs 8 and 14: the supports of three factors of dSprites and of Cars3D, and of a mix of them.
 
 use causalrep_data::Stream;
 use causalrep_metrics::linalg::Operator;
@@ -12,8 +10,11 @@ use rand::RngExt;
 use super::scores::correlated_factors;
 use super::{repeat, spread, strings};
 
-const LEVELS: [usize; 3] = [3, 6, 40];
-const NAMES: [&str; 3] = ["shape", "scale", "orientation"];
+/// Each with its factors, and their levels.
+const DATASETS: [(&str, [&str; 3], [usize; 3]); 2] = [
+    ("dsprites", ["shape", "scale", "orientation"], [3, 6, 40]),
+    ("cars3d", ["elevation", "azimuth", "car"], [4, 24, 183]),
+];
 const KINDS: [&str; 3] = ["independent", "correlated", "entangled"];
 const CORRELATION: f64 = 0.5;
 /// Enough for rare combinations of the correlated factors to occur.
@@ -21,19 +22,21 @@ const ROWS: usize = 50_000;
 const PROBES: usize = 5000;
 
 pub(super) fn run(trials: usize) -> Result<Study, NumericError> {
-    let mut study = Study { header: strings(["features", "score"]), ..Study::default() };
-    for (kind, name) in KINDS.into_iter().enumerate() {
+    let mut study = Study { header: strings(["factors of", "features", "score"]), ..Study::default() };
+    let cases =
+        DATASETS.into_iter().flat_map(|data| KINDS.into_iter().enumerate().map(move |kind| (data, kind)));
+    for ((data, names, levels), (kind, name)) in cases {
         let all = repeat(&format!("supports {name}"), trials, |random| {
             let factors =
-                correlated_factors(&LEVELS, if kind == 0 { 0.0 } else { CORRELATION }, ROWS, random);
+                correlated_factors(&levels, if kind == 0 { 0.0 } else { CORRELATION }, ROWS, random);
             let codes = if kind == 2 { cubic_mix(&factors, random) } else { factors };
             let scores =
                 [support::probed(&codes, PROBES, 0.0, random)?.largest, support::ioss(&codes, None)?.lower];
-            Ok((scores, scatters(&codes, name, kind == 2)))
+            Ok((scores, scatters(&codes, &format!("{data}, {name}"), (kind != 2).then_some(names))))
         })?;
         for (place, score) in ["IOSS estimate", "exact IOSS"].into_iter().enumerate() {
             study.rows.push(Comparison::new(
-                strings([name, score]),
+                strings([data, name, score]),
                 spread(all.iter().map(|(scores, _)| scores[place])),
             ));
         }
@@ -52,22 +55,10 @@ fn cubic_mix(factors: &Matrix, random: &mut Stream) -> Matrix {
     }))
 }
 
-fn scatters(codes: &Matrix, kind: &str, mixed: bool) -> Vec<Scatter> {
-    let hundredths = |j: usize| {
-        let values = codes.col_as_slice(j);
-        let (low, high) =
-            values.iter().fold((f64::MAX, f64::MIN), |(low, high), &value| (low.min(value), high.max(value)));
-        values.iter().map(move |value| (100.0 * (value - low) / (high - low)).round() as u8)
-    };
-    let name = |j: usize| if mixed { format!("mix {}", j + 1) } else { NAMES[j].to_owned() };
-    let scatter = |[a, b]: [usize; 2]| Scatter {
-        title: format!("{kind}: {}, {}", name(a), name(b)),
-        points: hundredths(a)
-            .zip(hundredths(b))
-            .map(<[u8; 2]>::from)
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect(),
+fn scatters(codes: &Matrix, title: &str, names: Option<[&str; 3]>) -> Vec<Scatter> {
+    let name = |j: usize| names.map_or(format!("mix {}", j + 1), |names| names[j].to_owned());
+    let scatter = |pair: [usize; 2]| {
+        Scatter::of(format!("{title}: {}", pair.map(name).join(", ")), pair.map(|j| codes.col_as_slice(j)))
     };
     [[0, 1], [0, 2], [1, 2]].map(scatter).into()
 }
