@@ -189,6 +189,19 @@ impl Network {
         self.layers[1..].iter().fold(first, |x, layer| layer.forward(x))
     }
 
+    /// Its first layer, and the others.
+    pub fn split_first(&self) -> (Self, Self) {
+        let (first, rest) = self.layers.split_at(self.layers.len().min(1));
+        (Self { layers: first.to_vec() }, Self { layers: rest.to_vec() })
+    }
+
+    /// These layers, then those of `next`.
+    #[must_use]
+    pub fn then(mut self, next: Self) -> Self {
+        self.layers.extend(next.layers);
+        self
+    }
+
     /// All layers but the last, if there are any.
     pub fn without_last_layer(&self) -> Option<Self> {
         let (_, hidden) = self.layers.split_last()?;

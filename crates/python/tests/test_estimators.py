@@ -59,7 +59,6 @@ def test_correlated_sources_are_recovered_better_than_by_ica_with_no_setting(unm
     assert ours > theirs + 0.05
 
 
-@pytest.mark.xfail(strict=True, reason="the box's axes are some degrees off, and the worst source has 0.94")
 def test_every_correlated_source_is_recovered_closely(unmixed):
     assert unmixed[2] > 0.97
 

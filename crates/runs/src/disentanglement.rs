@@ -54,7 +54,7 @@ pub struct Starts {
     pub losses: Vec<f64>,
     /// The one with the lowest, counted from 1.
     pub kept: usize,
-    /// For each latent that it uses, from 0 to 1: how far half of the other starts have the same one.
+    /// For each latent that it uses, from 0 to 1: how far the next best start has the same one.
     pub agreement: Vec<f64>,
 }
 

@@ -29,11 +29,12 @@ pub(crate) fn as_configured(
     if let Some(train) = own {
         return own_model(learner, stage, &adjustment, train);
     }
+    if !learner.cross_validates() || confounder.is_regressed_out {
+        let adjustment = confounder.adjustment_with_clusters(learner.set).unwrap_or(adjustment);
+        return train(learner, stage, learner.objective.form, &adjustment);
+    }
     let against_confounder =
         |learner: &Learner, stage: &str| train(learner, stage, learner.objective.form, &adjustment);
-    if !learner.cross_validates() || confounder.is_regressed_out {
-        return against_confounder(learner, stage);
-    }
     // With no factor to condition on, the weights are all that a network can take.
     let weighted = |learner: &Learner, stage: &str| erm::adjusted(learner, stage, &adjustment);
     let network: choice::Train = if adjustment.is_empty() { &weighted } else { &against_confounder };

@@ -3,17 +3,19 @@
 use std::collections::BTreeMap;
 
 use burn::prelude::*;
-use causalrep_data::Inputs;
+use causalrep_data::{Form, Inputs};
 use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_models::{Input, Likelihood, Network, Posterior, Vae};
 use causalrep_runs::{ModelFile, StoredTensor, config};
 
+use super::Window;
 use super::layers::{likelihood, stored_layers, vae_architectures};
 use crate::error::Error;
 use crate::training::{Feed, download, upload, upload_matrix};
 
 const MEAN: &str = "inputs.mean";
 const OFFSET: &str = "outputs.offset";
+const BACKGROUND: &str = "inputs.background";
 const AXES: &str = "code.axes";
 const HALVES: [&str; 2] = ["encoder.", "decoder."];
 /// The usual bar for an active latent (Burda et al. 2016), on the variance of its posterior mean.
@@ -28,7 +30,9 @@ pub(crate) fn active(codes: &Matrix) -> Vec<bool> {
 #[derive(Debug, Clone)]
 pub(crate) struct Frame {
     pub likelihood: Likelihood,
-    /// `[1, inputs]`, taken from each row.
+    /// If there is one, the encoder reads what it shows of a row.
+    pub window: Option<Window>,
+    /// One row, taken from what the encoder reads.
     mean: Tensor<2>,
     /// `[1, inputs]`, added to the decoder's outputs.
     offset: Tensor<2>,
@@ -39,14 +43,26 @@ impl Frame {
         let mean: Vec<f32> = mean.iter().map(|&value| value as f32).collect();
         let offset = mean.iter().map(|&value| likelihood.output_for(value)).collect();
         let width = mean.len();
-        Self { likelihood, mean: upload(mean, width, device), offset: upload(offset, width, device) }
+        Self {
+            likelihood,
+            window: None,
+            mean: upload(mean, width, device),
+            offset: upload(offset, width, device),
+        }
+    }
+
+    /// With a `window`, of whose values this is the `mean`.
+    pub fn through(self, window: Window, mean: &[f64]) -> Self {
+        let mean = upload_matrix(&linalg::from_rows(mean, mean.len()), &self.mean.device());
+        Self { window: Some(window), mean, ..self }
     }
 
     pub fn encode(&self, vae: &Vae, inputs: Tensor<2>) -> Posterior {
-        vae.encode(inputs - self.mean.clone())
+        let read = self.window.iter().fold(inputs, |inputs, window| window.read(inputs));
+        vae.encode(read - self.mean.clone())
     }
 
-    /// As [`Self::encode`] but for rounding, and quicker on a black background.
+    /// As [`Self::encode`] with no window, but for rounding, and quicker on a black background.
     pub fn encode_in_training(&self, vae: &Vae, inputs: Tensor<2>) -> Posterior {
         Posterior::of(vae.encoder.forward_centred(inputs, self.mean.clone()))
     }
@@ -90,7 +106,7 @@ impl Autoencoder {
         download(self.frame.likelihood.mean(self.frame.decode(&self.vae, latents)))
     }
 
-    /// What [`Self::codes`] applies: the mean row, the encoder and the axes.
+    /// What [`Self::codes`] applies after any window: the mean row, the encoder and the axes.
     pub fn encoding(&self) -> (Vec<f32>, &Network, &Matrix) {
         (self.frame.mean.to_data().iter().collect(), &self.vae.encoder, &self.axes)
     }
@@ -98,19 +114,29 @@ impl Autoencoder {
     /// The autoencoder of `file`, or what is wrong with it.
     pub fn load(file: &ModelFile, vae: &config::Vae, device: &Device) -> Result<Self, String> {
         let width = file.preprocessor.width();
-        let layers = vae_architectures(vae, &file.preprocessor);
+        let mut layers = vae_architectures(vae, &file.preprocessor);
         if width == 0 {
             return Err("it describes no inputs".into());
         }
-        let row = |name| file.values(name, &[width]).map(|values| upload(values, width, device));
+        let row = |name, width| file.values(name, &[width]).map(|values| upload(values, width, device));
+        let window = match file.preprocessor.form() {
+            Form::Images(shape) if file.tensors.contains_key(BACKGROUND) => {
+                Some(Window { shape, background: row(BACKGROUND, width)? })
+            }
+            _ => None,
+        };
+        if let Some(window) = &window {
+            [layers[0], _] = Vae::architectures([1, 1, window.width()], &[], &vae.hidden, vae.latents);
+        }
         let half = |half: usize| {
             layers[half].load(|name, shape| file.values(&format!("{}{name}", HALVES[half]), shape), device)
         };
         Ok(Self {
             frame: Frame {
                 likelihood: likelihood(vae, &file.preprocessor),
-                mean: row(MEAN)?,
-                offset: row(OFFSET)?,
+                mean: row(MEAN, window.as_ref().map_or(width, Window::width))?,
+                offset: row(OFFSET, width)?,
+                window,
             },
             vae: Vae { encoder: half(0)?, decoder: half(1)? },
             axes: linalg::from_rows(&file.values(AXES, &[vae.latents; 2])?, vae.latents),
@@ -126,6 +152,11 @@ impl Autoencoder {
         let own = [(MEAN, row(&self.frame.mean)), (OFFSET, row(&self.frame.offset)), (AXES, axes)];
         let layers =
             stored_layers(&self.vae.encoder, HALVES[0]).chain(stored_layers(&self.vae.decoder, HALVES[1]));
-        own.into_iter().map(|(name, tensor)| (name.to_owned(), tensor)).chain(layers).collect()
+        let background = self.frame.window.as_ref().map(|window| (BACKGROUND, row(&window.background)));
+        own.into_iter()
+            .chain(background)
+            .map(|(name, tensor)| (name.to_owned(), tensor))
+            .chain(layers)
+            .collect()
     }
 }

@@ -10,6 +10,7 @@ mod layers;
 mod own;
 mod predictive;
 mod vae;
+pub(crate) mod window;
 
 pub(crate) use autoencoder::{Autoencoder, Frame, active};
 pub(crate) use held_out::HeldOut;
@@ -18,3 +19,4 @@ pub use own::Features;
 pub(crate) use own::OwnNetwork;
 pub(crate) use predictive::Model;
 pub(crate) use vae::{TrainedVae, VaeCode};
+pub(crate) use window::Window;

@@ -202,7 +202,20 @@ impl Confounder {
         if !weighted || self.is_regressed_out {
             return Adjustment { factors: self.with(Treatment::in_use), ..Adjustment::none(set) };
         }
-        let (weights, factors, rows) = (self.weights.clone(), self.adjusted(), set.all_rows());
+        self.under(set, self.weights.clone())
+    }
+
+    /// For one linear model in place of a contest's blend, to which broad clusters would contribute too. A row that is rare by
+    /// those counts as rare, since the groups that were found may have missed it.
+    pub fn adjustment_with_clusters(&self, set: &TrainingSet) -> Option<Adjustment<'_>> {
+        let broad = self.contested().filter(|_| !self.is_against_clusters())?;
+        let both =
+            self.balance.weights.iter().zip(&broad.balance.weights).map(|(own, other)| own.max(*other));
+        Some(self.under(set, set.weighed(&Vec::from_iter(both), true)))
+    }
+
+    fn under(&self, set: &TrainingSet, weights: Vec<f64>) -> Adjustment<'_> {
+        let (factors, rows) = (self.adjusted(), set.all_rows());
         let columns = linalg::centred(&joint_columns(&factors, &rows), &weights);
         let Outcomes { classes, count, .. } = &set.outcomes;
         let (mut leftover, totals) =

@@ -10,7 +10,7 @@ use causalrep_runs::config::{
 use super::dataset::reads_groups;
 use crate::backend::Compute;
 use crate::error::Error;
-use crate::model::{architecture, vae_architectures};
+use crate::model::{architecture, vae_architectures, window};
 use crate::rows::Outcomes;
 
 const MAX_PARAMETERS: usize = 100_000_000;
@@ -168,11 +168,18 @@ pub(super) fn check_autoencoders(config: &Config, inputs: &Preprocessor) -> Resu
     // A handful of tensors hold a value for each pair of rows and latent, or each row and pair of latents.
     let pairs = if methods.contains(&Method::BetaTcvae) { rows } else { vae.latents };
     let values = 10 * rows * vae.latents * pairs;
+    let decoder = config.disentangling.decoder;
     let problem = if vae.latents > MAX_DISENTANGLED_LATENTS {
         format!("`vae.latents` is {}; use at most {MAX_DISENTANGLED_LATENTS} with these methods", vae.latents)
-    } else if config.disentangling.decoder == Decoder::Broadcast && !matches!(inputs.form(), Form::Images(_))
+    } else if matches!(decoder, Decoder::Broadcast | Decoder::Pose)
+        && !matches!(inputs.form(), Form::Images(_))
     {
-        "`disentangling.decoder` is \"broadcast\", which needs images; use \"auto\"".into()
+        format!("`disentangling.decoder` is \"{decoder}\", which needs images; use \"auto\"")
+    } else if decoder == Decoder::Pose && vae.latents <= window::POSE {
+        format!(
+            "a pose takes {} of the `vae.latents`; give more, or another `disentangling.decoder`",
+            window::POSE
+        )
     } else if values > MAX_BATCH_VALUES {
         format!(
             "a penalty would hold {values} values in a step, past the limit of {MAX_BATCH_VALUES}; lower `vae.batch_size`"

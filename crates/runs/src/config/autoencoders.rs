@@ -74,6 +74,8 @@ choices! {
         Dense,
         /// One small network that gives each pixel from the code and the pixel's place.
         Broadcast,
+        /// The same on a grid that the code moves, scales and turns, with an encoder that looks at the object alone.
+        Pose,
     }
 }
 

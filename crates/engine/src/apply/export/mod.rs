@@ -4,6 +4,7 @@
 
 mod inputs;
 mod layers;
+mod window;
 
 use causalrep_data::Target;
 use causalrep_interop::onnx::{Attribute, Element, Graph, Value};
@@ -111,7 +112,8 @@ fn features(graph: &mut Graph, model: &Model, mut rows: Value) -> Value {
 
 fn code(graph: &mut Graph, model: &Autoencoder, rows: &Value) -> Value {
     let (mean, encoder, axes) = model.encoding();
-    let centred = by_column(graph, "Sub", rows, &mean);
+    let shown = model.frame.window.as_ref().map(|own| window::read(graph, own, rows));
+    let centred = by_column(graph, "Sub", shown.as_ref().unwrap_or(rows), &mean);
     let posterior = layers::forward(graph, encoder, centred);
     let means = inputs::columns(graph, &posterior, &Vec::from_iter(0..axes.nrows() as i64));
     times(graph, &means, axes)

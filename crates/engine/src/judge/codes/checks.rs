@@ -32,7 +32,7 @@ pub(super) fn judge(held_out: &HeldOut, starts: Option<&Starts>, fit: &Fit, cons
     let score = held_out.score;
     let mut checks = Vec::from_iter(divergence(fit, constant).map(|check| ("training", check)));
     checks.push(("active", active(score)));
-    checks.push(("starts", agreement(held_out, starts)));
+    checks.push(("starts", agreement(held_out, starts, fit)));
     checks.extend(outliers(score).map(|check| ("outliers", check)));
     checks.extend(support(held_out).map(|check| ("support", check)));
     Verdict::of(checks)
@@ -50,10 +50,14 @@ pub(super) fn divergence(fit: &Fit, constant: f64) -> Option<Finding> {
 pub(super) fn summary(stored: Method, verdict: &Verdict) -> String {
     match verdict.worst() {
         Some(check) => format!("The code of {stored} needs a second look. {}", check.finding),
-        None => format!(
-            "Every latent of {stored} came out the same from different starts. That does not prove that each is one factor. \
-             Next: look at what each does, in the report."
-        ),
+        None => {
+            let starts =
+                verdict.checks.iter().find(|check| check.name == "starts").map_or("", |check| &check.finding);
+            format!(
+                "The code of {stored} came out the same from different starts. {starts} That does not prove that each latent is \
+                 one factor. Next: look at what each does, in the report."
+            )
+        }
     }
 }
 
@@ -70,27 +74,37 @@ fn active(score: &Score) -> Finding {
     }
 }
 
-fn agreement(HeldOut { score, names, .. }: &HeldOut, starts: Option<&Starts>) -> Finding {
+fn agreement(HeldOut { score, names, .. }: &HeldOut, starts: Option<&Starts>, fit: &Fit) -> Finding {
     let Some(Starts { losses, agreement, .. }) = starts.filter(|starts| !starts.agreement.is_empty()) else {
         let fact =
             "It was trained from one start, so nothing shows that its latents would come out the same again.";
         return finding(Status::Warning, fact, "use \"box-vae\" with several `disentangling.starts`");
     };
-    let active = names
-        .iter()
-        .zip(agreement)
-        .filter(|(name, _)| score.columns.iter().any(|column| column.name == **name));
-    let (same, others): (Vec<_>, Vec<_>) = active.partition(|&(_, &share)| share >= LEAST_AGREEMENT);
-    let list = |latents: &[(&String, &f64)]| {
-        latents.iter().map(|(name, share)| format!("{name} ({share:.2})")).collect::<Vec<_>>().join(", ")
+    let is_active = |&latent: &usize| score.columns.iter().any(|column| column.name == names[latent]);
+    let active = Vec::from_iter((0..agreement.len().min(names.len())).filter(is_active));
+    let (same, others): (Vec<_>, Vec<_>) =
+        active.iter().partition(|&&latent| agreement[latent] >= LEAST_AGREEMENT);
+    let list = |latents: &[usize]| {
+        Vec::from_iter(latents.iter().map(|&latent| format!("{} ({:.2})", names[latent], agreement[latent])))
+            .join(", ")
     };
-    let count = losses.len();
+    let count = format!("the best two of {}", losses.len());
     match (same.is_empty(), others.is_empty()) {
-        (false, true) => (Status::Ok, format!("Every latent agrees across {count} starts: {}.", list(&same))),
+        (false, true) => {
+            (Status::Ok, format!("Every latent agrees between {count} starts: {}.", list(&same)))
+        }
+        (false, false) if are_remainder(&others, &active, &fit.kl) => (
+            Status::Ok,
+            format!(
+                "The main latents agree between {count} starts: {}. What little they leave is taken up by {}, which should not be read as factors.",
+                list(&same),
+                list(&others)
+            ),
+        ),
         (false, false) => finding(
             Status::Warning,
             format!(
-                "Across {count} starts, these latents agree: {}. These do not: {}.",
+                "Between {count} starts, these latents agree: {}. These do not: {}.",
                 list(&same),
                 list(&others)
             ),
@@ -104,6 +118,16 @@ fn agreement(HeldOut { score, names, .. }: &HeldOut, starts: Option<&Starts>) ->
             "do not read its latents as factors; add rows in which the factors go together less",
         ),
     }
+}
+
+/// Whether `some` of the `active` latents together explain less than the median one does. The last latents to open take up
+/// whatever the others leave, which differs from start to start without making those any less sure.
+fn are_remainder(some: &[usize], active: &[usize], kl: &[f64]) -> bool {
+    // A latent's ratio of signal to noise, which is in proportion to the variance that it explains.
+    let explained = |&latent: &usize| (2.0 * kl[latent]).exp_m1();
+    let mut all = Vec::from_iter(active.iter().map(explained));
+    all.sort_by(f64::total_cmp);
+    some.iter().map(explained).sum::<f64>() < all[(all.len() - 1) / 2]
 }
 
 fn outliers(score: &Score) -> Option<Finding> {
@@ -148,4 +172,18 @@ fn support(&HeldOut { score, codes, names }: &HeldOut) -> Option<Finding> {
     } else {
         (Status::Ok, format!("The worst pair, {first} and {second}, leaves {gap}."))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mixed_pair_is_a_remainder_only_if_it_is_weaker_than_a_typical_latent() {
+        let is_remainder = |kl: &[f64]| are_remainder(&[0, 1], &Vec::from_iter(0..kl.len()), kl);
+        assert!(is_remainder(&[1.0, 1.2, 1.7, 2.6, 2.8, 2.8]));
+        assert!(!is_remainder(&[2.0; 10]));
+        // One strong latent does not make the others negligible.
+        assert!(!is_remainder(&[1.5, 2.0, 5.0]));
+    }
 }

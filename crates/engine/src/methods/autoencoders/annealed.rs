@@ -5,16 +5,18 @@ use causalrep_data::{Form, Stream};
 use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_models::{Network, Posterior, Vae};
 use causalrep_objectives::Loss;
-use causalrep_runs::config::{Decoder, RecipeKind};
+use causalrep_runs::config::{Decoder, Disentangling, RecipeKind};
 
 use super::broadcast::Broadcast;
 use super::components::Components;
 use super::objective::{Course, Objective};
+use super::pose::Poses;
 use super::recipe::Recipe;
 use super::reconstruction::{Reconstruction, Whole};
 use super::{AutoencoderTrainer, isomap};
 use crate::error::Error;
 use crate::model::Autoencoder;
+use crate::model::window::POSE;
 use crate::threads;
 use crate::training::{Sampler, Stage, noise};
 
@@ -32,13 +34,30 @@ pub(super) struct Annealed<'a> {
     pub components: &'a Components<'a>,
     /// In place of the dense decoder of the components.
     broadcast: Option<Broadcast<'a>>,
+    /// Where that starts from, if its grid has a pose.
+    poses: Option<Poses>,
 }
 
 impl<'a> Annealed<'a> {
+    /// The components of the rows, and those of their windows if a decoder with a pose is to be tried.
+    pub fn components(
+        autoencoders: &AutoencoderTrainer<'a>,
+    ) -> Result<(Components<'a>, Option<Components<'a>>), Error> {
+        let AutoencoderTrainer { set, trainer, config } = *autoencoders;
+        let Disentangling { detail, decoder, .. } = config.disentangling;
+        let windowed = match (set.form(), decoder) {
+            (Form::Images(shape), Decoder::Auto | Decoder::Pose) if config.vae.latents > POSE => {
+                Some(Components::in_window(set, shape, detail, trainer.device())?)
+            }
+            _ => None,
+        };
+        Ok((Components::of(set, detail, trainer.device())?, windowed))
+    }
+
     /// With the plain VAE. For images, it is trained with each decoder, and the lower loss decides between them.
     pub fn new(
         autoencoders: &'a AutoencoderTrainer<'a>,
-        components: &'a Components<'a>,
+        (components, windowed): &'a (Components<'a>, Option<Components<'a>>),
     ) -> Result<(Self, Vae), Error> {
         let AutoencoderTrainer { set, trainer, config } = *autoencoders;
         let decoder = config.disentangling.decoder;
@@ -46,12 +65,16 @@ impl<'a> Annealed<'a> {
         let name = if config.recipe() == RecipeKind::Annealed { "vae" } else { "box-vae 1" };
         let mut rivals = Vec::new();
         let shape = if let Form::Images(shape) = set.form() { Some(shape) } else { None };
-        if decoder != Decoder::Broadcast || shape.is_none() {
-            rivals.push((name.to_owned(), Self { autoencoders, components, broadcast: None }));
+        let is_tried = |own| decoder == own || decoder == Decoder::Auto;
+        if is_tried(Decoder::Dense) {
+            rivals.push((name.to_owned(), Self { autoencoders, components, broadcast: None, poses: None }));
         }
-        if let Some(shape) = shape.filter(|_| decoder != Decoder::Dense) {
-            let broadcast = Some(Broadcast::new(set, shape, components));
-            rivals.push((format!("{name}, broadcast"), Self { autoencoders, components, broadcast }));
+        for own in [components].into_iter().filter(|_| is_tried(Decoder::Broadcast)).chain(windowed) {
+            let Some(shape) = shape else { break };
+            let poses = own.window.as_ref().map(|window| Poses::of(set, window, own.device)).transpose()?;
+            let broadcast = Some(Broadcast::new(set, shape, own, &components.mean));
+            let rival = Self { autoencoders, components: own, broadcast, poses };
+            rivals.push((format!("{name}, {}", rival.decoder()), rival));
         }
         let trained = threads::each(trainer.backend(), &rivals, |(name, rival)| {
             let vae = rival.train(name, &Recipe::plain(1.0), 0)?;
@@ -66,7 +89,11 @@ impl<'a> Annealed<'a> {
     }
 
     pub fn decoder(&self) -> Decoder {
-        if self.broadcast.is_some() { Decoder::Broadcast } else { Decoder::Dense }
+        match (&self.broadcast, &self.poses) {
+            (None, _) => Decoder::Dense,
+            (_, None) => Decoder::Broadcast,
+            _ => Decoder::Pose,
+        }
     }
 
     /// Whether the decoder is a dense one of images. Their factors mostly move different pixels, which tells
@@ -89,15 +116,22 @@ impl<'a> Annealed<'a> {
             None => isomap::guide(self.components.feed().inputs, &set.rows.fit, latents, random)?,
             Some(_) => None,
         };
-        // On tables, a falling weight gained nothing.
-        let first = if matches!(set.form(), Form::Images(_)) { FIRST_DETAIL } else { *detail };
+        // On tables a falling weight gained nothing, and a pose has its first latents already.
+        let first = if matches!(set.form(), Form::Images(_)) && self.poses.is_none() {
+            FIRST_DETAIL
+        } else {
+            *detail
+        };
         let course = Course {
             steps: config.vae.steps,
             first_weight: (detail / first).max(1.0),
-            guide: guide.as_ref(),
+            guide: guide.as_ref().or(self.poses.as_ref().map(|poses| &poses.guide)),
         };
         let mut vae = self.autoencoders.fresh(self.reconstruction(), start);
         vae.encoder = vae.encoder.shifted(|j| if j < latents { 0.0 } else { FIRST_LOG_VARIANCE }, device);
+        if let Some(poses) = &self.poses {
+            vae.decoder = poses.before(vae.decoder, latents, device);
+        }
         self.go_on(name, recipe, course, vae)
     }
 
@@ -126,7 +160,12 @@ impl<'a> Annealed<'a> {
         let basis = &self.components.basis;
         let encoder = encoder.after(basis, &Matrix::zeros(1, basis.ncols()), device);
         let axes = Matrix::identity(latents, latents);
-        Ok(Autoencoder { vae: Vae { encoder, decoder }, frame: whole.frame, axes, device: device.clone() })
+        let frame = self
+            .components
+            .window
+            .iter()
+            .fold(whole.frame, |frame, window| frame.through(window.clone(), &self.components.mean));
+        Ok(Autoencoder { vae: Vae { encoder, decoder }, frame, axes, device: device.clone() })
     }
 }
 

@@ -3,8 +3,9 @@
 
 use std::f64::consts::{E, TAU};
 
+use burn::module::Param;
 use burn::prelude::*;
-use causalrep_data::Stream;
+use causalrep_data::{Form, Stream};
 use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_models::{BoxFit, Vae, along_axes, unrolled};
 use causalrep_objectives::{BoxPrior, Loss};
@@ -27,11 +28,13 @@ const TURNED_ROWS: usize = 10_000;
 const ROUNDS: usize = 2;
 /// Each round has this share of `vae.steps`.
 const ROUND_SHARE: usize = 4;
+/// The shear is held divided by this, so that it is learnt before the code has turned.
+const SHEAR_PACE: f64 = 10.0;
 
 /// `plain` is the first start.
 pub(super) fn train(name: &str, annealed: &Annealed, plain: &Vae) -> Result<(Autoencoder, Starts), Error> {
     let autoencoders = annealed.autoencoders;
-    let starts = Vec::from_iter(0..autoencoders.config.disentangling.starts);
+    let mut starts = Vec::from_iter(0..autoencoders.config.disentangling.starts);
     let ends = threads::each(autoencoders.trainer.backend(), &starts, |&start| {
         let name = format!("{name} {}", start + 1);
         let vae =
@@ -39,14 +42,17 @@ pub(super) fn train(name: &str, annealed: &Annealed, plain: &Vae) -> Result<(Aut
         boxed(&name, annealed, vae)
     })?;
     let losses: Vec<f64> = ends.iter().map(|(loss, _)| *loss).collect();
-    let kept = starts.iter().copied().min_by(|&a, &b| losses[a].total_cmp(&losses[b])).unwrap_or(0);
+    starts.sort_by(|&a, &b| losses[a].total_cmp(&losses[b]));
+    let kept = starts.first().copied().unwrap_or(0);
 
-    let held_out = &autoencoders.set.rows.validation;
-    let code = |(_, vae): &(f64, Vae)| annealed.components.posterior(vae, held_out).map(|[means, _]| means);
-    let mut codes = ends.iter().map(code).collect::<Result<Vec<_>, _>>()?;
-    let own = codes.remove(kept);
+    // The next best start is the fair witness: one that ended far worse has only failed.
+    let code =
+        |start: usize| annealed.components.posterior(&ends[start].1, &autoencoders.set.rows.validation);
+    let agreement = match starts.get(1) {
+        Some(&next) => agreement::with(&code(kept)?[0], &code(next)?[0])?,
+        None => Vec::new(),
+    };
     let model = annealed.finish(name, &ends[kept].1)?;
-    let agreement = agreement::of(&own, &codes)?;
     Ok((model, Starts { losses, kept: kept + 1, agreement }))
 }
 
@@ -92,8 +98,13 @@ fn boxed(name: &str, annealed: &Annealed, mut vae: Vae) -> Result<(f64, Vae), Er
         let [root, shift] =
             [&fit.root, &fit.shift.transpose().to_owned()].map(|part| upload_matrix(part, components.device));
 
-        let start =
-            Boxed { vae: refitted(annealed, &vae, rows, &turned)?, prior: BoxPrior::tilted(root, shift) };
+        let shear = (!matches!(autoencoders.set.form(), Form::Images(_)))
+            .then(|| Param::from_tensor(Tensor::zeros([means.ncols(); 2], components.device)));
+        let start = Boxed {
+            vae: refitted(annealed, &vae, rows, &turned)?,
+            prior: BoxPrior::tilted(root, shift),
+            shear,
+        };
         let mut stage = UnderBox { annealed, sampler: &sampler };
         let trained =
             autoencoders.trainer.fit(&format!("{name}, box {round}"), &mut stage, start, &schedule)?;
@@ -111,6 +122,9 @@ fn mapped(values: &Matrix, map: impl Fn(f64) -> f64) -> Matrix {
 struct Boxed {
     vae: Vae,
     prior: BoxPrior,
+    /// Above its diagonal, how far each latent's noise moves the later ones. Without it, the ELBO would turn the code away from the
+    /// box, towards the axes along which the posterior is diagonal. For images those are mostly good axes, so there it is absent.
+    shear: Option<Param<Tensor<2>>>,
 }
 
 /// The negative ELBO, with the box as the prior.
@@ -120,11 +134,23 @@ struct UnderBox<'a> {
 }
 
 impl UnderBox<'_> {
-    fn on(&self, Boxed { vae, prior }: &Boxed, rows: &[usize], random: &mut Stream) -> Result<Loss, Error> {
+    fn on(
+        &self,
+        Boxed { vae, prior, shear }: &Boxed,
+        rows: &[usize],
+        random: &mut Stream,
+    ) -> Result<Loss, Error> {
         let reconstruction = self.annealed.reconstruction();
         let (inputs, posterior) = reconstruction.encode(vae, rows);
         let size = posterior.mean.dims();
-        let draws = posterior.draw(noise(size, random, self.annealed.components.device));
+        let device = self.annealed.components.device;
+        let mut draws = posterior.draw(noise(size, random, device));
+        if let Some(shear) = shear {
+            // A shear keeps volumes, and so the entropy.
+            let above = Matrix::from_fn(size[1], size[1], |i, j| if i < j { SHEAR_PACE } else { 0.0 });
+            draws =
+                (draws.clone() - posterior.mean).matmul(shear.val() * upload_matrix(&above, device)) + draws;
+        }
         let entropy =
             (posterior.log_variance.sum() / rows.len() as f64 + size[1] as f64 * (TAU * E).ln()) * 0.5;
         let divergence = prior.loss(draws.clone(), random.random())? - entropy;

@@ -12,6 +12,7 @@ use causalrep_runs::config;
 use rand::RngExt;
 
 use super::components::Components;
+use super::pose;
 use super::reconstruction::Reconstruction;
 use crate::rows::TrainingSet;
 use crate::training::upload;
@@ -44,7 +45,13 @@ struct Pixels {
 }
 
 impl<'a> Broadcast<'a> {
-    pub fn new(set: &TrainingSet<'a>, shape: ImageShape, components: &'a Components<'a>) -> Self {
+    /// The encoder reads `components`, and if those are of a window, the grid has a pose. `mean` is the mean image.
+    pub fn new(
+        set: &TrainingSet<'a>,
+        shape: ImageShape,
+        components: &'a Components<'a>,
+        mean: &[f64],
+    ) -> Self {
         let rows = set.rows.sample(COSTED_ROWS);
         let [means, variances] = set.block(rows).moments();
         let entropy = |value: f32| Likelihood::Bernoulli.least_misfit(value);
@@ -56,7 +63,7 @@ impl<'a> Broadcast<'a> {
             components,
             inputs: set.inputs,
             shape,
-            mean: components.mean.iter().map(|&mean| mean as f32).collect(),
+            mean: mean.iter().map(|&mean| mean as f32).collect(),
             costs: costs.map(|cost| cost.max(1e-6)),
             by_squares: false,
         }
@@ -120,7 +127,11 @@ impl Reconstruction for Broadcast<'_> {
         let least: f64 = (values.iter().zip(&weights))
             .map(|(&value, &weight)| Likelihood::Bernoulli.least_misfit(value) * f64::from(weight))
             .sum();
-        let logits = vae.decoder.forward_repeated(draws, upload(places, 2, device));
+        let places = upload(places, 2, device);
+        let logits = match self.components.window {
+            Some(_) => pose::decode(&vae.decoder, draws, places / REACH),
+            None => vae.decoder.forward_repeated(draws, places),
+        };
         let [values, weights] = [values, weights].map(|part| upload(part, channels, device));
         let sum = match self.by_squares {
             true => ((sigmoid(logits) - values).square() * weights).sum(),
@@ -144,7 +155,8 @@ mod tests {
         with_images(shape, pixels, |set| {
             let device = Device::flex();
             let components = Components::of(set, 100.0, &device).unwrap();
-            let drawn = Broadcast::new(set, shape, &components).draw(&[5; 2000], &mut stream(0, "pixels"));
+            let drawn = Broadcast::new(set, shape, &components, &components.mean)
+                .draw(&[5; 2000], &mut stream(0, "pixels"));
             let found: f32 =
                 drawn.values.iter().zip(&drawn.weights).map(|(value, weight)| value * weight).sum();
             let expected: f32 = set.inputs.batch(&[5]).iter().sum();

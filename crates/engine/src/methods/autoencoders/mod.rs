@@ -2,7 +2,7 @@
 //!
 //! Each is a [`Recipe`]: a weight on the KL term, perhaps a [`Penalty`], and what is done to the trained code. One
 //! `objective` trains them all, in an [`AutoencoderTrainer`], on some `reconstruction` of the rows. That is `published`, on whole
-//! rows, or `annealed`, on their `components`, from an `isomap` start or with a `broadcast` decoder. `box_vae` goes on from there.
+//! rows, or `annealed`, on their `components`, from an `isomap` start or with a `broadcast` decoder, which may have a `pose`. `box_vae` goes on from there.
 
 mod agreement;
 mod annealed;
@@ -13,6 +13,7 @@ mod ica;
 mod isomap;
 mod neighbours;
 mod objective;
+mod pose;
 mod published;
 mod recipe;
 mod recoding;
@@ -29,7 +30,6 @@ use crate::error::Error;
 use crate::model::Autoencoder;
 use crate::threads;
 use annealed::Annealed;
-use components::Components;
 
 pub(crate) struct Trained {
     pub method: Method,
@@ -49,7 +49,7 @@ impl AutoencoderTrainer<'_> {
     ) -> Result<Vec<R>, Error> {
         let anneals = |method: Method| self.config.recipe_of(method) == RecipeKind::Annealed;
         let components = (recipes.iter().any(|(method, _)| anneals(*method)))
-            .then(|| Components::of(self.set, self.config.disentangling.detail, self.trainer.device()))
+            .then(|| Annealed::components(self))
             .transpose()?;
         let shared = components.as_ref().map(|components| Annealed::new(self, components)).transpose()?;
         // Its starts share out the threads themselves.

@@ -41,6 +41,8 @@ pub(super) struct Course<'a> {
 pub(super) struct Guide {
     pub rows: Vec<usize>,
     pub code: Matrix,
+    /// How much each of its columns counts.
+    pub strengths: Vec<f64>,
 }
 
 impl Guide {
@@ -48,7 +50,11 @@ impl Guide {
     pub fn new(rows: Vec<usize>, code: &Matrix) -> Self {
         let [means, variances] = code.moments();
         let standard = |i, j| (code[(i, j)] - means[j]) / variances[j].sqrt().max(1e-12);
-        Self { rows, code: Matrix::from_fn(code.nrows(), code.ncols(), standard) }
+        Self {
+            rows,
+            code: Matrix::from_fn(code.nrows(), code.ncols(), standard),
+            strengths: vec![1.0; code.ncols()],
+        }
     }
 }
 
@@ -149,12 +155,15 @@ impl Stage for Objective<'_> {
             self.reconstruction.misfit(&model.vae, draws.clone(), inputs, &rows, random),
         )
         .plus("kl", divergence.sum() / batch as f64);
-        if let Some((Guide { code, .. }, places)) = guided {
+        if let Some((Guide { code, strengths, .. }, places)) = guided {
             let gaps = posterior.mean.clone().narrow(1, 0, code.ncols())
                 - upload_matrix(&linalg::select(code, &places), self.device());
             loss = loss.plus(
                 "guide",
-                gaps.square().sum() * (GUIDE_WEIGHT * (1.0 - done / GUIDING).powi(2) / batch as f64),
+                (gaps.square()
+                    * upload_matrix(&linalg::from_rows(strengths, strengths.len()), self.device()))
+                .sum()
+                    * (GUIDE_WEIGHT * (1.0 - done / GUIDING).powi(2) / batch as f64),
             );
         }
         self.penalised(loss, model, (posterior, draws), random)
