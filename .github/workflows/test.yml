@@ -18,6 +18,4 @@ jobs:
         with:
           python-version: "3.11"
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
-      # scripts/with_slurm needs it to stay on loopback, since a runner's name resolves to its network address.
-      - run: sudo apt-get update -qq && sudo apt-get install -y -qq libnss-wrapper
       - run: .ci/run

@@ -42,7 +42,10 @@ def comparison(bench: Bench) -> str:
         "Sprites, x with y": (SPRITES, []),
         "Scene, floor with wall": (SCENE, []),
         "Table, two pairs": (TABLE, []),
-        "Sprites, all correlated": ("dsprites.toml", []),
+        "dSprites, all correlated": (
+            "dsprites.toml",
+            [data_in(bench.data / "dsprites/dsprites_downsampled.npz")],
+        ),
         "Cars3D, all correlated": ("cars3d.toml", [data_in(bench.data / "cars3d/cars3d_64.npz")]),
     }
     done = _runs(bench, list(tasks.values()), METHODS, 5)

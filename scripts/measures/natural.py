@@ -66,13 +66,8 @@ def headline(bench: Bench) -> str:
 
 def steps(bench: Bench) -> str:
     tasks = NATURAL[:4]
-    changes = {
-        "No erasing": "objective.erase=false",
-        "The paper's loss, not a logistic head": "training.cross_validate=false",
-    }
     rows = [
-        [title, *(mean_and_sd(_worst(bench, task, ALONE, change)) for task in tasks)]
-        for title, change in changes.items()
+        ["No erasing", *(mean_and_sd(_worst(bench, task, ALONE, "objective.erase=false")) for task in tasks)]
     ]
     [tuned] = bench.runs([HATE.run(bench, ALONE, "training.encoder_blocks=1")], bench.seeds(2))
     tuned_cell = mean_and_sd(figures(tuned, "causal-rep", WORST_GROUP))
@@ -80,6 +75,17 @@ def steps(bench: Bench) -> str:
         ["Last block fine-tuned (2 seeds)", *(tuned_cell if task == HATE else "not run" for task in tasks)]
     )
     return table(["One change to `causal-rep`", *(task.title for task in tasks)], rows)
+
+
+def paper_loss(bench: Bench) -> str:
+    rows = (
+        [
+            task.title,
+            *compared([_worst(bench, task, ALONE, *own) for own in ([], ["training.cross_validate=false"])]),
+        ]
+        for task in NATURAL[:4]
+    )
+    return table(["Worst group", "The default", "The paper's loss"], rows)
 
 
 def precisions(bench: Bench) -> str:

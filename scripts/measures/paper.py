@@ -12,11 +12,29 @@ from measures.markdown import mean_and_sd, table
 # The form of the score was chosen after seeds 0 to 9 were seen.
 UNSEEN_SEED = 10
 STUDIES = binary.ROOT / "crates/sweep/src/reproduce/studies.toml"
+# Fewer than the studies ask for, so that two cores are done in hours.
+SEEDS = {"unsupervised": 3, "colored-mnist": 5, "latents": 3, "celeba": 3, "autoencoders": 2, "cars3d": 1}
+PAIRS = {
+    "brows-bags": "Arched brows / eye bags",
+    "brows-earrings": "Arched brows / earrings",
+    "attractive-necklace": "Attractive / necklace",
+    "hair-mouth": "Black hair / mouth open",
+    "goatee-male": "Goatee / male",
+    "mustache-hair": "Mustache / black hair",
+    "mustache-male": "Mustache / male",
+}
+MEASURES: dict[str, str] = {}
+Study = dict[str, Any]
 
 
-def printed(study: str, case: str, split: str) -> str:
+def _catalogue() -> list[Study]:
+    studies: list[Study] = tomllib.loads(STUDIES.read_text("utf-8"))["study"]
+    return studies
+
+
+def printed(name: str, case: str, split: str) -> str:
     """The mean accuracy that the paper prints for CAUSAL-REP."""
-    [found] = (one for one in tomllib.loads(STUDIES.read_text("utf-8"))["study"] if one["name"] == study)
+    [found] = (one for one in _catalogue() if one["name"] == name)
     figure: str = found["published"][f"{case}, causal-rep, {split}.accuracy"][0]
     return figure.partition(" ±")[0]
 
@@ -41,37 +59,111 @@ def unsupervised(bench: Bench) -> str:
     return table(["Features", "Weighted head", "Plain head"], cells)
 
 
-def _reproduced(bench: Bench, name: str) -> dict[str, Any]:
-    """A study's rows at its full size, by their names."""
-    bench.causalrep(bench.folder, "reproduce", name, "--full", "--data", bench.data, "--out", name)
-    [study] = json.loads(Path(bench.folder, name, "reproduction.json").read_text(encoding="utf-8"))["studies"]
-    return {", ".join(row["names"]): row for row in study["rows"]}
+def _reproduced(bench: Bench, name: str) -> Study:
+    """A study at its full size, with its `claims`, and its `rows` by their names."""
+    folders = {"celeba": bench.celeba, "autoencoders": bench.data / "dsprites"}
+    data = folders.get(name, bench.data / name if name in ("cars3d", "mpi3d", "smallnorb") else bench.data)
+    seeds = ["--seeds", SEEDS[name]] if name in SEEDS else []
+    bench.causalrep(bench.folder, "reproduce", name, "--full", *seeds, "--data", data, "--out", "paper")
+    found = json.loads(Path(bench.folder, "paper/reproduction.json").read_text(encoding="utf-8"))
+    [study] = (one for one in found["studies"] if one["name"] == name)
+    own = [claim for claim in found["claims"] if claim["study"] == name]
+    return dict(study, claims=own, rows={", ".join(row["names"]): row for row in study["rows"]})
 
 
-def studies(bench: Bench) -> str:
+def study(bench: Bench, name: str) -> Study:
+    return bench.once(_reproduced, name)
+
+
+def _measured(figure: dict[str, Any] | None) -> str:
+    if figure is None:
+        return ""
+    decimals = 3 if abs(figure["mean"]) < 10 else 0
+    ends = [f"{end:.{decimals}f}" for end in figure["interval"] or []]
+    return f"{figure['mean']:.{decimals}f}" + (f" [{', '.join(ends)}]" if ends else "")
+
+
+def _figure(claim: dict[str, Any]) -> str:
+    return MEASURES.get(claim["figure"].rpartition(", ")[2], "")
+
+
+def claims(bench: Bench) -> str:
+    def rows(name: str) -> list[list[str]]:
+        found = study(bench, name)
+        if not found["size"]:
+            data = found["title"].rpartition(" ")[2]
+            return [
+                ["Figs 11, 18", f"The same {len(found['claims'])} claims, on {data}.", "`not-run`", *[""] * 5]
+            ]
+        return [
+            [
+                claim["place"],
+                claim["claim"],
+                f"`{claim['status']}`" + ("†" if claim["limit"] and claim["status"] == "partly" else ""),
+                _figure(claim),
+                _measured(claim["ours"]),
+                _measured(claim["default"]),
+                claim["paper"],
+                claim["released"],
+            ]
+            for claim in found["claims"]
+        ]
+
+    header = [
+        "In the paper",
+        "Claim",
+        "Verdict",
+        "Figure",
+        "Ours [95%]",
+        "Our default",
+        "Printed",
+        "Released",
+    ]
+    return table(header, (row for one in _catalogue() for row in rows(one["name"])))
+
+
+def celeba(bench: Bench) -> str:
+    found = study(bench, "celeba")["rows"]
     shown = {
-        "toy-linear": {
-            "Toy data, shifted R²: a subset of the inputs": "five-features, causal-rep, ood.r2",
-            "The same, convex features": "convex, causal-rep, ood.r2",
-            "The same, least squares": "five-features, linear, ood.r2",
-            "The same, on the true causes": "oracle, linear, ood.r2",
-        },
-        "reviews": {
-            "Amazon, reversed accuracy": "amazon, causal-rep, ood.accuracy",
-            "Tripadvisor, reversed accuracy": "tripadvisor, causal-rep, ood.accuracy",
-        },
+        "The paper's loss": "eq67-unweighted",
+        "Plain network": "erm",
+        "VAE features": "vae",
+        "Our default": "causal-rep",
+        "Logistic regression": "linear",
     }
-    found = {name: bench.once(_reproduced, name) for name in shown}
     rows = (
-        [title, found[name][key]["ours"], found[name][key]["released"]]
-        for name, own in shown.items()
-        for title, key in own.items()
+        [
+            title,
+            f"{found[f'{case}, linear, ood rows']['spread']['mean']:,.0f}",
+            *(found[f"{case}, {method}, ood.balanced_accuracy"]["ours"] for method in shown.values()),
+        ]
+        for case, title in PAIRS.items()
     )
-    return table(["Figure", "Ours", "The authors' published result"], rows)
+    return table(["Target / shortcut", "Test faces", *shown], rows)
+
+
+def penalty(bench: Bench) -> str:
+    figures = ["test.irs", "independent.dci", "test.negative_elbo", "test.ioss"]
+
+    def rows(name: str, title: str) -> list[list[str]]:
+        found = study(bench, name)["rows"]
+        cases = dict.fromkeys(tuple(row["names"][:2]) for row in found.values())
+        return [
+            [
+                title,
+                f"`{method}`" + (f", λ = {int(case.partition('-')[2]):,}" if case != method else ""),
+                *(found[f"{case}, {method}, {figure}"]["ours"] for figure in figures),
+                found[f"{case}, {method}, test.irs"]["released"],
+            ]
+            for case, method in cases
+        ]
+
+    header = ["Data", "Method", "IRS ↑", "DCI ↑", "Negative ELBO ↓", "IOSS ↓", "Released IRS"]
+    return table(header, [*rows("autoencoders", "dSprites"), *rows("cars3d", "Cars3D")])
 
 
 def scores(bench: Bench) -> str:
-    found = bench.once(_reproduced, "scores")
+    found = study(bench, "scores")["rows"]
     datasets = ["MPI3D", "smallNORB", "dSprites", "Cars3D"]
 
     def cell(dataset: str, score: str) -> str:

@@ -34,15 +34,8 @@ TASKS = [
     _reviews("Amazon, four added words", "amazon"),
     SMILING,
 ]
-# Each target and shortcut, with its name in the `celeba` study.
-PAIRS = {
-    "Arched brows / eye bags": ("Arched_Eyebrows", "Bags_Under_Eyes", "brows-bags"),
-    "Arched brows / earrings": ("Arched_Eyebrows", "Wearing_Earrings", "brows-earrings"),
-    "Attractive / necklace": ("Attractive", "Wearing_Necklace", "attractive-necklace"),
-    "Black hair / mouth open": ("Black_Hair", "Mouth_Slightly_Open", "hair-mouth"),
-    "Mustache / black hair": ("Mustache", "Black_Hair", "mustache-hair"),
-    "Male / black hair": ("Male", "Black_Hair", ""),
-}
+# Its rivals and its few labels are compared by networks alone.
+SMILING_NETWORK = replace(SMILING, changes=("training.cross_validate=false",))
 # Each corpus, with its name in the `sentiment` study.
 EDITED = {
     Task("IMDB reviews", "counterfactual_imdb"): "imdb",
@@ -51,11 +44,11 @@ EDITED = {
 }
 
 
-def _runs(bench: Bench, tasks: list[Task], seeds: int = 5) -> list[tuple[Task, list[Metrics]]]:
+def _runs(bench: Bench, tasks: list[Task]) -> list[tuple[Task, list[Metrics]]]:
     """`linear` has a run of its own, since cross-validating its penalty would change the other methods too."""
 
     def runs(*changes: str) -> list[list[Metrics]]:
-        return bench.runs([task.run(bench, *changes) for task in tasks], bench.seeds(seeds))
+        return bench.runs([task.run(bench, *changes) for task in tasks])
 
     def joined(run: Metrics, other: Metrics) -> Metrics:
         return run | {"methods": run["methods"] | other["methods"]}
@@ -101,25 +94,16 @@ def against_rivals(bench: Bench) -> str:
     names = [f"`{rival}`" for rival in rivals.UNAIDED] + [
         f"`{rival}`, told the groups" for rival in rivals.TOLD
     ]
-    return table(["", *names, "Our time over the first three's"], map(row, [COLOUR, KINDLE, SMILING]))
+    return table(["", *names, "Our time over the first three's"], map(row, [COLOUR, KINDLE, SMILING_NETWORK]))
 
 
 def few_labels(bench: Bench) -> str:
     told = [methods("causal-rep"), *SMILING.told()]
-    done = bench.runs([SMILING.run(bench, *told, *own) for own in (["pinpointer.labelled_rows=200"], [])])
+    done = bench.runs(
+        [SMILING_NETWORK.run(bench, *told, *own) for own in (["pinpointer.labelled_rows=200"], [])]
+    )
     few, every = (mean_and_sd(figures(runs, "causal-rep", SMILING.figure)) for runs in done)
-    return f"Told the sex of 200 faces, `causal-rep` scores {few} on smiling, and told that of all, {every}."
-
-
-def pairs(bench: Bench) -> str:
-    reversed_split = replace(SMILING, figure="ood balanced_accuracy")
-    tasks = [
-        replace(reversed_split, title=title, changes=(f"data.target={target}", f"data.spurious={shortcut}"))
-        for title, (target, shortcut, _) in PAIRS.items()
-    ]
-    theirs = {title: case and paper.printed("celeba", case, "ood") for title, (*_, case) in PAIRS.items()}
-    rows = ([*_cells(task, runs), theirs[task.title]] for task, runs in _runs(bench, tasks, 3))
-    return table(["Target / shortcut", *HEADER, "The paper (plain accuracy)"], rows)
+    return f"Told the sex of 200 faces, a `causal-rep` network scores {few} on smiling, and told that of all, {every}."
 
 
 def edited(bench: Bench) -> str:

@@ -45,8 +45,11 @@ pub(super) fn find(
             let recipe = balance.weighted(set, &usual);
             // A further one must add to the earlier ones.
             let rival = Balance::of(set, &known, max_weight)?.weighted(set, &usual);
-            let accused =
-                Accused { referee: recipe.weights.clone(), recipe, rival, is_favoured: known.is_empty() };
+            // Its groups may be just the exceptions to those, which the joint weights would then no longer count as rare.
+            let either =
+                recipe.weights.iter().zip(&rival.weights).map(|(joint, earlier)| joint.max(*earlier));
+            let referee = if known.is_empty() { recipe.weights.clone() } else { either.collect() };
+            let accused = Accused { referee, recipe, rival, is_favoured: known.is_empty() };
             let trial = accused.tried(set, monitor)?;
             factor.revise(|evidence| evidence.trial = Some(trial));
             if known.is_empty() && factor.treatment().in_use() {

@@ -77,7 +77,7 @@ class BoxVae(Autoencoder):
     Attributes
     ----------
     agreement_ : array of shape (latents,)
-        How far each latent comes out the same from other starts, from 0 to 1. Trust those over 0.8.
+        How far each latent comes out the same from the next best start, from 0 to 1. Trust those over 0.8.
         It is NaN for a latent that is not needed.
     report_ : Report
         The checks of the code, on held-out rows.

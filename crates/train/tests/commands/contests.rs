@@ -64,6 +64,31 @@ fn a_shortcut_with_no_distinct_groups_is_adjusted_for_until_the_user_refuses_or_
 }
 
 #[test]
+fn the_papers_loss_keeps_the_cause_though_a_site_has_only_one_class() {
+    let here = Workspace::new();
+    for (name, is_training) in [("train.csv", true), ("test.csv", false)] {
+        let header = String::from_iter((0..40).map(|column| format!("x{column},"))) + "site,label";
+        let rows = table(&header, if is_training { 600 } else { 2000 }, |random| {
+            let label = random.random_bool(0.5);
+            let site = (is_training && label) || random.random_bool(0.4);
+            let shift = |column: usize| [3.0 * f64::from(site), f64::from(label), 0.0][(column / 8).min(2)];
+            let cells =
+                String::from_iter((0..40).map(|column| format!("{:.3},", shift(column) + normal(random))));
+            format!("{cells}{},{}", ["north", "south"][usize::from(site)], u8::from(label))
+        });
+        here.write(name, rows);
+    }
+    let data = "kind = 'table'\ntrain = 'train.csv'\ntest = 'test.csv'\nlabel = 'label'";
+    let named =
+        "--set pinpointer.kind=observed --set pinpointer.columns=site --set training.cross_validate=false";
+    let metrics = here.train_own("sites", data, &format!("{LINEAR} {named}"));
+    let [own, plain] = ["causal-rep", "erm"].map(|method| accuracy(&metrics, method, "test"));
+    // The cause alone gives Φ(√8 / 2) = 0.92.
+    assert!(own > 0.89 && plain < own - 0.05, "{own} against {plain}");
+    assert_eq!(metrics["selection"]["estimator"], "paper-loss");
+}
+
+#[test]
 fn classes_with_wrong_labels_are_no_shortcut_and_the_run_is_ok() {
     let here = Workspace::new();
     for classes in [2, 6] {

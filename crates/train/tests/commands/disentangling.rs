@@ -130,10 +130,31 @@ fn box_vae_unmixes_correlated_sources_where_ica_cannot() {
 
 #[test]
 fn one_latent_moves_a_sprite_across_and_another_moves_it_down() {
-    let options = "--set methods=['box-vae'] --set disentangling.starts=2 --set data.resolution=16";
+    let options = "--set methods=['box-vae'] --set disentangling.starts=2 --set data.resolution=16 \
+        --set disentangling.decoder=broadcast";
     let metrics = train_built_in(&Workspace::new(), "dsprites_pairs.toml", options);
     let gap = figure(&metrics, "box-vae", "independent", "mig");
     assert!(gap > 0.27 && metrics["decoder"] == "broadcast", "{gap}");
+    assert_eq!(metrics["verdict"]["status"], "ok", "{}", metrics["verdict"]);
+}
+
+#[test]
+fn the_decoder_with_a_pose_wins_on_sprites_and_a_latent_is_their_shape() {
+    let options =
+        "--set methods=['vae'] --set data.pairs=[] --set data.sampling=independent --set vae.steps=1600";
+    let metrics = train_built_in(&Workspace::new(), "dsprites_pairs.toml", options);
+    let information: Vec<Vec<f64>> =
+        serde_json::from_value(metrics["methods"]["vae"]["independent"]["information"].clone()).unwrap();
+    // With the other decoders, the size tells a third of the shape, and nothing tells more.
+    let has_shape = information.iter().any(|latent| latent[0] > 0.55 && latent[0] > 2.0 * latent[1]);
+    assert!(metrics["decoder"] == "pose" && has_shape, "{} {information:?}", metrics["decoder"]);
+}
+
+#[test]
+fn a_weak_latent_that_differs_between_starts_does_not_spoil_the_verdict_on_the_others() {
+    let options = "--set methods=['box-vae'] --set disentangling.starts=2 --set disentangling.decoder=dense";
+    let metrics = train_built_in(&Workspace::new(), "scene.toml", options);
+    assert!(figure(&metrics, "box-vae", "independent", "mig") > 0.4);
     assert_eq!(metrics["verdict"]["status"], "ok", "{}", metrics["verdict"]);
 }
 
@@ -219,6 +240,7 @@ fn a_config_that_cannot_work_is_refused_before_anything_is_written() {
     here.write("rows.toml", "methods = ['hfs']\n[data]\nkind = 'table'\ntrain = 'rows.csv'");
     let cases: [(&str, &[&str]); 12] = [
         ("rows.toml --set disentangling.decoder=broadcast", &["needs images"]),
+        ("dsprites.toml --set disentangling.decoder=pose --set vae.latents=4", &["vae.latents", "pose"]),
         ("rows.toml --set disentangling.starts=0", &["disentangling.starts"]),
         ("dsprites_pairs.toml --set vae.kind=conv --set disentangling.recipe=annealed", &["no convolutions"]),
         ("rows.toml --set vae.kind=conv", &["needs images"]),

@@ -2,10 +2,19 @@ use serde_json::Value;
 
 use crate::workspace::Workspace;
 
-fn studies(here: &Workspace) -> Vec<Value> {
+fn stored(here: &Workspace, list: &str) -> Vec<Value> {
     let stored: Value = serde_json::from_str(&here.read("reproduction/reproduction.json")).unwrap();
     assert_eq!(stored["format"], 1);
-    stored["studies"].as_array().unwrap().clone()
+    stored[list].as_array().unwrap().clone()
+}
+
+fn studies(here: &Workspace) -> Vec<Value> {
+    stored(here, "studies")
+}
+
+fn statuses(here: &Workspace, study: &str) -> Vec<Value> {
+    let claims = stored(here, "claims").into_iter().filter(|claim| claim["study"] == study);
+    claims.map(|claim| claim["status"].clone()).collect()
 }
 
 fn ours(study: &Value, names: [&str; 3]) -> f64 {
@@ -25,7 +34,14 @@ fn studies_add_up_on_one_page_and_missing_data_is_explained() {
     assert!(celeba["rows"].as_array().unwrap().is_empty());
     assert!(celeba["not_run"].to_string().contains("--data"), "{}", celeba["not_run"]);
 
-    here.run("causalrep reproduce linear-example").succeeded();
+    assert!(statuses(&here, "celeba") == ["not-run"; 7] && statuses(&here, "linear-example") == ["not-run"]);
+
+    let printed = here.run("causalrep reproduce linear-example").succeeded().stdout;
+    assert!(
+        statuses(&here, "linear-example") == ["reproduced"] && printed.contains("1 reproduced"),
+        "{printed}"
+    );
+    assert_ne!(statuses(&here, "toy-linear"), ["not-run"]);
     assert_eq!(studies(&here)[1..], [toy.clone(), celeba.clone()]);
     let page = here.read("reproduction/report.html");
     for part in [
@@ -38,6 +54,25 @@ fn studies_add_up_on_one_page_and_missing_data_is_explained() {
     ] {
         assert!(page.contains(part), "{part}");
     }
+}
+
+#[test]
+fn the_penalty_is_judged_and_shown_and_one_seed_settles_nothing() {
+    let here = Workspace::new();
+    // As the first release wrote it, with no claims.
+    let earlier = r#"{"name":"penalty","title":"Fig 11b","note":"","size":"quick, 2 seeds","not_run":[],"failures":0,"header":[],"rows":[],"panels":[],"scatters":[],"page":null}"#;
+    here.write("reproduction/reproduction.json", format!(r#"{{"format":1,"studies":[{earlier}]}}"#));
+    let small =
+        ["data.rows=400", "data.test_rows=150", "data.resolution=8", "vae.steps=150", "vae.hidden=[32]"];
+    let small = [&small[..], &["vae.latents=3", "penalty.probes=100", "vae.scoring_seconds=0"]]
+        .concat()
+        .join(" --set ");
+    here.run(&format!("causalrep reproduce autoencoders --seeds 1 --backend cpu --set {small}")).succeeded();
+    let statuses = statuses(&here, "autoencoders");
+    assert!(statuses.len() == 5 && statuses.iter().all(|status| status != "reproduced"), "{statuses:?}");
+    assert!(statuses[0] != "not-run" && studies(&here)[0]["name"] == "penalty", "{statuses:?}");
+    let page = here.read("reproduction/report.html");
+    assert!(page.contains("vae on dSprites (rendered)") && page.contains("class=\"traversal\""));
 }
 
 #[test]
