@@ -1,4 +1,4 @@
-"""The paper's studies that no other table covers."""
+"""The paper's studies, and the verdicts on its claims."""
 
 import json
 import tomllib
@@ -23,7 +23,23 @@ PAIRS = {
     "mustache-hair": "Mustache / black hair",
     "mustache-male": "Mustache / male",
 }
-MEASURES: dict[str, str] = {}
+# What a claim's figure is, by the end of its name.
+MEASURES = {
+    "conditional PNS score of X2": "The cause's score",
+    "conditional PNS": "The spurious one's bound",
+    "PNS": "PNS at p = 0.1",
+    "ood.r2": "R²",
+    "ood.accuracy": "Reversed accuracy",
+    "planted words among them": "Planted words in the top 12",
+    "counterfactual.accuracy": "Accuracy on edits",
+    "IOSS estimate": "IOSS",
+    "accuracy": "Share of trials",
+    "entangled": "IOSS",
+    "test.irs": "IRS",
+    "independent.dci": "DCI",
+    "test.negative_elbo": "Negative ELBO",
+    "test.ioss": "IOSS",
+}
 Study = dict[str, Any]
 
 
@@ -84,7 +100,7 @@ def _measured(figure: dict[str, Any] | None) -> str:
 
 
 def _figure(claim: dict[str, Any]) -> str:
-    return MEASURES.get(claim["figure"].rpartition(", ")[2], "")
+    return MEASURES[claim["figure"].rpartition(", ")[2]]
 
 
 def claims(bench: Bench) -> str:

@@ -28,6 +28,8 @@ use causalrep_metrics::regression::{Affine, Fit, Targets};
 use crate::error::Error;
 use crate::rows::{TrainingSet, class_totals, pick, share_out};
 
+/// Past this, cross-validation would take far longer than a network.
+pub(crate) const MOST_CROSS_VALIDATED_CLASSES: usize = 100;
 /// Dense rows of up to this many values are held as a matrix, and no more are used to choose the penalty.
 const MOST_HELD: usize = 1 << 24;
 

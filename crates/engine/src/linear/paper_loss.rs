@@ -13,11 +13,10 @@ use causalrep_runs::config::{Form, Objective, Representation, RepresentationKind
 use rayon::prelude::*;
 
 use super::tuned::{MOST_PENALTIES, report};
-use super::{Folds, Problem};
+use super::{Folds, MOST_CROSS_VALIDATED_CLASSES, Problem};
 use crate::error::Error;
 use crate::monitor::Monitor;
 use crate::rows::{TrainingSet, pick};
-use crate::setup::MOST_CROSS_VALIDATED_CLASSES;
 
 /// A linear map's L2 penalty is this many times `objective.l2`, for features of variance 1.
 pub(crate) const LINEAR_L2: f64 = 40.0;

@@ -95,6 +95,8 @@ impl Window {
 
 #[cfg(test)]
 mod tests {
+    use std::f32::consts::PI;
+
     use super::*;
     use crate::training::download;
 
@@ -115,19 +117,24 @@ mod tests {
         let read = download(window.read(upload(images, shape.values(), &device))).unwrap();
         let [small, large, blank] = [0, 1, 2].map(|row| &read[row * window.width()..][..window.width()]);
         for (read, [y, x, radius]) in [small, large].into_iter().zip(poses) {
-            // The root mean square radius of a disc is its own over √2, so it covers π/8 of the window.
-            let pose = [y, x, (radius / 2.0_f32.sqrt()).ln()];
+            // The root mean square radius of a disc is its own over √2, so it covers π/8 of the window. The least mass adds a little.
+            let (mass, floor) = (0.5 * PI * radius * radius / 4.0, 2.0 * LEAST_MASS as f32);
+            let square = radius * radius / 2.0 + floor / mass * (2.0 / 3.0 + y * y + x * x);
+            let pose = [y, x, square.ln() / 2.0];
             assert!(
                 read[512..].iter().zip(pose).all(|(found, own)| (found / 8.0 - own).abs() < 0.02),
                 "{:?}",
                 &read[512..]
             );
             assert!(
-                (read[256..512].iter().sum::<f32>() / 256.0 / 0.5 - std::f32::consts::FRAC_PI_8).abs() < 0.02
+                (read[256..512].iter().sum::<f32>() / 256.0 / 0.5 - PI * radius * radius / (16.0 * square))
+                    .abs()
+                    < 0.02
             );
             assert!(read[..256].iter().all(|&value| value == 0.0));
         }
-        assert!(small[..512].iter().zip(large).all(|(small, large)| (small - large).abs() < 0.08));
+        let gaps: f32 = small[..512].iter().zip(large).map(|(small, large)| (small - large).abs()).sum();
+        assert!(gaps < 0.1 * large[..512].iter().sum::<f32>(), "{gaps}");
         assert!(blank.iter().all(|value| value.is_finite()));
     }
 }

@@ -27,7 +27,7 @@ pub(crate) use dataset::{HELD_NAME, originals};
 pub(crate) use encoder::{Encoder, FineTuned, Request, tuned_prefix};
 pub(crate) use limits::{check_without_data, needs_vae};
 pub(crate) use namer::Namer;
-pub(crate) use settled::{MOST_CROSS_VALIDATED_CLASSES, Settled};
+pub(crate) use settled::Settled;
 pub use table_options::starter_overrides;
 pub(crate) use table_options::{config_of_settings, table_options, table_overrides};
 

@@ -7,12 +7,12 @@ use causalrep_runs::Config;
 use causalrep_runs::config::{Backend, Representation, RepresentationKind, Task, Views};
 
 use crate::error::Error;
+use crate::linear::MOST_CROSS_VALIDATED_CLASSES;
 use crate::rows::Outcomes;
 
 /// With no label to say what matters, the features must keep more.
 const UNSUPERVISED_FEATURES: usize = 64;
-/// Past either of these, cross-validation would take far longer than a network, so it is not the default.
-pub(crate) const MOST_CROSS_VALIDATED_CLASSES: usize = 100;
+/// Past this, cross-validation would take far longer than a network, so it is not the default.
 const MOST_CROSS_VALIDATED_VALUES: usize = 1 << 28;
 
 /// A copy of the user's config in which nothing is left to `auto`. It can be read, but not changed.

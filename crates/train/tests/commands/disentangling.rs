@@ -238,7 +238,7 @@ fn a_config_that_cannot_work_is_refused_before_anything_is_written() {
     let here = Workspace::new();
     here.write("rows.csv", sensors(100, 0.0, 0));
     here.write("rows.toml", "methods = ['hfs']\n[data]\nkind = 'table'\ntrain = 'rows.csv'");
-    let cases: [(&str, &[&str]); 12] = [
+    let cases: [(&str, &[&str]); 13] = [
         ("rows.toml --set disentangling.decoder=broadcast", &["needs images"]),
         ("dsprites.toml --set disentangling.decoder=pose --set vae.latents=4", &["vae.latents", "pose"]),
         ("rows.toml --set disentangling.starts=0", &["disentangling.starts"]),

@@ -63,10 +63,13 @@ fn the_penalty_is_judged_and_shown_and_one_seed_settles_nothing() {
     let earlier = r#"{"name":"penalty","title":"Fig 11b","note":"","size":"quick, 2 seeds","not_run":[],"failures":0,"header":[],"rows":[],"panels":[],"scatters":[],"page":null}"#;
     here.write("reproduction/reproduction.json", format!(r#"{{"format":1,"studies":[{earlier}]}}"#));
     let small =
-        ["data.rows=400", "data.test_rows=150", "data.resolution=8", "vae.steps=150", "vae.hidden=[32]"];
-    let small = [&small[..], &["vae.latents=3", "penalty.probes=100", "vae.scoring_seconds=0"]]
-        .concat()
-        .join(" --set ");
+        ["data.rows=400", "data.test_rows=150", "data.resolution=16", "vae.steps=150", "vae.hidden=[32]"];
+    let small = [
+        &small[..],
+        &["vae.latents=3", "vae.learning_rate=0.01", "penalty.probes=100", "vae.scoring_seconds=0"],
+    ]
+    .concat()
+    .join(" --set ");
     here.run(&format!("causalrep reproduce autoencoders --seeds 1 --backend cpu --set {small}")).succeeded();
     let statuses = statuses(&here, "autoencoders");
     assert!(statuses.len() == 5 && statuses.iter().all(|status| status != "reproduced"), "{statuses:?}");

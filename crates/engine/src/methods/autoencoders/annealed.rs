@@ -24,8 +24,6 @@ use crate::training::{Sampler, Stage, noise};
 const FIRST_DETAIL: f64 = 10.0;
 /// A wide posterior would drown the code before the decoder had heard it.
 const FIRST_LOG_VARIANCE: f64 = -3.0;
-/// The broadcast decoder's code is the straighter, so a dense one has to get under this share of its loss.
-const BROADCAST_FAVOUR: f64 = 0.88;
 /// The decoder that is stored trains for this share of the steps.
 const DECODER_SHARE: usize = 4;
 
@@ -80,8 +78,7 @@ impl<'a> Annealed<'a> {
             let vae = rival.train(name, &Recipe::plain(1.0), 0)?;
             let by_squares = rival.broadcast.as_ref().map(Broadcast::by_squares);
             let reconstruction = by_squares.as_ref().map_or(components as &dyn Reconstruction, |own| own);
-            let favour = if by_squares.is_some() { BROADCAST_FAVOUR } else { 1.0 };
-            Ok((autoencoders.plain_loss(reconstruction, &vae)? * favour, vae))
+            Ok((autoencoders.plain_loss(reconstruction, &vae)?, vae))
         })?;
         let best = rivals.into_iter().zip(trained).min_by(|a, b| a.1.0.total_cmp(&b.1.0));
         let ((_, best), (_, vae)) = best.ok_or_else(|| Error::System("no decoder was tried".into()))?;
