@@ -55,10 +55,6 @@ def comparison(bench: Bench) -> str:
 
 def conditions(bench: Bench) -> str:
     tasks: dict[str, Run] = {
-        "Real dSprites (a subset), x with y": (
-            SPRITES,
-            [data_in(bench.data / "dsprites/dsprites_subset.npz")],
-        ),
         "Scene, full hue circles": (SCENE, ["data.hue_circle=true"]),
         "Table, a confounder": (TABLE, _confounder("a")),
         "Sprites, a confounder": (SPRITES, _confounder("x")),

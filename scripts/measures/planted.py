@@ -1,7 +1,6 @@
 """Shortcuts that were put into digits, reviews and samples of CelebA."""
 
 import statistics
-from dataclasses import replace
 
 from measures import paper, rivals
 from measures.bench import Bench, Metrics, figures, methods
@@ -22,7 +21,13 @@ def _reviews(title: str, corpus: str) -> Task:
 
 COLOUR = _digits("3 against 8, colour")
 KINDLE = _reviews("Kindle reviews, four added words", "kindle")
-SMILING = Task("CelebA smiling, sex, on pixels", "celeba", figure="balanced worst_group_accuracy")
+# By a network, as its rivals are.
+SMILING = Task(
+    "CelebA smiling, sex, on pixels",
+    "celeba",
+    ("training.cross_validate=false",),
+    "balanced worst_group_accuracy",
+)
 TASKS = [
     COLOUR,
     _digits("1 against 8, colour", "data.classes=[[1],[8]]"),
@@ -34,8 +39,6 @@ TASKS = [
     _reviews("Amazon, four added words", "amazon"),
     SMILING,
 ]
-# Its rivals and its few labels are compared by networks alone.
-SMILING_NETWORK = replace(SMILING, changes=("training.cross_validate=false",))
 # Each corpus, with its name in the `sentiment` study.
 EDITED = {
     Task("IMDB reviews", "counterfactual_imdb"): "imdb",
@@ -94,16 +97,14 @@ def against_rivals(bench: Bench) -> str:
     names = [f"`{rival}`" for rival in rivals.UNAIDED] + [
         f"`{rival}`, told the groups" for rival in rivals.TOLD
     ]
-    return table(["", *names, "Our time over the first three's"], map(row, [COLOUR, KINDLE, SMILING_NETWORK]))
+    return table(["", *names, "Our time over the first three's"], map(row, [COLOUR, KINDLE, SMILING]))
 
 
 def few_labels(bench: Bench) -> str:
     told = [methods("causal-rep"), *SMILING.told()]
-    done = bench.runs(
-        [SMILING_NETWORK.run(bench, *told, *own) for own in (["pinpointer.labelled_rows=200"], [])]
-    )
+    done = bench.runs([SMILING.run(bench, *told, *own) for own in (["pinpointer.labelled_rows=200"], [])])
     few, every = (mean_and_sd(figures(runs, "causal-rep", SMILING.figure)) for runs in done)
-    return f"Told the sex of 200 faces, a `causal-rep` network scores {few} on smiling, and told that of all, {every}."
+    return f"Told the sex of 200 faces, `causal-rep` scores {few} on smiling, and told that of all, {every}."
 
 
 def edited(bench: Bench) -> str:
