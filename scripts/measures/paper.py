@@ -100,7 +100,9 @@ def _measured(figure: dict[str, Any] | None) -> str:
 
 
 def _figure(claim: dict[str, Any]) -> str:
-    return MEASURES[claim["figure"].rpartition(", ")[2]]
+    case, *_ = names = claim["figure"].split(", ")
+    is_digits = claim["study"] in ("unsupervised", "colored-mnist")
+    return MEASURES[names[-1]] + (f", trained at agreement {case}" if is_digits else "")
 
 
 def claims(bench: Bench) -> str:
@@ -115,7 +117,7 @@ def claims(bench: Bench) -> str:
             [
                 claim["place"],
                 claim["claim"],
-                f"`{claim['status']}`" + ("†" if claim["limit"] and claim["status"] == "partly" else ""),
+                f"`{claim['status']}`" + ("†" if claim["limit"] else ""),
                 _figure(claim),
                 _measured(claim["ours"]),
                 _measured(claim["default"]),

@@ -91,9 +91,9 @@ def test_a_convolutional_encoder_of_odd_sides(command, method):
 
 @pytest.mark.filterwarnings("ignore::causalrep.CausalRepWarning")
 def test_an_encoder_that_looks_through_a_window(command):
-    random, images = np.random.default_rng(0), np.full((300, 40, 27, 3), 30, np.uint8)
+    random, images = np.random.default_rng(0), np.full((300, 30, 21, 3), 30, np.uint8)
     for image, (y, x, side) in zip(
-        images[1:], random.integers([0, 0, 3], [15, 8, 20], (299, 3)), strict=True
+        images[1:], random.integers([0, 0, 3], [15, 8, 14], (299, 3)), strict=True
     ):
         image[y : y + side, x : x + side] = random.integers(100, 255, 3)
     model = IossVae(method="vae", steps=200, config={"disentangling.decoder": "pose"}).fit(images)

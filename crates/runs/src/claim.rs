@@ -27,7 +27,7 @@ pub struct Claim {
     pub released: String,
     /// What decides the verdict.
     pub tests: Vec<Test>,
-    /// Why it can be no more than partly reproduced.
+    /// Why our run can settle it neither way.
     pub limit: Option<String>,
 }
 
@@ -39,7 +39,7 @@ pub enum ClaimStatus {
     Reproduced,
     /// Neither that nor the next.
     Partly,
-    /// A test fails, and none is sure.
+    /// A test fails and none is sure, on such data.
     NotReproduced,
     /// No test was measured.
     NotRun,

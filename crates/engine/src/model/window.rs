@@ -16,7 +16,7 @@ pub(crate) const REACH: f64 = 2.0;
 /// Gives the pose about the variance of the window's pixels, so that both are among the principal components.
 pub(crate) const POSE_SCALE: f64 = 8.0;
 /// Added to the mass of every pixel, so that a blank image has a pose too.
-pub(crate) const LEAST_MASS: f64 = 1e-5;
+const LEAST_MASS: f64 = 1e-5;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Window {
@@ -55,6 +55,13 @@ impl Window {
         places.flat_map(|(y, x)| [1.0, y, x, y * y + x * x, y * y - x * x, 2.0 * y * x]).collect()
     }
 
+    /// What the least mass of every input adds to the sums of [`Self::powers`].
+    pub fn least_sums(&self) -> Vec<f32> {
+        let powers = self.powers();
+        let sum = |j: usize| powers.iter().skip(j).step_by(6).map(|&power| f64::from(power)).sum::<f64>();
+        (0..6).map(|j| (sum(j) * LEAST_MASS) as f32).collect()
+    }
+
     /// The squared radius of one pixel, which no object's is under.
     pub fn least_square(&self) -> f64 {
         [self.shape.height, self.shape.width].iter().map(|&side| 1.0 / (3.0 * (side * side) as f64)).sum()
@@ -62,8 +69,8 @@ impl Window {
 
     /// Columns of each image's centre (y, x), its radius, and the cosine and sine of twice its angle, on some scale.
     pub fn moments(&self, images: Tensor<2>) -> [Tensor<2>; 5] {
-        let mass = (images - self.background.clone()).abs() + LEAST_MASS;
-        let sums = mass.matmul(upload(self.powers(), 6, &self.background.device()));
+        let (mass, device) = ((images - self.background.clone()).abs(), &self.background.device());
+        let sums = mass.matmul(upload(self.powers(), 6, device)) + upload(self.least_sums(), 6, device);
         let [y, x, square, cosine, sine] =
             [1, 2, 3, 4, 5].map(|j| sums.clone().narrow(1, j, 1) / sums.clone().narrow(1, 0, 1));
         let [yy, xx] = [&y, &x].map(|own| own.clone().square());

@@ -17,7 +17,7 @@ pub(super) struct Stated {
     /// The same by our default method, if that is another.
     default: Option<String>,
     rule: Vec<Inequality>,
-    /// Why it can be no more than partly reproduced,
+    /// Why our run can settle it neither way, which makes it `partly`,
     limit: Option<String>,
     /// unless this holds.
     unless: Option<Inequality>,
@@ -108,7 +108,8 @@ impl Stated {
         let limit = self.limit.clone().filter(|_| !is_lifted && unmeasured < tests.len());
         let status = match () {
             () if unmeasured == tests.len() => ClaimStatus::NotRun,
-            () if sure == tests.len() && limit.is_none() => ClaimStatus::Reproduced,
+            () if limit.is_some() => ClaimStatus::Partly,
+            () if sure == tests.len() => ClaimStatus::Reproduced,
             () if sure == 0 && fails > 0 => ClaimStatus::NotReproduced,
             () => ClaimStatus::Partly,
         };
@@ -170,7 +171,8 @@ mod tests {
             ("'high > low'", "limit = 'Too few.'", Partly),
             ("'high > low'", "limit = 'Too few.'\nunless = 'once > 0.6'", Partly),
             ("'high > low'", "limit = 'Too few.'\nunless = 'once > 0.4'", Reproduced),
-            ("'high > near', 'high < low + 0.5'", "limit = 'Too few.'", NotReproduced),
+            ("'high > near', 'high < low + 0.5'", "", NotReproduced),
+            ("'low > high'", "limit = 'Too few.'", Partly),
             ("'absent > low'", "", NotRun),
         ] {
             assert_eq!(judged(rule, more).status, expected, "{rule} {more}");

@@ -159,7 +159,8 @@ fn pixels(graph: &mut Graph, shape: ImageShape, is_white_255: bool, brightest: O
     let bytes = by_column(graph, "Mul", &levels, &[255.0]);
     let bytes = by_column(graph, "Add", &bytes, &[0.5]);
     let bytes = graph.apply("Floor", &[&bytes]);
-    by_column(graph, "Div", &bytes, &[255.0])
+    // A product, as in training: a quotient rounds otherwise, and a window would take that for part of an object.
+    by_column(graph, "Mul", &bytes, &[1.0_f32 / 255.0])
 }
 
 /// Numbers come in one matrix and categories in another. What they give is joined, then put in the network's order.

@@ -5,15 +5,15 @@ use causalrep_interop::onnx::{Attribute, Graph, Value};
 
 use super::by_column;
 use crate::model::Window;
-use crate::model::window::{LEAST_MASS, POSE_SCALE, REACH, SIDE, coordinates};
+use crate::model::window::{POSE_SCALE, REACH, SIDE, coordinates};
 
 pub(super) fn read(graph: &mut Graph, window: &Window, images: &Value) -> Value {
     let ImageShape { height, width, channels } = window.shape;
     let beyond = by_column(graph, "Sub", images, &Vec::from_iter(window.background.to_data().iter::<f32>()));
     let mass = graph.apply("Abs", &[&beyond]);
-    let mass = graph.with_number("Add", &mass, LEAST_MASS);
     let powers = graph.floats(&[window.shape.values(), 6], window.powers());
     let sums = graph.apply("MatMul", &[&mass, &powers]);
+    let sums = by_column(graph, "Add", &sums, &window.least_sums());
     let total = graph.slice(&sums, 1, 0..1);
     let means = graph.apply("Div", &[&sums, &total]);
     let [y, x, mut square] = [1, 2, 3].map(|j| graph.slice(&means, 1, j..j + 1));
