@@ -90,8 +90,8 @@ def _trained(bench: Bench, folder: Path, seed: int, case: Case) -> Metrics:
 def _figure(case: Case, scores: Metrics) -> float:
     if "r2" in scores:
         return float(scores["r2"])
-    # Its test batches are not those of training, and several lack a class.
-    if case.name == "gas":
+    # The test batches of `gas` are not those of training, and several lack a class.
+    if case.name == "gas" or scores["groups_by"] != "columns":
         return float(scores["balanced_accuracy"])
     return float(statistics.mean(group["accuracy"] for group in scores["groups"]))
 

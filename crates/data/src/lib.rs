@@ -41,6 +41,7 @@ pub use load::dataset::{Dataset, Provenance, Sample, Split, SplitRows, Unlabelle
 pub use load::subjects::subjects_of;
 pub use notes::Notes;
 pub use originals::{Item, Original, OriginalFile, Originals};
+pub use paths::is_collection;
 pub use private::masked;
 pub use random::{Stream, hold_out, stream};
 pub use read::factors::{held_factors, read_factors};

@@ -16,6 +16,6 @@ pub(crate) fn check_exists(path: &Path) -> Result<(), DataError> {
 }
 
 /// Whether `path` is a folder or a zip, rather than one file of rows.
-pub(crate) fn is_collection(path: &Path) -> bool {
+pub fn is_collection(path: &Path) -> bool {
     path.is_dir() || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
 }

@@ -11,11 +11,11 @@ use causalrep_runs::metrics::SplitSummary;
 
 use crate::backend::Compute;
 use crate::error::Error;
-use crate::judge::{self, Tested};
+use crate::judge::{self, Groups, Tested};
 use crate::methods::{Learner, Models};
 use crate::monitor::{Monitor, Progress};
 use crate::pinpoint::{Confounder, Instructed};
-use crate::rows::{Outcomes, TrainingSet, crossed_partitions, pick, undivided};
+use crate::rows::{Outcomes, TrainingSet, pick};
 use crate::setup::{self, Loaded};
 use crate::training::Trainer;
 
@@ -126,9 +126,10 @@ impl Folded {
                 .monitor
                 .note(format!("The split `folds` leaves out {left} rows, as no other fold has their class."));
         }
-        let named = crossed_partitions(&dataset.provenance.groups).or(dataset.provenance.folds.clone());
-        let [groups, folds] = [named.unwrap_or_else(|| undivided("all", count)), partition]
-            .map(|whole| Partition { codes: pick(&whole.codes, &rows), ..whole });
+        let sources = dataset.provenance.folds.clone().filter(|_| dataset.provenance.groups.is_empty());
+        let groups =
+            sources.map_or_else(|| Groups::of_training(dataset, confounder), Groups::named).pick(&rows);
+        let folds = Partition { codes: pick(&partition.codes, &rows), ..partition };
         Ok((!rows.is_empty()).then(|| Tested {
             summary: SplitSummary {
                 name: Folds::SPLIT.into(),
@@ -142,7 +143,6 @@ impl Folded {
             identities: dataset.identities().pick(&rows),
             subjects: set.subjects.pick(&rows),
             is_shared: vec![false; rows.len()],
-            groups_by: judge::groups_by(&groups),
             groups,
             folds: Some(folds),
         }))

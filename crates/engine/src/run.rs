@@ -12,7 +12,7 @@ use crate::apply::{Output, Predictor, Shortcuts, Stored};
 use crate::backend::Compute;
 use crate::error::Error;
 use crate::folds::Folded;
-use crate::judge::{Foreign, Trained};
+use crate::judge::{Foreign, Judgement, Trained};
 use crate::methods::{self, AutoencoderTrainer, Learner, Models, Plan, TrainOwn, Training};
 use crate::model::{Features, Model, TrainedVae};
 use crate::monitor::{Monitor, Progress};
@@ -214,11 +214,12 @@ fn against_shortcuts(
         foreign: brought.predictions,
     };
     monitor.begin("judging the models");
-    let (metrics, gallery, rows) = judge::results(&loaded, &set, &trainer, trained, fingerprint)?;
+    let Judgement { metrics, opening, gallery, rows } =
+        judge::results(&loaded, &set, &trainer, trained, fingerprint)?;
     let mut files = vec![store::predictor_file(&loaded, stored, &models[&stored], tuned.as_ref())];
     let plain = models.get(&Method::Erm).filter(|_| stored != Method::Erm);
     files.extend(plain.map(|plain| store::predictor_file(&loaded, Method::Erm, plain, None)));
-    let report = causalrep_report::render(&metrics, &monitor.record().log, &gallery)?;
+    let report = causalrep_report::render(&metrics, &opening, &monitor.record().log, &gallery)?;
     loaded.dataset.all_inputs().try_for_each(Inputs::check_reads)?;
     directory.write_shortcuts(&store::shortcuts_file(&loaded, &set, &confounder)?)?;
     rows.write(&Output::Replacing(RunDir::rows_path(directory.path())))?;
@@ -383,8 +384,9 @@ fn disentangle(
     let stored = judged.first().ok_or_else(|| Error::System("no autoencoder was trained".into()))?;
     let file = store::autoencoder_file(&loaded, &stored.model);
     let found = (scorer.verdict(stored)?, scorer.notes(&judged[1..]));
-    let (results, galleries) = judge::code_results(&loaded, &trainer, judged, found, fingerprint);
-    let report = causalrep_report::render_disentanglement(&results, &monitor.record().log, &galleries)?;
+    let (results, brief, galleries) = judge::code_results(&loaded, &trainer, judged, found, fingerprint);
+    let report =
+        causalrep_report::render_disentanglement(&results, &brief, &monitor.record().log, &galleries)?;
     loaded.dataset.all_inputs().try_for_each(Inputs::check_reads)?;
     Run::store(
         directory,

@@ -34,6 +34,7 @@ impl Code {
         options.budget = Duration::try_from_secs_f64(budget)
             .map_err(|error| PyValueError::new_err(format!("budget: {error}")))?;
         (options.seed, options.min_spread, options.categorical) = (seed, min_spread, categorical);
+        options.advice = causalrep_runs::Advice::Python;
         Ok(Self { names, values: values(array)?.into(), options })
     }
 

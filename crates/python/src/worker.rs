@@ -14,10 +14,10 @@ const GRACE: Duration = Duration::from_millis(500);
 
 /// What the command's options are in Python.
 const KEYWORDS: [(&str, &str); 7] = [
+    ("`--backend cpu`", "`backend=\"cpu\"`"),
     ("--with-encoder", "with_encoder=True"),
     ("--set ", ""),
     ("--columns", "columns"),
-    ("--min-spread ", "min_spread="),
     ("--threshold", "threshold"),
     (" with `--probability-column none`", ""),
     ("name one with --prediction-column", "rename one"),

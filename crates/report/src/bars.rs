@@ -1,7 +1,7 @@
 //! Bar charts: methods by split, and the KL of each latent.
 
 use causalrep_runs::disentanglement::CodeScores;
-use causalrep_runs::metrics::Metrics;
+use causalrep_runs::metrics::{Metrics, Scores};
 
 use crate::number::largest;
 use crate::scale::{Scale, Tick};
@@ -31,8 +31,21 @@ pub(crate) struct Bar {
 }
 
 impl BarChart {
+    /// Each method on each split. The second chart is left out unless it is of the same kind of group on all of them.
+    pub fn of_splits(metrics: &Metrics) -> Vec<Self> {
+        let all = || metrics.methods.values().flat_map(|splits| splits.values());
+        let titles: &[&str] = match all().next() {
+            Some(Scores::Values { .. }) => &["R²"],
+            Some(_) if all().all(Scores::has_groups) => &["Accuracy", "Worst-group accuracy"],
+            Some(_) if !all().any(Scores::has_groups) => &["Accuracy", "Worst-class accuracy"],
+            Some(_) => &["Accuracy"],
+            None => &[],
+        };
+        (0..).zip(titles).map(|(figure, title)| Self::new(title, metrics, figure)).collect()
+    }
+
     /// Draws figure number `figure` of each headline. An R² under 0 gets no bar.
-    pub fn new(title: &str, metrics: &Metrics, figure: usize) -> Self {
+    fn new(title: &str, metrics: &Metrics, figure: usize) -> Self {
         let scale = Scale::covering([0.0, 1.0], VERTICAL);
         let group = metrics.methods.len().max(3) as f64 * BAR + GAP;
         let (mut labels, mut bars) = (Vec::new(), Vec::new());

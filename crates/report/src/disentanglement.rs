@@ -3,19 +3,20 @@
 use std::collections::BTreeMap;
 
 use askama::Template;
-use causalrep_runs::LogLine;
 use causalrep_runs::config::Method;
 use causalrep_runs::disentanglement::{CodeScores, Disentanglement};
 use causalrep_runs::metrics::SplitSummary;
 use causalrep_runs::score::Score;
+use causalrep_runs::{Brief, LogLine};
 
 use crate::bars::BarChart;
 use crate::curves::{self, StageCurves};
 use crate::gallery::Body;
 use crate::heat::HeatMap;
 use crate::number::{fixed, interval, measured};
+use crate::prose::prose;
 use crate::support::{self, Cloud, SupportPlot};
-use crate::{Exhibit, ReportError};
+use crate::{Exhibit, ReportError, Tile};
 
 const MOST_PLOTS: usize = 4;
 const MOST_TRAVERSALS: usize = 32;
@@ -35,6 +36,8 @@ pub struct CodeGallery {
 #[template(path = "disentanglement.html")]
 struct Page<'a> {
     results: &'a Disentanglement,
+    brief: &'a Brief,
+    tiles: Vec<Tile>,
     /// The stored method comes first.
     sections: Vec<Section<'a>>,
     stages: Vec<StageCurves>,
@@ -115,9 +118,19 @@ fn largest_kurtosis(score: &Score) -> f64 {
     score.columns.iter().map(|column| column.kurtosis).fold(f64::NAN, f64::max)
 }
 
+/// Of the stored model on the last split, which is the one least like the training rows.
+fn tiles(results: &Disentanglement) -> Vec<Tile> {
+    let last =
+        results.splits.last().and_then(|split| Some((split, scores_of(results, results.stored, split)?)));
+    let Some((split, CodeScores { fit, score })) = last else { return Vec::new() };
+    let active = Tile::of_text("Active latents", score.columns.len(), format!("of {}", fit.kl.len()));
+    [active].into_iter().chain(crate::score::tiles(score, &format!(", on `{}`", split.name))).collect()
+}
+
 /// The report of a run of autoencoders, as HTML.
 pub fn render_disentanglement(
     results: &Disentanglement,
+    brief: &Brief,
     log: &[LogLine],
     galleries: &BTreeMap<Method, CodeGallery>,
 ) -> Result<String, ReportError> {
@@ -126,6 +139,8 @@ pub fn render_disentanglement(
     let section = |method| Section::new(method, results, galleries.get(&method));
     let page = Page {
         results,
+        brief,
+        tiles: tiles(results),
         sections: methods.into_iter().map(section).collect::<Result<_, _>>()?,
         stages: curves::of_stages(log, &results.selection.kept_steps),
     };

@@ -28,26 +28,60 @@ pub struct Exhibit {
 
 #[derive(Debug, Clone)]
 pub(crate) enum Body {
-    Images {
-        png_base64: String,
-        count: usize,
-    },
-    /// JPEG files in base 64.
-    Photos(Vec<String>),
-    Texts(Vec<String>),
+    Images { png_base64: String, count: usize },
+    Pictures(Vec<(Picture, Option<Caption>)>),
+    Texts(Vec<(String, Option<Caption>)>),
+    Rows { columns: Vec<String>, rows: Vec<(Vec<String>, Caption)> },
     Terms(Vec<Term>),
+}
+
+/// Which row an example is, and what was made of it.
+#[derive(Debug, Clone)]
+pub struct Caption {
+    /// Its file's name, its id or its number.
+    pub name: String,
+    /// Its label, if it has one.
+    pub label: Option<String>,
+    /// What the model predicts, if there is one.
+    pub prediction: Option<String>,
+    /// Whether that is another class than its label.
+    pub is_mistake: bool,
+}
+
+/// One picture, ready for a page.
+#[derive(Debug, Clone)]
+pub struct Picture {
+    /// Of the file, as a media type has it.
+    pub(crate) format: &'static str,
+    pub(crate) base64: String,
+}
+
+impl Picture {
+    /// A JPEG file.
+    pub fn photo(file: &[u8]) -> Self {
+        Self { format: "jpeg", base64: base64::engine::general_purpose::STANDARD.encode(file) }
+    }
+
+    /// An image of `[height, width, channels]`, as for [`Exhibit::images`].
+    pub fn pixels(shape: [usize; 3], image: &[u8]) -> Result<Self, ReportError> {
+        Ok(Self { format: "png", base64: joined(shape, &[image])? })
+    }
 }
 
 impl Exhibit {
     /// Some documents.
-    pub fn texts(caption: String, texts: Vec<String>) -> Self {
+    pub fn texts(caption: String, texts: Vec<(String, Option<Caption>)>) -> Self {
         Self { caption, body: Body::Texts(texts) }
     }
 
-    /// Some JPEG files.
-    pub fn photos(caption: String, files: &[Vec<u8>]) -> Self {
-        let encoded = files.iter().map(|file| base64::engine::general_purpose::STANDARD.encode(file));
-        Self { caption, body: Body::Photos(encoded.collect()) }
+    /// Some pictures, each on its own.
+    pub fn pictures(caption: String, pictures: Vec<(Picture, Option<Caption>)>) -> Self {
+        Self { caption, body: Body::Pictures(pictures) }
+    }
+
+    /// Some `rows` of a table, each with a cell for each of the `columns`.
+    pub fn rows(caption: String, columns: Vec<String>, rows: Vec<(Vec<String>, Caption)>) -> Self {
+        Self { caption, body: Body::Rows { columns, rows } }
     }
 
     /// Some words or columns.
@@ -56,30 +90,29 @@ impl Exhibit {
     }
 
     /// Joins `images` of `[height, width, channels]`: grey, red and green, or RGB.
-    pub fn images(
-        caption: String,
-        [height, width, channels]: [usize; 3],
-        images: &[&[u8]],
-    ) -> Result<Self, ReportError> {
-        let mut bytes = Vec::new();
-        for line in 0..height {
-            for image in images {
-                for pixel in image.chunks_exact(channels.max(1)).skip(line * width).take(width) {
-                    match *pixel {
-                        [red, green, blue, ..] => {
-                            bytes.extend([red, green, blue].map(|level| level & COLOUR_BITS))
-                        }
-                        [red, green] => bytes.extend([red, green, 0]),
-                        _ => bytes.push(pixel[0]),
+    pub fn images(caption: String, shape: [usize; 3], images: &[&[u8]]) -> Result<Self, ReportError> {
+        Ok(Self { caption, body: Body::Images { png_base64: joined(shape, images)?, count: images.len() } })
+    }
+}
+
+/// `images` side by side, as a PNG file in base 64.
+fn joined([height, width, channels]: [usize; 3], images: &[&[u8]]) -> Result<String, ReportError> {
+    let mut bytes = Vec::new();
+    for line in 0..height {
+        for image in images {
+            for pixel in image.chunks_exact(channels.max(1)).skip(line * width).take(width) {
+                match *pixel {
+                    [red, green, blue, ..] => {
+                        bytes.extend([red, green, blue].map(|level| level & COLOUR_BITS))
                     }
+                    [red, green] => bytes.extend([red, green, 0]),
+                    _ => bytes.push(pixel[0]),
                 }
             }
         }
-        let colour = if channels > 1 { png::ColorType::Rgb } else { png::ColorType::Grayscale };
-        let png_base64 =
-            png_base64([width * images.len(), height], &bytes, |encoder| encoder.set_color(colour))?;
-        Ok(Self { caption, body: Body::Images { png_base64, count: images.len() } })
     }
+    let colour = if channels > 1 { png::ColorType::Rgb } else { png::ColorType::Grayscale };
+    png_base64([width * images.len(), height], &bytes, |encoder| encoder.set_color(colour))
 }
 
 /// A picture for a `data:` address. `describe` says what its bytes mean.

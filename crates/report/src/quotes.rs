@@ -2,15 +2,15 @@
 //! imitate.
 
 const MARKS: [&str; 2] = ["<!--rows-->", "<!--/rows-->"];
-const VERDICT: &str = "<section class=\"verdict";
+const FIRST_HEADING: &str = "<h2";
 const NOTICE: &str = "<p class=\"note\"><strong>This page quotes rows of the data</strong>, so share it only with those who \
-                      may see them. <code>report.examples = false</code> leaves them out.</p>";
+                      may see them. Set <code>report.examples</code> to false to leave them out.</p>";
 
-/// `page`, which says above its verdict that it quotes rows if it does.
+/// `page`, whose opening ends by saying that it quotes rows if it does.
 pub(crate) fn with_notice(page: String) -> String {
     let [start, end] = MARKS;
     if page.contains(start) {
-        page.replacen(VERDICT, &[start, NOTICE, end, VERDICT].concat(), 1)
+        page.replacen(FIRST_HEADING, &[start, NOTICE, end, FIRST_HEADING].concat(), 1)
     } else {
         page
     }

@@ -1,12 +1,14 @@
 //! The page of a scored code.
 
 use askama::Template;
+use causalrep_runs::Brief;
 use causalrep_runs::score::{Column, DropReason, Score, ScoredFile, Standing, Support};
 
-use crate::ReportError;
 use crate::heat::HeatMap;
 use crate::number::{fixed, interval, largest, measured};
+use crate::prose::prose;
 use crate::support::{self, Cloud, SupportPlot};
+use crate::{ReportError, Tile};
 
 /// Every pair of ten columns.
 const MOST_PLOTS: usize = 45;
@@ -19,12 +21,19 @@ struct Page<'a> {
     file: &'a str,
     seed: u64,
     score: &'a Score,
+    brief: Brief,
+    tiles: Vec<Tile>,
     pairs: Option<HeatMap<'a>>,
     plots: Vec<SupportPlot<'a>>,
     factors: Vec<HeatMap<'a>>,
 }
 
 impl Page<'_> {
+    fn tone(&self) -> &'static str {
+        let is_above = self.score.support.as_ref().is_some_and(|own| own.standing() == Standing::Above);
+        if is_above { "warning" } else { "neutral" }
+    }
+
     /// The columns to list: all, or those with the heaviest tails.
     fn columns(&self) -> Vec<&Column> {
         let kurtoses: Vec<f64> = self.score.columns.iter().map(|column| column.kurtosis).collect();
@@ -32,11 +41,20 @@ impl Page<'_> {
     }
 }
 
-/// The lengths in percent of the bars of the score and its reference: each to the gap found, and to the bound.
-fn bars(Support { ioss, ioss_upper, shuffled, .. }: &Support) -> [[u8; 2]; 2] {
-    let percent =
-        |value: f64| (100.0 * value / ioss_upper.max(shuffled.upper)).round().clamp(0.0, 100.0) as u8;
-    [[*ioss, *ioss_upper].map(percent), [shuffled.mean, shuffled.upper].map(percent)]
+/// The IOSS and its reference, and the main scores against any true factors. Each note ends with `rows`.
+pub(crate) fn tiles(score: &Score, rows: &str) -> Vec<Tile> {
+    let ioss = score.support.iter().flat_map(|Support { ioss, ioss_upper, shuffled, .. }| {
+        let reference = interval(&shuffled.mean, &shuffled.upper);
+        [
+            Tile::of_text("IOSS", interval(ioss, ioss_upper), format!("lower is better{rows}")),
+            Tile::of_text("Shuffled", reference, "the IOSS if the columns were independent"),
+        ]
+    });
+    let known = score.supervised.iter().flat_map(|known| [("MIG", known.mig), ("DCI", known.dci)]);
+    ioss.chain(
+        known.map(|(label, value)| Tile::new(label, value, format!("higher is better, up to 1{rows}"))),
+    )
+    .collect()
 }
 
 /// The report of a scored file, as HTML. `cloud` holds all of its rows.
@@ -46,6 +64,8 @@ pub fn render_score(scores: &ScoredFile, cloud: &Cloud) -> Result<String, Report
         file: &scores.file,
         seed: scores.seed,
         score,
+        brief: score.brief(),
+        tiles: tiles(score, ""),
         pairs: HeatMap::of_pairs(score),
         plots: support::plots(score, cloud, MOST_PLOTS)?,
         factors: HeatMap::of_factors(score),

@@ -1,15 +1,20 @@
 //! The pages of a sweep, and of the paper's studies.
 
 use askama::Template;
+use causalrep_runs::Brief;
+use causalrep_runs::metrics::{Interval, Shift};
 use causalrep_runs::plot::{Panel, Scatter};
 use causalrep_runs::reproduction::{Claim, CodeView, Reproduction, Strip};
-use causalrep_runs::summary::Summary;
+use causalrep_runs::summary::{Figure, Standing, Summary};
 
 use crate::gallery::Body;
-use crate::{CodeGallery, ReportError};
+use crate::lanes::Lanes;
+use crate::prose::prose;
+use crate::{CodeGallery, ReportError, Tile};
 
 /// The table has the rest.
 const MOST_PANELS: usize = 24;
+const MOST_TILES: usize = 4;
 /// The supports of a code are drawn for each pair of so many latents, those that vary most.
 const DRAWN_LATENTS: usize = 4;
 
@@ -17,6 +22,9 @@ const DRAWN_LATENTS: usize = 4;
 #[template(path = "sweep.html")]
 struct SweepPage<'a> {
     summary: &'a Summary,
+    brief: Brief,
+    tiles: Vec<Tile>,
+    standings: Option<Lanes>,
     panels: Vec<Panel>,
     hidden_panels: usize,
 }
@@ -25,17 +33,43 @@ struct SweepPage<'a> {
 #[template(path = "reproduction.html")]
 struct ReproductionPage<'a> {
     reproduction: &'a Reproduction,
+    brief: Brief,
 }
 
 /// The report of a sweep, as HTML.
 pub fn render_sweep(summary: &Summary) -> Result<String, ReportError> {
     let (panels, hidden_panels) = summary.panels(MOST_PANELS);
-    Ok(SweepPage { summary, panels, hidden_panels }.render()?)
+    let (brief, standings) = (summary.brief(), Lanes::of_standings(summary));
+    Ok(SweepPage { summary, brief, tiles: tiles(summary), standings, panels, hidden_panels }.render()?)
+}
+
+/// The best row beside the plain model: by the figure that it is judged by, and then by the table's first others.
+fn tiles(summary: &Summary) -> Vec<Tile> {
+    let Some(&Standing { row: best, figure: judged, .. }) = summary.standings().first() else {
+        return Vec::new();
+    };
+    let plain = summary.plain_beside(best);
+    let tile = |(column, figure): (usize, &Figure)| {
+        let own = best.figures.get(column)?.as_ref()?;
+        let (label, rows) = (figure.measure_in_words(), format!("on `{}`", figure.split));
+        let Some(before) = plain.and_then(|plain| plain.figures.get(column)?.as_ref()) else {
+            return Some(Tile::new(&label, own.mean, rows));
+        };
+        let tile = Tile::new(&label, own.mean, format!("{rows}, from the plain model to {}", best.method));
+        let gain = if figure.rises() { own.mean - before.mean } else { before.mean - own.mean };
+        let outcome = own.sd.zip(before.sd).map(|(first, second)| {
+            Shift::of(&Interval { value: gain, low: gain - first - second, high: gain + first + second })
+        });
+        Some(Tile { outcome, ..tile.after(before.mean, Shift::Chance) })
+    };
+    let mut figures = Vec::from_iter(summary.figures.iter().enumerate());
+    figures.sort_by_key(|&(_, figure)| figure != judged);
+    figures.into_iter().filter_map(tile).take(MOST_TILES).collect()
 }
 
 /// The paper's figures beside ours, as HTML.
 pub fn render_reproduction(reproduction: &Reproduction) -> Result<String, ReportError> {
-    Ok(ReproductionPage { reproduction }.render()?)
+    Ok(ReproductionPage { reproduction, brief: reproduction.brief() }.render()?)
 }
 
 impl CodeGallery {

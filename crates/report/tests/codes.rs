@@ -121,7 +121,7 @@ fn run_page(results: &Disentanglement, cloud: &Cloud) -> String {
     let terms = Exhibit::terms(MARKUP.into(), vec![Term { name: MARKUP.into(), weight: 0.5 }]);
     let gallery = CodeGallery {
         cloud: cloud.clone(),
-        reconstructions: vec![Exhibit::texts(MARKUP.into(), vec![MARKUP.into()])],
+        reconstructions: vec![Exhibit::texts(MARKUP.into(), vec![(MARKUP.into(), None)])],
         traversals: vec![terms; cloud.width],
     };
     let line = |step| LogLine {
@@ -137,7 +137,8 @@ fn run_page(results: &Disentanglement, cloud: &Cloud) -> String {
     };
     let log: Vec<LogLine> = (0..50_000).map(line).collect();
     let galleries = results.methods.keys().map(|&method| (method, gallery.clone())).collect();
-    render_disentanglement(results, &log, &galleries).unwrap()
+    render_disentanglement(results, &causalrep_runs::Brief::new([MARKUP.into()], MARKUP), &log, &galleries)
+        .unwrap()
 }
 
 fn both_pages(score: &Score, cloud: &Cloud) -> [String; 2] {
@@ -208,7 +209,7 @@ fn the_sentence_claims_only_what_the_intervals_show() {
         (support.ioss, support.ioss_upper, support.shuffled.upper) = (ioss, ioss_upper, shuffled_upper);
         support.pairs.reverse();
         support.pairs[0].ioss = pair;
-        score_page(&score, &noise(9, 3)).replace("<strong>", "").replace("</strong>", "")
+        score_page(&score, &noise(9, 3)).replace("</h1><p class=\"evidence\">", " ")
     };
     // The shuffles found 0.5 with a deviation of 0.02, and the pair's found 0.1.
     for (figures, words) in [
@@ -259,7 +260,7 @@ fn absent_parts_are_left_out_and_the_caveat_stays() {
         }
     }
     for results in [run(&[], &[]), run(&METHODS, &[])] {
-        assert_clean(&render_disentanglement(&results, &[], &BTreeMap::new()).unwrap());
+        assert_clean(&render_disentanglement(&results, &Default::default(), &[], &BTreeMap::new()).unwrap());
     }
 }
 

@@ -1,7 +1,11 @@
 //! The page, from made-up results.
 #![cfg(test)]
 
-use causalrep_report::{AuditGallery, Exhibit, Gallery, render, render_audit};
+use causalrep_report::{
+    AuditGallery, Caption, Exhibit, Gallery, Opening, Picture, Tile, render, render_audit, without_rows,
+};
+use causalrep_runs::metrics::{Contrast, Metrics, Shift};
+use causalrep_runs::{Advice, Brief};
 use serde_json::{Value, json};
 
 const MARKUP: &str = "<script>\"&";
@@ -22,10 +26,22 @@ fn confounder() -> Value {
     })
 }
 
+fn brief() -> Brief {
+    let text = || format!("`{MARKUP}` {MARKUP}");
+    Brief { finding: text(), evidence: text(), result: text(), caution: text(), next: text() }
+}
+
 fn exhibits() -> Vec<Exhibit> {
+    let text = || format!("{MARKUP}private");
+    let about = Caption { name: text(), label: Some(text()), prediction: Some(text()), is_mistake: true };
     vec![
         Exhibit::images(MARKUP.into(), [1, 2, 2], &[&[1, 2, 3, 4]]).unwrap(),
-        Exhibit::texts(MARKUP.into(), vec![MARKUP.into()]),
+        Exhibit::texts(MARKUP.into(), vec![(text(), Some(about.clone()))]),
+        Exhibit::pictures(
+            MARKUP.into(),
+            vec![(Picture::pixels([1, 1, 1], &[0]).unwrap(), Some(about.clone()))],
+        ),
+        Exhibit::rows(MARKUP.into(), vec![MARKUP.into()], vec![(vec![text()], about)]),
         Exhibit::terms(MARKUP.into(), serde_json::from_value(terms()).unwrap()),
     ]
 }
@@ -65,7 +81,7 @@ fn audit_page() -> String {
         slices: exhibits().into_iter().map(Some).collect(),
         edits: vec![exhibits(); 2],
     };
-    render_audit(&serde_json::from_value(audit).unwrap(), &gallery).unwrap()
+    render_audit(&serde_json::from_value(audit).unwrap(), &brief(), Advice::Table, &gallery).unwrap()
 }
 
 fn page(status: &str) -> String {
@@ -85,8 +101,15 @@ fn page(status: &str) -> String {
     let line =
         json!({ "format": 1, "stage": MARKUP, "step": 1, "terms": { MARKUP: 2.0 }, "validation": 0.0 });
     let gallery = Gallery { factors: vec![exhibits()], directions: exhibits(), features: Vec::new() };
-    render(&serde_json::from_value(metrics).unwrap(), &[serde_json::from_value(line).unwrap()], &gallery)
-        .unwrap()
+    let metrics: Metrics = serde_json::from_value(metrics).unwrap();
+    let own = metrics.methods[&metrics.judged][MARKUP].clone();
+    let opening = Opening {
+        brief: brief(),
+        tiles: vec![Tile::new(MARKUP, 0.5, MARKUP).after(f64::NAN, Shift::Chance)],
+        contrast: Some(Contrast { rows: MARKUP.into(), plain: Some(own.clone()), own }),
+        advice: Advice::Python,
+    };
+    render(&metrics, &opening, &[serde_json::from_value(line).unwrap()], &gallery).unwrap()
 }
 
 #[test]
@@ -96,6 +119,14 @@ fn text_stays_text_and_nothing_is_loaded() {
         for forbidden in ["<script", "http", "NaN", "inf\""] {
             assert!(!page.contains(forbidden), "{forbidden}");
         }
+    }
+}
+
+#[test]
+fn a_page_without_its_rows_keeps_no_name_label_or_value_of_one() {
+    for page in [page("ok"), audit_page()] {
+        assert!(page.contains("private") && page.contains("quotes rows"));
+        assert!(!["private", "quotes rows", "<img"].iter().any(|part| without_rows(&page).contains(part)));
     }
 }
 

@@ -27,6 +27,14 @@ pub enum StoreError {
         /// Why not.
         problem: String,
     },
+    /// The name that the user gave cannot take a file.
+    #[error("{}: {problem}; choose another name", path.display())]
+    Unfit {
+        /// The file.
+        path: PathBuf,
+        /// Why not.
+        problem: String,
+    },
     /// A file of the user's is in the way.
     #[error("{}: already exists, and was left as it is; choose another name, or add --force", path.display())]
     Exists {

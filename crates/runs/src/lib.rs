@@ -11,7 +11,9 @@
 //! # Ok::<(), causalrep_runs::ConfigError>(())
 //! ```
 
+mod advice;
 pub mod audit;
+mod brief;
 mod cell;
 mod checkpoint;
 mod claim;
@@ -33,6 +35,8 @@ pub mod score;
 pub mod shortcuts;
 pub mod summary;
 
+pub use advice::Advice;
+pub use brief::Brief;
 pub use cell::as_text;
 pub use checkpoint::{Checkpoint, Checkpoints, StageState};
 pub use config::Config;

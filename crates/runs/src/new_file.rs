@@ -28,7 +28,7 @@ pub struct NewFile {
 impl NewFile {
     /// Starts the file `path`, which the user named. Unless `replace`, it must not exist.
     pub fn for_user(path: &Path, replace: bool) -> Result<Self, StoreError> {
-        let unusable = |problem: String| StoreError::unusable(path, problem);
+        let unusable = |problem: String| StoreError::Unfit { path: path.to_owned(), problem };
         match path.metadata() {
             // Renaming over a device or a pipe would destroy it.
             Ok(found) if !found.is_file() => Err(unusable("is not a plain file".into())),

@@ -75,7 +75,7 @@ pub struct Strip {
 
 impl Reproduction {
     /// What became of the claims, and the next step.
-    pub fn finding(&self) -> String {
+    pub fn brief(&self) -> crate::Brief {
         let is_whole = |study: &Study| study.not_run.is_empty() && study.failures == 0;
         let next = match self.studies.iter().all(is_whole) {
             false => "give `--data` the datasets that are missing, and `--retry` any runs that failed",
@@ -84,7 +84,7 @@ impl Reproduction {
             }
             true => "read each study's note on how its protocol differs from the paper's",
         };
-        format!("{} Next: {next}.", Claim::tally(&self.claims))
+        crate::Brief::new([Claim::tally(&self.claims)], next)
     }
 }
 

@@ -3,6 +3,8 @@
 pub use causalrep_metrics::disentanglement::{MEASURES, Measure, Supervised, headline_measures};
 use serde::{Deserialize, Serialize};
 
+use crate::Brief;
+
 /// A code's scores, as `causalrep score --json` prints them.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ScoredFile {
@@ -49,9 +51,12 @@ impl Score {
     const NOTABLE_EXCESS: f64 = 0.05;
 
     /// What its IOSS says, and the next step.
-    pub fn finding(&self) -> String {
+    pub fn brief(&self) -> Brief {
         let Some(support) = &self.support else {
-            return "The IOSS is undefined: it needs two columns that vary. Next: score a wider code.".into();
+            return Brief::new(
+                ["The IOSS is undefined: it needs two columns that vary.".into()],
+                "score a wider code",
+            );
         };
         let (found, next) = match support.standing() {
             Standing::Above => (
@@ -64,7 +69,7 @@ impl Score {
             ),
             Standing::Undecided => (
                 "Time ran out before it was clear whether the IOSS is above what independent columns give",
-                "raise `--budget`, or score fewer columns",
+                "give it a larger budget of time, or score fewer columns",
             ),
         };
         let notable = support.pairs.first().filter(|pair| pair.ioss - pair.shuffled > Self::NOTABLE_EXCESS);
@@ -76,7 +81,7 @@ impl Score {
             ))
         });
         let others = if self.columns.len() > 2 { " No single pair stands out." } else { "" };
-        format!("{found}.{} Next: {next}.", pair.as_deref().unwrap_or(others))
+        Brief::new([format!("{found}.{}", pair.as_deref().unwrap_or(others))], next)
     }
 }
 

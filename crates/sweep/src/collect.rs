@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use causalrep_runs::config::Method;
 use causalrep_runs::config::sweep::Sweep;
-use causalrep_runs::metrics::Status;
+use causalrep_runs::metrics::{GroupsBy, Status};
 use causalrep_runs::summary::{Failure, Figure, Row, Spread, Summary};
 use causalrep_runs::{Results, RunDir};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::folder::{Folder, State, Task, run_name, task_file};
 use crate::{SweepError, select};
 
-/// With no `show`, each split gets the first of these that it has.
+/// With no `show`, each split gets the first of these that it has, and its worst group if groups are named.
 const HEADLINES: [&str; 4] = ["accuracy", "r2", "dci", "ioss"];
 
 /// One method in one finished run.
@@ -21,6 +21,8 @@ pub(crate) struct Record<'a> {
     pub method: Method,
     /// Each split's measures.
     splits: Vec<(String, BTreeMap<String, f64>)>,
+    /// Whether the config names the groups. Those of a shortcut that was found differ from run to run.
+    has_groups: bool,
     /// For choosing settings; higher is better.
     pub merit: Option<f64>,
     /// If the verdict is about this method.
@@ -133,6 +135,9 @@ fn records_of<'a>(sweep: &Sweep, task: &'a Task, results: &Results) -> Vec<Recor
             task,
             method,
             splits: splits.iter().map(|split| (split.name.clone(), measures(&split.name))).collect(),
+            has_groups: splits.iter().any(|split| {
+                json["methods"][method.to_string()][&split.name]["groups_by"] == json!(GroupsBy::Columns)
+            }),
             merit: select::merit(results, method, by),
             verdict: (method == judged).then_some(results.verdict().status),
             // A baseline that was not trained with them may still have had its settings chosen by them.
@@ -150,6 +155,10 @@ fn figures(sweep: &Sweep, records: &[Record]) -> Result<Vec<Figure>, SweepError>
         let measure = HEADLINES.into_iter().find(|&measure| measures.contains_key(measure));
         let figure = measure.map(|measure| Figure { split: split.clone(), measure: measure.into() });
         figures.extend(figure.filter(|figure| !figures.contains(figure)));
+    }
+    if records.iter().all(|record| record.has_groups) {
+        let by_group = |own: &Figure| Figure { measure: Figure::WORST_GROUP.into(), ..own.clone() };
+        figures.extend(Vec::from_iter(figures.iter().filter(|own| own.measure == "accuracy").map(by_group)));
     }
     for text in &sweep.show {
         let figure = Figure::parse(text).map_err(SweepError::Unsuitable)?;

@@ -96,14 +96,24 @@ pub(crate) fn train(
         ));
     }
     // Tried now and made later, so that an interrupted run leaves no part of it.
-    arguments.rows.iter().try_for_each(|path| NewFile::for_user(path, false).map(drop))?;
+    arguments.rows.iter().try_for_each(|path| new_rows_file(path).map(drop))?;
     let run = causalrep_engine::train(&config, &destination, progress)?;
     if let Some(path) = &arguments.rows {
         let own = RunDir::rows_path(&run.dir);
         let rows = std::fs::read(&own).map_err(|error| StoreError::read(&own, error))?;
-        NewFile::for_user(path, false)?.fill(&rows)?;
+        new_rows_file(path)?.fill(&rows)?;
     }
     Ok(format!("{}\n\nReport: {}", tables::results(&run.metrics), run.report.display()))
+}
+
+/// `train` replaces nothing, so it has no `--force` to advise.
+fn new_rows_file(path: &Path) -> Result<NewFile, StoreError> {
+    NewFile::for_user(path, false).map_err(|error| match error {
+        StoreError::Exists { path } => {
+            StoreError::Unfit { path, problem: "already exists, and was left as it is".into() }
+        }
+        other => other,
+    })
 }
 
 /// `predict`, `encode` or `embed --run`.

@@ -24,7 +24,7 @@ pub use subject::Subject;
 
 use crate::backend::Compute;
 use crate::error::Error;
-use crate::judge::{RowTable, confounder_summary, exhibits};
+use crate::judge::{Captions, RowTable, confounder_summary, exhibits};
 use crate::model::TrainedVae;
 use crate::monitor::{Monitor, Progress};
 use crate::pinpoint::Search;
@@ -138,12 +138,12 @@ fn audit_watched(
 
     monitor.begin("making the report");
     let mut rows = RowTable::of_training(dataset);
-    if let Some(predictions) = &predictions {
-        let target = match &dataset.target {
-            Target::Classes(names) => Target::Classes([&names[..], &predictions.other_classes].concat()),
-            Target::Continuous => Target::Continuous,
-        };
-        rows.labels("prediction", &target, &predictions.labels);
+    let predicted = predictions.as_ref().map(|own| match &dataset.target {
+        Target::Classes(names) => (Target::Classes([&names[..], &own.other_classes].concat()), &own.labels),
+        Target::Continuous => (Target::Continuous, &own.labels),
+    });
+    if let Some((target, labels)) = &predicted {
+        rows.labels("prediction", target, labels);
         rows.numbers("slice", &model::first_of_each_row(&slices, set.inputs.rows()));
     }
     rows.confounder(dataset, &confounder, confounder.weights());
@@ -153,19 +153,23 @@ fn audit_watched(
         dataset: dataset.description.clone(),
         notes: dataset.notes.iter().chain(&monitor.record().notes).cloned().collect(),
         seed: config.seed,
-        confounder: summary,
+        confounder: summary.clone(),
         representation,
         model,
     };
-    audit.summary = summary::of(&set, &audit, hand.map_or(&[], Hand::adjusted_for));
-    let examples = slices.iter().map(|found| exhibits::of_rows(&set, "mistakes first".into(), &found.rows));
+    let brief = summary::of(&set, &audit, hand.map_or(&[], Hand::adjusted_for));
+    audit.summary = brief.to_string();
+    let captions = Captions::new(dataset, predicted.as_ref().map(|(target, labels)| (target, *labels)));
     let gallery = AuditGallery {
-        factors: exhibits::of_factors(&set, &confounder)?,
-        slices: examples.collect::<Result<_, _>>()?,
+        factors: exhibits::of_factors(&set, &captions, &confounder)?,
+        slices: model::of_slices(&case, &captions, &slices)?,
         edits,
     };
     Ok(AuditReport {
-        html: exhibits::as_asked(config, causalrep_report::render_audit(&audit, &gallery)?),
+        html: exhibits::as_asked(
+            config,
+            causalrep_report::render_audit(&audit, &brief, set.advice, &gallery)?,
+        ),
         audit,
         rows,
     })

@@ -39,7 +39,7 @@ pub(super) fn of(
 ) -> Result<AuditedRepresentation, Error> {
     let given = features.rows.len();
     let Features { description, names, rows, values } = where_known(confounder, features)?;
-    let mut pinpointed = verdict::pinpointed(summary);
+    let mut pinpointed = verdict::pinpointed(summary, set.advice);
     if rows.len() < given {
         monitor.note(format!(
             "The scores use only the {} rows that have a value for the confounder.",
@@ -67,8 +67,9 @@ pub(super) fn of(
 
     let degenerate = (0..count).filter(|&j| !varies[j]).count() + redundant.iter().filter(|&&is| is).count();
     let rows_each = rows.len() as f64 / (count + columns.ncols()) as f64;
+    let key = set.advice.key("pinpointer.shortcuts");
     let next =
-        "name the confounder in `pinpointer.columns`, or confirm a candidate in `pinpointer.shortcuts`";
+        &format!("confirm a candidate in {key}, or if you know the confounder, {}", set.advice.naming());
     let confirmed = match &guess {
         Some(guess) => finding(Status::Warning, guess, next),
         None => (Status::Ok, "The config says what the confounder is.".into()),

@@ -1,6 +1,8 @@
 //! An audit's finding and next step, in a few plain sentences.
 
+use causalrep_runs::Brief;
 use causalrep_runs::audit::{Audit, AuditedRepresentation};
+use causalrep_runs::metrics::Check;
 
 use super::model;
 use crate::judge::wording::link;
@@ -8,42 +10,33 @@ use crate::judge::{leaks, shortcut};
 use crate::rows::TrainingSet;
 
 /// `adjusted_for` are the factors that causalrep trained an audited model against.
-pub(super) fn of(set: &TrainingSet, audit: &Audit, adjusted_for: &[String]) -> String {
-    let parts = match (&audit.model, &audit.representation) {
-        (Some(model), _) => return model::summary::of(model, adjusted_for).join(" "),
-        (_, Some(representation)) => of_representation(representation),
-        _ => of_data(set, audit),
-    };
-    let leak = leaks::columns(set).map(|(_, finding)| finding.split(" Next: ").take(1).collect());
-    [leak].into_iter().chain(parts).flatten().collect::<Vec<_>>().join(" ")
-}
-
-fn of_data(set: &TrainingSet, Audit { confounder, .. }: &Audit) -> [Option<String>; 3] {
-    let text = |text: &str| Some(text.to_owned());
-    match shortcut(set, confounder) {
-        Some(found) => [
-            Some(found),
-            text("Training would adjust for that."),
-            text(
-                "Next: train, or test whether your own model relies on it, by auditing it or its predictions.",
-            ),
-        ],
-        None => [
-            text(match confounder.against_clusters {
-                true => {
-                    "No candidate is evidently a shortcut, but training would weight rows against broad clusters."
-                }
-                false => "No candidate is evidently a shortcut.",
-            }),
-            confounder.factors.first().and_then(|first| link(set, confounder, first)),
-            text(
-                "Next: if you know a listed candidate to be a shortcut, put its name in `pinpointer.shortcuts`.",
-            ),
-        ],
+pub(super) fn of(set: &TrainingSet, audit: &Audit, adjusted_for: &[String]) -> Brief {
+    let leak = || leaks::columns(set).map(|(_, finding)| Check::parts(&finding).0.to_owned());
+    match (&audit.model, &audit.representation) {
+        (Some(model), _) => model::summary::of(model, &audit.confounder.factors, adjusted_for, set.advice),
+        (_, Some(representation)) => of_representation(representation, leak()),
+        _ => of_data(set, audit, leak()),
     }
 }
 
-fn of_representation(audited: &AuditedRepresentation) -> [Option<String>; 3] {
+fn of_data(set: &TrainingSet, Audit { confounder, .. }: &Audit, leak: Option<String>) -> Brief {
+    if let Some(found) = shortcut(set, confounder) {
+        let next = "train, or test whether your own model relies on it, by auditing it or its predictions";
+        return Brief::new(leak.into_iter().chain([found, "Training would adjust for that.".into()]), next);
+    }
+    let found = match confounder.against_clusters {
+        true => {
+            "No candidate is evidently a shortcut, but training would weight rows against broad clusters."
+        }
+        false => "No candidate is evidently a shortcut.",
+    };
+    let first = confounder.factors.first().and_then(|first| link(set, confounder, first));
+    let key = set.advice.key("pinpointer.shortcuts");
+    let next = format!("if you know a listed candidate to be a shortcut, put its name in {key}");
+    Brief::new([leak, Some(found.into()), first].into_iter().flatten(), next)
+}
+
+fn of_representation(audited: &AuditedRepresentation, leak: Option<String>) -> Brief {
     let ranked = audited.ranked();
     let best = ranked.first().and_then(|feature| Some((feature, feature.partial_r2?)));
     // Of many features, one would seem to count by luck.
@@ -56,9 +49,9 @@ fn of_representation(audited: &AuditedRepresentation) -> [Option<String>; 3] {
         ),
         false => "Beyond the confounder, no feature is shown to say anything about the label.".into(),
     });
-    let next = match audited.verdict.worst() {
-        Some(check) => check.finding.clone(),
-        None => "No check failed. Next: read the scores as causes only if there is no other confounder, which no check can show.".into(),
-    };
-    [found, None, Some(next)]
+    let found = found.unwrap_or("No feature could be scored.".into());
+    let next = "read the scores as causes only if there is no other confounder, which no check can show";
+    let brief =
+        Brief { caution: "No check failed.".into(), ..Brief::new(leak.into_iter().chain([found]), next) };
+    audited.verdict.worst().into_iter().fold(brief, Brief::warning_of)
 }

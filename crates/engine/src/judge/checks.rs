@@ -1,9 +1,9 @@
 //! Puts every check to the stored model of a run against shortcuts.
 
 use causalrep_data::{Dataset, Partition};
-use causalrep_runs::LogLine;
 use causalrep_runs::config::{Method, Objective};
 use causalrep_runs::metrics::{ConfounderSummary, RepresentationSummary, Status, Treatment};
+use causalrep_runs::{Advice, LogLine};
 
 use super::marks::Marks;
 use super::verdict::{self, Finding, finding};
@@ -20,8 +20,8 @@ const MOST_LOSS: f64 = 20.0;
 
 pub(super) struct Judged {
     pub checks: Vec<(&'static str, Finding)>,
-    /// What adjusting did for the worst group of held-out rows, as a sentence.
-    pub gain: Option<String>,
+    /// The held-out predictions of the stored model and the plain one, on the same rows.
+    pub pair: Option<[HeldOut; 2]>,
 }
 
 pub(super) fn all(
@@ -34,7 +34,6 @@ pub(super) fn all(
     let stored = config.stored_method();
     let model = &models[&stored];
     let mut checks = Vec::new();
-    let mut gain = None;
     let mut pair = None;
     let mut outcomes = Vec::new();
     if set.has_labels {
@@ -54,11 +53,7 @@ pub(super) fn all(
         let both = pair.as_ref().map(|pair| pair.each_ref().map(|model| Marks::of(set, model)));
         let both = both.as_ref().map(|both| both.each_ref());
         let mut partitions = partitions(dataset, confounder);
-        if let Some((both, first)) = both.zip(partitions.first()).filter(|_| summary.adjusted && has_classes)
-        {
-            gain = outcome::gain(both, first)?;
-        }
-        let reliance = outcome::reliance(&marks, &partitions)?;
+        let reliance = outcome::reliance(&marks, &partitions, confounder.with(Treatment::in_use).len())?;
         partitions.extend(
             crossed_partitions(&dataset.provenance.groups).filter(|_| dataset.provenance.groups.len() > 1),
         );
@@ -85,19 +80,21 @@ pub(super) fn all(
         .chain(&outcomes)
         .any(|(name, (status, _))| ["signal", "accuracy"].contains(name) && *status > Status::Ok);
     let is_network = !model.network.is_linear() || config.training.cross_validate != Some(true);
-    if let Some(found) = divergence(stored, log, &config.objective).filter(|_| has_failed && is_network) {
+    if let Some(found) =
+        divergence(stored, log, &config.objective, set.advice).filter(|_| has_failed && is_network)
+    {
         checks.insert(0, ("training", found));
     }
     checks.extend(outcomes);
     let held_back =
         confounder.factors.iter().filter(|factor| factor.is_held_back()).map(|factor| &factor.name.text);
     let pinpointed = match summary.adjusted {
-        true => verdict::pinpointed(summary),
-        false => verdict::unadjusted(&Vec::from_iter(held_back)),
+        true => verdict::pinpointed(summary, set.advice),
+        false => verdict::unadjusted(&Vec::from_iter(held_back), set.advice),
     };
     checks.push(("pinpointed", pinpointed));
     checks.extend(verdict::method(stored).map(|found| ("method", found)));
-    Ok(Judged { checks, gain })
+    Ok(Judged { checks, pair })
 }
 
 /// The factors in use, then any groups that were only named for the evaluation.
@@ -113,7 +110,7 @@ fn partitions(dataset: &Dataset, confounder: &Confounder) -> Vec<Partition> {
 }
 
 /// A loss that stays finite can still have blown up.
-fn divergence(method: Method, log: &[LogLine], objective: &Objective) -> Option<Finding> {
+fn divergence(method: Method, log: &[LogLine], objective: &Objective, advice: Advice) -> Option<Finding> {
     let stage = method.features_of().to_string();
     let is_own =
         |line: &&LogLine| line.stage.split(' ').next() == Some(&stage) && method.features_of() != Method::Vae;
@@ -123,5 +120,9 @@ fn divergence(method: Method, log: &[LogLine], objective: &Objective) -> Option<
     let (step, (term, value)) =
         terms.find(|(_, (term, value))| **value > MOST_LOSS * if *term == "l2" { strength } else { 1.0 })?;
     let fact = format!("Training diverged: by step {step}, the loss term `{term}` had reached {value:.0}.");
-    Some(finding(Status::NotIdentified, fact, "lower `training.learning_rate`"))
+    Some(finding(
+        Status::NotIdentified,
+        fact,
+        advice.spelt("lower `training.learning_rate`", "lower `learning_rate`"),
+    ))
 }

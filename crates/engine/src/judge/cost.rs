@@ -4,7 +4,7 @@ use causalrep_metrics::evaluation::{Classified, Figures, Regressed};
 use causalrep_metrics::linalg;
 use causalrep_runs::metrics::Status;
 
-use super::verdict::{Finding, finding};
+use super::verdict::{Finding, finding, rulings};
 use super::wording::quoted;
 use crate::error::Error;
 use crate::model::HeldOut;
@@ -52,7 +52,8 @@ pub(super) fn check(
         let names = if is_broad { "broad clusters" } else { &names };
         return Ok(Some((Status::Ok, format!("Adjusting for {names} cost next to nothing.{cost}"))));
     }
-    let listed = Vec::from_iter(unasked.iter().map(|factor| format!("{:?}", factor.name.text))).join(", ");
+    let [shortcuts, causes] =
+        rulings(set.advice, &Vec::from_iter(unasked.iter().map(|factor| &factor.name.text)));
     let fact = match is_broad {
         true => {
             format!("The model leans less on {names} than the plain one does, and that may be a cause.{cost}")
@@ -62,8 +63,7 @@ pub(super) fn check(
         ),
     };
     let next = format!(
-        "if it is a shortcut, confirm that with `pinpointer.shortcuts = [{listed}]`; if it is a cause, refuse it with \
-         `pinpointer.causes = [{listed}]`"
+        "if it is a shortcut, confirm that with {shortcuts}; if it is a cause, refuse it with {causes}"
     );
     Ok(Some(finding(Status::Warning, fact, &next)))
 }

@@ -2,17 +2,17 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use causalrep_data::{Dataset, Identities, Inputs, Labels, Partition, Split, Stream, Target, subjects_of};
+use causalrep_data::{Dataset, Identities, Labels, Partition, Split, Stream, Target, subjects_of};
 use causalrep_metrics::Subjects;
 use causalrep_metrics::evaluation::{Classified, Figures, Regressed};
 use causalrep_metrics::linalg::{self, Matrix};
-use causalrep_runs::config::{Method, PinpointerKind};
-use causalrep_runs::metrics::{Fold, Group, GroupsBy, Scores, SplitSummary, Treatment, ValueGroup};
+use causalrep_runs::config::Method;
+use causalrep_runs::metrics::{Fold, Group, Scores, SplitSummary, ValueGroup};
 
+use super::groups::Groups;
 use crate::error::Error;
 use crate::model::Model;
-use crate::pinpoint::Confounder;
-use crate::rows::{TrainingSet, crossed_partitions, pick};
+use crate::rows::{crossed_partitions, pick};
 use crate::setup::Loaded;
 
 type ByMethod = BTreeMap<Method, Scores>;
@@ -27,8 +27,7 @@ pub(crate) struct Tested {
     /// Whether training has seen each row's subject, or a copy of it.
     pub is_shared: Vec<bool>,
     pub labels: Labels,
-    pub groups: Partition,
-    pub groups_by: GroupsBy,
+    pub groups: Groups,
     /// The probability of each class, or the predicted value.
     pub outputs: BTreeMap<Method, Matrix>,
     /// Which fold each row was left out in, if this is the split of those.
@@ -44,9 +43,12 @@ pub(crate) fn outputs(model: &Model, split: &Split) -> Result<Matrix, Error> {
     Ok(outputs)
 }
 
-/// Of the `groups` that a dataset names.
-pub(crate) fn groups_by(groups: &Partition) -> GroupsBy {
-    if groups.values == ["all"] { GroupsBy::Nothing } else { GroupsBy::Columns }
+/// The predictions that `outputs` amount to, of the same kind as the `labels`.
+pub(super) fn decided(outputs: &Matrix, labels: &Labels) -> Labels {
+    match labels {
+        Labels::Classes(_) => Labels::Classes(linalg::argmax(outputs)),
+        Labels::Values(_) => Labels::Values(outputs.col_as_slice(0).to_vec()),
+    }
 }
 
 pub(crate) fn pick_labels(labels: &Labels, rows: &[usize]) -> Labels {
@@ -61,6 +63,7 @@ impl Tested {
     pub(super) fn of(
         Loaded { config, dataset, .. }: &Loaded<Dataset>,
         place: usize,
+        groups: Groups,
         outputs: BTreeMap<Method, Matrix>,
     ) -> Self {
         let (split, trained) = (&dataset.splits[place], dataset.train.inputs.rows());
@@ -73,11 +76,6 @@ impl Tested {
         let shared_rows = is_shared.iter().filter(|&&is_shared| is_shared).count();
         let aside =
             dataset.provenance.places.as_ref().map(|[_, aside]| aside).filter(|aside| !aside.is_empty());
-        let groups = Partition {
-            name: "group".into(),
-            values: dataset.attributes.clone(),
-            codes: split.attributes.clone(),
-        };
         Self {
             summary: SplitSummary {
                 name: split.name.clone(),
@@ -90,26 +88,10 @@ impl Tested {
             is_shared,
             places: aside.cloned().unwrap_or_else(|| (0..rows).collect()),
             labels: split.examples.labels.clone(),
-            groups_by: groups_by(&groups),
             groups,
             outputs,
             folds: None,
         }
-    }
-
-    /// If no groups are named, takes those of the first shortcut that was found, as the split's `inputs` show them.
-    pub(super) fn by_shortcut(
-        self,
-        set: &TrainingSet,
-        confounder: &Confounder,
-        inputs: &Inputs,
-    ) -> Result<Self, Error> {
-        let mut found = confounder.with(Treatment::in_use);
-        found.retain(|factor| factor.values.is_some() && factor.source != PinpointerKind::Observed);
-        let is_open = self.groups_by == GroupsBy::Nothing && matches!(self.labels, Labels::Classes(_));
-        let Some(factor) = found.first().filter(|_| is_open) else { return Ok(self) };
-        let codes = factor.estimate(set, inputs)?.into_iter().map(|value| value as usize).collect();
-        Ok(Self { groups: Partition { codes, ..factor.partition() }, groups_by: GroupsBy::Shortcut, ..self })
     }
 
     /// Under its own name, only the rows that share nothing with training. If some do, all rows follow under another.
@@ -162,22 +144,19 @@ impl Tested {
 
     fn scores_of(&self, rows: &[usize], scorer: &Scorer) -> Result<ByMethod, Error> {
         let labels = pick_labels(&self.labels, rows);
-        let groups = Partition { codes: pick(&self.groups.codes, rows), ..self.groups.clone() };
+        let groups = self.groups.pick(rows);
         let mut predicted = BTreeMap::new();
         for (&method, outputs) in &self.outputs {
             let outputs = linalg::select(outputs, rows);
-            let own = match labels {
-                Labels::Classes(_) => Labels::Classes(linalg::argmax(&outputs)),
-                Labels::Values(_) => Labels::Values(outputs.col_as_slice(0).to_vec()),
-            };
+            let own = decided(&outputs, &labels);
             predicted.insert(
                 method,
-                scorer.compare(&own, Some(&outputs), &labels, &groups, self.subjects.pick(rows))?,
+                scorer.compare(&own, Some(&outputs), &labels, &groups.partition, self.subjects.pick(rows))?,
             );
         }
         let score = |(&method, own)| {
             let plain = predicted.get(&Method::Erm).filter(|_| method != Method::Erm);
-            Ok((method, scorer.scores(own, plain, (&groups, self.groups_by))?))
+            Ok((method, scorer.scores(own, plain, &groups)?))
         };
         predicted.iter().map(score).collect()
     }
@@ -265,7 +244,7 @@ impl<'a> Scorer<'a> {
         &self,
         own: &Compared,
         plain: Option<&Compared>,
-        (groups, groups_by): (&Partition, GroupsBy),
+        Groups { partition: groups, by }: &Groups,
     ) -> Result<Scores, Error> {
         // Each starts from the same draws, so that its intervals do not depend on which other methods ran.
         let random = &mut self.random.clone();
@@ -291,7 +270,7 @@ impl<'a> Scorer<'a> {
                     accuracy,
                     balanced_accuracy,
                     worst_group_accuracy,
-                    groups_by: Some(groups_by),
+                    groups_by: Some(*by),
                     worst_group_rows: worst.map(|group| group.rows).max().unwrap_or(0),
                     training_weighted_accuracy: value(&intervals, "training_weighted_accuracy"),
                     auroc: value(&intervals, "auroc"),

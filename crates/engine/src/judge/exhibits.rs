@@ -6,12 +6,13 @@
 use causalrep_data::pictures::{Fit, Picture, reshape};
 use causalrep_data::{Form, ImageShape, Images, Inputs, Previews, masked};
 use causalrep_metrics::linalg::{self, Matrix};
-use causalrep_report::Exhibit;
+use causalrep_report::{self as report, Caption, Exhibit};
 use causalrep_runs::Config;
 use causalrep_runs::config::PinpointerKind;
 use causalrep_runs::metrics::{Term, Treatment};
 use rayon::prelude::*;
 
+use super::captions::Captions;
 use crate::error::Error;
 use crate::pinpoint::{Confounder, ConfounderFactor};
 use crate::rows::{TrainingSet, largest, take_evenly};
@@ -46,19 +47,26 @@ impl<'a> Medium<'a> {
     /// `choose` gives the rows to show, from how many there is room for. `correlations` is each input's.
     fn show(
         &self,
-        set: &TrainingSet,
+        (set, captions): (&TrainingSet, &Captions),
         caption: String,
         choose: impl Fn(usize) -> Vec<usize>,
         correlations: &[f64],
     ) -> Result<Exhibit, Error> {
+        let rows = |count| choose(count).into_iter().map(|row| (row, Some(captions.of(row, set.has_labels))));
         Ok(match self {
             Self::Images(images) => {
-                strip(caption, images.shape(), choose(IMAGES).into_iter().map(|row| images.image(row)))?
+                let picture = |(row, about)| {
+                    let (shape, bytes) = shrunk(&images.image(row), images.shape());
+                    Ok((report::Picture::pixels(shape, &bytes)?, about))
+                };
+                Exhibit::pictures(caption, rows(IMAGES).map(picture).collect::<Result<_, Error>>()?)
             }
-            Self::Pictures(pictures) => photos(caption, pictures, &choose(IMAGES)),
+            Self::Pictures(pictures) => {
+                photos(caption, rows(IMAGES).map(|(row, about)| (&pictures[row], about)).collect())
+            }
             Self::Texts(texts) => {
                 let start = |row: usize| masked(&texts[row]).chars().take(TEXT_CHARACTERS).collect();
-                Exhibit::texts(caption, choose(TEXTS).into_iter().map(start).collect())
+                Exhibit::texts(caption, rows(TEXTS).map(|(row, about)| (start(row), about)).collect())
             }
             Self::Terms => Exhibit::terms(caption, terms(&set.names, correlations, TERMS)),
         })
@@ -76,15 +84,23 @@ impl<'a> Medium<'a> {
 }
 
 /// A file that cannot be read by now must not cost the run, so the caption names it.
-pub(crate) fn photos(mut caption: String, pictures: &[Picture], rows: &[usize]) -> Exhibit {
-    let mut files = Vec::new();
-    for thumbnail in rows.par_iter().map(|&row| pictures[row].thumbnail(PHOTO_SIDE)).collect::<Vec<_>>() {
+pub(crate) fn photos(mut caption: String, pictures: Vec<(&Picture, Option<Caption>)>) -> Exhibit {
+    let thumbnails: Vec<_> = pictures.par_iter().map(|(picture, _)| picture.thumbnail(PHOTO_SIDE)).collect();
+    let mut shown = Vec::new();
+    for (thumbnail, (_, about)) in thumbnails.into_iter().zip(pictures) {
         match thumbnail {
-            Ok(file) => files.push(file),
+            Ok(file) => shown.push((report::Picture::photo(&file), about)),
             Err(error) => caption += &format!(" (not shown: {error})"),
         }
     }
-    Exhibit::photos(caption, &files)
+    Exhibit::pictures(caption, shown)
+}
+
+/// An `image` at a size for a page, with its height, width and channels.
+fn shrunk(image: &[u8], from: ImageShape) -> ([usize; 3], Vec<u8>) {
+    let [height, width] =
+        [from.height, from.width].map(|side| side.div_ceil(from.height.max(from.width).div_ceil(MOST_SIDE)));
+    ([height, width, from.channels], reshape(image, from, ImageShape { height, width, ..from }, Fit::Whole))
 }
 
 /// Some images in a line.
@@ -93,13 +109,9 @@ pub(crate) fn strip(
     from: ImageShape,
     images: impl Iterator<Item = impl AsRef<[u8]>>,
 ) -> Result<Exhibit, Error> {
-    let [height, width] =
-        [from.height, from.width].map(|side| side.div_ceil(from.height.max(from.width).div_ceil(MOST_SIDE)));
-    let shown: Vec<Vec<u8>> = images
-        .map(|image| reshape(image.as_ref(), from, ImageShape { height, width, ..from }, Fit::Whole))
-        .collect();
+    let (shapes, shown): (Vec<_>, Vec<_>) = images.map(|image| shrunk(image.as_ref(), from)).unzip();
     let shown: Vec<&[u8]> = shown.iter().map(Vec::as_slice).collect();
-    Ok(Exhibit::images(caption, [height, width, from.channels], &shown)?)
+    Ok(Exhibit::images(caption, shapes.first().copied().unwrap_or_default(), &shown)?)
 }
 
 /// `page`, without its examples unless `report.examples` is set.
@@ -142,7 +154,11 @@ fn hide_own_inputs(factor: &ConfounderFactor, correlations: &mut Matrix) {
 }
 
 /// For each factor: each of its values, or else each of its directions from low to high.
-pub(crate) fn of_factors(set: &TrainingSet, confounder: &Confounder) -> Result<Vec<Vec<Exhibit>>, Error> {
+pub(crate) fn of_factors(
+    set: &TrainingSet,
+    captions: &Captions,
+    confounder: &Confounder,
+) -> Result<Vec<Vec<Exhibit>>, Error> {
     let rows = &set.rows.validation;
     let medium = Medium::of(set);
     let label = |row: usize| set.outcomes.classes[row];
@@ -155,7 +171,7 @@ pub(crate) fn of_factors(set: &TrainingSet, confounder: &Confounder) -> Result<V
             let Some(values) = &factor.values else {
                 let choose = |count| extremes(rows, columns.col_as_slice(j), count, label);
                 shown.push(medium.show(
-                    set,
+                    (set, captions),
                     format!("direction {}, lowest then highest", j + 1),
                     choose,
                     correlations.col_as_slice(j),
@@ -172,9 +188,9 @@ pub(crate) fn of_factors(set: &TrainingSet, confounder: &Confounder) -> Result<V
                     100.0 * members.len() as f64 / rows.len() as f64
                 );
                 let examples = |count| take_evenly(members.iter(), count, label);
-                shown.push(medium.show(set, caption, examples, correlations.col_as_slice(j))?);
+                shown.push(medium.show((set, captions), caption, examples, correlations.col_as_slice(j))?);
                 if matches!(set.previews, Previews::Documents(_)) {
-                    shown.extend(of_rows(set, "for example".into(), &examples(members.len()))?);
+                    shown.extend(of_rows(set, captions, "for example".into(), &examples(members.len()))?);
                 }
             }
         }
@@ -184,7 +200,12 @@ pub(crate) fn of_factors(set: &TrainingSet, confounder: &Confounder) -> Result<V
 }
 
 /// The first few of `rows`, if they are images or texts.
-pub(crate) fn of_rows(set: &TrainingSet, caption: String, rows: &[usize]) -> Result<Option<Exhibit>, Error> {
+pub(crate) fn of_rows(
+    set: &TrainingSet,
+    captions: &Captions,
+    caption: String,
+    rows: &[usize],
+) -> Result<Option<Exhibit>, Error> {
     let mut rows = rows.to_vec();
     let medium = match (set.previews, Medium::of(set)) {
         (Previews::Documents(texts), _) => {
@@ -195,12 +216,13 @@ pub(crate) fn of_rows(set: &TrainingSet, caption: String, rows: &[usize]) -> Res
         (_, medium) => medium,
     };
     let first = |count: usize| rows[..count.min(rows.len())].to_vec();
-    (!rows.is_empty()).then(|| medium.show(set, caption, first, &[])).transpose()
+    (!rows.is_empty()).then(|| medium.show((set, captions), caption, first, &[])).transpose()
 }
 
 /// For each column of `features`, which has the validation rows.
 pub(crate) fn of_features(
     set: &TrainingSet,
+    captions: &Captions,
     confounder: &Confounder,
     noun: &str,
     features: &Matrix,
@@ -219,7 +241,7 @@ pub(crate) fn of_features(
     let correlations = medium.correlations(set, features, &confounder.columns(rows))?;
     let show = |j: usize| {
         let choose = |count| extremes(rows, features.col_as_slice(j), count, value_of_confounder);
-        medium.show(set, format!("{noun} {}", j + 1), choose, correlations.col_as_slice(j))
+        medium.show((set, captions), format!("{noun} {}", j + 1), choose, correlations.col_as_slice(j))
     };
     (0..features.ncols()).map(show).collect()
 }

@@ -7,6 +7,7 @@ use causalrep_models::Standardiser;
 use causalrep_report::Gallery;
 use causalrep_runs::metrics::{FeatureScore, RepresentationSummary, Term};
 
+use super::captions::Captions;
 use super::exhibits;
 use crate::error::Error;
 use crate::model::{HeldOut, Model};
@@ -115,6 +116,7 @@ impl Sample {
 /// `held_out` are the features of the validation rows.
 pub(super) fn inspect(
     set: &TrainingSet,
+    captions: &Captions,
     confounder: &Confounder,
     sample: Sample,
     held_out: Matrix,
@@ -146,9 +148,9 @@ pub(super) fn inspect(
         features: scores(&features)?,
     };
     let gallery = Gallery {
-        factors: exhibits::of_factors(set, confounder)?,
-        directions: exhibits::of_features(set, confounder, "direction", &shown.times(&axes))?,
-        features: exhibits::of_features(set, confounder, "feature", &shown)?,
+        factors: exhibits::of_factors(set, captions, confounder)?,
+        directions: exhibits::of_features(set, captions, confounder, "direction", &shown.times(&axes))?,
+        features: exhibits::of_features(set, captions, confounder, "feature", &shown)?,
     };
     Ok((summary, gallery))
 }

@@ -28,7 +28,11 @@ pub(crate) fn columns(set: &TrainingSet) -> Option<Finding> {
             if found.len() == 1 { "The column" } else { "Each of the columns" },
             quoted(found.iter())
         );
-        finding(Status::Warning, fact, "if it will not be known when you predict, list it in `data.ignore`")
+        finding(
+            Status::Warning,
+            fact,
+            &format!("if it will not be known when you predict, {}", set.advice.ignoring()),
+        )
     })
 }
 

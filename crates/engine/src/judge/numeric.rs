@@ -5,7 +5,7 @@ use causalrep_metrics::evaluation::Regressed;
 use causalrep_runs::metrics::{Group, Status};
 
 use super::marks::Marks;
-use super::outcome::{NO_GROUP, trailing};
+use super::outcome::{MORE_OF_A_KIND, NO_GROUP, trailing};
 use super::verdict::{Finding, finding};
 use super::wording::having;
 use crate::error::Error;
@@ -67,13 +67,14 @@ pub(super) fn groups(marks: &Marks, partitions: &[Partition]) -> Finding {
     };
     let figures = format!("an R² of {share:.2} about the mean of all rows, on {rows} held-out ones");
     match share > 0.0 {
-        true => {
-            (Status::Ok, format!("The worst group with enough rows to judge is those {name}: {figures}."))
-        }
+        true => (
+            Status::Ok,
+            format!("Where there are enough rows to judge, it does worst on those {name}: {figures}."),
+        ),
         false => finding(
             Status::Warning,
             format!("The model is no better than chance for the rows {name}: {figures}."),
-            "add rows of that group, or name what sets it apart in `pinpointer.columns`",
+            MORE_OF_A_KIND,
         ),
     }
 }

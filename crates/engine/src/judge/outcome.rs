@@ -3,10 +3,10 @@
 use causalrep_data::Partition;
 use causalrep_metrics::evaluation::Classified;
 use causalrep_metrics::{Interval, falls_short, linalg};
+use causalrep_runs::config::Balance;
 use causalrep_runs::metrics::{Group, Status};
 
 use super::marks::{Cell, Marks};
-use super::summary::change;
 use super::verdict::{Finding, finding};
 use super::wording::{class_name, having};
 use crate::error::Error;
@@ -18,20 +18,28 @@ const MOST_GAP: f64 = 0.1;
 /// It trails the plain model if it is behind by the first of these, or by the second at two standard errors.
 const BEHIND: [f64; 2] = [0.05, 0.03];
 pub(super) const NO_GROUP: &str = "This does not apply, since no group has enough held-out rows to judge.";
+pub(super) const MORE_OF_A_KIND: &str = "add rows of that kind, or inputs that say more about them";
 
 fn chance(marks: &Marks) -> f64 {
     (marks.set.outcomes.count as f64).recip()
 }
 
-/// In groups of class and `attributes`.
-fn classified(marks: &Marks, attributes: &[usize]) -> Result<Classified, Error> {
+fn balanced_accuracy(marks: &Marks) -> Result<Interval, Error> {
     let guess = |(&class, &hit): (&usize, &f64)| if hit > 0.0 { class } else { usize::MAX };
     let guesses: Vec<usize> = marks.classes.iter().zip(&marks.hits).map(guess).collect();
-    Ok(Classified::new(&guesses, &marks.classes, attributes, marks.subjects())?)
+    let classified = Classified::new(&guesses, &marks.classes, &marks.classes, marks.subjects())?;
+    Ok(classified.figures(&mut marks.set.random("bootstrap"))?["balanced_accuracy"])
 }
 
-fn balanced_accuracy(marks: &Marks) -> Result<Interval, Error> {
-    Ok(classified(marks, &marks.classes)?.figures(&mut marks.set.random("bootstrap"))?["balanced_accuracy"])
+/// Empty if the classes are balanced already.
+fn balancing(marks: &Marks) -> String {
+    match marks.set.balance {
+        Balance::None => format!(
+            "; if a class is rare, set {}",
+            marks.set.advice.setting("objective.balance", "\"classes\"")
+        ),
+        _ => String::new(),
+    }
 }
 
 /// Against chance, and against the `plain` model on the same rows under `weights` that leave a shortcut no use.
@@ -42,7 +50,7 @@ pub(super) fn accuracy(marks: &Marks, plain: Option<[&Marks; 2]>, weights: &[f64
         chance(marks)
     );
     if balanced.low <= chance(marks) {
-        let next = "add rows, or inputs that say more about the label; if a class is rare, set `objective.balance = \"classes\"`";
+        let next = &format!("add rows, or inputs that say more about the label{}", balancing(marks));
         return Ok(finding(Status::Warning, format!("The model is no better than chance. {fact}"), next));
     }
     Ok(plain.and_then(|both| trailing(both, weights)).unwrap_or((Status::Ok, fact)))
@@ -58,7 +66,7 @@ pub(super) fn trailing([own, plain]: [&Marks; 2], weights: &[f64]) -> Option<Fin
         "The plain model is better even where no shortcut helps it: {plain_mean:.2} against {own_mean:.2} on held-out rows."
     );
     (plain_mean - own_mean > BEHIND[usize::from(is_sure)])
-        .then(|| finding(Status::Warning, fact, "use that one, with `--method erm`, or add rows"))
+        .then(|| finding(Status::Warning, fact, &format!("{}, or add rows", own.set.advice.plain())))
 }
 
 /// Whether any class is at or under chance, as a whole or with one value of one of the `partitions`.
@@ -85,20 +93,24 @@ pub(super) fn groups(marks: &Marks, classes: &[String], partitions: &[Partition]
     };
     let figures = format!("{share:.2} on {rows} held-out rows");
     Ok(match (share > chance(marks), is_class) {
-        (true, _) => (Status::Ok, format!("The worst group with enough rows to judge is {name}: {figures}.")),
+        (true, _) => {
+            (Status::Ok, format!("Where there are enough rows to judge, it does worst on {name}: {figures}."))
+        }
         (false, is_class) => finding(
             Status::Warning,
             format!("The model is no better than chance for {name}: {figures}."),
-            match is_class {
-                true => "set `objective.balance = \"classes\"` if that class is rare, or add rows of it",
-                false => "add rows of that group, or name what sets it apart in `pinpointer.columns`",
+            &if is_class {
+                format!("add rows of that class{}", balancing(marks))
+            } else {
+                MORE_OF_A_KIND.into()
             },
         ),
     })
 }
 
 /// Whether the model is still better where one of the `partitions` agrees with the label than where it does not.
-pub(super) fn reliance(marks: &Marks, partitions: &[Partition]) -> Result<Finding, Error> {
+/// So many of the first are `in_use`.
+pub(super) fn reliance(marks: &Marks, partitions: &[Partition], in_use: usize) -> Result<Finding, Error> {
     if partitions.is_empty() {
         return Ok((
             Status::NotApplicable,
@@ -140,24 +152,9 @@ pub(super) fn reliance(marks: &Marks, partitions: &[Partition]) -> Result<Findin
         "The model {} \"{name}\": {figures}.",
         if follows { "still follows" } else { "is not found to follow" }
     );
-    let next = "if it is a shortcut, name it in `pinpointer.columns`, leave out inputs that show it, and add rows that go against it";
+    let next = &match partitions[..in_use].iter().any(|used| used.name == *name) {
+        true => "add rows that go against it, or leave out the inputs that show it".into(),
+        false => format!("if it is a shortcut, {}", marks.set.advice.naming_a_column()),
+    };
     Ok(finding(if follows { Status::Warning } else { Status::Ok }, fact, next))
-}
-
-/// What adjusting did for the worst group of class and `partition`, as a sentence.
-pub(super) fn gain([own, plain]: [&Marks; 2], partition: &Partition) -> Result<Option<String>, Error> {
-    let large = Vec::from_iter(
-        own.cells(partition).into_iter().filter(|(_, cell)| cell.rows >= 10.0).map(|(key, _)| key),
-    );
-    let is_in_large =
-        |&place: &usize| large.binary_search(&[own.classes[place], partition.codes[own.rows[place]]]).is_ok();
-    let places = Vec::from_iter((0..own.rows.len()).filter(is_in_large));
-    if places.is_empty() {
-        return Ok(None);
-    }
-    let values = pick(&partition.codes, &pick(&own.rows, &places));
-    let (random, key) = (&mut own.set.random("bootstrap"), "worst_group_accuracy");
-    let [own, plain] = [classified(&own.part(&places), &values)?, classified(&plain.part(&places), &values)?];
-    let figure = change(own.figures(random)?[key].value, own.lead_over(&plain, random)?.get(key));
-    Ok(Some(format!("On held-out training rows, the worst group {figure}.")))
 }

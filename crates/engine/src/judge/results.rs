@@ -4,16 +4,18 @@ use std::collections::BTreeMap;
 
 use causalrep_data::{Dataset, subjects_of};
 use causalrep_metrics::linalg;
-use causalrep_report::Gallery;
+use causalrep_report::{Gallery, Opening};
 use causalrep_runs::Config;
 use causalrep_runs::config::Method;
 use causalrep_runs::metrics::{Metrics, Selection, Verdict};
 
+use super::captions::Captions;
 use super::evaluate::{self, Scorer, Tested};
 use super::factors::confounder_summary;
+use super::groups::Groups;
 use super::inspect::{self, Sample};
 use super::row_table::RowTable;
-use super::{checks, leaks, summary, unseen, validation};
+use super::{checks, contrasts, leaks, summary, unseen, validation};
 use crate::error::Error;
 use crate::linear::has_closed_form;
 use crate::methods::Models;
@@ -44,13 +46,21 @@ pub struct Foreign {
     pub outputs: Vec<f64>,
 }
 
+/// A run's results, and what its page and its `rows.csv` show besides.
+pub(crate) struct Judgement {
+    pub metrics: Metrics,
+    pub opening: Opening,
+    pub gallery: Gallery,
+    pub rows: RowTable,
+}
+
 pub(crate) fn results(
     loaded: &Loaded<Dataset>,
     set: &TrainingSet,
     trainer: &Trainer,
     trained: Trained,
     fingerprint: String,
-) -> Result<(Metrics, Gallery, RowTable), Error> {
+) -> Result<Judgement, Error> {
     let Loaded { config, dataset, .. } = loaded;
     let Trained { confounder, models, tuned, folds, foreign } = trained;
     let judged = config.stored_method();
@@ -63,7 +73,18 @@ pub(crate) fn results(
         let viewer = Viewer::new(set, trainer.feed(stored.scale.as_deref()), &config.views);
         Sample::of_views(set, confounder, &viewer, stored)?
     };
-    let (representation, gallery) = inspect::inspect(set, confounder, sample, held_out)?;
+    let mut rows = RowTable::of_training(dataset);
+    let mut predicted = None;
+    if set.has_labels {
+        let mut outputs = set.for_all_rows(|rows| stored.predictions(set.inputs, rows))?;
+        if set.outcomes.values.is_none() {
+            linalg::softmax(&mut outputs);
+        }
+        rows.outputs(&dataset.target, &outputs);
+        predicted = Some(evaluate::decided(&outputs, &dataset.train.labels));
+    }
+    let captions = Captions::new(dataset, predicted.as_ref().map(|labels| (&dataset.target, labels)));
+    let (representation, gallery) = inspect::inspect(set, &captions, confounder, sample, held_out)?;
     let adjustment = confounder.adjustment(set, weighted);
     let summary = confounder_summary(dataset, set, confounder, &adjustment)?;
     let log = trainer.monitor.record().log.clone();
@@ -82,19 +103,11 @@ pub(crate) fn results(
         let seen_by = |method| tuned.filter(|_| method == judged).map_or(split, |tuned| &tuned.splits[place]);
         let outputs =
             asked().map(|(&method, model)| Ok((method, evaluate::outputs(model, seen_by(method))?)));
-        let own = Tested::of(loaded, place, outputs.collect::<Result<_, Error>>()?);
-        tested.push(own.by_shortcut(set, confounder, &split.examples.inputs)?);
+        let groups = Groups::of_split(dataset, place, set, confounder)?;
+        tested.push(Tested::of(loaded, place, groups, outputs.collect::<Result<_, Error>>()?));
     }
     tested.extend(folds);
 
-    let mut rows = RowTable::of_training(dataset);
-    if set.has_labels {
-        let mut outputs = set.for_all_rows(|rows| stored.predictions(set.inputs, rows))?;
-        if set.outcomes.values.is_none() {
-            linalg::softmax(&mut outputs);
-        }
-        rows.outputs(&dataset.target, &outputs);
-    }
     rows.confounder(dataset, confounder, &adjustment.weights);
     let scorer = Scorer::new(dataset, set.random("bootstrap"));
     let mut methods = BTreeMap::from_iter(validation.keys().map(|&method| (method, BTreeMap::new())));
@@ -168,13 +181,22 @@ pub(crate) fn results(
     let first = [
         ("leak", leaks::columns(set)),
         ("test", leaks::splits(&metrics.splits)),
-        ("folds", unseen::check(&metrics, dataset)),
+        ("folds", unseen::check(&metrics, dataset, set.advice)),
     ];
     let first = Vec::from_iter(first.into_iter().filter_map(|(name, found)| Some((name, found?))));
-    let opening = first.len();
+    let count = first.len();
     metrics.verdict = Verdict::of(first.into_iter().chain(checked.checks));
-    metrics.summary = summary::of(set, &metrics, checked.gain, opening);
-    Ok((metrics, gallery, rows))
+    let groups = Groups::of_training(dataset, confounder);
+    let held_out = match checked.pair.filter(|_| contrasts::differs_from_plain(&metrics)) {
+        Some([own, plain]) => Some(contrasts::held_out(dataset, set, &groups, &own, Some(&plain))?),
+        None if set.has_labels => {
+            Some(contrasts::held_out(dataset, set, &groups, &stored.held_out(set)?, None)?)
+        }
+        None => None,
+    };
+    let opening = summary::of((dataset, set), confounder, &metrics, held_out.as_ref(), count);
+    metrics.summary = opening.brief.to_string();
+    Ok(Judgement { metrics, opening, gallery, rows })
 }
 
 fn selection_rule(config: &Config, set: &TrainingSet, has_rivals: bool) -> String {

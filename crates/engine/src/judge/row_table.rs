@@ -65,7 +65,7 @@ impl RowTable {
         self.labels("label", &dataset.target, &tested.labels);
         tested.outputs.get(&method).into_iter().for_each(|outputs| self.outputs(&dataset.target, outputs));
         for (name, partition) in [
-            ("group", Some(&tested.groups).filter(|_| tested.groups_by == GroupsBy::Columns)),
+            ("group", Some(&tested.groups.partition).filter(|_| tested.groups.by == GroupsBy::Columns)),
             ("fold", tested.folds.as_ref()),
         ] {
             partition
@@ -87,16 +87,12 @@ impl RowTable {
         set: &TrainingSet,
         confounder: &Confounder,
     ) -> Result<(), Error> {
-        let given = dataset.provenance.splits.get(place).map_or(&[][..], |split| &split.confounders);
         for (factor, number) in confounder.factors.iter().zip(1..) {
             let name = format!("factor_{number}");
             if factor.source == PinpointerKind::Observed {
-                // A number's score is its rank among the training rows.
-                let own = given.iter().find(|(name, _)| {
-                    factor.values.is_some() && name.eq_ignore_ascii_case(&factor.name.text)
-                });
-                own.into_iter()
-                    .for_each(|(_, cells)| self.names(&name, cells, &Vec::from_iter(0..cells.len())));
+                if let Some(cells) = super::groups::given(dataset, place, factor) {
+                    self.names(&name, cells, &Vec::from_iter(0..cells.len()));
+                }
                 continue;
             }
             let estimates = factor.estimate(set, &dataset.splits[place].examples.inputs)?;

@@ -2,13 +2,14 @@
 
 use causalrep_data::{Dataset, Target};
 use causalrep_metrics::Interval;
+use causalrep_runs::Advice;
 use causalrep_runs::config::{Folds, Method};
 use causalrep_runs::metrics::{Fold, Group, Metrics, Scores, Status};
 
 use super::verdict::{Finding, finding};
 
 /// `None` if there were no folds.
-pub(super) fn check(metrics: &Metrics, dataset: &Dataset) -> Option<Finding> {
+pub(super) fn check(metrics: &Metrics, dataset: &Dataset, advice: Advice) -> Option<Finding> {
     let (key, measure, chance) = match &dataset.target {
         Target::Classes(names) => ("balanced_accuracy", "balanced accuracy", (names.len() as f64).recip()),
         Target::Continuous => ("r2", "R²", 0.0),
@@ -21,7 +22,7 @@ pub(super) fn check(metrics: &Metrics, dataset: &Dataset) -> Option<Finding> {
     let Some(column) = dataset.provenance.folds.as_ref().map(|folds| &folds.name) else {
         let holds = pooled.low > chance;
         let fact = format!(
-            "In cross-validation the model is {}better than chance: {overall}.",
+            "In cross-validation the model is {}better than chance. Its {overall}.",
             if holds { "" } else { "no " }
         );
         return Some(finding(
@@ -56,18 +57,18 @@ pub(super) fn check(metrics: &Metrics, dataset: &Dataset) -> Option<Finding> {
             };
             finding(
                 Status::Warning,
-                format!("The model does not hold at an unseen {column}: overall, {overall}.{count}{worst}"),
+                format!("The model does not hold at an unseen {column}. Overall, {overall}.{count}{worst}"),
                 &next,
             )
         }
         Some(lead) => finding(
             Status::Warning,
             format!(
-                "At an unseen {column} the plain model is better: overall, {overall}, and the lead over {} is {lead:.2}.{worst}",
+                "At an unseen {column} the plain model is better. Overall, {overall}, and the lead over {} is {lead:.2}.{worst}",
                 Method::Erm
             ),
-            "use that one, with `--method erm`",
+            advice.plain(),
         ),
-        None => (Status::Ok, format!("The model holds at an unseen {column}: overall, {overall}.{worst}")),
+        None => (Status::Ok, format!("The model holds at an unseen {column}. Overall, {overall}.{worst}")),
     })
 }

@@ -1,7 +1,8 @@
 //! The checks of a run's assumptions, and the verdict that joins them to those of its `outcome`. They see training
 //! rows only. A finding that warns or fails ends with the next step.
 
-use causalrep_runs::config::Method;
+use causalrep_runs::Advice;
+use causalrep_runs::config::{Method, PinpointerKind};
 use causalrep_runs::metrics::{ConfounderSummary, FactorSummary, RepresentationSummary, Status, Treatment};
 
 use super::wording::{names, quoted, total};
@@ -56,7 +57,7 @@ pub(super) fn method(stored: Method) -> Option<Finding> {
 }
 
 /// For a run that uses no factor. The names are of those that are left to the user.
-pub(super) fn unadjusted(held_back: &[&String]) -> Finding {
+pub(super) fn unadjusted(held_back: &[&String], advice: Advice) -> Finding {
     let Some(first) = held_back.first() else {
         return (Status::Ok, "No candidate is evidently a shortcut.".into());
     };
@@ -64,23 +65,30 @@ pub(super) fn unadjusted(held_back: &[&String]) -> Finding {
         "{} looks like a shortcut, but may well be a cause, so it was not adjusted for.",
         quoted(held_back.iter().copied())
     );
-    let next = format!(
-        "if it is a shortcut, set `pinpointer.shortcuts = [{first:?}]`; if it is a cause, set `pinpointer.causes = [{first:?}]`"
-    );
+    let [shortcuts, causes] = rulings(advice, &[first]);
+    let next = format!("if it is a shortcut, set {shortcuts}; if it is a cause, set {causes}");
     finding(Status::Warning, fact, &next)
 }
 
-pub(crate) fn pinpointed(confounder: &ConfounderSummary) -> Finding {
+/// The settings that call the factors with these `names` shortcuts, and causes.
+pub(super) fn rulings(advice: Advice, names: &[&String]) -> [String; 2] {
+    ["pinpointer.shortcuts", "pinpointer.causes"].map(|key| advice.setting(key, &format!("{names:?}")))
+}
+
+pub(crate) fn pinpointed(confounder: &ConfounderSummary, advice: Advice) -> Finding {
     let in_use = with(confounder, Treatment::in_use);
     let Some(uncertainty) = in_use.iter().map(|factor| factor.uncertainty).reduce(f64::max) else {
         let next = match confounder.factors.is_empty() {
-            true => "if you know of a shortcut, name it under `[pinpointer]`",
-            false => "if a listed candidate is a shortcut, put its name in `pinpointer.shortcuts`",
+            true => format!("if you know of a shortcut, {}", advice.naming()),
+            false => format!(
+                "if a listed candidate is a shortcut, put its name in {}",
+                advice.key("pinpointer.shortcuts")
+            ),
         };
         return finding(
             Status::Warning,
             "No candidate is evidently a shortcut, so nothing was adjusted for.",
-            next,
+            &next,
         );
     };
     let status = grade(uncertainty, UNCERTAINTY);
@@ -92,7 +100,10 @@ pub(crate) fn pinpointed(confounder: &ConfounderSummary) -> Finding {
             100.0 * uncertainty
         ),
     };
-    finding(status, fact, "give its value for more rows, in a column that `pinpointer.columns` names")
+    match in_use.iter().any(|factor| factor.source == PinpointerKind::Observed) {
+        true => finding(status, fact, "give its value for more rows"),
+        false => finding(status, fact, &format!("if you can tell what it is, {}", advice.naming())),
+    }
 }
 
 /// A failure, if all of some class has one value of a given factor that rows are weighted against.
@@ -118,7 +129,7 @@ pub(crate) fn single_source(confounder: &ConfounderSummary) -> Option<Finding> {
     };
     // Clusters that a search found may just be the classes.
     let is_source = |factor: &&&FactorSummary| {
-        use causalrep_runs::config::PinpointerKind::{Auto, Observed, Phrases, Words};
+        use PinpointerKind::{Auto, Observed, Phrases, Words};
         factor.values.is_some() && [Observed, Auto, Words, Phrases].contains(&factor.source)
     };
     let adjusted = with(confounder, |treatment| treatment == Treatment::Adjusted);

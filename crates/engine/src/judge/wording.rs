@@ -1,6 +1,7 @@
 //! Factors and rows in the user's words.
 
 use causalrep_data::{Form, Previews};
+pub(crate) use causalrep_runs::metrics::class_name;
 use causalrep_runs::metrics::{ConfounderSummary, Counts, FactorSummary};
 
 use crate::rows::TrainingSet;
@@ -80,8 +81,15 @@ pub(crate) fn rows_called(set: &TrainingSet) -> &'static str {
     }
 }
 
-/// "class 1" reads better than a bare number.
-pub(crate) fn class_name(class: &str) -> String {
-    let is_bare = class.parse::<f64>().is_ok() || class.to_lowercase().parse::<bool>().is_ok();
-    if is_bare { format!("class {class}") } else { class.into() }
+/// To four significant digits.
+pub(crate) fn number(value: f64) -> String {
+    format!(
+        "{value:.*}",
+        if value == 0.0 { 0 } else { (3.0 - value.abs().log10().floor()).clamp(0.0, 9.0) as usize }
+    )
+}
+
+/// The end of a row's `key`. The folders before it may be private.
+pub(crate) fn file_name(key: &str) -> &str {
+    key.rsplit(['/', '\\']).next().unwrap_or(key)
 }

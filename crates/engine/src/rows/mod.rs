@@ -12,6 +12,7 @@ mod words;
 
 use causalrep_data::{Form, Inputs, Observed, Preprocessor, Previews, Stream, hold_out, stream};
 use causalrep_metrics::{Matrix, Subjects};
+use causalrep_runs::Advice;
 use causalrep_runs::config::Balance;
 
 pub(crate) use block::{Block, largest};
@@ -69,6 +70,8 @@ pub(crate) struct TrainingSet<'a> {
     pub subjects: Subjects,
     pub rows: Holdout,
     pub seed: u64,
+    /// How to word what its owner can do.
+    pub advice: Advice,
 }
 
 impl TrainingSet<'_> {
@@ -132,6 +135,7 @@ pub(crate) mod tests {
             subjects: Subjects::separate(inputs.rows()),
             rows: Holdout::new(&Subjects::separate(inputs.rows()), 0.1, 0),
             seed: 0,
+            advice: Advice::Published,
         });
     }
 }

@@ -3,6 +3,7 @@
 use causalrep_data::Factors;
 use causalrep_metrics::disentanglement::{Moments, moments};
 use causalrep_metrics::{Matrix, linalg};
+use causalrep_runs::Advice;
 use causalrep_runs::score::{Column, DropReason, DroppedColumn};
 
 use super::listed;
@@ -44,11 +45,15 @@ impl Choice {
         self.dropped.iter().any(|column| column.reason == DropReason::Collapsed)
     }
 
-    /// What the owner of a file may want to change, in terms of the command's options.
-    pub fn advice(&self, codes: &Matrix, names: &[String], min_spread: f64) -> Vec<String> {
+    /// What the owner of a file may want to change.
+    pub fn advice(&self, codes: &Matrix, names: &[String], min_spread: f64, advice: Advice) -> Vec<String> {
+        let ignoring = |name: &String| advice.spelt(format!(" with `--ignore {name:?}`"), String::new());
         let ids = self.kept.iter().filter(|&&j| is_id(codes.col_as_slice(j))).map(|&j| {
             let name = &names[j];
-            format!("{name:?} holds a different whole number in every row; if it is an id, leave it out with --ignore {name:?}.")
+            format!(
+                "{name:?} holds a different whole number in every row; if it is an id, leave it out{}.",
+                ignoring(name)
+            )
         });
         let narrow = self.dropped.iter().filter(|column| column.reason == DropReason::Collapsed).count();
         let collapse = self.widest.filter(|_| narrow > 0).map(|(j, Moments { kurtosis, .. })| {
@@ -60,21 +65,28 @@ impl Choice {
                 "If that is no part of the code, leave it out".into()
             };
             format!(
-                "{narrow} {have} under {}% of the spread of {name:?}, as a collapsed dimension has. {fix} with --ignore {name:?}. \
-                 If the columns only differ in their units, use --min-spread 0.",
-                (100.0 * min_spread) as f32
+                "{narrow} {have} under {}% of the spread of {name:?}, as a collapsed dimension has. {fix}{}. \
+                 If the columns only differ in their units, use {}.",
+                (100.0 * min_spread) as f32,
+                ignoring(name),
+                spread_setting(advice, 0.0)
             )
         });
         collapse.into_iter().chain(ids.take(3)).collect()
     }
 }
 
+pub(super) fn spread_setting(advice: Advice, share: f64) -> String {
+    advice.spelt(format!("`--min-spread {share}`"), format!("`min_spread={share}`"))
+}
+
 /// As [`Choice::advice`], for a file of factors.
-pub(super) fn factor_advice(factors: &Factors) -> Option<String> {
+pub(super) fn factor_advice(factors: &Factors, advice: Advice) -> Option<String> {
     let values = linalg::from_rows(&factors.values, factors.names.len());
     let name = &factors.names[(0..values.ncols()).find(|&k| is_id(values.col_as_slice(k)))?];
     Some(format!(
-        "The factor {name:?} holds a different whole number in every row; if it is an id, name the others with --factor-columns."
+        "The factor {name:?} holds a different whole number in every row; if it is an id, {}.",
+        advice.spelt("name the others with `--factor-columns`", "leave it out")
     ))
 }
 

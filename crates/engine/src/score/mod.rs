@@ -17,6 +17,7 @@ use causalrep_data::{DataError, Factors, stream};
 use causalrep_metrics::disentanglement::drawn_order;
 use causalrep_metrics::{Matrix, NumericError, linalg};
 use causalrep_report::Cloud;
+use causalrep_runs::Advice;
 use causalrep_runs::score::{Score, ScoredFile};
 
 use crate::error::Error;
@@ -48,6 +49,9 @@ pub struct ScoreOptions {
     pub factor_columns: Vec<String>,
     /// Factors whose numbers only name categories.
     pub categorical: Vec<String>,
+    /// Whether notes name the command's options or Python's.
+    #[doc(hidden)]
+    pub advice: Advice,
 }
 
 impl Default for ScoreOptions {
@@ -62,6 +66,7 @@ impl Default for ScoreOptions {
             factors_entry: None,
             factor_columns: Vec::new(),
             categorical: Vec::new(),
+            advice: Advice::default(),
         }
     }
 }
@@ -105,9 +110,10 @@ fn usable(
 ) -> Result<(Choice, Vec<String>), Error> {
     let least = options.min_spread.unwrap_or(USUAL_MIN_SPREAD);
     let choice = Choice::new(values, names, &[], least);
-    let advice = choice.advice(values, names, least);
+    let advice = choice.advice(values, names, least, options.advice);
     if options.min_spread.is_none() && choice.has_collapsed() {
-        let fix = format!("To drop what is collapsed, use --min-spread {least}");
+        let fix =
+            format!("To drop what is collapsed, use {}", columns::spread_setting(options.advice, least));
         return Err(DataError::file(codes, format!("{} {fix}", advice.join(" "))).into());
     }
     files::check_usable(codes, values, &choice, &advice).map(|()| (choice, advice))
@@ -123,7 +129,7 @@ fn report(
 ) -> Result<ScoreReport, Error> {
     let (choice, mut advice) = usable(codes, &names, &values, options)?;
     let truth = factors.map(|all| files::chosen_factors(all, codes, values.nrows(), options)).transpose()?;
-    advice.extend(truth.as_ref().and_then(columns::factor_advice));
+    advice.extend(truth.as_ref().and_then(|truth| columns::factor_advice(truth, options.advice)));
     let mut score = measure_chosen(&values, &names, choice, truth.as_ref(), options)?;
     score.notes.splice(..0, notes.into_iter().chain(advice));
     let scores = ScoredFile {

@@ -19,7 +19,7 @@ use causalrep_data::{
 };
 use causalrep_metrics::{Matrix, Subjects};
 use causalrep_runs::config::Balance;
-use causalrep_runs::{Config, EncoderRecord};
+use causalrep_runs::{Advice, Config, EncoderRecord};
 
 #[cfg(feature = "pretrained")]
 pub(crate) use dataset::with_tuned_splits;
@@ -171,6 +171,7 @@ impl Loaded<Dataset> {
             subjects,
             rows,
             seed: self.config.seed,
+            advice: Advice::of(&self.config.data),
         })
     }
 }
@@ -195,6 +196,7 @@ impl Loaded<Unlabelled> {
             subjects,
             rows,
             seed: self.config.seed,
+            advice: Advice::of(&self.config.data),
         })
     }
 }

@@ -1,6 +1,7 @@
 //! `metrics.json`: everything that a run measured.
 
 mod confounder;
+mod contrast;
 mod scores;
 mod verdict;
 
@@ -10,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Method;
 pub use confounder::{ConfounderSummary, Counts, FactorSummary, Treatment};
-pub use scores::{Figures, Fold, Group, GroupsBy, Scores, SplitSummary, ValueGroup};
+pub use contrast::{Contrast, Shift};
+pub use scores::{Figures, Fold, Group, GroupsBy, Interval, Scores, SplitSummary, ValueGroup, class_name};
 pub use verdict::{Check, Status, Verdict};
 
 /// The results of a run.

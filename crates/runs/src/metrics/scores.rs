@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use causalrep_metrics::Interval;
+pub use causalrep_metrics::Interval;
 pub use causalrep_metrics::evaluation::Figures;
 use serde::{Deserialize, Serialize};
 
@@ -78,7 +78,7 @@ pub enum Scores {
 pub enum GroupsBy {
     /// The named groups.
     Columns,
-    /// The shortcut that was found, as it is told from each row's inputs.
+    /// The shortcut: as a row gives it, or else as it is told from the row's inputs.
     Shortcut,
     /// Each class is one group.
     Nothing,
@@ -87,9 +87,19 @@ pub enum GroupsBy {
 impl Scores {
     /// "worst group", or "worst class" if each class is one group.
     pub fn worst_is_called(&self) -> &'static str {
+        if self.has_groups() { "worst group" } else { "worst class" }
+    }
+
+    /// The same, with a capital.
+    pub fn worst_as_heading(&self) -> &'static str {
+        if self.has_groups() { "Worst group" } else { "Worst class" }
+    }
+
+    /// Whether its rows are divided by anything but their class.
+    pub fn has_groups(&self) -> bool {
         match self {
-            Self::Classes { groups_by: Some(GroupsBy::Nothing), .. } => "worst class",
-            _ => "worst group",
+            Self::Classes { groups_by, .. } => *groups_by != Some(GroupsBy::Nothing),
+            Self::Values { groups, .. } => groups.len() > 1,
         }
     }
 
@@ -182,19 +192,18 @@ pub struct Group {
 impl Group {
     /// With fewer rows, its accuracy is mostly noise.
     pub const FEW: usize = 30;
+
+    /// Its label, and its value of the group columns if it has one.
+    pub fn name(&self) -> String {
+        let class = class_name(&self.label);
+        if self.attribute == "all" { class } else { format!("{class}, {}", self.attribute) }
+    }
 }
 
 impl std::fmt::Display for Group {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let attribute = if self.attribute == "all" { String::new() } else { format!(", {}", self.attribute) };
         let only = if self.rows < Self::FEW { "only " } else { "" };
-        write!(
-            f,
-            "{}{attribute}: {only}{} row{}",
-            self.label,
-            self.rows,
-            if self.rows == 1 { "" } else { "s" }
-        )
+        write!(f, "{}: {only}{} row{}", self.name(), self.rows, if self.rows == 1 { "" } else { "s" })
     }
 }
 
@@ -207,4 +216,10 @@ pub struct ValueGroup {
     pub rows: usize,
     /// The root of their mean squared error.
     pub rmse: f64,
+}
+
+/// "class 1" reads better than a bare number.
+pub fn class_name(class: &str) -> String {
+    let is_bare = class.parse::<f64>().is_ok() || class.to_lowercase().parse::<bool>().is_ok();
+    if is_bare { format!("class {class}") } else { class.into() }
 }

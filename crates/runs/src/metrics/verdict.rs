@@ -65,3 +65,12 @@ pub struct Check {
     /// What was found and, if it warns or fails, the next step.
     pub finding: String,
 }
+
+impl Check {
+    /// What a `finding` says was found, and its next step, which is empty if it has none.
+    pub fn parts(finding: &str) -> (&str, &str) {
+        finding
+            .rsplit_once(" Next: ")
+            .map_or((finding, ""), |(fact, next)| (fact, next.trim_end_matches('.')))
+    }
+}

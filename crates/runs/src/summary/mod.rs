@@ -1,11 +1,13 @@
 //! A sweep's `results.json`: each method's figures, over the seeds of each combination of values.
 
+mod lead;
 mod panels;
 
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Method, closest};
 use crate::score;
+pub use lead::Standing;
 
 /// The measures that a sweep can report, and whether a higher one is better.
 fn measures() -> impl Iterator<Item = (&'static str, bool)> {
@@ -84,21 +86,6 @@ impl Summary {
         self.names(row).into_iter().chain(figures).chain([seeds, row.verdicts.clone()]).collect()
     }
 
-    /// The best row by the first figure, and the next step.
-    pub fn finding(&self) -> String {
-        let best = self.figures.first().and_then(|figure| {
-            let scored = self.rows.iter().filter_map(|row| Some((row, row.figures.first()?.as_ref()?)));
-            let merit = |spread: &Spread| if figure.rises() { spread.mean } else { -spread.mean };
-            let (row, spread) = scored.max_by(|a, b| merit(a.1).total_cmp(&merit(b.1)))?;
-            Some(format!("The best {figure} is {spread}, for {}. ", self.names(row).join(", ")))
-        });
-        let next = match self.failures.is_empty() {
-            true => "read that row's reports, and choose settings with `[select]`, which reads no test rows",
-            false => "read the logs of the runs that failed, and repeat the command with `--retry`",
-        };
-        format!("{}Next: {next}.", best.unwrap_or_default())
-    }
-
     /// What a reader of the table must know.
     pub fn caption(&self) -> String {
         let failed = self.failures.len();
@@ -130,6 +117,19 @@ pub struct Figure {
 impl Figure {
     /// Stands for the split on which a run does worst.
     pub const WORST: &str = "worst";
+    /// The measure that a sweep leads with, if its table has it.
+    pub const WORST_GROUP: &str = "worst_group_accuracy";
+
+    /// Its measure, as a sentence has it.
+    pub fn measure_in_words(&self) -> String {
+        let known = score::MEASURES.iter().find(|known| known.key == self.measure);
+        match self.measure.as_str() {
+            Self::WORST_GROUP => "worst-group accuracy".into(),
+            "r2" => "R²".into(),
+            short @ ("auroc" | "rmse" | "ioss") => short.to_uppercase(),
+            other => known.map_or_else(|| other.replace('_', " "), |known| known.label.into()),
+        }
+    }
 
     /// Reads `SPLIT.MEASURE`. The error says what is wrong with it.
     pub fn parse(text: &str) -> Result<Self, String> {

@@ -25,7 +25,7 @@ pub fn score(scores: &ScoredFile) -> String {
     );
     parts.extend(score.supervised.as_ref().map(against_factors));
     parts.push("Independent support is necessary for disentanglement, not sufficient.".into());
-    paragraph(&score.finding()) + "\n" + &wrapped(&parts.join("\n\n"))
+    paragraph(&score.brief().to_string()) + "\n" + &wrapped(&parts.join("\n\n"))
 }
 
 fn dropped(score: &Score) -> Option<String> {

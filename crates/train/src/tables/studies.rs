@@ -12,7 +12,7 @@ pub(crate) fn study_names(studies: Vec<(String, String)>) -> String {
 
 /// Each study's claims. The page has their rules, and every figure.
 pub(crate) fn studies(done: &Reproduction, out: &Path) -> String {
-    let mut parts = vec![paragraph(&done.finding())];
+    let mut parts = vec![paragraph(&done.brief().to_string())];
     for study in &done.studies {
         let size = if study.size.is_empty() { "not run" } else { &study.size };
         parts.push(heading(&study.title, &[size.to_owned()]));

@@ -9,7 +9,7 @@ use super::layout::{aligned, heading, paragraph, printable, wrapped};
 const MOST_FAILURES: usize = 20;
 
 pub(crate) fn sweep(summary: &Summary, out: &Path) -> String {
-    let mut parts = vec![paragraph(&summary.finding()) + "\n" + &heading(&summary.title, &[])];
+    let mut parts = vec![paragraph(&summary.brief().to_string()) + "\n" + &heading(&summary.title, &[])];
     if !summary.rows.is_empty() {
         let rows = summary.rows.iter().map(|row| summary.cells(row));
         parts.push(aligned(&[summary.header()].into_iter().chain(rows).collect::<Vec<_>>()));

@@ -30,6 +30,7 @@ mod mutated;
 #[path = "../../../data/tests/files/mutation.rs"]
 mod mutation;
 mod natural;
+mod pages;
 mod prediction_files;
 mod privacy;
 mod reading;

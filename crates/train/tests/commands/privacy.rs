@@ -46,7 +46,7 @@ fn no_model_holds_an_address_a_long_number_or_a_path_and_a_report_says_that_it_q
     }
     let page = here.read("text/report.html");
     assert!(page.contains("<blockquote>email_address card long_number reports"));
-    assert!(page.find("quotes rows").unwrap() < page.find("Verdict").unwrap());
+    assert!(page.find("quotes rows").unwrap() < page.find("<blockquote").unwrap());
     here.run("train --config text.toml --out bare --set report.examples=false").succeeded();
     here.run("causalrep audit text.toml --html bare.html --set report.examples=false").succeeded();
     for page in ["bare/report.html", "bare.html"].map(|name| here.read(name)) {

@@ -2,7 +2,8 @@
 
 use causalrep_data::{Labels, Predictions};
 
-use super::{Case, examples};
+use super::Case;
+use crate::judge::wording::number;
 
 /// A number is above the median prediction or not.
 pub(super) struct Answers {
@@ -22,9 +23,8 @@ impl Answers {
             // With few distinct predictions, the median may be the greatest.
             let below = values.iter().copied().filter(|&value| value < median).reduce(f64::max);
             let median = below.filter(|_| values.iter().all(|&value| value <= median)).unwrap_or(median);
-            answers.names = ["at most", "over"]
-                .map(|side| format!("predictions {side} {}", examples::number(median)))
-                .into();
+            answers.names =
+                ["at most", "over"].map(|side| format!("predictions {side} {}", number(median))).into();
             answers.numbers = Some((values.clone(), median));
         }
         answers.classes = answers.of(predictions).0;

@@ -1,23 +1,78 @@
-//! A row before and after its edit, for the page.
+//! The rows that the page of a model's audit shows: some of each slice, and a row before and after its edit.
 
-use causalrep_data::{Item, Original, masked};
-use causalrep_report::Exhibit;
+use std::collections::{BTreeMap, BTreeSet};
+
+use causalrep_data::{Form, Item, Original, Originals, masked};
+use causalrep_report::{Caption, Exhibit};
 use causalrep_runs::audit::Flip;
 
+use super::Case;
 use super::sample::Sample;
+use super::slices::Found;
 use crate::error::Error;
-use crate::judge::exhibits::{photos, strip};
+use crate::judge::Captions;
+use crate::judge::exhibits::{self, photos, strip};
+use crate::judge::wording::{file_name, number};
 
 /// On each side of the first difference between two texts.
 const CONTEXT: [usize; 2] = [60, 140];
 const MOST_CELLS: usize = 4;
+const TABLE_ROWS: usize = 6;
+const MOST_COLUMNS: usize = 24;
+const CELL_CHARACTERS: usize = 40;
+const ORDER: &str = "mistakes first";
 
-/// To four significant digits.
-pub(super) fn number(value: f64) -> String {
-    format!(
-        "{value:.*}",
-        if value == 0.0 { 0 } else { (3.0 - value.abs().log10().floor()).clamp(0.0, 9.0) as usize }
-    )
+/// For each of the `slices`, some of its rows, if rows can be shown.
+pub(crate) fn of_slices(
+    case: &Case,
+    captions: &Captions,
+    slices: &[Found],
+) -> Result<Vec<Option<Exhibit>>, Error> {
+    match case.originals.filter(|_| case.set.form() == Form::Table && !slices.is_empty()) {
+        Some(originals) => of_table(case, originals, captions, slices),
+        None => {
+            slices.iter().map(|own| exhibits::of_rows(case.set, captions, ORDER.into(), &own.rows)).collect()
+        }
+    }
+}
+
+/// Only the groups and the inputs are shown, since a column that was ignored may be private.
+fn of_table(
+    Case { dataset, set, .. }: &Case,
+    originals: &Originals,
+    captions: &Captions,
+    slices: &[Found],
+) -> Result<Vec<Option<Exhibit>>, Error> {
+    let first = |slice: &Found| Vec::from_iter(slice.rows.iter().copied().take(TABLE_ROWS));
+    let (rows, places) = (BTreeSet::from_iter(slices.iter().flat_map(first)), dataset.places());
+    let contents = originals.read(&Vec::from_iter(rows.iter().map(|&row| places[row])))?;
+    let contents = BTreeMap::from_iter(rows.into_iter().zip(contents));
+    let groups = dataset.provenance.groups.iter().map(|group| group.name.clone());
+    let used =
+        BTreeSet::from_iter(groups.chain(set.preprocessor.sources().into_iter().map(|(name, _)| name)));
+    let exhibit = |found: &Found| {
+        let mut columns =
+            Vec::from_iter(originals.columns.iter().enumerate().filter(|(_, name)| used.contains(*name)));
+        columns.sort_by_key(|(_, name)| !found.slice.name.contains(name.as_str()));
+        columns.truncate(MOST_COLUMNS);
+        let line = |row: usize| {
+            let cell = |&(place, _): &(usize, &String)| shortened(&contents[&row].cells[place]);
+            (columns.iter().map(cell).collect(), captions.of(row, true))
+        };
+        let names = columns.iter().map(|&(_, name)| name.clone()).collect();
+        Some(Exhibit::rows(ORDER.into(), names, first(found).into_iter().map(line).collect()))
+    };
+    Ok(slices.iter().map(exhibit).collect())
+}
+
+/// A measurement's many digits are no telephone number, so it is rounded and not masked.
+fn shortened(cell: &str) -> String {
+    match cell.parse::<f64>() {
+        Ok(value) if value.fract().abs() > 0.0 => {
+            Some(number(value)).filter(|own| own.len() < cell.len()).unwrap_or(cell.into())
+        }
+        _ => masked(cell).chars().take(CELL_CHARACTERS).collect(),
+    }
 }
 
 /// Of the sample's `row`; nothing for an embedding or a row of numbers.
@@ -44,13 +99,25 @@ pub(super) fn before_and_after(
                     .map(|(&place, own)| format!("{}: {}", sample.originals.columns[place], own[side]));
                 Vec::from_iter(named).join(", ")
             };
-            Some(Exhibit::texts(caption, vec![line(0), line(1)]))
+            Some(Exhibit::texts(caption, vec![(line(0), None), (line(1), None)]))
         }
         (Item::Text(before), Item::Text(after), _) => {
-            Some(Exhibit::texts(caption, excerpts([before, after]).into()))
+            Some(Exhibit::texts(caption, excerpts([before, after]).map(|text| (text, None)).into()))
         }
         (Item::Picture(before), Item::Picture(after), _) => {
-            Some(photos(caption, &[before.clone(), after.clone()], &[0, 1]))
+            let name =
+                flip.key.as_ref().map_or_else(|| format!("row {}", flip.row), |key| file_name(key).into());
+            let [own, edited] = [(name, &flip.predictions[0]), ("edited".into(), &flip.predictions[1])].map(
+                |(name, predicted)| {
+                    Some(Caption {
+                        name,
+                        label: None,
+                        prediction: Some(predicted.clone()),
+                        is_mistake: false,
+                    })
+                },
+            );
+            Some(photos(caption, vec![(before, own), (after, edited)]))
         }
         (Item::Values(before), Item::Values(after), Some((shape, pixels))) => {
             let [low, high] =

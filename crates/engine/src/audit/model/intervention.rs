@@ -22,7 +22,7 @@ use super::round::Round;
 use super::sample::Sample;
 use super::suspects::{Role, Suspect};
 use crate::error::Error;
-use crate::judge::wording::{class_name, having, rows_called};
+use crate::judge::wording::{class_name, having, number, rows_called};
 use crate::rows::pick;
 
 /// The rows that a listed candidate gets, and the fewest that are worth asking about.
@@ -230,7 +230,7 @@ impl Asker<'_> {
                 key: identities.keys().map(|keys| keys[own].clone()),
                 values: [row, donor].map(|row| partition.values[codes[row]].clone()),
                 predictions: match numbers {
-                    Some((all, _)) => [all[own], round.numbers[place]].map(examples::number),
+                    Some((all, _)) => [all[own], round.numbers[place]].map(number),
                     None => [round.before[place], round.after[place]].map(|class| names[class].clone()),
                 },
             }

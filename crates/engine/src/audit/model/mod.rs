@@ -25,6 +25,7 @@ use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_report::Exhibit;
 use causalrep_runs::audit::{AuditedModel, Followed, ModelStatus};
 
+pub(super) use self::examples::of_slices;
 pub use self::hand::{Change, HeldModel, Question};
 pub(super) use self::hand::{Hand, Reader};
 use self::intervention::Outcome;
@@ -32,10 +33,10 @@ pub(super) use self::slices::{Found, first_of_each_row};
 use self::suspects::{Role, Suspect};
 use super::options::AuditOptions;
 use crate::error::Error;
-use crate::judge::{Compared, Marks, Scorer, groups_by};
+use crate::judge::{Compared, Groups, Marks, Scorer};
 use crate::monitor::Monitor;
 use crate::pinpoint::Confounder;
-use crate::rows::{TrainingSet, crossed_partitions, undivided};
+use crate::rows::TrainingSet;
 
 /// What every part of a model's audit works on.
 pub(super) struct Case<'a> {
@@ -115,14 +116,19 @@ pub(super) fn of(
     let candidates = slices::candidates(set, &suspects, is_followed, (&telling, &columns));
     let found = slices::ranked(case, &version.marks, &candidates)?;
 
-    let groups =
-        crossed_partitions(&dataset.provenance.groups).unwrap_or(undivided("all", set.inputs.rows()));
+    let groups = &Groups::of_training(dataset, confounder);
     let scorer = Scorer::new(dataset, set.random("bootstrap")).on_training_rows();
     let compare = |Version { predictions, probabilities, .. }: &Version| -> Result<Compared, Error> {
         let labels = &dataset.train.labels;
-        scorer.compare(&predictions.labels, probabilities.as_ref(), labels, &groups, set.subjects.clone())
+        scorer.compare(
+            &predictions.labels,
+            probabilities.as_ref(),
+            labels,
+            &groups.partition,
+            set.subjects.clone(),
+        )
     };
-    let (compared, groups) = (compare(&version)?, (&groups, groups_by(&groups)));
+    let compared = compare(&version)?;
     let against = |earlier: Version| {
         let (before, its_slices) = (compare(&earlier)?, slices::ranked(case, &earlier.marks, &candidates)?);
         let parts = baseline::parts(

@@ -1,11 +1,19 @@
 //! A model's audit in a few plain sentences.
 
 use causalrep_runs::audit::{AuditedModel, Baseline, Leak, ModelStatus, Reliance};
+use causalrep_runs::config::PinpointerKind;
+use causalrep_runs::metrics::FactorSummary;
+use causalrep_runs::{Advice, Brief};
 
 use crate::judge::wording::quoted;
 
 /// The finding, then the next step. `adjusted_for` are the factors that causalrep trained the model against.
-pub(crate) fn of(model: &AuditedModel, adjusted_for: &[String]) -> Vec<String> {
+pub(crate) fn of(
+    model: &AuditedModel,
+    candidates: &[FactorSummary],
+    adjusted_for: &[String],
+    advice: Advice,
+) -> Brief {
     let gravest = Vec::from_iter(model.shortcuts.iter().filter(|one| one.status == model.status));
     let names = quoted(gravest.iter().map(|one| &one.name));
     let is_leak = |one: &Reliance| model.leaks.iter().any(|leak| leak.name == one.name);
@@ -40,31 +48,43 @@ pub(crate) fn of(model: &AuditedModel, adjusted_for: &[String]) -> Vec<String> {
     });
     let was_adjusted =
         |one: &&Reliance| adjusted_for.iter().any(|name| *name == one.name || one.factor.is_some());
+    let is_candidate = |one: &&Reliance| {
+        candidates.iter().any(|own| own.name == one.name && own.source != PinpointerKind::Observed)
+    };
+    let has_model = model.edited_rows.is_some();
+    let with_model = advice.spelt(
+        "give the audit the model itself, with `--model`",
+        "give the audit the model itself, as `model`",
+    );
     let next = match model.status {
         ModelStatus::Relies if gravest.iter().all(was_adjusted) => {
-            "this model was already trained against that, so add training rows that go against it, or remove the inputs that carry it"
+            "this model was already trained against that, so add training rows that go against it, or remove the inputs that carry it".into()
         }
         ModelStatus::Relies => {
-            "look at the examples. If that is a shortcut, train against it, by `pinpointer.columns` or `pinpointer.shortcuts`; \
-             if this model was trained so, add rows that go against it"
+            let how = match gravest.iter().all(is_candidate) {
+                true => format!("put its name in {}", advice.key("pinpointer.shortcuts")),
+                false => advice.naming_a_column().into(),
+            };
+            format!(
+                "look at the examples. If that is a shortcut, train against it: {how}. If this model was trained so, add rows \
+                 that go against it"
+            )
         }
-        ModelStatus::Differs if model.edited_rows.is_none() => {
-            "give the audit the model itself, so that it can change the inputs and ask again"
-        }
-        ModelStatus::Differs => "check whether these error rates are acceptable for each group",
+        ModelStatus::Differs if !has_model => format!("{with_model}, so that it can change the inputs and ask again"),
+        ModelStatus::Differs => "check whether these error rates are acceptable for each group".into(),
         ModelStatus::Untested if gravest.iter().any(|one| is_leak(one)) => {
-            "if that column will not be known when you predict, train without it; if it is a shortcut, name it as a group"
+            "if that column will not be known when you predict, train without it; if it is a shortcut, name it as a group".into()
         }
-        ModelStatus::Untested if gravest.is_empty() => "name any column that you suspect as a group",
-        ModelStatus::Untested if model.edited_rows.is_none() => {
-            "give the audit the model itself, which needs no row that goes against a shortcut, or add such rows"
+        ModelStatus::Untested if gravest.is_empty() => advice.suspecting(),
+        ModelStatus::Untested if !has_model => {
+            format!("{with_model}, which needs no row that goes against a shortcut, or add such rows")
         }
-        ModelStatus::Untested => "add rows that go against it",
-        _ => "it may still rely on something else, so name any column that you suspect as a group",
+        ModelStatus::Untested => "add rows that go against it".into(),
+        _ => format!("it may still rely on something else, so {}", advice.suspecting()),
     };
-    let parts =
+    let facts =
         [leak(&model.leaks), Some(finding), reason, followed, worst, model.baseline.as_ref().map(comparison)];
-    parts.into_iter().flatten().chain([format!("Next: {next}.")]).collect()
+    Brief::new(facts.into_iter().flatten(), next)
 }
 
 fn leak(leaks: &[Leak]) -> Option<String> {

@@ -1,6 +1,7 @@
 //! The verdict on a code, from its scores on held-out training rows.
 
 use causalrep_metrics::linalg::{self, Matrix};
+use causalrep_runs::Brief;
 use causalrep_runs::config::Method;
 use causalrep_runs::disentanglement::{Fit, Starts};
 use causalrep_runs::metrics::{Status, Verdict};
@@ -47,18 +48,16 @@ pub(super) fn divergence(fit: &Fit, constant: f64) -> Option<Finding> {
 }
 
 /// The finding and the next step.
-pub(super) fn summary(stored: Method, verdict: &Verdict) -> String {
-    match verdict.worst() {
-        Some(check) => format!("The code of {stored} needs a second look. {}", check.finding),
-        None => {
-            let starts =
-                verdict.checks.iter().find(|check| check.name == "starts").map_or("", |check| &check.finding);
-            format!(
-                "The code of {stored} came out the same from different starts. {starts} That does not prove that each latent is \
-                 one factor. Next: look at what each does, in the report."
-            )
-        }
+pub(super) fn summary(stored: Method, verdict: &Verdict) -> Brief {
+    if let Some(check) = verdict.worst() {
+        return Brief::new([format!("The code of {stored} needs a second look.")], "").warning_of(check);
     }
+    let starts =
+        verdict.checks.iter().filter(|check| check.name == "starts").map(|check| check.finding.clone());
+    let facts =
+        [format!("The code of {stored} came out the same from different starts.")].into_iter().chain(starts);
+    let caution = "That does not prove that each latent is one factor.".into();
+    Brief { caution, ..Brief::new(facts, "look at what each does, in the report") }
 }
 
 fn active(score: &Score) -> Finding {

@@ -14,6 +14,7 @@ use std::time::Duration;
 use causalrep_data::{Factors, Sample, Unlabelled};
 use causalrep_metrics::Matrix;
 use causalrep_report::CodeGallery;
+use causalrep_runs::Brief;
 use causalrep_runs::config::{Decoder, Method, Vae};
 use causalrep_runs::disentanglement::{CodeScores, Disentanglement, Fit, Starts};
 use causalrep_runs::metrics::{EstimatorKind, Selection, SplitSummary, Verdict};
@@ -110,7 +111,7 @@ pub(crate) fn code_results(
     judged: Vec<Judged>,
     (verdict, notes): (Verdict, Vec<String>),
     fingerprint: String,
-) -> (Disentanglement, BTreeMap<Method, CodeGallery>) {
+) -> (Disentanglement, Brief, BTreeMap<Method, CodeGallery>) {
     let Loaded { config, dataset, .. } = loaded;
     let summary = |split: &Sample| SplitSummary {
         shared_rows: 0,
@@ -119,9 +120,10 @@ pub(crate) fn code_results(
         rows: split.inputs.rows(),
     };
     let record = trainer.monitor.record();
+    let brief = checks::summary(config.stored_method(), &verdict);
     let mut results = Disentanglement {
         format: causalrep_runs::format::METRICS,
-        summary: checks::summary(config.stored_method(), &verdict),
+        summary: brief.to_string(),
         dataset: dataset.description.clone(),
         fingerprint,
         notes: dataset.notes.iter().chain(&notes).chain(&record.notes).cloned().collect(),
@@ -149,5 +151,5 @@ pub(crate) fn code_results(
         results.validation.insert(method, validation);
         galleries.insert(method, gallery);
     }
-    (results, galleries)
+    (results, brief, galleries)
 }
