@@ -70,12 +70,6 @@ def shortcuts(bench: Bench) -> str:
     return table(["Data and shortcut", *HEADER, "Verdicts `ok`"], rows)
 
 
-def headline(bench: Bench) -> str:
-    done = _runs(bench, [COLOUR, KINDLE, SMILING])
-    rows = (_cells(task, runs, ["causal-rep", "linear", "erm"]) for task, runs in done)
-    return table(["Data and shortcut", "causalrep", "Balanced logistic regression", "Plain model"], rows)
-
-
 def controls(bench: Bench) -> str:
     names = ["erm-weighted", "eq67-unweighted", "vae"]
     [runs] = bench.runs([COLOUR.run(bench, methods(*names))])

@@ -19,6 +19,10 @@ DINOV2, SIGLIP = "facebook/dinov2-small", "google/siglip-base-patch16-224"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SHORTCUTS = "blond birds smile pacs pacs_gaps pacs_pair bar bar5 office age sex_two young99 young_small pets"
 CONTROLS = "pacs_even pacs_kinds scenes pacs_noisy office_kinds young_even pets_noisy"
+EMBEDDED, WORDS = "books dialect hateval emotion", "books hateval"
+TABLES = "compas gas cardio vowels wine phoneme"
+# A smaller difference from the baseline counts as a tie.
+LEVEL = 0.01
 # No default was chosen on these.
 HELD_OUT = "smile pacs_gaps bar5 sex_two young99 scenes office_kinds emotion cardio gas phoneme"
 # Its training rows are all of one group.
@@ -181,10 +185,28 @@ def pictures(bench: Bench) -> str:
     return table(["Task", "`causal-rep`", "Logistic regression", "`causal-rep`, told", "Verdicts `ok`"], rows)
 
 
+def _against_baseline(bench: Bench, title: str, cases: list[Case]) -> list[str]:
+    columns = [[case.ours(bench), case.baseline(bench)] for case in cases]
+    leads = np.array([statistics.mean(ours) - statistics.mean(theirs) for ours, theirs in columns])
+    counts = [(leads > LEVEL).sum(), (abs(leads) <= LEVEL).sum(), (leads < -LEVEL).sum()]
+    return [title, *compared(_means(columns)), " / ".join(map(str, counts)), f"{leads.min():+.3f}"]
+
+
 def headline(bench: Bench) -> str:
-    titles = {"14 picture tasks with a shortcut": SHORTCUTS, "7 controls with none": CONTROLS}
-    rows = (_picture_summary(bench, title, names.split())[:4] for title, names in titles.items())
-    return table(["Data", "causalrep", "Balanced logistic regression", "causalrep, knowing the groups"], rows)
+    shortcuts, controls = ([Case(name, DINOV2) for name in names.split()] for names in (SHORTCUTS, CONTROLS))
+    kinds = {
+        "Pictures with a shortcut": shortcuts,
+        "Pictures with none": controls,
+        "Texts": [*(Case(name, MINILM) for name in EMBEDDED.split()), *map(Case, WORDS.split())],
+        "Tables and arrays": [Case(name) for name in [*TABLES.split(), SANDALS] if name != "wine"],
+    }
+    every = [case for cases in kinds.values() for case in cases]
+    held_out = [case for case in every if case.name in HELD_OUT.split()]
+    kinds = {"**Every classification task**": every, "Those that informed no default": held_out, **kinds}
+    rows = [_against_baseline(bench, title, cases) for title, cases in kinds.items()]
+    rows.append(_against_baseline(bench, "A numeric label, by R²", [Case("wine")]))
+    header = ["Tasks", "causalrep", "Balanced logistic regression", "Ahead / level / behind", "Worst lead"]
+    return table(header, rows)
 
 
 def described(bench: Bench) -> str:
@@ -209,15 +231,9 @@ def others(bench: Bench) -> str:
         knowing = compared([told.ours(bench), told.baseline(bench)]) if has_groups else ["", ""]
         return [case.title(), reads, *compared([case.ours(bench), case.baseline(bench)]), *knowing]
 
-    rows = [
-        row(Case(name, MINILM), "MiniLM", name != "emotion")
-        for name in ("books", "dialect", "hateval", "emotion")
-    ]
-    rows += [row(Case(name), "Words") for name in ("books", "hateval")]
-    rows += [
-        row(Case(name), "Columns", name != "phoneme")
-        for name in ("compas", "gas", "cardio", "vowels", "wine", "phoneme")
-    ]
+    rows = [row(Case(name, MINILM), "MiniLM", name != "emotion") for name in EMBEDDED.split()]
+    rows += [row(Case(name), "Words") for name in WORDS.split()]
+    rows += [row(Case(name), "Columns", name != "phoneme") for name in TABLES.split()]
     rows.append(row(Case(SANDALS), "A flat array", has_groups=False))
     header = [
         "Task",
