@@ -16,6 +16,14 @@ import causalrep
 ENDLESS = {"steps": 10_000_000, "config": {"training.patience": 100_000}}
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_is_heard():
+    """A shell starts a background job with Ctrl-C ignored, and endless training would then never end."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
 def interrupt_once(is_ready):
     """The signal comes from a Python thread, which can only run if the GIL is free."""
 
