@@ -12,8 +12,11 @@ const POLL: Duration = Duration::from_millis(50);
 /// Training stops within a step. Other work, such as a score's search, is left to end by itself.
 const GRACE: Duration = Duration::from_millis(500);
 
-/// What the command's options are in Python.
-const KEYWORDS: [(&str, &str); 7] = [
+/// What the command's options and keys are in Python.
+const KEYWORDS: [(&str, &str); 10] = [
+    ("pinpointer.columns", "confounders"),
+    ("(data.groups)", "(groups)"),
+    ("use --run or --embeddings", "pass `features`"),
     ("`--backend cpu`", "`backend=\"cpu\"`"),
     ("--with-encoder", "with_encoder=True"),
     ("--set ", ""),

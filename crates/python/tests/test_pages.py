@@ -141,3 +141,16 @@ def test_python_is_advised_in_its_own_words():
     for report in [plain.report_, leaking.report_, found.report_, audit, score]:
         text = re.sub("<style>.*</style>|<[^>]*>", " ", report.html, flags=re.DOTALL) + str(report)
         assert not re.search(r"--[a-z]|\[pinpointer\]|pinpointer\.columns", text)
+
+
+@pytest.mark.parametrize(
+    ("X", "arguments", "advice"),
+    [
+        (np.zeros((40, 8, 8, 3), np.uint8), {"columns": "a"}, "pass `features`"),
+        (pd.DataFrame({"a": np.arange(40.0)}), {"columns": "a", "confounders": "b"}, "(confounders)"),
+        (pd.DataFrame({"a": np.arange(40.0)}), {"predictions": np.arange(40) % 2, "groups": "b"}, "(groups)"),
+    ],
+)
+def test_an_error_names_the_argument_to_change(X, arguments, advice):
+    with pytest.raises(ValueError, match=re.escape(advice)):
+        causalrep.audit(X, np.arange(40) % 2, **arguments)

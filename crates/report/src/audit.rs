@@ -2,7 +2,7 @@
 
 use askama::Template;
 use causalrep_runs::audit::{Audit, AuditedModel, ModelStatus};
-use causalrep_runs::metrics::{Contrast, Scores, Shift};
+use causalrep_runs::metrics::{Contrast, Scores};
 use causalrep_runs::{Advice, Brief};
 
 use crate::curves::{self, Curve};
@@ -82,17 +82,15 @@ fn tiles(model: &AuditedModel) -> Vec<Tile> {
     let figures = match model.scores {
         Scores::Values { .. } => vec![("r2", "R²", "on all rows")],
         _ => vec![
-            ("worst_group_accuracy", model.scores.worst_as_heading(), &worst[..]),
+            ("worst_group_accuracy", model.scores.worst_is_called(), &worst[..]),
             ("accuracy", "Accuracy", "on all rows"),
         ],
     };
     tiles.extend(figures.into_iter().filter_map(|(key, label, note)| {
         let own = model.scores.figures()[0].get(key)?.value;
-        Some(match model.baseline.as_ref().and_then(|baseline| baseline.change.get(key)) {
-            Some(change) => Tile::new(label, own, format!("{note}, after the baseline"))
-                .after(own - change.value, Shift::of(change)),
-            None => Tile::new(label, own, note),
-        })
+        let change = model.baseline.as_ref().and_then(|baseline| baseline.change.get(key));
+        let since = if change.is_some() { ", after the baseline" } else { "" };
+        Some(Tile::with_lead(label, own, change, format!("{note}{since}")))
     }));
     tiles
 }

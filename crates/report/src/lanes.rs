@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use causalrep_runs::audit::{AuditedModel, AuditedRepresentation};
 use causalrep_runs::config::{Folds, Method};
 use causalrep_runs::metrics::{Contrast, Group, GroupsBy, Interval, Metrics, Scores};
-use causalrep_runs::summary::Summary;
+use causalrep_runs::summary::{Standing, Summary};
 
 use crate::scale::{Scale, Tick};
 use crate::tiles::shown;
@@ -77,9 +77,7 @@ impl Lanes {
         for (series, scores) in plain.iter().map(|plain| (PLAIN, plain)).chain([(OWN, own)]) {
             for (place, (name, rows, value)) in groups(scores).into_iter().enumerate() {
                 if place == lanes.len() {
-                    let only = if rows < Group::FEW { "only " } else { "" };
-                    let note = format!("{only}{rows} row{}", if rows == 1 { "" } else { "s" });
-                    lanes.push(Lane { name, note, marks: Vec::new() });
+                    lanes.push(Lane { name, note: Group::size_in_words(rows), marks: Vec::new() });
                 }
                 lanes[place].marks.push(Mark::exact(series, value));
             }
@@ -156,8 +154,7 @@ impl Lanes {
     }
 
     /// The best rows of a sweep, each where it does worst.
-    pub fn of_standings(summary: &Summary) -> Option<Self> {
-        let standings = summary.standings();
+    pub fn of_standings(summary: &Summary, standings: &[Standing]) -> Option<Self> {
         // As the plots below colour them.
         let methods = BTreeSet::from_iter(summary.rows.iter().map(|row| row.method));
         let lanes = standings.iter().take(MOST_AT_THE_TOP).map(|own| {

@@ -23,6 +23,7 @@ mod tiles;
 pub use audit::{AuditGallery, render_audit};
 pub use disentanglement::{CodeGallery, render_disentanglement};
 pub use gallery::{Caption, Exhibit, Gallery, Picture};
+pub use number::precise;
 pub use quotes::without_rows;
 pub use run::{Opening, render};
 pub use score::render_score;

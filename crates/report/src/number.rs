@@ -13,10 +13,19 @@ pub(crate) fn fixed(value: &f64, decimals: usize) -> String {
 
 /// A value in the user's own units, which may be of any size, to about three figures.
 pub(crate) fn measured(value: &f64) -> String {
+    significant(*value, 3)
+}
+
+/// A value of one row, to about four figures.
+pub fn precise(value: f64) -> String {
+    significant(value, 4)
+}
+
+fn significant(value: f64, figures: u8) -> String {
     match value.abs() {
-        size if size.fract() == 0.0 => fixed(value, 0),
-        ..0.001 => format!("{value:.2e}"),
-        size => fixed(value, (2.0 - size.log10().floor()).max(0.0) as usize),
+        size if size.fract() == 0.0 => fixed(&value, 0),
+        ..0.001 => format!("{value:.*e}", usize::from(figures - 1)),
+        size => fixed(&value, (f64::from(figures - 1) - size.log10().floor()).max(0.0) as usize),
     }
 }
 

@@ -39,15 +39,14 @@ struct ReproductionPage<'a> {
 /// The report of a sweep, as HTML.
 pub fn render_sweep(summary: &Summary) -> Result<String, ReportError> {
     let (panels, hidden_panels) = summary.panels(MOST_PANELS);
-    let (brief, standings) = (summary.brief(), Lanes::of_standings(summary));
-    Ok(SweepPage { summary, brief, tiles: tiles(summary), standings, panels, hidden_panels }.render()?)
+    let ranked = summary.standings();
+    let tiles = ranked.first().map(|best| tiles(summary, best)).unwrap_or_default();
+    let (brief, standings) = (summary.brief(), Lanes::of_standings(summary, &ranked));
+    Ok(SweepPage { summary, brief, tiles, standings, panels, hidden_panels }.render()?)
 }
 
 /// The best row beside the plain model: by the figure that it is judged by, and then by the table's first others.
-fn tiles(summary: &Summary) -> Vec<Tile> {
-    let Some(&Standing { row: best, figure: judged, .. }) = summary.standings().first() else {
-        return Vec::new();
-    };
+fn tiles(summary: &Summary, &Standing { row: best, figure: judged, .. }: &Standing) -> Vec<Tile> {
     let plain = summary.plain_beside(best);
     let tile = |(column, figure): (usize, &Figure)| {
         let own = best.figures.get(column)?.as_ref()?;
@@ -60,7 +59,7 @@ fn tiles(summary: &Summary) -> Vec<Tile> {
         let outcome = own.sd.zip(before.sd).map(|(first, second)| {
             Shift::of(&Interval { value: gain, low: gain - first - second, high: gain + first + second })
         });
-        Some(Tile { outcome, ..tile.after(before.mean, Shift::Chance) })
+        Some(tile.after(before.mean, outcome))
     };
     let mut figures = Vec::from_iter(summary.figures.iter().enumerate());
     figures.sort_by_key(|&(_, figure)| figure != judged);

@@ -1,6 +1,6 @@
 //! The few large figures at the top of a page.
 
-use causalrep_runs::metrics::Shift;
+use causalrep_runs::metrics::{Interval, Shift};
 
 use crate::number::{fixed, measured};
 
@@ -22,9 +22,15 @@ impl Tile {
         Self::of_text(label, shown(value), note)
     }
 
+    /// A `value` beside the one before it, if its `lead` over that is known. Higher is better.
+    pub fn with_lead(label: &str, value: f64, lead: Option<&Interval>, note: impl Into<String>) -> Self {
+        let tile = Self::new(label, value, note);
+        lead.into_iter().fold(tile, |tile, lead| tile.after(value - lead.value, Some(Shift::of(lead))))
+    }
+
     /// Beside the value `before`. The `outcome` is a rise if it is a gain, whichever way the figure goes.
-    pub fn after(self, before: f64, outcome: Shift) -> Self {
-        Self { before: Some(shown(before)), outcome: Some(outcome), ..self }
+    pub(crate) fn after(self, before: f64, outcome: Option<Shift>) -> Self {
+        Self { before: Some(shown(before)), outcome, ..self }
     }
 
     pub(crate) fn of_text(label: &str, value: impl ToString, note: impl Into<String>) -> Self {

@@ -4,7 +4,7 @@
 use causalrep_report::{
     AuditGallery, Caption, Exhibit, Gallery, Opening, Picture, Tile, render, render_audit, without_rows,
 };
-use causalrep_runs::metrics::{Contrast, Metrics, Shift};
+use causalrep_runs::metrics::{Contrast, Interval, Metrics};
 use causalrep_runs::{Advice, Brief};
 use serde_json::{Value, json};
 
@@ -105,7 +105,12 @@ fn page(status: &str) -> String {
     let own = metrics.methods[&metrics.judged][MARKUP].clone();
     let opening = Opening {
         brief: brief(),
-        tiles: vec![Tile::new(MARKUP, 0.5, MARKUP).after(f64::NAN, Shift::Chance)],
+        tiles: vec![Tile::with_lead(
+            MARKUP,
+            0.5,
+            Some(&Interval { value: f64::NAN, low: -1.0, high: 1.0 }),
+            MARKUP,
+        )],
         contrast: Some(Contrast { rows: MARKUP.into(), plain: Some(own.clone()), own }),
         advice: Advice::Python,
     };

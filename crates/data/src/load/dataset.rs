@@ -37,13 +37,13 @@ pub struct Provenance {
     pub splits: Vec<SplitRows>,
 }
 
-/// What is known of a split's rows that no score reads.
+/// What is known of a split's rows that no model reads.
 #[derive(Debug, Clone, Default)]
 pub struct SplitRows {
     /// Their keys and subjects.
     pub identities: Identities,
-    /// The name and the cells of each observed confounder that they have.
-    pub confounders: Vec<(String, Vec<String>)>,
+    /// Each observed confounder that they have.
+    pub confounders: Vec<Observed>,
 }
 
 impl Provenance {

@@ -5,8 +5,8 @@ use super::dataset::{Dataset, Provenance, Unlabelled};
 use crate::error::DataError;
 use crate::read::assignment::{self, Subset};
 use crate::read::cells::Sides;
+use crate::read::confounders::Confounder;
 use crate::read::files::Files;
-use crate::read::groups;
 use crate::read::previews::Previews;
 use crate::read::roles::Needs;
 use crate::rows::Target;
@@ -30,7 +30,7 @@ impl Purpose for WithoutLabels {
         _: &mut Vec<String>,
     ) -> Result<Self, DataError> {
         let rows = assignment::rows(subsets, Subset::Train);
-        let observed = sides.observed.iter().map(|cells| groups::observed(files, cells, &rows));
+        let observed = sides.observed.iter().map(|cells| Ok(Confounder::of(files, cells, &rows)?.observed));
         observed.collect::<Result<_, _>>().map(Self)
     }
 

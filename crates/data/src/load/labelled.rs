@@ -5,6 +5,7 @@ use super::dataset::{Dataset, Provenance, Sample, Split, Unlabelled};
 use crate::error::DataError;
 use crate::read::assignment::{self, Subset};
 use crate::read::cells::{Cells, Origin, Sides};
+use crate::read::confounders::Confounder;
 use crate::read::files::Files;
 use crate::read::groups::{self, Grouped};
 use crate::read::labels::Labelling;
@@ -20,12 +21,12 @@ pub(super) struct WithLabels {
     /// Where the labels come from, for the description.
     source: String,
     train: Labels,
-    observed: Vec<Observed>,
+    observed: Vec<Confounder>,
     weights: Option<Vec<f64>>,
     provenance: Provenance,
     /// Of each split.
     splits: Vec<(Labels, Grouped)>,
-    confounders: Vec<Vec<(String, Vec<String>)>>,
+    confounders: Vec<Vec<Observed>>,
 }
 
 impl Purpose for WithLabels {
@@ -64,20 +65,19 @@ impl Purpose for WithLabels {
             codes: label.classes.clone(),
             ..Provenance::default()
         };
-        let mut confounders = Vec::new();
-        if !test.is_empty() {
-            confounders.push(cells_of(&sides.observed, &test));
-            splits.push((labelling.apply(&label, &test)?, Grouped { columns: sides.groups, rows: test }));
-        }
         // With one of two sites left out, there is nothing left to adjust for.
         let varies = |cells: &&Cells| !is_fold || cells.census(&rows).levels.names.len() > 1;
-        let observed =
-            sides.observed.iter().filter(varies).map(|cells| groups::observed(files, cells, &rows));
-        let observed = observed.collect::<Result<_, _>>()?;
+        let observed = sides.observed.iter().filter(varies).map(|cells| Confounder::of(files, cells, &rows));
+        let observed = observed.collect::<Result<Vec<_>, _>>()?;
+        let mut confounders = Vec::new();
+        if !test.is_empty() {
+            confounders.push(in_split(&observed, &sides.observed, &test));
+            splits.push((labelling.apply(&label, &test)?, Grouped { columns: sides.groups, rows: test }));
+        }
         let weights = sides.weights.map(|cells| weights::read(&cells, &rows)).transpose()?;
         let source = match label.origin {
             Origin::Folders(_) => "labelled by folder".to_owned(),
-            _ => format!("label {}", label.name),
+            _ => format!("labelled by \"{}\"", label.name),
         };
         Ok(Self { labelling, source, train, observed, weights, provenance, splits, confounders })
     }
@@ -89,7 +89,7 @@ impl Purpose for WithLabels {
     fn add(&mut self, files: &Files, sides: Sides) -> Result<(), DataError> {
         let rows: Vec<usize> = (0..sides.rows).collect();
         let labels = self.labelling.apply(&required(files, sides.label)?, &rows)?;
-        self.confounders.push(cells_of(&sides.observed, &rows));
+        self.confounders.push(in_split(&self.observed, &sides.observed, &rows));
         self.splits.push((labels, Grouped { columns: sides.groups, rows }));
         Ok(())
     }
@@ -118,7 +118,7 @@ impl Purpose for WithLabels {
             attributes,
             preprocessor: rows.preprocessor,
             train: Examples { inputs: rows.train, labels: self.train },
-            observed: self.observed,
+            observed: self.observed.into_iter().map(|own| own.observed).collect(),
             weights: self.weights,
             previews,
             provenance: Provenance { groups: of_training, folds, codes, ..who },
@@ -127,11 +127,8 @@ impl Purpose for WithLabels {
     }
 }
 
-fn cells_of(columns: &[Cells], rows: &[usize]) -> Vec<(String, Vec<String>)> {
-    columns
-        .iter()
-        .map(|cells| (cells.name.clone(), rows.iter().map(|&row| cells.values[row].clone()).collect()))
-        .collect()
+fn in_split(confounders: &[Confounder], columns: &[Cells], rows: &[usize]) -> Vec<Observed> {
+    confounders.iter().filter_map(|own| own.in_split(columns, rows)).collect()
 }
 
 fn required(files: &Files, label: Option<Cells>) -> Result<Cells, DataError> {

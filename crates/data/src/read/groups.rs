@@ -1,14 +1,13 @@
-//! The evaluation groups, and the confounders that training observes.
+//! The evaluation groups, and the folds.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::amounts::Amounts;
 use super::cells::{Cells, FEW_LEVELS, Levels, MAX_LEVELS, MAX_SPELLINGS, number};
 use super::files::Files;
 use crate::error::DataError;
-use crate::rows::{Observed, ObservedValues, Partition, Ranges};
+use crate::rows::{Partition, Ranges};
 use crate::survey::levels::Tally;
-use crate::table::{durations, time};
-use crate::wording::quoted;
 
 /// Each takes a whole training.
 const MOST_FOLDS: usize = 200;
@@ -73,13 +72,11 @@ fn of_any_values(files: &Files, cells: &Cells, rows: &[usize]) -> Result<Partiti
     let amounts = match census.levels.names.len() {
         ..=FEW_LEVELS => None,
         _ if cells.nominal || files.is_categorical(name) => None,
-        _ if !census.is_categorical || census.word_among_numbers.is_some() => {
-            Some(rows.iter().map(|&row| cells.number(row)).collect())
-        }
-        _ => as_times(cells, rows)?,
+        _ if !census.is_categorical || census.word_among_numbers.is_some() => Some(Amounts::Numbers),
+        _ => Amounts::of_times(cells, rows)?,
     };
     if let Some(amounts) = amounts {
-        let ranges = Ranges::of(&amounts, RANGES);
+        let ranges = Ranges::of(&amounts.read(cells, rows), RANGES);
         return Ok(ranges.named(name, |place| cells.values[rows[place]].clone()));
     }
     cells.note(&census.levels, &files.table);
@@ -142,67 +139,4 @@ fn levels<'a>(
         }
     }
     found.ok_or_else(|| DataError::Unavailable("there are no rows to group".into()))
-}
-
-/// The seconds of the `rows`, if all that are not missing are dates, or all are durations.
-fn as_times(cells: &Cells, rows: &[usize]) -> Result<Option<Vec<Option<f64>>>, DataError> {
-    let texts = || rows.iter().map(|&row| cells.values[row].as_str());
-    let all = |read: &dyn Fn(&str) -> Option<f64>| {
-        texts()
-            .map(|cell| if cell.is_empty() { Some(None) } else { read(cell).map(Some) })
-            .collect::<Option<Vec<_>>>()
-    };
-    match ([0, 1].map(|order| all(&|cell| time::read(cell)[order])), cells.day_first) {
-        ([None, None], _) => Ok(all(&durations::read)),
-        ([month, day], Some(day_first)) => Ok(if day_first { day } else { month }),
-        ([Some(month), Some(day)], None) if month != day && !texts().any(time::is_dotted) => {
-            let row = (0..rows.len()).find(|&place| month[place] != day[place]).map(|place| rows[place]);
-            Err(cells.error(row, format!("this date {}", time::UNORDERED)))
-        }
-        ([month, day], None) => Ok(day.or(month)),
-    }
-}
-
-/// The confounder in the training `rows` of `cells`.
-pub(crate) fn observed(files: &Files, cells: &Cells, rows: &[usize]) -> Result<Observed, DataError> {
-    let (census, listed) = (cells.census(rows), cells.nominal || files.is_categorical(&cells.name));
-    if let Some(row) = census.word_among_numbers.filter(|_| !listed) {
-        let problem = format!(
-            "{} is not a number, though most of the column is; correct it, or list the column in `data.categorical`",
-            quoted(&cells.values[row])
-        );
-        return Err(cells.error(Some(row), problem));
-    }
-    let values = rows.iter().map(|&row| cells.values[row].as_str());
-    let values = match census.levels.names.len() {
-        0 | 1 => {
-            let problem = "it has fewer than two values in the training rows, so there is nothing to adjust \
-                           for; fill it in, or remove it from `pinpointer.columns`";
-            return Err(cells.error(None, problem));
-        }
-        _ if !listed && !census.is_categorical => {
-            ObservedValues::Numbers(rows.iter().map(|&row| cells.number(row)).collect())
-        }
-        count
-            if !listed
-                && count > FEW_LEVELS
-                && let Some(times) = as_times(cells, rows)? =>
-        {
-            files
-                .table
-                .notes
-                .add(format!("Column `{}` is read as dates or times, which are amounts.", cells.name));
-            ObservedValues::Numbers(times)
-        }
-        ..=MAX_LEVELS => {
-            cells.note(&census.levels, &files.table);
-            let codes = values.map(|cell| census.levels.code(cell)).collect();
-            ObservedValues::Categories { names: census.levels.names, codes }
-        }
-        _ => {
-            let problem = "it has more than 1,000 categories; name a coarser column in `pinpointer.columns`";
-            return Err(cells.error(None, problem));
-        }
-    };
-    Ok(Observed { name: cells.name.clone(), values })
 }

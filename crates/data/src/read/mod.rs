@@ -1,8 +1,10 @@
 //! From a file to typed rows: their identities, labels, groups, weights and factors, and which of them are set aside.
 
+pub(crate) mod amounts;
 pub(crate) mod array_file;
 pub(crate) mod assignment;
 pub(crate) mod cells;
+pub(crate) mod confounders;
 pub(crate) mod factors;
 pub(crate) mod files;
 pub(crate) mod folders;

@@ -32,12 +32,12 @@ pub struct Examples {
     pub labels: Labels,
 }
 
-/// A column of the training rows that the config names as a confounder. It is never among the inputs.
+/// A column that the config names as a confounder. It is never among the inputs.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Observed {
     /// Its name.
     pub name: String,
-    /// Its value in each training row.
+    /// Its value in each row.
     pub values: ObservedValues,
 }
 

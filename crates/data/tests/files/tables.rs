@@ -11,7 +11,7 @@ fn numbers_are_standardised_and_categories_are_one_hot() {
     assert_eq!(preprocessor.names(), ["age", "age missing", "sex=female", "sex=Male", "sex missing"]);
     assert_eq!(preprocessor.sources(), [("age".into(), 0..2), ("sex".into(), 2..5)]);
     assert_eq!(preprocessor.form(), Form::Table);
-    assert_eq!(dataset.description, "train.csv: 4 rows, 2 columns, label y");
+    assert_eq!(dataset.description, "train.csv: 4 rows, 2 columns, labelled by \"y\"");
     // 20, 40 and 30 have the standard deviation sqrt(200 / 3).
     let z = 1.224_745;
     let expected = [[-z, 0., 0., 1., 0.], [z, 0., 1., 0., 0.], [0., 1., 0., 1., 0.], [0., 0., 0., 0., 1.]];

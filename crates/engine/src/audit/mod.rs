@@ -147,24 +147,27 @@ fn audit_watched(
         rows.numbers("slice", &model::first_of_each_row(&slices, set.inputs.rows()));
     }
     rows.confounder(dataset, &confounder, confounder.weights());
+    let captions = Captions::new(dataset, predicted.as_ref().map(|(target, labels)| (target, *labels)));
+    let gallery = AuditGallery {
+        factors: exhibits::of_factors(&set, &captions, &confounder)?,
+        slices: match config.report.examples {
+            true => model::of_slices(&case, &captions, &slices)?,
+            false => vec![None; slices.len()],
+        },
+        edits,
+    };
     let mut audit = Audit {
         format: causalrep_runs::format::AUDIT,
         summary: String::new(),
         dataset: dataset.description.clone(),
         notes: dataset.notes.iter().chain(&monitor.record().notes).cloned().collect(),
         seed: config.seed,
-        confounder: summary.clone(),
+        confounder: summary,
         representation,
         model,
     };
     let brief = summary::of(&set, &audit, hand.map_or(&[], Hand::adjusted_for));
     audit.summary = brief.to_string();
-    let captions = Captions::new(dataset, predicted.as_ref().map(|(target, labels)| (target, *labels)));
-    let gallery = AuditGallery {
-        factors: exhibits::of_factors(&set, &captions, &confounder)?,
-        slices: model::of_slices(&case, &captions, &slices)?,
-        edits,
-    };
     Ok(AuditReport {
         html: exhibits::as_asked(
             config,

@@ -2,16 +2,16 @@
 
 use causalrep_data::{Dataset, Partition};
 use causalrep_runs::config::{Method, Objective};
-use causalrep_runs::metrics::{ConfounderSummary, RepresentationSummary, Status, Treatment};
+use causalrep_runs::metrics::{ConfounderSummary, Contrast, RepresentationSummary, Status, Treatment};
 use causalrep_runs::{Advice, LogLine};
 
 use super::marks::Marks;
 use super::verdict::{self, Finding, finding};
-use super::{cost, leftover, numeric, outcome};
+use super::{contrasts, cost, leftover, numeric, outcome};
 use crate::error::Error;
 use crate::methods::Models;
 use crate::model::HeldOut;
-use crate::pinpoint::Confounder;
+use crate::pinpoint::{Confounder, ConfounderFactor};
 use crate::rows::{TrainingSet, crossed_partitions};
 use crate::setup::Loaded;
 
@@ -20,8 +20,8 @@ const MOST_LOSS: f64 = 20.0;
 
 pub(super) struct Judged {
     pub checks: Vec<(&'static str, Finding)>,
-    /// The held-out predictions of the stored model and the plain one, on the same rows.
-    pub pair: Option<[HeldOut; 2]>,
+    /// The stored model on held-out training rows, beside the plain one if that is another.
+    pub held_out: Option<Contrast>,
 }
 
 pub(super) fn all(
@@ -34,15 +34,19 @@ pub(super) fn all(
     let stored = config.stored_method();
     let model = &models[&stored];
     let mut checks = Vec::new();
-    let mut pair = None;
+    let mut held_out = None;
     let mut outcomes = Vec::new();
     if set.has_labels {
         let own = model.held_out(set)?;
         let plain = models.get(&Method::Erm).filter(|_| stored != Method::Erm);
-        pair = plain
+        let pair = plain
             .map(|plain| plain.held_out(set))
             .transpose()?
             .and_then(|plain| HeldOut::in_common(&own, &plain));
+        held_out = Some(match pair.as_ref().filter(|_| contrasts::differs_from_plain(stored, summary)) {
+            Some([own, plain]) => contrasts::held_out(dataset, set, confounder, own, Some(plain))?,
+            None => contrasts::held_out(dataset, set, confounder, &own, None)?,
+        });
         let has_classes = set.outcomes.values.is_none();
         let single_source = verdict::single_source(summary).filter(|_| has_classes);
         checks.push(("overlap", single_source.unwrap_or_else(|| verdict::overlap(summary))));
@@ -52,8 +56,9 @@ pub(super) fn all(
         let marks = Marks::of(set, &own);
         let both = pair.as_ref().map(|pair| pair.each_ref().map(|model| Marks::of(set, model)));
         let both = both.as_ref().map(|both| both.each_ref());
-        let mut partitions = partitions(dataset, confounder);
-        let reliance = outcome::reliance(&marks, &partitions, confounder.with(Treatment::in_use).len())?;
+        let in_use = confounder.with(Treatment::in_use);
+        let mut partitions = partitions(dataset, &in_use);
+        let reliance = outcome::reliance(&marks, &partitions, &in_use)?;
         partitions.extend(
             crossed_partitions(&dataset.provenance.groups).filter(|_| dataset.provenance.groups.len() > 1),
         );
@@ -71,7 +76,7 @@ pub(super) fn all(
     }
     let unasked = if stored.uses_confounder() { confounder.unasked(&config.pinpointer) } else { Vec::new() };
     // The summary quotes the first of the worst, so the more pressing go before the others.
-    if let Some(found) = cost::check(set, &unasked, pair.as_ref())? {
+    if let Some(found) = cost::check(set.advice, &unasked, held_out.as_ref()) {
         checks.insert(0, ("cause", found));
     }
     // A network may recover from a blow-up, or give way to a linear model.
@@ -94,13 +99,12 @@ pub(super) fn all(
     };
     checks.push(("pinpointed", pinpointed));
     checks.extend(verdict::method(stored).map(|found| ("method", found)));
-    Ok(Judged { checks, pair })
+    Ok(Judged { checks, held_out })
 }
 
-/// The factors in use, then any groups that were only named for the evaluation.
-fn partitions(dataset: &Dataset, confounder: &Confounder) -> Vec<Partition> {
-    let mut all: Vec<Partition> =
-        confounder.with(Treatment::in_use).iter().map(|factor| factor.partition()).collect();
+/// The factors `in_use`, then any groups that were only named for the evaluation.
+fn partitions(dataset: &Dataset, in_use: &[&ConfounderFactor]) -> Vec<Partition> {
+    let mut all: Vec<Partition> = in_use.iter().map(|factor| factor.partition()).collect();
     for groups in &dataset.provenance.groups {
         if all.iter().all(|other| other.name != groups.name) {
             all.push(groups.clone());

@@ -3,24 +3,26 @@
 use causalrep_data::{Dataset, Labels};
 use causalrep_metrics::linalg;
 use causalrep_runs::config::{Folds, Method};
-use causalrep_runs::metrics::{Contrast, Metrics, Scores};
+use causalrep_runs::metrics::{ConfounderSummary, Contrast, Metrics, Scores};
 
 use super::evaluate::{Scorer, pick_labels};
 use super::groups::Groups;
 use crate::error::Error;
 use crate::model::HeldOut;
+use crate::pinpoint::Confounder;
 use crate::rows::TrainingSet;
 
 /// On training rows that the models did not see. The `plain` predictions are of the same rows.
 pub(super) fn held_out(
     dataset: &Dataset,
     set: &TrainingSet,
-    groups: &Groups,
+    confounder: &Confounder,
     own: &HeldOut,
     plain: Option<&HeldOut>,
 ) -> Result<Contrast, Error> {
     let scorer = Scorer::new(dataset, set.random("bootstrap")).on_training_rows();
-    let (labels, groups) = (pick_labels(&dataset.train.labels, &own.rows), groups.pick(&own.rows));
+    let labels = pick_labels(&dataset.train.labels, &own.rows);
+    let groups = Groups::of_training(dataset, confounder).pick(&own.rows);
     let compare = |HeldOut { rows, predictions, .. }: &HeldOut| {
         let predicted = match &set.outcomes.values {
             Some((_, label)) => Labels::Values(
@@ -41,7 +43,8 @@ pub(super) fn held_out(
 /// On the unseen folds, or else on the split where the plain model does worst. With that split's name.
 pub(super) fn tested(metrics: &Metrics) -> Option<(&str, Contrast)> {
     let own = metrics.methods.get(&metrics.judged)?;
-    let plain = metrics.methods.get(&Method::Erm).filter(|_| differs_from_plain(metrics));
+    let plain =
+        metrics.methods.get(&Method::Erm).filter(|_| differs_from_plain(metrics.judged, &metrics.confounder));
     let merit = |scores: &Scores| match scores {
         Scores::Classes { worst_group_accuracy, accuracy, .. } => Some(worst_group_accuracy + accuracy),
         Scores::Values { r2, .. } => *r2,
@@ -58,6 +61,6 @@ pub(super) fn tested(metrics: &Metrics) -> Option<(&str, Contrast)> {
 }
 
 /// With nothing to adjust for, `causal-rep` is the plain model but for chance.
-pub(super) fn differs_from_plain(metrics: &Metrics) -> bool {
-    metrics.judged != Method::Erm && (metrics.confounder.is_acted_on() || !metrics.judged.uses_confounder())
+pub(super) fn differs_from_plain(judged: Method, confounder: &ConfounderSummary) -> bool {
+    judged != Method::Erm && (confounder.is_acted_on() || !judged.uses_confounder())
 }

@@ -1,33 +1,29 @@
 //! What it cost to adjust for something that the user did not ask for. Only they can tell a shortcut from a cause.
 
-use causalrep_metrics::evaluation::{Classified, Figures, Regressed};
-use causalrep_metrics::linalg;
-use causalrep_runs::metrics::Status;
+use causalrep_runs::Advice;
+use causalrep_runs::metrics::{Contrast, Status};
 
 use super::verdict::{Finding, finding, rulings};
 use super::wording::quoted;
-use crate::error::Error;
-use crate::model::HeldOut;
 use crate::pinpoint::ConfounderFactor;
-use crate::rows::{TrainingSet, pick};
 
 /// A cost is real if it is estimated over the first of these, or for an evident shortcut, may be over the second.
 const REAL: [f64; 2] = [0.02, 0.05];
 const MEASURES: [(&str, &str); 3] =
     [("accuracy", "accuracy"), ("balanced_accuracy", "balanced accuracy"), ("r2", "R²")];
 
-/// `models` are the stored one and the plain one, on the same rows. One column always warns, whatever it cost.
+/// One column always warns, whatever it cost on the `held_out` rows.
 pub(super) fn check(
-    set: &TrainingSet,
+    advice: Advice,
     unasked: &[&ConfounderFactor],
-    models: Option<&[HeldOut; 2]>,
-) -> Result<Option<Finding>, Error> {
+    held_out: Option<&Contrast>,
+) -> Option<Finding> {
     let mut is_real = unasked.iter().any(|factor| factor.may_be_cause());
     let is_broad = unasked.iter().all(|factor| !factor.treatment().in_use());
     let mut cost = String::new();
-    match models.filter(|_| !unasked.is_empty()) {
-        Some(models) => {
-            let [own, lead] = figures(set, models)?;
+    match held_out.filter(|contrast| contrast.plain.is_some() && !unasked.is_empty()) {
+        Some(contrast) => {
+            let [own, lead] = contrast.own.figures();
             let measured =
                 MEASURES.iter().filter_map(|&(key, name)| Some((name, own.get(key)?.value, *lead.get(key)?)));
             is_real |= measured
@@ -44,16 +40,16 @@ pub(super) fn check(
                 }
             }
         }
-        None if !is_real => return Ok(None),
+        None if !is_real => return None,
         None => {}
     }
     let names = quoted(unasked.iter().map(|factor| &factor.name.text));
     if !is_real {
         let names = if is_broad { "broad clusters" } else { &names };
-        return Ok(Some((Status::Ok, format!("Adjusting for {names} cost next to nothing.{cost}"))));
+        return Some((Status::Ok, format!("Adjusting for {names} cost next to nothing.{cost}")));
     }
     let [shortcuts, causes] =
-        rulings(set.advice, &Vec::from_iter(unasked.iter().map(|factor| &factor.name.text)));
+        rulings(advice, &Vec::from_iter(unasked.iter().map(|factor| &factor.name.text)));
     let fact = match is_broad {
         true => {
             format!("The model leans less on {names} than the plain one does, and that may be a cause.{cost}")
@@ -65,32 +61,5 @@ pub(super) fn check(
     let next = format!(
         "if it is a shortcut, confirm that with {shortcuts}; if it is a cause, refuse it with {causes}"
     );
-    Ok(Some(finding(Status::Warning, fact, &next)))
-}
-
-/// Of the first model, and its lead over the second.
-fn figures(set: &TrainingSet, models: &[HeldOut; 2]) -> Result<[Figures; 2], Error> {
-    let rows = &models[0].rows;
-    let (one_group, subjects) = (vec![0; rows.len()], set.subjects.pick(rows));
-    let random = &mut set.random("bootstrap of the cost");
-    Ok(if set.outcomes.values.is_some() {
-        let labels = set.outcomes.of(rows);
-        let [own, plain] = models.each_ref().map(|model| {
-            Regressed::new(
-                model.predictions.col_as_slice(0),
-                labels.col_as_slice(0),
-                &one_group,
-                subjects.clone(),
-            )
-        });
-        let own = own?;
-        [own.figures(random)?, own.lead_over(&plain?, random)?]
-    } else {
-        let labels = pick(&set.outcomes.classes, rows);
-        let [own, plain] = models.each_ref().map(|model| {
-            Classified::new(&linalg::argmax(&model.predictions), &labels, &one_group, subjects.clone())
-        });
-        let own = own?;
-        [own.figures(random)?, own.lead_over(&plain?, random)?]
-    })
+    Some(finding(Status::Warning, fact, &next))
 }

@@ -1,10 +1,11 @@
 //! Judges what was trained.
 //!
 //! [`results`] gathers a run's metrics. `evaluate` scores each model on the test rows, which nothing else reads, by the
-//! `groups`. The `checks` use held-out training rows: `verdict` grades the assumptions, `leftover` the adjustment, `outcome`
-//! the model's `marks`, and `cost` what it gave up; `leaks` and `unseen` add those on the rows and the folds. `summary` puts
-//! that and the `contrasts` with the plain model in words, `exhibits` picks the rows to show under `captions`, and
-//! `row_table` lists them all. `codes` does the same for autoencoders.
+//! `groups`, which may be `readings` of a shortcut. The `checks` use held-out training rows: `verdict` grades the
+//! assumptions, `leftover` the adjustment, `outcome` the model's `marks`, and `cost` what it gave up; `leaks` and
+//! `unseen` add those on the rows and the folds. `summary` puts that and the `contrasts` with the plain model in words,
+//! `exhibits` picks the rows to show under `captions`, and `row_table` lists them all. `codes` does the same for
+//! autoencoders.
 
 mod captions;
 mod checks;
@@ -21,6 +22,7 @@ pub(crate) mod leftover;
 mod marks;
 mod numeric;
 mod outcome;
+mod readings;
 mod results;
 mod row_table;
 mod summary;
@@ -29,7 +31,7 @@ mod validation;
 pub(crate) mod verdict;
 pub(crate) mod wording;
 
-pub(crate) use captions::Captions;
+pub(crate) use captions::{Captions, row_name};
 pub(crate) use codes::{CodeScorer, code_gallery, code_results};
 pub(crate) use evaluate::{Compared, Scorer, Tested, outputs, pick_labels};
 pub(crate) use factors::confounder_summary;

@@ -11,6 +11,7 @@ use super::verdict::{Finding, finding};
 use super::wording::{class_name, having};
 use crate::error::Error;
 use crate::linear::lead_in_errors;
+use crate::pinpoint::ConfounderFactor;
 use crate::rows::{pick, undivided};
 
 /// No adjustment is perfect, so a model may be this much better where the shortcut helps than where it misleads.
@@ -109,8 +110,11 @@ pub(super) fn groups(marks: &Marks, classes: &[String], partitions: &[Partition]
 }
 
 /// Whether the model is still better where one of the `partitions` agrees with the label than where it does not.
-/// So many of the first are `in_use`.
-pub(super) fn reliance(marks: &Marks, partitions: &[Partition], in_use: usize) -> Result<Finding, Error> {
+pub(super) fn reliance(
+    marks: &Marks,
+    partitions: &[Partition],
+    in_use: &[&ConfounderFactor],
+) -> Result<Finding, Error> {
     if partitions.is_empty() {
         return Ok((
             Status::NotApplicable,
@@ -152,7 +156,7 @@ pub(super) fn reliance(marks: &Marks, partitions: &[Partition], in_use: usize) -
         "The model {} \"{name}\": {figures}.",
         if follows { "still follows" } else { "is not found to follow" }
     );
-    let next = &match partitions[..in_use].iter().any(|used| used.name == *name) {
+    let next = &match in_use.iter().any(|factor| factor.name.text == *name) {
         true => "add rows that go against it, or leave out the inputs that show it".into(),
         false => format!("if it is a shortcut, {}", marks.set.advice.naming_a_column()),
     };

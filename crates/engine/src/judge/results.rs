@@ -15,7 +15,7 @@ use super::factors::confounder_summary;
 use super::groups::Groups;
 use super::inspect::{self, Sample};
 use super::row_table::RowTable;
-use super::{checks, contrasts, leaks, summary, unseen, validation};
+use super::{checks, leaks, readings, summary, unseen, validation};
 use crate::error::Error;
 use crate::linear::has_closed_form;
 use crate::methods::Models;
@@ -98,12 +98,14 @@ pub(crate) fn results(
         validation.insert(method, validation::of(set, model, &weights)?);
         top_inputs.extend(inspect::top_inputs(set, model)?.map(|terms| (method, terms)));
     }
-    let mut tested = Vec::new();
+    let (mut tested, mut readings) = (Vec::new(), Vec::new());
     for (place, split) in dataset.splits.iter().enumerate() {
         let seen_by = |method| tuned.filter(|_| method == judged).map_or(split, |tuned| &tuned.splits[place]);
         let outputs =
             asked().map(|(&method, model)| Ok((method, evaluate::outputs(model, seen_by(method))?)));
-        let groups = Groups::of_split(dataset, place, set, confounder)?;
+        let read = readings::of_split(dataset, place, set, confounder)?;
+        let groups = Groups::of_split(dataset, split, confounder, &read);
+        readings.push(read);
         tested.push(Tested::of(loaded, place, groups, outputs.collect::<Result<_, Error>>()?));
     }
     tested.extend(folds);
@@ -121,9 +123,7 @@ pub(crate) fn results(
         }
         folds.extend(tested.by_fold(&scorer)?);
         rows.add_split(dataset, tested, judged);
-        if place < dataset.splits.len() {
-            rows.estimate_factors(dataset, place, set, confounder)?;
-        }
+        readings.get(place).into_iter().for_each(|read| rows.factors(read));
     }
 
     let mut others = BTreeMap::<String, BTreeMap<_, _>>::new();
@@ -186,15 +186,7 @@ pub(crate) fn results(
     let first = Vec::from_iter(first.into_iter().filter_map(|(name, found)| Some((name, found?))));
     let count = first.len();
     metrics.verdict = Verdict::of(first.into_iter().chain(checked.checks));
-    let groups = Groups::of_training(dataset, confounder);
-    let held_out = match checked.pair.filter(|_| contrasts::differs_from_plain(&metrics)) {
-        Some([own, plain]) => Some(contrasts::held_out(dataset, set, &groups, &own, Some(&plain))?),
-        None if set.has_labels => {
-            Some(contrasts::held_out(dataset, set, &groups, &stored.held_out(set)?, None)?)
-        }
-        None => None,
-    };
-    let opening = summary::of((dataset, set), confounder, &metrics, held_out.as_ref(), count);
+    let opening = summary::of((dataset, set), confounder, &metrics, checked.held_out.as_ref(), count);
     metrics.summary = opening.brief.to_string();
     Ok(Judgement { metrics, opening, gallery, rows })
 }

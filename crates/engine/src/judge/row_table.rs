@@ -3,14 +3,15 @@
 use causalrep_data::{Dataset, Identities, Labels, Partition, Target};
 use causalrep_metrics::linalg::{self, Matrix};
 use causalrep_runs::as_text;
-use causalrep_runs::config::{Method, PinpointerKind};
+use causalrep_runs::config::Method;
 use causalrep_runs::metrics::GroupsBy;
 
 use super::evaluate::Tested;
+use super::readings::{Reading, Readings};
 use crate::apply::{CsvWriter, Output};
 use crate::error::Error;
 use crate::pinpoint::Confounder;
-use crate::rows::{TrainingSet, crossed_partitions};
+use crate::rows::crossed_partitions;
 
 const CHUNK: usize = 4096;
 /// With more classes, their probabilities would dwarf the rest.
@@ -78,32 +79,19 @@ impl RowTable {
         }
     }
 
-    /// The factors of the last split, which is at this `place`. A named column has its cells, and any other factor is
-    /// told from the inputs.
-    pub(super) fn estimate_factors(
-        &mut self,
-        dataset: &Dataset,
-        place: usize,
-        set: &TrainingSet,
-        confounder: &Confounder,
-    ) -> Result<(), Error> {
-        for (factor, number) in confounder.factors.iter().zip(1..) {
+    /// The factors of the last split.
+    pub(super) fn factors(&mut self, readings: &Readings) {
+        for ((factor, reading), number) in readings.iter().zip(1..) {
             let name = format!("factor_{number}");
-            if factor.source == PinpointerKind::Observed {
-                if let Some(cells) = super::groups::given(dataset, place, factor) {
-                    self.names(&name, cells, &Vec::from_iter(0..cells.len()));
+            match reading {
+                Some(Reading::Given { names, codes }) => self.names(&name, names, codes),
+                Some(Reading::Estimated(codes)) => {
+                    factor.value_names().iter().for_each(|names| self.names(&name, names, codes));
                 }
-                continue;
-            }
-            let estimates = factor.estimate(set, &dataset.splits[place].examples.inputs)?;
-            match factor.value_names() {
-                Some(names) => {
-                    self.names(&name, &names, &Vec::from_iter(estimates.iter().map(|&value| value as usize)));
-                }
-                None => self.numbers(&name, &estimates),
+                Some(Reading::Scores(scores)) => self.numbers(&name, scores),
+                None => {}
             }
         }
-        Ok(())
     }
 
     fn begin(&mut self, split: &str, file: usize, places: &[usize], identities: &Identities) {

@@ -137,17 +137,11 @@ fn change((own, lead): (f64, Option<Interval>)) -> String {
 
 fn tile(contrast: &Contrast, key: &str, label: &str, note: String) -> Option<Tile> {
     let (own, lead) = figure(contrast, key)?;
-    let tile = Tile::new(label, own, note);
-    Some(lead.into_iter().fold(tile, |tile, lead| tile.after(own - lead.value, Shift::of(&lead))))
+    Some(Tile::with_lead(label, own, lead.as_ref(), note))
 }
 
 fn worst_tile(contrast @ Contrast { rows, own, .. }: &Contrast) -> Option<Tile> {
-    tile(
-        contrast,
-        WORST,
-        own.worst_as_heading(),
-        format!("on {rows}, where it is now {}", own.worst_group()?),
-    )
+    tile(contrast, WORST, own.worst_is_called(), format!("on {rows}, where it is now {}", own.worst_group()?))
 }
 
 fn overall_tile(contrast: &Contrast) -> Option<Tile> {

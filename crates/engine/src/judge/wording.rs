@@ -80,16 +80,3 @@ pub(crate) fn rows_called(set: &TrainingSet) -> &'static str {
         _ => "Rows",
     }
 }
-
-/// To four significant digits.
-pub(crate) fn number(value: f64) -> String {
-    format!(
-        "{value:.*}",
-        if value == 0.0 { 0 } else { (3.0 - value.abs().log10().floor()).clamp(0.0, 9.0) as usize }
-    )
-}
-
-/// The end of a row's `key`. The folders before it may be private.
-pub(crate) fn file_name(key: &str) -> &str {
-    key.rsplit(['/', '\\']).next().unwrap_or(key)
-}

@@ -90,11 +90,6 @@ impl Scores {
         if self.has_groups() { "worst group" } else { "worst class" }
     }
 
-    /// The same, with a capital.
-    pub fn worst_as_heading(&self) -> &'static str {
-        if self.has_groups() { "Worst group" } else { "Worst class" }
-    }
-
     /// Whether its rows are divided by anything but their class.
     pub fn has_groups(&self) -> bool {
         match self {
@@ -193,6 +188,15 @@ impl Group {
     /// With fewer rows, its accuracy is mostly noise.
     pub const FEW: usize = 30;
 
+    /// "120 rows", or "only 8 rows" if they are few.
+    pub fn size_in_words(rows: usize) -> String {
+        format!(
+            "{}{rows} row{}",
+            if rows < Self::FEW { "only " } else { "" },
+            if rows == 1 { "" } else { "s" }
+        )
+    }
+
     /// Its label, and its value of the group columns if it has one.
     pub fn name(&self) -> String {
         let class = class_name(&self.label);
@@ -202,8 +206,7 @@ impl Group {
 
 impl std::fmt::Display for Group {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let only = if self.rows < Self::FEW { "only " } else { "" };
-        write!(f, "{}: {only}{} row{}", self.name(), self.rows, if self.rows == 1 { "" } else { "s" })
+        write!(f, "{}: {}", self.name(), Self::size_in_words(self.rows))
     }
 }
 

@@ -151,7 +151,7 @@ fn a_background_is_named_by_its_colours_and_groups_the_test_rows_though_the_caus
 
     let blind = here.train_own("blind", data, "--set training.steps=5 --set pinpointer.kind=none");
     assert_eq!(blind["methods"]["causal-rep"]["test"]["groups_by"], "nothing");
-    assert!(here.read("blind/report.html").contains("Worst class"));
+    assert!(here.read("blind/report.html").contains("<div>worst class"));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! What a page opens with, what its examples say, and whether its advice can be followed.
 
+use std::collections::BTreeMap;
+
 use causalrep_data::stream;
 use serde_json::Value;
 
@@ -75,7 +77,7 @@ fn with_no_groups_and_no_shortcut_nothing_is_called_a_group() {
     let printed = |metrics: Value| format!("{}{}", metrics["summary"], metrics["verdict"]);
     let said = printed(here.train_own("run", PATIENTS, "--set representation.kind=linear"));
     let page = here.read("run/report.html");
-    assert!(first_screen(&page).contains("Worst class") && page.contains("Accuracy by class, on"));
+    assert!(first_screen(&page).contains("<div>worst class") && page.contains("Accuracy by class, on"));
     assert!(!(page + &said).to_lowercase().replace('-', " ").contains("worst group"));
 }
 
@@ -100,6 +102,68 @@ fn a_shortcut_that_is_a_matter_of_degree_gives_groups_by_its_thirds() {
         let rows: u64 = own.map(|group| group["rows"].as_u64().unwrap()).sum();
         assert!((30..80).contains(&rows), "{rows} of 160 rows are{third}");
     }
+}
+
+/// The rows in the test split's groups, by their value of the shortcut.
+fn group_sizes(metrics: &Value) -> BTreeMap<String, usize> {
+    let mut sizes = BTreeMap::new();
+    for group in metrics["methods"]["causal-rep"]["test"]["groups"].as_array().unwrap() {
+        *sizes.entry(group["attribute"].as_str().unwrap().into()).or_default() +=
+            group["rows"].as_u64().unwrap() as usize;
+    }
+    sizes
+}
+
+/// Rows whose column `c` has these `cells`.
+fn with_column(cells: impl IntoIterator<Item = String>, seed: u64) -> String {
+    let random = &mut stream(seed, "column");
+    let line = |(row, cell)| format!("{:.4},{cell},{}\n", normal(random) + 2.0 * (row % 2) as f64, row % 2);
+    String::from_iter(["x,c,y\n".into()].into_iter().chain(cells.into_iter().enumerate().map(line)))
+}
+
+#[test]
+fn a_named_column_divides_the_test_rows_as_it_does_the_training_rows() {
+    let thirds = [("c unknown", 4), ("c=high", 8), ("c=low", 12), ("c=middle", 4)];
+    let dates = (0..280).map(|day| format!("{:02}/{:02}/2020", 1 + day % 28, 1 + day / 28));
+    let cases: [(Vec<String>, _, _); 3] = [
+        (
+            (0..300).map(|row| format!("{row}.5")).collect(),
+            ["-7", "3.25", "90", "150", "210", "1e6", ""],
+            thirds,
+        ),
+        // Alone, these dates could as well have their month first.
+        (
+            dates.collect(),
+            ["01/01/2019", "09/01/2020", "11/02/2020", "01/06/2020", "01/09/2020", "02/10/2020", ""],
+            thirds,
+        ),
+        (
+            (0..300).map(|row| ["north", "south", "west"][row % 3].into()).collect(),
+            ["north", "north", "North", "south", "east", "east", ""],
+            [("c unknown", 4), ("c=east", 8), ("c=north", 12), ("c=south", 4)],
+        ),
+    ];
+    for (trained, tested, expected) in cases {
+        let here = Workspace::new();
+        here.write("data.csv", with_column(trained, 0));
+        here.write("test.csv", with_column(tested.repeat(4).into_iter().map(String::from), 1));
+        let data = "kind = 'table'\ntrain = 'data.csv'\ntest = 'test.csv'\nlabel = 'y'";
+        let metrics = here.train_own("run", data, &format!("{TOLD} --set pinpointer.columns=c"));
+        assert_eq!(group_sizes(&metrics), expected.iter().map(|&(name, rows)| (name.into(), rows)).collect());
+        let rows = here.read("run/rows.csv");
+        assert_eq!(column(&rows, "factor_1").iter().filter(|cell| cell.is_empty()).count(), 4);
+    }
+}
+
+#[test]
+fn test_rows_that_lack_the_first_shortcut_are_not_grouped_by_the_second() {
+    let here = with_patients();
+    here.write("test.csv", here.read("test.csv").replacen("site", "ward", 1));
+    let metrics =
+        here.train_own("run", PATIENTS, &format!("{TOLD} --set pinpointer.columns=['site','smoker']"));
+    assert_eq!(group_sizes(&metrics), BTreeMap::from([("all".into(), 1000)]));
+    let page = here.read("run/report.html");
+    assert!(first_screen(&page).contains("site=north") && !first_screen(&page).contains("smoker=yes"));
 }
 
 #[test]

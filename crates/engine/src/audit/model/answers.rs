@@ -1,9 +1,9 @@
 //! A model's predictions as classes, so that an edit can be said to change one.
 
 use causalrep_data::{Labels, Predictions};
+use causalrep_report::precise;
 
 use super::Case;
-use crate::judge::wording::number;
 
 /// A number is above the median prediction or not.
 pub(super) struct Answers {
@@ -24,7 +24,7 @@ impl Answers {
             let below = values.iter().copied().filter(|&value| value < median).reduce(f64::max);
             let median = below.filter(|_| values.iter().all(|&value| value <= median)).unwrap_or(median);
             answers.names =
-                ["at most", "over"].map(|side| format!("predictions {side} {}", number(median))).into();
+                ["at most", "over"].map(|side| format!("predictions {side} {}", precise(median))).into();
             answers.numbers = Some((values.clone(), median));
         }
         answers.classes = answers.of(predictions).0;

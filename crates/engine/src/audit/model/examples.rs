@@ -3,16 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use causalrep_data::{Form, Item, Original, Originals, masked};
-use causalrep_report::{Caption, Exhibit};
+use causalrep_report::{Caption, Exhibit, precise};
 use causalrep_runs::audit::Flip;
 
 use super::Case;
 use super::sample::Sample;
 use super::slices::Found;
 use crate::error::Error;
-use crate::judge::Captions;
 use crate::judge::exhibits::{self, photos, strip};
-use crate::judge::wording::{file_name, number};
+use crate::judge::{Captions, row_name};
 
 /// On each side of the first difference between two texts.
 const CONTEXT: [usize; 2] = [60, 140];
@@ -69,7 +68,7 @@ fn of_table(
 fn shortened(cell: &str) -> String {
     match cell.parse::<f64>() {
         Ok(value) if value.fract().abs() > 0.0 => {
-            Some(number(value)).filter(|own| own.len() < cell.len()).unwrap_or(cell.into())
+            Some(precise(value)).filter(|own| own.len() < cell.len()).unwrap_or(cell.into())
         }
         _ => masked(cell).chars().take(CELL_CHARACTERS).collect(),
     }
@@ -105,8 +104,7 @@ pub(super) fn before_and_after(
             Some(Exhibit::texts(caption, excerpts([before, after]).map(|text| (text, None)).into()))
         }
         (Item::Picture(before), Item::Picture(after), _) => {
-            let name =
-                flip.key.as_ref().map_or_else(|| format!("row {}", flip.row), |key| file_name(key).into());
+            let name = row_name(flip.key.as_deref(), flip.row, true);
             let [own, edited] = [(name, &flip.predictions[0]), ("edited".into(), &flip.predictions[1])].map(
                 |(name, predicted)| {
                     Some(Caption {

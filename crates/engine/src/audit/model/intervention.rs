@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use causalrep_data::{Item, Partition, Predictions, Stream};
 use causalrep_metrics::{Estimate, Interval, Subjects};
-use causalrep_report::Exhibit;
+use causalrep_report::{Exhibit, precise};
 use causalrep_runs::audit::{EditKind, Flip, Intervention};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -22,7 +22,7 @@ use super::round::Round;
 use super::sample::Sample;
 use super::suspects::{Role, Suspect};
 use crate::error::Error;
-use crate::judge::wording::{class_name, having, number, rows_called};
+use crate::judge::wording::{class_name, having, rows_called};
 use crate::rows::pick;
 
 /// The rows that a listed candidate gets, and the fewest that are worth asking about.
@@ -230,7 +230,7 @@ impl Asker<'_> {
                 key: identities.keys().map(|keys| keys[own].clone()),
                 values: [row, donor].map(|row| partition.values[codes[row]].clone()),
                 predictions: match numbers {
-                    Some((all, _)) => [all[own], round.numbers[place]].map(number),
+                    Some((all, _)) => [all[own], round.numbers[place]].map(precise),
                     None => [round.before[place], round.after[place]].map(|class| names[class].clone()),
                 },
             }
