@@ -39,6 +39,7 @@ class Case:
     encoder: str = ""
     is_told: bool = False
     describes: bool = False
+    is_cropped: bool = False
 
     def title(self) -> str:
         return f"`{self.name}`{'†' * (self.name in HELD_OUT.split())}"
@@ -63,6 +64,7 @@ class Case:
         keys |= {"data.groups": "group"} if "group" in columns else {}
         keys |= {"data.encoder": self.encoder} if self.encoder else {}
         keys |= {"data.resolution": 112} if self.encoder == DINOV2 else {}
+        keys |= {"data.fit": "crop"} if self.is_cropped else {}
         if self.is_told:
             named = "confounder" if "confounder" in columns else "group"
             keys |= {"pinpointer.kind": "observed", "pinpointer.columns": named}
@@ -76,6 +78,9 @@ class Case:
         return "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
 
     def runs(self, bench: Bench) -> list[Metrics]:
+        if self.encoder:
+            # One seed goes first, so that no rows are embedded twice.
+            bench.each_in_folder(_trained, bench.seeds(1), self)
         return bench.each_in_folder(_trained, bench.seeds(SEEDS), self)
 
     def ours(self, bench: Bench, method: str = "causal-rep") -> list[float]:
@@ -91,13 +96,17 @@ def _trained(bench: Bench, folder: Path, seed: int, case: Case) -> Metrics:
     return bench.train_in(folder, seed)
 
 
+def mean_group(scores: Metrics) -> float:
+    return float(statistics.mean(group["accuracy"] for group in scores["groups"]))
+
+
 def _figure(case: Case, scores: Metrics) -> float:
     if "r2" in scores:
         return float(scores["r2"])
     # The test batches of `gas` are not those of training, and several lack a class.
     if case.name == "gas" or scores["groups_by"] != "columns":
         return float(scores["balanced_accuracy"])
-    return float(statistics.mean(group["accuracy"] for group in scores["groups"]))
+    return mean_group(scores)
 
 
 def _coloured_shoes(bench: Bench) -> list[Path]:

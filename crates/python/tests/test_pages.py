@@ -146,7 +146,11 @@ def test_python_is_advised_in_its_own_words():
 @pytest.mark.parametrize(
     ("X", "arguments", "advice"),
     [
-        (np.zeros((40, 8, 8, 3), np.uint8), {"columns": "a"}, "pass `features`"),
+        (
+            np.random.default_rng(0).integers(0, 255, (40, 8, 8, 3), np.uint8),
+            {"columns": "a"},
+            "pass `features`",
+        ),
         (pd.DataFrame({"a": np.arange(40.0)}), {"columns": "a", "confounders": "b"}, "(confounders)"),
         (pd.DataFrame({"a": np.arange(40.0)}), {"predictions": np.arange(40) % 2, "groups": "b"}, "(groups)"),
     ],
