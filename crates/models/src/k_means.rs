@@ -32,7 +32,7 @@ pub fn centres(x: &Matrix, count: usize, steps: usize, random: &mut impl Rng) ->
 }
 
 /// The place of the nearest of the `centres` to each row of `x`.
-pub fn nearest(x: &Matrix, centres: &Matrix) -> Vec<usize> {
+fn nearest(x: &Matrix, centres: &Matrix) -> Vec<usize> {
     let halves = Vec::from_iter(centres.col_iter().map(|centre| centre.squared_norm_l2() / 2.0));
     linalg::argmax(&linalg::minus(&x.times(centres), &halves))
 }

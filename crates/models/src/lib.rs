@@ -32,7 +32,7 @@ pub use convex::Convex;
 pub use discriminant::Discriminant;
 pub use independent::independent_directions;
 pub use input::Input;
-pub use k_means::{centres, k_means, nearest};
+pub use k_means::{centres, k_means};
 pub use l2::l2_penalty;
 pub use layer::Geometry;
 pub use likelihood::Likelihood;

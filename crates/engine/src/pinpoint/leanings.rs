@@ -3,9 +3,10 @@
 use causalrep_metrics::linalg;
 
 use super::balance::Balance;
-use super::broad::{Broad, ROWS, Scores};
+use super::broad::Broad;
 use super::factor::{ConfounderFactor, joint_columns};
 use super::policy::{self, Policy};
+use super::scores::{ROWS, Scores};
 use super::sources::within_class;
 use super::treatments::SHORTCUT;
 use super::trial::Accused;

@@ -27,6 +27,7 @@ mod names;
 mod policy;
 mod projection;
 mod proxies;
+mod scores;
 mod search;
 mod shortlist;
 mod sources;

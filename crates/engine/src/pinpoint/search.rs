@@ -10,7 +10,7 @@ use causalrep_runs::metrics::Treatment;
 
 use super::balance::Balance;
 use super::basis::{Basis, MODEL_WIDTH, SEARCH_WIDTH};
-use super::broad::{self, Broad, Scores};
+use super::broad::Broad;
 use super::candidate::{Candidate, link};
 use super::confounder::Confounder;
 use super::evidence::{Finding, Instruction};
@@ -18,6 +18,7 @@ use super::factor::ConfounderFactor;
 use super::instructed::Instructed;
 use super::names::{self, Describer};
 use super::policy::{self, Policy};
+use super::scores::{self, Scores};
 use super::sources::{
     clusters, described, directions, errors, leading, observed, predictive, table_columns, topics,
     two_valued, within_class,
@@ -72,7 +73,7 @@ impl Source {
                 Ok(search.decided([described::in_images(set, settings, describer, || search.basis())?]))
             }),
             PinpointerKind::WithinClass => {
-                source(9, broad::WIDTH, |search, _, earlier| search.leanings(earlier))
+                source(9, scores::WIDTH, |search, _, earlier| search.leanings(earlier))
             }
         }
     }

@@ -25,7 +25,8 @@ use crate::error::Error;
 
 /// More rows would slow every validation and add little to it.
 const MAX_VALIDATION_ROWS: usize = 4096;
-const CHUNK: usize = 4096;
+/// The rows that are worked on at a time, where all of them need not be held.
+pub(crate) const CHUNK: usize = 4096;
 
 /// The training rows, divided at random by subject.
 #[derive(Clone)]

@@ -1,6 +1,9 @@
 //! Files and configs that claim more than there is room for.
 #![cfg(target_os = "linux")]
 
+use causalrep_data::stream;
+use rand::RngExt;
+
 use crate::samples::{gzip, npy, npz, patients, photos, signals_npz};
 use crate::workspace::{Outcome, Workspace};
 
@@ -59,6 +62,25 @@ fn inputs_kept_on_disk_give_the_same_run() {
         assert_eq!(metrics, here.metrics(&format!("{name}-on-disk")));
         assert_eq!(here.path("cache").read_dir().unwrap().count(), 0);
     }
+}
+
+#[test]
+fn the_search_of_many_rows_does_not_hold_their_principal_scores() {
+    // The inputs take 154 MB, and each copy of their scores would take twice that.
+    let (here, rows, mut random) = (Workspace::new(), 600_000, stream(0, "tall"));
+    let x = Vec::from_iter((0..rows * 64).map(|_| random.random::<u8>()));
+    here.write(
+        "y.npy",
+        npy("|u1", &[rows], &Vec::from_iter(x.chunks(64).map(|row| u8::from(row[0] > row[1])))),
+    );
+    here.write("x.npy", npy("|u1", &[rows, 64], &x));
+    here.write("config.toml", "[data]\nkind = 'array'\ntrain = ['x.npy', 'y.npy']\ntest_share = 0");
+    here.run_limited(
+        "-d 900000",
+        "train --config config.toml --backend cpu --set training.steps=20 --out run",
+    )
+    .succeeded();
+    assert!(here.metrics("run").to_string().contains("within-class"));
 }
 
 #[test]

@@ -87,17 +87,15 @@ impl Chances {
                 vec![chances]
             }
             Self::Clusters(own) => {
-                let nearness = own.nearness.apply(&own.projection.apply(inputs, &Vec::from_iter(0..rows)));
                 let mut first = 0;
-                let of_clustering = |&size: &usize| {
-                    let members = linalg::argmax(&nearness.subcols(first, size).to_owned());
+                let of_clustering = |(members, size): (Vec<u16>, &usize)| {
                     let chances = Matrix::from_fn(rows, shares.len(), |row, class| {
-                        own.chances[(class, first + members[row])]
+                        own.chances[(class, first + usize::from(members[row]))]
                     });
                     first += size;
                     chances
                 };
-                own.sizes.iter().map(of_clustering).collect()
+                own.members(inputs).into_iter().zip(&own.sizes).map(of_clustering).collect()
             }
         }
     }

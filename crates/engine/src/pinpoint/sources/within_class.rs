@@ -8,10 +8,10 @@ use causalrep_models::{Discriminant, centred_within, k_means};
 use causalrep_runs::config::PinpointerKind;
 
 use crate::error::Error;
-use crate::pinpoint::broad::Scores;
 use crate::pinpoint::candidate::{Candidate, Values};
 use crate::pinpoint::evidence::Finding;
 use crate::pinpoint::policy;
+use crate::pinpoint::scores::Scores;
 use crate::rows::{TrainingSet, crossed, largest, pick};
 
 const WIDTH: usize = 50;
@@ -58,10 +58,12 @@ pub fn find(
     let strata =
         known.iter().fold(set.outcomes.classes.clone(), |strata, values| crossed(&strata, &values.codes));
     let count = |codes: &[usize]| codes.iter().max().map_or(0, |last| last + 1);
-    let of_strata = |rows: &[usize]| linalg::one_hot(&pick(&strata, rows), count(&strata));
+    let strata_count = count(&strata);
+    let of_strata = |rows: &[usize]| linalg::one_hot(&pick(&strata, rows), strata_count);
     let width = WIDTH.min(scores.within.ncols()).min(rows.len() / ROWS_PER_DIRECTION).max(1);
-    let leading = scores.within.subcols(0, width).to_owned();
-    let (fitted, ones) = (linalg::select(&leading, rows), vec![1.0; rows.len()]);
+    let turn = scores.within.subcols(0, width).to_owned();
+    let leading = |rows: &[usize]| scores.centred(set, rows).times(&turn);
+    let (fitted, ones) = (leading(rows), vec![1.0; rows.len()]);
     let centre = linalg::mean(&fitted, &ones);
     let fitted = linalg::minus(&fitted, &centre);
     let whitening = linalg::whitening(&linalg::cross_moment(&fitted, &fitted, &ones), 1e-8)?;
@@ -99,7 +101,7 @@ pub fn find(
         }
     }
     let posterior = set.for_all_rows(|rows| {
-        let white = linalg::minus(&linalg::select(&leading, rows), &centre).times(&whitening);
+        let white = linalg::minus(&leading(rows), &centre).times(&whitening);
         Ok(model.posterior(&white, &of_strata(rows)))
     })?;
     let values = Values::new(&linalg::argmax(&posterior), |code| format!("group {}", code + 1));
