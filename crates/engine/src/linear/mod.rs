@@ -31,7 +31,7 @@ use crate::rows::{TrainingSet, class_totals, pick, share_out};
 /// Past this, cross-validation would take far longer than a network.
 pub(crate) const MOST_CROSS_VALIDATED_CLASSES: usize = 100;
 /// Dense rows of up to this many values are held as a matrix, and no more are used to choose the penalty.
-const MOST_HELD: usize = 1 << 24;
+pub(crate) const MOST_HELD: usize = 1 << 24;
 
 pub(crate) struct Problem<'a> {
     pub set: &'a TrainingSet<'a>,

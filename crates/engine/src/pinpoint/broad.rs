@@ -3,7 +3,7 @@
 //! Many coarse clusterings of the rows each give weights that cut their link with the label, and the mean of those is
 //! the referee of a contest. Where the clusters are the cause, adjusting gains nothing under it, and the plain models win.
 
-use causalrep_data::{Form, Inputs};
+use causalrep_data::Form;
 use causalrep_metrics::linalg::{self, Matrix, Operator};
 use causalrep_metrics::regression::Affine;
 use causalrep_models::centres;
@@ -70,20 +70,20 @@ impl Clusterings {
             }
         }
         let chances = Matrix::zeros(shares.len(), 0);
-        Self { projection: scores.projection.clone(), nearness, sizes, chances, shares }
+        Self { projection: scores.projected.projection.clone(), nearness, sizes, chances, shares }
     }
 
-    /// For each clustering, the cluster of every row.
-    pub fn members(&self, inputs: &Inputs) -> Vec<Vec<u16>> {
+    /// For each clustering, the cluster of each of `count` rows. `projected` gives some of them under the projection.
+    pub fn members(&self, count: usize, projected: impl Fn(&[usize]) -> Matrix) -> Vec<Vec<u16>> {
         let of_rows = |rows: &[usize]| {
-            let (nearness, mut first) = (self.nearness.apply(&self.projection.apply(inputs, rows)), 0);
+            let (nearness, mut first) = (self.nearness.apply(&projected(rows)), 0);
             Vec::from_iter(self.sizes.iter().map(|&size| {
                 first += size;
                 linalg::argmax(&nearness.subcols(first - size, size).to_owned())
             }))
         };
-        let mut members = Vec::from_iter(self.sizes.iter().map(|_| Vec::with_capacity(inputs.rows())));
-        for rows in Vec::from_iter(0..inputs.rows()).chunks(CHUNK) {
+        let mut members = Vec::from_iter(self.sizes.iter().map(|_| Vec::with_capacity(count)));
+        for rows in Vec::from_iter(0..count).chunks(CHUNK) {
             for (all, own) in members.iter_mut().zip(of_rows(rows)) {
                 all.extend(own.into_iter().map(|cluster| cluster as u16));
             }
@@ -122,7 +122,8 @@ fn balance(set: &TrainingSet, scores: &Scores, max_weight: f64) -> (Balance, Clu
         Matrix::zeros(classes.len(), set.outcomes.outputs(&Matrix::zeros(0, set.outcomes.width())).ncols());
     let mut clusterings = Clusterings::fit(set, scores, shares.clone());
     let part = (clusterings.sizes.len() as f64).recip();
-    for (members, &clusters) in clusterings.members(set.inputs).into_iter().zip(&clusterings.sizes) {
+    let all = clusterings.members(classes.len(), |rows| scores.projected.of(set, rows));
+    for (members, &clusters) in all.into_iter().zip(&clusterings.sizes) {
         let members = Vec::from_iter(members.into_iter().map(usize::from));
         let mut chances = Matrix::from_fn(clusters, count, |_, class| {
             PRIOR * count as f64 * shares[class].max(f64::EPSILON)

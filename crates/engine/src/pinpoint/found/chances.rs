@@ -95,7 +95,8 @@ impl Chances {
                     first += size;
                     chances
                 };
-                own.members(inputs).into_iter().zip(&own.sizes).map(of_clustering).collect()
+                let members = own.members(rows, |rows| own.projection.apply(inputs, rows));
+                members.into_iter().zip(&own.sizes).map(of_clustering).collect()
             }
         }
     }
