@@ -121,7 +121,7 @@ def attributes(bench: Bench) -> str:
     return (
         f"Over {len(targets)} other attributes of CelebA, with one seed each, the mean worst group by sex is "
         f"{statistics.mean(plain):.3f} for `erm`, {statistics.mean(ours):.3f} for `causal-rep`\n"
-        f"and {statistics.mean(knowing):.3f} when it is told the groups. Unaided, it loses over 0.03 on {losses}."
+        f"and {statistics.mean(knowing):.3f} when it is told the groups. Unaided, it loses over 0.03 on {losses or 'none'} of them."
     )
 
 
